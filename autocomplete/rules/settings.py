@@ -1,0 +1,101 @@
+"""A collection's settings. They live in the database, so that all workers agree."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.results import MatchKind
+from autocomplete.rules.validation import describe, describe_unknown, split_list
+from autocomplete.text import MAX_COUNT
+
+DEFAULT_COLLECTION = "default"
+MATCH_KINDS: tuple[MatchKind, ...] = get_args(MatchKind)
+NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+_NAME = re.compile(NAME_PATTERN)
+
+
+def _off_to_none(value: object) -> object:
+    return None if isinstance(value, str) and value.lower() in ("", "none", "off") else value
+
+
+_Threshold = Annotated[int, Field(ge=1, le=MAX_COUNT)]
+_Days = Annotated[float, Field(gt=0, le=36_500)]
+
+
+class CollectionSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    enabled: bool = Field(True, description="Off: learn, but suggest nothing.")
+    show_counts: bool = Field(True, description="Off: no count in any public answer.")
+    matches: Annotated[list[MatchKind], BeforeValidator(split_list), Field(min_length=1)] = Field(
+        ["prefix"], description="Kinds of match: prefix, word, typo, tail."
+    )
+    min_count: _Threshold = Field(1, description="Commits before a learned sentence shows.")
+    min_visitors: _Threshold = Field(1, description="Visitors before a learned sentence shows.")
+    max_per_visitor: Annotated[_Threshold | None, BeforeValidator(_off_to_none)] = Field(
+        None, description="The most that one visitor adds to one sentence."
+    )
+    ignore_personal_data: bool = Field(
+        False, description="Never learn e-mail addresses, phone or card numbers."
+    )
+    visitor_days: _Days = Field(30, description="Days that a visitor's record is kept.")
+    retention_days: Annotated[_Days | None, BeforeValidator(_off_to_none)] = Field(
+        None, description="Days before an unused learned sentence is removed."
+    )
+    max_sentences: Annotated[_Threshold | None, BeforeValidator(_off_to_none)] = Field(
+        None, description="Beyond this many sentences, the least used learned ones are removed."
+    )
+
+    @field_validator("matches")
+    @classmethod
+    def _in_standard_order(cls, kinds: list[MatchKind]) -> list[MatchKind]:
+        return [kind for kind in MATCH_KINDS if kind in kinds]
+
+    @property
+    def tracks_visitors(self) -> bool:
+        return self.min_visitors > 1 or self.max_per_visitor is not None
+
+    def unmet_threshold(
+        self, seeded: int, learned: int, visitors: int, pinned: bool
+    ) -> Literal["min_count", "min_visitors"] | None:
+        """The threshold that hides a sentence. `store.feed` says the same in SQL."""
+        if seeded or pinned:
+            return None
+        if learned < self.min_count:
+            return "min_count"
+        return "min_visitors" if max(visitors, 1) < self.min_visitors else None
+
+    def changed(self, changes: Mapping[str, Any]) -> "CollectionSettings":
+        """A copy with the changes. None gives a setting its default."""
+        known = type(self).model_fields
+        if "matching" in changes:
+            raise InvalidInputError(
+                "A collection's matching is chosen when it is made. "
+                "Create another collection, then export and import."
+            )
+        for name in changes:
+            if name not in known:
+                raise InvalidInputError(describe_unknown(name, known, "collection setting"))
+        merged = {**self.model_dump(), **changes}
+        try:
+            return self.model_validate({k: v for k, v in merged.items() if v is not None})
+        except ValidationError as error:
+            raise InvalidInputError(describe(error, known, "collection setting")) from None
+
+
+@lru_cache(maxsize=256)
+def parse_settings(stored: str) -> CollectionSettings:
+    return CollectionSettings.model_validate_json(stored)
+
+
+def check_name(name: str) -> str:
+    if not isinstance(name, str) or not _NAME.fullmatch(name):
+        raise InvalidInputError(
+            "A collection's name is 1 to 64 ASCII letters, digits, dots, hyphens or underscores, "
+            "and starts with a letter or digit."
+        )
+    return name

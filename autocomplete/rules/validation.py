@@ -1,0 +1,35 @@
+"""The pydantic pieces that process settings, collection settings and requests share."""
+
+import json
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from pydantic import ValidationError
+
+
+def split_list(value: object) -> object:
+    """Read `a,b` or a JSON array, as a command line or a variable gives a list."""
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith("["):
+        return json.loads(value)
+    return [item.strip() for item in value.split(",") if item.strip()]
+
+
+def describe(error: ValidationError, known: Iterable[str], noun: str) -> str:
+    """The first problem in one line. It leaves the value out, which may be a secret."""
+    problem = error.errors(include_input=False)[0]
+    name = ".".join(map(str, problem["loc"]))[:80].encode(errors="replace").decode()
+    if problem["type"] == "extra_forbidden":
+        return describe_unknown(name, known, noun)
+    if problem["type"] == "missing":
+        return f'The {noun} "{name}" is missing. Add it.'
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return f'The {noun} "{name}" is invalid: {message}.' if name else f"{message}."
+
+
+def describe_unknown(name: str, known: Iterable[str], noun: str) -> str:
+    names = sorted(known)
+    close = get_close_matches(name, names, n=1)
+    advice = f'Did you mean "{close[0]}"?' if close else f"Use one of: {', '.join(names)}."
+    return f"Unknown {noun} {json.dumps(name, ensure_ascii=False)}. {advice}"

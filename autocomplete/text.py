@@ -1,0 +1,230 @@
+"""Cleaning and folding: which texts are the same sentence, and which prefixes match them.
+
+A sentence has three forms. Its *text* is what is shown, its *key* says which texts are the same
+sentence, and its *folded* form is what prefixes are compared with. Keys are stored, so their rule
+is fixed; folded forms exist only in memory.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from typing import Literal, Protocol
+
+from autocomplete.errors import InvalidInputError
+
+MAX_LENGTH = 256
+MAX_COUNT = 2**53 - 1  # The largest integer that JavaScript reads exactly.
+
+MatchingName = Literal["folded", "exact"]
+
+# Cleaning can shorten a text, so the limit applies afterwards. This one only bounds the work.
+_MAX_RAW_LENGTH = 8 * MAX_LENGTH
+_FORBIDDEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff]")
+_INVISIBLE = re.compile("[\u200b\u00ad\ufeff]")
+_WHITESPACE = re.compile(r"\s+")
+_WORD_START = re.compile(r"(?<=\s)\S")
+
+
+def check_characters(text: str, what: str = "text") -> None:
+    """Refuse what no collection accepts, whatever its matching."""
+    if not isinstance(text, str):
+        raise InvalidInputError(f"The {what} must be a string, not {type(text).__name__}.")
+    if len(text) > _MAX_RAW_LENGTH:
+        raise _too_long(text, what)
+    if found := _FORBIDDEN.search(text):
+        kind = "lone surrogate" if found[0] >= "\ud800" else "control character"
+        raise InvalidInputError(f"The {what} holds the {kind} U+{ord(found[0]):04X}. Remove it.")
+
+
+def check_count(count: int, minimum: int = 1) -> int:
+    if type(count) is not int or not minimum <= count <= MAX_COUNT:
+        raise InvalidInputError(f"A count must be an integer from {minimum} to {MAX_COUNT}.")
+    return count
+
+
+def later_word_starts(folded: str) -> list[int]:
+    return [found.start() for found in _WORD_START.finditer(folded)]
+
+
+def _too_long(text: str, what: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"The {what} has {len(text)} characters; the limit is {MAX_LENGTH}. Shorten it."
+    )
+
+
+def _check_size(text: str) -> str:
+    if not text:
+        raise InvalidInputError("The text is empty. Give at least one visible character.")
+    if len(text) > MAX_LENGTH:
+        raise _too_long(text, "text")
+    return text
+
+
+class Matching(Protocol):
+    """The text rules of a collection."""
+
+    name: MatchingName
+
+    def clean(self, text: str) -> str:
+        """The text as stored. Raises InvalidInputError; never cuts."""
+
+    def key(self, text: str) -> str:
+        """Of a clean text: equal keys are one sentence."""
+
+    def fold(self, text: str) -> str:
+        """Of a clean text: what prefixes are compared with. It depends on the key alone."""
+
+    def clean_prefix(self, typed: str) -> str:
+        """Like `clean`, but a prefix may be empty and its trailing space counts."""
+
+    def fold_prefix(self, typed: str) -> str:
+        """Check and fold a prefix as it was typed."""
+
+    def locate(self, text: str, offset: int) -> int:
+        """The place in a clean text that corresponds to an offset in its folded form."""
+
+
+class _Exact:
+    name: MatchingName = "exact"
+
+    def clean(self, text: str) -> str:
+        check_characters(text)
+        return _check_size(text)
+
+    def key(self, text: str) -> str:
+        return text
+
+    fold = key
+
+    def clean_prefix(self, typed: str) -> str:
+        check_characters(typed, "prefix")
+        if len(typed) > MAX_LENGTH:
+            raise _too_long(typed, "prefix")
+        return typed
+
+    fold_prefix = clean_prefix
+
+    def locate(self, text: str, offset: int) -> int:
+        return offset
+
+
+class _Folded:
+    name: MatchingName = "folded"
+
+    def clean(self, text: str) -> str:
+        return _check_size(_tidy(text, "text").strip(" "))
+
+    def key(self, text: str) -> str:
+        return text.casefold()
+
+    def fold(self, text: str) -> str:
+        return text.lower() if text.isascii() else _fold(text).rstrip(" ")
+
+    def clean_prefix(self, typed: str) -> str:
+        typed = _tidy(typed, "prefix").lstrip(" ")
+        if len(typed) > MAX_LENGTH:
+            raise _too_long(typed, "prefix")
+        return typed
+
+    def fold_prefix(self, typed: str) -> str:
+        typed = self.clean_prefix(typed)
+        return typed.lower() if typed.isascii() else _fold(typed)
+
+    def locate(self, text: str, offset: int) -> int:
+        if not offset or text.isascii():
+            return offset
+        # Most characters fold one to one, so try the offset itself before searching.
+        following = text[offset : offset + 1]
+        if len(_fold(text[:offset])) == offset and (following.isascii() or following.isalpha()):
+            return min(offset, len(text)) + (following in ("ﾞ", "ﾟ"))
+
+        def width(end: int) -> int:
+            return len(_fold(text[:end]))
+
+        ends = range(len(text) + 1)
+        end = min(bisect_left(ends, offset, key=width), len(text))
+        # Marks that fold to nothing belong to the letter before them.
+        return bisect_right(ends, width(end), lo=end, key=width) - 1
+
+
+FOLDED: Matching = _Folded()
+EXACT: Matching = _Exact()
+MATCHINGS: dict[str, Matching] = {"folded": FOLDED, "exact": EXACT}
+
+
+def fold_any(text: str) -> str:
+    """Fold a text that may not be clean, such as a sentence of an `exact` collection."""
+    return FOLDED.fold(_tidy(text, "text").strip(" "))
+
+
+def _tidy(text: str, what: str) -> str:
+    # isprintable() is false for controls, surrogates, invisibles and every space but U+0020.
+    if type(text) is not str or len(text) > MAX_LENGTH or not text.isprintable() or "  " in text:
+        check_characters(text, what)
+        text = _WHITESPACE.sub(" ", _INVISIBLE.sub("", text))
+    return unicodedata.normalize("NFC", text)
+
+
+def _fold(text: str) -> str:
+    folded = text.translate(_FOLDS)
+    if "\u3099" in folded or "\u309a" in folded:
+        # Half-width kana carry their voicing mark as a character of its own.
+        folded = unicodedata.normalize("NFC", folded)
+    if "  " in folded:
+        folded = _WHITESPACE.sub(" ", folded)
+    return folded.lstrip(" ")
+
+
+def _pairs(table: str) -> dict[str, str]:
+    return {item[0]: item[1:] for item in table.split()}
+
+
+_PLAIN = _pairs(
+    "łl øo đd ðd ħh ŧt ıi œoe æae ёе ѐе ѝи ‘' ’' ‚' ‛' ʼ' ´' “\" ”\" „\" ‟\" ‐- ‑-"
+    # A Hangul keyboard builds these from two keys, so a half-typed one must match.
+    " ㄳㄱㅅ ㄵㄴㅈ ㄶㄴㅎ ㄺㄹㄱ ㄻㄹㅁ ㄼㄹㅂ ㄽㄹㅅ ㄾㄹㅌ ㄿㄹㅍ ㅀㄹㅎ ㅄㅂㅅ"
+    " ㅘㅗㅏ ㅙㅗㅐ ㅚㅗㅣ ㅝㅜㅓ ㅞㅜㅔ ㅟㅜㅣ ㅢㅡㅣ"
+)
+_OPTIONAL = re.compile(
+    "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff"  # accents
+    "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"  # Hebrew points
+    "\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065e\u0670\u06d6-\u06dc\u06df-\u06e4"  # Arabic
+    "\u200c-\u200f\u202a-\u202e\u2060-\u2069\u061c"  # joiners and direction marks
+    "\ufe00-\ufe0f\U000e0100-\U000e01ef"  # variation selectors
+    "™℠®©]"
+)
+_JAMO = re.compile("HANGUL (?:CHOSEONG|JUNGSEONG|JONGSEONG) (.+)")
+
+
+def _fold_character(character: str) -> str:
+    if character in _PLAIN:
+        return _PLAIN[character]
+    if _OPTIONAL.match(character):
+        return ""
+    narrow = unicodedata.normalize("NFKC", character).casefold()
+    name = unicodedata.name(character, "")
+    if name.startswith("HANGUL LETTER") or narrow.startswith(" "):
+        return character  # NFKC turns a lone accent, such as U+00A8, into a space.
+    if jamo := _JAMO.match(name):
+        # One letter for both positions: a final consonant may yet start the next syllable.
+        try:
+            letter = unicodedata.lookup(f"HANGUL LETTER {jamo[1]}")
+        except KeyError:
+            return character
+        return _PLAIN.get(letter, letter)
+    if name.startswith(("LATIN", "GREEK", "HANGUL SYLLABLE")):
+        narrow = unicodedata.normalize("NFD", narrow)
+    return character if narrow == character else "".join(map(_fold_character, narrow))
+
+
+class _Folds(dict[int, str]):
+    """A table for `str.translate` that fills itself, up to a size that bounds its memory."""
+
+    def __missing__(self, code: int) -> str:
+        folded = "".join(map(_fold_character, chr(code).casefold()))
+        if len(self) < 100_000:
+            self[code] = folded
+        return folded
+
+
+_FOLDS = _Folds()
