@@ -1,0 +1,161 @@
+"""One collection in memory: its index, and the rules that decide what the index holds."""
+
+import threading
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+
+from autocomplete.index.search import PINNED, Index, Item
+from autocomplete.results import Suggestion
+from autocomplete.rules.blocks import Blocklist, telltale
+from autocomplete.store import catalog, feed
+from autocomplete.store.revision import Mark, Revision
+from autocomplete.store.transaction import Row, Transaction
+from autocomplete.text import MAX_COUNT
+
+_ROWS_PER_TURN = 250  # A commit waits for the lock no longer than this many rows take.
+
+
+class Cache:
+    """Sentences below a threshold are not in memory at all; blocked ones wait beside the index.
+
+    Rows reach it in two ways: from the feed, and, ahead of the feed, from this process's own
+    writes. Both carry absolute counts and their revision, and the newest wins.
+    """
+
+    def __init__(self, tx: Transaction, name: str, lock: threading.Lock) -> None:
+        head = catalog.head(tx, name)
+        self.name = name
+        self.matching = head.matching
+        self.settings = head.settings
+        self.policy: int = head.policy
+        self.cursor = head.mark
+        self.lost = False
+        """The feed cannot bring it up to date; it answers only until it is rebuilt."""
+        self._lock = lock
+        self._blocklist = Blocklist(head.matching, catalog.blocks(tx, name))
+        self._blocked: dict[str, Item] = {}
+        self._ahead: dict[str, int] = {}  # The revisions of rows applied beyond the cursor.
+        self._own: list[Mark] = []  # The marks of own writes beyond the cursor.
+        self._built_for = head.settings.matches
+        items = (item for rows in feed.scan(tx, name) for item in self._items(rows) if item[2])
+        self.index = Index(head.matching, items)
+
+    def finish(self) -> "Cache":
+        """The part of building that needs no database."""
+        self.index.add_kinds(self._built_for)
+        return self
+
+    @property
+    def needs_rebuild(self) -> bool:
+        return self.lost or self._built_for != self.settings.matches
+
+    def suggest(self, typed: str, limit: int, narrowed: Collection[str] | None) -> list[Suggestion]:
+        settings = self.settings
+        kinds: Collection[str] = settings.matches if settings.enabled else ()
+        if narrowed is not None:
+            kinds = [kind for kind in kinds if kind in narrowed]
+        by_prefix = "prefix" in kinds
+        found = self.index.starting_with(typed, limit) if by_prefix else []
+        if len(found) < limit and (len(kinds) > 1 or not by_prefix):
+            self.index.fill(found, typed, limit, kinds, self._blocklist.find)
+        if not settings.show_counts:
+            for suggestion in found:
+                suggestion.count = None
+        return found
+
+    def is_behind(self, newest_batch: int) -> bool:
+        return not self.lost and (newest_batch != self.cursor.batch or bool(self._own))
+
+    def own_marks(self) -> list[Mark]:
+        """Call before opening the snapshot for `catch_up`, so that the snapshot must hold them."""
+        return list(self._own)
+
+    def apply_own(self, revision: Revision) -> bool:
+        """Show a durable write of this process. False if only the feed can: the rules changed."""
+        number = revision.mark.revision
+        with self._lock:
+            if revision.policy != self.policy:
+                return False
+            if self.lost:
+                self._ahead.clear()  # Its revisions belong to another history.
+            elif number <= self.cursor.revision:
+                return True
+            else:
+                self._own.append(revision.mark)
+            self._apply(revision.rows)
+        return True
+
+    def catch_up(self, tx: Transaction, own: list[Mark]) -> None:
+        """Apply all that the snapshot holds beyond the cursor."""
+        head = catalog.head(tx, self.name)
+        pages = feed.changes(tx, self.name, self.cursor, own)
+        if head.policy != self.policy and head.matching is self.matching:
+            self._adopt_rules(tx, head)
+        if pages is None:
+            self.lost = True
+            return
+        self._apply_pages(pages)
+        with self._lock:
+            self.cursor = head.mark
+            newest = head.mark.revision
+            self._own = [mark for mark in self._own if mark.revision > newest]
+            self._ahead = {key: at for key, at in self._ahead.items() if at > newest}
+
+    def _adopt_rules(self, tx: Transaction, head: catalog.Head) -> None:
+        old, new = self.settings, head.settings
+        before, blocks = self._blocklist.blocks, frozenset(catalog.blocks(tx, self.name))
+        blocklist = self._blocklist if blocks == before else Blocklist(self.matching, blocks)
+        with self._lock:
+            self.settings, self._blocklist, self.policy = new, blocklist, head.policy
+        if (old.min_count, old.min_visitors) != (new.min_count, new.min_visitors):
+            count = max(old.min_count, new.min_count)
+            visitors = max(old.min_visitors, new.min_visitors)
+            self._apply_pages(feed.scan_below(tx, self.name, count, visitors))
+        if added := blocks - before:
+            suspects = self.index.items_holding({telltale(b, self.matching) for b in added})
+            self._recheck(key for key, text, _ in suspects if blocklist.find(text))
+        if before - blocks:
+            self._recheck(list(self._blocked))
+
+    def _recheck(self, keys: Iterable[str]) -> None:
+        remaining = iter(keys)
+        while some := list(islice(remaining, _ROWS_PER_TURN)):
+            with self._lock:
+                items = filter(None, (self._blocked.get(k) or self.index.get(k) for k in some))
+                self.index.update([self._unless_blocked(item) for item in items])
+
+    def _apply_pages(self, pages: Iterable[list[Row]]) -> None:
+        for rows in pages:
+            for start in range(0, len(rows), _ROWS_PER_TURN):
+                with self._lock:
+                    self._apply(rows[start : start + _ROWS_PER_TURN])
+
+    def _apply(self, rows: list[Row]) -> None:
+        ahead, cursor = self._ahead, self.cursor.revision
+        rows = [row for row in rows if row[-1] >= ahead.get(row[0], 0)]
+        ahead.update((row[0], row[-1]) for row in rows if row[-1] > cursor)
+        self.index.update(self._items(rows))
+
+    def _items(self, rows: list[Row]) -> Iterator[Item]:
+        """Each row starts with key, text, seeded, learned, visitors and pinned."""
+        unmet = self.settings.unmet_threshold
+        screening = bool(self._blocklist.blocks or self._blocked)
+        for row in rows:
+            key, text, seeded, learned, visitors, pinned = row[:6]
+            weight = seeded + learned
+            if weight > MAX_COUNT:
+                weight = MAX_COUNT
+            if pinned:
+                weight += PINNED
+            elif not seeded and unmet(seeded, learned, visitors, pinned):
+                weight = 0
+            item = key, text or key, weight
+            yield self._unless_blocked(item) if screening else item
+
+    def _unless_blocked(self, item: Item) -> Item:
+        key, text, weight = item
+        if weight and self._blocklist.find(text):
+            self._blocked[key] = item
+            return key, text, 0
+        self._blocked.pop(key, None)
+        return item

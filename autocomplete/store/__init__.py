@@ -1,0 +1,1 @@
+"""The only SQL: the schema, connections, writing, the change feed and running migrations."""

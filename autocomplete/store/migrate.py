@@ -1,0 +1,96 @@
+"""Running the schema's Alembic revisions, alone or inside a host's migration."""
+
+from functools import cache
+from importlib.resources import files
+
+from alembic.operations import Operations
+from alembic.runtime.migration import MigrationContext
+from alembic.script import Script, ScriptDirectory
+
+from autocomplete.errors import InvalidInputError, SchemaError
+from autocomplete.store.database import Database
+from autocomplete.store.schema import VERSION_TABLE
+from autocomplete.store.transaction import Transaction
+
+
+@cache
+def _scripts() -> tuple[ScriptDirectory, list[Script]]:
+    directory = ScriptDirectory(str(files("autocomplete.migrations")))
+    return directory, list(directory.walk_revisions())[::-1]
+
+
+def revisions() -> list[str]:
+    """Oldest first."""
+    return [script.revision for script in _scripts()[1]]
+
+
+def _context(tx: Transaction) -> MigrationContext:
+    # Our own context and version table. `alembic.command` would destroy a host's global `op`.
+    return MigrationContext.configure(tx.connection, opts={"version_table": VERSION_TABLE})
+
+
+def current(tx: Transaction) -> str | None:
+    return _context(tx).get_current_revision()
+
+
+def _applied(tx: Transaction) -> int:
+    """How many revisions the database has."""
+    revision = current(tx)
+    if revision is not None and revision not in revisions():
+        raise SchemaError(
+            f"The database is at schema revision {revision}, which is newer than this code "
+            f"({revisions()[-1]}). Upgrade the searchbox-autocomplete package."
+        )
+    return revisions().index(revision) + 1 if revision else 0
+
+
+def is_current(tx: Transaction) -> bool:
+    return _applied(tx) == len(revisions())
+
+
+def upgrade(tx: Transaction) -> None:
+    directory, scripts = _scripts()
+    context = _context(tx)
+    for script in scripts[_applied(tx) :]:
+        script.module.upgrade(Operations(context))
+        context.stamp(directory, script.revision)
+
+
+def downgrade(tx: Transaction, target: str) -> None:
+    directory, scripts = _scripts()
+    targets = ["base", *revisions()][: _applied(tx) + 1]
+    if target not in targets:
+        raise InvalidInputError(f"Downgrade to one of: {', '.join(targets)}.")
+    context = _context(tx)
+    for script in reversed(scripts[targets.index(target) : len(targets) - 1]):
+        script.module.downgrade(Operations(context))
+        context.stamp(directory, str(script.down_revision or "base"))
+
+
+def ensure_current(database: Database, auto_migrate: bool) -> None:
+    with database.read(patience=10) as tx:
+        if is_current(tx):
+            return
+        state = f"is at schema revision {current(tx)}" if current(tx) else "has no tables of ours"
+    if not auto_migrate:
+        raise SchemaError(
+            f"The database {state}, this code needs revision {revisions()[-1]}, and auto_migrate "
+            'is off. Run "autocomplete db upgrade".'
+        )
+    with database.exclusive() as tx:
+        upgrade(tx)
+
+
+def applied_seeds(tx: Transaction) -> list[str]:
+    if not _applied(tx):
+        return []
+    return sorted(name for [name] in tx.select("revision", "autocomplete_seeds"))
+
+
+def record_seed(tx: Transaction, revision: str, applied: bool) -> None:
+    tx.run(
+        "INSERT INTO autocomplete_seeds (revision) VALUES (:revision)"
+        if applied
+        else "DELETE FROM autocomplete_seeds WHERE revision = :revision",
+        revision=revision,
+    )

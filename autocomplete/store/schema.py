@@ -1,0 +1,144 @@
+"""The tables as the newest migration leaves them. Only migrations create them.
+
+Every key leads with the collection, and a transaction touches one collection, so that the tables
+can be distributed by it. Times are whole seconds since 1970.
+"""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, MetaData, Table, Text, text
+
+PREFIX = "autocomplete_"
+VERSION_TABLE = "autocomplete_version"
+
+metadata = MetaData()
+
+# Code point order, as in Python and SQLite, and no locale rules that change under an index.
+_Key = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+def _key(name: str) -> Column[str]:
+    return Column(name, _Key, primary_key=True)
+
+
+def _number(name: str) -> Column[int]:
+    return Column(name, BigInteger, nullable=False)
+
+
+def _table(name: str, *parts: Any) -> Table:
+    return Table(PREFIX + name, metadata, *parts, sqlite_with_rowid=False)
+
+
+collections = _table(
+    "collections",
+    _key("collection"),
+    Column("matching", Text, nullable=False),
+    Column("settings", Text, nullable=False),  # JSON; only what differs from the defaults.
+    Column("replaced", Text, nullable=False),  # JSON; the values that migrations overwrote.
+    Column("secret", Text, nullable=False),  # Keys the hashes of visitors and of bodies.
+    _number("revision"),
+    _number("batch"),  # The newest revision's random id.
+    _number("policy"),  # A random id that changes with the settings or the blocks.
+    Column("tidy_at", BigInteger),  # When housekeeping is due; null while it has nothing to do.
+)
+
+# A row with no count and no pin is a tombstone.
+sentences = _table(
+    "sentences",
+    _key("collection"),
+    _key("key"),
+    Column("text", Text),  # Null when it equals the key.
+    _number("seeded"),
+    _number("learned"),
+    _number("visitors"),
+    Column("pinned", Boolean, nullable=False),
+    Column("spellings", Text),  # JSON, text to votes; null while there is only one.
+    _number("created_at"),
+    _number("used_at"),
+    _number("revision"),
+    # The condition always holds. It keeps planners with stale statistics from using this index
+    # for a look-up by key, which would scan the collection.
+    Index(
+        "autocomplete_sentences_feed",
+        "collection",
+        "revision",
+        sqlite_where=text("revision > 0"),
+        postgresql_where=text("revision > 0"),
+    ),
+)
+
+batches = _table(
+    "batches",
+    _key("collection"),
+    Column("revision", BigInteger, primary_key=True, autoincrement=False),
+    _number("batch"),
+    _number("size"),  # Sentences stamped.
+    _number("commits"),
+    _number("created_at"),
+)
+
+days = _table(
+    "days",
+    _key("collection"),
+    Column("day", BigInteger, primary_key=True, autoincrement=False),
+    _number("commits"),  # Of the batches that have been trimmed.
+)
+
+idempotency = _table(
+    "idempotency",
+    _key("collection"),
+    _key("token"),
+    Column("fingerprint", Text, nullable=False),
+    Column("counts", Text, nullable=False),  # JSON; the first answer's counts.
+    _number("created_at"),
+    Index(
+        "autocomplete_idempotency_age",
+        "collection",
+        "created_at",
+        sqlite_where=text("created_at > 0"),
+        postgresql_where=text("created_at > 0"),
+    ),
+)
+
+visits = _table(
+    "visits",
+    _key("collection"),
+    _key("key"),
+    _key("visitor"),
+    Column("spellings", Text, nullable=False),  # JSON, text to what the visitor added.
+    _number("used_at"),
+    Index(
+        "autocomplete_visits_visitor",
+        "collection",
+        "visitor",
+        sqlite_where=text("used_at >= 0"),
+        postgresql_where=text("used_at >= 0"),
+    ),
+    Index(
+        "autocomplete_visits_age",
+        "collection",
+        "used_at",
+        sqlite_where=text("used_at > 0"),
+        postgresql_where=text("used_at > 0"),
+    ),
+)
+
+blocks = _table(
+    "blocks",
+    _key("collection"),
+    _key("key"),
+    Column("exact", Boolean, primary_key=True),
+    Column("text", Text, nullable=False),
+)
+
+imports = _table(
+    "imports",
+    _key("collection"),
+    _key("digest"),
+    _number("done"),  # Rows written so far.
+)
+
+# Which of an admin's seed revisions have been applied. One may touch several collections.
+seeds = _table("seeds", _key("revision"))
+
+BY_COLLECTION = [table for table in metadata.tables.values() if "collection" in table.c]

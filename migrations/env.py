@@ -1,0 +1,28 @@
+"""Lets plain `alembic` run in a checkout, on the database that the settings name."""
+
+from alembic import context
+from alembic.operations import Operations
+
+from autocomplete.errors import AutocompleteError
+from autocomplete.settings import load_settings
+from autocomplete.store.database import Database
+from autocomplete.store.schema import PREFIX, VERSION_TABLE, metadata
+
+
+def run() -> None:
+    if context.is_offline_mode():
+        raise SystemExit("Offline mode (--sql) is not supported. Run against the database.")
+    with Database(load_settings().database_url) as database, database.exclusive() as tx:
+        context.configure(
+            tx.connection,
+            target_metadata=metadata,
+            version_table=VERSION_TABLE,
+            include_name=lambda name, kind, _: kind != "table" or str(name).startswith(PREFIX),
+        )
+        context.run_migrations(op=Operations(context.get_context()))
+
+
+try:
+    run()
+except AutocompleteError as error:
+    raise SystemExit(str(error)) from None

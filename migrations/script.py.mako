@@ -1,0 +1,16 @@
+"""${message}"""
+
+import sqlalchemy as sa
+from alembic.operations import Operations
+${imports if imports else ""}
+revision = ${repr(up_revision)}
+down_revision = ${repr(down_revision)}
+
+
+# `op` is an argument: Alembic's global one belongs to the host whose revision may be running.
+def upgrade(op: Operations) -> None:
+    ${upgrades if upgrades else "pass"}
+
+
+def downgrade(op: Operations) -> None:
+    ${downgrades if downgrades else "pass"}
