@@ -1,0 +1,110 @@
+"""Replaying a search log: learn from its earlier part, and score suggestions on the later."""
+
+import os
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import fmean
+from typing import Any
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.files.columns import ReadOptions
+from autocomplete.files.reader import Reader
+from autocomplete.files.source import open_source
+from autocomplete.service import MAX_BATCH, Autocomplete
+from autocomplete.text import MATCHINGS, Matching
+
+Rows = list[tuple[str, int]]
+
+_LENGTHS = {"2-3": range(2, 4), "4-6": range(4, 7), "7-10": range(7, 11), "11+": range(11, 257)}
+_LEARNED_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Log:
+    earlier: Rows
+    later: Rows
+    matching: Matching
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Score:
+    searches: int
+    mrr: float
+    """Mean reciprocal rank among ten suggestions."""
+    success_at_3: float
+    keystrokes_saved: float
+    """The share of the searches' characters left untyped by picking from the top three."""
+
+
+def read_log(
+    path: str | os.PathLike[str],
+    options: ReadOptions,
+    split_at: datetime | None = None,
+    matching: str = "folded",
+) -> Log:
+    """Without `split_at`, the first 80% of the rows are the earlier part."""
+    with open_source(path, options.encoding) as source:
+        reader = Reader(source, MATCHINGS[matching], options, dated=True)
+        rows = [(date, text, count) for text, count, _, date in reader]
+    if dates := sorted(date for date, _, _ in rows if date):
+        rows.sort(key=lambda row: row[0] or dates[0])
+    elif split_at:
+        raise InvalidInputError(f"{source.name} has no date column. Leave --split-at out.")
+    cut = sum(d < split_at for d in dates) if split_at else int(_LEARNED_SHARE * len(rows))
+    if not 0 < cut < len(rows):
+        raise InvalidInputError(
+            f"{source.name} has {cut} rows to learn from and {len(rows) - cut} to score. "
+            "Give a longer log, or another --split-at."
+        )
+    counts = [(text, count) for _, text, count in rows]
+    notes = [*reader.notes, f"Replayed in {'date' if dates else 'file'} order."]
+    return Log(counts[:cut], counts[cut:], MATCHINGS[matching], notes)
+
+
+def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
+    """A history in memory whose collection "log" has learned the earlier part.
+
+    A log names no visitors, so each row is taken to come from a new one.
+    """
+    history = Autocomplete("sqlite://", commit_timeout=600)
+    history.create_collection("log", log.matching.name, **settings)
+    rows = [(text, count, str(number)) for number, (text, count) in enumerate(log.earlier)]
+    for start in range(0, len(rows), MAX_BATCH):
+        history.commit_many(rows[start : start + MAX_BATCH], "log")
+    history.prune("log")
+    return history
+
+
+def draw_prefixes(log: Log, seed: int = 0) -> list[tuple[str, str]]:
+    """For each later row, one random prefix of two or more characters, and the text."""
+    draw = random.Random(seed)
+    return [(text[: draw.randint(2, len(text))], text) for text, _ in log.later if len(text) > 1]
+
+
+def rank_of(text: str, suggestions: Sequence[str], key: Callable[[str], str]) -> int:
+    """From 1; 0 if it is not there."""
+    keys = list(map(key, suggestions))
+    return keys.index(key(text)) + 1 if key(text) in keys else 0
+
+
+def evaluate(log: Log, settings: Mapping[str, Any]) -> dict[str, Score]:
+    """Scores for "all" prefixes, and by their length."""
+    outcomes = []
+    with learn(log, settings) as history:
+        for prefix, text in draw_prefixes(log):
+            found = [suggestion.text for suggestion in history.suggest(prefix, 10, "log")]
+            outcomes.append((len(prefix), len(text), rank_of(text, found, log.matching.key)))
+    scores = {}
+    for label, lengths in {"all": range(257), **_LENGTHS}.items():
+        if some := [outcome for outcome in outcomes if outcome[0] in lengths]:
+            hits = [whole - typed for typed, whole, rank in some if 1 <= rank <= 3]
+            scores[label] = Score(
+                len(some),
+                fmean(1 / rank if rank else 0 for _, _, rank in some),
+                len(hits) / len(some),
+                sum(hits) / sum(whole for _, whole, _ in some),
+            )
+    return scores

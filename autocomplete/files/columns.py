@@ -1,0 +1,217 @@
+"""Finding a table's header, and its text, count and date columns."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.files.values import Kind, kind_of, shown
+
+Format = Literal["csv", "tsv", "json", "jsonl", "xlsx", "lines", "uniq"]
+Cells = Sequence[Any]
+Line = tuple[int, Cells]
+
+SAMPLE = 200
+"""How many rows are looked at to decide how a file is read."""
+
+# Best first, without spaces. Search Console's impressions and Matomo's visits are the searches.
+TEXT_NAMES = """
+    searchquery searchterm searchkeyword searchphrase searchtext searchstring query topqueries
+    originalquery queries searchqueries searchterms keyword keywords text sentence phrase search
+    term terms q suchbegriff suchbegriffe suchanfrage häufigstesuchanfragen requête recherche
+    consulta búsqueda suggestion label keys
+""".split()
+COUNT_NAMES = """
+    count searches totalsearches searchcount numberofsearches totaluniquesearches uniquesearches
+    eventcount impressions nbvisits visits times frequency freq occurrences counts cnt n weight
+    searchvolume volume popularity anzahl häufigkeit impressionen suchen nombre total sessions
+    totalsessions views users totalusers hits clicks
+""".split()
+_DATE_NAMES = """
+    date timestamp time datetime createdat day month week ts datum
+""".split()
+_NOT_A_COUNT = re.compile(
+    r"(?:user|session|visitor|row|event|client|query)?id|rank|position|no|nr|index|row|year|ctr"
+    r"|nbhits|status|page|price|.*(?:result|rate|latency|duration|percent).*|"
+)
+_NO_VALUE = re.compile(r"\W*(?:n/?a|nan|null|none|inf|infinity|#.*|.*\d.*|)\W*", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    format: Format | None = None
+    encoding: str | None = None
+    text_column: str | None = None
+    count_column: str | None = None
+    sheet: str | None = None
+    skip_bad_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    text: int = 0
+    count: int | None = None
+    date: int | None = None
+    header: Cells | None = None
+    first_line: int = 0
+    """Rows before it are a title, a preamble or the header."""
+    width: int = 1
+
+    def describe(self) -> str:
+        def name(index: int) -> str:
+            return shown(self.header[index]) if self.header else f"column {index + 1}"
+
+        count = "each row counts once" if self.count is None else f"count from {name(self.count)}"
+        return f"text from {name(self.text)}, {count}"
+
+
+@dataclass
+class Table:
+    """What a format's reader gives."""
+
+    description: str
+    layout: Layout
+    rows: Iterator[tuple[int, Cells | InvalidInputError]]
+    delimiter: str | None = None
+
+
+def normalize(name: object) -> str:
+    text = unicodedata.normalize("NFKC", str("" if name is None else name)[:80]).casefold()
+    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", text)
+
+
+def width(cells: Cells) -> int:
+    return max((i + 1 for i, cell in enumerate(cells) if kind_of(cell) != "empty"), default=0)
+
+
+def filled(cells: Cells) -> int:
+    return sum(kind_of(cell) != "empty" for cell in cells)
+
+
+def usual_filling(sample: Sequence[Line]) -> int:
+    """How many cells a row of data has. The later rows decide, since titles come first."""
+    sizes = [size for _, cells in sample if (size := filled(cells))]
+    late = Counter(sizes[len(sizes) // 2 :])
+    return max(late, key=lambda size: (late[size], size), default=0)
+
+
+def find_header(sample: Sequence[Line], options: ReadOptions) -> int | None:
+    """The position in the sample of a row that names its columns in ways we know."""
+    texts = {*TEXT_NAMES, *_asked(options.text_column)}
+    counts = {*COUNT_NAMES, *_asked(options.count_column)}
+    usual, fallback = usual_filling(sample), None
+    for position, (_, cells) in enumerate(sample[:50]):
+        names = {normalize(cell) for cell in cells}
+        if names & texts and names & counts and filled(cells) > 1:
+            return position
+        wordy = all(kind_of(cell) in ("text", "empty") for cell in cells)
+        # In a single column, a header is the first row, or follows a title and an empty row.
+        placed = usual > 1 or not position or (position < 6 and not filled(sample[position - 1][1]))
+        known = names & texts or (usual > 1 and names & counts)
+        if (
+            known
+            and wordy
+            and placed
+            and filled(cells) >= usual
+            and (fallback is None or usual == 1)
+        ):
+            fallback = position
+    return fallback
+
+
+def _asked(column: str | None) -> list[str]:
+    return [normalize(column)] if column and not column.isdecimal() else []
+
+
+def column_kinds(rows: Sequence[Cells], size: int) -> list[Kind]:
+    """A column holds numbers or dates if at least half of its filled cells do."""
+    kinds: list[Kind] = []
+    for index in range(size):
+        seen = Counter(kind_of(cells[index]) for cells in rows if index < len(cells))
+        del seen["empty"]
+        kinds.append(max(seen, key=lambda kind: (seen[kind], kind != "text"), default="empty"))
+    return kinds
+
+
+def find_layout(sample: Sequence[Line], options: ReadOptions) -> Layout:
+    if (position := find_header(sample, options)) is not None:
+        number, header = sample[position]
+        return choose_columns(
+            header, [cells for _, cells in sample[position + 1 :]], options, number + 1
+        )
+    usual = usual_filling(sample)
+    body = list(sample)
+    while body and filled(body[0][1]) < min(usual, 2):
+        del body[0]
+    if not body:
+        return Layout()
+    (number, first), rows = body[0], [cells for _, cells in body]
+    # Words above a column of numbers are a header that we do not know.
+    below = column_kinds(rows[1:], len(first))
+    typed = [cell for cell, kind in zip(first, below, strict=True) if kind in ("number", "date")]
+    named = typed and not any(_NO_VALUE.fullmatch(str(cell or "")) for cell in typed)
+    if usual > 1 and named and all(kind_of(cell) in ("text", "empty") for cell in first):
+        return choose_columns(first, rows[1:], options, number + 1)
+    return choose_columns(None, rows, options, number)
+
+
+def choose_columns(
+    header: Cells | None, rows: Sequence[Cells], options: ReadOptions, first_line: int = 0
+) -> Layout:
+    size = width(header) if header else Counter(filter(None, map(width, rows))).most_common(1)[0][0]
+    size = size if header else max(size, width(rows[0]))
+    names = [normalize(cell) for cell in header[:size]] if header else [""] * size
+    kinds = column_kinds(rows, size)
+    choices = ", ".join(shown(header[i]) if header else str(i + 1) for i in range(size))
+
+    def pick(
+        asked: str | None, flag: str, known: Sequence[str], taken: object = None
+    ) -> int | None:
+        if asked is None:
+            free = [None if index == taken else name for index, name in enumerate(names)]
+            return next((free.index(name) for name in known if name in free), None)
+        if header and asked in header[:size]:
+            return header.index(asked)
+        if normalize(asked) and normalize(asked) in names:
+            return names.index(normalize(asked))
+        if asked.isdecimal() and 1 <= int(asked) <= size:
+            return int(asked) - 1
+        raise InvalidInputError(f"there is no column {shown(asked)}. Give {flag} one of: {choices}")
+
+    once = options.count_column == "none"
+    text = pick(options.text_column, "--text-column", TEXT_NAMES)
+    count = None if once else pick(options.count_column, "--count-column", COUNT_NAMES, text)
+    if text is None:
+        others = [i for i in range(size) if i != count and (kinds[i] != "empty" or names[i])]
+        wordy = [i for i in others if any(kind_of(r[i]) == "text" for r in rows if i < len(r))]
+        sure = [i for i in others if kinds[i] == "text"] or wordy or others
+        if len(sure) != 1:
+            raise InvalidInputError(
+                "it is unclear which column holds the searches. "
+                f"Give --text-column one of: {choices}"
+            )
+        text = sure[0]
+    date = pick(None, "", _DATE_NAMES, text)
+    if date is None:
+        date = next((i for i in range(size) if kinds[i] == "date" and i != text), None)
+    if count is None and not once:
+        numbers = [i for i in range(size) if kinds[i] == "number" and i not in (text, date)]
+        numbers = [i for i in numbers if not (header and _NOT_A_COUNT.fullmatch(names[i]))]
+        unexplained = [i for i in range(size) if kinds[i] != "empty" and i not in (text, date)]
+        if numbers and (len(unexplained) > 1 or _looks_serial(rows, numbers[0], text)):
+            raise InvalidInputError(
+                "it is unclear which column holds the counts. "
+                f'Give --count-column one of: {choices}; or "none" to count each row once'
+            )
+        count = numbers[0] if numbers else None
+    return Layout(text, count, date, header, first_line, size)
+
+
+def _looks_serial(rows: Sequence[Cells], index: int, text: int) -> bool:
+    """Row numbers or timestamps in front of the text."""
+    cells = [str(cells[index]).strip() for cells in rows if index < len(cells)]
+    counting = len(cells) >= 5 and cells == [str(number + 1) for number in range(len(cells))]
+    return index < text and (counting or all(re.fullmatch(r"1\d{9}(\d{3})?", c) for c in cells))

@@ -1,0 +1,174 @@
+"""Text files: CSV, TSV, `uniq -c` output and one search a line."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.files import columns
+from autocomplete.files.columns import SAMPLE, Cells, Layout, Line, ReadOptions, Table
+from autocomplete.files.source import Source
+from autocomplete.files.values import kind_of
+
+_DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_UNIQ = re.compile(r" *(\d+)(?: (.*))?", re.DOTALL)
+_QUOTED = re.compile(r' *"(?:[^"]|"")*" *')
+_MAX_LINES_IN_A_CELL = 130  # As many as a text of the greatest length can fill.
+
+Lines = Iterable[tuple[int, str]]
+
+
+def read_text_file(source: Source, options: ReadOptions) -> Table:
+    remaining = source.lines()
+    sample = list(islice(remaining, SAMPLE))
+    lines = chain(sample, remaining)
+    texts = [line.rstrip("\r\n") for _, line in sample if line.strip()]
+    if texts and texts[0].count("\0") > 1:
+        raise InvalidInputError("this is not text, or is UTF-16 without a mark. Pass --encoding")
+    named = options.format or source.suffix.lstrip(".")
+    if options.format == "uniq" or (not options.format and _is_uniq(texts, named)):
+        return Table("uniq -c output", Layout(1, 0, width=2), map(_split_uniq, lines))
+    if options.format != "lines":
+        if delimiter := _find_delimiter(sample, options, named):
+            quoting = delimiter != "\t" or _quotes_tabs(sample)
+            layout = columns.find_layout(list(_split(sample, delimiter, quoting)), options)
+            description = f"separated by {_DELIMITERS[delimiter]}"
+            description += "" if quoting else ", quotes literal"
+            return Table(description, layout, _split(lines, delimiter, quoting), delimiter)
+        if named in ("csv", "tsv") or options.text_column or options.count_column:
+            layout = columns.find_layout(list(map(_single_cell, sample)), options)
+            return Table("one column", layout, map(_single_cell, lines), ",")
+    return Table("one search a line", Layout(), ((n, [line.rstrip("\r\n")]) for n, line in lines))
+
+
+def _is_uniq(texts: list[str], named: str) -> bool:
+    counted = [text for text in texts if _UNIQ.fullmatch(text) and "\t" not in text]
+    if not counted or 2 * len(counted) <= len(texts) or named in ("csv", "tsv"):
+        return False
+    if any(re.match(r" +\d+ ", text) for text in counted):
+        return True
+    if len(counted) == len(texts) and any(" " in text for text in counted):
+        raise InvalidInputError(
+            "every line starts with a number. "
+            "Pass --format uniq if those are counts, or --format lines if they are searches"
+        )
+    return False
+
+
+def _split_uniq(line: tuple[int, str]) -> tuple[int, Cells | InvalidInputError]:
+    number, text = line
+    if found := _UNIQ.fullmatch(text.rstrip("\r\n")):
+        return number, [found[1], found[2] or ""]
+    return number, InvalidInputError("the line starts with no count") if text.strip() else []
+
+
+def _single_cell(line: tuple[int, str]) -> Line:
+    text = line[1].rstrip("\r\n")
+    bare = text.rstrip(",;")
+    if _QUOTED.fullmatch(bare):
+        return line[0], [bare.strip()[1:-1].replace('""', '"')]
+    return line[0], [text if bare else ""]
+
+
+def _find_delimiter(sample: list[tuple[int, str]], options: ReadOptions, named: str) -> str | None:
+    """The one that gives a known header; else one that gives most rows a number or a date."""
+    allowed = {"tsv": "\t", "csv": ";|,"}.get(options.format or "", "\t;|,")
+    splits = {each: list(_split(sample, each, quoting=True)) for each in allowed}
+    for delimiter, rows in splits.items():
+        position = columns.find_header(rows, options)
+        if position is not None and len(rows[position][1]) > 1:
+            return delimiter
+    doubtful = None
+    for delimiter, rows in splits.items():
+        body = [cells for _, cells in rows if columns.filled(cells)]
+        wide = [cells for cells in body if len(cells) > 1]
+        # Searches hold commas too, so a file that is not called a table needs more evidence.
+        declared = delimiter == "\t" or named in ("csv", "tsv") or options.text_column
+        if not wide or (
+            len(wide) < (0.5 if declared else 0.75) * len(body) and not _ends_wide(body)
+        ):
+            continue
+        kinds = columns.column_kinds(wide, min(max(map(len, wide)), 100))
+        if "number" in kinds or "date" in kinds or options.text_column:
+            return delimiter
+        doubtful = doubtful or (delimiter if declared else None)
+    if doubtful and columns.find_header(list(map(_single_cell, sample)), options) is None:
+        first = next(number for number, cells in splits[doubtful] if len(cells) > 1)
+        raise InvalidInputError(
+            f"line {first} and others have several columns, but no header or counts that are "
+            "numbers. Pass --text-column, or --format lines if each line is one search"
+        )
+    return None
+
+
+def _ends_wide(body: list[Cells]) -> bool:
+    """A short table under a long preamble."""
+    wide = [len(cells) > 1 for cells in body]
+    return sum(wide) >= 3 and wide == sorted(wide)
+
+
+def _quotes_tabs(sample: list[tuple[int, str]]) -> bool:
+    """Quotes in TSV are literal, unless the writer evidently quoted: a spreadsheet, say."""
+    for (_, line), (_, cells) in zip(sample, _split(sample, "\t", quoting=False), strict=True):
+        for cell in filter(_QUOTED.fullmatch, cells):
+            inner = cell.strip()[1:-1]
+            header = line is sample[0][1] and columns.normalize(inner) in columns.TEXT_NAMES
+            counted = kind_of(inner) == "number" and all(map(_QUOTED.fullmatch, cells))
+            if '""' in inner or header or counted or ("," in inner and line.endswith("\r\n")):
+                return True
+    return any(
+        "\t" in cell or "\n" in cell
+        for _, cells in _split(sample, "\t", quoting=True)
+        for cell in cells
+        if len(cells) > 1
+    )
+
+
+def _parse(text: str, delimiter: str) -> list[str]:
+    return next(csv.reader([text], delimiter=delimiter, strict=True, skipinitialspace=True))
+
+
+def _split(lines: Lines, delimiter: str, quoting: bool) -> Iterator[Line]:
+    """Each line is read by itself, so a stray quote harms no other row."""
+    if not quoting:
+        yield from ((number, line.rstrip("\r\n").split(delimiter)) for number, line in lines)
+        return
+    source = iter(lines)
+    ahead: deque[tuple[int, str]] = deque()
+    all_quoted = None
+    while line := ahead.popleft() if ahead else next(source, None):
+        number, text = line[0], line[1].rstrip("\r\n")
+        cells = text.split(delimiter)
+        if all_quoted is None:
+            all_quoted = len(cells) > 1 and all(map(_QUOTED.fullmatch, cells))
+        if '"' in text or delimiter + " " in text:
+            try:
+                cells = _parse(text, delimiter)
+            except csv.Error:
+                ahead.extend(islice(source, max(_MAX_LINES_IN_A_CELL - len(ahead), 0)))
+                cells = _mend(line[1], ahead, delimiter, all_quoted) or cells
+        yield number, cells
+
+
+def _mend(
+    line: str, ahead: deque[tuple[int, str]], delimiter: str, all_quoted: bool
+) -> list[str] | None:
+    """Read a line with an unclosed quote, taking later lines only if they are not rows."""
+    with suppress(csv.Error):
+        return _parse(re.sub(rf'" +(?=[{delimiter}]|$)', '"', line.rstrip("\r\n")), delimiter)
+    parts = [line]
+    for _, following in ahead:
+        parts.append(following)
+        if following.count('"') % 2:
+            break
+    with suppress(csv.Error):
+        cells = _parse("".join(parts), delimiter)
+        whole = [part.count(delimiter) >= len(cells) - 1 for part in parts]
+        if all_quoted or not (any(whole[1:-1]) or (whole[0] and whole[-1])):
+            for _ in parts[1:]:
+                ahead.popleft()
+            return cells
+    return None

@@ -1,0 +1,53 @@
+"""Writing a collection's sentences."""
+
+import csv
+from collections.abc import Iterable
+from typing import Literal, TextIO
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.files.values import guard_formula, shown
+from autocomplete.store.records import Record
+from autocomplete.store.transaction import to_json
+
+ExportFormat = Literal["jsonl", "csv", "tsv"]
+
+SIGNATURES = (b'{"text":"', b'\xef\xbb\xbf"text","count"')
+"""How our JSON Lines and CSV begin."""
+
+# JSON allows these in a string, but many readers take them for the end of a line.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def write(records: Iterable[Record], out: TextIO, format: str) -> None:
+    if format == "jsonl":
+        out.writelines(map(_json_line, records))
+    elif format == "csv":
+        out.write("\ufeff")  # Without the mark, Excel reads a legacy code page.
+        writer = csv.writer(out, quoting=csv.QUOTE_ALL)
+        writer.writerow(["text", "count"])
+        writer.writerows([guard_formula(each.text), each.count] for each in records if each.count)
+    elif format == "tsv":
+        out.writelines(_tsv_line(record) for record in records if record.count)
+    else:
+        raise InvalidInputError('The format must be "jsonl", "csv" or "tsv".')
+
+
+def _json_line(record: Record) -> str:
+    details = {
+        "learned": min(record.learned, record.count),
+        "visitors": record.visitors,
+        "pinned": record.pinned,
+        "spellings": record.spellings,
+        "used_at": record.learned and record.used_at,
+    }
+    fields = {"text": record.text, "count": record.count}
+    line = to_json(fields | {name: value for name, value in details.items() if value})
+    return (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
+
+
+def _tsv_line(record: Record) -> str:
+    if any(character in record.text for character in "\t\r\n"):
+        raise InvalidInputError(
+            f"TSV cannot hold the tab or line break in {shown(record.text)}. Use jsonl or csv."
+        )
+    return f"{guard_formula(record.text)}\t{record.count}\n"

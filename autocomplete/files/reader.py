@@ -1,0 +1,190 @@
+"""From any supported file to clean sentences with counts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Annotated, Any, get_args
+
+from pydantic import BaseModel, Field, ValidationError
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.files import delimited, documents, export, totals, values, workbook
+from autocomplete.files.columns import Cells, Format, ReadOptions, Table, filled, normalize, width
+from autocomplete.files.source import Source
+from autocomplete.rules.validation import describe
+from autocomplete.text import MAX_COUNT, Matching
+
+_BAD_ROWS_NAMED = 10
+_MAX_SUSPECTS = 20
+
+_Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
+
+
+class Details(BaseModel):
+    """What our JSON Lines export holds beside the text and the count."""
+
+    learned: _Count = 0
+    visitors: _Count = 0
+    pinned: bool = False
+    spellings: Annotated[dict[str, _Count], Field(max_length=8)] | None = None
+    used_at: Annotated[int, Field(ge=0, le=2**37)] | None = None
+
+
+Found = tuple[str, int, Details | None, datetime | None]
+
+
+def _open_table(source: Source, options: ReadOptions) -> Table:
+    if options.format not in (None, *get_args(Format)):
+        raise InvalidInputError(f"--format must be one of: {', '.join(get_args(Format))}")
+    named = options.format or source.suffix.lstrip(".")
+    if named == "xlsx" or (not options.format and source.starts_with(b"PK\3\4")):
+        return workbook.read_workbook(source, options)
+    if source.starts_with(b"\xd0\xcf\x11\xe0"):
+        raise InvalidInputError("this is an old or encrypted Excel file. Save it as xlsx or CSV")
+    if options.format == "jsonl":
+        return documents.read_json_lines(source, options)
+    if named in ("json", "jsonl", "ndjson") or (
+        not options.format and documents.looks_like_json(source)
+    ):
+        by_line = not options.format and documents.is_json_lines(source)
+        return (documents.read_json_lines if by_line else documents.read_json)(source, options)
+    return delimited.read_text_file(source, options)
+
+
+class Reader:
+    """Iterate once. `notes` and `skipped` are complete afterwards."""
+
+    def __init__(
+        self, source: Source, matching: Matching, options: ReadOptions, *, dated: bool = False
+    ) -> None:
+        self.notes: list[str] = []
+        self.skipped: Counter[str] = Counter()
+        self._source = source
+        self._matching = matching
+        self._options = options
+        self._dated = dated
+
+    def __iter__(self) -> Iterator[Found]:
+        try:
+            table = _open_table(self._source, self._options)
+            self.notes.append(f"Read as {table.description}: {table.layout.describe()}.")
+            yield from self._without_totals(table)
+        except InvalidInputError as error:
+            message, name = str(error).rstrip("."), self._source.name
+            named = message if message.startswith(f"{name}, line") else f"{name}: {message}"
+            raise InvalidInputError(named + ".") from None
+        self.skipped = +self.skipped
+
+    def _without_totals(self, table: Table) -> Iterator[Found]:
+        suspects: list[tuple[totals.Suspect, Found]] = []
+        rows = total = previous = 0
+        # Neither a raw log nor our own export has totals.
+        report = table.layout.count is not None and not self._is_ours()
+        labels = totals.LABELS if report else ()
+        for found in self._sentences(table):
+            text, count = found[:2]
+            if len(text) < 16 and text.lower() in labels and len(suspects) < _MAX_SUSPECTS:
+                suspects.append((totals.Suspect(text, count, rows, previous), found))
+            else:
+                rows, total, previous = rows + 1, total + count, count
+                yield found
+        matomo = "nbvisits" in map(normalize, table.layout.header or ())
+        everyone = [suspect for suspect, _ in suspects]
+        for suspect, found in suspects:
+            if totals.is_summary(suspect, rows, total, everyone, matomo):
+                self.skipped["a total or remainder"] += 1
+                self.notes.append(f"Left out {values.shown(suspect.text)} as a total or remainder.")
+            else:
+                yield found
+
+    def _is_ours(self) -> bool:
+        return any(map(self._source.starts_with, export.SIGNATURES))
+
+    def _sentences(self, table: Table) -> Iterator[Found]:
+        layout, clean = table.layout, self._matching.clean
+        text_at, count_at, size = layout.text, layout.count, layout.width
+        dated = self._dated and layout.date is not None
+        for number, cells in table.rows:
+            try:
+                if isinstance(cells, InvalidInputError):
+                    raise cells
+                if number < layout.first_line:
+                    header = cells == layout.header
+                    self.skipped["a title or preamble"] += not header and bool(filled(cells))
+                    continue
+                # The usual row of a large file: plain digits and plain text.
+                if (
+                    len(cells) == size
+                    and count_at is not None
+                    and type(cells) is list
+                    and not dated
+                ):
+                    text, count = cells[text_at], cells[count_at]
+                    plain = type(text) is str and text[:1].isalnum() and type(count) is str
+                    if plain and count.isdecimal() and len(count) < 16 and (count := int(count)):
+                        yield clean(text), count, None, None
+                        continue
+                found = self._read_row(table, cells, dated)
+                if isinstance(found, str):
+                    self.skipped[found] += 1
+                else:
+                    yield found
+            except InvalidInputError as error:
+                self._bad_row(number, str(error))
+
+    def _read_row(self, table: Table, cells: Cells, dated: bool) -> Found | str:
+        """The sentence, or the reason to skip the row."""
+        layout = table.layout
+
+        def cell(index: int | None) -> Any:
+            return cells[index] if index is not None and index < len(cells) else None
+
+        fields = cells.item if isinstance(cells, documents.Fields) else None
+        text = values.read_text(cell(layout.text))
+        if table.delimiter:
+            text = values.unguard_formula(text)
+        # An exact collection can hold "  ", which its export gives a count.
+        blank = not text or (layout.count is None and text.isspace())
+        if blank or not self._matching.clean_prefix(text):
+            return "no text" if filled(cells) else "empty"
+        if fields is None and cells == layout.header:
+            return "a repeated header"
+        if len(cells) > layout.width and width(cells) > layout.width:
+            raise InvalidInputError(
+                f"the row has {width(cells)} cells, not {layout.width}; "
+                "put a text that holds the separator in quotes"
+            )
+        count = (
+            1 if layout.count is None else values.read_count(cell(layout.count), table.delimiter)
+        )
+        text = self._matching.clean(text)
+        details = self._details(fields, text, count) if fields and "text" in fields else None
+        if not count and not (details and details.pinned):
+            return "a count of zero"
+        return text, count, details, values.read_date(cell(layout.date)) if dated else None
+
+    def _details(self, fields: dict[str, Any], text: str, count: int) -> Details | None:
+        if not fields.keys() & {"learned", "pinned", "spellings"}:
+            return None
+        try:
+            details = Details.model_validate(fields)
+        except ValidationError as error:
+            raise InvalidInputError(describe(error, Details.model_fields, "key")) from None
+        key, clean = self._matching.key, self._matching.clean
+        if details.learned > count:
+            raise InvalidInputError('"learned" is more than the count')
+        if any(key(clean(other)) != key(text) for other in details.spellings or ()):
+            details.spellings = None  # They are sentences of their own in this collection.
+        elif details.spellings:
+            details.spellings = {clean(other): n for other, n in details.spellings.items()}
+        return details
+
+    def _bad_row(self, number: int, problem: str) -> None:
+        problem = re.split(r"\. [A-Z]", problem)[0].rstrip(".")
+        where = f"{self._source.name}, line {number}: {problem[0].lower()}{problem[1:]}."
+        if not self._options.skip_bad_rows:
+            raise InvalidInputError(f"{where} Fix the row or pass --skip-bad-rows.") from None
+        self.skipped["a bad row"] += 1
+        if self.skipped["a bad row"] <= _BAD_ROWS_NAMED:
+            self.notes.append(where)

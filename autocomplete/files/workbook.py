@@ -1,0 +1,72 @@
+"""Excel workbooks."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.files import columns
+from autocomplete.files.columns import SAMPLE, Line, ReadOptions, Table
+from autocomplete.files.source import Source, check_expansion
+from autocomplete.files.values import shown
+
+_MAX_ROWS = 2**20  # Excel's own limit.
+_MAX_COLUMNS = 200
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # About styles and extensions, which we do not read.
+            yield
+    except InvalidInputError:
+        raise
+    except Exception:  # A damaged workbook fails in any way at all.
+        raise InvalidInputError(
+            "this is not a readable xlsx workbook. Unpack it, or save it as xlsx or CSV"
+        ) from None
+
+
+def _rows(sheet: Any) -> Iterator[Line]:
+    sheet.reset_dimensions()  # Some writers declare a wrong size, which would cut the table.
+    rows = enumerate(sheet.iter_rows(values_only=True), 1)
+    while True:
+        with _reading():
+            chunk = [(number, cells[:_MAX_COLUMNS]) for number, cells in islice(rows, SAMPLE)]
+        if not chunk:
+            return
+        if chunk[-1][0] > _MAX_ROWS:
+            raise InvalidInputError(f"the sheet has over {_MAX_ROWS:,} rows. Save it as CSV")
+        yield from chunk
+
+
+def read_workbook(source: Source, options: ReadOptions) -> Table:
+    import openpyxl  # Here, since it is slow to import and a server never needs it.
+
+    with _reading():
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(source.file).infolist())
+        check_expansion("it", source.size, unpacked)
+        book = openpyxl.load_workbook(source.file, read_only=True, data_only=True)
+    samples = {sheet.title: list(islice(_rows(sheet), SAMPLE)) for sheet in book.worksheets}
+    used = [name for name, rows in samples.items() if columns.usual_filling(rows)]
+    with_searches = [name for name in used if _has_text_header(samples[name], options)]
+    names = with_searches or used or list(samples)[:1]
+    if options.sheet is not None:
+        names = [name for name in samples if name.casefold() == options.sheet.casefold()]
+    if len(names) != 1:
+        raise InvalidInputError(
+            "it is unclear which sheet holds the searches. "
+            f"Give --sheet one of: {', '.join(map(shown, used))}"
+        )
+    layout = columns.find_layout(samples[names[0]], options)
+    return Table(f"the sheet {shown(names[0])}", layout, _rows(book[names[0]]))
+
+
+def _has_text_header(sample: list[Line], options: ReadOptions) -> bool:
+    position = columns.find_header(sample, options)
+    names = {*columns.TEXT_NAMES, columns.normalize(options.text_column)} - {""}
+    return position is not None and any(columns.normalize(c) in names for c in sample[position][1])

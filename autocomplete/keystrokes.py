@@ -1,0 +1,130 @@
+"""Typing one character at a time, under the three names that this exercise is known by."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Self
+
+from autocomplete.errors import ConflictError, InvalidInputError
+from autocomplete.index.search import Index
+from autocomplete.results import Suggestion
+from autocomplete.rules.counts import clean_counts
+from autocomplete.service import Autocomplete
+from autocomplete.store import edits
+from autocomplete.store.transaction import CHUNK
+from autocomplete.text import EXACT, MAX_COUNT, MAX_LENGTH, check_characters
+
+COLLECTION = "keystrokes"
+END_KEY = "#"
+
+
+class Typist:
+    """What has been typed so far. A keystroke costs one look-up."""
+
+    def __init__(
+        self, suggest: Callable[[str], list[Suggestion]], commit: Callable[[str], object]
+    ) -> None:
+        self.typed = ""
+        self._suggest = suggest
+        self._commit = commit
+
+    def press(self, character: str) -> list[str]:
+        check_characters(character, "keystroke")
+        if len(character) != 1:
+            raise InvalidInputError("Type exactly one character at a time.")
+        if character != END_KEY:
+            self.typed += character
+            return self.suggestions()
+        try:
+            if self.typed:
+                self._commit(self.typed)
+        except InvalidInputError:
+            self.typed = ""  # It can never be stored. After an outage, "#" can be pressed again.
+            raise
+        self.typed = ""
+        return []
+
+    def suggestions(self) -> list[str]:
+        if len(self.typed) > MAX_LENGTH:
+            return []
+        return [suggestion.text for suggestion in self._suggest(self.typed)]
+
+
+def _count_once(index: Index, text: str) -> None:
+    _, _, count = index.get(EXACT.clean(text)) or (text, text, 0)
+    index.update([(text, text, min(count + 1, MAX_COUNT))])
+
+
+class _Keystrokes:
+    """Without `database_url` the history is a trie and nothing else: no file and no thread.
+
+    With it, the history is the `exact` collection "keystrokes". The given counts are its seeded
+    counts, so constructing again with the same lists changes nothing.
+    """
+
+    def __init__(
+        self, sentences: Iterable[str], times: Iterable[int], *, database_url: str | None = None
+    ) -> None:
+        texts, numbers = list(sentences), list(times)
+        if len(texts) != len(numbers):
+            raise InvalidInputError(
+                f"There are {len(texts)} sentences but {len(numbers)} counts. Give one for each."
+            )
+        counts: Counter[str] = Counter()
+        for text, count in clean_counts(zip(texts, numbers, strict=True), EXACT):
+            counts[text] = min(counts[text] + count, MAX_COUNT)
+        self._history = None
+        if database_url is None:
+            index = Index(EXACT, ((text, text, count) for text, count in counts.items()))
+            self._typist = Typist(
+                partial(index.starting_with, limit=3), partial(_count_once, index)
+            )
+            return
+        self._history = history = Autocomplete(database_url, collections=[COLLECTION])
+        with suppress(ConflictError):
+            history.create_collection(COLLECTION, "exact")
+        if history._caches[COLLECTION].matching is not EXACT:
+            raise ConflictError(f'The collection "{COLLECTION}" must be exact. Drop it first.')
+        rows = list(counts.items())
+        for start in range(0, len(rows), CHUNK):
+            change = partial(edits.set_seeds, rows=rows[start : start + CHUNK])
+            history._runtime.revise(COLLECTION, change)
+        self._typist = Typist(
+            partial(history.suggest, collection=COLLECTION),
+            partial(history.commit, collection=COLLECTION),
+        )
+
+    def close(self) -> None:
+        """Release the database now, if there is one, rather than when this is collected."""
+        if self._history:
+            self._history.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AutocompleteSystem(_Keystrokes):
+    def input(self, c: str) -> list[str]:
+        """Up to three sentences that start with what was typed. `#` commits it and gives `[]`."""
+        return self._typist.press(c)
+
+
+class SearchAutocomplete(_Keystrokes):
+    def __init__(
+        self, phrases: Iterable[str], counts: Iterable[int], *, database_url: str | None = None
+    ) -> None:
+        super().__init__(phrases, counts, database_url=database_url)
+
+    def getSuggestions(self, ch: str) -> list[str]:
+        """Up to three phrases that start with what was typed. `#` commits it and gives `[]`."""
+        return self._typist.press(ch)
+
+
+class SentenceAutocomplete(_Keystrokes):
+    def typeChar(self, c: str) -> list[str]:
+        """Up to three sentences that start with what was typed. `#` commits it and gives `[]`."""
+        return self._typist.press(c)

@@ -1,0 +1,113 @@
+"""Seed revisions for admins who have no Alembic project.
+
+Each is an Alembic revision with no parent, recorded in a table apart from the schema's version.
+So seeds can be applied and rolled back one by one, and never collide with a package upgrade.
+"""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+
+from alembic.operations import Operations
+from alembic.runtime.migration import MigrationContext
+from alembic.util import load_python_file
+
+from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputError
+from autocomplete.files.columns import ReadOptions
+from autocomplete.files.reader import Reader
+from autocomplete.files.source import open_source
+from autocomplete.rules.settings import check_name
+from autocomplete.store import migrate
+from autocomplete.store.database import Database
+from autocomplete.store.transaction import Transaction
+from autocomplete.text import EXACT, FOLDED, MAX_COUNT
+
+_PREFIX = "seed_"
+_TEMPLATE = '''\
+"""Seed {size:,} sentences. Roll this revision back before you change it."""
+
+from alembic import op
+
+from autocomplete.seeding import seed, unseed
+
+revision = {revision!r}
+down_revision = None
+
+COLLECTION = {collection!r}
+ROWS = {{
+{rows}}}
+
+
+def upgrade() -> None:
+    seed(op.get_bind(), ROWS, collection=COLLECTION)
+
+
+def downgrade() -> None:
+    unseed(op.get_bind(), ROWS, collection=COLLECTION)
+'''
+
+
+def revision_id(name: str) -> str:
+    return name if name.startswith(_PREFIX) else _PREFIX + name
+
+
+def write(
+    folder: Path, name: str, path: str | os.PathLike[str], collection: str, options: ReadOptions
+) -> tuple[Path, Reader]:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,27}", name):
+        raise InvalidInputError("A seed's name is 1 to 27 ASCII letters, digits, - or _.")
+    target = folder / f"{revision_id(name)}.py"
+    if target.exists():
+        raise ConflictError(f"{target} exists already. Choose another name.")
+    counts: Counter[str] = Counter()
+    with open_source(path, options.encoding) as source:
+        # The texts stay as they are; the collection's own rules apply when the seed does.
+        reader = Reader(source, EXACT, options)
+        for text, count, _, _ in reader:
+            counts[text] += count if FOLDED.clean_prefix(text) else 0
+    rows = [f"    {text!r}: {min(n, MAX_COUNT)},\n" for text, n in (+counts).most_common()]
+    source_code = _TEMPLATE.format(
+        size=len(rows), revision=target.stem, collection=check_name(collection), rows="".join(rows)
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    target.write_text(source_code, encoding="utf-8")
+    return target, reader
+
+
+def available(folder: Path) -> list[str]:
+    """In the order in which they are applied."""
+    return sorted(path.stem for path in folder.glob(f"{_PREFIX}*.py"))
+
+
+def upgrade(database: Database, folder: Path) -> list[str]:
+    """Apply each pending seed in a transaction of its own. Returns those."""
+    applied = []
+    for revision in available(folder):
+        with database.exclusive() as tx:
+            if revision not in migrate.applied_seeds(tx):
+                _run(tx, folder, revision, "upgrade")
+                applied.append(revision)
+    return applied
+
+
+def downgrade(database: Database, folder: Path, revision: str) -> None:
+    with database.exclusive() as tx:
+        if revision not in (applied := migrate.applied_seeds(tx)):
+            raise InvalidInputError(
+                f"{revision} is not applied. Name one of: {', '.join([*applied, 'base'])}."
+            )
+        _run(tx, folder, revision, "downgrade")
+
+
+def _run(tx: Transaction, folder: Path, revision: str, step: str) -> None:
+    path = folder / f"{revision}.py"
+    if not path.exists():
+        raise InvalidInputError(f"{path} is missing. Restore it, or set seeds_dir.")
+    try:
+        with Operations.context(MigrationContext.configure(tx.connection)):
+            getattr(load_python_file(folder, path.name), step)()
+    except Exception as error:  # It is the admin's own code.
+        cause = getattr(error, "orig", error)
+        raise AutocompleteError(f"{path} failed, and changed nothing: {cause}") from None
+    migrate.record_seed(tx, revision, applied=step == "upgrade")
