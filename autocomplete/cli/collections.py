@@ -1,0 +1,85 @@
+"""collections list, create, set and drop."""
+
+import sys
+
+import click
+
+from autocomplete.cli.common import (
+    command,
+    json_option,
+    open_history,
+    parse_pairs,
+    print_json,
+    remember_options,
+)
+from autocomplete.results import Collection
+from autocomplete.rules.settings import CollectionSettings
+
+_SETTINGS_HELP = "\b\nSettings:\n" + "\n".join(
+    f"  {name:21}{field.description}" for name, field in CollectionSettings.model_fields.items()
+)
+
+
+def _line(collection: Collection) -> str:
+    """Its name, and the settings that differ from the defaults, as `set` takes them."""
+    defaults = CollectionSettings().model_dump()
+    pairs = [
+        f"{key}={','.join(value) if isinstance(value, list) else str(value).lower()}"
+        for key, value in collection.settings.items()
+        if value != defaults[key]
+    ]
+    return f"{collection.name}\t" + " ".join([f"matching={collection.matching}", *pairs])
+
+
+@command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List the collections, with the settings that differ from the defaults."""
+    found = open_history().collections()
+    if as_json:
+        print_json({"collections": found})
+    else:
+        click.echo("\n".join(map(_line, found)))
+
+
+@command()
+@click.argument("name")
+@click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
+@click.option(
+    "--matching", type=click.Choice(["folded", "exact"]), default="folded", show_default=True
+)
+def create(name: str, pairs: tuple[str, ...], matching: str) -> None:
+    """Make a collection. Its matching cannot be changed later."""
+    settings = parse_pairs(pairs)
+    open_history().create_collection(name, settings.pop("matching", None) or matching, **settings)
+    click.echo(f"Created {name}.")
+
+
+@command("set")
+@click.argument("name")
+@click.argument("pairs", metavar="KEY=VALUE...", nargs=-1, required=True)
+def set_(name: str, pairs: tuple[str, ...]) -> None:
+    """Change a collection's settings, in every worker. KEY=default resets one."""
+    click.echo(_line(open_history().configure(name, **parse_pairs(pairs))))
+
+
+@command()
+@click.argument("name")
+@click.option("--yes", is_flag=True, help="Do not ask, which it does only in a terminal.")
+def drop(name: str, yes: bool) -> None:
+    """Remove a collection with all that is in it."""
+    if not yes and sys.stdin.isatty():
+        click.confirm(f'Remove "{name}" with all its sentences?', abort=True, err=True)
+    open_history().drop_collection(name)
+    click.echo(f"Dropped {name}.")
+
+
+@click.group(commands=[list_, create, set_, drop])
+@remember_options
+def collections() -> None:
+    """List, make, configure and drop collections."""
+
+
+create.epilog = set_.epilog = _SETTINGS_HELP
+
+COMMANDS = [collections]

@@ -1,0 +1,109 @@
+"""The options and the output that commands share."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, get_args
+
+import click
+from pydantic_core import to_jsonable_python
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.files.columns import Format
+from autocomplete.service import Autocomplete
+from autocomplete.settings import HistorySettings, Settings, load_settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _stack(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta[str(option.name)] = value
+
+
+def _remembered(*names: str, **details: Any) -> Callable[[Any], Any]:
+    return click.option(*names, expose_value=False, callback=_remember, **details)
+
+
+# Accepted before and after the subcommand.
+remember_options = _stack(
+    _remembered("--config", metavar="FILE", help="A TOML file of settings."),
+    _remembered("--database-url", metavar="URL", help="[default: sqlite:///autocomplete.db]"),
+)
+collection_option = click.option(
+    "--collection", default="default", metavar="NAME", show_default=True
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+read_options = _stack(
+    click.option("--format", type=click.Choice(get_args(Format)), help="Instead of detecting it."),
+    click.option("--encoding", metavar="NAME", help="[default: UTF-8, or its byte-order mark]"),
+    click.option("--text-column", metavar="NAME", help="A name, or a number from 1."),
+    click.option("--count-column", metavar="NAME", help='Likewise; "none" counts each row once.'),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."),
+)
+
+
+def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
+    return lambda function: click.command(name)(remember_options(function))
+
+
+def current_settings(**flags: Any) -> Settings:
+    meta = click.get_current_context().meta
+    return load_settings(meta.get("config"), database_url=meta.get("database_url"), **flags)
+
+
+def open_history(*cached: str) -> Autocomplete:
+    """Open until the command ends. Only the named collections get a cache."""
+    settings = current_settings()
+    options = settings.part(HistorySettings) | {"collections": list(cached)}
+    return click.get_current_context().with_resource(Autocomplete(settings.database_url, **options))
+
+
+def parse_pairs(pairs: Iterable[str]) -> dict[str, str | None]:
+    """`KEY=VALUE` arguments. `KEY=` and `KEY=default` give a setting its default."""
+    settings: dict[str, str | None] = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or key in ("self", "collection"):
+            raise InvalidInputError(f"{json.dumps(pair)} is no setting. Write KEY=VALUE.")
+        settings[key] = None if value in ("", "default") else value
+    return settings
+
+
+def one_line(text: str) -> str:
+    """An exact collection's text may hold tabs and line breaks."""
+    return "".join(ascii(c)[1:-1] if c.isspace() and c != " " else c for c in text)
+
+
+def note(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(to_jsonable_python(value), ensure_ascii=False))
+
+
+def print_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for name in header:
+        table.add_column(Text(name), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(one_line(str(cell))) for cell in row))  # Text, so never markup.
+    console = Console()
+    (console if console.is_terminal else Console(width=1000)).print(table)

@@ -1,0 +1,119 @@
+"""db: the schema, seed revisions, backups and copies."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from autocomplete import seed_revisions
+from autocomplete.cli.common import (
+    collection_option,
+    command,
+    current_settings,
+    note,
+    plural,
+    read_options,
+    remember_options,
+)
+from autocomplete.cli.files import describe_skipped
+from autocomplete.errors import InvalidInputError
+from autocomplete.files.columns import ReadOptions
+from autocomplete.store import catalog, copying, migrate
+from autocomplete.store.database import Database
+
+_seeds_option = click.option("--seeds-dir", metavar="FOLDER", help="[default: seeds]")
+
+
+def _open(url: str | None = None) -> Database:
+    database = Database(url or current_settings().database_url)
+    return click.get_current_context().with_resource(database)
+
+
+def _folder(seeds_dir: str | None) -> Path:
+    return current_settings(seeds_dir=seeds_dir).seeds_dir
+
+
+@command()
+@_seeds_option
+def upgrade(seeds_dir: str | None) -> None:
+    """Create or upgrade the tables, then apply the seed revisions that are pending."""
+    migrate.ensure_current(database := _open(), auto_migrate=True)
+    click.echo(f"The schema is at revision {migrate.revisions()[-1]}.")
+    for revision in seed_revisions.upgrade(database, _folder(seeds_dir)):
+        click.echo(f"Applied {revision}.")
+
+
+@command()
+@_seeds_option
+def current(seeds_dir: str | None) -> None:
+    """Print the schema's revision, and the seed revisions."""
+    with _open().read(patience=10) as tx:
+        state = "head" if migrate.is_current(tx) else 'run "autocomplete db upgrade"'
+        click.echo(f"{migrate.current(tx) or 'base'} ({state})")
+        applied = migrate.applied_seeds(tx)
+    for revision in applied:
+        click.echo(f"{revision} (applied)")
+    for revision in seed_revisions.available(_folder(seeds_dir)):
+        if revision not in applied:
+            note(f"{revision} is pending.")
+
+
+@command()
+@click.argument("target")
+@click.option("--yes", is_flag=True, help="Allow a schema downgrade that removes sentences.")
+@_seeds_option
+def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
+    """Roll back the seed named TARGET, or take the schema to that revision or to "base"."""
+    database = _open()
+    if target not in ("base", *migrate.revisions()):
+        seed_revisions.downgrade(database, _folder(seeds_dir), seed_revisions.revision_id(target))
+        click.echo(f"Rolled back {target}. Remove its file, or the next upgrade applies it again.")
+        return
+    with database.exclusive() as tx:
+        if target == "base" and not yes and migrate.is_current(tx) and catalog.is_used(tx):
+            raise InvalidInputError(
+                "That removes every table with all sentences. Back them up, then pass --yes."
+            )
+        migrate.downgrade(tx, target)
+    click.echo(f"The schema is at revision {target}.")
+
+
+@command()
+@click.argument("name")
+@click.option("--from", "path", metavar="FILE", required=True, help="Any file that import reads.")
+@collection_option
+@_seeds_option
+@read_options
+def seed(name: str, path: str, collection: str, seeds_dir: str | None, **options: Any) -> None:
+    """Write a seed revision that holds the searches of a file."""
+    target, reader = seed_revisions.write(
+        _folder(seeds_dir), name, path, collection, ReadOptions(**options)
+    )
+    note("\n".join([*reader.notes, f"{describe_skipped(reader.skipped)}."]))
+    click.echo(f'Wrote {target}. Run "autocomplete db upgrade" to apply it.')
+
+
+@command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Copy a live SQLite database, consistently, to FILE."""
+    migrate.ensure_current(database := _open(), auto_migrate=False)
+    copying.backup(database, file)
+    click.echo(f"Wrote {file}.")
+
+
+@command()
+@click.argument("url")
+def copy(url: str) -> None:
+    """Copy everything to the empty database at URL."""
+    migrate.ensure_current(database := _open(), auto_migrate=False)
+    click.echo(f"Copied everything, with {plural(copying.copy(database, _open(url)), 'sentence')}.")
+
+
+@click.group(commands=[upgrade, current, downgrade, seed, backup, copy])
+@remember_options
+def db() -> None:
+    """The schema, seed revisions, backups and copies."""
+
+
+COMMANDS = [db]

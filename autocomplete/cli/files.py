@@ -1,0 +1,154 @@
+"""import, export and evaluate."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any, get_args
+
+import click
+from rich.console import Console
+from rich.progress import Progress
+
+from autocomplete import evaluation, importing
+from autocomplete.cli.common import (
+    collection_option,
+    command,
+    json_option,
+    note,
+    open_history,
+    parse_pairs,
+    plural,
+    print_json,
+    print_table,
+    read_options,
+)
+from autocomplete.files.columns import ReadOptions
+from autocomplete.files.export import ExportFormat
+from autocomplete.results import ImportReport
+from autocomplete.rules.settings import CollectionSettings
+
+_COMPARED = ("matches=prefix", "matches=prefix,word,typo,tail")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[importing.Progress]:
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Reading", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage.capitalize(), completed=done, total=total
+        )
+
+
+def describe_skipped(skipped: Mapping[str, int]) -> str:
+    reasons = ", ".join(f"{reason}: {rows:,}" for reason, rows in skipped.items())
+    return f"{sum(skipped.values()):,} skipped" + (f" ({reasons})" if reasons else "")
+
+
+@command("import")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@collection_option
+@read_options
+@click.option("--learned", is_flag=True, help="It is a raw visitor log: thresholds apply.")
+@click.option("--again", is_flag=True, help="Add a file that has been imported before.")
+@click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
+def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: Any) -> None:
+    """Add the searches in each FILE; "-" is standard input.
+
+    Reads CSV, TSV, JSON, JSON Lines, xlsx, one search a line and `uniq -c` output, gzipped or not.
+    """
+    history = open_history()
+
+    def run(path: str, dry_run: bool) -> ImportReport:
+        with _progress_bar() as bar:
+            return history.import_file(path, collection, dry_run=dry_run, progress=bar, **options)
+
+    # A bad file among several stops the command before any is written. A pipe is read only once.
+    for path in () if dry_run else paths[1:]:
+        if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
+            run(path, dry_run=True)
+    for path in paths:
+        _print_report(path, run(path, dry_run), dry_run)
+
+
+def _print_report(path: str, report: ImportReport, dry_run: bool) -> None:
+    if report.already_imported:
+        click.echo(f"{path}: already imported, so nothing was added. Pass --again to add it again.")
+        return
+    outcome = (
+        f"{report.added:,} added, {report.merged:,} merged, {describe_skipped(report.skipped)}"
+    )
+    click.echo(f"{path}: {outcome}." + " Dry run: nothing was written." * dry_run)
+    for line in report.notes:
+        click.echo(f"  {line}")
+
+
+@command()
+@click.option(
+    "--format", type=click.Choice(get_args(ExportFormat)), default="jsonl", show_default=True
+)
+@collection_option
+def export(format: ExportFormat, collection: str) -> None:
+    """Write the sentences, hidden ones too, to standard output."""
+    open_history().export(sys.stdout, collection, format=format)
+    sys.stdout.flush()
+
+
+@command()
+@click.argument("path", metavar="LOG")
+@click.option(
+    "--compare",
+    multiple=True,
+    metavar='"KEY=VALUE ..."',
+    help="A set of collection settings; give it twice or more.  [default: prefix, and all kinds]",
+)
+@click.option(
+    "--split-at", type=click.DateTime(), metavar="DATE", help="[default: after 80% of the rows]"
+)
+@click.option(
+    "--matching", type=click.Choice(["folded", "exact"]), default="folded", show_default=True
+)
+@read_options
+@json_option
+def evaluate(
+    path: str,
+    compare: tuple[str, ...],
+    split_at: datetime | None,
+    matching: str,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Score settings on your own LOG of searches. The stored history is not touched."""
+    labels = compare if len(compare) > 1 else (_COMPARED[0], *(compare or _COMPARED[1:]))
+    sets = {label: parse_pairs(label.split()) for label in labels}
+    for settings in sets.values():
+        CollectionSettings().changed(settings)
+    moment = split_at and split_at.replace(tzinfo=UTC)
+    log = evaluation.read_log(path, ReadOptions(**options), moment, matching)
+    note("\n".join(log.notes))
+    note(f"Learning from {plural(len(log.earlier), 'row')}, scoring {len(log.later):,}.")
+    scores = {label: evaluation.evaluate(log, settings) for label, settings in sets.items()}
+    if as_json:
+        results = [{"settings": label, "by_prefix_length": each} for label, each in scores.items()]
+        print_json({"learned": len(log.earlier), "scored": len(log.later), "results": results})
+        return
+    print_table(
+        ["prefix", "searches", "settings", "MRR@10", "success@3", "keystrokes saved"],
+        (
+            [
+                length,
+                each[length].searches,
+                label,
+                f"{each[length].mrr:.3f}",
+                f"{each[length].success_at_3:.1%}",
+                f"{each[length].keystrokes_saved:.1%}",
+            ]
+            for length in scores[labels[0]]
+            for label, each in scores.items()
+        ),
+    )
+
+
+COMMANDS = [import_, export, evaluate]

@@ -1,0 +1,86 @@
+"""serve, suggest and commit."""
+
+import tempfile
+from dataclasses import asdict
+from importlib.resources import as_file, files
+
+import click
+
+from autocomplete.cli.common import (
+    collection_option,
+    command,
+    current_settings,
+    json_option,
+    one_line,
+    open_history,
+    print_json,
+)
+from autocomplete.rules.settings import MATCH_KINDS
+from autocomplete.service import Autocomplete
+from autocomplete.web import server
+
+
+@command()
+@click.option("--host", help="[default: 127.0.0.1]")
+@click.option("--port", type=int, help="[default: 8000]")
+@click.option("--workers", type=int, help="Processes, each with its own cache.  [default: 1]")
+@click.option("--demo", is_flag=True, help="Use a temporary database of sample searches.")
+def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -> None:
+    """Run the HTTP service until SIGTERM."""
+    settings = current_settings(host=host, port=port, workers=workers)
+    if demo:
+        temporary = tempfile.TemporaryDirectory(prefix="autocomplete-demo-")
+        url = f"sqlite:///{click.get_current_context().with_resource(temporary)}/demo.db"
+        with (
+            Autocomplete(url, collections=[]) as history,
+            as_file(files("autocomplete.cli") / "demo.tsv") as searches,
+        ):
+            history.configure(matches=list(MATCH_KINDS))
+            history.import_file(searches)
+        settings = settings.model_copy(update={"database_url": url, "collections": None})
+    server.serve(settings)
+
+
+@command()
+@click.argument("prefix")
+@click.option("--limit", default=3, show_default=True, help="From 1 to 10.")
+@click.option("--matches", metavar="KINDS", help="Narrow the kinds of match, as in prefix,word.")
+@collection_option
+@json_option
+def suggest(prefix: str, limit: int, matches: str | None, collection: str, as_json: bool) -> None:
+    """Print the suggestions for PREFIX."""
+    found = open_history(collection).suggest(prefix, limit, collection, matches=matches)
+    if as_json:
+        items = [{k: v for k, v in asdict(each).items() if v is not None} for each in found]
+        print_json({"query": prefix, "suggestions": items})
+    else:
+        for suggestion in found:
+            click.echo(one_line(suggestion.text))
+
+
+@command()
+@click.argument("text")
+@click.option("--count", default=1, show_default=True)
+@click.option("--visitor", metavar="ID", help="Who submitted it.")
+@click.option("--idempotency-key", metavar="KEY", help="A repeat with this key counts nothing.")
+@collection_option
+@json_option
+def commit(
+    text: str,
+    count: int,
+    visitor: str | None,
+    idempotency_key: str | None,
+    collection: str,
+    as_json: bool,
+) -> None:
+    """Record that TEXT was submitted, and print its count."""
+    committed = open_history().commit(
+        text, collection, count=count, visitor=visitor, idempotency_key=idempotency_key
+    )
+    if as_json:
+        print_json(committed)
+    else:
+        click.echo(f"{one_line(committed.text)}\t{committed.count}")
+
+
+COMMANDS = [serve, suggest, commit]

@@ -1,0 +1,1 @@
+"""The HTTP interface: Flask, and the files of the search box and the pages."""

@@ -1,0 +1,129 @@
+"""The routes behind the admin token. Each is one call of the Python API, under the same name."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel
+
+from autocomplete.results import Explanation, SentencePage, Stats
+from autocomplete.service import Autocomplete
+from autocomplete.web import models
+from autocomplete.web.parsing import MAX_BULK_BODY
+from autocomplete.web.replies import Reply, reply
+from autocomplete.web.site import Route, Site
+
+_Call = Callable[[Autocomplete, Any], Any]
+
+
+def _get(name: str, summary: str, query: type[BaseModel] | None, output: Any, call: _Call) -> Route:
+    def handler(site: Site, given: Any) -> object:
+        return call(site.history, given)
+
+    return Route("GET", f"/admin/{name}", summary, handler, query, output, guard="admin")
+
+
+def _post(name: str, summary: str, body: type[BaseModel], call: _Call) -> Route:
+    def handler(site: Site, given: Any) -> models.Changed:
+        result = call(site.history, given)
+        return models.Changed(changed=int(result) if isinstance(result, int) else 1)
+
+    path, output = f"/admin/{name}", models.Changed
+    return Route(
+        "POST", path, summary, handler, body, output, guard="admin", max_body=MAX_BULK_BODY
+    )
+
+
+def _metrics(site: Site, _: None) -> Reply:
+    assert site.metrics
+    return reply(site.metrics.render(), "text/plain; version=0.0.4; charset=utf-8")
+
+
+def _given(settings: BaseModel) -> dict[str, Any]:
+    return settings.model_dump(exclude_unset=True)
+
+
+ROUTES = [
+    Route(
+        "GET", "/metrics", "Prometheus metrics", _metrics, None, None, {"text/plain": str}, "admin"
+    ),
+    _get(
+        "collections",
+        "List the collections with their settings",
+        None,
+        models.Collections,
+        lambda history, _: models.Collections(collections=history.collections()),
+    ),
+    _post(
+        "collections/create",
+        "Make a collection",
+        models.CreateCollection,
+        lambda history, b: history.create_collection(
+            b.collection, b.matching, **_given(b.settings)
+        ),
+    ),
+    _post(
+        "collections/set",
+        "Change a collection's settings",
+        models.Configure,
+        lambda history, body: history.configure(body.collection, **_given(body.settings)),
+    ),
+    _post(
+        "collections/drop",
+        "Remove a collection with all that is in it",
+        models.Named,
+        lambda history, body: history.drop_collection(body.collection),
+    ),
+    _get(
+        "stats",
+        "Totals, and commits per day",
+        models.InCollection,
+        Stats,
+        lambda history, query: history.stats(query.collection),
+    ),
+    _get(
+        "sentences",
+        "List and search sentences, hidden ones too",
+        models.SentencesQuery,
+        SentencePage,
+        lambda history, query: history.sentences(**dict(query)),
+    ),
+    _get(
+        "explain",
+        "A sentence's counts, its rank, and the rule that hides or lifts it",
+        models.ExplainQuery,
+        Explanation,
+        lambda history, query: history.explain(**dict(query)),
+    ),
+    _get(
+        "blocks",
+        "List the blocks",
+        models.InCollection,
+        models.Blocks,
+        lambda history, query: models.Blocks(blocks=history.blocks(query.collection)),
+    ),
+    _post("delete", "Remove a sentence", models.OneText, lambda h, body: h.delete(**dict(body))),
+    _post("set-count", "Replace a count", models.SetCount, lambda h, b: h.set_count(**dict(b))),
+    _post("pin", "Put a sentence first", models.OneText, lambda h, body: h.pin(**dict(body))),
+    _post("unpin", "Remove a pin", models.OneText, lambda h, body: h.unpin(**dict(body))),
+    _post(
+        "block",
+        "Hide the sentences that hold a word or phrase",
+        models.Blocking,
+        lambda history, body: history.block(body.text, body.collection, exact=body.exact),
+    ),
+    _post(
+        "unblock",
+        "Remove a block",
+        models.Blocking,
+        lambda history, body: history.unblock(body.text, body.collection, exact=body.exact),
+    ),
+    _post(
+        "forget", "Take back a visitor's commits", models.Forget, lambda h, b: h.forget(**dict(b))
+    ),
+    _post(
+        "prune",
+        "Apply retention_days and max_sentences now",
+        models.InCollection,
+        lambda history, body: history.prune(body.collection),
+    ),
+]

@@ -1,0 +1,122 @@
+"""The blueprint for a host's Flask app, and the app that stands alone."""
+
+from collections.abc import Callable, Iterable
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from flask import Blueprint, Flask, Response, request
+from flask.blueprints import BlueprintSetupState
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from autocomplete.service import Autocomplete
+from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
+from autocomplete.web import admin, openapi, pages, public
+from autocomplete.web.dispatch import responder
+from autocomplete.web.replies import CODES, Refusal, Reply, error_reply
+from autocomplete.web.site import Route, Site
+
+_STATUS = {int(status): f"{int(status)} {status.phrase}" for status in HTTPStatus}
+
+
+def create_blueprint(
+    history: Autocomplete, name: str = "autocomplete", **settings: Any
+) -> Blueprint:
+    """The routes, to mount in a host's app. It adds no hook and no error handler.
+
+    `settings` are the HTTP ones of docs/settings.md; variables and files are not read. Mounted
+    without a prefix, it leaves `/` to the host.
+    """
+    return _blueprint(Site(history, validate(WebSettings, settings)), name, alone=False)
+
+
+def create_app(config: str | Path | None = None, **settings: Any) -> Flask:
+    """A WSGI app for any server. Arguments beat AUTOCOMPLETE_* variables and the TOML file.
+
+    Its history is `app.extensions["autocomplete"]`.
+    """
+    return build_app(load_settings(config, **settings))
+
+
+def build_app(settings: Settings) -> Flask:
+    history = Autocomplete(settings.database_url, **settings.part(HistorySettings))
+    site = Site(history, settings)
+    app = Flask("autocomplete.web", static_folder=None)
+    app.extensions["autocomplete"] = history
+    app.register_blueprint(_blueprint(site, "autocomplete", alone=True))
+    app.register_error_handler(HTTPException, _routing_error)
+    app.wsgi_app = _fast_path(app, site)  # type: ignore[method-assign, assignment]
+    return app
+
+
+def _routes(site: Site, *, at_root: bool) -> list[Route]:
+    """What is switched off has no route, so it cannot shadow one of a host's."""
+    settings = site.settings
+    home = pages.HOME if settings.home_page and at_root else []
+    guarded = admin.ROUTES + pages.ADMIN if settings.admin_token else []
+    shared = pages.SHARED if home or guarded else []
+    search = pages.OPENSEARCH if settings.search_url else []
+    return openapi.with_description(
+        [*public.ROUTES, *pages.WIDGET, *home, *guarded, *shared, *search]
+    )
+
+
+def _response(answer: Reply) -> Response:
+    return Response(answer.body, _STATUS[answer.status], answer.headers)
+
+
+def _blueprint(site: Site, name: str, *, alone: bool) -> Blueprint:
+    blueprint = Blueprint(name, __name__)
+
+    @blueprint.record
+    def add_routes(state: BlueprintSetupState) -> None:
+        for route in _routes(site, at_root=alone or bool((state.url_prefix or "").strip("/"))):
+            endpoint = route.path.strip("/").replace(".", "_").replace("/", "_") or "home"
+            state.add_url_rule(
+                route.path, endpoint, _view(site, route), methods=[route.method, "OPTIONS"]
+            )
+
+    return blueprint
+
+
+def _view(site: Site, route: Route) -> Callable[..., Response]:
+    respond = responder(site, route)
+    return lambda **_: _response(respond(request.environ))  # A prefix may have variables.
+
+
+def _routing_error(error: HTTPException) -> Response | HTTPException:
+    if isinstance(error, MethodNotAllowed):
+        allowed = ", ".join(sorted(error.valid_methods or ()))
+        refusal = Refusal(405, f"This route takes {allowed}.", ("Allow", allowed))
+    elif error.code == 404:
+        hint = " /admin and /metrics are off until admin_token is set."
+        guarded = request.path.startswith(("/admin", "/metrics"))
+        refusal = Refusal(404, "No such route; /openapi.json lists them." + hint * guarded)
+    elif error.code in CODES:
+        refusal = Refusal(error.code, str(error.description))
+    else:
+        return error
+    return _response(error_reply(refusal))
+
+
+def _fast_path(
+    app: Flask, site: Site
+) -> Callable[[WSGIEnvironment, StartResponse], Iterable[bytes]]:
+    """Answers `GET /suggest` in front of Flask, whose dispatch costs many look-ups.
+
+    It steps aside once someone adds a request hook to the app, since that may be a guard.
+    """
+    flask, respond = app.wsgi_app, responder(site, public.SUGGEST)
+    before, after = app.before_request_funcs, app.after_request_funcs
+
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if environ.get("PATH_INFO") != "/suggest" or environ["REQUEST_METHOD"] != "GET":
+            return flask(environ, start_response)
+        if any(before.values()) or any(after.values()):
+            return flask(environ, start_response)
+        status, headers, body = respond(environ)
+        start_response(_STATUS[status], headers)
+        return [body]
+
+    return application

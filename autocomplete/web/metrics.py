@@ -1,0 +1,93 @@
+"""Prometheus metrics. With PROMETHEUS_MULTIPROC_DIR set, they cover all workers."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
+from prometheus_client.registry import Collector
+
+from autocomplete.live.runtime import Runtime
+
+_LATENCY = "autocomplete_request_seconds"
+_FRESH_AT = "autocomplete_cache_fresh_at_seconds"
+
+
+class Metrics(Collector):
+    def __init__(self, runtime: Runtime) -> None:
+        self._follower = follower = runtime.follower
+        self._registry = own = CollectorRegistry()
+        self._latency = Histogram(
+            _LATENCY,
+            "Time to answer a request.",
+            ["route", "status"],
+            buckets=(0.0001, 0.0005, 0.001, 0.005, 0.02, 0.1, 0.5, 1, 5),
+            registry=own,
+        )
+        self._series: dict[tuple[str, int], Histogram] = {}
+        self.empty_answers = Counter(
+            "autocomplete_empty_answers", "Answers without a suggestion.", registry=own
+        )
+        batch_size = Histogram(
+            "autocomplete_commit_batch_size",
+            "Commits merged into one transaction.",
+            buckets=(1, 2, 4, 8, 16, 32, 64, 128, 256),
+            registry=own,
+        )
+        fresh_at = Gauge(_FRESH_AT, "Internal.", registry=own, multiprocess_mode="liveall")
+        runtime.flusher.on_batch = batch_size.observe
+        follower.on_poll = lambda: fresh_at.set(time.time() - follower.stale_seconds)
+
+    def observe(self, route: str, status: int, seconds: float) -> None:
+        series = self._series.get((route, status))
+        if series is None:
+            series = self._series[route, status] = self._latency.labels(route, status)
+        series.observe(seconds)
+
+    def render(self) -> bytes:
+        registry = CollectorRegistry(auto_describe=False)
+        registry.register(self)
+        return generate_latest(registry)
+
+    def collect(self) -> Iterator[Metric]:
+        shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
+        source: Any = MultiProcessCollector(None) if shared else self._registry  # type: ignore[no-untyped-call]
+        lag = self._follower.stale_seconds
+        # Requests are the histogram's counts, so that a request pays for one metric, not two.
+        requests = CounterMetricFamily(
+            "autocomplete_requests", "Requests answered.", labels=["route", "status"]
+        )
+        for family in source.collect():
+            if family.name == _FRESH_AT:
+                lag = max([lag, *_lags(family.samples)])
+            elif family.name.startswith("autocomplete_"):
+                yield family
+            for sample in family.samples:
+                if sample.name == f"{_LATENCY}_count":
+                    requests.add_metric(
+                        [sample.labels["route"], sample.labels["status"]], sample.value
+                    )
+        yield requests
+        yield GaugeMetricFamily(
+            "autocomplete_cache_lag_seconds", "Age of the stalest worker's cache.", lag
+        )
+        sentences = GaugeMetricFamily(
+            "autocomplete_sentences", "Sentences that can be suggested.", labels=["collection"]
+        )
+        for name, cache in list(self._follower.caches.items()):
+            sentences.add_metric([name], len(cache.index))
+        yield sentences
+
+
+def _lags(samples: Iterable[Any]) -> Iterator[float]:
+    for sample in samples:
+        if sample.value and (pid := int(sample.labels.get("pid", 0))):
+            try:
+                os.kill(pid, 0)
+            except OSError:
+                mark_process_dead(pid)  # type: ignore[no-untyped-call]
+            else:
+                yield time.time() - sample.value

@@ -1,0 +1,166 @@
+"""What requests and answers hold. These models validate requests, and build /openapi.json."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from autocomplete.index.trie import TOP
+from autocomplete.results import Block, Collection, MatchKind
+from autocomplete.rules.settings import MATCH_KINDS, NAME_PATTERN, CollectionSettings
+from autocomplete.service import MAX_BATCH
+from autocomplete.store.browsing import MAX_PAGE, Order
+from autocomplete.text import MAX_COUNT, MAX_LENGTH, MatchingName
+
+_KIND = f"({'|'.join(MATCH_KINDS)})"
+
+# The collection's own rules check texts, since the limit applies after cleaning.
+Text = Annotated[str, Field(description=f"At most {MAX_LENGTH} characters.", examples=["oak desk"])]
+Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$", examples=["default"])]
+Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
+
+
+class SuggestQuery(BaseModel):
+    q: Text | None = Field(None, description="What has been typed. It may be empty.")
+    term: Text | None = Field(None, description="Another name for q.")
+    limit: int = Field(3, ge=1, le=TOP)
+    collection: str = Field("default", examples=["default"])
+    matches: str | None = Field(
+        None, pattern=f"^{_KIND}(,{_KIND})*$", description="Narrows the collection's kinds."
+    )
+    format: Literal["json", "list", "select2", "options", "opensearch"] = "json"
+
+
+class CommitBody(BaseModel):
+    text: Text
+    collection: Name = "default"
+    count: Count = Field(1, description="Above 1 it needs the commit_token.")
+    visitor: Text | None = Field(None, description="Needs the commit_token.")
+
+
+class BatchItem(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: Text
+    count: Count = 1
+    visitor: Text | None = None
+
+
+class BatchBody(BaseModel):
+    sentences: list[BatchItem] = Field(max_length=MAX_BATCH)
+    collection: Name = "default"
+    visitor: Text | None = None
+
+
+class InCollection(BaseModel):
+    # A misspelt "collection" must not send an admin's change to the default one.
+    model_config = ConfigDict(extra="forbid")
+
+    collection: Name = "default"
+
+
+class OneText(InCollection):
+    text: Text
+
+
+class SetCount(OneText):
+    count: int = Field(ge=0, le=MAX_COUNT)
+
+
+class Blocking(InCollection):
+    text: Text | list[Text]
+    exact: bool = False
+
+
+class Forget(InCollection):
+    visitor: Text
+
+
+class SentencesQuery(InCollection):
+    search: str = ""
+    order: Order = "count"
+    hidden: bool = False
+    limit: int = Field(50, ge=1, le=MAX_PAGE)
+    offset: int = Field(0, ge=0, le=MAX_COUNT)
+
+
+class ExplainQuery(OneText):
+    prefix: str | None = None
+
+
+class Named(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    collection: Name
+
+
+class Configure(InCollection):
+    settings: CollectionSettings = Field(description="Only those given are changed.")
+
+
+class CreateCollection(Named):
+    matching: MatchingName = "folded"
+    settings: CollectionSettings = CollectionSettings()
+
+
+class SuggestionOut(BaseModel):
+    text: str
+    count: int | None = Field(None, description="Absent for a tail, or if show_counts is off.")
+    match: MatchKind
+    highlight: tuple[int, int] = Field(description="Start and end in the text, in code points.")
+
+
+class Suggestions(BaseModel):
+    query: str
+    suggestions: list[SuggestionOut]
+
+
+class Select2Item(BaseModel):
+    id: str
+    text: str
+
+
+class Select2(BaseModel):
+    results: list[Select2Item]
+
+
+class CommitOut(BaseModel):
+    text: str
+    count: int | None = Field(
+        None, description="Absent if show_counts is off.", exclude_if=lambda count: count is None
+    )
+
+
+class BatchOut(BaseModel):
+    sentences: list[CommitOut]
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Readiness(Health):
+    stale_seconds: float = Field(description="Since the cache last equalled the database.")
+
+
+class Changed(BaseModel):
+    changed: int = Field(description="How many sentences, blocks or collections it changed.")
+
+
+class Blocks(BaseModel):
+    blocks: list[Block]
+
+
+class Collections(BaseModel):
+    collections: list[Collection]
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+class Error(BaseModel):
+    error: Problem
+
+
+Document = dict[str, Any]

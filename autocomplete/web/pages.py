@@ -1,0 +1,80 @@
+"""The search box's files, the two pages and the OpenSearch description."""
+
+from functools import cache
+from html import escape
+from importlib.resources import files
+from pathlib import PurePath
+from urllib.parse import urlsplit
+
+from flask import request
+
+from autocomplete.web.replies import Reply, reply
+from autocomplete.web.site import Route, Site
+
+_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".html": "text/html",
+    ".svg": "image/svg+xml",
+}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
+    " form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_DESCRIPTION = "application/opensearchdescription+xml"
+_SEARCH_LINK = f'<link rel="search" type="{_DESCRIPTION}" title="Search" href="opensearch.xml">'
+
+
+@cache
+def _read(name: str) -> str:
+    return files("autocomplete.web").joinpath("static", name).read_text(encoding="utf-8")
+
+
+def _file(path: str, name: str, summary: str) -> Route:
+    kind = _TYPES[PurePath(name).suffix]
+
+    def handler(site: Site, _: None) -> Reply:
+        text = _read(name)
+        if site.settings.search_url:
+            text = text.replace("<!-- search -->", _SEARCH_LINK)
+        answer = reply(text.encode(), f"{kind}; charset=utf-8", cache="max-age=300")
+        answer.headers.append(("Content-Security-Policy", _POLICY))
+        return answer
+
+    return Route("GET", path, summary, handler, other_outputs={kind: str})
+
+
+def _assets(*names: str) -> list[Route]:
+    return [_file(f"/autocomplete/{name}", name, "Part of a page") for name in names]
+
+
+def _description(site: Site, _: None) -> Reply:
+    search_url = site.settings.search_url or ""
+    base = request.base_url.removesuffix("opensearch.xml")
+    if site.settings.trusted_proxies and request.headers.get("X-Forwarded-Proto") == "https":
+        base = base.replace("http://", "https://", 1)
+    document = _read("opensearch.xml").format(
+        name=escape((urlsplit(search_url).hostname or "").removeprefix("www.")[:16]),
+        search_url=escape(search_url),
+        suggest_url=escape(base + "suggest?format=opensearch&limit=10&q={searchTerms}"),
+    )
+    return reply(document.encode(), _DESCRIPTION)
+
+
+WIDGET = [
+    _file("/autocomplete.js", "autocomplete.js", "The search box"),
+    _file("/autocomplete.css", "autocomplete.css", "Its style, which the script loads"),
+]
+SHARED = _assets("pages.css", "icon.svg")
+HOME = [_file("/", "home.html", "A page to try the search box on"), *_assets("home.js")]
+# The page holds no data: it asks for the token, and sends it with each call.
+ADMIN = [_file("/admin/", "admin.html", "The admin page"), *_assets("admin.js")]
+OPENSEARCH = [
+    Route(
+        "GET",
+        "/opensearch.xml",
+        "Lets a browser's address bar use the suggestions",
+        _description,
+        other_outputs={_DESCRIPTION: str},
+    )
+]

@@ -1,0 +1,72 @@
+"""Answers as plain values, so that Flask and the fast path send the same bytes."""
+
+import json
+from typing import NamedTuple
+
+from autocomplete import errors
+
+Headers = list[tuple[str, str]]
+
+JSON = "application/json"
+CODES = {
+    400: "bad_request",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    409: "conflict",
+    413: "too_large",
+    415: "unsupported_media_type",
+    429: "rate_limited",
+    503: "unavailable",
+}
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Headers
+    body: bytes
+
+
+class Refusal(errors.AutocompleteError):
+    """An error that only HTTP knows."""
+
+    def __init__(self, status: int, message: str, *headers: tuple[str, str]) -> None:
+        super().__init__(message)
+        self.status = status
+        self.headers = headers
+
+
+def reply(
+    body: bytes, content_type: str = JSON, status: int = 200, cache: str = "no-store"
+) -> Reply:
+    headers = [
+        ("Content-Type", content_type),
+        ("Content-Length", str(len(body))),
+        ("Cache-Control", cache),
+        ("X-Content-Type-Options", "nosniff"),
+    ]
+    return Reply(status, headers, body)
+
+
+def error_reply(error: errors.AutocompleteError) -> Reply:
+    code = None
+    match error:
+        case Refusal():
+            status = error.status
+        case errors.InvalidInputError():
+            status = 400
+        case errors.UnknownCollectionError():
+            status, code = 404, "unknown_collection"
+        case errors.ConflictError():
+            status = 409
+        case errors.DatabaseUnavailableError(may_have_landed=True):
+            status, code = 503, "may_have_landed"
+        case _:
+            status = 503
+    body = {"error": {"code": code or CODES[status], "message": str(error)}}
+    answer = reply(json.dumps(body).encode(), status=status)
+    answer.headers.extend(error.headers if isinstance(error, Refusal) else ())
+    if status == 503:
+        answer.headers.append(("Retry-After", "1"))
+    return answer

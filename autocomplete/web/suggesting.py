@@ -1,0 +1,67 @@
+"""`GET /suggest`, in each format. The Flask route and the fast path both call `answer`."""
+
+from collections.abc import Callable
+from html import escape
+from json.encoder import encode_basestring as quoted
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.results import Suggestion
+from autocomplete.web.models import SuggestQuery
+from autocomplete.web.replies import JSON, Reply, reply
+from autocomplete.web.site import Site
+
+HTML = "text/html; charset=utf-8"
+OPENSEARCH = "application/x-suggestions+json"
+
+
+def _json(typed: str, found: list[Suggestion]) -> str:
+    items = []
+    for each in found:
+        count = "" if each.count is None else f'"count":{each.count},'
+        start, end = each.highlight
+        items.append(
+            f'{{"text":{quoted(each.text)},{count}"match":"{each.match}",'
+            f'"highlight":[{start},{end}]}}'
+        )
+    return f'{{"query":{quoted(typed)},"suggestions":[{",".join(items)}]}}'
+
+
+def _list(typed: str, found: list[Suggestion]) -> str:
+    return f"[{','.join(quoted(each.text) for each in found)}]"
+
+
+def _select2(typed: str, found: list[Suggestion]) -> str:
+    items = (f'{{"id":{quoted(each.text)},"text":{quoted(each.text)}}}' for each in found)
+    return f'{{"results":[{",".join(items)}]}}'
+
+
+def _options(typed: str, found: list[Suggestion]) -> str:
+    return "".join(f'<option value="{escape(each.text)}"></option>' for each in found)
+
+
+def _opensearch(typed: str, found: list[Suggestion]) -> str:
+    return f"[{quoted(typed)},{_list(typed, found)}]"
+
+
+_FORMATS: dict[str, tuple[Callable[[str, list[Suggestion]], str], str]] = {
+    "json": (_json, JSON),
+    "list": (_list, JSON),
+    "select2": (_select2, JSON),
+    "options": (_options, HTML),
+    "opensearch": (_opensearch, OPENSEARCH),
+}
+
+
+def answer(site: Site, query: SuggestQuery) -> Reply:
+    # Select2 sends both names, and neither when it opens.
+    typed = query.term if query.q is None else query.q
+    if typed is None and query.format != "select2":
+        raise InvalidInputError('The parameter "q" is missing. Ask for /suggest?q=PREFIX.')
+    if query.term is not None and query.term != typed:
+        raise InvalidInputError('The parameters "q" and "term" differ. Send one of them.')
+    typed = typed or ""
+    found = site.history.suggest(typed, query.limit, query.collection, matches=query.matches)
+    if not found and site.metrics:
+        site.metrics.empty_answers.inc()
+    render, content_type = _FORMATS[query.format]
+    return reply(render(typed, found).encode(), content_type)

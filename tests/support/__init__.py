@@ -1,0 +1,1 @@
+"""Real databases, real servers and a brute-force oracle, for tests and benchmarks."""

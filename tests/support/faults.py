@@ -1,0 +1,218 @@
+"""The fault run: keyed commits, moderation and an import, while workers and Postgres break."""
+
+import http.client
+import io
+import json
+import random
+import signal
+import subprocess
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from itertools import count, product
+from pathlib import Path
+from typing import Any
+
+from autocomplete import Autocomplete
+from tests.support.oracle import Oracle
+from tests.support.postgres import Postgres
+from tests.support.processes import COMMAND, Server, environment, eventually, send
+
+WORDS = ["oak", "old", "desk", "door", "lamp", "rug", "red", "café", "cafe", "tall"]
+TEXTS = [" ".join(words) for size in (1, 2, 3) for words in product(WORDS, repeat=size)]
+ADMIN, TRUSTED = "admin-token", "commit-token"
+
+
+@dataclass
+class Outcome:
+    commits: int = 0
+    retries: int = 0
+    moderations: int = 0
+    faults: Counter[str] = field(default_factory=Counter)
+    problems: list[str] = field(default_factory=list)
+
+
+class FaultRun:
+    """The seed fixes what is sent and which faults occur, though not how they interleave."""
+
+    def __init__(self, folder: Path, url: str, postgres: Postgres | None, seed: int) -> None:
+        self.outcome = Outcome()
+        self._folder, self._url, self._postgres, self._seed = folder, url, postgres, seed
+        self._oracle = Oracle()
+        self._lock = threading.Lock()
+        self._done = threading.Event()
+        self._servers: list[Server] = []
+
+    def run(self, commits: int, faults: int, seconds: float) -> Outcome:
+        self._deadline = time.monotonic() + seconds
+        self._oracle.min_visitors = 2
+        with Autocomplete(self._url, collections=[]) as history:
+            history.configure(min_visitors=2)
+        settings = {"database_url": self._url, "admin_token": ADMIN, "commit_token": TRUSTED}
+        with ExitStack() as stack:
+            for _ in range(3):
+                server = Server(
+                    self._folder, (), wait=False, commit_timeout=2, feed_retention=3, **settings
+                )
+                self._servers.append(stack.enter_context(server))
+            pool = stack.enter_context(ThreadPoolExecutor(14))
+            stack.callback(self._done.set)
+            for server in self._servers:
+                server.wait_until_ready()
+            jobs = [pool.submit(self._commit, f"client-{n}") for n in range(12)]
+            jobs += [pool.submit(self._moderate), pool.submit(self._import)]
+            draw = random.Random(self._seed)
+            kinds = ["kill a worker", "pause a worker", "kill a server"]
+            kinds += ["crash Postgres", "freeze Postgres"] if self._postgres else []
+            while self.outcome.faults.total() < faults or self.outcome.commits < commits:
+                for kind in draw.sample(kinds, len(kinds)):
+                    self._check_time()
+                    time.sleep(draw.uniform(0.3, 1.2))
+                    self._break(kind, draw)
+                    self.outcome.faults[kind] += 1
+            self._done.set()
+            for job in jobs:
+                job.result()
+            self._compare()
+        return self.outcome
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise RuntimeError(f"Out of time: {self.outcome}")
+
+    def _break(self, kind: str, draw: random.Random) -> None:
+        server, pause = draw.choice(self._servers), draw.choice([0.2, 1, 2.5, 6])
+        server.wait_until_ready(60)
+        if kind == "kill a worker":
+            send(server.workers(), signal.SIGKILL)
+        elif kind == "pause a worker":  # The longest pause outlasts the feed's retention.
+            send(workers := server.workers(), signal.SIGSTOP)
+            time.sleep(pause)
+            send(workers, signal.SIGCONT)
+        elif kind == "kill a server":
+            server.kill()
+            server.start()
+        elif kind == "crash Postgres" and self._postgres:
+            self._postgres.crash()
+            self._postgres.start()
+        elif self._postgres:
+            with self._postgres.frozen():
+                time.sleep(min(pause, 2.5))
+
+    def _until_acknowledged(self, path: str, body: Any, key: str = "") -> None:
+        token = ADMIN if path.startswith("/admin") else TRUSTED
+        while True:
+            self._check_time()
+            with suppress(OSError, http.client.HTTPException):
+                status, answer, _ = random.choice(self._servers).request(
+                    "POST", path, body, token, key
+                )
+                if status == 200:
+                    return
+                if status != 503:
+                    raise RuntimeError(f"{path} answered {status}: {answer}")
+            with self._lock:
+                self.outcome.retries += 1
+            time.sleep(0.02)
+
+    def _send_commit(self, text: str, visitor: str, key: str) -> None:
+        self._until_acknowledged("/commit", {"text": text, "visitor": visitor}, key)
+        with self._lock:
+            self._oracle.commit(text, 1, visitor)
+            self.outcome.commits += 1
+
+    def _commit(self, name: str) -> None:
+        draw = random.Random(f"{self._seed} {name}")
+        for number in count():
+            if self._done.is_set():
+                return
+            self._send_commit(TEXTS[int(len(TEXTS) * draw.random() ** 3)], name, f"{name} {number}")
+
+    def _moderate(self) -> None:
+        """Only this thread deletes, and only its own sentences, so the order of events is known."""
+        draw, oracle = random.Random(f"{self._seed} moderator"), self._oracle
+        for number in count():
+            if self._done.wait(0.05):
+                return
+            own, word, shared = f"own {number % 20}", draw.choice(WORDS[5:]), draw.choice(TEXTS)
+            visitor = draw.choice(["bot", "ann", "bob"])
+            self._send_commit(draw.choice([own, shared]), visitor, f"moderator {number}")
+            least = draw.choice([1, 3, 6])
+            action, body = draw.choice(
+                [
+                    ("delete", {"text": own}),
+                    ("block", {"text": word}),
+                    ("unblock", {"text": word}),
+                    ("unblock", {"text": word}),
+                    ("pin", {"text": own}),
+                    ("unpin", {"text": own}),
+                    ("forget", {"visitor": "bot"}),
+                    ("collections/set", {"settings": {"min_count": least}}),
+                ]
+            )
+            self._until_acknowledged(f"/admin/{action}", body)
+            with self._lock:
+                self.outcome.moderations += 1
+                if action == "delete":
+                    oracle.delete(own)
+                elif action.endswith("block"):
+                    (oracle.blocks.add if action == "block" else oracle.blocks.discard)(
+                        (word, False)
+                    )
+                elif action.endswith("pin"):
+                    oracle.entries[own].pinned = action == "pin"
+                elif action == "forget":
+                    oracle.forget("bot")
+                else:
+                    oracle.min_count = least
+
+    def _import(self) -> None:
+        """Killed once it has written something, then run until it succeeds."""
+        rows = {f"imported {number}": number % 9 + 1 for number in range(20_000)}
+        rows |= dict.fromkeys(TEXTS[::7], 2)
+        path = self._folder / "import.tsv"
+        path.write_text("".join(f"{text}\t{n}\n" for text, n in rows.items()), encoding="utf-8")
+        command, variables = [*COMMAND, "import", str(path)], environment(database_url=self._url)
+        with subprocess.Popen(
+            command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as first:
+            eventually(
+                lambda: first.poll() is not None or self._servers[0].suggest("imported"), 120
+            )
+            first.kill()
+        while subprocess.run(command, env=variables, capture_output=True).returncode:
+            self._check_time()
+        with self._lock:
+            for text, seeded in rows.items():
+                self._oracle.entries[text].seeded += seeded
+
+    def _compare(self) -> None:
+        out, expected = io.StringIO(), self._oracle.counts()
+        with Autocomplete(self._url, collections=[]) as history:
+            history.export(out)
+        stored = {row["text"]: row["count"] for row in map(json.loads, out.getvalue().splitlines())}
+        self.outcome.problems += [
+            f"{text!r} is stored as {stored.get(text)}, acknowledged {expected.get(text)}"
+            for text in sorted(stored.keys() | expected.keys())
+            if stored.get(text) != expected.get(text)
+        ]
+        prefixes = {"", "o", "own", "own 1", "imported ", "imported 19", *TEXTS[:110]}
+        lists: dict[str, list[tuple[str, int]]] = {prefix: [] for prefix in prefixes}
+        for text, total in self._oracle.visible():
+            for prefix in prefixes:
+                if text.replace("é", "e").startswith(prefix.replace("é", "e")):
+                    lists[prefix].append((text, total))
+        for server in self._servers:
+
+            def agrees(server: Server = server) -> bool:
+                return all(server.suggest(p, limit=10) == best[:10] for p, best in lists.items())
+
+            try:
+                eventually(agrees, 15)
+            except TimeoutError:
+                self.outcome.problems.append(f"The cache on port {server.port} differs.")
+            if "Traceback" in (log := server.log.read_text()) or " ERROR " in log:
+                self.outcome.problems.append(f"The server on port {server.port} logged:\n{log}")

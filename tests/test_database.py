@@ -1,0 +1,155 @@
+"""The schema's life: migrating, refusing, backing up and copying."""
+
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import inspect, text
+
+from autocomplete import Autocomplete, DatabaseUnavailableError, InvalidInputError, SchemaError
+from autocomplete.store import migrate, schema
+from autocomplete.store.database import Database
+from tests.conftest import ROOT, pairs, stored
+from tests.support import postgres
+from tests.support.processes import environment, free_port
+
+
+def shape(connection):
+    found = inspect(connection)
+    return {
+        table: (
+            [(c["name"], repr(c["type"]), c["nullable"]) for c in found.get_columns(table)],
+            found.get_pk_constraint(table)["constrained_columns"],
+            [
+                (i["name"], i["column_names"], [str(v) for v in i["dialect_options"].values()])
+                for i in found.get_indexes(table)
+            ],
+        )
+        for table in found.get_table_names()
+        if table != schema.VERSION_TABLE
+    }
+
+
+def test_the_migrations_build_the_declared_schema_and_go_down_again(url):
+    with Database(url) as database, database.exclusive() as tx:
+        migrate.upgrade(tx)
+        context = MigrationContext.configure(
+            tx.connection, opts={"version_table": schema.VERSION_TABLE}
+        )
+        assert compare_metadata(context, schema.metadata) == []
+        migrated = shape(tx.connection)
+        migrate.downgrade(tx, "base")
+        assert shape(tx.connection) == {}
+        schema.metadata.create_all(tx.connection)
+        assert shape(tx.connection) == migrated
+
+
+def test_an_older_and_a_newer_database_each_get_advice(url):
+    with pytest.raises(SchemaError, match="autocomplete db upgrade"):
+        Autocomplete(url, auto_migrate=False)
+    Autocomplete(url).close()
+    Autocomplete(url, auto_migrate=False).close()
+    with Database(url) as database, database.exclusive() as tx:
+        tx.connection.execute(text("UPDATE autocomplete_version SET version_num = '9999'"))
+    with pytest.raises(SchemaError, match=r"newer than this code.*Upgrade the"):
+        Autocomplete(url)
+
+
+def test_plain_alembic_and_the_db_commands(url, cli):
+    def alembic(*arguments):
+        command = [sys.executable, "-m", "alembic", "-c", ROOT / "alembic.ini", *arguments]
+        subprocess.run(command, env=environment(database_url=url), check=True)
+
+    alembic("upgrade", "head")
+    alembic("check")
+    assert cli("db", "current", database_url=url) == "0001 (head)\n"
+    alembic("downgrade", "base")
+    assert cli("db", "current", database_url=url).startswith("base")
+    cli("db", "upgrade", database_url=url)
+    cli("commit", "keep me", database_url=url)
+    assert "--yes" in cli("db", "downgrade", "base", database_url=url, fails=True)
+    cli("db", "downgrade", "base", "--yes", database_url=url)
+    assert cli("export", database_url=url) == ""
+
+
+def test_a_file_that_is_no_database_is_left_alone(tmp_path):
+    (path := tmp_path / "notes.txt").write_text("my notes\n" * 200)
+    with pytest.raises(DatabaseUnavailableError, match="not a database"):
+        Autocomplete(f"sqlite:///{path}")
+    assert path.read_text() == "my notes\n" * 200
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgres://ann:hunter2@127.0.0.1:{port}/x",
+        "postgresql://127.0.0.1:{port}/x?password=hunter2",
+        "postgresql://ann:x@hunter2@127.0.0.1:{port}/x",
+        "postgresql://ann:hunter2@127.0.0.1:port/x",
+        "mysql://ann:hunter2@127.0.0.1:{port}/x",
+        "hunter2",
+        "sqlite:////no/such/folder/x.db",
+    ],
+)
+def test_an_unusable_url_gives_a_clear_error_without_the_password(address):
+    with pytest.raises((DatabaseUnavailableError, InvalidInputError)) as raised:
+        Autocomplete(address.format(port=free_port()))
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_read_only_database_suggests_and_refuses_commits(url):
+    with Autocomplete(url) as history:
+        history.commit("oak")
+    if url.startswith("sqlite"):
+        url = url.replace("///", "///file:") + "?mode=ro&uri=true"
+    else:
+        url += "?options=-c%20default_transaction_read_only%3Don"
+    with Autocomplete(url) as history:
+        with pytest.raises(DatabaseUnavailableError, match=r"read-?only.*did not land"):
+            history.commit("oak")
+        assert pairs(history.suggest("o")) == [("oak", 1)]
+
+
+def dump(url):
+    with Autocomplete(url) as history:
+        for each in history.collections():
+            history.export(out := io.StringIO(), each.name)
+            yield each, out.getvalue(), history.blocks(each.name), history.stats(each.name)
+
+
+def test_backup_and_copy_carry_everything_there_and_back(cli, postgres_server):
+    with (
+        Autocomplete("sqlite:///live.db") as history,
+        postgres.new_database(postgres_server) as there,
+    ):
+        history.create_collection("shop", "exact", min_visitors=2)
+        history.commit("Oak ", "shop", visitor="ann", idempotency_key="k")
+        history.commit_many([f"row {n}" for n in range(1000)])
+        history.pin("é")
+        history.block("bad")
+        cli("db", "backup", "copy.db", database_url="sqlite:///live.db")
+        assert "exists" in cli(
+            "db", "backup", "copy.db", database_url="sqlite:///live.db", fails=True
+        )
+        assert "1,002 sentences" in cli("db", "copy", there, database_url="sqlite:///copy.db")
+        assert "empty" in cli("db", "copy", there, database_url="sqlite:///copy.db", fails=True)
+        cli("db", "copy", "sqlite:///back.db", database_url=there)
+    assert list(dump("sqlite:///back.db")) == list(dump("sqlite:///live.db"))
+    with Autocomplete("sqlite:///back.db") as history:
+        assert history.commit("Oak ", "shop", idempotency_key="k").count == 1
+        assert history.forget("ann", "shop") == 1
+        assert stored(history, "shop") == {}
+
+
+def test_commits_to_a_deleted_file_are_not_acknowledged():
+    with Autocomplete("sqlite:///gone.db") as history:
+        history.commit("oak")
+        for path in Path().glob("gone.db*"):
+            path.unlink()
+        with pytest.raises(DatabaseUnavailableError, match="No such file"):
+            history.commit("oak")

@@ -1,0 +1,238 @@
+"""The Python API on both databases."""
+
+import gc
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from autocomplete import (
+    Autocomplete,
+    Committed,
+    ConflictError,
+    DatabaseUnavailableError,
+    InvalidInputError,
+    Suggestion,
+    UnknownCollectionError,
+)
+from tests.conftest import pairs, stored, texts
+from tests.support.oracle import Oracle
+from tests.support.processes import eventually
+
+WORDS = st.sampled_from(["ab", "abba", "áb", "ba", "babb"])
+TEXT = st.lists(WORDS, min_size=1, max_size=3).map(" ".join)
+VISITOR = st.sampled_from(["ann", "bob", "eve"])
+USE = st.tuples(TEXT, st.integers(1, 3), VISITOR | st.none())
+SETTINGS = st.fixed_dictionaries(
+    {},
+    optional={
+        "min_count": st.integers(1, 4),
+        "min_visitors": st.integers(1, 3),
+        "max_per_visitor": st.sampled_from([None, 2]),
+    },
+)
+STEP = st.one_of(
+    st.tuples(st.just("commit"), USE),
+    st.tuples(st.just("commit_many"), st.lists(USE, min_size=20, max_size=60)),
+    st.tuples(st.sampled_from(["delete", "pin", "unpin"]), TEXT),
+    st.tuples(st.just("set_count"), st.tuples(TEXT, st.integers(0, 5))),
+    st.tuples(st.sampled_from(["block", "unblock"]), st.tuples(WORDS | TEXT, st.booleans())),
+    st.tuples(st.just("forget"), VISITOR),
+    st.tuples(st.just("configure"), SETTINGS),
+    st.tuples(st.just("reopen"), st.none()),
+)
+KINDS = ["prefix", "word", "typo", "tail"]
+PREFIXES = ["", "a", "ab ", "ba ab", "abba b", "bab", "abba bbab"]
+
+
+def apply(history, oracle, action, argument):
+    if action == "commit":
+        text, count, visitor = argument
+        assert history.commit(text, count=count, visitor=visitor).count == oracle.commit(*argument)
+    elif action == "commit_many":
+        counts = [each.count for each in history.commit_many(argument)]
+        assert counts == [oracle.commit(*use) for use in argument]
+    elif action in ("delete", "forget"):
+        getattr(history, action)(argument)
+        getattr(oracle, action)(argument)
+    elif action == "set_count":
+        history.set_count(*argument)
+        oracle.set_count(*argument)
+    elif action.endswith("pin"):
+        getattr(history, action)(argument)
+        oracle.entries[argument].pinned = action == "pin"
+    elif action.endswith("block"):
+        getattr(history, action)(argument[0], exact=argument[1])
+        (oracle.blocks.add if action == "block" else oracle.blocks.discard)(argument)
+    else:
+        history.configure(**argument)
+        vars(oracle).update(argument)
+
+
+@given(first=SETTINGS, steps=st.lists(STEP, min_size=10, max_size=25))
+@settings(max_examples=20)
+def test_any_steps_and_restarts_agree_with_the_oracle(new_url, first, steps):
+    oracle = Oracle()
+
+    def answers(history):
+        return [[(s.text, s.match) for s in history.suggest(typed, 10)] for typed in PREFIXES]
+
+    with new_url() as url, Autocomplete(url) as follower:
+        history = Autocomplete(url)
+        history.configure(matches=KINDS)
+        try:
+            for action, argument in [("configure", first), *steps]:
+                if action == "reopen":
+                    history.close()
+                    history = Autocomplete(url)
+                else:
+                    apply(history, oracle, action, argument)
+                expected = [oracle.suggest_all(typed, 10, KINDS) for typed in PREFIXES]
+                assert answers(history) == expected
+                assert pairs(history.suggest("a", 10, matches=["prefix"])) == oracle.suggest(
+                    "a", 10
+                )
+            assert stored(history) == oracle.counts()
+            eventually(lambda: answers(follower) == expected)
+        finally:
+            history.close()
+
+
+def test_the_contract(url):
+    with Autocomplete(url) as history:
+        assert history.commit("hello world") == Committed("hello world", 1)
+    with Autocomplete(url) as history:
+        found = history.suggest("he", limit=3, collection="default")
+        assert found == [Suggestion(text="hello world", count=1)]
+        assert history.delete("Hello  World") is True
+        assert history.delete("hello world") is False
+        assert history.suggest("he") == []
+
+
+def test_deleting_the_leader_promotes_the_fourth(history):
+    history.commit_many([(f"pen {n}", n) for n in range(1, 100)])
+    history.delete("pen 99")
+    assert texts(history.suggest("pen")) == ["pen 98", "pen 97", "pen 96"]
+
+
+def test_counts_stop_at_the_largest_safe_integer(history):
+    history.commit("a", count=2**53 - 2)
+    assert history.commit("a", count=5).count == 2**53 - 1
+    assert pairs(history.suggest("a")) == [("a", 2**53 - 1)]
+
+
+@pytest.mark.parametrize(
+    "text", ["ΐ" * 256, "ﷺ" * 256, "𐐀" * 256, "닭" * 256, '\'; --%_\\ :x "{}" \U0010ffff']
+)
+def test_awkward_text_survives_a_restart(url, text):
+    with Autocomplete(url) as history:
+        history.configure(max_per_visitor=5)
+        history.commit(text, visitor="ann")
+    with Autocomplete(url) as history:
+        assert pairs(history.suggest(text[:3])) == [(text, 1)]
+
+
+def test_collections_are_independent(history):
+    history.create_collection("codes", "exact")
+    history.commit_many(["Hi ", "hi", "Hi "], "codes")
+    assert pairs(history.suggest("H", collection="codes")) == [("Hi ", 2)]
+    assert history.suggest("H") == []
+    with pytest.raises(ConflictError):
+        history.create_collection("codes")
+    history.drop_collection("codes")
+    for call in (history.suggest, history.commit, history.delete):
+        with pytest.raises(UnknownCollectionError, match="collections create codes"):
+            call("a", collection="codes")
+    history.create_collection("codes")
+    assert history.suggest("", collection="codes") == []
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda h: h.suggest("a", limit=0),
+        lambda h: h.suggest("a", limit=11),
+        lambda h: h.suggest("a", limit=True),
+        lambda h: h.suggest(None),
+        lambda h: h.suggest("a\0"),
+        lambda h: h.suggest("a" * 257),
+        lambda h: h.suggest("a", matches=["fuzzy"]),
+        lambda h: h.commit("   "),
+        lambda h: h.commit("a", count=0),
+        lambda h: h.commit("a", count=1.0),
+        lambda h: h.commit("a", "no such name"),
+        lambda h: h.commit("a", idempotency_key=""),
+        lambda h: h.commit_many([("a", 1), ("b\0", 1)]),
+        lambda h: h.commit_many(["a"] * 1001),
+        lambda h: h.commit_many("abc"),
+        lambda h: h.configure(min_cuont=2),
+        lambda h: h.configure(min_count=0),
+        lambda h: h.configure(matching="exact"),
+        lambda h: h.drop_collection("default"),
+    ],
+)
+def test_bad_input_changes_nothing(memory, call):
+    with pytest.raises(InvalidInputError):
+        call(memory)
+    assert stored(memory) == {}
+
+
+def test_concurrent_commits_are_merged_and_each_counts_once(history):
+    sizes = []
+    history._runtime.flusher.on_batch = sizes.append
+
+    def commit(_):
+        count = history.commit("same").count
+        assert history.suggest("sa")[0].count >= count
+        return count
+
+    with ThreadPoolExecutor(32) as pool:
+        assert sorted(pool.map(commit, range(1000))) == list(range(1, 1001))
+    assert max(sizes) > 1
+
+
+def test_an_idempotency_key_counts_once_across_processes_and_restarts(url):
+    with Autocomplete(url) as one, Autocomplete(url) as two, ThreadPoolExecutor(16) as pool:
+        answers = pool.map(lambda h: h.commit("oak", idempotency_key="k").count, [one, two] * 20)
+        assert set(answers) == {1}
+        one.commit("oak")
+    with Autocomplete(url) as history:
+        assert history.commit("oak", idempotency_key="k").count == 1
+        with pytest.raises(ConflictError):
+            history.commit("elm", idempotency_key="k")
+        assert stored(history) == {"oak": 2}
+
+
+def test_a_refused_commit_does_not_harm_those_beside_it(url):
+    def commit(text):
+        try:
+            return history.commit(text).count
+        except InvalidInputError:
+            return 0
+
+    # Without a cache, only the store can tell that the blank text is empty.
+    with Autocomplete(url, collections=[]) as history, ThreadPoolExecutor(16) as pool:
+        assert sum(map(bool, pool.map(commit, ["good", "  "] * 50))) == 50
+        assert stored(history) == {"good": 50}
+
+
+def test_a_process_loads_only_the_collections_it_is_told_to(history, url):
+    history.create_collection("books")
+    history.commit("emma", "books")
+    with Autocomplete(url, collections=["books"]) as some:
+        assert texts(some.suggest("e", collection="books")) == ["emma"]
+        with pytest.raises(UnknownCollectionError, match='"collections" setting'):
+            some.suggest("e")
+
+
+def test_closing_or_dropping_it_leaves_no_thread(url):
+    before = set(threading.enumerate())
+    with Autocomplete(url) as history:
+        history.commit("a")
+    with pytest.raises(DatabaseUnavailableError, match="closed"):
+        history.commit("a")
+    Autocomplete(url).commit("a")
+    gc.collect()
+    assert set(threading.enumerate()) <= before

@@ -1,0 +1,199 @@
+import io
+import json
+from datetime import UTC, datetime
+
+import pytest
+from sqlalchemy import text
+
+from autocomplete import Autocomplete
+from autocomplete.store import schema
+from tests.conftest import pairs, stored, texts
+from tests.support.processes import eventually
+
+
+def sql(history, statement):
+    with history._runtime.database.engine.begin() as connection:
+        result = connection.execute(text(statement))
+        return result.all() if result.returns_rows else None
+
+
+def everything(history):
+    return str([sql(history, f"SELECT * FROM {name}") for name in schema.metadata.tables])
+
+
+def rows(history, table):
+    return sql(history, f"SELECT count(*) FROM autocomplete_{table}")[0][0]
+
+
+def test_a_sentence_appears_at_the_commit_that_passes_both_thresholds(history):
+    history.configure(min_count=3, min_visitors=2)
+    history.set_count("seeded", 1)
+    for visitor in ("ann", "ann", "ann", None):
+        history.commit("secret", visitor=visitor)
+        assert texts(history.suggest("se")) == ["seeded"]
+    assert history.explain("secret").reason == "Hidden by min_visitors: it has 1 of 2."
+    history.commit("secret", visitor="bob")
+    assert pairs(history.suggest("se")) == [("secret", 5), ("seeded", 1)]
+
+
+@pytest.mark.parametrize(
+    ("block", "hidden", "visible"),
+    [
+        ("ass", "Kick ÀSS now", "classic grass"),
+        ("ass", "kick-ass!", "asset"),
+        ("ass", "ＡＳＳ", "a s s"),
+        ("ass", "a\u200dss", "bass"),
+        ("bad word", "a bad-word here", "bad words"),
+        ("c++", "c++ book", "vitamin c"),
+        ("笨蛋", "你是笨蛋吗", "笨人蛋"),
+        ("ควาย", "ไอ้ควายตัวนี้", "ความ"),
+        ("काम", "यह काम है", "कामना"),
+        ("🖕", "you🖕too", "you too"),
+    ],
+)
+@pytest.mark.parametrize("matching", ["folded", "exact"])
+def test_what_a_block_hides(memory, matching, block, hidden, visible):
+    memory.create_collection("c", matching)
+    memory.commit_many([(hidden, 2), (visible, 1)], "c")
+    assert memory.block(block, "c") == 1
+    assert texts(memory.suggest("", collection="c")) == [visible]
+    memory.commit(hidden, "c")
+    assert memory.unblock(block, "c") == 1
+    assert pairs(memory.suggest("", collection="c")) == [(hidden, 3), (visible, 1)]
+
+
+def test_twenty_thousand_blocks(history):
+    history.commit_many(["word19999 desk", "word20000 desk"])
+    assert history.block([f"word{n}" for n in range(20_000)]) == 20_000
+    assert texts(history.suggest("word")) == ["word20000 desk"]
+
+
+def test_nothing_hidden_leaks_through_any_kind_of_match(memory):
+    memory.configure(matches="prefix,word,typo,tail", min_count=2)
+    memory.commit_many([("oak desk", 2), ("rare secret", 1), ("nasty thing", 2)])
+    memory.block(["nasty", "cheap oak"])
+    memory.block("red oak desk", exact=True)
+    for typed in ("sec", "rare secrte", "my sec", "thi", "my thi", "cheap oak d", "red oak d"):
+        assert memory.suggest(typed) == []
+    [tail] = memory.suggest("Big Oak d")
+    assert (tail.text, tail.count, tail.match, tail.highlight) == (
+        "Big Oak desk",
+        None,
+        "tail",
+        (0, 9),
+    )
+    assert memory.suggest("desk", matches=["prefix"]) == []
+    assert memory.suggest("desk")[0].highlight == (4, 8)
+
+
+def test_pins_and_explanations(history):
+    history.commit_many([("oak desk", 5), ("oak bed", 3), ("elm", 9)])
+    history.pin("Oak Sale")
+    assert pairs(history.suggest("oa")) == [("Oak Sale", 0), ("oak desk", 5), ("oak bed", 3)]
+    assert history.explain("oak sale", prefix="o").reason == "Lifted by a pin."
+    assert [history.explain("oak bed", prefix=p).rank for p in ("", "o", "oak b", "x")] == [
+        4,
+        3,
+        1,
+        None,
+    ]
+    history.block("sale")
+    assert history.explain("oak sale").reason == 'Hidden by the block "sale".'
+    assert history.explain("oak bed", prefix="o").rank == 2
+    assert history.explain("nothing").sentence is None
+
+
+def test_listing_in_pages(history):
+    history.configure(min_count=2)
+    history.commit_many([(f"item {n}", n) for n in range(1, 8)] + [("100% wool", 1)])
+    page = history.sentences(search="ITEM", limit=4)
+    assert (texts(page.sentences), page.next_offset) == ([f"item {n}" for n in (7, 6, 5, 4)], 4)
+    assert history.sentences(search="item", limit=4, offset=4).next_offset is None
+    assert texts(history.sentences(search="%").sentences) == ["100% wool"]
+    assert texts(history.sentences(hidden=True).sentences) == ["100% wool", "item 1"]
+    history.block("7")
+    hidden = history.sentences(hidden=True, limit=1, offset=0).sentences
+    assert [(each.text, each.hidden_by) for each in hidden] == [("item 7", "block")]
+    assert texts(history.sentences(hidden=True, offset=1).sentences) == ["100% wool", "item 1"]
+    history.commit("latest")
+    assert texts(history.sentences(order="newest", limit=1).sentences) == ["latest"]
+    stats = history.stats()
+    assert (stats.sentences, stats.below_threshold, stats.blocks, stats.learned) == (9, 3, 1, 30)
+    assert stats.commits_per_day == {datetime.now(UTC).date().isoformat(): 9}
+
+
+def test_switches(memory):
+    memory.commit("oak")
+    memory.configure(show_counts=False)
+    assert pairs(memory.suggest("o")) == [("oak", None)]
+    memory.configure(enabled=False, show_counts=None)
+    memory.commit("oak")
+    assert memory.suggest("o") == []
+    memory.configure(enabled=True)
+    assert pairs(memory.suggest("o")) == [("oak", 2)]
+
+
+def test_personal_data_and_visitors_are_never_stored_in_the_clear(history):
+    history.commit("lamp", visitor="203.0.113.9")
+    assert rows(history, "visits") == 0
+    history.configure(ignore_personal_data=True, min_visitors=2)
+    assert history.commit("ann@example.com", visitor="x", idempotency_key="k").count == 0
+    history.delete("bob@example.com")
+    history.commit("lamp", visitor="203.0.113.9")
+    assert rows(history, "visits") == 1
+    assert "example.com" not in everything(history) and "203.0.113" not in everything(history)
+
+
+def test_forget_restores_the_count_and_the_spelling(history):
+    history.configure(max_per_visitor=50)
+    history.commit("Oak Desk", count=2, visitor="ann")
+    for host in range(1, 4):
+        history.commit("oAK dESK", count=20, visitor=f"2001:db8::{host}")
+    assert pairs(history.suggest("o")) == [("oAK dESK", 52)]
+    assert history.forget("2001:db8::99") == 1
+    assert pairs(history.suggest("o")) == [("Oak Desk", 2)]
+    assert rows(history, "visits") == 1
+
+
+def test_a_hundred_thousand_junk_commits_change_no_list_and_can_be_taken_back(history):
+    history.configure(min_visitors=3, max_per_visitor=1)
+    history.commit_many(
+        [(t, 1, f"v{n}") for t, most in (("junket", 9), ("jug", 4)) for n in range(most)]
+    )
+    before = [history.suggest(prefix, 10) for prefix in ("", "j", "junk", "junk 1")]
+    for start in range(0, 100_000, 1000):
+        junk = [f"junk {n}" if n % 2 else "junk" for n in range(start, start + 1000)]
+        history.commit_many(junk, visitor="bot")
+    assert [history.suggest(prefix, 10) for prefix in ("", "j", "junk", "junk 1")] == before
+    assert history.forget("bot") == 50_001
+    assert stored(history) == {"junket": 9, "jug": 4}
+
+
+def test_prune_takes_the_unused_and_then_the_least_used(history):
+    history.commit_many([("stale", 9), ("pinned", 1)])
+    history.set_count("seeded", 1)
+    history.pin("pinned")
+    sql(history, "UPDATE autocomplete_sentences SET used_at = used_at - 31 * 86400")
+    history.commit_many([("rare", 1), ("usual", 2), ("common", 3)])
+    history.configure(retention_days=30, max_sentences=4)
+    history.prune()
+    assert texts(history.suggest("", 10)) == ["pinned", "common", "usual", "seeded"]
+
+
+def test_housekeeping_runs_by_itself(url):
+    with Autocomplete(url, feed_retention=1) as history:
+        history.configure(min_visitors=2, max_sentences=2)
+        for number in range(30):
+            history.commit("same", visitor="ann", idempotency_key=str(number))
+        history.commit_many([("second", 2), ("third", 1), ("erased", 1)])
+        history.delete("erased")
+        sql(history, "UPDATE autocomplete_idempotency SET created_at = created_at - 86500")
+        sql(history, "UPDATE autocomplete_visits SET used_at = used_at - 31 * 86400")
+        flat = {"batches": 1, "idempotency": 0, "visits": 0, "sentences": 2}
+        eventually(lambda: {table: rows(history, table) for table in flat} == flat)
+        assert "erased" not in everything(history)
+        assert sum(history.stats().commits_per_day.values()) == 33
+        history.commit("same", visitor="ann")  # Coming back does not make her two visitors.
+        assert history.suggest("sa") == []
+        history.export(out := io.StringIO())
+        assert json.loads(out.getvalue().splitlines()[0])["visitors"] == 1

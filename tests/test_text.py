@@ -1,0 +1,152 @@
+import json
+import sys
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autocomplete import InvalidInputError
+from autocomplete.rules.personal import holds_personal_data
+from autocomplete.store.records import Record
+from autocomplete.text import EXACT, FOLDED
+from tests.conftest import SAMPLES, texts
+
+CASES = json.loads((SAMPLES / "cases/matching.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
+def test_matching_cases(memory, case):
+    memory.commit_many([tuple(row) for row in case["rows"]])
+    assert texts(memory.suggest(case["prefix"])) == case["expect"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "text", "marked"),
+    [
+        ("massb", "Maßband", "Maßb"),
+        ("mas", "Maßband", "Maß"),
+        ("oeu", "Œuvre", "Œu"),
+        ("ISI", "ısıtıcı", "ısı"),
+        ("елк", "Ёлка", "Ёлк"),
+        ("viet", "Việt Nam", "Việt"),
+        ("da n", "Đà Nẵng", "Đà N"),
+        ("של", "שָׁלוֹם", unicodedata.normalize("NFC", "שָׁל")),
+        ("ﾊﾟﾝ", "パン粉", "パン"),
+        ("パ", "ﾊﾟﾝ粉", "ﾊﾟ"),
+        ("간", "가나다", "가나"),
+        ("고", "과자", "과"),
+        ("달", "닭갈비", "닭"),
+        ("ㄱ", "김치", "김"),
+        ("❤ s", "❤️ stickers", "❤️ s"),
+        ("a b", "a ™ b", "a ™ b"),
+        ("  oak \u00a0 d", "oak desk", "oak d"),
+        ('27"', "27” monitor", "27”"),
+        ("fin", "ﬁne art", "ﬁn"),
+    ],
+)
+def test_what_matches_and_what_is_marked(memory, typed, text, marked):
+    memory.commit(text)
+    [found] = memory.suggest(typed)
+    assert found.text[slice(*found.highlight)] == marked
+
+
+@pytest.mark.parametrize(
+    ("typed", "text"), [("маи", "майка"), ("ハ", "パン"), ("कि", "काम"), ("ab", "a-b"), ("1", "2")]
+)
+def test_marks_that_make_another_letter_stay(memory, typed, text):
+    memory.commit(text)
+    assert memory.suggest(typed) == []
+
+
+@pytest.mark.parametrize("matching", [FOLDED, EXACT])
+@pytest.mark.parametrize(
+    "text", ["", "x" * 257, "a\0", "a\x1b[0m", "a\x7f", "\x9b", "\ud800", None, 7]
+)
+def test_bad_text_is_refused(matching, text):
+    with pytest.raises(InvalidInputError):
+        matching.clean(text)
+
+
+def test_cleaning():
+    assert FOLDED.clean("\ufeff  Cafe\u0301\t\n ta\u00adble\u200b ") == "Café table"
+    assert FOLDED.clean("e\u0301" * 256) == "é" * 256
+    assert EXACT.clean(" a\t") == " a\t"
+    with pytest.raises(InvalidInputError, match="empty"):
+        FOLDED.clean(" \u200b ")
+
+
+def test_every_character_folds_as_its_key_does_and_keeps_the_key_short():
+    for code in range(0x20, min(sys.maxunicode, 0x20000)):
+        if (character := chr(code)).isprintable() and not character.isspace():
+            text = FOLDED.clean(f"x{character}x")
+            assert FOLDED.fold(text) == FOLDED.fold(text.casefold())
+            assert len(character.casefold().encode()) <= 6  # 256 of them fit a Postgres index.
+
+
+@given(st.text(st.characters(exclude_categories=["Cc", "Cs"]), min_size=1, max_size=20))
+def test_a_sentence_matches_each_of_its_own_prefixes(raw):
+    text = FOLDED.clean("x" + raw.replace("ﾞ", "").replace("ﾟ", ""))
+    assert FOLDED.clean(text) == text
+    for end in range(len(text) + 1):
+        assert (FOLDED.fold(text) + " ").startswith(FOLDED.fold_prefix(text[:end]))
+
+
+@given(st.lists(st.tuples(st.integers(0, 15), st.integers(1, 60)), min_size=1, max_size=40))
+def test_a_spelling_with_over_half_the_count_is_shown(uses):
+    record, totals = Record("key", "key"), {}
+    for spelling, count in uses:
+        record.add(f"spelling {spelling}", learned=count)
+        record = Record.from_row(record.to_row())
+        totals[spelling] = totals.get(spelling, 0) + count
+        leader = max(totals, key=totals.get)
+        if 2 * totals[leader] > sum(totals.values()):
+            assert record.text == f"spelling {leader}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ann@example.com",
+        "order for Ann.B+x@mail.example.co.uk please",
+        "ａｎｎ＠example.com",
+        "+49 30 1234567",
+        "call (202) 555-0143",
+        "202.555.0143",
+        "202 555 2019",
+        "555-0143",
+        "tel07700900123",
+        "06 12 34 56 78",
+        "030/123456",
+        "4111 1111 1111 1111",
+        "4111-1111-1111-2020",
+        "card 4111111111111111 declined",
+        "123-45-6789",
+    ],
+)
+def test_personal_data_is_recognised(text):
+    assert holds_personal_data(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "rtx 4090",
+        "iphone 15 pro 256gb 2023",
+        "SM-G991B",
+        "WH-1000XM5",
+        "calendar 2025-2026",
+        "2023 2024 2025 2026",
+        "1920x1080",
+        "lego 75192",
+        "i7-13700k",
+        "tyres 205/55 16",
+        "2026-01-05 2026-02-01",
+        "desk 500-1000",
+        "rtx 4090 24 2023",
+        "meet @ home",
+        "@handle",
+    ],
+)
+def test_model_numbers_and_years_are_not(text):
+    assert not holds_personal_data(text)
