@@ -61,7 +61,8 @@ def test_samples(memory, name, packed):
         ("a.json", '[["query", "count"], ["oak desk", 1200], ["lamp", 30]]'),
         (
             "a.json",
-            '{"total": 2, "tags": ["x"], "data": {"rows": [{"keys": ["oak desk"], "impressions": 1200}, {"keys": ["lamp"], "impressions": 30}]}}',
+            '{"total": 2, "tags": ["x"], "data": {"rows": ['
+            '{"keys": ["oak desk"], "impressions": 1200}, {"keys": ["lamp"], "impressions": 30}]}}',
         ),
         ("a.txt", '{"Text": "oak desk", "n": 1200}\n\n{"n": 30, "Text": "lamp"}'),
     ],

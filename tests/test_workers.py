@@ -343,6 +343,6 @@ def test_idle_connections_and_slow_bodies_do_not_stop_suggestions(serve):
         slow = [connect(head + b"Content-Length: 99\r\n\r\n{") for _ in range(700)]
         assert server.suggest("o") == [("oak", 1)]
         # The server gives up on them by itself, and can then take commits again.
-        assert {client.recv(12) for client in slow} == {b"HTTP/1.1 400", b"HTTP/1.1 503"}
+        assert {client.recv(12) for client in slow} == {b"", b"HTTP/1.1 503"}
         assert eventually(lambda: server.commit("oak", key="k")[1].get("count")) == 2
     assert "Traceback" not in server.log.read_text()

@@ -106,7 +106,9 @@ class SuggestionOut(BaseModel):
     text: str
     count: int | None = Field(None, description="Absent for a tail, or if show_counts is off.")
     match: MatchKind
-    highlight: tuple[int, int] = Field(description="Start and end in the text, in code points.")
+    highlight: list[int] = Field(
+        min_length=2, max_length=2, description="Start and end, in code points."
+    )
 
 
 class Suggestions(BaseModel):

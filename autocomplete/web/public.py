@@ -56,7 +56,7 @@ SUGGEST = Route(
     suggesting.answer,
     models.SuggestQuery,
     models.Suggestions | list[str] | models.Select2,
-    {"text/html": str, suggesting.OPENSEARCH: tuple[str, list[str]]},
+    {"text/html": str, suggesting.OPENSEARCH: list[str | list[str]]},
 )
 
 ROUTES = [

@@ -26,7 +26,7 @@ from autocomplete.live.log import log
 from autocomplete.service import Autocomplete
 from autocomplete.settings import Settings
 from autocomplete.web.app import build_app
-from autocomplete.web.slow_bodies import MAX_READERS, guard_bodies
+from autocomplete.web.slow_bodies import MAX_READERS, BodyGuard
 
 _SPARE_THREADS = 64
 _MAX_CONNECTIONS = 16_384  # Granian's backpressure counts idle keep-alive connections too.
@@ -131,7 +131,7 @@ def _start_worker(settings: Settings) -> WSGIApplication:
     sys.setswitchinterval(0.001)  # How long a suggestion may wait behind a busy thread.
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     log.info("Serving http://%s:%d/ after %.1f s.", host, settings.port, time.monotonic() - began)
-    return guard_bodies(app.wsgi_app)
+    return BodyGuard(app.wsgi_app, settings.port)
 
 
 def _end_with_parent() -> None:

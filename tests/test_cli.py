@@ -1,0 +1,162 @@
+import gzip
+import json
+import os
+import pty
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from autocomplete import Autocomplete, InvalidInputError
+from autocomplete.settings import load_settings
+from autocomplete.web.server import missing_guards
+from tests.conftest import ROOT
+from tests.support.processes import COMMAND, environment
+
+
+def test_the_main_job(cli):
+    Path("a.tsv.gz").write_bytes(gzip.compress(b"hello world\t4\nhi there\t3\n"))
+    assert "2 added, 0 merged, 0 skipped" in cli("import", "a.tsv.gz")
+    assert "--again" in cli("import", "a.tsv.gz")
+    assert "0 added, 1 merged" in cli("import", "-", stdin="hi there\n")
+    assert cli("commit", "hi there") == "hi there\t5\n"
+    assert cli("suggest", "h") == "hi there\nhello world\n"
+    assert json.loads(cli("suggest", "he", "--json"))["suggestions"][0]["count"] == 4
+    cli("delete", "hi there")
+    assert cli("export") == '{"text":"hello world","count":4}\n'
+    assert cli("export", "--format", "tsv") == "hello world\t4\n"
+    assert cli("type", stdin="hx#hx\n").splitlines() == [
+        '["hello world"]',
+        "[]",
+        "[]",
+        '["hello world", "hx"]',
+        '["hx"]',
+    ]
+
+
+def test_a_bad_file_among_several_stops_them_all(cli):
+    Path("good.txt").write_text("oak\n")
+    Path("bad.csv").write_text("query,count\noak,1\nelm,n/a\n")
+    assert "bad.csv, line 3" in cli("import", "good.txt", "bad.csv", fails=True)
+    assert cli("export") == ""
+
+
+def test_collections_and_moderation(cli):
+    def run(*arguments):
+        return cli(*arguments, "--collection", "c")
+
+    cli("collections", "create", "c", "matching=exact", "min_count=2")
+    cli("collections", "set", "c", "min_count=default", "min_visitors=2")
+    assert (
+        cli("collections", "list") == "c\tmatching=exact min_visitors=2\ndefault\tmatching=folded\n"
+    )
+    run("commit", "[red]junk", "--visitor", "bot")
+    assert "[red]junk" in run("sentences", "--hidden")
+    assert run("explain", "[red]junk").startswith("Hidden by min_visitors")
+    assert "1 sentence" in run("forget", "bot")
+    run("set-count", "oak\ndesk", 5)
+    run("pin", "elm")
+    Path("words.txt").write_text("elm\n\nash\n")
+    assert run("block", "--from", "words.txt") == "Added 2 blocks.\n"
+    assert run("suggest", "") == "oak\\ndesk\n"
+    run("unblock", "ash")
+    assert (run("blocks"), run("unpin", "elm"), run("prune")) == (
+        "elm\n",
+        "Unpinned.\n",
+        "Removed 0 sentences.\n",
+    )
+    assert json.loads(run("stats", "--json"))["seeded"] == 5
+    cli("collections", "drop", "c")
+    assert "no collection" in cli("stats", "--collection", "c", fails=True)
+
+
+def test_failures_name_their_cause(cli):
+    assert "nothing.csv" in cli("import", "nothing.csv", fails=True)
+    assert "surrogate" in cli("commit", os.fsdecode(b"caf\xff"), fails=True)
+    assert 'Did you mean "min_count"' in cli(
+        "collections", "set", "default", "min_cont=2", fails=True
+    )
+    assert "nothing.toml" in cli("--config", "nothing.toml", "suggest", "a", fails=True)
+    with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
+        assert "already in use" in cli("serve", "--port", taken.getsockname()[1], fails=True)
+
+
+def test_flags_beat_variables_which_beat_the_file(monkeypatch):
+    Path("a.toml").write_text("port = 1\nworkers = 2\nhost = 'file'")
+    for name, value in {
+        "CONFIG": "a.toml",
+        "PORT": "2",
+        "HOST": "variable",
+        "COLLECTIONS": "a, b",
+    }.items():
+        monkeypatch.setenv(f"AUTOCOMPLETE_{name}", value)
+    found = load_settings(port=3, host=None)
+    assert (found.port, found.host, found.workers, found.collections) == (
+        3,
+        "variable",
+        2,
+        ["a", "b"],
+    )
+    for content, message in (
+        ("prot = 1", '"prot". Did you mean "port"'),
+        ("min_count = 2", "collections set"),
+    ):
+        Path("a.toml").write_text(content)
+        with pytest.raises(InvalidInputError, match=message):
+            load_settings()
+    monkeypatch.setenv("AUTOCOMPLETE_ADMIN_TOKN", "secret")
+    with pytest.raises(InvalidInputError, match="AUTOCOMPLETE_ADMIN_TOKN"):
+        load_settings()
+
+
+def test_the_production_example_turns_the_guards_on(cli, url):
+    assert load_settings(ROOT / "config/development.toml") == load_settings()
+    config = ROOT / "config/production.toml"
+    with Autocomplete(url) as history:
+        assert len(missing_guards(history, load_settings())) == 2
+        assert "Applied seed_guards" in cli("db", "upgrade", config=config, database_url=url)
+        assert missing_guards(history, load_settings(config)) == []
+
+
+def test_the_demo_has_a_database_of_its_own(serve, tmp_path):
+    server = serve(
+        *COMMAND, "serve", "--demo", "--port", "{port}", database_url="sqlite:///mine.db"
+    )
+    assert "oak desk" in dict(server.suggest("oka desk"))
+    assert not list(tmp_path.glob("*.db*"))
+
+
+def test_typing_live_and_the_progress_bar_in_a_terminal(cli):
+    def in_terminal(arguments, *steps):
+        ours, theirs = pty.openpty()
+        variables = environment() | {"TERM": "xterm"}
+        ends = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
+        with subprocess.Popen([*COMMAND, *arguments], env=variables, **ends) as process:
+            os.close(theirs)
+            for awaited, keys in steps:
+                seen = b""
+                while awaited not in seen:
+                    seen += os.read(ours, 9999)
+                os.write(ours, keys)
+            assert process.wait(60) == 0
+        os.close(ours)
+
+    Path("a.txt").write_text("hello world\n")
+    in_terminal(["import", "a.txt"], (b"100%", b""))
+    in_terminal(["type"], (b"hello world", b"hx\x7f\x1b[Ai#"), (b"Committed: hi", b"\x04"))
+    assert cli("suggest", "hi") == "hi\n"
+
+
+def test_evaluate_replays_in_date_order_and_touches_no_history(cli, tmp_path):
+    # Two characters each, so that the random prefix is the whole text.
+    rows = ["2026-02-01,ab,1", "2026-02-02,zz,1", "2026-01-05,abc,9", "2026-01-06,ab,2"]
+    Path("log.csv").write_text("\n".join(["date,query,count", *rows]))
+    options = ["--split-at", "2026-02-01", "--compare", "min_count=1", "--compare", "min_count=3"]
+    results = json.loads(cli("evaluate", "log.csv", *options, "--json"))["results"]
+    assert [each["by_prefix_length"]["all"] for each in results] == [
+        {"searches": 2, "mrr": 0.25, "success_at_3": 0.5, "keystrokes_saved": 0},
+        {"searches": 2, "mrr": 0, "success_at_3": 0, "keystrokes_saved": 0},
+    ]
+    assert "matches=prefix,word,typo,tail" in cli("evaluate", "log.csv")
+    assert [path.name for path in tmp_path.iterdir()] == ["log.csv"]
