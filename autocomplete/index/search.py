@@ -95,8 +95,9 @@ class Index:
         words = self._word_matches(prefix) if "word" in kinds else ()
         typos = self._typo_matches(prefix, limit) if "typo" in kinds else ()
         tails = self._tail_matches(typed, prefix, found, blocked) if "tail" in kinds else ()
-        # What starts a known sentence is unlikely to be mistyped. docs/matching.md has the figures.
-        others = chain(words, tails, typos) if found else chain(words, typos, tails)
+        # Known words are unlikely to be mistyped. docs/matching.md has the figures.
+        plausible = self._tails and self._tails.knows_words(prefix)
+        others = chain(words, tails, typos) if plausible else chain(words, typos, tails)
         key = self.matching.key
         keys = {key(suggestion.text) for suggestion in found}
         for suggestion in others:

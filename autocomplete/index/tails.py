@@ -70,6 +70,14 @@ class Tails:
             changes[slot] = f"{slot}\1{total}" if total else None
         self._trie.update(changes)
 
+    def knows_words(self, prefix: str) -> bool:
+        """Whether each finished word of the prefix is in some sentence."""
+        tries = self._trie, self._sentences
+        return all(
+            any(trie.has(word + end) for trie in tries for end in " \1")
+            for word in set(prefix.split(" ")[:-1])
+        )
+
     def search(self, typed: str, prefix: str) -> Iterator[str]:
         """Composed texts, from the longest ending to the shortest. They may repeat.
 

@@ -121,7 +121,8 @@ class Oracle:
             "typo": lambda: [text for text, _ in self.typos(typed)],
             "tail": lambda: self.tails(typed),
         }
-        known = "prefix" in kinds and self.suggest(typed)
+        vocabulary = {word for text, _ in self.visible() for word in fold(text).split(" ")}
+        known = vocabulary.issuperset(fold(typed).split(" ")[:-1])
         found: dict[str, str] = {}
         for kind in ("prefix", "word", *(("tail", "typo") if known else ("typo", "tail"))):
             for text in by_kind[kind]() if kind in kinds else ():

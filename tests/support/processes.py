@@ -45,7 +45,8 @@ def environment(**settings: object) -> dict[str, str]:
 
 def family(pid: int) -> list[psutil.Process]:
     with suppress(psutil.NoSuchProcess):
-        return [parent := psutil.Process(pid), *parent.children(recursive=True)]
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
     return []
 
 

@@ -1,0 +1,91 @@
+"""The benchmark commands. DATA is a file of `text<TAB>count` lines, gzipped or not."""
+
+import sys
+import tempfile
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from benchmarks import guarantees, matching, peers, scale
+from tests.support.faults import FaultRun
+from tests.support.postgres import Postgres
+
+_EXISTING = click.Path(exists=True, path_type=Path, resolve_path=True)
+_data = click.argument("data", type=_EXISTING)
+
+
+def _scratch() -> Path:
+    return Path(click.get_current_context().with_resource(tempfile.TemporaryDirectory()))
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command("peers")
+@_data
+@click.option("--servers", type=_EXISTING, help="A conda prefix with opensearch and meilisearch.")
+@click.option("--out", type=_EXISTING, default=".", help="The folder for the table and the plot.")
+def peers_(data: Path, servers: Path | None, out: Path) -> None:
+    """Check our answers, then measure us beside the peers."""
+    peers.run(data, servers, _scratch(), out)
+
+
+@main.command()
+@click.argument("log", type=_EXISTING)
+@click.option("--split-at", type=click.DateTime())
+def quality(log: Path, split_at: datetime | None) -> None:
+    """Replay a search log with clean prefixes, simulated typos and later words."""
+    matching.quality(log, split_at and split_at.replace(tzinfo=UTC))
+
+
+@main.command()
+@_data
+def kinds(data: Path) -> None:
+    """The time and memory that all kinds of match cost."""
+    matching.cost(data, _scratch())
+
+
+@main.command()
+@_data
+@click.option("--largest", default=10_000_000, show_default=True)
+def sizes(data: Path, largest: int) -> None:
+    """Large and awkward histories."""
+    scale.sizes(data, _scratch(), largest)
+
+
+@main.command()
+@_data
+@click.option("--minutes", default=20, show_default=True)
+def soak(data: Path, minutes: int) -> None:
+    """A long mixed load."""
+    scale.soak(data, _scratch(), minutes)
+
+
+@main.command()
+@_data
+def delays(data: Path) -> None:
+    """How soon changes show elsewhere, and what imports, outages and blocks slow down."""
+    guarantees.run(data, _scratch())
+
+
+@main.command()
+@click.argument("database", type=click.Choice(["sqlite", "postgres"]))
+@click.option("--commits", default=100_000, show_default=True)
+@click.option("--faults", default=100, show_default=True)
+@click.option("--seed", default=1, show_default=True)
+def faults(database: str, commits: int, faults: int, seed: int) -> None:
+    """The long fault run. It gives up after an hour."""
+    folder = _scratch()
+    with Postgres() if database == "postgres" else nullcontext() as postgres:
+        url = postgres.url if postgres else f"sqlite:///{folder}/history.db"
+        outcome = FaultRun(folder, url, postgres, seed).run(commits, faults, seconds=3600)
+    print(outcome)
+    sys.exit(bool(outcome.problems))
+
+
+if __name__ == "__main__":
+    main()

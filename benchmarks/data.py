@@ -1,0 +1,61 @@
+"""The data file, the workload drawn from it, and the right answers."""
+
+import gzip
+import random
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from heapq import nsmallest
+from pathlib import Path
+
+from autocomplete.text import FOLDED
+
+Rows = list[tuple[str, int]]
+
+
+def read_rows(path: Path) -> Rows:
+    """`text<TAB>count` lines, gzipped or not."""
+    opener = gzip.open if path.suffix == ".gz" else open
+    with opener(path, "rt", encoding="utf-8", newline="\n") as lines:
+        pairs = (line.rpartition("\t") for line in lines)
+        return [(text, int(count)) for text, _, count in pairs]
+
+
+def write_rows(path: Path, rows: Iterable[tuple[str, int]]) -> Path:
+    with path.open("w", encoding="utf-8") as out:
+        out.writelines(f"{text}\t{count}\n" for text, count in rows)
+    return path
+
+
+def workload(rows: Sequence[tuple[str, int]], sentences: int = 1500) -> list[str]:
+    """Every prefix of randomly drawn sentences, shuffled."""
+    draw = random.Random(1)
+    texts = [text for text, _ in draw.choices(rows, k=sentences)]
+    prefixes = [text[:end] for text in texts for end in range(1, len(text) + 1)]
+    draw.shuffle(prefixes)
+    return prefixes
+
+
+def combined(rows: Rows, size: int) -> Iterator[tuple[str, int]]:
+    """Made-up sentences: each real one in turn, with the last word of another."""
+    draw = random.Random(1)
+    for number in range(size):
+        text, count = rows[number % len(rows)]
+        word = draw.choice(rows)[0].rpartition(" ")[2]
+        yield f"{text[:200]} {word[:50]}".strip(), draw.randint(1, count)
+
+
+def check_answers(rows: Rows, suggest: Callable[[str], Rows], prefixes: Sequence[str]) -> int:
+    """Rank all the sentences that match each prefix, without the trie. Raises on a difference."""
+    counts: Counter[str] = Counter()
+    for text, count in rows:
+        counts[FOLDED.clean(text).casefold()] += count
+    table = sorted((FOLDED.fold(key), key, count) for key, count in counts.items() if count)
+    for typed in prefixes:
+        start = FOLDED.fold_prefix(typed)
+        span = table[bisect_left(table, (start,)) : bisect_left(table, (start + "\U0010ffff",))]
+        expected = [row[1:] for row in nsmallest(3, span, key=lambda row: -row[2])]
+        found = [(text.casefold(), count) for text, count in suggest(typed)]
+        if found != expected:
+            raise AssertionError(f"{typed!r}: got {found}, expected {expected}")
+    return len(prefixes)

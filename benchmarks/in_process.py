@@ -1,0 +1,120 @@
+"""Start-up, memory and look-up, each contender in a new process of its own."""
+
+import gc
+import multiprocessing
+import random
+import re
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
+from math import log1p
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+
+from autocomplete import Autocomplete
+from benchmarks.data import Rows, read_rows
+from benchmarks.report import percentile
+
+Lookup = Callable[[str], object]
+
+
+@dataclass
+class Measured:
+    build_seconds: float
+    resident_bytes: int
+    peak_bytes: int
+    mean_us: list[float]
+    """One for each workload, like the next two."""
+    p99_us: list[float]
+    worst_us: list[float]
+
+
+def completype_index(rows: Rows) -> Any:
+    """Popularity is from 0 to 1; it ranks better on a logarithmic scale than on a linear one."""
+    import completype
+
+    most = log1p(max(count for _, count in rows))
+    return completype.Index.from_documents(
+        {"id": number, "text": text, "popularity": log1p(count) / most}
+        for number, (text, count) in enumerate(rows)
+    )
+
+
+def _prepare(name: str, source: str) -> Callable[[], Lookup]:
+    """What is imported and read here counts towards neither time nor memory."""
+    if name == "autocomplete":
+        return lambda: Autocomplete(source).suggest
+    rows = read_rows(Path(source))
+    if name == "completype":
+        completype_index(rows[:10])
+
+        def build_completype() -> Lookup:
+            index = completype_index(rows)
+            return lambda typed: index.complete(typed, 3)
+
+        return build_completype
+    from pypruningradixtrie.insert import insert_term
+    from pypruningradixtrie.trie import PruningRadixTrie
+
+    def build_radix() -> Lookup:
+        trie = PruningRadixTrie()
+        for text, count in rows:
+            insert_term(trie, text.lower(), count)
+        return lambda typed: trie.get_top_k_for_prefix(typed.lower(), 3)
+
+    return build_radix
+
+
+def _memory(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def timings(lookup: Lookup, prefixes: Sequence[str]) -> list[float]:
+    """In microseconds."""
+    clock, spent = time.perf_counter, []
+    for typed in prefixes:
+        began = clock()
+        lookup(typed)
+        spent.append(clock() - began)
+    return [seconds * 1e6 for seconds in spent]
+
+
+def _measure(name: str, source: str, workloads: Sequence[Sequence[str]]) -> Measured:
+    build = _prepare(name, source)
+    gc.collect()
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before, began = _memory("VmRSS"), time.perf_counter()
+    lookup = build()
+    seconds = time.perf_counter() - began
+    gc.collect()
+    result = Measured(seconds, _memory("VmRSS") - before, _memory("VmHWM") - before, [], [], [])
+    for prefixes in workloads:
+        rounds = [timings(lookup, prefixes)]
+        rounds += [timings(lookup, prefixes) for _ in range(8 if sum(rounds[0]) < 1e6 else 2)]
+        result.mean_us.append(median(map(fmean, rounds)))
+        result.p99_us.append(median(percentile(each, 0.99) for each in rounds))
+        result.worst_us.append(median(map(max, rounds)))
+    return result
+
+
+def measure(name: str, source: object, *workloads: Sequence[str]) -> Measured:
+    """`source` is a database URL for "autocomplete", and the data file for a peer."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measure, name, str(source), workloads).result()
+
+
+def commit_rate(commit: Callable[[str], object], texts: Sequence[str], seconds: float = 3) -> float:
+    """Commits a second from 32 threads."""
+    began = time.monotonic()
+
+    def work(seed: int) -> int:
+        draw, done = random.Random(f"{seed} {began}"), 0
+        while time.monotonic() < began + seconds:
+            commit(draw.choice(texts))
+            done += 1
+        return done
+
+    with ThreadPoolExecutor(32) as pool:
+        return sum(pool.map(work, range(32))) / (time.monotonic() - began)

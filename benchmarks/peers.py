@@ -1,0 +1,118 @@
+"""Side by side with the peers, on one data file."""
+
+import subprocess
+import time
+from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import fmean, median
+from urllib.parse import quote
+
+from autocomplete import Autocomplete
+from benchmarks import data, in_process, report, rivals
+from benchmarks.wrk import Load, Target, committing
+from tests.support.postgres import Postgres
+from tests.support.processes import COMMAND, Server, environment
+
+LOOKUP = "Look-up in process, mean µs"
+RATE = "GET /suggest, requests a second"
+P99 = "GET /suggest, p99 ms"
+COMMITS = "Durable commits a second, 32 threads"
+MEMORY = "Resident bytes a sentence"
+PEAK = "Peak bytes a sentence"
+START = "Start-up, seconds"
+IMPORT = "Import, seconds"
+OURS, BUSY = "autocomplete", "autocomplete beside 200 commits a second"
+
+Figures = dict[str, dict[str, float]]
+
+
+def import_seconds(url: str, path: Path) -> float:
+    """The whole command, with the interpreter's start."""
+    began = time.perf_counter()
+    command, variables = [*COMMAND, "import", str(path)], environment(database_url=url)
+    subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - began
+
+
+def suggest_requests(prefixes: list[str]) -> list[tuple[str, str]]:
+    return [(f"/suggest?q={quote(prefix, safe='')}", "") for prefix in prefixes]
+
+
+def run(path: Path, peers: Path | None, folder: Path, out: Path) -> None:
+    rows = data.read_rows(path)
+    prefixes, texts = data.workload(rows), [text for text, _ in rows]
+    figures: Figures = defaultdict(dict)
+    with Postgres() as postgres:
+        urls = {"SQLite": f"sqlite:///{folder}/history.db", "Postgres": postgres.url}
+        for kind, url in urls.items():
+            figures[IMPORT][f"{OURS}, {kind}"] = import_seconds(url, path)
+            with Server(folder, database_url=url) as server:
+                checked = data.check_answers(rows, server.suggest, prefixes[:2000])
+                print(f"{kind}: {checked:,} answers over HTTP agree with brute force.", flush=True)
+        sources = {f"{OURS}, {kind}": url for kind, url in urls.items()}
+        for name, source in {**sources, "completype": path, "pypruningradixtrie": path}.items():
+            runs = [
+                in_process.measure(name.partition(",")[0], source, prefixes[:8000])
+                for _ in range(1 if "radix" in name else 3)
+            ]
+            figures[LOOKUP][name] = median(each.mean_us[0] for each in runs)
+            figures[START][name] = median(each.build_seconds for each in runs)
+            figures[MEMORY][name] = median(each.resident_bytes for each in runs) / len(rows)
+            figures[PEAK][name] = median(each.peak_bytes for each in runs) / len(rows)
+        for kind, url in urls.items():
+            with rivals.plain_table(url, rows) as (like, upsert), Autocomplete(url) as history:
+                if kind == "Postgres":
+                    figures[LOOKUP]["Postgres LIKE"] = fmean(
+                        in_process.timings(like, prefixes[:3000])
+                    )
+                rates = [
+                    [in_process.commit_rate(c, texts) for c in (history.commit, upsert)]
+                    for _ in range(5)
+                ]
+                figures[COMMITS][f"{OURS}, {kind}"] = median(rate[0] for rate in rates)
+                figures[COMMITS][f"one upsert each, {kind}"] = median(rate[1] for rate in rates)
+    _over_http(figures, urls["SQLite"], rows, prefixes, peers, folder)
+    listed = ((what, name, value) for what, each in figures.items() for name, value in each.items())
+    (out / "benchmarks.md").write_text(report.table(["What", "Who", "Measured"], listed))
+    plotted = (LOOKUP, RATE, COMMITS, IMPORT, MEMORY, START)
+    report.plot({what: figures[what] for what in plotted}, out / "benchmarks.png")
+
+
+def _over_http(
+    figures: Figures,
+    url: str,
+    rows: data.Rows,
+    prefixes: list[str],
+    peers: Path | None,
+    folder: Path,
+) -> None:
+    requests = suggest_requests(prefixes)
+    with ExitStack() as stack:
+        targets: dict[str, Target] = {}
+        for name, token in ((OURS, ""), (f"{OURS} with metrics", "token")):
+            server = stack.enter_context(Server(folder, database_url=url, admin_token=token))
+            targets[name] = Target(server.process.pid, server.port, requests)
+        targets[BUSY] = targets[OURS]
+        targets["constant Flask route"] = stack.enter_context(rivals.constant_flask(requests))
+        for name, start in (("OpenSearch", rivals.opensearch), ("Meilisearch", rivals.meilisearch)):
+            if peers:
+                targets[name], figures[IMPORT][name] = stack.enter_context(
+                    start(peers, rows, prefixes)
+                )
+        for name, target in targets.items():
+            target.load(folder, 60 if name == "OpenSearch" else 2)  # The JVM compiles on two cores.
+            target.pin()
+        loads: dict[str, list[Load]] = defaultdict(list)
+        texts = [text for text, _ in rows[:: max(len(rows) // 5000, 1)]]
+        for _ in range(5):
+            for name, target in targets.items():
+                with ExitStack() as beside:
+                    if name == BUSY:
+                        sent = beside.enter_context(committing(target.port, texts, 200))
+                    loads[name].append(target.load(folder, 4))
+                if name == BUSY and len(sent) < 0.95 * 4 * 200:
+                    print(f"Only {len(sent) / 4:.0f} commits a second were made.", flush=True)
+    for name, each in loads.items():
+        figures[RATE][name] = median(load.rate for load in each)
+        figures[P99][name] = median(load.p99_ms for load in each)

@@ -1,0 +1,41 @@
+"""Tables and the plot."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+
+def percentile(values: Sequence[float], share: float) -> float:
+    return sorted(values)[min(int(len(values) * share), len(values) - 1)]
+
+
+def figure(value: object) -> str:
+    if not isinstance(value, int | float):
+        return str(value)
+    return f"{value:,.0f}" if value >= 100 or isinstance(value, int) else f"{value:.3g}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Prints it as Markdown, and returns it."""
+    lines = [" | ".join(header), " | ".join("---" for _ in header)]
+    lines += [" | ".join(map(figure, row)) for row in rows]
+    text = "".join(f"| {line} |\n" for line in lines)
+    print(text, flush=True)
+    return text
+
+
+def plot(panels: Mapping[str, Mapping[str, float]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    canvas = Figure(figsize=(11, 2.1 * -(-len(panels) // 2)), layout="constrained")
+    for number, (title, values) in enumerate(panels.items(), 1):
+        axes = canvas.add_subplot(-(-len(panels) // 2), 2, number)
+        colors = ["#0b6e62" if name.startswith("autocomplete") else "#aab4b1" for name in values]
+        bars = axes.barh(list(values), list(values.values()), color=colors)
+        axes.bar_label(bars, list(map(figure, values.values())), padding=3)
+        axes.set_title(title, loc="left", fontsize=11, fontweight="bold")
+        axes.invert_yaxis()
+        axes.margins(x=0.15)
+        axes.set_xticks([])
+        axes.tick_params(length=0)
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    canvas.savefig(path, dpi=100)

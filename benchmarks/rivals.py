@@ -1,0 +1,173 @@
+"""The servers and the plain SQL that we are measured against. All stay on loopback."""
+
+import http.client
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from flask import Flask
+from sqlalchemy import create_engine, event, text
+
+from benchmarks.data import Rows
+from benchmarks.wrk import Target
+from tests.support.postgres import AS_USER
+from tests.support.processes import eventually, free_port, kill_family
+
+constant_app = Flask(__name__)
+constant_app.add_url_rule("/suggest", "suggest", lambda: {"query": "", "suggestions": []})
+
+
+def _call(port: int, method: str, path: str, body: object = None) -> Any:
+    data = body if isinstance(body, str) else None if body is None else json.dumps(body)
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=600)) as connection:
+        connection.request(method, path, data, {"Content-Type": "application/json"})
+        answer = connection.getresponse()
+        if answer.status >= 300:
+            raise ConnectionError(answer.read())
+        return json.loads(answer.read())
+
+
+@contextmanager
+def _running(command: Sequence[object], port: int, ready: str, **options: Any) -> Iterator[int]:
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet, **options)
+    try:
+        eventually(lambda: _call(port, "GET", ready), 180)
+        yield process.pid
+    finally:
+        kill_family(process)
+
+
+@contextmanager
+def constant_flask(requests: Sequence[tuple[str, str]]) -> Iterator[Target]:
+    port = free_port()
+    options = f"--interface wsgi --blocking-threads 1 --backpressure 1024 --port {port}".split()
+    command = [sys.executable, "-m", "granian", *options, "benchmarks.rivals:constant_app"]
+    with _running(command, port, "/suggest") as pid:
+        yield Target(pid, port, requests)
+
+
+@contextmanager
+def opensearch(peers: Path, rows: Rows, prefixes: Sequence[str]) -> Iterator[tuple[Target, float]]:
+    """Its completion suggester in one merged segment, and the seconds that the import took."""
+    port, home = free_port(), (peers / "bin/opensearch").resolve().parent.parent
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(home / "config", f"{folder}/config")
+        options = Path(folder, "config/jvm.options")
+        options.write_text(options.read_text().replace("logs/", f"{folder}/"))
+        for path in [Path(folder), *Path(folder).rglob("*")] if AS_USER else ():
+            shutil.chown(path, AS_USER["user"])
+        settings = {
+            "path.data": folder,
+            "path.logs": folder,
+            "network.host": "127.0.0.1",
+            "http.port": port,
+            "transport.port": free_port(),
+            "discovery.type": "single-node",
+            "cluster.routing.allocation.disk.threshold_enabled": "false",
+        }
+        variables = os.environ | {
+            "OPENSEARCH_JAVA_HOME": str(peers / "lib/jvm"),
+            "OPENSEARCH_PATH_CONF": f"{folder}/config",
+            "OPENSEARCH_JAVA_OPTS": "-Xms2g -Xmx2g",
+        }
+        command = [home / "bin/opensearch", *(f"-E{k}={v}" for k, v in settings.items())]
+        with _running(
+            command, port, "/_cluster/health", env=variables, cwd=folder, **AS_USER
+        ) as pid:
+            field = {"type": "completion", "analyzer": "folded", "max_input_length": 256}
+            analyzer = {"tokenizer": "keyword", "filter": ["lowercase", "asciifolding"]}
+            index = {"number_of_replicas": 0, "refresh_interval": -1}
+            index_settings = {"index": index, "analysis": {"analyzer": {"folded": analyzer}}}
+            mappings = {"properties": {"s": field}}
+            _call(port, "PUT", "/phrases", {"settings": index_settings, "mappings": mappings})
+            began = time.perf_counter()
+            for start in range(0, len(rows), 10_000):
+                documents = (
+                    {"s": {"input": t, "weight": n}} for t, n in rows[start : start + 10_000]
+                )
+                bulk = "".join(f'{{"index":{{}}}}\n{json.dumps(each)}\n' for each in documents)
+                assert not _call(port, "POST", "/phrases/_bulk?filter_path=errors", bulk)["errors"]
+            _call(port, "POST", "/phrases/_refresh")
+            seconds = time.perf_counter() - began
+            _call(port, "POST", "/phrases/_forcemerge?max_num_segments=1")
+            _call(port, "POST", "/phrases/_refresh")
+            asks = ({"prefix": p, "completion": {"field": "s", "size": 3}} for p in prefixes)
+            bodies = [json.dumps({"_source": False, "suggest": {"s": ask}}) for ask in asks]
+            assert _call(port, "POST", "/phrases/_search", bodies[0])["suggest"]["s"][0]["options"]
+            yield Target(pid, port, [("/phrases/_search", body) for body in bodies]), seconds
+
+
+@contextmanager
+def meilisearch(peers: Path, rows: Rows, prefixes: Sequence[str]) -> Iterator[tuple[Target, float]]:
+    """Without typo tolerance, and ranked by count."""
+    port, index = free_port(), "/indexes/phrases"
+    options = f"--http-addr 127.0.0.1:{port} --no-analytics --log-level ERROR".split()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        _running([peers / "bin/meilisearch", *options], port, "/health", cwd=folder) as pid,
+    ):
+        settings = {
+            "searchableAttributes": ["text"],
+            "rankingRules": ["words", "count:desc"],
+            "typoTolerance": {"enabled": False},
+        }
+        _call(port, "PATCH", f"{index}/settings", settings)
+        began = time.perf_counter()
+        documents = [{"id": number, "text": t, "count": n} for number, (t, n) in enumerate(rows)]
+        task = _call(port, "POST", f"{index}/documents?primaryKey=id", documents)["taskUid"]
+        eventually(lambda: _call(port, "GET", f"/tasks/{task}")["status"] == "succeeded", 900)
+        seconds = time.perf_counter() - began
+        bodies = [json.dumps({"q": prefix, "limit": 3}) for prefix in prefixes]
+        yield Target(pid, port, [(f"{index}/search", body) for body in bodies]), seconds
+
+
+@contextmanager
+def plain_table(
+    url: str, rows: Rows
+) -> Iterator[tuple[Callable[[str], object], Callable[[str], object]]]:
+    """What most teams start with: a look-up by LIKE, and one upsert transaction a commit."""
+    sqlite = url.startswith("sqlite")
+    engine = create_engine(
+        url.replace("postgresql:", "postgresql+psycopg:"),
+        pool_size=32,
+        connect_args={"timeout": 60} if sqlite else {},
+    )
+    if sqlite:
+        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL"
+        event.listen(engine, "connect", lambda connection, _: connection.executescript(pragmas))
+    upsert = text(
+        "INSERT INTO plain VALUES (:text, :count)"
+        " ON CONFLICT (text) DO UPDATE SET count = plain.count + excluded.count"
+    )
+    with engine.begin() as connection:
+        collation = "" if sqlite else 'COLLATE "C"'
+        connection.execute(
+            text(f"CREATE TABLE plain (text text {collation} PRIMARY KEY, count int8)")
+        )
+        connection.execute(upsert, [{"text": t.lower(), "count": n} for t, n in rows])
+        connection.execute(text("CREATE INDEX plain_count ON plain (count)"))
+        connection.execute(text("ANALYZE plain"))
+
+    def commit(sentence: str) -> None:
+        with engine.begin() as connection:
+            connection.execute(upsert, {"text": sentence.lower(), "count": 1})
+
+    def like(typed: str) -> object:
+        pattern = typed.lower().translate({ord(sign): "\\" + sign for sign in "\\%_"}) + "%"
+        query = "SELECT text FROM plain WHERE text LIKE %s ORDER BY count DESC LIMIT 3"
+        driver: Any = reader.connection.driver_connection
+        # Not prepared: a generic plan cannot use the index for LIKE.
+        return driver.execute(query, [pattern], prepare=False).fetchall()
+
+    with engine.connect() as reader:
+        yield like, commit
+    engine.dispose()
