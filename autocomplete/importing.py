@@ -39,7 +39,8 @@ def import_file(
         reader = Reader(source, head.matching, options)
         with closing(Staging(_staged(reader, head, learned))) as staging:
             # The same bytes, read the same way.
-            digest = hashlib.sha256((source.digest() + staging.digest).encode()).hexdigest()
+            reading = f"{source.digest()} {reader.columns} {learned} {staging.rows}"
+            digest = hashlib.sha256(reading.encode()).hexdigest()
             with runtime.database.read() as tx:
                 done = imports.rows_done(tx, collection, digest)
             notes, skipped, total = reader.notes, dict(reader.skipped), staging.rows

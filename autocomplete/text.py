@@ -127,11 +127,14 @@ class _Folded:
         return typed
 
     def fold_prefix(self, typed: str) -> str:
-        typed = self.clean_prefix(typed)
+        # The usual prefix needs no cleaning, and this is a tenth of a look-up.
+        plain = type(typed) is str and len(typed) <= MAX_LENGTH and typed.isascii()
+        if not (plain and typed.isprintable() and "  " not in typed and typed[:1] != " "):
+            typed = self.clean_prefix(typed)
         return typed.lower() if typed.isascii() else _fold(typed)
 
     def locate(self, text: str, offset: int) -> int:
-        if not offset or text.isascii():
+        if not offset or text[: offset + 1].isascii():
             return offset
         # Most characters fold one to one, so try the offset itself before searching.
         following = text[offset : offset + 1]

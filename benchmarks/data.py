@@ -36,6 +36,12 @@ def workload(rows: Sequence[tuple[str, int]], sentences: int = 1500) -> list[str
     return prefixes
 
 
+def popular(rows: Rows) -> list[str]:
+    """Texts to commit: each sentence is drawn in proportion to its count."""
+    texts, counts = zip(*rows, strict=True)
+    return random.Random(1).choices(texts, counts, k=200_000)
+
+
 def combined(rows: Rows, size: int) -> Iterator[tuple[str, int]]:
     """Made-up sentences: each real one in turn, with the last word of another."""
     draw = random.Random(1)

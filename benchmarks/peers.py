@@ -41,7 +41,7 @@ def suggest_requests(prefixes: list[str]) -> list[tuple[str, str]]:
 
 def run(path: Path, peers: Path | None, folder: Path, out: Path) -> None:
     rows = data.read_rows(path)
-    prefixes, texts = data.workload(rows), [text for text, _ in rows]
+    prefixes, texts = data.workload(rows), data.popular(rows)
     figures: Figures = defaultdict(dict)
     with Postgres() as postgres:
         urls = {"SQLite": f"sqlite:///{folder}/history.db", "Postgres": postgres.url}
@@ -72,6 +72,7 @@ def run(path: Path, peers: Path | None, folder: Path, out: Path) -> None:
                 ]
                 figures[COMMITS][f"{OURS}, {kind}"] = median(rate[0] for rate in rates)
                 figures[COMMITS][f"one upsert each, {kind}"] = median(rate[1] for rate in rates)
+    print("In process: done. Now over HTTP.", flush=True)
     _over_http(figures, urls["SQLite"], rows, prefixes, peers, folder)
     listed = ((what, name, value) for what, each in figures.items() for name, value in each.items())
     (out / "benchmarks.md").write_text(report.table(["What", "Who", "Measured"], listed))

@@ -37,13 +37,17 @@ def _call(port: int, method: str, path: str, body: object = None) -> Any:
 
 @contextmanager
 def _running(command: Sequence[object], port: int, ready: str, **options: Any) -> Iterator[int]:
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet, **options)
+    log = tempfile.TemporaryFile()  # noqa: SIM115
+    process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, **options)
     try:
-        eventually(lambda: _call(port, "GET", ready), 180)
+        eventually(lambda: process.poll() is not None or _call(port, "GET", ready), 180)
+        if process.poll() is not None:
+            log.seek(0)
+            raise RuntimeError(log.read().decode()[-3000:])
         yield process.pid
     finally:
         kill_family(process)
+        log.close()
 
 
 @contextmanager
@@ -59,6 +63,7 @@ def constant_flask(requests: Sequence[tuple[str, str]]) -> Iterator[Target]:
 def opensearch(peers: Path, rows: Rows, prefixes: Sequence[str]) -> Iterator[tuple[Target, float]]:
     """Its completion suggester in one merged segment, and the seconds that the import took."""
     port, home = free_port(), (peers / "bin/opensearch").resolve().parent.parent
+    (home / "plugins").mkdir(exist_ok=True)  # The package lacks it, and it must exist.
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(home / "config", f"{folder}/config")
         options = Path(folder, "config/jvm.options")
@@ -154,7 +159,6 @@ def plain_table(
             text(f"CREATE TABLE plain (text text {collation} PRIMARY KEY, count int8)")
         )
         connection.execute(upsert, [{"text": t.lower(), "count": n} for t, n in rows])
-        connection.execute(text("CREATE INDEX plain_count ON plain (count)"))
         connection.execute(text("ANALYZE plain"))
 
     def commit(sentence: str) -> None:

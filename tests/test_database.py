@@ -11,8 +11,9 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 
 from autocomplete import Autocomplete, DatabaseUnavailableError, InvalidInputError, SchemaError
-from autocomplete.store import migrate, schema
+from autocomplete.store import catalog, housekeeping, migrate, schema
 from autocomplete.store.database import Database
+from autocomplete.store.deadline import Deadline
 from tests.conftest import ROOT, pairs, stored
 from tests.support import postgres
 from tests.support.processes import environment, free_port
@@ -153,3 +154,25 @@ def test_commits_to_a_deleted_file_are_not_acknowledged():
             path.unlink()
         with pytest.raises(DatabaseUnavailableError, match="No such file"):
             history.commit("oak")
+
+
+def test_the_work_of_writing_following_and_trimming_does_not_grow_with_the_history():
+    def steps(size):
+        with Autocomplete("sqlite://") as history:
+            history.configure(min_visitors=2)
+            for start in range(0, size, 1000):
+                history.commit_many([(f"row {n}", 1, f"v{n}") for n in range(start, start + 1000)])
+            runtime, counted = history._runtime, []
+            runtime.follower.sync("default", 60)
+            with runtime.database.read() as tx:
+                head = catalog.head(tx, "default")
+                driver = tx.connection.connection.driver_connection
+                driver.set_progress_handler(lambda: counted.append(1), 10)  # In SQLite's own steps.
+            history.commit("row 5", visitor="ann", idempotency_key="k")
+            history.forget("ann")
+            history.delete("row 6")
+            runtime.follower.sync("default", 60)
+            runtime.database.write(lambda tx: housekeeping.trim_some(tx, head, 600), Deadline(60))
+            return len(counted)
+
+    assert steps(10_000) < 1.5 * steps(1000)

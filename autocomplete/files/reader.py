@@ -53,13 +53,15 @@ def _open_table(source: Source, options: ReadOptions) -> Table:
 
 
 class Reader:
-    """Iterate once. `notes` and `skipped` are complete afterwards."""
+    """Iterate once. `notes`, `skipped` and `columns` are complete afterwards."""
 
     def __init__(
         self, source: Source, matching: Matching, options: ReadOptions, *, dated: bool = False
     ) -> None:
         self.notes: list[str] = []
         self.skipped: Counter[str] = Counter()
+        self.columns = ""
+        """The same for two readings of one file that give the same rows."""
         self._source = source
         self._matching = matching
         self._options = options
@@ -69,6 +71,8 @@ class Reader:
         try:
             table = _open_table(self._source, self._options)
             self.notes.append(f"Read as {table.description}: {table.layout.describe()}.")
+            sheet = (self._options.sheet or "").casefold()
+            self.columns = f"{sheet} {table.layout.text} {table.layout.count}"
             yield from self._without_totals(table)
         except InvalidInputError as error:
             message, name = str(error).rstrip("."), self._source.name

@@ -37,29 +37,21 @@ class Trie:
         self._rank = rank
         self.size = self._grow(batches, "")
 
-    def descend(self, prefix: str, depth: int = 0) -> Cell | None:
-        """The prefix's own cell, or the leaf above it. `prefix[:depth]` is a known cell's path."""
+    def descend(self, prefix: str, depth: int = 4) -> Cell | None:
+        """The prefix's own cell, or the leaf above it. `depth` is a guess at the last node's."""
         get = self.cells.get
         cell = get(prefix)
         if cell is not None:
             return cell
         while True:
-            node = get(prefix[:depth])
-            if type(node) is str:
-                return node
-            for level in range(depth + 1, len(prefix) + 1):
-                cell = get(prefix[:level])
-                if type(cell) is str:
-                    return cell
-                if cell is None:
-                    if node is not None and get(prefix[: level - 1]) is node:
-                        return None
-                    break  # The writer collapsed the node under us.
-                node = cell
-            else:
-                if node is not None:
-                    return node
-            depth = 0
+            while (cell := get(prefix[:depth])) is None:
+                depth -= 1
+            while type(cell) is tuple and depth < len(prefix):
+                depth += 1
+                node, cell = cell, get(prefix[:depth])
+            # A missing child means no match, unless the writer collapsed the node meanwhile.
+            if cell is not None or get(prefix[: depth - 1]) is node:
+                return cell
 
     def top(self, prefix: str, limit: int = TOP) -> list[str]:
         """The best entries that start with the prefix. Only a leaf gives more than TOP."""
@@ -78,7 +70,7 @@ class Trie:
             start = cell.find(needle, end)
         return found
 
-    def has(self, prefix: str, depth: int = 0) -> bool:
+    def has(self, prefix: str, depth: int = 4) -> bool:
         cell = self.descend(prefix, depth)
         return cell is not None and (type(cell) is tuple or END + prefix in cell)
 
@@ -146,7 +138,8 @@ class Trie:
         return replaced
 
     def _leaf_path(self, slot: str) -> str:
-        get, depth = self.cells.get, 0
+        get = self.cells.get
+        depth = 5 if type(get(slot[:4])) is tuple else 0
         while type(get(slot[:depth])) is tuple:
             depth += 1
         return slot[:depth]

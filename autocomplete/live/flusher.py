@@ -15,6 +15,10 @@ from autocomplete.store.deadline import Deadline
 from autocomplete.store.revision import Revision
 from autocomplete.store.transaction import CHUNK
 
+# Busy callers come straight back. Without a moment's wait for them they split into two groups
+# that take turns, and every transaction carries half of what it could.
+_GATHER_SECONDS = 0.002
+
 
 class Ticket:
     """A commit that waits for its answer."""
@@ -57,6 +61,7 @@ class Flusher:
         self._arrived = threading.Condition(self._lock)
         self._queue: list[Ticket] = []
         self._waiting = 0
+        self._expected = 0
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="autocomplete-flusher", daemon=True)
         self._thread.start()
@@ -80,7 +85,7 @@ class Flusher:
                 )
             self._waiting += 1
             self._queue.append(ticket)
-            if len(self._queue) == 1:
+            if len(self._queue) == (self._expected or 1):
                 self._arrived.notify()
         try:
             ticket.done.acquire(timeout=self._patience + self._margin)
@@ -97,6 +102,9 @@ class Flusher:
     def _run(self) -> None:
         while True:
             with self._lock:
+                if len(self._queue) < self._expected:
+                    self._arrived.wait(_GATHER_SECONDS)
+                self._expected = 0
                 while not self._queue:
                     if self._stopping:
                         return
@@ -144,6 +152,7 @@ class Flusher:
         except Exception as error:
             report("A batch of commits failed.", error)
             deadline.cause = "an internal error, which has been logged"
+        self._expected = len(batch) + len(self._queue) if len(batch) > 1 else 0
         for ticket in batch:
             ticket.shown = shown
             ticket.done.release()

@@ -60,20 +60,22 @@ def set_seeds(revision: Revision, rows: Sequence[tuple[str, int]]) -> None:
 def forget_some(revision: Revision, visitor: str, secret: str) -> int:
     """Take back a chunk of the visitor's record. Returns the number of sentences."""
     hashed = visitor_hash(revision, visitor, secret)
-    visits = revision.tx.select(
-        "key, spellings",
+    # Only indexed columns first: otherwise SQLite prefers a scan to the index.
+    keys = revision.tx.select(
+        "key, visitor",
         "autocomplete_visits WHERE collection = :collection AND visitor = :visitor"
-        f" AND used_at >= 0 LIMIT {CHUNK}",
+        f" AND visitor <> '' LIMIT {CHUNK}",
         collection=revision.collection,
         visitor=hashed,
     )
+    visits = revision.tx.lookup(schema.visits, "key, spellings", revision.collection, keys)
     records = revision.load(key for key, _ in visits)
     for key, added in visits:
         record = records[key]
         record.visitors = max(record.visitors - 1, 0)
         for spelling, times in json.loads(added).items():
             record.add(spelling, learned=-times)
-    revision.tx.remove(schema.visits, revision.collection, [(key, hashed) for key, _ in visits])
+    revision.tx.remove(schema.visits, revision.collection, keys)
     return len(visits)
 
 

@@ -77,7 +77,7 @@ def _pages(tx: Transaction, collection: str, after: int, batches: list[Row]) -> 
         if size >= CHUNK or (size and revision == batches[-1][0]):
             yield tx.select(
                 COLUMNS,
-                "autocomplete_sentences WHERE collection = :collection AND revision > 0"
+                "autocomplete_sentences WHERE collection = :collection AND revision <> 0"
                 " AND revision > :after AND revision <= :last",
                 collection=collection,
                 after=after,

@@ -68,7 +68,7 @@ def _older(tx: Transaction, key: str, table: str, column: str, name: str, before
     return tx.select(
         key,
         f"autocomplete_{table} WHERE collection = :name"
-        f" AND {column} > 0 AND {column} < :before LIMIT {CHUNK}",
+        f" AND {column} <> 0 AND {column} < :before LIMIT {CHUNK}",
         name=name,
         before=before,
     )
@@ -91,7 +91,7 @@ def _trim_feed(tx: Transaction, name: str, before: int) -> bool:
         return False
     span = {"name": name, "first": batches[0][0], "last": batches[last][0]}
     tx.run(
-        "DELETE FROM autocomplete_sentences WHERE collection = :name AND revision > 0"
+        "DELETE FROM autocomplete_sentences WHERE collection = :name AND revision <> 0"
         f" AND revision > :first AND revision <= :last AND NOT {ALIVE}",
         **span,
     )

@@ -1,6 +1,5 @@
 """Imports: checked rows wait in a temporary database, then go in chunks that can be resumed."""
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +9,7 @@ from typing import Any
 from autocomplete.errors import AutocompleteError
 from autocomplete.store import schema
 from autocomplete.store.revision import Revision
-from autocomplete.store.transaction import CHUNK, Transaction, to_json
+from autocomplete.store.transaction import CHUNK, Transaction
 
 Staged = tuple[str, str, int, int, str | None]
 """Key, text, seeded and learned count, and as JSON the other details that an export carries."""
@@ -22,20 +21,17 @@ class Staging:
     def __init__(self, rows: Iterable[Staged]) -> None:
         self.rows = 0
         self._db = sqlite3.connect("")  # A file that is gone when it is closed.
-        digest = hashlib.sha256()
         source = iter(rows)
         try:
             self._db.execute("CREATE TABLE staged (key, text, seeded, learned, details)")
             while chunk := list(islice(source, CHUNK)):
                 self._db.executemany("INSERT INTO staged VALUES (?, ?, ?, ?, ?)", chunk)
-                digest.update(to_json(chunk).encode())
                 self.rows += len(chunk)
         except BaseException as error:
             self.close()
             if isinstance(error, sqlite3.Error):
                 raise _no_room(error) from None
             raise
-        self.digest = digest.hexdigest()
 
     def close(self) -> None:
         self._db.close()

@@ -57,13 +57,14 @@ sentences = _table(
     _number("used_at"),
     _number("revision"),
     # The condition always holds. It keeps planners with stale statistics from using this index
-    # for a look-up by key, which would scan the collection.
+    # for a look-up by key, which would scan the collection. It is no "> 0", which SQLite would
+    # take for the start of the range to read. The other indexes follow suit.
     Index(
         "autocomplete_sentences_feed",
         "collection",
         "revision",
-        sqlite_where=text("revision > 0"),
-        postgresql_where=text("revision > 0"),
+        sqlite_where=text("revision <> 0"),
+        postgresql_where=text("revision <> 0"),
     ),
 )
 
@@ -95,8 +96,8 @@ idempotency = _table(
         "autocomplete_idempotency_age",
         "collection",
         "created_at",
-        sqlite_where=text("created_at > 0"),
-        postgresql_where=text("created_at > 0"),
+        sqlite_where=text("created_at <> 0"),
+        postgresql_where=text("created_at <> 0"),
     ),
 )
 
@@ -111,15 +112,15 @@ visits = _table(
         "autocomplete_visits_visitor",
         "collection",
         "visitor",
-        sqlite_where=text("used_at >= 0"),
-        postgresql_where=text("used_at >= 0"),
+        sqlite_where=text("visitor <> ''"),
+        postgresql_where=text("visitor <> ''"),
     ),
     Index(
         "autocomplete_visits_age",
         "collection",
         "used_at",
-        sqlite_where=text("used_at > 0"),
-        postgresql_where=text("used_at > 0"),
+        sqlite_where=text("used_at <> 0"),
+        postgresql_where=text("used_at <> 0"),
     ),
 )
 

@@ -8,7 +8,6 @@ import os
 import resource
 import signal
 import socket
-import sys
 import tempfile
 import threading
 import time
@@ -128,7 +127,6 @@ def _start_worker(settings: Settings) -> WSGIApplication:
     # What start-up made stays for good, so the collector need never walk it again.
     gc.collect()
     gc.freeze()
-    sys.setswitchinterval(0.001)  # How long a suggestion may wait behind a busy thread.
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     log.info("Serving http://%s:%d/ after %.1f s.", host, settings.port, time.monotonic() - began)
     return BodyGuard(app.wsgi_app, settings.port)

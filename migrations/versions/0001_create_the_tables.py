@@ -32,10 +32,10 @@ KEYS = {"collection", "key", "token", "visitor", "digest"}
 TEXTS = {"matching", "settings", "replaced", "secret", "text", "spellings", "fingerprint", "counts"}
 FLAGS = {"pinned", "exact"}
 INDEXES = [
-    ("sentences", "feed", "revision", "revision > 0"),
-    ("idempotency", "age", "created_at", "created_at > 0"),
-    ("visits", "visitor", "visitor", "used_at >= 0"),
-    ("visits", "age", "used_at", "used_at > 0"),
+    ("sentences", "feed", "revision", "revision <> 0"),
+    ("idempotency", "age", "created_at", "created_at <> 0"),
+    ("visits", "visitor", "visitor", "visitor <> ''"),
+    ("visits", "age", "used_at", "used_at <> 0"),
 ]
 
 
