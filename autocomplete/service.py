@@ -49,6 +49,7 @@ class Autocomplete:
     """
 
     def __init__(self, database: str | Engine = DEFAULT_URL, **settings: Any) -> None:
+        # The underscores keep these from users; the package's own web layer reads them.
         self._runtime = runtime = Runtime(database, validate(HistorySettings, settings))
         self._caches = runtime.follower.caches
         self._finalizer = weakref.finalize(self, runtime.close)

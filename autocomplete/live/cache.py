@@ -110,7 +110,7 @@ class Cache:
         if (old.min_count, old.min_visitors) != (new.min_count, new.min_visitors):
             count = max(old.min_count, new.min_count)
             visitors = max(old.min_visitors, new.min_visitors)
-            self._apply_pages(feed.scan_below(tx, self.name, count, visitors))
+            self._apply_pages(feed.scan_below(tx, self.name, count, visitors), again=True)
         if added := blocks - before:
             suspects = self.index.items_holding({telltale(b, self.matching) for b in added})
             self._recheck(key for key, text, _ in suspects if blocklist.find(text))
@@ -124,15 +124,16 @@ class Cache:
                 items = filter(None, (self._blocked.get(k) or self.index.get(k) for k in some))
                 self.index.update([self._unless_blocked(item) for item in items])
 
-    def _apply_pages(self, pages: Iterable[list[Row]]) -> None:
+    def _apply_pages(self, pages: Iterable[list[Row]], *, again: bool = False) -> None:
         for rows in pages:
             for start in range(0, len(rows), _ROWS_PER_TURN):
                 with self._lock:
-                    self._apply(rows[start : start + _ROWS_PER_TURN])
+                    self._apply(rows[start : start + _ROWS_PER_TURN], again=again)
 
-    def _apply(self, rows: list[Row]) -> None:
+    def _apply(self, rows: list[Row], *, again: bool = False) -> None:
+        """Skip rows older than those applied, and the very same ones unless `again`."""
         ahead, cursor = self._ahead, self.cursor.revision
-        rows = [row for row in rows if row[-1] >= ahead.get(row[0], 0)]
+        rows = [row for row in rows if row[-1] + again > ahead.get(row[0], 0)]
         ahead.update((row[0], row[-1]) for row in rows if row[-1] > cursor)
         self.index.update(self._items(rows))
 

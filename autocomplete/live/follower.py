@@ -92,8 +92,8 @@ class Follower:
     def _follow(self) -> None:
         failing = False
         while True:
-            # Nobody else can write to a database in memory.
-            self._poll_now.wait(POLL_SECONDS if self._database.backend.shared else None)
+            # Nobody else writes to a database in memory; there a poll only moves the cursor.
+            self._poll_now.wait(POLL_SECONDS if self._database.backend.shared else 5)
             self._poll_now.clear()
             if self._stopping:
                 return

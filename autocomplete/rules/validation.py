@@ -11,9 +11,10 @@ def split_list(value: object) -> object:
     """Read `a,b` or a JSON array, as a command line or a variable gives a list."""
     if not isinstance(value, str):
         return value
-    if value.lstrip().startswith("["):
-        return json.loads(value)
-    return [item.strip() for item in value.split(",") if item.strip()]
+    listed = value.strip()
+    if listed.startswith("[") and listed.endswith("]"):
+        listed = listed[1:-1].replace('"', "")
+    return [item.strip() for item in listed.split(",") if item.strip()]
 
 
 def describe(error: ValidationError, known: Iterable[str], noun: str) -> str:

@@ -75,6 +75,10 @@ def begin(connection: Connection, *, write: bool) -> None:
 
 class Sqlite:
     def __init__(self, engine: Engine) -> None:
+        if sqlite3.sqlite_version_info < (3, 35):
+            raise InvalidInputError(
+                f"This Python has SQLite {sqlite3.sqlite_version}. Use 3.35 or later, or Postgres."
+            )
         self._engine = engine
         self.path = _path(engine.url)
         self.shared = self.path is not None
