@@ -21,7 +21,7 @@ from autocomplete.rules.settings import check_name
 from autocomplete.store import migrate
 from autocomplete.store.database import Database
 from autocomplete.store.transaction import Transaction
-from autocomplete.text import EXACT, FOLDED, MAX_COUNT
+from autocomplete.text import EXACT, MAX_COUNT, is_blank
 
 _PREFIX = "seed_"
 _TEMPLATE = '''\
@@ -65,7 +65,7 @@ def write(
         # The texts stay as they are; the collection's own rules apply when the seed does.
         reader = Reader(source, EXACT, options)
         for text, count, _, _ in reader:
-            counts[text] += count if FOLDED.clean_prefix(text) else 0
+            counts[text] += 0 if is_blank(text) else count
     rows = [f"    {text!r}: {min(n, MAX_COUNT)},\n" for text, n in (+counts).most_common()]
     source_code = _TEMPLATE.format(
         size=len(rows), revision=target.stem, collection=check_name(collection), rows="".join(rows)

@@ -42,6 +42,10 @@ def check_count(count: int, minimum: int = 1) -> int:
     return count
 
 
+def is_blank(text: str) -> bool:
+    return not _INVISIBLE.sub("", text).strip()
+
+
 def later_word_starts(folded: str) -> list[int]:
     return [found.start() for found in _WORD_START.finditer(folded)]
 

@@ -19,7 +19,7 @@ from autocomplete.cli.common import (
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.source import open_source
 from autocomplete.store.browsing import Order
-from autocomplete.text import FOLDED
+from autocomplete.text import EXACT, is_blank
 
 
 @command()
@@ -87,8 +87,8 @@ def _block_texts(texts: tuple[str, ...], path: str | None, encoding: str | None)
         with open_source(path, encoding) as source:
             for number, line in source.lines():
                 try:
-                    if FOLDED.clean_prefix(text := line.rstrip("\r\n")):
-                        listed.append(text)
+                    if not is_blank(line):
+                        listed.append(EXACT.clean(line.rstrip("\r\n")))
                 except InvalidInputError as error:
                     raise InvalidInputError(f"{source.name}, line {number}: {error}") from None
     return listed

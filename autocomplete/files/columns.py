@@ -110,7 +110,7 @@ def find_header(sample: Sequence[Line], options: ReadOptions) -> int | None:
         wordy = all(kind_of(cell) in ("text", "empty") for cell in cells)
         # In a single column, a header is the first row, or follows a title and an empty row.
         placed = usual > 1 or not position or (position < 6 and not filled(sample[position - 1][1]))
-        known = names & texts or (usual > 1 and names & counts)
+        known = names & texts or names & counts
         if (
             known
             and wordy
@@ -145,15 +145,24 @@ def find_layout(sample: Sequence[Line], options: ReadOptions) -> Layout:
     usual = usual_filling(sample)
     body = list(sample)
     while body and filled(body[0][1]) < min(usual, 2):
+        if len(body) > 1 and len(body[0][1]) > 1 and filled(body[0][1]) and filled(body[1][1]) > 1:
+            break  # Right above the data and with its separator: a row that lacks its count.
         del body[0]
     if not body:
         return Layout()
+    if len(body) > 2 and filled(body[0][1]) == 1 < usual and find_layout(body[1:], options).header:
+        del body[0]  # It was a title after all.
     (number, first), rows = body[0], [cells for _, cells in body]
     # Words above a column of numbers are a header that we do not know.
     below = column_kinds(rows[1:], len(first))
     typed = [cell for cell, kind in zip(first, below, strict=True) if kind in ("number", "date")]
     named = typed and not any(_NO_VALUE.fullmatch(str(cell or "")) for cell in typed)
-    if usual > 1 and named and all(kind_of(cell) in ("text", "empty") for cell in first):
+    if (
+        usual > 1
+        and named
+        and filled(first) > 1
+        and all(kind_of(cell) in ("text", "empty") for cell in first)
+    ):
         return choose_columns(first, rows[1:], options, number + 1)
     return choose_columns(None, rows, options, number)
 
@@ -185,9 +194,11 @@ def choose_columns(
     text = pick(options.text_column, "--text-column", TEXT_NAMES)
     count = None if once else pick(options.count_column, "--count-column", COUNT_NAMES, text)
     if text is None:
-        others = [i for i in range(size) if i != count and (kinds[i] != "empty" or names[i])]
+        others = [i for i in range(size) if i != count and kinds[i] != "date"]
         wordy = [i for i in others if any(kind_of(r[i]) == "text" for r in rows if i < len(r))]
-        sure = [i for i in others if kinds[i] == "text"] or wordy or others
+        # Numbers are searches, such as postcodes, only where nothing else could be.
+        lone = others if len(others) == 1 and names[others[0]] not in COUNT_NAMES else []
+        sure = [i for i in others if kinds[i] == "text"] or wordy or lone
         if len(sure) != 1:
             raise InvalidInputError(
                 "it is unclear which column holds the searches. "

@@ -43,7 +43,7 @@ def looks_like_json(source: Source) -> bool:
 
 def is_json_lines(source: Source) -> bool:
     """Most of its first lines are whole values."""
-    lines = [line for line in next(source.text(), "").split("\n", 20)[:20] if line.strip()]
+    lines = [line for line in re.split("[\r\n]+", next(source.text(), ""))[:20] if line.strip()]
     whole = [not isinstance(_read_line(1, line), Exception) for line in lines]
     return len(lines) > 1 and (whole[0] or sum(whole) > len(lines) / 2) and lines[0].strip() != "["
 

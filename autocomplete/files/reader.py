@@ -13,7 +13,7 @@ from autocomplete.files import delimited, documents, export, totals, values, wor
 from autocomplete.files.columns import Cells, Format, ReadOptions, Table, filled, normalize, width
 from autocomplete.files.source import Source
 from autocomplete.rules.validation import describe
-from autocomplete.text import MAX_COUNT, Matching
+from autocomplete.text import EXACT, MAX_COUNT, Matching, is_blank
 
 _BAD_ROWS_NAMED = 10
 _MAX_SUSPECTS = 20
@@ -93,6 +93,8 @@ class Reader:
             else:
                 rows, total, previous = rows + 1, total + count, count
                 yield found
+        if self.skipped["no text"] and not rows and not suspects:
+            raise InvalidInputError("no row has a text in that column. Pass --text-column")
         matomo = "nbvisits" in map(normalize, table.layout.header or ())
         everyone = [suspect for suspect, _ in suspects]
         for suspect, found in suspects:
@@ -149,8 +151,8 @@ class Reader:
         if table.delimiter:
             text = values.unguard_formula(text)
         # An exact collection can hold "  ", which its export gives a count.
-        blank = not text or (layout.count is None and text.isspace())
-        if blank or not self._matching.clean_prefix(text):
+        counted_as_is = self._matching is EXACT and layout.count is not None
+        if not text or (is_blank(text) and not counted_as_is):
             return "no text" if filled(cells) else "empty"
         if fields is None and cells == layout.header:
             return "a repeated header"

@@ -167,7 +167,7 @@ async function showSettings() {
     const value = settings[name];
     const kinds = {
       boolean: { type: "checkbox", checked: value },
-      array: { value: String(value), required: true },
+      array: { type: "text", value: String(value), required: true },
     };
     const numeric = { type: "number", step: "any", value: value ?? "", placeholder: "off", required: Boolean(type) };
     const input = make("input", { id: `setting-${name}`, name, ...(kinds[type] ?? numeric) });
