@@ -50,16 +50,7 @@ def run(path: Path, peers: Path | None, folder: Path, out: Path) -> None:
             with Server(folder, database_url=url) as server:
                 checked = data.check_answers(rows, server.suggest, prefixes[:2000])
                 print(f"{kind}: {checked:,} answers over HTTP agree with brute force.", flush=True)
-        sources = {f"{OURS}, {kind}": url for kind, url in urls.items()}
-        for name, source in {**sources, "completype": path, "pypruningradixtrie": path}.items():
-            runs = [
-                in_process.measure(name.partition(",")[0], source, prefixes[:8000])
-                for _ in range(1 if "radix" in name else 3)
-            ]
-            figures[LOOKUP][name] = median(each.mean_us[0] for each in runs)
-            figures[START][name] = median(each.build_seconds for each in runs)
-            figures[MEMORY][name] = median(each.resident_bytes for each in runs) / len(rows)
-            figures[PEAK][name] = median(each.peak_bytes for each in runs) / len(rows)
+        _in_process(figures, urls, path, rows, prefixes)
         for kind, url in urls.items():
             with rivals.plain_table(url, rows) as (like, upsert), Autocomplete(url) as history:
                 if kind == "Postgres":
@@ -78,6 +69,22 @@ def run(path: Path, peers: Path | None, folder: Path, out: Path) -> None:
     (out / "benchmarks.md").write_text(report.table(["What", "Who", "Measured"], listed))
     plotted = (LOOKUP, RATE, COMMITS, IMPORT, MEMORY, START)
     report.plot({what: figures[what] for what in plotted}, out / "benchmarks.png")
+
+
+def _in_process(
+    figures: Figures, urls: dict[str, str], path: Path, rows: data.Rows, prefixes: list[str]
+) -> None:
+    sources = {f"{OURS}, {kind}": url for kind, url in urls.items()} | {"completype": str(path)}
+    runs: dict[str, list[in_process.Measured]] = defaultdict(list)
+    # The radix trie takes minutes to build, so it gets one turn, between the others'.
+    radix = ("pypruningradixtrie", str(path))
+    for name, source in [*sources.items(), *sources.items(), radix, *sources.items()]:
+        runs[name].append(in_process.measure(name.partition(",")[0], source, prefixes[:8000]))
+    for name, each in runs.items():
+        figures[LOOKUP][name] = median(run.mean_us[0] for run in each)
+        figures[START][name] = median(run.build_seconds for run in each)
+        figures[MEMORY][name] = median(run.resident_bytes for run in each) / len(rows)
+        figures[PEAK][name] = median(run.peak_bytes for run in each) / len(rows)
 
 
 def _over_http(

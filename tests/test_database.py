@@ -1,8 +1,11 @@
 """The schema's life: migrating, refusing, backing up and copying."""
 
 import io
+import sqlite3
 import subprocess
 import sys
+import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,7 +17,7 @@ from autocomplete import Autocomplete, DatabaseUnavailableError, InvalidInputErr
 from autocomplete.store import catalog, housekeeping, migrate, schema
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
-from tests.conftest import ROOT, pairs, stored
+from tests.conftest import ROOT, SAMPLES, pairs, stored
 from tests.support import postgres
 from tests.support.processes import environment, free_port
 
@@ -176,3 +179,27 @@ def test_the_work_of_writing_following_and_trimming_does_not_grow_with_the_histo
             return len(counted)
 
     assert steps(10_000) < 1.5 * steps(1000)
+
+
+@pytest.mark.parametrize("dump", sorted((SAMPLES / "formats").glob("*.sql")), ids=lambda p: p.stem)
+def test_a_database_of_every_released_format_opens_whole(dump):
+    with closing(sqlite3.connect("old.db")) as connection:
+        connection.executescript(dump.read_text(encoding="utf-8"))
+        connection.execute("UPDATE autocomplete_idempotency SET created_at = ?", [int(time.time())])
+        connection.execute("UPDATE autocomplete_visits SET used_at = ?", [int(time.time())])
+        connection.commit()
+    with Autocomplete("sqlite:///old.db") as history:
+        assert pairs(history.suggest("o")) == [("on sale", 0), ("Oak Desk", 6)]
+        assert pairs(history.suggest("H", collection="codes")) == [("Hi ", 1)]
+        assert history.commit("oak desk", idempotency_key="k").count == 6
+        assert history.forget("ann") == 2
+        assert stored(history) == {"odd word": 9, "Oak Desk": 5, "on sale": 0}
+
+
+def test_a_history_of_several_pages_loads_whole(url):
+    with Autocomplete(url, collections=[]) as history:
+        for start in range(0, 10_000, 1000):
+            history.commit_many([(f"row {n}", n + 1) for n in range(start, start + 1000)])
+    with Autocomplete(url) as history:
+        assert all(history.suggest(f"row {n}", 10) for n in range(10_000))
+        assert pairs(history.suggest("", 1)) == [("row 9999", 10_000)]

@@ -1,7 +1,9 @@
 """One collection in memory: its index, and the rules that decide what the index holds."""
 
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import islice
 
 from autocomplete.index.search import PINNED, Index, Item
@@ -13,6 +15,17 @@ from autocomplete.store.transaction import Row, Transaction
 from autocomplete.text import MAX_COUNT
 
 _ROWS_PER_TURN = 250  # A commit waits for the lock no longer than this many rows take.
+
+
+def _read_ahead(pages: Iterator[list[Row]]) -> Generator[list[Row]]:
+    """The database prepares the next page, on another core, while we fold this one."""
+    rows = next(pages, None)
+    with ThreadPoolExecutor(1, "autocomplete-reader") as reader:
+        while rows and len(rows) == feed.PAGE:
+            following = reader.submit(next, pages, None)
+            yield rows
+            rows = following.result()
+    yield rows or []
 
 
 class Cache:
@@ -37,8 +50,9 @@ class Cache:
         self._ahead: dict[str, int] = {}  # The revisions of rows applied beyond the cursor.
         self._own: list[Mark] = []  # The marks of own writes beyond the cursor.
         self._built_for = head.settings.matches
-        items = (item for rows in feed.scan(tx, name) for item in self._items(rows) if item[2])
-        self.index = Index(head.matching, items)
+        with closing(_read_ahead(feed.scan(tx, name))) as pages:
+            items = (item for rows in pages for item in self._items(rows) if item[2])
+            self.index = Index(head.matching, items)
 
     def finish(self) -> "Cache":
         """The part of building that needs no database."""

@@ -10,7 +10,7 @@ from autocomplete.store.transaction import CHUNK, Row, Transaction
 COLUMNS = "key, text, seeded, learned, visitors, pinned, revision"
 """A row of the feed. It holds absolute counts, so applying it twice is harmless."""
 
-_PAGE = 5000
+PAGE = 5000
 
 
 def poll(tx: Transaction) -> dict[str, int]:
@@ -27,14 +27,14 @@ def scan(
     while rows := tx.select(
         columns,
         "autocomplete_sentences WHERE collection = :collection AND key > :after"
-        f" AND {where} ORDER BY key LIMIT {_PAGE}",
+        f" AND {where} ORDER BY key LIMIT {PAGE}",
         collection=collection,
         after=after,
         **parameters,
     ):
         after = max(row[0] for row in rows)
         yield rows
-        if len(rows) < _PAGE:
+        if len(rows) < PAGE:
             return
 
 
