@@ -8,6 +8,7 @@ import signal
 import subprocess
 import threading
 import time
+import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -119,7 +120,9 @@ class FaultRun:
             time.sleep(0.02)
 
     def _send_commit(self, text: str, visitor: str, key: str) -> None:
-        self._until_acknowledged("/commit", {"text": text, "visitor": visitor}, key)
+        # Few faults fall between a write and its answer, so some answers are also lost on purpose.
+        for _ in range(2 if zlib.crc32(key.encode()) % 50 == 0 else 1):
+            self._until_acknowledged("/commit", {"text": text, "visitor": visitor}, key)
         with self._lock:
             self._oracle.commit(text, 1, visitor)
             self.outcome.commits += 1
