@@ -94,9 +94,8 @@ def upgrade(database: Database, folder: Path) -> list[str]:
 def downgrade(database: Database, folder: Path, revision: str) -> None:
     with database.exclusive() as tx:
         if revision not in (applied := migrate.applied_seeds(tx)):
-            raise InvalidInputError(
-                f"{revision} is not applied. Name one of: {', '.join([*applied, 'base'])}."
-            )
+            listed = ", ".join(applied) or "none"
+            raise InvalidInputError(f"{revision} is not applied. The applied seeds: {listed}.")
         _run(tx, folder, revision, "downgrade")
 
 

@@ -273,8 +273,8 @@ class Autocomplete:
         *,
         format: Format | None = None,
         encoding: str | None = None,
-        text_column: str | None = None,
-        count_column: str | None = None,
+        text_column: str | int | None = None,
+        count_column: str | int | None = None,
         sheet: str | None = None,
         skip_bad_rows: bool = False,
         learned: bool = False,
@@ -286,8 +286,8 @@ class Autocomplete:
         options = ReadOptions(
             format=format,
             encoding=encoding,
-            text_column=text_column,
-            count_column=count_column,
+            text_column=None if text_column is None else str(text_column),
+            count_column=None if count_column is None else str(count_column),
             sheet=sheet,
             skip_bad_rows=skip_bad_rows,
         )

@@ -43,7 +43,8 @@ def check_count(count: int, minimum: int = 1) -> int:
 
 
 def is_blank(text: str) -> bool:
-    return not _INVISIBLE.sub("", text).strip()
+    """Whether it holds only whitespace and invisible formatting characters."""
+    return all(c.isspace() or unicodedata.category(c) == "Cf" for c in text)
 
 
 def later_word_starts(folded: str) -> list[int]:
@@ -116,7 +117,8 @@ class _Folded:
     name: MatchingName = "folded"
 
     def clean(self, text: str) -> str:
-        return _check_size(_tidy(text, "text").strip(" "))
+        text = _tidy(text, "text").strip(" ")
+        return _check_size("" if not text.isascii() and is_blank(text) else text)
 
     def key(self, text: str) -> str:
         return text.casefold()

@@ -87,6 +87,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(memory, name, content):
         ),
         ("a.csv", "query,count\ntotal,40\nlamp,3\n", {"total": 40, "lamp": 3}),
         ("a.txt", "Total\nsearch\nroom 1, 2\nTotal\n", {"Total": 2, "search": 1, "room 1, 2": 1}),
+        ("a.log", "2026-01-05 10:00:01 oak, 2\n[2026-01-05T10:01Z] elm\n", {"oak, 2": 1, "elm": 1}),
+        ("a.csv", "2026-01-05 10:00:01 UTC,oak\n2026-01-05 10:00:02 UTC,oak\n", {"oak": 2}),
         ("a.csv", "user_id,query\n17,oak\n23,oak\n", {"oak": 2}),
         ("a.jsonl", '{"text": "oak", "count": 3}', {"oak": 3}),
         ("a.json", '["oak", "oak", 1984]', {"oak": 2, "1984": 1}),
@@ -119,6 +121,9 @@ def zipped(size):
         ("a.csv", "count,query\n3,oak\n4,desk, tall\n", "line 3.*3 cells"),
         ("a.tsv", "oak\t\nelm\t3\nash\t4\n", "line 1.*missing"),
         ("a.csv", "date,count\n2026-01-05,3\n", "--text-column"),
+        ("a.csv", "oak,1767607201\nelm,1767607205\n", "--count-column"),
+        ("a.csv", "id,query,hits\n1,oak,230\n", "--count-column"),
+        ("a.csv", "<!DOCTYPE html>\n<html>Please log in</html>\n", "web page"),
         ("a.csv", "count\n3\n4\n", "--text-column"),
         ("a.csv", "query,count\n,3\n,4\n", "--text-column"),
         ("a.tsv", "oak\tn/a\nelm\t3\n", "line 1"),
@@ -151,7 +156,7 @@ def test_a_refusal_names_the_cause_and_changes_nothing(memory, name, content, me
 
 def test_options_settle_what_is_ambiguous(memory):
     memory.import_file(write("a.csv", "a,b,c\noak,1,2\n"), count_column="c")
-    memory.import_file(write("b.csv", "x,elm,2\n"), text_column="2", count_column="none")
+    memory.import_file(write("b.csv", "x,elm,2\n"), text_column=2, count_column="none")
     memory.import_file(write("c.txt", "4 seat sofa\n"), format="lines")
     memory.import_file(write("d.txt", b"caf\xe9\n"), encoding="latin-1")
     book = openpyxl.Workbook()

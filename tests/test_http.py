@@ -118,6 +118,15 @@ def test_idempotency_keys_and_batches(client):
     assert batch(*[{"text": "𐐀" * 256}] * 1000).status_code == 200
 
 
+def test_a_post_may_name_its_collection_in_the_query(make):
+    client = make()
+    client.history.create_collection("books")
+    client.post("/commit?collection=books", data={"text": "emma"})
+    both = client.post("/commit?collection=books", json={"text": "a", "collection": "default"})
+    assert both.status_code == 400
+    assert (stored(client.history, "books"), stored(client.history)) == ({"emma": 1}, {})
+
+
 def test_formats(make):
     client = make(search_url="https://shop.example/s?a=1&q={searchTerms}")
     client.history.commit(text := 'tag "><b>&')

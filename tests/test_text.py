@@ -73,7 +73,7 @@ def test_cleaning():
     assert FOLDED.clean("e\u0301" * 256) == "é" * 256
     assert EXACT.clean(" a\t") == " a\t"
     with pytest.raises(InvalidInputError, match="empty"):
-        FOLDED.clean(" \u200b ")
+        FOLDED.clean(" \u200b \u200d")
 
 
 def test_every_character_folds_as_its_key_does_and_keeps_the_key_short():

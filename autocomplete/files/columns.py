@@ -28,7 +28,7 @@ COUNT_NAMES = """
     count searches totalsearches searchcount numberofsearches totaluniquesearches uniquesearches
     eventcount impressions nbvisits visits times frequency freq occurrences counts cnt n weight
     searchvolume volume popularity anzahl häufigkeit impressionen suchen nombre total sessions
-    totalsessions views users totalusers hits clicks
+    totalsessions views users totalusers clicks
 """.split()
 _DATE_NAMES = """
     date timestamp time datetime createdat day month week ts datum
@@ -222,7 +222,8 @@ def choose_columns(
 
 
 def _looks_serial(rows: Sequence[Cells], index: int, text: int) -> bool:
-    """Row numbers or timestamps in front of the text."""
+    """Timestamps, or row numbers in front of the text."""
     cells = [str(cells[index]).strip() for cells in rows if index < len(cells)]
     counting = len(cells) >= 5 and cells == [str(number + 1) for number in range(len(cells))]
-    return index < text and (counting or all(re.fullmatch(r"1\d{9}(\d{3})?", c) for c in cells))
+    timestamps = all(re.fullmatch(r"1[3-9]\d{8}(\d{3})?", cell) for cell in cells)
+    return timestamps or (counting and index < text)

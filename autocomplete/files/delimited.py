@@ -15,6 +15,9 @@ from autocomplete.files.values import kind_of
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _UNIQ = re.compile(r" *(\d+)(?: (.*))?", re.DOTALL)
+_STAMPED = re.compile(
+    r"\[?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*)\]? +(?![\s,;|]|UTC|[AP]M|[+-]\d)"
+)
 _QUOTED = re.compile(r' *"(?:[^"]|"")*" *')
 _MAX_LINES_IN_A_CELL = 130  # As many as a text of the greatest length can fill.
 
@@ -28,9 +31,15 @@ def read_text_file(source: Source, options: ReadOptions) -> Table:
     texts = [line.rstrip("\r\n") for _, line in sample if line.strip()]
     if texts and texts[0].count("\0") > 1:
         raise InvalidInputError("this is not text, or is UTF-16 without a mark. Pass --encoding")
+    if texts and not options.format and re.match(r"(?i)\s*<(!doctype|html|\?xml)", texts[0]):
+        raise InvalidInputError(
+            "this is a web page or XML, not a list of searches. Export it again"
+        )
     named = options.format or source.suffix.lstrip(".")
     if options.format == "uniq" or (not options.format and _is_uniq(texts, named)):
         return Table("uniq -c output", Layout(1, 0, width=2), map(_split_uniq, lines))
+    if not options.format and 2 * sum(bool(_STAMPED.match(text)) for text in texts) > len(texts):
+        return Table("a log with times", Layout(1, None, 0, width=2), map(_split_stamped, lines))
     if options.format != "lines":
         if delimiter := _find_delimiter(sample, options, named):
             quoting = delimiter != "\t" or _quotes_tabs(sample)
@@ -63,6 +72,13 @@ def _split_uniq(line: tuple[int, str]) -> tuple[int, Cells | InvalidInputError]:
     if found := _UNIQ.fullmatch(text.rstrip("\r\n")):
         return number, [found[1], found[2] or ""]
     return number, InvalidInputError("the line starts with no count") if text.strip() else []
+
+
+def _split_stamped(line: tuple[int, str]) -> tuple[int, Cells | InvalidInputError]:
+    number, text = line
+    if found := _STAMPED.match(text):
+        return number, [found[1], text[found.end() :].rstrip("\r\n")]
+    return number, InvalidInputError("the line starts with no time") if text.strip() else []
 
 
 def _single_cell(line: tuple[int, str]) -> Line:

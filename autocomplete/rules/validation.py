@@ -22,7 +22,14 @@ def describe(error: ValidationError, known: Iterable[str], noun: str) -> str:
     problem = error.errors(include_input=False)[0]
     name = ".".join(map(str, problem["loc"]))[:80].encode(errors="replace").decode()
     if problem["type"] == "extra_forbidden":
-        return describe_unknown(name, known, noun)
+        nested = len(problem["loc"]) > 1
+        return (
+            f'Unknown {noun} "{name}". Remove it.'
+            if nested
+            else describe_unknown(name, known, noun)
+        )
+    if problem["type"] == "model_type":
+        return f'The {noun} "{name}" must be an object.'
     if problem["type"] == "missing":
         return f'The {noun} "{name}" is missing. Add it.'
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")

@@ -74,8 +74,8 @@ def ensure_current(database: Database, auto_migrate: bool) -> None:
         state = f"is at schema revision {current(tx)}" if current(tx) else "has no tables of ours"
     if not auto_migrate:
         raise SchemaError(
-            f"The database {state}, this code needs revision {revisions()[-1]}, and auto_migrate "
-            'is off. Run "autocomplete db upgrade".'
+            f"The database {state}, this code needs revision {revisions()[-1]}, and may not "
+            'auto_migrate it. Check database_url, or run "autocomplete db upgrade".'
         )
     with database.exclusive() as tx:
         upgrade(tx)

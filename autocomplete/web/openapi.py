@@ -26,6 +26,12 @@ _ERRORS: dict[str | None, list[int]] = {
     "commit": [403, 429, 503],
     None: [],
 }
+_COLLECTION = {
+    "name": "collection",
+    "in": "query",
+    "description": "Instead of the one in the body.",
+    "schema": {"type": "string", "examples": ["default"]},
+}
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -69,7 +75,8 @@ def _document(routes: Sequence[Route]) -> models.Document:
             kinds = [JSON, *FORMS] if route.guard == "commit" else [JSON]
             body = {kind: {"schema": schema(route.input)} for kind in kinds}
             operation["requestBody"] = {"required": True, "content": body}
-            operation["parameters"] = [] if route.guard == "admin" else [_IDEMPOTENCY_KEY]
+            keyed = [] if route.guard == "admin" else [_IDEMPOTENCY_KEY]
+            operation["parameters"] = [_COLLECTION, *keyed]
         operation["responses"] = {"200": {"description": "Done", "content": content}} | {
             str(status): {"description": CODES[status], "content": error}
             for status in sorted(statuses)

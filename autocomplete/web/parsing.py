@@ -92,4 +92,10 @@ def parse_body(request: Request, model: type[M], limit: int, *, forms: bool) -> 
         raise InvalidInputError("The body was cut off. Send it again.") from None
     if not isinstance(values, dict):
         raise InvalidInputError('The body must be a JSON object, such as {"text": "oak desk"}.')
+    if not values and not request.is_json and data.lstrip().startswith(b"{"):
+        raise InvalidInputError("The body looks like JSON. Send Content-Type: application/json.")
+    # Proxies route on it, and ignoring it would change the wrong collection.
+    for name, value in parse_query(request.query_string.decode("latin-1"), ["collection"]).items():
+        if values.setdefault(name, value) != value:
+            raise InvalidInputError("The query and the body name different collections.")
     return validated(model, values, strict=request.is_json)
