@@ -64,7 +64,7 @@ def run(path: Path, folder: Path) -> None:
                 while server.request("GET", "/readyz")[1]["stale_seconds"] > 0.1:
                     time.sleep(0.1)
                 times = {
-                    f"a {name} shows elsewhere": each
+                    f"{name}, until it shows elsewhere": each
                     for name, each in _delays(server, history).items()
                 }
                 times |= {"a commit beside an import": waits, "staleness beside an import": lags}

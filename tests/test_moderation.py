@@ -3,7 +3,7 @@ import json
 from datetime import UTC, datetime
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import event, text
 
 from autocomplete import Autocomplete
 from autocomplete.store import schema
@@ -197,3 +197,17 @@ def test_housekeeping_runs_by_itself(url):
         assert history.suggest("sa") == []
         history.export(out := io.StringIO())
         assert json.loads(out.getvalue().splitlines()[0])["visitors"] == 1
+
+
+def test_a_threshold_takes_effect_although_the_database_fails_while_it_is_adopted(history):
+    history.commit_many([("once", 1), ("often", 5)])
+    failures = [OSError("connection lost")]
+
+    def fail_once(connection, cursor, statement, *_):
+        if "learned <" in statement and failures:
+            raise failures.pop()
+
+    event.listen(history._runtime.database.engine, "before_cursor_execute", fail_once)
+    history.configure(min_count=2)
+    eventually(lambda: texts(history.suggest("o")) == ["often"])
+    assert not failures

@@ -45,6 +45,7 @@ class Cache:
         self.lost = False
         """The feed cannot bring it up to date; it answers only until it is rebuilt."""
         self._lock = lock
+        self._adopting = False
         self._blocklist = Blocklist(head.matching, catalog.blocks(tx, name))
         self._blocked: dict[str, Item] = {}
         self._ahead: dict[str, int] = {}  # The revisions of rows applied beyond the cursor.
@@ -103,9 +104,12 @@ class Cache:
         """Apply all that the snapshot holds beyond the cursor."""
         head = catalog.head(tx, self.name)
         pages = feed.changes(tx, self.name, self.cursor, own)
+        cut_short = self._adopting  # By an outage or a fork: some rows follow the old rules.
         if head.policy != self.policy and head.matching is self.matching:
+            self._adopting = True
             self._adopt_rules(tx, head)
-        if pages is None:
+            self._adopting = False
+        if pages is None or cut_short:
             self.lost = True
             return
         self._apply_pages(pages)

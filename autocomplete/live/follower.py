@@ -41,7 +41,7 @@ class Follower:
         self._changed = threading.Condition()
         self._poll_now = threading.Event()
         self._build_now = threading.Event()
-        self._stopping = False
+        self._stopping = self._failing = False
         self._polled_at = 0.0  # When the last finished poll began.
         jobs = (
             {"follower": self._follow, "builder": self._build_wanted}
@@ -83,14 +83,15 @@ class Follower:
             return
         asked_at = time.monotonic()
         self._poll_now.set()
+
+        def settled() -> bool:
+            # In an outage there is nothing to wait for; the write is durable all the same.
+            return self._polled_at > asked_at and (self._failing or name not in self._wanted)
+
         with self._changed:
-            self._changed.wait_for(
-                lambda: self._stopping or (self._polled_at > asked_at and name not in self._wanted),
-                seconds,
-            )
+            self._changed.wait_for(lambda: self._stopping or settled(), seconds)
 
     def _follow(self) -> None:
-        failing = False
         while True:
             # Nobody else writes to a database in memory; there a poll only moves the cursor.
             self._poll_now.wait(POLL_SECONDS if self._database.backend.shared else 5)
@@ -101,13 +102,13 @@ class Follower:
             try:
                 self._poll()
             except Exception as error:
-                if not failing:
+                if not self._failing:
                     report("Suggestions come from memory and may grow stale.", error)
-                failing = True
-                continue
-            if failing:
-                log.warning("The database answers again.")
-            failing = False
+                self._failing = True
+            else:
+                if self._failing:
+                    log.warning("The database answers again.")
+                self._failing = False
             with self.lock:  # So that no fork happens while the hook holds a lock of its own.
                 self.on_poll()
             if self._wanted:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from autocomplete.store.records import ALIVE
+from autocomplete.store.records import ALIVE, LEARNED_ONLY
 from autocomplete.store.revision import Mark
 from autocomplete.store.transaction import CHUNK, Row, Transaction
 
@@ -44,8 +44,7 @@ def scan_below(tx: Transaction, collection: str, count: int, visitors: int) -> I
 
 
 BELOW_THRESHOLD = (
-    "seeded = 0 AND learned > 0 AND NOT pinned"
-    " AND (learned < :min_count OR (visitors < :min_visitors AND :min_visitors > 1))"
+    f"{LEARNED_ONLY} AND (learned < :min_count OR (visitors < :min_visitors AND :min_visitors > 1))"
 )
 
 

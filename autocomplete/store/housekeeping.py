@@ -7,14 +7,12 @@ from collections.abc import Sequence
 from autocomplete.store import edits, schema
 from autocomplete.store.catalog import Head
 from autocomplete.store.commits import IDEMPOTENCY_SECONDS
-from autocomplete.store.records import ALIVE
+from autocomplete.store.records import ALIVE, LEARNED_ONLY
 from autocomplete.store.revision import Revision
 from autocomplete.store.transaction import CHUNK, Row, Transaction
 
 DAY = 86_400
 DAYS_KEPT = 90
-
-_LEARNED_ONLY = "seeded = 0 AND learned > 0 AND NOT pinned"
 
 
 def claim(tx: Transaction, head: Head, interval: float) -> bool:
@@ -117,7 +115,7 @@ def prunable(tx: Transaction, head: Head) -> list[Row]:
     if settings.retention_days is not None and (
         expired := tx.select(
             "key, revision",
-            f"{mine} AND {_LEARNED_ONLY} AND used_at < :before LIMIT {most}",
+            f"{mine} AND {LEARNED_ONLY} AND used_at < :before LIMIT {most}",
             name=head.name,
             before=int(time.time() - settings.retention_days * DAY),
         )
@@ -128,7 +126,7 @@ def prunable(tx: Transaction, head: Head) -> list[Row]:
     total = tx.run(f"SELECT count(*) FROM {mine} AND {ALIVE}", name=head.name).scalar_one()
     return tx.select(
         "key, revision",
-        f"{mine} AND {_LEARNED_ONLY} ORDER BY learned, used_at, revision, key LIMIT :excess",
+        f"{mine} AND {LEARNED_ONLY} ORDER BY learned, used_at, revision, key LIMIT :excess",
         name=head.name,
         excess=max(min(total - settings.max_sentences, most), 0),
     )

@@ -8,6 +8,7 @@ from autocomplete.text import MAX_COUNT
 
 COLUMNS = "key, text, seeded, learned, visitors, pinned, spellings, created_at, used_at, revision"
 ALIVE = "(seeded > 0 OR learned > 0 OR pinned)"
+LEARNED_ONLY = "seeded = 0 AND learned > 0 AND NOT pinned"
 
 MAX_SPELLINGS = 8
 # Parts may pass the shown limit, so that a seed near it can still be taken back exactly.
