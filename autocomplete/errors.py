@@ -30,3 +30,13 @@ class DatabaseUnavailableError(AutocompleteError):
     def __init__(self, message: str, *, may_have_landed: bool = False) -> None:
         super().__init__(message)
         self.may_have_landed = may_have_landed
+
+
+class RefusedAtOnceError(DatabaseUnavailableError):
+    """The commit never reached the database, so the message says nothing of it. Internal."""
+
+
+def write_outcome(may_have_landed: bool) -> str:
+    if may_have_landed:
+        return "The write may have landed: repeat a commit only with the same idempotency key."
+    return "The write did not land; it is safe to try again."

@@ -48,7 +48,7 @@ def read_log(
     """Without `split_at`, the first 80% of the rows are the earlier part."""
     with open_source(path, options.encoding) as source:
         reader = Reader(source, MATCHINGS[matching], options, dated=True)
-        rows = [(date, text, count) for text, count, _, date in reader]
+        rows = [(row.date, row.text, row.times) for row in reader]
     if dates := sorted(date for date, _, _ in rows if date):
         rows.sort(key=lambda row: row[0] or dates[0])
     elif split_at:

@@ -1,81 +1,233 @@
 """Importing a file: check all of it first, then write it in chunks that can be resumed."""
 
 import hashlib
+import json
 import os
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from autocomplete.files.columns import ReadOptions
+from autocomplete.errors import ConflictError
+from autocomplete.files.columns import Format, ReadOptions
 from autocomplete.files.reader import Reader
-from autocomplete.files.source import open_source
-from autocomplete.live.runtime import Runtime
+from autocomplete.files.source import Source, open_source
+from autocomplete.live.writer import Writer
 from autocomplete.results import ImportReport
 from autocomplete.rules.personal import holds_personal_data
-from autocomplete.store import catalog, imports
-from autocomplete.store.imports import Staged, Staging
+from autocomplete.store import heads, imports, schema
+from autocomplete.store.change import Change
+from autocomplete.store.imports import Details, Imported, Progress
+from autocomplete.store.staging import Staging
 
-Progress = Callable[[str, int, int], None]
+OnProgress = Callable[[str, int, int], None]
 """Called with the stage ("checking" or "writing"), the work done and the work in all."""
 
 CHUNK_PATIENCE = 60
 
 
+class _Reading(NamedTuple):
+    """How a file was read, and what that gave."""
+
+    encoding: str | None
+    format: Format | None
+    skip_bad_rows: bool
+    rows: int
+    digest: str
+
+
 def import_file(
-    runtime: Runtime,
+    writer: Writer,
     path: str | os.PathLike[str],
     collection: str,
     options: ReadOptions,
-    progress: Progress,
+    on_progress: OnProgress,
     *,
     learned: bool,
     again: bool,
     dry_run: bool,
 ) -> ImportReport:
-    with runtime.database.read() as tx:
-        head = catalog.head(tx, collection)
-    with open_source(path, options.encoding) as source:
-        source.on_progress = partial(progress, "checking")
-        reader = Reader(source, head.matching, options)
-        with closing(Staging(_staged(reader, head, learned))) as staging:
-            # The same bytes, read the same way.
-            reading = f"{source.digest()} {reader.columns} {learned} {staging.rows}"
-            digest = hashlib.sha256(reading.encode()).hexdigest()
-            with runtime.database.read() as tx:
-                done = imports.rows_done(tx, collection, digest)
-            notes, skipped, total = reader.notes, dict(reader.skipped), staging.rows
-            if done and done == total:
-                if not again:
-                    return ImportReport(notes, 0, 0, skipped, already_imported=True)
-                done = 0
-                if not dry_run:
-                    runtime.revise(collection, partial(imports.restart, digest=digest))
-            elif done:
-                notes.append(f"Resuming an interrupted import after {done:,} of {total:,} rows.")
-            added = written = start = 0
-            last_key = None
-            for chunk in staging.chunks():
-                new: int | None = None
-                if start >= done and dry_run:
-                    keys = {row[0] for row in chunk} - {last_key or ""}
-                    with runtime.database.read() as tx:
-                        new = len(keys - imports.stored_keys(tx, collection, keys))
-                elif start >= done:
-                    write = partial(imports.write_chunk, digest=digest, chunk=chunk, start=start)
-                    new = runtime.revise(collection, write, CHUNK_PATIENCE)
+    with writer.database.read() as tx:
+        head = heads.one(tx, collection)
+    with open_source(path, options.encoding) as source, ExitStack() as stack:
+        source.on_progress = partial(on_progress, "checking")
+        job = _Import(writer, head, source, options, stack, learned=learned, dry_run=dry_run)
+        return job.run(on_progress, again=again)
+
+
+class _Import:
+    """A file is known by its bytes, the columns that are used and whether it is learned.
+
+    Another encoding or format does not make it another file, but corrects the earlier reading.
+    """
+
+    def __init__(
+        self,
+        writer: Writer,
+        head: heads.Head,
+        source: Source,
+        options: ReadOptions,
+        stack: ExitStack,
+        *,
+        learned: bool,
+        dry_run: bool,
+    ) -> None:
+        self._writer, self._head, self._source, self._options = writer, head, source, options
+        self._stack, self._learned, self._dry_run = stack, learned, dry_run
+        self._reader = reader = Reader(source, head.text_rules, options)
+        self._staging = staging = self._stage(self._rows(reader))
+        self._identity = f"{source.digest()} {reader.columns} {learned}"
+        self._reading = _Reading(
+            options.encoding, options.format, options.skip_bad_rows, staging.rows, staging.digest
+        )
+
+    def run(self, on_progress: OnProgress, *, again: bool) -> ImportReport:
+        notes, skipped = self._reader.notes, Counter(self._reader.skipped)
+        progress = self._starting_point(again)
+        if progress is None:
+            return ImportReport(notes, 0, 0, dict(skipped), already_imported=True)
+        total = self._staging.rows
+        if progress.done:
+            notes.append(
+                f"Resuming an interrupted import after {progress.done:,} of {total:,} rows."
+            )
+        added = written = end = 0
+        last_key = ""
+        for chunk in self._staging.chunks():
+            end += len(chunk)
+            if end > progress.done:
+                rows = self._allowed(chunk)
+                new = (
+                    self._preview(rows, last_key)
+                    if self._dry_run
+                    else self._add(rows, progress, end)
+                )
+                progress = progress._replace(done=end)
                 if new is not None:
-                    added, written = added + new, written + len(chunk)
-                start, last_key = start + len(chunk), chunk[-1][0]
-                progress("writing", start, total)
-    return ImportReport(notes, added, written - added, skipped, already_imported=False)
+                    added, written = added + new, written + len(rows)
+                    skipped["personal data"] += len(chunk) - len(rows)
+            last_key = chunk[-1].key
+            on_progress("writing", end, total)
+        return ImportReport(notes, added, written - added, dict(+skipped), already_imported=False)
+
+    def _rows(self, reader: Reader) -> Iterator[Imported]:
+        key = self._head.text_rules.key
+        for found in reader:
+            learned, details = 0, None
+            if extra := found.details:
+                learned = extra.learned
+                details = Details(extra.visitors, extra.pinned, extra.spellings, extra.used_at)
+            if self._learned:
+                learned = found.times
+            yield Imported(key(found.text), found.text, found.times - learned, learned, details)
+
+    def _stage(self, rows: Iterable[Imported]) -> Staging:
+        return self._stack.enter_context(closing(Staging(rows)))
+
+    def _allowed(self, rows: list[Imported]) -> list[Imported]:
+        """Applied after staging, so that the setting does not change how rows are numbered."""
+        return _impersonal(rows) if self._head.parsed_settings.ignore_personal_data else rows
+
+    def _stored(self, identity: str) -> Progress | None:
+        with self._writer.database.read() as tx:
+            return imports.progress(tx, self._head.collection, _hashed(identity))
+
+    def _starting_point(self, again: bool) -> Progress | None:
+        """None if the file is in already."""
+        fresh = Progress(_hashed(self._identity), 0, json.dumps(self._reading._asdict()))
+        stored = self._stored(self._identity) or self._stored_by_release_1_0()
+        if stored is None:
+            return fresh
+        earlier = _Reading(**json.loads(stored.reading)) if stored.reading else None
+        same_rows = earlier is None or earlier.digest == self._reading.digest
+        if same_rows and stored.done < self._staging.rows:
+            return stored
+        if again:
+            self._change(lambda c: c.tx.remove(schema.imports, c.collection, [(stored.digest,)]))
+            return fresh
+        if same_rows or earlier is None or self._is_repeat_of(earlier, stored):
+            return None
+        self._take_back(earlier, stored)
+        return fresh
+
+    def _is_repeat_of(self, earlier: _Reading, stored: Progress) -> bool:
+        """With the same options, only another release can have read it differently."""
+        same_options = (earlier.encoding, earlier.format) == (
+            self._options.encoding,
+            self._options.format,
+        )
+        return same_options and stored.done == earlier.rows
+
+    def _stored_by_release_1_0(self) -> Progress | None:
+        """It also knew a file by its number of rows, not counting any ignored personal data."""
+        with self._writer.database.read() as tx:
+            if not imports.has_records_of_release_1_0(tx, self._head.collection):
+                return None
+        if stored := self._stored(f"{self._identity} {self._staging.rows}"):
+            return stored
+        rows = sum(len(_impersonal(chunk)) for chunk in self._staging.chunks())
+        if stored := self._stored(f"{self._identity} {rows}"):
+            chunks = map(_impersonal, self._staging.chunks())
+            self._staging = self._stage(row for chunk in chunks for row in chunk)
+        return stored
+
+    def _take_back(self, earlier: _Reading, progress: Progress) -> None:
+        options = replace(
+            self._options,
+            encoding=earlier.encoding,
+            format=earlier.format,
+            skip_bad_rows=earlier.skip_bad_rows,
+        )
+        source = self._source.decoded_as(earlier.encoding)
+        staging = self._stage(self._rows(Reader(source, self._head.text_rules, options)))
+        if staging.digest != earlier.digest:
+            raise ConflictError(
+                f"{source.name} was imported before, by a release that read it differently, so "
+                "those rows cannot be taken back. Pass --again to add it on top of them."
+            )
+        self._reader.notes.append(
+            f"This replaces the {progress.done:,} rows of an earlier import of this file, which "
+            "read it with another encoding or format."
+        )
+
+        def take_back(change: Change, rows: list[Imported], start: Progress, done: int) -> None:
+            imports.advance(change, start, done)
+            imports.take_back(change, rows)
+
+        for chunk in staging.chunks_backwards(progress.done):
+            done = progress.done - len(chunk)
+            self._change(partial(take_back, rows=self._allowed(chunk), start=progress, done=done))
+            progress = progress._replace(done=done)
+
+    def _preview(self, rows: list[Imported], last_key: str) -> int:
+        keys = {row.key for row in rows} - {last_key}
+        with self._writer.database.read() as tx:
+            return len(keys - imports.stored_keys(tx, self._head.collection, keys))
+
+    def _add(self, rows: list[Imported], start: Progress, done: int) -> int | None:
+        """Returns how many made a new sentence; None if another run has written them."""
+        return self._change(
+            lambda change: (
+                imports.add(change, rows) if imports.advance(change, start, done) else None
+            )
+        )
+
+    def _change(self, edit: Callable[[Change], int | None]) -> int | None:
+        def checked(change: Change) -> int | None:
+            if change.head.secret != self._head.secret:
+                raise imports.overtaken(change.collection)
+            return edit(change)
+
+        if self._dry_run:
+            return None
+        return self._writer.change(self._head.collection, checked, CHUNK_PATIENCE)
 
 
-def _staged(reader: Reader, head: catalog.Head, all_learned: bool) -> Iterator[Staged]:
-    key, private = head.matching.key, head.settings.ignore_personal_data
-    for text, count, details, _ in reader:
-        learned = count if all_learned else details.learned if details else 0
-        if private and learned == count and holds_personal_data(text):
-            reader.skipped["personal data"] += 1
-        else:
-            extra = details.model_dump_json(exclude_defaults=True) if details else None
-            yield key(text), text, count - learned, learned, extra
+def _impersonal(rows: list[Imported]) -> list[Imported]:
+    return [row for row in rows if row.seeded or not holds_personal_data(row.text)]
+
+
+def _hashed(identity: str) -> str:
+    return hashlib.sha256(identity.encode()).hexdigest()

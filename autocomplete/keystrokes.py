@@ -89,7 +89,7 @@ class _Keystrokes:
         rows = list(counts.items())
         for start in range(0, len(rows), CHUNK):
             change = partial(edits.set_seeds, rows=rows[start : start + CHUNK])
-            history._runtime.revise(COLLECTION, change)
+            history._writer.change(COLLECTION, change)
         self._typist = Typist(
             partial(history.suggest, collection=COLLECTION),
             partial(history.commit, collection=COLLECTION),

@@ -64,8 +64,8 @@ def write(
     with open_source(path, options.encoding) as source:
         # The texts stay as they are; the collection's own rules apply when the seed does.
         reader = Reader(source, EXACT, options)
-        for text, count, _, _ in reader:
-            counts[text] += 0 if is_blank(text) else count
+        for row in reader:
+            counts[row.text] += 0 if is_blank(row.text) else row.times
     rows = [f"    {text!r}: {min(n, MAX_COUNT)},\n" for text, n in (+counts).most_common()]
     source_code = _TEMPLATE.format(
         size=len(rows), revision=target.stem, collection=check_name(collection), rows="".join(rows)

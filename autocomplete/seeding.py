@@ -2,7 +2,7 @@
 
 Everything runs in the migration's own transaction, so a failed migration leaves nothing, and
 running servers show the change once it commits. Each function has a reverse that takes the same
-arguments.
+arguments. On a connection that autocommits, each call is a transaction of its own.
 """
 
 import os
@@ -13,17 +13,18 @@ from typing import Any
 
 from alembic import op
 from sqlalchemy import Connection
+from sqlalchemy.engine.mock import MockConnection
 
 from autocomplete.errors import AutocompleteError, InvalidInputError, SchemaError
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
 from autocomplete.rules.counts import Counts, clean_counts
-from autocomplete.store import catalog, edits, migrate
-from autocomplete.store.database import join
-from autocomplete.store.revision import Revision, new_id
+from autocomplete.store import catalog, edits, heads, migrate
+from autocomplete.store.change import Change
+from autocomplete.store.feed import new_id
 from autocomplete.store.schema import PREFIX
-from autocomplete.store.transaction import CHUNK, Transaction
+from autocomplete.store.transaction import CHUNK, Transaction, joining
 
 __all__ = [
     "block",
@@ -52,69 +53,76 @@ def include_name(name: str | None, type_: str, parent_names: Any) -> bool:
 
 def upgrade_schema(bind: Connection | None = None) -> None:
     """Create or upgrade our tables. `bind` defaults to the running migration's connection."""
-    migrate.upgrade(_join(bind or _running_bind(), schema=True))
+    with _joining(bind or _running_bind()) as tx:
+        migrate.upgrade(tx)
 
 
 def downgrade_schema(bind: Connection | None = None) -> None:
     """Drop our tables, with all that is in them."""
-    migrate.downgrade(_join(bind or _running_bind(), schema=True), "base")
+    with _joining(bind or _running_bind()) as tx:
+        migrate.downgrade(tx, "base")
 
 
 def create_collection(bind: Connection, collection: str, matching: str = "folded") -> None:
     """Make a collection unless it exists. Only an `exact` one needs this; `seed` makes others."""
-    catalog.create(_ready(bind), collection, matching, {}, new_id())
+    with _ready(bind) as tx:
+        catalog.create(tx, collection, matching, {}, new_id())
 
 
 def drop_collection(bind: Connection, collection: str) -> None:
-    catalog.drop(_ready(bind), collection)
+    with _ready(bind) as tx:
+        catalog.drop(tx, collection)
+        catalog.sweep_all(tx, collection)
 
 
 def seed(bind: Connection, rows: _Rows, collection: str = "default") -> None:
     """Add seeded counts from a mapping, pairs of text and count, or a file's path."""
-    _add_seeds(_ready(bind, collection), rows, collection, 1)
+    with _ready(bind, collection) as tx:
+        _add_seeds(tx, rows, collection, 1)
 
 
 def unseed(bind: Connection, rows: _Rows, collection: str = "default") -> None:
     """Take back what `seed` added. What was learned since stays."""
-    _add_seeds(_ready(bind), rows, collection, -1)
+    with _ready(bind) as tx:
+        _add_seeds(tx, rows, collection, -1)
 
 
 def block(
     bind: Connection, texts: _Texts, collection: str = "default", *, exact: bool = False
 ) -> None:
-    with _revising(_ready(bind, collection), collection) as revision:
-        edits.set_blocked(revision, _listed(texts), exact, blocked=True)
+    with _ready(bind, collection) as tx, _changing(tx, collection) as change:
+        edits.set_blocked(change, _listed(texts), exact, blocked=True)
 
 
 def unblock(
     bind: Connection, texts: _Texts, collection: str = "default", *, exact: bool = False
 ) -> None:
-    with _revising(_ready(bind), collection) as revision:
-        edits.set_blocked(revision, _listed(texts), exact, blocked=False)
+    with _ready(bind) as tx, _changing(tx, collection) as change:
+        edits.set_blocked(change, _listed(texts), exact, blocked=False)
 
 
 def pin(bind: Connection, texts: _Texts, collection: str = "default") -> None:
-    with _revising(_ready(bind, collection), collection) as revision:
+    with _ready(bind, collection) as tx, _changing(tx, collection) as change:
         for text in _listed(texts):
-            edits.set_pinned(revision, text, True)
+            edits.set_pinned(change, text, True)
 
 
 def unpin(bind: Connection, texts: _Texts, collection: str = "default") -> None:
-    with _revising(_ready(bind), collection) as revision:
+    with _ready(bind) as tx, _changing(tx, collection) as change:
         for text in _listed(texts):
-            edits.set_pinned(revision, text, False)
+            edits.set_pinned(change, text, False)
 
 
 def configure(bind: Connection, collection: str = "default", **settings: Any) -> None:
     """Change a collection's settings, and remember the values that they had."""
-    with _revising(_ready(bind, collection), collection) as revision:
-        catalog.configure_reversibly(revision, settings, undo=False)
+    with _ready(bind, collection) as tx, _changing(tx, collection) as change:
+        catalog.configure_reversibly(change, settings, undo=False)
 
 
 def unconfigure(bind: Connection, collection: str = "default", **settings: Any) -> None:
     """Give these settings the values that they had before `configure`."""
-    with _revising(_ready(bind), collection) as revision:
-        catalog.configure_reversibly(revision, settings, undo=True)
+    with _ready(bind) as tx, _changing(tx, collection) as change:
+        catalog.configure_reversibly(change, settings, undo=True)
 
 
 def _running_bind() -> Any:
@@ -126,32 +134,42 @@ def _running_bind() -> Any:
         ) from None
 
 
-def _join(bind: Any, *, schema: bool = False) -> Transaction:
-    if not isinstance(bind, Connection):
+@contextmanager
+def _joining(bind: object) -> Iterator[Transaction]:
+    if isinstance(bind, MockConnection) or bind is None:
         raise InvalidInputError(
             "Seeding needs a live connection, since it reads what is stored: it cannot run in "
             "offline mode (--sql). Run this revision against the database, with op.get_bind()."
         )
-    return join(Transaction(bind), schema=schema)
-
-
-def _ready(bind: Connection, create: str | None = None) -> Transaction:
-    tx = _join(bind)
-    if not migrate.is_current(tx):
-        if migrate.current(tx) is None:
-            raise SchemaError("The autocomplete tables are missing. Call upgrade_schema() first.")
-        # A revision that was written for an earlier release must keep working.
-        migrate.upgrade(_join(bind, schema=True))
-    if create is not None:
-        catalog.create(tx, create, "folded", {}, new_id())
-    return tx
+    if not isinstance(bind, Connection):
+        raise InvalidInputError(
+            f"Seeding needs a Connection, not {type(bind).__name__}. Pass op.get_bind(), "
+            "session.connection(), or what engine.begin() gives."
+        )
+    with joining(bind) as tx:
+        yield tx
 
 
 @contextmanager
-def _revising(tx: Transaction, collection: str) -> Iterator[Revision]:
-    revision = Revision(tx, collection)
-    yield revision
-    revision.finish()
+def _ready(bind: Connection, create: str | None = None) -> Iterator[Transaction]:
+    with _joining(bind) as tx:
+        if not migrate.is_current(tx):
+            if migrate.current(tx) is None:
+                raise SchemaError(
+                    "The autocomplete tables are missing. Call upgrade_schema() first."
+                )
+            # A revision that was written for an earlier release must keep working.
+            migrate.upgrade(tx)
+        if create is not None:
+            catalog.create(tx, create, "folded", {}, new_id())
+        yield tx
+
+
+@contextmanager
+def _changing(tx: Transaction, collection: str) -> Iterator[Change]:
+    change = Change(tx, collection)
+    yield change
+    change.finish()
 
 
 def _listed(texts: _Texts) -> list[str]:
@@ -159,13 +177,13 @@ def _listed(texts: _Texts) -> list[str]:
 
 
 def _add_seeds(tx: Transaction, rows: _Rows, collection: str, sign: int) -> None:
-    matching = catalog.head(tx, collection).matching
+    matching = heads.one(tx, collection).text_rules
     with ExitStack() as stack:
         if isinstance(rows, str | os.PathLike):
             reader = Reader(stack.enter_context(open_source(rows, None)), matching, ReadOptions())
-            counts: Iterator[tuple[str, int]] = (found[:2] for found in reader)
+            counts: Iterator[tuple[str, int]] = ((row.text, row.times) for row in reader)
         else:
             counts = clean_counts(rows, matching)
         while chunk := list(islice(counts, CHUNK)):
-            with _revising(tx, collection) as revision:
-                edits.add_seeds(revision, chunk, sign)
+            with _changing(tx, collection) as change:
+                edits.add_seeds(change, chunk, sign)

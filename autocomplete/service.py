@@ -10,7 +10,12 @@ from typing import Any, Self, TextIO
 from sqlalchemy import Engine
 
 from autocomplete import importing
-from autocomplete.errors import ConflictError, InvalidInputError, UnknownCollectionError
+from autocomplete.errors import (
+    ConflictError,
+    InvalidInputError,
+    SchemaError,
+    UnknownCollectionError,
+)
 from autocomplete.files import export
 from autocomplete.files.columns import Format, ReadOptions
 from autocomplete.index.trie import TOP
@@ -27,10 +32,10 @@ from autocomplete.results import (
 )
 from autocomplete.rules.settings import MATCH_KINDS, check_name
 from autocomplete.settings import HistorySettings, validate
-from autocomplete.store import browsing, catalog, edits
+from autocomplete.store import browsing, catalog, edits, heads, visits
 from autocomplete.store.commits import CommitRequest, Use
 from autocomplete.store.database import DEFAULT_URL
-from autocomplete.store.revision import new_id, unknown_collection
+from autocomplete.store.feed import new_id
 from autocomplete.text import EXACT, check_characters, check_count
 
 MAX_BATCH = 1000
@@ -51,6 +56,7 @@ class Autocomplete:
     def __init__(self, database: str | Engine = DEFAULT_URL, **settings: Any) -> None:
         # The underscores keep these from users; the package's own web layer reads them.
         self._runtime = runtime = Runtime(database, validate(HistorySettings, settings))
+        self._writer = runtime.writer
         self._caches = runtime.follower.caches
         self._finalizer = weakref.finalize(self, runtime.close)
 
@@ -89,7 +95,9 @@ class Autocomplete:
             cache = self._caches[collection]
         except (KeyError, TypeError):
             self._require_loads(collection)
-            raise unknown_collection(collection) from None
+            if reason := self._runtime.follower.unreadable.get(collection):
+                raise SchemaError(reason) from None
+            raise heads.unknown_collection(collection) from None
         return cache.suggest(prefix, limit, None if matches is None else _check_kinds(matches))
 
     def _require_loads(self, collection: str) -> None:
@@ -131,13 +139,13 @@ class Autocomplete:
         for number, item in enumerate(items, 1):
             if number > MAX_BATCH:
                 raise InvalidInputError(f"A batch holds at most {MAX_BATCH} sentences. Split it.")
-            parts: list[Any] = list(item) if isinstance(item, tuple | list) else [item]
+            parts = item if isinstance(item, tuple | list) else [item]
             try:
-                if not 1 <= len(parts) <= 3:
+                if not 1 <= len(parts) <= len(Use._fields):
                     raise InvalidInputError("Give a text, and optionally a count and a visitor.")
-                parts += [1, None][len(parts) - 1 :]
-                text, count, who = parts
-                uses.append(self._use(collection, text, count, visitor if who is None else who))
+                use = Use(*parts)
+                who = visitor if use.visitor is None else use.visitor
+                uses.append(self._use(collection, use.text, use.times, who))
             except InvalidInputError as error:
                 raise InvalidInputError(f"Sentence {number}: {error}") from None
         return self._submit(collection, uses, idempotency_key) if uses else []
@@ -155,7 +163,7 @@ class Autocomplete:
 
     def _submit(self, collection: str, uses: list[Use], key: str | None) -> list[Committed]:
         request = CommitRequest(uses, key if key is None else _label(key, "idempotency key"))
-        answer, ticket = self._runtime.flusher.submit(collection, request)
+        answer, ticket = self._runtime.committer.submit(collection, request)
         if not ticket.shown:
             self._runtime.follower.sync(collection, ticket.expires_at - time.monotonic())
         return answer
@@ -164,19 +172,19 @@ class Autocomplete:
 
     def delete(self, text: str, collection: str = "default") -> bool:
         """Remove the sentence with its pin. Returns whether it was stored."""
-        return self._runtime.revise(collection, partial(edits.delete, text=text))
+        return self._writer.change_in_steps(collection, partial(edits.delete, text=text))
 
     def set_count(self, text: str, count: int, collection: str = "default") -> None:
         """Replace the sentence's count with a seeded one, and show it in this spelling."""
         change = partial(edits.set_count, text=text, count=check_count(count, minimum=0))
-        self._runtime.revise(collection, change)
+        self._writer.change_in_steps(collection, change)
 
     def pin(self, text: str, collection: str = "default") -> bool:
         """Put the sentence first wherever it matches. Returns whether that is a change."""
-        return self._runtime.revise(collection, partial(edits.set_pinned, text=text, pinned=True))
+        return self._writer.change(collection, partial(edits.set_pinned, text=text, pinned=True))
 
     def unpin(self, text: str, collection: str = "default") -> bool:
-        return self._runtime.revise(collection, partial(edits.set_pinned, text=text, pinned=False))
+        return self._writer.change(collection, partial(edits.set_pinned, text=text, pinned=False))
 
     def block(
         self, texts: str | Iterable[str], collection: str = "default", *, exact: bool = False
@@ -197,24 +205,30 @@ class Autocomplete:
     ) -> int:
         listed = [texts] if isinstance(texts, str) else list(texts)
         change = partial(edits.set_blocked, texts=listed, exact=bool(exact), blocked=blocked)
-        return self._runtime.revise(name, change)
+        return self._writer.change(name, change)
 
     def blocks(self, collection: str = "default") -> list[Block]:
         with self._runtime.database.read() as tx:
-            return catalog.blocks(tx, catalog.head(tx, collection).name)
+            return catalog.blocks(tx, heads.one(tx, collection).collection)
 
     def forget(self, visitor: str, collection: str = "default") -> int:
         """Take back what the visitor added, as far as it is on record, and erase the record.
 
         Returns the number of sentences. If it is interrupted, calling it again finishes it.
+        Raises ConflictError if it finds nothing, although the visitor may have added something.
         """
-        secret = self._runtime.visitor_secret
-        change = partial(edits.forget_some, visitor=_label(visitor, "visitor"), secret=secret)
-        return sum(iter(lambda: self._runtime.revise(collection, change), 0))
+        visitor, secret = _label(visitor, "visitor"), self._runtime.visitor_secret
+        forget_some = partial(visits.forget_some, visitor=visitor, secret=secret)
+        forgotten = 0
+        while some := self._writer.change(collection, forget_some):
+            forgotten += some
+        if not forgotten:
+            self._writer.change(collection, partial(visits.require_findable, secret=secret))
+        return forgotten
 
     def prune(self, collection: str = "default") -> int:
         """Apply `retention_days` and `max_sentences` now. Returns how many sentences went."""
-        return self._runtime.prune(collection)
+        return self._writer.prune(collection)
 
     def sentences(
         self,
@@ -245,24 +259,26 @@ class Autocomplete:
 
     def collections(self) -> list[Collection]:
         with self._runtime.database.read() as tx:
-            return [head.public() for head in catalog.heads(tx)]
+            return [head.public() for head in heads.every(tx)]
 
     def create_collection(self, name: str, /, matching: str = "folded", **settings: Any) -> None:
         """Raises ConflictError if it exists."""
         work = partial(
             catalog.create, name=name, matching=matching, settings=settings, policy=new_id()
         )
-        if not self._runtime.write(name, work):
+        if not self._writer.write(name, work):
             raise ConflictError(f'The collection "{name}" exists already. Choose another name.')
 
     def configure(self, collection: str = "default", **settings: Any) -> Collection:
         """Change the collection's settings. None gives a setting its default."""
-        return self._runtime.revise(collection, partial(catalog.configure, changes=settings))
+        return self._writer.change(collection, partial(catalog.configure, values=settings))
 
     def drop_collection(self, name: str) -> None:
+        """The collection is gone at once; its rows are then removed a chunk at a time."""
         with self._runtime.database.read() as tx:
-            catalog.head(tx, name)
-        self._runtime.write(name, partial(catalog.drop, name=name), seconds=3600)
+            heads.one(tx, name)
+        self._writer.write(name, partial(catalog.drop, name=name))
+        self._writer.sweep(name)
 
     # Files
 
@@ -280,7 +296,7 @@ class Autocomplete:
         learned: bool = False,
         again: bool = False,
         dry_run: bool = False,
-        progress: importing.Progress = lambda stage, done, total: None,
+        progress: importing.OnProgress = lambda stage, done, total: None,
     ) -> ImportReport:
         """Add a file's counts, as `autocomplete import` does. A refused file changes nothing."""
         options = ReadOptions(
@@ -292,14 +308,14 @@ class Autocomplete:
             skip_bad_rows=skip_bad_rows,
         )
         modes = {"learned": learned, "again": again, "dry_run": dry_run}
-        return importing.import_file(self._runtime, path, collection, options, progress, **modes)
+        return importing.import_file(self._writer, path, collection, options, progress, **modes)
 
     def export(
         self, out: TextIO, collection: str = "default", *, format: export.ExportFormat = "jsonl"
     ) -> None:
         """Write one snapshot of the sentences, hidden ones too. Open `out` with `newline=""`."""
         with self._runtime.database.read(patience=3600) as tx:
-            export.write(browsing.records(tx, catalog.head(tx, collection).name), out, format)
+            export.write(browsing.records(tx, heads.one(tx, collection).collection), out, format)
 
 
 def _label(value: str, what: str) -> str:

@@ -24,6 +24,11 @@ from autocomplete.rules.validation import describe, describe_unknown, split_list
 from autocomplete.store.database import DEFAULT_URL
 
 _PREFIX = "AUTOCOMPLETE_"
+# What Kubernetes sets for a service called "autocomplete" or "autocomplete-...".
+_SERVICE_LINK = re.compile(
+    r"(\w+_)?(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)=.*"
+    r"|(\w+_)?PORT=(tcp|udp|sctp)://.*"
+)
 _Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
 _Secret = Annotated[SecretStr | None, BeforeValidator(lambda value: value or None)]
 _Optional = Annotated[str | None, BeforeValidator(lambda value: value or None)]
@@ -119,7 +124,7 @@ def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
     variables = {
         name.removeprefix(_PREFIX).lower(): value
         for name, value in os.environ.items()
-        if name.startswith(_PREFIX)
+        if name.startswith(_PREFIX) and not _SERVICE_LINK.fullmatch(f"{name}={value}")
     }
     config = config or variables.get("config")
     variables.pop("config", None)

@@ -2,7 +2,7 @@
 
 A sentence has three forms. Its *text* is what is shown, its *key* says which texts are the same
 sentence, and its *folded* form is what prefixes are compared with. Keys are stored, so their rule
-is fixed; folded forms exist only in memory.
+is fixed, down to its Unicode version; folded forms exist only in caches.
 """
 
 import re
@@ -10,10 +10,13 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from typing import Literal, Protocol
 
+from autocomplete import unicode14
 from autocomplete.errors import InvalidInputError
 
 MAX_LENGTH = 256
 MAX_COUNT = 2**53 - 1  # The largest integer that JavaScript reads exactly.
+MAX_LOOSE_LENGTH = 512
+MAX_LOOSE_WORDS = 64
 
 MatchingName = Literal["folded", "exact"]
 
@@ -44,11 +47,19 @@ def check_count(count: int, minimum: int = 1) -> int:
 
 def is_blank(text: str) -> bool:
     """Whether it holds only whitespace and invisible formatting characters."""
-    return all(c.isspace() or unicodedata.category(c) == "Cf" for c in text)
+    return all(c.isspace() or unicode14.is_format(c) for c in text)
+
+
+def is_short(folded: str) -> bool:
+    """Whether a sentence or a prefix takes part in the kinds of match other than `prefix`."""
+    # Words take two characters each, so few texts need counting.
+    return len(folded) <= 2 * MAX_LOOSE_WORDS or (
+        len(folded) <= MAX_LOOSE_LENGTH and len(folded.split()) <= MAX_LOOSE_WORDS
+    )
 
 
 def later_word_starts(folded: str) -> list[int]:
-    return [found.start() for found in _WORD_START.finditer(folded)]
+    return [found.start() for found in _WORD_START.finditer(folded)] if is_short(folded) else []
 
 
 def _too_long(text: str, what: str) -> InvalidInputError:
@@ -121,7 +132,7 @@ class _Folded:
         return _check_size("" if not text.isascii() and is_blank(text) else text)
 
     def key(self, text: str) -> str:
-        return text.casefold()
+        return unicode14.casefold(text)
 
     def fold(self, text: str) -> str:
         return text.lower() if text.isascii() else _fold(text).rstrip(" ")
@@ -171,7 +182,7 @@ def _tidy(text: str, what: str) -> str:
     if type(text) is not str or len(text) > MAX_LENGTH or not text.isprintable() or "  " in text:
         check_characters(text, what)
         text = _WHITESPACE.sub(" ", _INVISIBLE.sub("", text))
-    return unicodedata.normalize("NFC", text)
+    return unicode14.compose(text)
 
 
 def _fold(text: str) -> str:

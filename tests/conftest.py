@@ -1,15 +1,18 @@
+import io
 import os
-import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, settings
+from sqlalchemy import NullPool, create_engine, text
 
 from autocomplete import Autocomplete
+from autocomplete.cli import main
 from tests.support import postgres
-from tests.support.processes import COMMAND, Server, environment
+from tests.support.processes import Server
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -22,6 +25,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="Also run tests/system.")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A path that is named on the command line is collected all the same."""
+    return True if collection_path == ROOT / "tests/system" and not config.option.all else None
 
 
 def missing(what):
@@ -41,9 +53,26 @@ def stored(history, collection="default"):
     return dict(pairs(history.sentences(collection, limit=1000).sentences))
 
 
+def host_address(url):
+    return url.replace("postgresql://", "postgresql+psycopg://")
+
+
+def sql(url, statement, **parameters):
+    """Behind the product's back."""
+    options = {"connect_args": {"timeout": 30}} if url.startswith("sqlite") else {}
+    with create_engine(host_address(url), poolclass=NullPool, **options).begin() as connection:
+        result = connection.execute(text(statement), parameters)
+        return [tuple(row) for row in result] if result.returns_rows else None
+
+
+def rows(url, table):
+    return sql(url, f"SELECT count(*) FROM autocomplete_{table}")[0][0]
+
+
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
     for name in [name for name in os.environ if name.startswith("AUTOCOMPLETE_")]:
         monkeypatch.delenv(name)
 
@@ -102,18 +131,18 @@ def serve(tmp_path):
 
 
 @pytest.fixture
-def cli():
-    def run(*arguments, stdin=None, fails=False, **variables):
-        done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            env=environment(**variables),
-            timeout=120,
-        )
-        assert "Traceback" not in done.stderr, done.stderr
-        assert bool(done.returncode) == fails, done.stderr
-        return done.stderr if fails else done.stdout
+def cli(capsys):
+    """Runs a command in this process. Gives its output, or its error if it is meant to fail."""
+
+    def run(*arguments, stdin="", fails=False, **variables):
+        capsys.readouterr()
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
+            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode()), "utf-8"))
+            for name, value in variables.items():
+                patch.setenv(f"AUTOCOMPLETE_{name.upper()}", str(value))
+            main(list(map(str, arguments)))
+        printed, code = capsys.readouterr(), ended.value.code
+        assert bool(code) == fails, f"{printed.err}{code}"
+        return f"{printed.err}{code}" if fails else printed.out
 
     return run

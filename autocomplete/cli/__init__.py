@@ -23,11 +23,11 @@ for module in (serving, typing_, files, moderation, collections, db):
         cli.add_command(command)
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     try:
-        cli(prog_name="autocomplete")
+        cli(arguments, prog_name="autocomplete")
     except AutocompleteError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

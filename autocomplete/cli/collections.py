@@ -24,9 +24,9 @@ def _line(collection: Collection) -> str:
     """Its name, and the settings that differ from the defaults, as `set` takes them."""
     defaults = CollectionSettings().model_dump()
     pairs = [
-        f"{key}={','.join(value) if isinstance(value, list) else str(value).lower()}"
+        f"{key}={','.join(map(str, value)) if isinstance(value, list) else str(value).lower()}"
         for key, value in collection.settings.items()
-        if value != defaults[key]
+        if key not in defaults or value != defaults[key]
     ]
     return f"{collection.name}\t" + " ".join([f"matching={collection.matching}", *pairs])
 

@@ -58,6 +58,15 @@ def current(seeds_dir: str | None) -> None:
             note(f"{revision} is pending.")
 
 
+def _names_a_seed(database: Database, target: str) -> bool:
+    if target in ("base", migrate.revisions()[0]):
+        return False
+    # A seed may have been given a number before the schema came to have it.
+    with database.read(patience=10) as tx:
+        applied = seed_revisions.revision_id(target) in migrate.applied_seeds(tx)
+    return applied or target not in migrate.revisions()
+
+
 @command()
 @click.argument("target")
 @click.option("--yes", is_flag=True, help="Allow a schema downgrade that removes sentences.")
@@ -65,12 +74,12 @@ def current(seeds_dir: str | None) -> None:
 def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
     """Roll back the seed named TARGET, or take the schema to that revision or to "base"."""
     database = _open()
-    if target not in ("base", *migrate.revisions()):
+    if _names_a_seed(database, target):
         seed_revisions.downgrade(database, _folder(seeds_dir), seed_revisions.revision_id(target))
         click.echo(f"Rolled back {target}. Remove its file, or the next upgrade applies it again.")
         return
     with database.exclusive() as tx:
-        if target == "base" and not yes and migrate.is_current(tx) and catalog.is_used(tx):
+        if target == "base" and not yes and migrate.current(tx) and catalog.is_used(tx):
             raise InvalidInputError(
                 "That removes every table with all sentences. Back them up, then pass --yes."
             )
@@ -97,8 +106,7 @@ def seed(name: str, path: str, collection: str, seeds_dir: str | None, **options
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Copy a live SQLite database, consistently, to FILE."""
-    migrate.ensure_current(database := _open(), auto_migrate=False)
-    copying.backup(database, file)
+    copying.backup(_open(), file)
     click.echo(f"Wrote {file}.")
 
 

@@ -33,7 +33,7 @@ _COMPARED = ("matches=prefix", "matches=prefix,word,typo,tail")
 
 
 @contextmanager
-def _progress_bar() -> Iterator[importing.Progress]:
+def _progress_bar() -> Iterator[importing.OnProgress]:
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Reading", total=None)

@@ -136,6 +136,11 @@ def forget(visitor: str, collection: str) -> None:
     """Take back what VISITOR (an address or an id) added, and erase the record."""
     changed = open_history().forget(visitor, collection)
     click.echo(f"Took back the visitor's commits to {plural(changed, 'sentence')}.")
+    if not changed:
+        note(
+            "No record matches: the visitor added nothing while visitors were recorded, the record "
+            "has expired (visitor_days), or release 1.0 made it with another visitor_secret."
+        )
 
 
 @command()

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.values import Kind, kind_of, shown
@@ -16,6 +16,11 @@ Line = tuple[int, Cells]
 
 SAMPLE = 200
 """How many rows are looked at to decide how a file is read."""
+MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
+
+_SAMPLE_CHARACTERS = 2**20
+
+T = TypeVar("T")
 
 # Best first, without spaces. Search Console's impressions and Matomo's visits are the searches.
 TEXT_NAMES = """
@@ -76,6 +81,25 @@ class Table:
     layout: Layout
     rows: Iterator[tuple[int, Cells | InvalidInputError]]
     delimiter: str | None = None
+
+
+def take_sample(rows: Iterable[T], size: Callable[[T], int]) -> list[T]:
+    """The first rows; fewer if they are long, so that looking at them takes bounded memory."""
+    sample, characters = [], 0
+    for row in rows:
+        sample.append(row)
+        characters += size(row)
+        if len(sample) == SAMPLE or (characters > _SAMPLE_CHARACTERS and len(sample) > 2):
+            break
+    return sample
+
+
+def check_width(columns: int, line: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InvalidInputError(
+            f"line {line} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. "
+            "Save only the columns of the searches and their counts"
+        )
 
 
 def normalize(name: object) -> str:

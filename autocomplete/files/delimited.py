@@ -5,11 +5,12 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files import columns
-from autocomplete.files.columns import SAMPLE, Cells, Layout, Line, ReadOptions, Table
+from autocomplete.files.columns import Cells, Layout, Line, ReadOptions, Table
 from autocomplete.files.source import Source
 from autocomplete.files.values import kind_of
 
@@ -18,15 +19,40 @@ _UNIQ = re.compile(r" *(\d+)(?: (.*))?", re.DOTALL)
 _STAMPED = re.compile(
     r"\[?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*)\]? +(?![\s,;|]|UTC|[AP]M|[+-]\d)"
 )
+_COUNTED = re.compile(r"([^\t]+)\t[0-9]+")
 _QUOTED = re.compile(r' *"(?:[^"]|"")*" *')
 _MAX_LINES_IN_A_CELL = 130  # As many as a text of the greatest length can fill.
 
 Lines = Iterable[tuple[int, str]]
 
 
+def is_counted_list(source: Source) -> bool:
+    """Whether it starts with lines of a text, a tab and a count, as our own TSV does.
+
+    That says more than what the first text looks like, which may be JSON, a log or a header.
+    """
+    lines = islice(re.split("[\r\n]+", next(source.text(), "")), columns.SAMPLE)
+    found = [_COUNTED.fullmatch(line) for line in list(lines)[:-1] if line]
+    return all(found) and any(kind_of(each[1]) == "text" for each in found if each)
+
+
+def read_counted_list(source: Source, options: ReadOptions) -> Table:
+    remaining = source.lines()
+    sample = columns.take_sample(remaining, lambda line: len(line[1]))
+    rows = [cells for _, cells in _split(sample, "\t", quoting=False)]
+    layout = columns.choose_columns(None, rows, replace(options, text_column="1"))
+    return _delimited(chain(sample, remaining), "\t", _quotes_tabs(sample), layout)
+
+
+def _delimited(lines: Lines, delimiter: str, quoting: bool, layout: Layout) -> Table:
+    description = f"separated by {_DELIMITERS[delimiter]}"
+    description += "" if quoting else ", quotes literal"
+    return Table(description, layout, _split(lines, delimiter, quoting), delimiter)
+
+
 def read_text_file(source: Source, options: ReadOptions) -> Table:
     remaining = source.lines()
-    sample = list(islice(remaining, SAMPLE))
+    sample = columns.take_sample(remaining, lambda line: len(line[1]))
     lines = chain(sample, remaining)
     texts = [line.rstrip("\r\n") for _, line in sample if line.strip()]
     if texts and texts[0].count("\0") > 1:
@@ -44,9 +70,7 @@ def read_text_file(source: Source, options: ReadOptions) -> Table:
         if delimiter := _find_delimiter(sample, options, named):
             quoting = delimiter != "\t" or _quotes_tabs(sample)
             layout = columns.find_layout(list(_split(sample, delimiter, quoting)), options)
-            description = f"separated by {_DELIMITERS[delimiter]}"
-            description += "" if quoting else ", quotes literal"
-            return Table(description, layout, _split(lines, delimiter, quoting), delimiter)
+            return _delimited(lines, delimiter, quoting, layout)
         if named in ("csv", "tsv") or options.text_column or options.count_column:
             layout = columns.find_layout(list(map(_single_cell, sample)), options)
             return Table("one column", layout, map(_single_cell, lines), ",")
@@ -93,6 +117,10 @@ def _find_delimiter(sample: list[tuple[int, str]], options: ReadOptions, named: 
     """The one that gives a known header; else one that gives most rows a number or a date."""
     allowed = {"tsv": "\t", "csv": ";|,"}.get(options.format or "", "\t;|,")
     splits = {each: list(_split(sample, each, quoting=True)) for each in allowed}
+    for rows in splits.values():
+        if 2 * sum(len(cells) > columns.MAX_COLUMNS for _, cells in rows) >= len(rows) > 0:
+            number, cells = max(rows, key=lambda row: len(row[1]))
+            columns.check_width(len(cells), number)
     for delimiter, rows in splits.items():
         position = columns.find_header(rows, options)
         if position is not None and len(rows[position][1]) > 1:
@@ -163,7 +191,12 @@ def _split(lines: Lines, delimiter: str, quoting: bool) -> Iterator[Line]:
         if '"' in text or delimiter + " " in text:
             try:
                 cells = _parse(text, delimiter)
-            except csv.Error:
+            except csv.Error as error:
+                if "field limit" in str(error):
+                    raise InvalidInputError(
+                        f"line {number} has a cell over the limit of {csv.field_size_limit():,} "
+                        "characters. Save only the columns of the searches and their counts"
+                    ) from None
                 ahead.extend(islice(source, max(_MAX_LINES_IN_A_CELL - len(ahead), 0)))
                 cells = _mend(line[1], ahead, delimiter, all_quoted) or cells
         yield number, cells

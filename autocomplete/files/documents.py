@@ -41,9 +41,17 @@ def looks_like_json(source: Source) -> bool:
     return bool(re.match(r'\s*(?:\{\s*["}]|\[\s*[\[{"\]])', start))
 
 
+def looks_like_list(source: Source) -> bool:
+    return next(source.text(), "").lstrip().startswith("[")
+
+
 def is_json_lines(source: Source) -> bool:
     """Most of its first lines are whole values."""
-    lines = [line for line in re.split("[\r\n]+", next(source.text(), ""))[:20] if line.strip()]
+    try:
+        filled = (line for _, line in source.lines() if line.strip())
+        lines = list(islice(columns.take_sample(filled, len), 20))
+    except InvalidInputError:  # A line past the limit. A document may be one line of any length.
+        return source.suffix in (".jsonl", ".ndjson") and not looks_like_list(source)
     whole = [not isinstance(_read_line(1, line), Exception) for line in lines]
     return len(lines) > 1 and (whole[0] or sum(whole) > len(lines) / 2) and lines[0].strip() != "["
 
@@ -68,11 +76,11 @@ def read_json_lines(source: Source, options: ReadOptions) -> Table:
 
 def read_json(source: Source, options: ReadOptions) -> Table:
     """A list, the one list of searches inside an object, or a mapping of text to count."""
-    lists: dict[tuple[str, ...], list[Any]] = {}
+    lists: dict[tuple[str, ...], Any] = {}  # The first item of each.
     fields: dict[str, Any] = {}
     for _, path, in_list, value in _Stream(source).walk():
-        if in_list and len(lists) < SAMPLE and len(lists.setdefault(path, [])) < SAMPLE:
-            lists[path].append(value)
+        if in_list and len(lists) < SAMPLE:
+            lists.setdefault(path, value)
             if not path:
                 break
         elif not in_list and len(fields) < SAMPLE:
@@ -96,7 +104,7 @@ def read_json(source: Source, options: ReadOptions) -> Table:
     if len(paths) > 1:
         paths = [
             path
-            for path, (first, *_) in lists.items()
+            for path, first in lists.items()
             if isinstance(first, dict) and any(_is_text_name(key, options) for key in first)
         ]
     if len(paths) != 1:
@@ -116,8 +124,11 @@ def _is_text_name(key: str, options: ReadOptions) -> bool:
 
 def _table(description: str, items: Callable[[], _Items], options: ReadOptions) -> Table:
     """Objects give a table with their keys as header; lists and strings give one without."""
-    sample = [(n, item) for n, item in islice(items(), SAMPLE) if not isinstance(item, Exception)]
+    first = columns.take_sample(items(), lambda numbered: len(str(numbered[1])))
+    sample = [(number, item) for number, item in first if not isinstance(item, Exception)]
     keys = list({key: None for _, item in sample if isinstance(item, dict) for key in item})
+    for number, item in sample:
+        columns.check_width(len(keys or _as_cells(item)), number)
     if keys:
         rows = [[item.get(key) for key in keys] for _, item in sample if isinstance(item, dict)]
         layout = columns.choose_columns(keys, rows, options)

@@ -1,11 +1,13 @@
 """Writing a collection's sentences."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Literal, TextIO
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files.values import guard_formula, shown
+from autocomplete.files.columns import SAMPLE
+from autocomplete.files.values import guard_formula, guard_tsv, kind_of, shown
 from autocomplete.store.records import Record
 from autocomplete.store.transaction import to_json
 
@@ -27,7 +29,7 @@ def write(records: Iterable[Record], out: TextIO, format: str) -> None:
         writer.writerow(["text", "count"])
         writer.writerows([guard_formula(each.text), each.count] for each in records if each.count)
     elif format == "tsv":
-        out.writelines(_tsv_line(record) for record in records if record.count)
+        out.writelines(_tsv_lines(record for record in records if record.count))
     else:
         raise InvalidInputError('The format must be "jsonl", "csv" or "tsv".')
 
@@ -45,9 +47,17 @@ def _json_line(record: Record) -> str:
     return (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
 
 
+def _tsv_lines(records: Iterator[Record]) -> Iterator[str]:
+    lines = map(_tsv_line, records)
+    first = list(islice(lines, SAMPLE // 2))
+    if first and all(kind_of(line.partition("\t")[0]) != "text" for line in first):
+        first[0] = f"'{first[0]}"  # Otherwise it is unclear which column holds the texts.
+    return chain(first, lines)
+
+
 def _tsv_line(record: Record) -> str:
     if any(character in record.text for character in "\t\r\n"):
         raise InvalidInputError(
             f"TSV cannot hold the tab or line break in {shown(record.text)}. Use jsonl or csv."
         )
-    return f"{guard_formula(record.text)}\t{record.count}\n"
+    return f"{guard_tsv(record.text)}\t{record.count}\n"

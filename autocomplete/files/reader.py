@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, NamedTuple, get_args
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -31,7 +31,13 @@ class Details(BaseModel):
     used_at: Annotated[int, Field(ge=0, le=2**37)] | None = None
 
 
-Found = tuple[str, int, Details | None, datetime | None]
+class Found(NamedTuple):
+    text: str
+    times: int
+    details: Details | None = None
+    date: datetime | None = None
+    guarded: bool = False
+    """Its writer marked it as a text, so it is no report's label."""
 
 
 def _open_table(source: Source, options: ReadOptions) -> Table:
@@ -44,6 +50,9 @@ def _open_table(source: Source, options: ReadOptions) -> Table:
         raise InvalidInputError("this is an old or encrypted Excel file. Save it as xlsx or CSV")
     if options.format == "jsonl":
         return documents.read_json_lines(source, options)
+    columns_given = options.text_column or options.count_column
+    if options.format in (None, "tsv") and not columns_given and delimited.is_counted_list(source):
+        return delimited.read_counted_list(source, options)
     if named in ("json", "jsonl", "ndjson") or (
         not options.format and documents.looks_like_json(source)
     ):
@@ -87,8 +96,9 @@ class Reader:
         report = table.layout.count is not None and not self._is_ours()
         labels = totals.LABELS if report else ()
         for found in self._sentences(table):
-            text, count = found[:2]
-            if len(text) < 16 and text.lower() in labels and len(suspects) < _MAX_SUSPECTS:
+            text, count = found.text, found.times
+            labelled = len(text) < 16 and text.lower() in labels and not found.guarded
+            if labelled and len(suspects) < _MAX_SUSPECTS:
                 suspects.append((totals.Suspect(text, count, rows, previous), found))
             else:
                 rows, total, previous = rows + 1, total + count, count
@@ -129,7 +139,7 @@ class Reader:
                     text, count = cells[text_at], cells[count_at]
                     plain = type(text) is str and text[:1].isalnum() and type(count) is str
                     if plain and count.isdecimal() and len(count) < 16 and (count := int(count)):
-                        yield clean(text), count, None, None
+                        yield Found(clean(text), count)
                         continue
                 found = self._read_row(table, cells, dated)
                 if isinstance(found, str):
@@ -148,8 +158,9 @@ class Reader:
 
         fields = cells.item if isinstance(cells, documents.Fields) else None
         text = values.read_text(cell(layout.text))
-        if table.delimiter:
-            text = values.unguard_formula(text)
+        guarded = table.delimiter is not None and values.is_guarded(text, table.delimiter)
+        if guarded:
+            text = text[1:]
         # An exact collection can hold "  ", which its export gives a count.
         counted_as_is = self._matching is EXACT and layout.count is not None
         if not text or (is_blank(text) and not counted_as_is):
@@ -168,7 +179,8 @@ class Reader:
         details = self._details(fields, text, count) if fields and "text" in fields else None
         if not count and not (details and details.pinned):
             return "a count of zero"
-        return text, count, details, values.read_date(cell(layout.date)) if dated else None
+        date = values.read_date(cell(layout.date)) if dated else None
+        return Found(text, count, details, date, guarded)
 
     def _details(self, fields: dict[str, Any], text: str, count: int) -> Details | None:
         if not fields.keys() & {"learned", "pinned", "spellings"}:

@@ -50,6 +50,9 @@ class Source:
             ) from None
         self._encoding = webencodings.Encoding("", codecs.lookup(encoding or "utf-8"))
 
+    def decoded_as(self, encoding: str | None) -> "Source":
+        return Source(self.name, self.file, encoding)
+
     def starts_with(self, magic: bytes) -> bool:
         self.file.seek(0)
         return self.file.read(len(magic)) == magic

@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Literal
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.files.totals import LABELS
 from autocomplete.text import MAX_COUNT
 
 Kind = Literal["empty", "number", "date", "text"]
@@ -97,5 +98,22 @@ def guard_formula(text: str) -> str:
     return "'" + text if _FORMULA.match(text) else text
 
 
-def unguard_formula(text: str) -> str:
-    return text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text
+def guard_tsv(text: str) -> str:
+    """TSV has no quoting, so the apostrophe also marks a text that would be misread."""
+    return "'" + text if _needs_guard(text) or is_guarded(text, "\t") else text
+
+
+def _needs_guard(text: str) -> bool:
+    if _FORMULA.match(text) or text.lstrip(" ").startswith(('"', "\ufeff")):
+        return True
+    return " ".join(text.lower().split()) in LABELS
+
+
+def is_guarded(text: str, delimiter: str) -> bool:
+    """Whether the first character is an apostrophe that only guards the rest."""
+    if text[:1] != "'":
+        return False
+    if _FORMULA.match(text, 1):
+        return True
+    bare = text.lstrip("'")
+    return delimiter == "\t" and (_needs_guard(bare) or kind_of(bare) != "text") and bool(bare)

@@ -11,13 +11,18 @@ from autocomplete.index.trie import Trie
 from autocomplete.index.typos import Typos, allowed_edits
 from autocomplete.index.words import Words
 from autocomplete.results import MatchKind, Suggestion
-from autocomplete.text import MAX_COUNT, MAX_LENGTH, Matching
+from autocomplete.text import MAX_COUNT, MAX_LENGTH, Matching, is_short
 
 PINNED = MAX_COUNT + 1
 """Added to a count, it makes a weight that outranks every count."""
 
 Item = tuple[str, str, int]
 """A sentence's key, text and weight. A weight of 0 means that it is not to be suggested."""
+
+# One character can fold to eighteen, and the work of the other kinds grows with the square of a
+# text's length. Both limits are beyond what people type: 256 Hangul syllables fold to 1,280.
+MAX_FOLDED = 1280
+"""Prefixes are compared this far."""
 
 # Blocks can reject nearly every composed text, so the search for tails gives up.
 _MAX_TAILS_TRIED = 100
@@ -29,7 +34,9 @@ class Index:
     def __init__(self, matching: Matching, items: Iterable[Item] = ()) -> None:
         self.matching = matching
         fold = matching.fold
-        entries = (make_entry(fold(text), key, text, weight) for key, text, weight in items)
+        entries = (
+            make_entry(fold(text)[:MAX_FOLDED], key, text, weight) for key, text, weight in items
+        )
         self._trie = Trie(sort_in_batches(entries))
         self._words: Words | None = None
         self._typos: Typos | None = None
@@ -47,7 +54,7 @@ class Index:
     def update(self, items: Iterable[Item]) -> None:
         changes = {}
         for key, text, weight in items:
-            folded = self.matching.fold(text)
+            folded = self.matching.fold(text)[:MAX_FOLDED]
             changes[make_slot(folded, key)] = (
                 make_entry(folded, key, text, weight) if weight else None
             )
@@ -57,21 +64,22 @@ class Index:
                 helper.update(replaced)
 
     def get(self, key: str) -> Item | None:
-        found = self._trie.top(make_slot(self.matching.fold(key), key), 1)
+        found = self._trie.top(make_slot(self.matching.fold(key)[:MAX_FOLDED], key), 1)
         return read_entry(found[0])[1:] if found else None
 
     def items_holding(self, parts: Collection[str]) -> Iterator[Item]:
         """At least those sentences whose folded form holds one of the parts."""
         leaves = self._trie.leaves()
         if len(parts) <= 100:  # Beyond that, filtering costs more than it saves.
-            leaves = list({leaf for part in parts for leaf in leaves if part in leaf})
+            cut = [leaf for leaf in leaves if len(leaf) > MAX_FOLDED and not leaf.isascii()]
+            leaves = list({leaf for part in parts for leaf in leaves if part in leaf}.union(cut))
         for leaf in leaves:
             for entry in unpack(leaf):
-                if len(parts) > 100 or any(part in entry for part in parts):
+                if len(parts) > 100 or len(entry) > MAX_FOLDED or any(p in entry for p in parts):
                     yield read_entry(entry)[1:]
 
     def starting_with(self, typed: str, limit: int) -> list[Suggestion]:
-        prefix = self.matching.fold_prefix(typed)
+        prefix = self.matching.fold_prefix(typed)[:MAX_FOLDED]
         end = len(prefix)
         found = []
         for entry in self._trie.top(prefix, limit):
@@ -90,7 +98,7 @@ class Index:
     ) -> None:
         """Fill the empty places after the prefix matches with the other kinds."""
         prefix = self.matching.fold_prefix(typed)
-        if not prefix:
+        if not prefix or not is_short(prefix):
             return
         words = self._word_matches(prefix) if "word" in kinds else ()
         typos = self._typo_matches(prefix, limit) if "typo" in kinds else ()

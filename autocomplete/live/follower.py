@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-from autocomplete.errors import UnknownCollectionError
+from autocomplete.errors import SchemaError, UnknownCollectionError
 from autocomplete.live.cache import Cache
-from autocomplete.live.log import log, report
-from autocomplete.store import feed
+from autocomplete.log import log, report
+from autocomplete.store import heads
+from autocomplete.store.change import Change
 from autocomplete.store.database import Database
-from autocomplete.store.revision import Revision
 
 POLL_SECONDS = 0.05
 _POLL_PATIENCE = 3
@@ -23,16 +23,18 @@ class Follower:
         self.caches: dict[str, Cache] = {}
         self.lock = threading.Lock()
         """Held while any cache changes."""
-        self.on_poll: Callable[[], None] = lambda: None
+        self.on_poll: list[Callable[[], None]] = []
+        self.unreadable: dict[str, str] = {}
+        """Why this code cannot follow a collection."""
         self._database = database
         self._only = None if only is None else frozenset(only)
         self._built: dict[str, Cache] = {}  # Finished, but not yet caught up.
         self._wanted: set[str] = set()
         self._fresh_at = time.monotonic()
         with database.read() as tx:
-            names = list(feed.poll(tx))
+            names = [head.collection for head in heads.every(tx)]
         for name in filter(self.loads, names):
-            with suppress(UnknownCollectionError):
+            with suppress(UnknownCollectionError, SchemaError):
                 self.caches[name] = self._build(name)
         self._poll()
 
@@ -69,12 +71,12 @@ class Follower:
         """The age of the newest state of the database that every cache is known to show."""
         return time.monotonic() - self._fresh_at if self._database.backend.shared else 0
 
-    def apply_own(self, revision: Revision) -> bool:
+    def apply_own(self, change: Change) -> bool:
         """Show a write of this process at once. False if it must `sync` instead."""
-        name = revision.collection
+        name = change.collection
         # In this order, since a cache moves from the first to the second.
         caches = [cache for cache in (self._built.get(name), self.caches.get(name)) if cache]
-        applied = [cache.apply_own(revision) for cache in caches]
+        applied = [cache.apply_own(change) for cache in caches]
         return all(applied) if caches else not self.loads(name)
 
     def sync(self, name: str, seconds: float) -> None:
@@ -110,7 +112,8 @@ class Follower:
                     log.warning("The database answers again.")
                 self._failing = False
             with self.lock:  # So that no fork happens while the hook holds a lock of its own.
-                self.on_poll()
+                for listener in self.on_poll:
+                    listener()
             if self._wanted:
                 self._build_now.set()
             with self._changed:
@@ -121,9 +124,11 @@ class Follower:
         began = time.monotonic()
         built = dict(self._built)
         with self._database.read(_POLL_PATIENCE) as tx:
-            newest = {name: batch for name, batch in feed.poll(tx).items() if self.loads(name)}
+            found = [head for head in heads.every(tx) if self.loads(head.collection)]
+        self._note_unreadable(found)
+        newest = {head.collection: head.batch for head in found}
         for name, cache in [*self.caches.items(), *built.items()]:
-            if name in newest and cache.is_behind(newest[name]):
+            if name in newest and name not in self.unreadable and cache.is_behind(newest[name]):
                 own = cache.own_marks()
                 with suppress(UnknownCollectionError), self._database.read() as tx:
                     cache.catch_up(tx, own)
@@ -132,10 +137,23 @@ class Follower:
             del self.caches[name]
         caches = self.caches
         self._wanted = {n for n in newest if n not in caches or caches[n].needs_rebuild}
+        self._wanted -= self.unreadable.keys()
         for name in built:
             del self._built[name]
-        if not any(name not in caches or caches[name].lost for name in self._wanted):
+        behind = any(name not in caches or caches[name].lost for name in self._wanted)
+        if not behind and not self.unreadable:
             self._fresh_at = began
+
+    def _note_unreadable(self, found: list[heads.Head]) -> None:
+        unreadable = {}
+        for head in found:
+            try:
+                _ = head.text_rules, head.parsed_settings
+            except SchemaError as error:
+                unreadable[head.collection] = str(error)
+                if head.collection not in self.unreadable:
+                    report("Its suggestions no longer change.", error)
+        self.unreadable = unreadable
 
     def _build(self, name: str) -> Cache:
         with self._database.read(patience=600) as tx:

@@ -1,30 +1,37 @@
 """An admin's questions, answered from the database so that hidden sentences are included."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
-from typing import Literal
+from typing import Literal, get_args
 
+from sqlalchemy import Float, cast, func, select
+
+from autocomplete.clock import DAY
 from autocomplete.errors import InvalidInputError
 from autocomplete.results import Explanation, Sentence, SentencePage, Stats
 from autocomplete.rules.blocks import Blocklist
-from autocomplete.store import catalog, feed, schema
-from autocomplete.store.housekeeping import DAY, DAYS_KEPT
-from autocomplete.store.records import ALIVE, COLUMNS, Record
-from autocomplete.store.transaction import Transaction
+from autocomplete.store import catalog, feed, heads
+from autocomplete.store.housekeeping import DAYS_KEPT
+from autocomplete.store.records import ALIVE, FeedRow, Record, SentenceRow, below_threshold
+from autocomplete.store.schema import batches, days, in_collection, sentences
+from autocomplete.store.transaction import Transaction, select_rows
 from autocomplete.text import MAX_COUNT
 
 Order = Literal["count", "newest"]
 MAX_PAGE = 1000
 
-_ORDERS = {"count": "seeded + learned DESC, key", "newest": "created_at DESC, revision DESC, key"}
-_MINE = "autocomplete_sentences WHERE collection = :name"
+_row = sentences.c
+_COUNT = _row.seeded + _row.learned
+_ORDERS = {
+    "count": (_COUNT.desc(), _row.key),
+    "newest": (_row.created_at.desc(), _row.revision.desc(), _row.key),
+}
 
 
 def records(tx: Transaction, name: str) -> Iterator[Record]:
-    for rows in feed.scan(tx, name, COLUMNS):
+    for rows in feed.scan(tx, name, SentenceRow):
         yield from map(Record.from_row, rows)
 
 
@@ -33,9 +40,10 @@ class Browser:
 
     def __init__(self, tx: Transaction, name: str) -> None:
         self._tx = tx
-        self._head = head = catalog.head(tx, name)
-        self._blocklist = Blocklist(head.matching, catalog.blocks(tx, name))
-        self._thresholds = head.settings.model_dump(include={"min_count", "min_visitors"})
+        self._name = name
+        head = heads.one(tx, name)
+        self._matching, self._settings = head.text_rules, head.parsed_settings
+        self._blocklist = Blocklist(self._matching, catalog.blocks(tx, name))
 
     def _sentence(self, record: Record) -> Sentence:
         parts = record.seeded, record.learned, record.visitors, record.pinned
@@ -47,35 +55,29 @@ class Browser:
             min(record.learned, MAX_COUNT),
             record.visitors,
             record.pinned,
-            "block" if blocked else self._head.settings.unmet_threshold(*parts),
+            "block" if blocked else self._settings.unmet_threshold(*parts),
             datetime.fromtimestamp(record.created_at, UTC),
             datetime.fromtimestamp(record.used_at, UTC),
         )
 
     def page(self, search: str, order: str, hidden: bool, limit: int, offset: int) -> SentencePage:
-        if order not in _ORDERS:
+        if order not in get_args(Order):
             raise InvalidInputError('The order must be "count" or "newest".')
         if not (1 <= limit <= MAX_PAGE and 0 <= offset <= MAX_COUNT):
             raise InvalidInputError(f"Give a limit from 1 to {MAX_PAGE}, and an offset from 0.")
-        head, tx = self._head, self._tx
         # Blocks are matched in Python, so only then does paging have to be done here too.
         by_blocks = hidden and bool(self._blocklist.blocks)
-        where = feed.BELOW_THRESHOLD if hidden and not by_blocks else ALIVE
+        where = below_threshold(self._settings) if hidden and not by_blocks else ALIVE
         size = 100 * MAX_PAGE if by_blocks else limit + 1
+        query = select_rows(sentences, SentenceRow).where(where).order_by(*_ORDERS[order])
+        if part := self._matching.key(self._matching.clean_prefix(search)):
+            query = query.where(func.replace(_row.key, part, "") != _row.key)
 
         def matching(start: int) -> Iterator[Sentence]:
-            while rows := tx.select(
-                COLUMNS,
-                f"{_MINE} AND {where} AND {tx.sql.position}(key, :search) > 0"
-                f" ORDER BY {_ORDERS[order]} LIMIT :size OFFSET :start",
-                name=head.name,
-                search=head.matching.key(head.matching.clean_prefix(search)),
-                size=size,
-                start=start,
-                **self._thresholds,
-            ):
-                sentences = map(self._sentence, map(Record.from_row, rows))
-                yield from (each for each in sentences if each.hidden_by or not hidden)
+            page = query.limit(size)
+            while rows := self._tx.rows(page.offset(start), SentenceRow, name=self._name):
+                found = map(self._sentence, map(Record.from_row, rows))
+                yield from (each for each in found if each.hidden_by or not hidden)
                 start += size
 
         skip = offset if by_blocks else 0
@@ -83,11 +85,11 @@ class Browser:
         return SentencePage(found[:limit], offset + limit if len(found) > limit else None)
 
     def explain(self, text: str, prefix: str | None) -> Explanation:
-        matching, settings = self._head.matching, self._head.settings
+        matching, settings = self._matching, self._settings
         text = matching.clean(text)
         prefix = text if prefix is None else prefix
         start = matching.fold_prefix(prefix)
-        rows = self._tx.lookup(schema.sentences, COLUMNS, self._head.name, [[matching.key(text)]])
+        rows = self._tx.lookup(sentences, SentenceRow, self._name, [[matching.key(text)]])
         record = Record.from_row(rows[0]) if rows else Record(text, text)
         sentence = self._sentence(record) if record.alive else None
         rank = None
@@ -115,11 +117,11 @@ class Browser:
         return Explanation(sentence.text if sentence else text, sentence, prefix, rank, reason)
 
     def _count_ahead(self, record: Record, start: str) -> int:
-        fold, settings = self._head.matching.fold, self._head.settings
+        fold, settings = self._matching.fold, self._settings
         own = (not record.pinned, -record.count, fold(record.text), record.key)
         ahead = 0
-        where = f"{ALIVE} AND (pinned OR seeded + learned >= :count)"
-        for rows in feed.scan(self._tx, self._head.name, where=where, count=record.count):
+        where = ALIVE & (_row.pinned | (record.count <= _COUNT))
+        for rows in feed.scan(self._tx, self._name, FeedRow, where):
             for key, text, seeded, learned, visitors, pinned, _ in rows:
                 if (folded := fold(key)).startswith(start):
                     ahead += (
@@ -130,24 +132,24 @@ class Browser:
         return ahead
 
     def stats(self) -> Stats:
-        tx, name = self._tx, self._head.name
-        sentences, below, pinned, seeded, learned = tx.run(
-            f"SELECT count(*), count(*) FILTER (WHERE {feed.BELOW_THRESHOLD}),"
-            " count(*) FILTER (WHERE pinned), sum(seeded * 1.0), sum(learned * 1.0)"
-            f" FROM {_MINE} AND {ALIVE}",
-            name=name,
-            **self._thresholds,
-        ).one()
+        tx, name = self._tx, self._name
+        totals = select(
+            func.count(),
+            func.count().filter(below_threshold(self._settings)),
+            func.count().filter(_row.pinned),
+            func.sum(cast(_row.seeded, Float)),
+            func.sum(cast(_row.learned, Float)),
+        ).where(in_collection(sentences), ALIVE)
+        stored, below, pinned, seeded, learned = tx.run(totals, name=name).one()
+        today = tx.now() // DAY
+        trimmed = select(days.c.day, days.c.commits).where(in_collection(days))
+        day_of_batch = (batches.c.created_at // DAY).label("day")
+        recent = select(day_of_batch, func.sum(batches.c.commits)).where(in_collection(batches))
         per_day: Counter[int] = Counter()
-        for day, commits in tx.run(
-            "SELECT day, commits FROM autocomplete_days WHERE collection = :name UNION ALL"
-            f" SELECT created_at / {DAY}, sum(commits) FROM autocomplete_batches"
-            " WHERE collection = :name GROUP BY 1",
-            name=name,
-        ):
-            per_day[day] += int(commits)
+        for day, commits in tx.run(trimmed.union_all(recent.group_by("day")), name=name):
+            per_day[min(day, today)] += int(commits)
         return Stats(
-            sentences,
+            stored,
             below,
             pinned,
             len(self._blocklist.blocks),
@@ -156,6 +158,6 @@ class Browser:
             {
                 datetime.fromtimestamp(day * DAY, UTC).date().isoformat(): commits
                 for day, commits in sorted((+per_day).items())
-                if day > time.time() // DAY - DAYS_KEPT
+                if day > today - DAYS_KEPT
             },
         )

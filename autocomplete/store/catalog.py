@@ -1,64 +1,48 @@
-"""Collections: making, reading, configuring and dropping them."""
+"""Collections: making, configuring and dropping them, and listing their blocks."""
 
 import json
 import secrets
-import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from sqlalchemy import exists, select, text
+
 from autocomplete.errors import InvalidInputError
 from autocomplete.results import Block, Collection
-from autocomplete.rules.settings import (
-    DEFAULT_COLLECTION,
-    CollectionSettings,
-    check_name,
-    parse_settings,
+from autocomplete.rules.settings import DEFAULT_COLLECTION, CollectionSettings, check_name
+from autocomplete.store import heads, schema
+from autocomplete.store.change import Change
+from autocomplete.store.feed import Batch, new_id
+from autocomplete.store.schema import collections, dropped, in_collection
+from autocomplete.store.transaction import CHUNK, Transaction, select_rows, to_json
+from autocomplete.text import MATCHINGS
+
+
+class BlockRow(NamedTuple):
+    key: str
+    exact: bool
+    text: str
+
+
+_BLOCKS = select_rows(schema.blocks, BlockRow).order_by(schema.blocks.c.text, schema.blocks.c.exact)
+_CONTENTS = [table for table in schema.BY_COLLECTION if table not in (collections, dropped)]
+# Core spells ON CONFLICT for each dialect apart, though the SQL is the same.
+_CREATE = text(
+    "INSERT INTO autocomplete_collections"
+    " (collection, matching, settings, replaced, secret, revision, batch, policy)"
+    " VALUES (:name, :matching, :settings, '{}', :secret, 0, :batch, :policy)"
+    " ON CONFLICT DO NOTHING RETURNING collection"
 )
-from autocomplete.store import schema
-from autocomplete.store.revision import Mark, Revision, new_id, unknown_collection
-from autocomplete.store.transaction import Transaction, to_json
-from autocomplete.text import MATCHINGS, Matching
-
-
-class Head(NamedTuple):
-    """A collection as of one snapshot."""
-
-    name: str
-    matching: Matching
-    settings: CollectionSettings
-    mark: Mark
-    policy: int
-
-    def public(self) -> Collection:
-        return Collection(self.name, self.matching.name, self.settings.model_dump())
-
-
-def heads(tx: Transaction, where: str = "true", **parameters: Any) -> list[Head]:
-    rows = tx.select(
-        "collection, matching, settings, revision, batch, policy",
-        f"autocomplete_collections WHERE {where}",
-        **parameters,
-    )
-    return [
-        Head(name, MATCHINGS[matching], parse_settings(settings), Mark(revision, batch), policy)
-        for name, matching, settings, revision, batch, policy in sorted(rows)
-    ]
-
-
-def head(tx: Transaction, name: str) -> Head:
-    for found in heads(tx, "collection = :name", name=check_name(name)):
-        return found
-    raise unknown_collection(name)
 
 
 def is_used(tx: Transaction) -> bool:
-    """Whether anything has been written since the tables were made."""
-    return any(each.mark.revision or each.name != DEFAULT_COLLECTION for each in heads(tx))
+    """Whether anything has been written since the tables were made, at any schema revision."""
+    used = (collections.c.revision > 0) | (collections.c.collection != DEFAULT_COLLECTION)
+    return tx.run(select(collections.c.collection).where(used).limit(1)).first() is not None
 
 
 def blocks(tx: Transaction, name: str) -> list[Block]:
-    rows = tx.select("text, exact", "autocomplete_blocks WHERE collection = :name", name=name)
-    return [Block(text, bool(exact)) for text, exact in sorted(rows)]
+    return [Block(row.text, bool(row.exact)) for row in tx.rows(_BLOCKS, BlockRow, name=name)]
 
 
 def create(
@@ -67,59 +51,79 @@ def create(
     """Make the collection unless it exists. Returns whether it has this policy id, so is ours."""
     if matching not in MATCHINGS:
         raise InvalidInputError('The matching must be "folded" or "exact".')
-    batch = new_id()
+    first = Batch(revision=0, batch=new_id(), size=0, commits=0, created_at=tx.now())
     made = tx.run(
-        "INSERT INTO autocomplete_collections"
-        " (collection, matching, settings, replaced, secret, revision, batch, policy)"
-        " VALUES (:name, :matching, :settings, '{}', :secret, 0, :batch, :policy)"
-        " ON CONFLICT DO NOTHING RETURNING collection",
+        _CREATE,
         name=check_name(name),
         matching=matching,
         settings=CollectionSettings().changed(settings).model_dump_json(exclude_defaults=True),
         secret=secrets.token_hex(32),
-        batch=batch,
+        batch=first.batch,
         policy=policy,
     ).first()
     if made:
-        tx.upsert(schema.batches, name, [(0, batch, 0, 0, int(time.time()))])
-    return head(tx, name).policy == policy
+        sweep_all(tx, name)
+        tx.upsert(schema.batches, name, [first])
+    return heads.one(tx, name).policy == policy
 
 
 def drop(tx: Transaction, name: str) -> None:
+    """Remove the collection itself, at once. Its rows are left to be swept."""
     if check_name(name) == DEFAULT_COLLECTION:
         raise InvalidInputError('The collection "default" always exists; it cannot be dropped.')
-    # Its own row goes first: that waits for its writers, and turns later ones away.
-    for table in schema.BY_COLLECTION:
-        tx.run(f"DELETE FROM {table.name} WHERE collection = :name", name=name)
+    # This waits for its writers, and turns later ones away.
+    if tx.run(collections.delete().where(in_collection(collections)), name=name).rowcount:
+        _end_sweep(tx, name)
+        tx.run(dropped.insert().values(collection=name, dropped_at=tx.now()))
 
 
-def configure(revision: Revision, changes: Mapping[str, Any]) -> Collection:
-    revision.settings = settings = revision.settings.changed(changes)
-    revision.tx.run(
-        "UPDATE autocomplete_collections SET settings = :settings, tidy_at = :now"
-        " WHERE collection = :name",
-        name=revision.collection,
-        settings=settings.model_dump_json(exclude_defaults=True),
-        now=revision.now,
+def unswept(tx: Transaction) -> list[str]:
+    return list(tx.run(select(dropped.c.collection)).scalars())
+
+
+def sweep_some(tx: Transaction, name: str) -> bool:
+    """Remove a chunk of a dropped collection's rows. Returns whether there may be more."""
+    # The lock on this row keeps the name from being taken again meanwhile.
+    still_gone = ~exists().where(in_collection(collections))
+    claim = dropped.update().where(in_collection(dropped), still_gone).values(dropped_at=tx.now())
+    if tx.run(claim, name=name).rowcount:
+        for table in _CONTENTS:
+            if tx.remove_some(table, name) == CHUNK:
+                return True
+    _end_sweep(tx, name)
+    return False
+
+
+def sweep_all(tx: Transaction, name: str) -> None:
+    _end_sweep(tx, name)
+    for table in _CONTENTS:
+        tx.run(table.delete().where(in_collection(table)), name=name)
+
+
+def _end_sweep(tx: Transaction, name: str) -> None:
+    tx.run(dropped.delete().where(in_collection(dropped)), name=name)
+
+
+def configure(change: Change, values: Mapping[str, Any]) -> Collection:
+    change.settings = settings = change.settings.changed(values)
+    change.update_collection(
+        settings=settings.model_dump_json(exclude_defaults=True), tidy_at=change.now
     )
-    revision.change_policy()
-    return Collection(revision.collection, revision.matching.name, settings.model_dump())
+    change.change_policy()
+    return Collection(change.collection, change.matching.name, settings.model_dump())
 
 
-def configure_reversibly(revision: Revision, changes: Mapping[str, Any], undo: bool) -> None:
+def configure_reversibly(change: Change, values: Mapping[str, Any], undo: bool) -> None:
     """Keep a stack of earlier values for each setting, so that migrations unwind in order."""
-    tx, name = revision.tx, revision.collection
-    revision.settings.changed(changes)  # Checks the names and values, also when undoing.
-    [[stored]] = tx.select("replaced", "autocomplete_collections WHERE collection = :n", n=name)
-    replaced: dict[str, list[Any]] = json.loads(stored)
-    if undo:
-        changes = {key: replaced[key].pop() if replaced.get(key) else None for key in changes}
-    else:
-        for key in changes:
-            replaced.setdefault(key, []).append(getattr(revision.settings, key))
-    configure(revision, changes)
-    tx.run(
-        "UPDATE autocomplete_collections SET replaced = :replaced WHERE collection = :name",
-        name=name,
-        replaced=to_json(replaced),
+    change.settings.changed(values)  # Checks the names and values, also when undoing.
+    query = select(collections.c.replaced).where(in_collection(collections))
+    replaced: dict[str, list[Any]] = json.loads(
+        change.tx.run(query, name=change.collection).scalar_one()
     )
+    if undo:
+        values = {key: replaced[key].pop() if replaced.get(key) else None for key in values}
+    else:
+        for key in values:
+            replaced.setdefault(key, []).append(getattr(change.settings, key))
+    configure(change, values)
+    change.update_collection(replaced=to_json(replaced))

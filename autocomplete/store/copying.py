@@ -1,34 +1,28 @@
 """Copying a whole database: a backup of a live SQLite file, or a move to another database."""
 
 import os
-import sqlite3
 import tempfile
-from contextlib import closing
+from collections import namedtuple
+from itertools import groupby
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Table, func, select
 
-from autocomplete.errors import ConflictError, InvalidInputError
+from autocomplete.errors import ConflictError
 from autocomplete.store import catalog, migrate, schema
 from autocomplete.store.database import Database
 from autocomplete.store.records import ALIVE
-from autocomplete.store.transaction import CHUNK
+from autocomplete.store.transaction import CHUNK, Transaction
 
 
 def backup(database: Database, target: Path) -> None:
-    """The file appears only once it is whole."""
-    if database.engine.dialect.name != "sqlite":
-        raise InvalidInputError(
-            'Only SQLite is backed up this way. Use pg_dump, or "autocomplete db copy".'
-        )
+    """At any schema revision, so also ahead of an upgrade. The file appears once it is whole."""
     if target.exists():
         raise ConflictError(f"{target} exists already. Remove it, or choose another name.")
     with tempfile.TemporaryDirectory(dir=target.parent) as folder, database.read() as tx:
+        migrate.require_tables(tx)
         partial = Path(folder, "partial")
-        source: Any = tx.connection.connection.driver_connection
-        with closing(sqlite3.connect(partial)) as copy:
-            source.backup(copy)
+        database.backend.back_up(tx.connection, partial)
         os.replace(partial, target)
 
 
@@ -40,14 +34,18 @@ def copy(source: Database, target: Database) -> int:
             raise ConflictError(f"The database {target.name} is in use. Copy to an empty one.")
         with source.read(patience=600) as tx:
             for table in schema.BY_COLLECTION:
-                out.connection.execute(table.delete())
-                query = select(table).order_by(table.c.collection)
-                result = tx.connection.execute(query.execution_options(yield_per=CHUNK))
-                for rows in result.partitions():
-                    tx.keep_alive()
-                    for name in {row[0] for row in rows}:
-                        out.upsert(table, name, [row[1:] for row in rows if row[0] == name])
+                _copy_table(table, tx, out)
             for revision in migrate.applied_seeds(tx):
                 migrate.record_seed(out, revision, applied=True)
-        count = out.run(f"SELECT count(*) FROM autocomplete_sentences WHERE {ALIVE}")
-        return int(count.scalar_one())
+        listed = schema.sentences.c.collection.in_(select(schema.collections.c.collection))
+        return int(out.run(select(func.count()).where(listed, ALIVE)).scalar_one())
+
+
+def _copy_table(table: Table, tx: Transaction, out: Transaction) -> None:
+    out.run(table.delete())
+    kind = namedtuple("kind", table.c.keys()[1:])  # type: ignore[misc]
+    query = select(table).order_by(table.c.collection).execution_options(yield_per=CHUNK)
+    for rows in tx.run(query).partitions():
+        tx.keep_alive()
+        for name, own in groupby(rows, key=lambda row: row.collection):
+            out.upsert(table, name, [kind._make(row[1:]) for row in own])

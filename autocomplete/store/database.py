@@ -1,38 +1,44 @@
 """Opening a database, and transactions that end in time with a clear error."""
 
-import sqlite3
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Self, TypeVar
 
-from sqlalchemy import Engine, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+from sqlalchemy import URL, Engine
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
+from autocomplete.clock import DAY, Clock, system_clock
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
-from autocomplete.store import postgres, sqlite
+from autocomplete.store.backends import backend_for
+from autocomplete.store.change import Change
 from autocomplete.store.deadline import Deadline
-from autocomplete.store.revision import Revision
-from autocomplete.store.transaction import Transaction, check_dialect
+from autocomplete.store.transaction import Transaction
 
 DEFAULT_URL = "sqlite:///autocomplete.db"
 
 T = TypeVar("T")
 
-_FAILURES = (SQLAlchemyError, sqlite3.Error, OSError)
-_LONG = 86_400.0
+_SCHEME = re.compile(r"(?P<kind>\w+)(?:\+(?P<driver>\w+))?://")
+
+
+def _check_driver(kind: str, driver: str, *, is_async: bool = False) -> None:
+    drivers = backend_for(kind).drivers
+    if is_async or driver not in drivers:
+        raise InvalidInputError(
+            f'The {"async " * is_async}driver "{driver}" is not supported. Pass a URL without a '
+            f"driver, or a synchronous Engine that uses {drivers[0]}."
+        )
 
 
 def _make_engine(address: str) -> Engine:
     try:
-        url = make_url(address)
-        if "@" in (url.host or ""):
-            raise ValueError  # The host would show the end of the password.
-        if url.drivername == "postgres":
-            url = url.set(drivername="postgresql")
-        check_dialect(url.get_backend_name())
-        make = sqlite.make_engine if url.get_backend_name() == "sqlite" else postgres.make_engine
-        return make(url)
+        if not (scheme := _SCHEME.match(address)):
+            raise ValueError
+        if scheme["driver"]:
+            _check_driver(scheme["kind"], scheme["driver"])
+        return backend_for(scheme["kind"]).make_engine(address)
     except InvalidInputError:
         raise
     except (ArgumentError, ValueError, ImportError):
@@ -42,17 +48,40 @@ def _make_engine(address: str) -> Engine:
         ) from None
 
 
+def _engine_for(source: object) -> Engine:
+    if isinstance(source, URL):
+        source = source.render_as_string(hide_password=False)
+    if isinstance(source, str):
+        return _make_engine(source)
+    if not isinstance(source, Engine):
+        raise InvalidInputError(
+            f"The database must be a URL or a synchronous Engine, not {type(source).__name__}. "
+            "Pass its URL, or an Engine from create_engine()."
+        )
+    _check_driver(source.dialect.name, source.dialect.driver, is_async=source.dialect.is_async)
+    return source
+
+
+def _original(error: BaseException) -> BaseException:
+    """The driver's error. SQLAlchemy's wrapper may quote a sentence."""
+    return getattr(error, "orig", None) or error
+
+
+def _cause(error: BaseException) -> str:
+    """Only the first line, since later ones may quote a sentence too."""
+    return str(_original(error)).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+
+
 class Database:
     """A URL gets an engine of its own. A host's engine is borrowed, and left as it is."""
 
-    def __init__(self, source: str | Engine) -> None:
-        self._owned = not isinstance(source, Engine)
-        self.engine = engine = source if isinstance(source, Engine) else _make_engine(source)
-        check_dialect(engine.dialect.name)
-        self.backend = (
-            sqlite.Sqlite(engine) if engine.dialect.name == "sqlite" else postgres.Postgres(engine)
-        )
+    def __init__(self, source: str | Engine, clock: Clock = system_clock) -> None:
+        self.clock = clock
+        self.engine = engine = _engine_for(source)
+        self.backend = backend_for(engine.dialect.name)(engine)
         self.name = engine.url.set(query={}).render_as_string(hide_password=True)
+        self._owned = engine is not source
+        self._failures = (SQLAlchemyError, engine.dialect.loaded_dbapi.Error, OSError)
 
     def __enter__(self) -> Self:
         return self
@@ -70,7 +99,7 @@ class Database:
         """One snapshot. No statement in it, nor pause between two, may outlast the patience."""
         deadline = Deadline(patience)
         with self._reporting("read"), self.backend.connect(deadline, write=False) as connection:
-            yield Transaction(connection, deadline.renew)
+            yield Transaction(connection, self.clock, deadline.renew)
 
     @contextmanager
     def exclusive(self) -> Iterator[Transaction]:
@@ -79,66 +108,68 @@ class Database:
             while True:
                 began = False
                 try:
-                    with self.backend.connect(Deadline(_LONG), write=True) as connection:
+                    with self.backend.connect(Deadline(DAY), write=True) as connection:
+                        self.backend.lock_schema(connection)
                         began = True
-                        yield join(Transaction(connection), schema=True)
-                        connection.commit()
+                        yield Transaction(connection, self.clock)
+                        self.backend.commit(connection)
                         return
-                except DBAPIError as error:
-                    if began or not sqlite.is_busy(error.orig):
+                except self._failures as error:
+                    if began or not self.backend.is_contention(_original(error)):
                         raise
 
     def write(self, work: Callable[[Transaction], T], deadline: Deadline) -> T:
         """Do the work in a transaction, again if the database fails in passing.
 
-        The work may be done twice, so it must be idempotent; `revise` sees to that.
+        The work may be done twice, so it must be idempotent; `change` sees to that.
         """
         pause = 0.01
         while True:
             try:
                 with self.backend.connect(deadline, write=True) as connection:
-                    result = work(Transaction(connection))
+                    result = work(Transaction(connection, self.clock))
                     # Marked before the check, so a caller that gave up never misses a late COMMIT.
                     before, deadline.may_have_landed = deadline.may_have_landed, True
                     if not deadline.remaining:
                         deadline.may_have_landed = before
                         raise TimeoutError(deadline.cause)
                     try:
-                        connection.commit()
-                    except DBAPIError as error:
-                        if sqlite.is_refusal(error.orig):
+                        self.backend.commit(connection)
+                    except self._failures as error:
+                        if self.backend.is_refusal(_original(error)):
                             deadline.may_have_landed = before
                         raise
                     return result
-            except _FAILURES as error:
+            except self._failures as error:
                 if deadline.remaining or isinstance(error, TimeoutError):
-                    deadline.cause = self._cause(error)
-                transient = self.backend.is_transient(getattr(error, "orig", error))
-                if not transient or deadline.remaining <= pause:
+                    deadline.cause = _cause(error)
+                if not self.backend.is_transient(_original(error)) or deadline.remaining <= pause:
                     raise deadline.write_error() from None
             time.sleep(pause)
             pause = min(2 * pause, 0.2)
 
-    def revise(
-        self, collection: str, change: Callable[[Revision], T], deadline: Deadline
-    ) -> tuple[T, Revision]:
-        """Make one revision of a collection, exactly once however often it is tried."""
-        tried: list[tuple[T, Revision]] = []
+    def change(
+        self, collection: str, edit: Callable[[Change], T], deadline: Deadline
+    ) -> tuple[T, Change]:
+        """Make one change to a collection, exactly once however often it is tried."""
+        last_try: tuple[T, Change] | None = None
 
-        def work(tx: Transaction) -> tuple[T, Revision]:
+        def work(tx: Transaction) -> tuple[T, Change]:
+            nonlocal last_try
             # Taking the collection's lock waits for the outcome of an earlier try.
-            revision = Revision(tx, collection)
-            for earlier in tried if deadline.may_have_landed else ():
-                landed = revision.follows(earlier[1])
+            change = Change(tx, collection)
+            if last_try and deadline.may_have_landed:
+                _, earlier = last_try
+                landed = change.follows(earlier)
                 if landed is None:
                     raise deadline.write_error()
                 if landed:
-                    revision.finish()
-                    return earlier
+                    change.finish()
+                    return last_try
             deadline.may_have_landed = False
-            tried[:] = [(change(revision), revision)]
-            revision.finish()
-            return tried[0]
+            last_try = edit(change), change
+            change.finish()
+            return last_try
 
         return self.write(work, deadline)
 
@@ -148,22 +179,8 @@ class Database:
             yield
         except BrokenPipeError:
             raise  # The reader of an export went away.
-        except _FAILURES as error:
+        except self._failures as error:
             raise DatabaseUnavailableError(
-                f"Cannot {verb} the database {self.name}: {self._cause(error)}. "
+                f"Cannot {verb} the database {self.name}: {_cause(error)}. "
                 "Check database_url, and that the database is running and writable."
             ) from None
-
-    def _cause(self, error: BaseException) -> str:
-        """The driver's first line. Later lines, and SQLAlchemy's wrapper, may quote a sentence."""
-        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0].rstrip(".")
-        return cause or type(error).__name__
-
-
-def join(tx: Transaction, *, schema: bool = False) -> Transaction:
-    """Prepare a caller's own transaction for our writes, and for changing the schema if asked."""
-    if tx.connection.dialect.name == "sqlite":
-        sqlite.begin(tx.connection, write=True)
-    elif schema:
-        postgres.lock_schema(tx.connection)
-    return tx

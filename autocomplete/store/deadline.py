@@ -2,7 +2,7 @@
 
 import time
 
-from autocomplete.errors import DatabaseUnavailableError
+from autocomplete.errors import DatabaseUnavailableError, write_outcome
 
 
 class Deadline:
@@ -20,12 +20,7 @@ class Deadline:
         self.at = time.monotonic() + self.seconds
 
     def write_error(self) -> DatabaseUnavailableError:
-        outcome = (
-            "The write may have landed: repeat a commit only with the same idempotency key."
-            if self.may_have_landed
-            else "The write did not land; it is safe to try again."
-        )
         return DatabaseUnavailableError(
-            f"Cannot write to the database: {self.cause}. {outcome}",
+            f"Cannot write to the database: {self.cause}. {write_outcome(self.may_have_landed)}",
             may_have_landed=self.may_have_landed,
         )

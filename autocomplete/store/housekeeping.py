@@ -1,140 +1,132 @@
-"""Trimming bookkeeping and pruning sentences, in steps that keep the lock only briefly."""
+"""Trimming a collection's bookkeeping, in steps that keep the lock only briefly.
 
-import time
+A clock that jumped forward and back leaves times in the future. They count as now, or they would
+hold everything up for as long as the jump.
+"""
+
 from collections import Counter
-from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from autocomplete.store import edits, schema
-from autocomplete.store.catalog import Head
+from sqlalchemy import Column, Table, bindparam, exists, func, select, tuple_
+
+from autocomplete.clock import DAY
+from autocomplete.store import heads
 from autocomplete.store.commits import IDEMPOTENCY_SECONDS
-from autocomplete.store.records import ALIVE, LEARNED_ONLY
-from autocomplete.store.revision import Revision
-from autocomplete.store.transaction import CHUNK, Row, Transaction
+from autocomplete.store.feed import STAMPED, Batch
+from autocomplete.store.heads import Head
+from autocomplete.store.records import ALIVE
+from autocomplete.store.schema import (
+    ZERO,
+    batches,
+    collections,
+    days,
+    idempotency,
+    in_collection,
+    secrets,
+    sentences,
+    visits,
+)
+from autocomplete.store.transaction import CHUNK, Transaction, select_rows
 
-DAY = 86_400
 DAYS_KEPT = 90
+MAX_INTERVAL = 60
+"""The most seconds between two rounds of a collection that has something to trim."""
+
+_CLOCK_SKEW = 60  # Between hosts. A time that is further ahead than this is wrong.
+_MAX_ROWS = 10 * CHUNK
+
+
+class DayRow(NamedTuple):
+    day: int
+    commits: int
+
+
+_DUE = (collections.c.tidy_at <= bindparam("now")) | (
+    collections.c.tidy_at > bindparam("now") + (MAX_INTERVAL + _CLOCK_SKEW)
+)
+_DUE_HEADS = heads.ALL.where(_DUE)
+_THIS = collections.update().where(in_collection(collections))
+_OLDEST_BATCHES = select_rows(batches, Batch).order_by(batches.c.revision).limit(CHUNK)
+
+
+def due(tx: Transaction) -> list[Head]:
+    return tx.rows(_DUE_HEADS, Head, now=tx.now())
 
 
 def claim(tx: Transaction, head: Head, interval: float) -> bool:
     """Take this round of a collection's housekeeping, unless another process has."""
-    now = int(time.time())
-    return bool(
-        tx.run(
-            "UPDATE autocomplete_collections SET tidy_at = :next"
-            " WHERE collection = :name AND tidy_at <= :now",
-            name=head.name,
-            now=now,
-            next=now + int(interval),
-        ).rowcount
-    )
+    statement = _THIS.where(_DUE).values(tidy_at=tx.now() + int(interval))
+    return bool(tx.run(statement, name=head.collection, now=tx.now()).rowcount)
 
 
 def trim_some(tx: Transaction, head: Head, feed_retention: float) -> bool:
     """Remove a chunk of expired bookkeeping. Returns whether there may be more."""
-    name, now, settings = head.name, int(time.time()), head.settings
-    # The collection's lock, without a new revision.
-    tx.run("UPDATE autocomplete_collections SET tidy_at = tidy_at WHERE collection = :n", n=name)
-    more = _trim_feed(tx, name, int(now - feed_retention))
-    tokens = _older(tx, "token", "idempotency", "created_at", name, now - IDEMPOTENCY_SECONDS)
-    tx.remove(schema.idempotency, name, tokens)
-    expiry = int(now - settings.visitor_days * DAY)
-    visits = _older(tx, "key, visitor", "visits", "used_at", name, expiry)
-    tx.remove(schema.visits, name, visits)
-    # Otherwise one patient visitor could count as several. The sentence stays hidden, so no
-    # follower needs to hear of it.
-    for key, _ in visits if settings.min_visitors > 1 else ():
-        tx.run(
-            "UPDATE autocomplete_sentences SET visitors = visitors - 1 WHERE collection = :name"
-            " AND key = :key AND visitors > 0 AND visitors < :min_visitors",
-            name=name,
-            key=key,
-            min_visitors=settings.min_visitors,
-        )
+    name, settings = head.collection, head.parsed_settings
+    tx.run(_THIS.values(tidy_at=collections.c.tidy_at), name=name)  # Its lock, without a change.
+    visit_seconds = int(settings.visitor_days * DAY)
+    more = [
+        _trim_feed(tx, name, feed_retention),
+        _expire(tx, name, idempotency.c.created_at, IDEMPOTENCY_SECONDS),
+        _expire(tx, name, visits.c.used_at, visit_seconds),
+        _expire(tx, name, secrets.c.used_at, visit_seconds),
+    ]
     if settings.retention_days is None:
-        tx.run(
-            "UPDATE autocomplete_collections SET tidy_at = NULL WHERE collection = :n"
-            " AND NOT EXISTS (SELECT 1 FROM autocomplete_idempotency WHERE collection = :n)"
-            " AND NOT EXISTS (SELECT 1 FROM autocomplete_visits WHERE collection = :n)"
-            " AND revision ="
-            " (SELECT min(revision) FROM autocomplete_batches WHERE collection = :n)",
-            n=name,
+        oldest = select(func.min(batches.c.revision)).where(in_collection(batches))
+        nothing_left = _THIS.where(
+            _is_empty(idempotency),
+            _is_empty(visits),
+            collections.c.revision == oldest.scalar_subquery(),
         )
-    return more or CHUNK in (len(tokens), len(visits))
+        tx.run(nothing_left.values(tidy_at=None), name=name)
+    return any(more)
 
 
-def _older(tx: Transaction, key: str, table: str, column: str, name: str, before: int) -> list[Row]:
-    return tx.select(
-        key,
-        f"autocomplete_{table} WHERE collection = :name"
-        f" AND {column} <> 0 AND {column} < :before LIMIT {CHUNK}",
-        name=name,
-        before=before,
-    )
+def _is_empty(table: Table) -> Any:
+    return ~exists().where(in_collection(table))
 
 
-def _trim_feed(tx: Transaction, name: str, before: int) -> bool:
+def _expire(tx: Transaction, name: str, stamp: Column[int], lifetime: int) -> bool:
+    table, now = stamp.table, tx.now()
+    removed = tx.remove_some(table, name, stamp != ZERO, stamp < now - lifetime)
+    key = list(table.primary_key)
+    ahead = select(*key).where(in_collection(table), stamp != ZERO, stamp > now + _CLOCK_SKEW)
+    ahead = ahead.limit(CHUNK).correlate(None)
+    restamp = table.update().where(tuple_(*key).in_(ahead)).values({stamp: now})
+    return CHUNK in (removed, tx.run(restamp, name=name).rowcount)
+
+
+def _trim_feed(tx: Transaction, name: str, retention: float) -> bool:
     """The oldest batch that stays is the horizon: a follower at or after it has missed nothing."""
-    batches = sorted(
-        tx.select(
-            "revision, size, commits, created_at",
-            f"autocomplete_batches WHERE collection = :name ORDER BY revision LIMIT {CHUNK}",
-            name=name,
-        )
-    )
-    last, rows = 0, 0
-    while last + 1 < len(batches) and batches[last + 1][3] <= before and rows < 10 * CHUNK:
-        last += 1
-        rows += batches[last][1]
-    if not last:
+    now = tx.now()
+    oldest = tx.rows(_OLDEST_BATCHES, Batch, name=name)
+    trimmed, rows = oldest[:1], 0
+    for batch in oldest[1:]:
+        recent = now - retention < batch.created_at <= now + _CLOCK_SKEW
+        if recent or rows >= _MAX_ROWS:
+            break
+        trimmed.append(batch)
+        rows += batch.size
+    if len(trimmed) < 2:
         return False
-    span = {"name": name, "first": batches[0][0], "last": batches[last][0]}
-    tx.run(
-        "DELETE FROM autocomplete_sentences WHERE collection = :name AND revision <> 0"
-        f" AND revision > :first AND revision <= :last AND NOT {ALIVE}",
-        **span,
-    )
-    tx.run("DELETE FROM autocomplete_batches WHERE collection = :name AND revision < :last", **span)
-    per_day: Counter[int] = Counter()
-    for _, _, commits, created_at in batches[:last]:
-        per_day[created_at // DAY] += commits
-    for day, commits in tx.lookup(schema.days, "day, commits", name, [(day,) for day in per_day]):
-        per_day[day] += commits
-    tx.upsert(schema.days, name, list((+per_day).items()))
-    tx.run(
-        "DELETE FROM autocomplete_days WHERE collection = :name AND day < :day",
-        name=name,
-        day=before // DAY - DAYS_KEPT,
-    )
+    horizon = trimmed.pop()
+    span = {"name": name, "after": trimmed[0].revision, "last": horizon.revision}
+    tx.run(sentences.delete().where(in_collection(sentences), STAMPED, ~ALIVE), **span)
+    if any(batch.created_at > now for batch in [*trimmed, horizon]):
+        for stamp in (sentences.c.used_at, sentences.c.created_at):
+            ahead = sentences.update().where(in_collection(sentences), STAMPED, stamp > now)
+            tx.run(ahead.values({stamp: now}), **span)
+    tx.upsert(batches, name, [horizon._replace(created_at=min(horizon.created_at, now))])
+    tx.remove(batches, name, [(batch.revision,) for batch in trimmed])
+    _add_to_days(tx, name, trimmed)
     return True
 
 
-def prunable(tx: Transaction, head: Head) -> list[Row]:
-    """Keys and revisions of some sentences to remove: the expired, else those beyond the cap."""
-    settings, most = head.settings, 100 * CHUNK
-    mine = "autocomplete_sentences WHERE collection = :name"
-    if settings.retention_days is not None and (
-        expired := tx.select(
-            "key, revision",
-            f"{mine} AND {LEARNED_ONLY} AND used_at < :before LIMIT {most}",
-            name=head.name,
-            before=int(time.time() - settings.retention_days * DAY),
-        )
-    ):
-        return expired
-    if settings.max_sentences is None:
-        return []
-    total = tx.run(f"SELECT count(*) FROM {mine} AND {ALIVE}", name=head.name).scalar_one()
-    return tx.select(
-        "key, revision",
-        f"{mine} AND {LEARNED_ONLY} ORDER BY learned, used_at, revision, key LIMIT :excess",
-        name=head.name,
-        excess=max(min(total - settings.max_sentences, most), 0),
-    )
-
-
-def prune_some(revision: Revision, candidates: Sequence[Row]) -> int:
-    """Remove the candidates that nobody has touched since they were chosen."""
-    records = revision.load(key for key, _ in candidates)
-    untouched = [records[key] for key, seen in candidates if records[key].revision == seen]
-    edits.erase(revision, untouched)
-    return len(untouched)
+def _add_to_days(tx: Transaction, name: str, trimmed: list[Batch]) -> None:
+    today = tx.now() // DAY
+    per_day: Counter[int] = Counter()
+    for batch in trimmed:
+        per_day[min(batch.created_at // DAY, today)] += batch.commits
+    for row in tx.lookup(days, DayRow, name, [(day,) for day in per_day]):
+        per_day[row.day] += row.commits
+    tx.upsert(days, name, [DayRow(day, commits) for day, commits in per_day.items() if commits])
+    tx.run(days.delete().where(in_collection(days), days.c.day < today - DAYS_KEPT), name=name)

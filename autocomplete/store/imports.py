@@ -1,94 +1,102 @@
-"""Imports: checked rows wait in a temporary database, then go in chunks that can be resumed."""
+"""Writing a file's rows in chunks, with a record of how far that has come."""
 
-import json
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from autocomplete.errors import AutocompleteError
+from autocomplete.errors import ConflictError
 from autocomplete.store import schema
-from autocomplete.store.revision import Revision
-from autocomplete.store.transaction import CHUNK, Transaction
-
-Staged = tuple[str, str, int, int, str | None]
-"""Key, text, seeded and learned count, and as JSON the other details that an export carries."""
+from autocomplete.store.change import Change
+from autocomplete.store.records import Record, SentenceRow
+from autocomplete.store.transaction import Transaction, select_rows
 
 
-class Staging:
-    """Sorts and merges rows on disk, so that memory does not grow with the file."""
+class Details(NamedTuple):
+    """What our JSON Lines export holds beside the text and the counts."""
 
-    def __init__(self, rows: Iterable[Staged]) -> None:
-        self.rows = 0
-        self._db = sqlite3.connect("")  # A file that is gone when it is closed.
-        source = iter(rows)
-        try:
-            self._db.execute("CREATE TABLE staged (key, text, seeded, learned, details)")
-            while chunk := list(islice(source, CHUNK)):
-                self._db.executemany("INSERT INTO staged VALUES (?, ?, ?, ?, ?)", chunk)
-                self.rows += len(chunk)
-        except BaseException as error:
-            self.close()
-            if isinstance(error, sqlite3.Error):
-                raise _no_room(error) from None
-            raise
-
-    def close(self) -> None:
-        self._db.close()
-
-    def chunks(self) -> Iterator[list[Staged]]:
-        """The rows by key, then in the file's order. A chunk is one revision's worth."""
-        try:
-            cursor = self._db.execute("SELECT * FROM staged ORDER BY key, rowid")
-            while chunk := cursor.fetchmany(CHUNK):
-                yield chunk
-        except sqlite3.Error as error:
-            raise _no_room(error) from None
+    visitors: int
+    pinned: bool
+    spellings: dict[str, int] | None
+    used_at: int | None
 
 
-def _no_room(error: sqlite3.Error) -> AutocompleteError:
-    return AutocompleteError(
-        f"Cannot sort the rows in a temporary file: {error}. Point TMPDIR at a disk with room."
-    )
+class Imported(NamedTuple):
+    key: str
+    text: str
+    seeded: int
+    learned: int
+    details: Details | None
 
 
-def rows_done(tx: Transaction, collection: str, digest: str) -> int:
-    return sum(done for [done] in tx.lookup(schema.imports, "done", collection, [(digest,)]))
+class Progress(NamedTuple):
+    """The first `done` rows of the file, as that reading gives them, are in the collection."""
+
+    digest: str
+    done: int
+    reading: str | None
 
 
-def restart(revision: Revision, digest: str) -> None:
-    revision.tx.remove(schema.imports, revision.collection, [(digest,)])
+_OF_RELEASE_1_0 = (
+    select_rows(schema.imports, Progress).where(schema.imports.c.reading.is_(None)).limit(1)
+)
+
+
+def progress(tx: Transaction, collection: str, digest: str) -> Progress | None:
+    found = tx.lookup(schema.imports, Progress, collection, [(digest,)])
+    return found[0] if found and found[0].done else None
+
+
+def has_records_of_release_1_0(tx: Transaction, collection: str) -> bool:
+    return bool(tx.rows(_OF_RELEASE_1_0, Progress, name=collection))
 
 
 def stored_keys(tx: Transaction, collection: str, keys: Iterable[str]) -> set[str]:
-    rows = tx.lookup(
-        schema.sentences, "key, seeded, learned, pinned", collection, [(key,) for key in keys]
+    rows = tx.lookup(schema.sentences, SentenceRow, collection, [(key,) for key in keys])
+    return {row.key for row in rows if Record.from_row(row).alive}
+
+
+def overtaken(collection: str) -> ConflictError:
+    return ConflictError(
+        f'The import into "{collection}" is not complete: meanwhile the database was restored, the '
+        "collection was made anew, or the file was imported in another way. Run it again."
     )
-    return {key for key, *parts in rows if any(parts)}
 
 
-def write_chunk(revision: Revision, digest: str, chunk: Sequence[Staged], start: int) -> int | None:
-    """Write the rows from `start` on. Returns how many made a new sentence.
+def advance(change: Change, start: Progress, done: int) -> bool:
+    """Move the record on from `start`. False if another run of this import is past it already."""
+    stored = progress(change.tx, change.collection, start.digest) or start._replace(done=0)
+    if stored == start:
+        change.tx.upsert(schema.imports, change.collection, [start._replace(done=done)])
+        return True
+    if stored.reading == start.reading and start.done < done <= stored.done:
+        return False
+    raise overtaken(change.collection)
 
-    None if they are in already: another run of the same import got there first.
-    """
-    if rows_done(revision.tx, revision.collection, digest) != start:
-        return None
-    records = revision.load(row[0] for row in chunk)
+
+def add(change: Change, rows: Sequence[Imported]) -> int:
+    """Returns how many of the rows made a new sentence."""
+    records = change.load(row.key for row in rows)
     added = 0
-    for key, text, seeded, learned, details in chunk:
-        record = records[key]
+    for row in rows:
+        record = records[row.key]
         new = not record.alive
         added += new
-        record.add(text, seeded, learned)
-        if learned:
-            record.used_at = revision.now
-        if details:
-            extra: dict[str, Any] = json.loads(details)
-            record.pinned |= extra.get("pinned", False)
-            record.visitors += extra.get("visitors", 0)
+        record.add(row.text, row.seeded, row.learned)
+        if row.learned:
+            record.used_at = change.now
+        if details := row.details:
+            record.pinned |= details.pinned
+            # Not their sum: they may be the very visitors who are counted here.
+            record.visitors = max(record.visitors, details.visitors)
             if new:
-                record.spellings = extra.get("spellings")
-                record.used_at = extra.get("used_at", revision.now)
-    revision.tx.upsert(schema.imports, revision.collection, [(digest, start + len(chunk))])
+                record.spellings = details.spellings
+                record.used_at = details.used_at or change.now
     return added
+
+
+def take_back(change: Change, rows: Sequence[Imported]) -> None:
+    records = change.load(row.key for row in rows)
+    for row in rows:
+        record = records[row.key]
+        record.add(row.text, -row.seeded, -row.learned)
+        if row.details and row.details.pinned:
+            record.pinned = False

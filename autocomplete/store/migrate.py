@@ -1,15 +1,16 @@
 """Running the schema's Alembic revisions, alone or inside a host's migration."""
 
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 
 from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 from alembic.script import Script, ScriptDirectory
+from sqlalchemy import select
 
 from autocomplete.errors import InvalidInputError, SchemaError
 from autocomplete.store.database import Database
-from autocomplete.store.schema import VERSION_TABLE
+from autocomplete.store.schema import VERSION_TABLE, seeds
 from autocomplete.store.transaction import Transaction
 
 
@@ -48,22 +49,41 @@ def is_current(tx: Transaction) -> bool:
     return _applied(tx) == len(revisions())
 
 
+def require_tables(tx: Transaction) -> None:
+    if current(tx) is None:
+        raise SchemaError(
+            "The database has no tables of ours. "
+            'Check database_url, or run "autocomplete db upgrade".'
+        )
+
+
 def upgrade(tx: Transaction) -> None:
+    while _step_up(tx):
+        pass
+
+
+def _step_up(tx: Transaction) -> bool:
+    """Apply the next revision. Returns whether there was one."""
+    tx.backend.lock_schema(tx.connection)
     directory, scripts = _scripts()
+    if not (pending := scripts[_applied(tx) :]):
+        return False
     context = _context(tx)
-    for script in scripts[_applied(tx) :]:
-        script.module.upgrade(Operations(context))
-        context.stamp(directory, script.revision)
+    tx.backend.change_schema(tx.connection, partial(pending[0].module.upgrade, Operations(context)))
+    context.stamp(directory, pending[0].revision)
+    return True
 
 
 def downgrade(tx: Transaction, target: str) -> None:
+    tx.backend.lock_schema(tx.connection)
     directory, scripts = _scripts()
     targets = ["base", *revisions()][: _applied(tx) + 1]
     if target not in targets:
         raise InvalidInputError(f"Downgrade to one of: {', '.join(targets)}.")
     context = _context(tx)
     for script in reversed(scripts[targets.index(target) : len(targets) - 1]):
-        script.module.downgrade(Operations(context))
+        step = partial(script.module.downgrade, Operations(context))
+        tx.backend.change_schema(tx.connection, step)
         context.stamp(directory, str(script.down_revision or "base"))
 
 
@@ -77,20 +97,21 @@ def ensure_current(database: Database, auto_migrate: bool) -> None:
             f"The database {state}, this code needs revision {revisions()[-1]}, and may not "
             'auto_migrate it. Check database_url, or run "autocomplete db upgrade".'
         )
-    with database.exclusive() as tx:
-        upgrade(tx)
+    # A transaction for each revision, so that none keeps its locks while the next one works.
+    pending = True
+    while pending:
+        with database.exclusive() as tx:
+            pending = _step_up(tx) and not is_current(tx)
 
 
 def applied_seeds(tx: Transaction) -> list[str]:
     if not _applied(tx):
         return []
-    return sorted(name for [name] in tx.select("revision", "autocomplete_seeds"))
+    return sorted(tx.run(select(seeds.c.revision)).scalars())
 
 
 def record_seed(tx: Transaction, revision: str, applied: bool) -> None:
-    tx.run(
-        "INSERT INTO autocomplete_seeds (revision) VALUES (:revision)"
-        if applied
-        else "DELETE FROM autocomplete_seeds WHERE revision = :revision",
-        revision=revision,
-    )
+    if applied:
+        tx.run(seeds.insert().values(revision=revision))
+    else:
+        tx.run(seeds.delete().where(seeds.c.revision == revision))

@@ -2,13 +2,52 @@
 
 import json
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from autocomplete.store.transaction import Row, to_json
+from sqlalchemy import ColumnElement
+
+from autocomplete.rules.settings import CollectionSettings
+from autocomplete.store.schema import ZERO, sentences
+from autocomplete.store.transaction import to_json
 from autocomplete.text import MAX_COUNT
 
-COLUMNS = "key, text, seeded, learned, visitors, pinned, spellings, created_at, used_at, revision"
-ALIVE = "(seeded > 0 OR learned > 0 OR pinned)"
-LEARNED_ONLY = "seeded = 0 AND learned > 0 AND NOT pinned"
+_row = sentences.c
+ALIVE = (_row.seeded > ZERO) | (_row.learned > ZERO) | _row.pinned
+LEARNED_ONLY = (_row.seeded == ZERO) & (_row.learned > ZERO) & ~_row.pinned
+
+
+def below_threshold(settings: CollectionSettings) -> ColumnElement[bool]:
+    """`CollectionSettings.unmet_threshold` in SQL."""
+    unmet = _row.learned < settings.min_count
+    if settings.min_visitors > 1:
+        unmet |= _row.visitors < settings.min_visitors
+    return LEARNED_ONLY & unmet
+
+
+class FeedRow(NamedTuple):
+    """It holds absolute counts, so applying it twice is harmless."""
+
+    key: str
+    text: str | None
+    seeded: int
+    learned: int
+    visitors: int
+    pinned: bool
+    revision: int
+
+
+class SentenceRow(NamedTuple):
+    key: str
+    text: str | None
+    seeded: int = 0
+    learned: int = 0
+    visitors: int = 0
+    pinned: bool = False
+    spellings: str | None = None
+    created_at: int = 0
+    used_at: int = 0
+    revision: int = 0
+
 
 MAX_SPELLINGS = 8
 # Parts may pass the shown limit, so that a seed near it can still be taken back exactly.
@@ -29,15 +68,24 @@ class Record:
     revision: int = 0
 
     @classmethod
-    def from_row(cls, row: Row) -> "Record":
-        key, text, seeded, learned, visitors, pinned, spellings, *rest = row
-        votes = spellings and json.loads(spellings)
-        return cls(key, text or key, seeded, learned, visitors, bool(pinned), votes, *rest)
+    def from_row(cls, row: SentenceRow) -> "Record":
+        return cls(
+            key=row.key,
+            text=row.text or row.key,
+            seeded=row.seeded,
+            learned=row.learned,
+            visitors=row.visitors,
+            pinned=bool(row.pinned),
+            spellings=json.loads(row.spellings) if row.spellings else None,
+            created_at=row.created_at,
+            used_at=row.used_at,
+            revision=row.revision,
+        )
 
-    def to_row(self) -> Row:
-        if not (self.seeded or self.learned or self.pinned):
-            return [self.key, None, 0, 0, 0, False, None, 0, 0, self.revision]
-        return [
+    def to_row(self) -> SentenceRow:
+        if not self.alive:
+            return SentenceRow(self.key, text=None, revision=self.revision)
+        return SentenceRow(
             self.key,
             None if self.text == self.key else self.text,
             self.seeded,
@@ -48,7 +96,7 @@ class Record:
             self.created_at,
             self.used_at,
             self.revision,
-        ]
+        )
 
     @property
     def count(self) -> int:

@@ -1,17 +1,35 @@
 """The tables as the newest migration leaves them. Only migrations create them.
 
 Every key leads with the collection, and a transaction touches one collection, so that the tables
-can be distributed by it. Times are whole seconds since 1970.
+can be distributed by it. Times are whole seconds since 1970. The columns called "revision"
+hold the number of a change (see `change.py`), except in the table of Alembic's seed revisions.
 """
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, MetaData, Table, Text, text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    Index,
+    MetaData,
+    Table,
+    Text,
+    bindparam,
+    literal_column,
+    text,
+    true,
+)
 
 PREFIX = "autocomplete_"
 VERSION_TABLE = "autocomplete_version"
 
 metadata = MetaData()
+
+# Written out, not bound, so that planners see that a query may use a partial index.
+ZERO = literal_column("0", BigInteger)
+EMPTY = literal_column("''", Text)
 
 # Code point order, as in Python and SQLite, and no locale rules that change under an index.
 _Key = Text().with_variant(Text(collation="C"), "postgresql")
@@ -29,6 +47,11 @@ def _table(name: str, *parts: Any) -> Table:
     return Table(PREFIX + name, metadata, *parts, sqlite_with_rowid=False)
 
 
+def in_collection(table: Table) -> ColumnElement[bool]:
+    """The rows of the collection that the parameter `name` gives."""
+    return table.c.collection == bindparam("name")
+
+
 collections = _table(
     "collections",
     _key("collection"),
@@ -37,7 +60,7 @@ collections = _table(
     Column("replaced", Text, nullable=False),  # JSON; the values that migrations overwrote.
     Column("secret", Text, nullable=False),  # Keys the hashes of visitors and of bodies.
     _number("revision"),
-    _number("batch"),  # The newest revision's random id.
+    _number("batch"),  # The newest change's random id.
     _number("policy"),  # A random id that changes with the settings or the blocks.
     Column("tidy_at", BigInteger),  # When housekeeping is due; null while it has nothing to do.
 )
@@ -108,6 +131,9 @@ visits = _table(
     _key("visitor"),
     Column("spellings", Text, nullable=False),  # JSON, text to what the visitor added.
     _number("used_at"),
+    Column(
+        "counted", Boolean, nullable=False, server_default=true()
+    ),  # In the sentence's visitors.
     Index(
         "autocomplete_visits_visitor",
         "collection",
@@ -137,7 +163,14 @@ imports = _table(
     _key("collection"),
     _key("digest"),
     _number("done"),  # Rows written so far.
+    Column("reading", Text),  # JSON; how the file was read. Null in the rows of release 1.0.
 )
+
+# Which values of visitor_secret the visitors' records were made with.
+secrets = _table("secrets", _key("collection"), _key("fingerprint"), _number("used_at"))
+
+# Collections that are gone, but whose rows are still being removed.
+dropped = _table("dropped", _key("collection"), _number("dropped_at"))
 
 # Which of an admin's seed revisions have been applied. One may touch several collections.
 seeds = _table("seeds", _key("revision"))

@@ -1,24 +1,18 @@
 """Who is calling, and what they may do: tokens, origins, visitors and the rate limit."""
 
 import hmac
-import math
-import re
-import time
 from collections.abc import Mapping
 from typing import Any
 
-import limits
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
 from pydantic import SecretStr
 
+from autocomplete.rules.visitors import visitor_name
 from autocomplete.settings import WebSettings
-from autocomplete.store.commits import visitor_name
+from autocomplete.web import proxies
+from autocomplete.web.limiter import RateLimiter
 from autocomplete.web.replies import Headers, Refusal
 
 Environ = Mapping[str, Any]
-
-_WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
 
 
 def _bearer(environ: Environ) -> bytes | None:
@@ -38,8 +32,7 @@ class Access:
         self._settings = settings
         self._origins = frozenset(settings.cors_origins)
         rates = settings.commit_rate_limit
-        self._rates = limits.parse_many(rates) if rates else []
-        self._limiter = FixedWindowRateLimiter(MemoryStorage()) if rates else None
+        self._limiter = RateLimiter(rates) if rates else None
 
     def require_admin(self, environ: Environ) -> None:
         if not _bears(environ, self._settings.admin_token):
@@ -97,23 +90,8 @@ class Access:
         return headers
 
     def address(self, environ: Environ) -> str:
-        """Each trusted proxy appends one address; whatever stands before those, a client wrote."""
-        hops = self._settings.trusted_proxies
-        forwarded = [each.strip() for each in environ.get("HTTP_X_FORWARDED_FOR", "").split(",")]
-        address = forwarded[-hops] if 0 < hops <= len(forwarded) else ""
-        address = address or environ.get("REMOTE_ADDR") or "unknown"
-        if with_port := _WITH_PORT.fullmatch(address):
-            address = with_port[1] or with_port[2]
-        return visitor_name(address[:100])
+        return proxies.client_address(environ, self._settings.trusted_proxies)
 
     def count_commit(self, visitor: str) -> None:
-        visitor = visitor_name(visitor)
-        for rate in self._rates:
-            if self._limiter and not self._limiter.hit(rate, visitor):
-                reset = self._limiter.get_window_stats(rate, visitor).reset_time
-                wait = max(math.ceil(reset - time.time()), 1)
-                raise Refusal(
-                    429,
-                    f"Too many commits: the commit_rate_limit is {rate}. Wait {wait} s.",
-                    ("Retry-After", str(wait)),
-                )
+        if self._limiter:
+            self._limiter.count(visitor_name(visitor))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
-from wsgiref.types import StartResponse, WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Blueprint, Flask, Response, request
 from flask.blueprints import BlueprintSetupState
@@ -12,7 +12,8 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from autocomplete.service import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
-from autocomplete.web import admin, openapi, pages, public
+from autocomplete.web import admin, openapi, pages, proxies, public
+from autocomplete.web.access import Environ
 from autocomplete.web.dispatch import responder
 from autocomplete.web.replies import CODES, Refusal, Reply, error_reply
 from autocomplete.web.site import Route, Site
@@ -36,17 +37,19 @@ def create_app(config: str | Path | None = None, **settings: Any) -> Flask:
 
     Its history is `app.extensions["autocomplete"]`.
     """
-    return build_app(load_settings(config, **settings))
+    return build_app(open_site(load_settings(config, **settings)))
 
 
-def build_app(settings: Settings) -> Flask:
-    history = Autocomplete(settings.database_url, **settings.part(HistorySettings))
-    site = Site(history, settings)
+def open_site(settings: Settings) -> Site:
+    return Site(Autocomplete(settings.database_url, **settings.part(HistorySettings)), settings)
+
+
+def build_app(site: Site) -> Flask:
     app = Flask("autocomplete.web", static_folder=None)
-    app.extensions["autocomplete"] = history
+    app.extensions["autocomplete"] = site.history
     app.register_blueprint(_blueprint(site, "autocomplete", alone=True))
     app.register_error_handler(HTTPException, _routing_error)
-    app.wsgi_app = _fast_path(app, site)  # type: ignore[method-assign, assignment]
+    app.wsgi_app = _in_front_of(app, site)  # type: ignore[method-assign, assignment]
     return app
 
 
@@ -100,23 +103,28 @@ def _routing_error(error: HTTPException) -> Response | HTTPException:
     return _response(error_reply(refusal))
 
 
-def _fast_path(
-    app: Flask, site: Site
-) -> Callable[[WSGIEnvironment, StartResponse], Iterable[bytes]]:
-    """Answers `GET /suggest` in front of Flask, whose dispatch costs many look-ups.
+def shortcut(site: Site) -> Callable[[Environ], Reply | None]:
+    """Answers `GET /suggest` without Flask, whose dispatch costs many look-ups."""
+    respond = responder(site, public.SUGGEST)
 
-    It steps aside once someone adds a request hook to the app, since that may be a guard.
-    """
-    flask, respond = app.wsgi_app, responder(site, public.SUGGEST)
+    def answer(environ: Environ) -> Reply | None:
+        if environ.get("PATH_INFO") == "/suggest" and environ["REQUEST_METHOD"] == "GET":
+            return respond(environ)
+        return None
+
+    return answer
+
+
+def _in_front_of(app: Flask, site: Site) -> WSGIApplication:
+    flask, quickly, hops = app.wsgi_app, shortcut(site), site.settings.trusted_proxies
     before, after = app.before_request_funcs, app.after_request_funcs
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if environ.get("PATH_INFO") != "/suggest" or environ["REQUEST_METHOD"] != "GET":
-            return flask(environ, start_response)
-        if any(before.values()) or any(after.values()):
-            return flask(environ, start_response)
-        status, headers, body = respond(environ)
-        start_response(_STATUS[status], headers)
-        return [body]
+        # The shortcut steps aside once someone adds a request hook, since that may be a guard.
+        hooked = any(before.values()) or any(after.values())
+        if not hooked and (answer := quickly(environ)):
+            start_response(_STATUS[answer.status], answer.headers)
+            return [answer.body]
+        return flask(proxies.as_sent(environ, hops) if hops else environ, start_response)
 
     return application

@@ -44,7 +44,7 @@ def responder(site: Site, route: Route) -> Callable[[Environ], Reply]:
         try:
             answer = run(environ)
         except AutocompleteError as error:
-            answer = error_reply(error)
+            answer = error_reply(error, to_admin=route.guard == "admin")
         if route.guard != "admin":
             answer.headers.extend(access.cors_headers(environ))
         if metrics:

@@ -38,8 +38,12 @@ class Metrics(Collector):
             registry=own,
         )
         fresh_at = Gauge(_FRESH_AT, "Internal.", registry=own, multiprocess_mode="liveall")
-        runtime.flusher.on_batch = batch_size.observe
-        follower.on_poll = lambda: fresh_at.set(time.time() - follower.stale_seconds)
+        failures = Counter(
+            "autocomplete_commit_failures", "Commits that the database did not take.", registry=own
+        )
+        runtime.committer.on_batch.append(batch_size.observe)
+        runtime.committer.on_failure.append(failures.inc)
+        follower.on_poll.append(lambda: fresh_at.set(time.time() - follower.stale_seconds))
 
     def observe(self, route: str, status: int, seconds: float) -> None:
         series = self._series.get((route, status))

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from autocomplete.web import models
 from autocomplete.web.parsing import FORMS
 from autocomplete.web.replies import CODES, JSON
-from autocomplete.web.site import Route
+from autocomplete.web.site import Route, Site
 
 _REFERENCE = "#/components/schemas/{model}"
 _SECURITY: dict[str | None, list[dict[str, list[str]]]] = {
@@ -44,8 +44,8 @@ def with_description(routes: Sequence[Route]) -> list[Route]:
     """The routes, and one that describes them all."""
     described = cache(lambda: _document(everything))
 
-    def handler(*_: object) -> models.Document:
-        base = request.script_root + request.path.removesuffix("/openapi.json")
+    def handler(site: Site, _: None) -> models.Document:
+        base = site.as_sent(request).script_root + request.path.removesuffix("/openapi.json")
         return {**described(), "servers": [{"url": base or "/"}]}
 
     own = Route("GET", "/openapi.json", "This description", handler, None, models.Document)

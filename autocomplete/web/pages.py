@@ -50,9 +50,7 @@ def _assets(*names: str) -> list[Route]:
 
 def _description(site: Site, _: None) -> Reply:
     search_url = site.settings.search_url or ""
-    base = request.base_url.removesuffix("opensearch.xml")
-    if site.settings.trusted_proxies and request.headers.get("X-Forwarded-Proto") == "https":
-        base = base.replace("http://", "https://", 1)
+    base = site.as_sent(request).base_url.removesuffix("opensearch.xml")
     document = _read("opensearch.xml").format(
         name=escape((urlsplit(search_url).hostname or "").removeprefix("www.")[:16]),
         search_url=escape(search_url),

@@ -49,7 +49,14 @@ def reply(
     return Reply(status, headers, body)
 
 
-def error_reply(error: errors.AutocompleteError) -> Reply:
+def _for_the_public(error: errors.AutocompleteError) -> str:
+    """A driver's message can name the database's host, port, user or file. The log has it."""
+    if type(error) is errors.DatabaseUnavailableError:
+        return f"The database is unavailable. {errors.write_outcome(error.may_have_landed)}"
+    return str(error)
+
+
+def error_reply(error: errors.AutocompleteError, *, to_admin: bool = False) -> Reply:
     code = None
     match error:
         case Refusal():
@@ -64,7 +71,8 @@ def error_reply(error: errors.AutocompleteError) -> Reply:
             status, code = 503, "may_have_landed"
         case _:
             status = 503
-    body = {"error": {"code": code or CODES[status], "message": str(error)}}
+    message = str(error) if to_admin else _for_the_public(error)
+    body = {"error": {"code": code or CODES[status], "message": message}}
     answer = reply(json.dumps(body).encode(), status=status)
     answer.headers.extend(error.headers if isinstance(error, Refusal) else ())
     if status == 503:

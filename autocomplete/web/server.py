@@ -14,18 +14,17 @@ import time
 from contextlib import suppress
 from functools import partial
 from typing import Any
-from wsgiref.types import WSGIApplication
 
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, Loops, RuntimeModes
 from granian.log import LogLevels
 from granian.server import MPServer
 
 from autocomplete.errors import AutocompleteError
-from autocomplete.live.log import log
+from autocomplete.log import log
 from autocomplete.service import Autocomplete
 from autocomplete.settings import Settings
-from autocomplete.web.app import build_app
-from autocomplete.web.slow_bodies import MAX_READERS, BodyGuard
+from autocomplete.web.app import build_app, open_site, shortcut
+from autocomplete.web.gateway import Gateway
 
 _SPARE_THREADS = 64
 _MAX_CONNECTIONS = 16_384  # Granian's backpressure counts idle keep-alive connections too.
@@ -59,12 +58,12 @@ def serve(settings: Settings) -> None:
         "autocomplete",
         address=address,
         port=settings.port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.ASGINL,
+        loop=Loops.uvloop,
+        runtime_mode=RuntimeModes.st,
         http=HTTPModes.http1,
         websockets=False,
         workers=settings.workers,
-        # Started on demand. Waiting commits and slow bodies can never fill them all.
-        blocking_threads=settings.max_waiting_commits + MAX_READERS + _SPARE_THREADS,
         backpressure=_MAX_CONNECTIONS,
         respawn_failed_workers=True,
         workers_kill_timeout=int(settings.commit_timeout) + 3,
@@ -111,7 +110,7 @@ def _log_to_stderr(settings: Settings) -> None:
     log.setLevel(settings.log_level.upper())
 
 
-def _start_worker(settings: Settings) -> WSGIApplication:
+def _start_worker(settings: Settings) -> Gateway:
     """A worker listens only once its cache is built, so no request waits for that."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Until granian takes over: no traceback.
     _log_to_stderr(settings)
@@ -119,17 +118,20 @@ def _start_worker(settings: Settings) -> WSGIApplication:
     began = time.monotonic()
     while True:
         try:
-            app = build_app(settings)
+            site = open_site(settings)
             break
         except AutocompleteError as error:
             log.warning("%s Trying again.", error)
             time.sleep(1)
+    # Started on demand. Waiting commits can never fill them all.
+    threads = settings.max_waiting_commits + _SPARE_THREADS
+    gateway = Gateway(build_app(site), shortcut(site), threads)
     # What start-up made stays for good, so the collector need never walk it again.
     gc.collect()
     gc.freeze()
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     log.info("Serving http://%s:%d/ after %.1f s.", host, settings.port, time.monotonic() - began)
-    return BodyGuard(app.wsgi_app, settings.port)
+    return gateway
 
 
 def _end_with_parent() -> None:

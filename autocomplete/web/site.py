@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from flask import Request
 from pydantic import BaseModel
 
 from autocomplete.service import Autocomplete
 from autocomplete.settings import WebSettings
+from autocomplete.web import proxies
 from autocomplete.web.access import Access
 from autocomplete.web.parsing import MAX_BODY
 from autocomplete.web.replies import JSON
@@ -27,6 +29,11 @@ class Site:
             from autocomplete.web import metrics
 
             self.metrics = metrics.Metrics(history._runtime)
+
+    def as_sent(self, request: Request) -> Request:
+        """With the address that the client used, for building links."""
+        environ = proxies.as_sent(request.environ, self.settings.trusted_proxies)
+        return Request(environ, populate_request=False, shallow=True)
 
 
 @dataclass(frozen=True)

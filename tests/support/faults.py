@@ -6,18 +6,24 @@ import json
 import random
 import signal
 import subprocess
+import sys
 import threading
 import time
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count, product
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import text as sql
+
 from autocomplete import Autocomplete
+from autocomplete.store.database import Database
+from tests.support import backups
 from tests.support.oracle import Oracle
 from tests.support.postgres import Postgres
 from tests.support.processes import COMMAND, Server, environment, eventually, send
@@ -25,6 +31,19 @@ from tests.support.processes import COMMAND, Server, environment, eventually, se
 WORDS = ["oak", "old", "desk", "door", "lamp", "rug", "red", "café", "cafe", "tall"]
 TEXTS = [" ".join(words) for size in (1, 2, 3) for words in product(WORDS, repeat=size)]
 ADMIN, TRUSTED = "admin-token", "commit-token"
+# `serve` with a time of day that is off by the seconds in the file "clock". Its workers are
+# spawned, and so run this file's top too.
+SERVE = """
+import pathlib, time
+from autocomplete.cli import main
+
+real = time.time
+time.time = lambda: real() + float(pathlib.Path("clock").read_text() or 0)
+if __name__ == "__main__":
+    main()
+"""
+WRITERS = 13
+JUMP = 6 * 3600  # Idempotency keys last a day by the clock, so a longer one would void them.
 
 
 @dataclass
@@ -45,6 +64,9 @@ class FaultRun:
         self._oracle = Oracle()
         self._lock = threading.Lock()
         self._done = threading.Event()
+        self._turns = threading.Semaphore(WRITERS)
+        self._going = threading.Event()
+        self._going.set()
         self._servers: list[Server] = []
 
     def run(self, commits: int, faults: int, seconds: float) -> Outcome:
@@ -53,21 +75,36 @@ class FaultRun:
         with Autocomplete(self._url, collections=[]) as history:
             history.configure(min_visitors=2)
         settings = {"database_url": self._url, "admin_token": ADMIN, "commit_token": TRUSTED}
+        (self._folder / "serve.py").write_text(SERVE)
+        (self._folder / "clock").write_text("0")
+        command = [sys.executable, "serve.py", "serve", "--port", "{port}"]
         with ExitStack() as stack:
             for _ in range(3):
                 server = Server(
-                    self._folder, (), wait=False, commit_timeout=2, feed_retention=3, **settings
+                    self._folder,
+                    command,
+                    wait=False,
+                    commit_timeout=2,
+                    feed_retention=3,
+                    **settings,
                 )
                 self._servers.append(stack.enter_context(server))
-            pool = stack.enter_context(ThreadPoolExecutor(14))
+            pool = stack.enter_context(ThreadPoolExecutor(WRITERS + 1))
             stack.callback(self._done.set)
             for server in self._servers:
                 server.wait_until_ready()
-            jobs = [pool.submit(self._commit, f"client-{n}") for n in range(12)]
+            jobs = [pool.submit(self._commit, f"client-{n}") for n in range(WRITERS - 1)]
             jobs += [pool.submit(self._moderate), pool.submit(self._import)]
             draw = random.Random(self._seed)
-            kinds = ["kill a worker", "pause a worker", "kill a server"]
-            kinds += ["crash Postgres", "freeze Postgres"] if self._postgres else []
+            kinds = [
+                "kill a worker",
+                "pause a worker",
+                "kill a server",
+                "restore",
+                "jump the clock",
+            ]
+            if self._postgres:
+                kinds += ["crash Postgres", "freeze Postgres", "make Postgres read-only"]
             while self.outcome.faults.total() < faults or self.outcome.commits < commits:
                 for kind in draw.sample(kinds, len(kinds)):
                     self._check_time()
@@ -77,7 +114,9 @@ class FaultRun:
             self._done.set()
             for job in jobs:
                 job.result()
+            self._finish_import()  # A restore may have taken some of it back.
             self._compare()
+            self._check_housekeeping()
         return self.outcome
 
     def _check_time(self) -> None:
@@ -96,12 +135,60 @@ class FaultRun:
         elif kind == "kill a server":
             server.kill()
             server.start()
+        elif kind == "restore":
+            self._restore(server)
+        elif kind == "jump the clock":
+            (self._folder / "clock").write_text(str(JUMP))
+            time.sleep(2)
+            (self._folder / "clock").write_text("0")
+        elif kind == "make Postgres read-only" and self._postgres:
+            with self._postgres.read_only():
+                time.sleep(min(pause, 2.5))
         elif kind == "crash Postgres" and self._postgres:
             self._postgres.crash()
             self._postgres.start()
         elif self._postgres:
             with self._postgres.frozen():
                 time.sleep(min(pause, 2.5))
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        self._going.wait()
+        with self._turns:
+            yield
+
+    def _restore(self, server: Server) -> None:
+        """The oracle's writers rest meanwhile, so all that the restore takes back is known."""
+        self._going.clear()
+        with ExitStack() as stack:
+            stack.callback(self._going.set)
+            for _ in range(WRITERS):
+                stack.enter_context(self._turns)
+            backups.dump(self._url, backup := self._folder / "backup")
+            for text in TEXTS[:20]:
+                self._until_acknowledged("/commit", {"text": text, "count": 1000})
+            self._until_acknowledged("/admin/delete", {"text": TEXTS[0]})
+            self._until_acknowledged("/admin/block", {"text": TEXTS[1]})
+            restoring = stack.enter_context(ThreadPoolExecutor(1)).submit(
+                backups.restore, self._url, backup
+            )
+            while not restoring.done():
+                with suppress(OSError, http.client.HTTPException):
+                    if (status := server.request("GET", "/suggest?q=o")[0]) != 200:
+                        self.outcome.problems.append(f"/suggest answered {status} in a restore.")
+                time.sleep(0.01)
+            restoring.result()
+
+    def _check_housekeeping(self) -> None:
+        def is_trimmed() -> bool:
+            with database.read() as tx:
+                return bool(tx.run(sql("SELECT count(*) FROM autocomplete_batches")).scalar() == 1)
+
+        with Database(self._url) as database:
+            try:
+                eventually(is_trimmed, 30)
+            except TimeoutError:
+                self.outcome.problems.append("The feed is no longer trimmed.")
 
     def _until_acknowledged(self, path: str, body: Any, key: str = "") -> None:
         token = ADMIN if path.startswith("/admin") else TRUSTED
@@ -132,45 +219,50 @@ class FaultRun:
         for number in count():
             if self._done.is_set():
                 return
-            self._send_commit(TEXTS[int(len(TEXTS) * draw.random() ** 3)], name, f"{name} {number}")
+            text = TEXTS[int(len(TEXTS) * draw.random() ** 3)]
+            with self._turn():
+                self._send_commit(text, name, f"{name} {number}")
 
     def _moderate(self) -> None:
         """Only this thread deletes, and only its own sentences, so the order of events is known."""
-        draw, oracle = random.Random(f"{self._seed} moderator"), self._oracle
+        draw = random.Random(f"{self._seed} moderator")
         for number in count():
             if self._done.wait(0.05):
                 return
-            own, word, shared = f"own {number % 20}", draw.choice(WORDS[5:]), draw.choice(TEXTS)
-            visitor = draw.choice(["bot", "ann", "bob"])
-            self._send_commit(draw.choice([own, shared]), visitor, f"moderator {number}")
-            least = draw.choice([1, 3, 6])
-            action, body = draw.choice(
-                [
-                    ("delete", {"text": own}),
-                    ("block", {"text": word}),
-                    ("unblock", {"text": word}),
-                    ("unblock", {"text": word}),
-                    ("pin", {"text": own}),
-                    ("unpin", {"text": own}),
-                    ("forget", {"visitor": "bot"}),
-                    ("collections/set", {"settings": {"min_count": least}}),
-                ]
-            )
-            self._until_acknowledged(f"/admin/{action}", body)
-            with self._lock:
-                self.outcome.moderations += 1
-                if action == "delete":
-                    oracle.delete(own)
-                elif action.endswith("block"):
-                    (oracle.blocks.add if action == "block" else oracle.blocks.discard)(
-                        (word, False)
-                    )
-                elif action.endswith("pin"):
-                    oracle.entries[own].pinned = action == "pin"
-                elif action == "forget":
-                    oracle.forget("bot")
-                else:
-                    oracle.min_count = least
+            with self._turn():
+                self._moderate_once(draw, number)
+
+    def _moderate_once(self, draw: random.Random, number: int) -> None:
+        oracle = self._oracle
+        own, word, shared = f"own {number % 20}", draw.choice(WORDS[5:]), draw.choice(TEXTS)
+        visitor = draw.choice(["bot", "ann", "bob"])
+        self._send_commit(draw.choice([own, shared]), visitor, f"moderator {number}")
+        least = draw.choice([1, 3, 6])
+        action, body = draw.choice(
+            [
+                ("delete", {"text": own}),
+                ("block", {"text": word}),
+                ("unblock", {"text": word}),
+                ("unblock", {"text": word}),
+                ("pin", {"text": own}),
+                ("unpin", {"text": own}),
+                ("forget", {"visitor": "bot"}),
+                ("collections/set", {"settings": {"min_count": least}}),
+            ]
+        )
+        self._until_acknowledged(f"/admin/{action}", body)
+        with self._lock:
+            self.outcome.moderations += 1
+            if action == "delete":
+                oracle.delete(own)
+            elif action.endswith("block"):
+                (oracle.blocks.add if action == "block" else oracle.blocks.discard)((word, False))
+            elif action.endswith("pin"):
+                oracle.entries[own].pinned = action == "pin"
+            elif action == "forget":
+                oracle.forget("bot")
+            else:
+                oracle.min_count = least
 
     def _import(self) -> None:
         """Killed once it has written something, then run until it succeeds."""
@@ -186,11 +278,16 @@ class FaultRun:
                 lambda: first.poll() is not None or self._servers[0].suggest("imported"), 120
             )
             first.kill()
-        while subprocess.run(command, env=variables, capture_output=True).returncode:
-            self._check_time()
+        self._finish_import()
         with self._lock:
             for text, seeded in rows.items():
                 self._oracle.entries[text].seeded += seeded
+
+    def _finish_import(self) -> None:
+        command = [*COMMAND, "import", str(self._folder / "import.tsv")]
+        variables = environment(database_url=self._url)
+        while subprocess.run(command, env=variables, capture_output=True).returncode:
+            self._check_time()
 
     def _compare(self) -> None:
         out, expected = io.StringIO(), self._oracle.counts()

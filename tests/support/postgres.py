@@ -98,6 +98,24 @@ class Postgres:
         finally:
             send(processes, signal.SIGCONT)
 
+    @contextmanager
+    def read_only(self) -> Iterator[None]:
+        """As in a failover: sessions end, and those that begin meanwhile stay read-only."""
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            names = connection.execute("SELECT datname FROM pg_database WHERE NOT datistemplate")
+            alter = [f"ALTER DATABASE {name} ".encode() for (name,) in names.fetchall()]
+            for start in alter:
+                connection.execute(start + b"SET default_transaction_read_only = on")
+            connection.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                " WHERE pid <> pg_backend_pid() AND backend_type = 'client backend'"
+            )
+            try:
+                yield
+            finally:
+                for start in alter:
+                    connection.execute(start + b"RESET default_transaction_read_only")
+
     def __enter__(self) -> Self:
         return self
 

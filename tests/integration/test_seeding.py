@@ -11,13 +11,14 @@ from flask import Flask, abort, request
 from sqlalchemy import StaticPool, create_engine, inspect
 
 from autocomplete import Autocomplete, InvalidInputError, SchemaError, create_blueprint, seeding
-from tests.conftest import ROOT, pairs, stored, texts
+from autocomplete.store import migrate
+from tests.conftest import ROOT, host_address, pairs, stored, texts
 from tests.support.processes import eventually
 
 
 @pytest.fixture
 def host_url(url):
-    return url.replace("postgresql://", "postgresql+psycopg://")
+    return host_address(url)
 
 
 @pytest.fixture
@@ -112,15 +113,15 @@ def test_seed_revisions_for_admins_without_alembic(cli, url):
     awkward = 'it\'s """ \\ {x}'
     Path("one.tsv").write_text(f"oak desk\t5\n{awkward}\t2\n")
     Path("two.txt").write_text("oak desk\n")
-    for name in ("one", "0001"):
+    for name in ("one", "0002"):
         cli("db", "seed", name, "--from", "one.tsv" if name == "one" else "two.txt")
     Path("one.tsv").unlink()
     assert "    'oak desk': 5,\n" in Path("seeds/seed_one.py").read_text()
     for _ in range(2):
         cli("db", "upgrade", database_url=url)
     assert cli("db", "current", database_url=url).splitlines() == [
-        "0001 (head)",
-        "seed_0001 (applied)",
+        f"{migrate.revisions()[-1]} (head)",
+        "seed_0002 (applied)",
         "seed_one (applied)",
     ]
     with Autocomplete(url) as history:
@@ -128,6 +129,8 @@ def test_seed_revisions_for_admins_without_alembic(cli, url):
         assert stored(history) == {"oak desk": 7, awkward: 2}
         cli("db", "downgrade", "one", database_url=url)
         assert stored(history) == {"oak desk": 2}
+        cli("db", "downgrade", "0002", database_url=url)  # The seed, not the schema's revision.
+        assert stored(history) == {"oak desk": 1}
     assert "not applied" in cli("db", "downgrade", "one", database_url=url, fails=True)
 
 
@@ -164,13 +167,13 @@ def test_a_hosts_autocommit_engine_still_gets_transactions(host_url):
     engine = create_engine(host_url, isolation_level="AUTOCOMMIT")
     with Autocomplete(engine) as history:
 
-        def fail(revision):
-            revision.load_one("oak").add("oak", learned=1)
-            revision.finish()
+        def fail(change):
+            change.load_one("oak").add("oak", learned=1)
+            change.finish()
             raise InvalidInputError("on purpose")
 
         with pytest.raises(InvalidInputError):
-            history._runtime.revise("default", fail)
+            history._writer.change("default", fail)
         assert history.commit("oak").count == 1
     engine.dispose()
 

@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from autocomplete.errors import AutocompleteError, DatabaseUnavailableError
-from autocomplete.live.log import report
+from autocomplete.errors import AutocompleteError, DatabaseUnavailableError, RefusedAtOnceError
+from autocomplete.log import log, report
 from autocomplete.results import Committed
+from autocomplete.store.change import Change
 from autocomplete.store.commits import CommitRequest, learn
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
-from autocomplete.store.revision import Revision
 from autocomplete.store.transaction import CHUNK
 
 # Busy callers come straight back. Without a moment's wait for them they split into two groups
@@ -36,17 +36,21 @@ class Ticket:
         self.done.acquire()
 
 
-class Flusher:
+class Committer:
     def __init__(
         self,
         database: Database,
-        publish: Callable[[Revision], bool],
+        publish: Callable[[Change], bool],
         *,
         timeout: float,
         max_waiting: int,
         visitor_secret: str,
     ) -> None:
-        self.on_batch: Callable[[int], None] = lambda size: None
+        self.on_batch: list[Callable[[int], None]] = []
+        """Called with the number of commits that one transaction has carried."""
+        self.on_failure: list[Callable[[], None]] = []
+        """Called for each commit that fails for want of the database."""
+        self._failing = False
         self._database = database
         self._publish = publish
         self._secret = visitor_secret
@@ -63,7 +67,9 @@ class Flusher:
         self._waiting = 0
         self._expected = 0
         self._stopping = False
-        self._thread = threading.Thread(target=self._run, name="autocomplete-flusher", daemon=True)
+        self._thread = threading.Thread(
+            target=self._run, name="autocomplete-committer", daemon=True
+        )
         self._thread.start()
 
     def stop(self) -> threading.Thread:
@@ -74,12 +80,27 @@ class Flusher:
         return self._thread
 
     def submit(self, collection: str, request: CommitRequest) -> tuple[list[Committed], Ticket]:
+        try:
+            answered = self._wait_for(collection, request)
+        except DatabaseUnavailableError as error:
+            if not self._failing:
+                report("Commits are failing.", error)
+            self._failing = True
+            for listener in self.on_failure:
+                listener()
+            raise
+        if self._failing:
+            self._failing = False
+            log.warning("Commits succeed again.")
+        return answered
+
+    def _wait_for(self, collection: str, request: CommitRequest) -> tuple[list[Committed], Ticket]:
         ticket = Ticket(collection, request, time.monotonic() + self._patience)
         with self._lock:
             if self._stopping:
-                raise DatabaseUnavailableError("The history is closed. The write did not land.")
+                raise RefusedAtOnceError("The history is closed. The write did not land.")
             if self._waiting >= self._max_waiting:
-                raise DatabaseUnavailableError(
+                raise RefusedAtOnceError(
                     f"{self._waiting} commits are already waiting for the database "
                     "(max_waiting_commits). The write did not land; it is safe to try again."
                 )
@@ -132,14 +153,15 @@ class Flusher:
         return batch
 
     def _flush(self, batch: list[Ticket], deadline: Deadline) -> None:
-        change = partial(learn, requests=[t.request for t in batch], secret=self._secret)
+        edit = partial(learn, requests=[t.request for t in batch], secret=self._secret)
         shown = False
         try:
-            answers, revision = self._database.revise(batch[0].collection, change, deadline)
+            answers, change = self._database.change(batch[0].collection, edit, deadline)
             for ticket, answer in zip(batch, answers, strict=True):
                 ticket.answer = answer
-            shown = self._publish(revision)
-            self.on_batch(len(batch))
+            shown = self._publish(change)
+            for listener in self.on_batch:
+                listener(len(batch))
         except AutocompleteError as error:
             if not deadline.may_have_landed and deadline.remaining < self._margin:
                 # Only the oldest have run out of time; the others get another try.

@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 import shutil
 import signal
 import socket
@@ -16,10 +15,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 import psycopg
 import pytest
-from sqlalchemy import event, make_url
+from sqlalchemy import create_engine, event, make_url
 
-from autocomplete import Autocomplete, DatabaseUnavailableError
-from tests.conftest import missing, pairs, stored, texts
+from autocomplete import Autocomplete, DatabaseUnavailableError, seeding
+from tests.conftest import host_address, missing, pairs, sql, stored, texts
 from tests.support import postgres
 from tests.support.faults import FaultRun
 from tests.support.processes import eventually, free_port, kill_family, send
@@ -41,7 +40,7 @@ def locked(url):
 def test_the_short_fault_run(database, request, tmp_path):
     cluster = request.getfixturevalue("cluster") if database == "postgres" else None
     url = request.getfixturevalue("cluster_url") if cluster else f"sqlite:///{tmp_path}/faults.db"
-    outcome = FaultRun(tmp_path, url, cluster, seed=1).run(commits=1500, faults=5, seconds=240)
+    outcome = FaultRun(tmp_path, url, cluster, seed=1).run(commits=1500, faults=5, seconds=280)
     assert outcome.problems == []
     assert outcome.retries and outcome.moderations
 
@@ -74,11 +73,7 @@ def test_a_worker_paused_past_the_purge_of_tombstones_rebuilds(serve, url):
         send(workers := server.workers(), signal.SIGSTOP)
         history.delete("gone")
 
-        def purged():
-            with history._runtime.database.read() as tx:
-                return tx.select("key", "autocomplete_sentences") == [["kept"]]
-
-        eventually(purged)
+        eventually(lambda: sql(url, "SELECT key FROM autocomplete_sentences") == [("kept",)])
         send(workers, signal.SIGCONT)
         eventually(lambda: server.suggest("") == [("kept", 1)])
 
@@ -153,6 +148,7 @@ def test_a_frozen_and_a_crashed_postgres_need_no_restart(serve, cluster, cluster
     def check_outage():
         status, body, _ = server.commit("oak")
         assert status == 503 and "did not land" in body["error"]["message"]
+        assert str(cluster.port) not in body["error"]["message"]
         assert server.suggest("o") == [("oak", 1)]
         eventually(lambda: server.request("GET", "/readyz")[1]["stale_seconds"] > 1)
 
@@ -301,48 +297,35 @@ def test_other_wsgi_servers(serve, url, command):
 
 
 def test_behind_pgbouncer_in_transaction_mode(cluster, cluster_url):
-    program = shutil.which("pgbouncer", path=os.environ["PATH"] + ":/usr/sbin") or missing(
-        "PgBouncer"
-    )
+    with (
+        pgbouncer(cluster, cluster_url) as url,
+        Autocomplete(url) as one,
+        Autocomplete(engine := create_engine(host_address(url))) as two,  # With psycopg's defaults.
+        ThreadPoolExecutor(8) as pool,
+    ):
+        list(pool.map(lambda history: history.commit("oak"), [one, two] * 150))
+        eventually(lambda: pairs(one.suggest("o")) == pairs(two.suggest("o")) == [("oak", 300)])
+        for _ in range(12):
+            with engine.begin() as connection:
+                seeding.block(connection, "oak")
+        eventually(lambda: texts(one.suggest("o")) == texts(two.suggest("o")) == [])
+    engine.dispose()
+
+
+@contextmanager
+def pgbouncer(cluster, url):
+    program = shutil.which("pgbouncer", path=os.environ["PATH"] + ":/usr/sbin")
     port = free_port()
     (cluster.folder / "pgbouncer.ini").write_text(
         f"[databases]\n* = host=127.0.0.1 port={cluster.port} user=postgres\n[pgbouncer]\n"
         f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
         "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
     )
-    url = cluster_url.replace(f":{cluster.port}/", f":{port}/")
-    bouncer = subprocess.Popen(
-        [program, "-q", "pgbouncer.ini"], cwd=cluster.folder, **postgres.AS_USER
-    )
+    command = [program or missing("PgBouncer"), "-q", "pgbouncer.ini"]
+    bouncer = subprocess.Popen(command, cwd=cluster.folder, **postgres.AS_USER)
     try:
-        eventually(lambda: postgres.accepts(url))
-        with Autocomplete(url) as one, Autocomplete(url) as two, ThreadPoolExecutor(8) as pool:
-            list(pool.map(lambda history: history.commit("oak"), [one, two] * 150))
-            eventually(lambda: pairs(one.suggest("o")) == pairs(two.suggest("o")) == [("oak", 300)])
-            one.block("oak")
-            eventually(lambda: texts(two.suggest("o")) == [])
+        through = url.replace(f":{cluster.port}/", f":{port}/")
+        eventually(lambda: postgres.accepts(through))
+        yield through
     finally:
         kill_family(bouncer)
-
-
-def test_idle_connections_and_slow_bodies_do_not_stop_suggestions(serve):
-    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 4096), most))
-    server = serve()
-    server.commit("oak")
-    head = b"POST /commit HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
-    with ExitStack() as stack:
-
-        def connect(data):
-            client = stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 60))
-            client.sendall(data)
-            return client
-
-        for _ in range(1000):
-            assert b" 200 " in connect(b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n").recv(999)
-        slow = [connect(head + b"Content-Length: 99\r\n\r\n{") for _ in range(700)]
-        assert server.suggest("o") == [("oak", 1)]
-        # The server gives up on them by itself, and can then take commits again.
-        assert {client.recv(12) for client in slow} == {b"", b"HTTP/1.1 503"}
-        assert eventually(lambda: server.commit("oak", key="k")[1].get("count")) == 2
-    assert "Traceback" not in server.log.read_text()

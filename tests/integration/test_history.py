@@ -1,8 +1,12 @@
 """The Python API on both databases."""
 
 import gc
+import subprocess
+import sys
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import given, settings
@@ -54,9 +58,17 @@ def apply(history, oracle, action, argument):
     elif action == "commit_many":
         counts = [each.count for each in history.commit_many(argument)]
         assert counts == [oracle.commit(*use) for use in argument]
-    elif action in ("delete", "forget"):
-        getattr(history, action)(argument)
-        getattr(oracle, action)(argument)
+    elif action == "delete":
+        history.delete(argument)
+        oracle.delete(argument)
+    elif action == "forget":
+        on_record = sum(argument in entry.visitors for entry in oracle.entries.values())
+        if on_record or oracle.min_visitors > 1 or oracle.max_per_visitor:
+            assert history.forget(argument) == on_record
+        else:
+            with pytest.raises(ConflictError):
+                history.forget(argument)
+        oracle.forget(argument)
     elif action == "set_count":
         history.set_count(*argument)
         oracle.set_count(*argument)
@@ -167,21 +179,22 @@ def test_collections_are_independent(history):
         lambda h: h.commit_many([("a", 1), ("b\0", 1)]),
         lambda h: h.commit_many(["a"] * 1001),
         lambda h: h.commit_many("abc"),
-        lambda h: h.configure(min_cuont=2),
-        lambda h: h.configure(min_count=0),
+        lambda h: h.configure(min_visitors=2, min_cuont=2),
+        lambda h: h.configure(show_counts=False, min_count=0),
         lambda h: h.configure(matching="exact"),
         lambda h: h.drop_collection("default"),
     ],
 )
 def test_bad_input_changes_nothing(memory, call):
+    before = memory.collections()
     with pytest.raises(InvalidInputError):
         call(memory)
-    assert stored(memory) == {}
+    assert (stored(memory), memory.collections()) == ({}, before)
 
 
 def test_concurrent_commits_are_merged_and_each_counts_once(history):
     sizes = []
-    history._runtime.flusher.on_batch = sizes.append
+    history._runtime.committer.on_batch.append(sizes.append)
 
     def commit(_):
         count = history.commit("same").count
@@ -194,15 +207,25 @@ def test_concurrent_commits_are_merged_and_each_counts_once(history):
 
 
 def test_an_idempotency_key_counts_once_across_processes_and_restarts(url):
-    with Autocomplete(url) as one, Autocomplete(url) as two, ThreadPoolExecutor(16) as pool:
-        answers = pool.map(lambda h: h.commit("oak", idempotency_key="k").count, [one, two] * 20)
-        assert set(answers) == {1}
-        one.commit("oak")
+    program = """if True:
+        import autocomplete, sys
+        with autocomplete.Autocomplete(sys.argv[1]) as history:
+            print(flush=True); input()
+            print([history.commit("oak", idempotency_key=f"k{n}").count for n in range(20)])"""
+    with ExitStack() as stack:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        command = [sys.executable, "-c", program, url]
+        both = [stack.enter_context(subprocess.Popen(command, **pipes)) for _ in range(2)]
+        for process in both:
+            process.stdout.readline()
+        for process in both:
+            process.stdin.write(b"\n")
+        assert {process.stdout.read().decode() for process in both} == {f"{[*range(1, 21)]}\n"}
     with Autocomplete(url) as history:
-        assert history.commit("oak", idempotency_key="k").count == 1
+        assert history.commit("oak", idempotency_key="k0").count == 1
         with pytest.raises(ConflictError):
-            history.commit("elm", idempotency_key="k")
-        assert stored(history) == {"oak": 2}
+            history.commit("elm", idempotency_key="k0")
+        assert stored(history) == {"oak": 20}
 
 
 def test_a_refused_commit_does_not_harm_those_beside_it(url):
@@ -236,3 +259,19 @@ def test_closing_or_dropping_it_leaves_no_thread(url):
     Autocomplete(url).commit("a")
     gc.collect()
     assert set(threading.enumerate()) <= before
+
+
+def test_a_text_that_folds_to_thousands_of_characters_costs_little(memory):
+    memory.configure(matches=KINDS)
+    memory.commit("oak desk")
+    costly = "\ufdfa" * 253
+    tracemalloc.start()
+    for number in range(3):
+        memory.commit(f"{costly} {number}")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2e6
+    assert len(memory.suggest(costly)) == 3
+    assert memory.suggest(f"x{costly} d") == []  # No tail: the prefix is past the limit.
+    memory.block("1")  # Blocks see all of a text.
+    assert texts(memory.suggest(costly)) == [f"{costly} 0", f"{costly} 2"]

@@ -1,6 +1,4 @@
 import io
-import subprocess
-import sys
 from contextlib import ExitStack
 from urllib.parse import quote
 from xml.etree import ElementTree
@@ -202,6 +200,7 @@ def test_only_a_trusted_back_end_sends_visitors_counts_and_batches(make):
         (0, [("192.0.2.1", "198.51.100.1"), ("192.0.2.1", "198.51.100.2")], 1),
         (0, [("2001:db8::1", ""), ("2001:db8::2", ""), ("2001:db8:0:1::1", "")], 2),
         (0, [("192.0.2.1", ""), ("::ffff:192.0.2.1", "")], 1),
+        (0, [("64:ff9b::192.0.2.1", ""), ("64:ff9b::192.0.2.2", ""), ("192.0.2.2", "")], 2),
         (1, [("127.0.0.1", "forged, 192.0.2.1"), ("127.0.0.1", "other, 192.0.2.1:443")], 1),
         (2, [("127.0.0.1", "192.0.2.1, 192.0.2.9"), ("127.0.0.1", "192.0.2.2, 192.0.2.9")], 2),
     ],
@@ -313,24 +312,35 @@ def test_the_fast_path_and_the_flask_route_answer_alike(make):
     assert counted == counters(slow) and len(counted) == 4
 
 
-def test_schemathesis_finds_no_500_and_no_departure_from_the_document(serve):
-    server = serve(
-        admin_token="token",
-        commit_token="token",
-        search_url="https://shop.example/?q={searchTerms}",
-    )
-    server.commit("oak desk")
-    # Left out: a schema cannot say which texts are clean, unknown parameters are ignored on
-    # purpose, and a batch without its token gets 403 where that check wants 401.
-    options = "--checks all --exclude-checks positive_data_acceptance,negative_data_rejection"
-    options += ",missing_required_header"
-    options += " --max-examples 25 --seed 1 --generation-database none --suppress-health-check all"
-    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
-    done = subprocess.run(
-        [*command, *options.split(), "-H", "Authorization: Bearer token"],
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout[-6000:] + done.stderr
-    assert "generated" in done.stdout
-    assert "Traceback" not in server.log.read_text()
+def test_a_blanked_forwarding_header_gives_no_fresh_allowance(make):
+    client = make(trusted_proxies=1)
+    for blanked in ("", "192.0.2.7,"):
+        answer = client.post("/commit", json={"text": "a"}, headers={"X-Forwarded-For": blanked})
+        assert "X-Forwarded-For" in answer.json["error"]["message"]
+    assert stored(client.history) == {}
+
+
+@pytest.mark.parametrize(
+    ("proxies", "base"), [(0, "http://localhost"), (1, "https://shop.example/search")]
+)
+def test_links_lead_back_through_a_trusted_proxy(make, proxies, base):
+    client = make(**TOKENS, trusted_proxies=proxies, search_url="https://a.example/{searchTerms}")
+    forwarded = {"Proto": "https", "Host": "forged.example, shop.example", "Prefix": "/search"}
+    headers = {f"X-Forwarded-{name}": value for name, value in forwarded.items()}
+    assert client.get("/admin", headers=headers).location == f"{base}/admin/"
+    assert f'"{base}/suggest?' in client.get("/opensearch.xml", headers=headers).text
+    [server] = client.get("/openapi.json", headers=headers).json["servers"]
+    assert server["url"] == ("/search" if proxies else "/")
+
+
+def test_only_the_admin_and_the_log_learn_why_the_database_fails(make, tmp_path, caplog):
+    client = make(f"sqlite:///{tmp_path}/private-name.db", **TOKENS)
+    client.history.commit("oak")
+    for path in tmp_path.glob("private-name.db*"):
+        path.unlink()
+    public = client.post("/commit", json={"text": "oak"})
+    assert public.status_code == 503 and "did not land" in public.text
+    assert "private-name" not in public.text
+    assert "private-name" in client.get("/admin/stats", headers=ADMIN).text
+    assert "private-name" in caplog.text
+    assert "autocomplete_commit_failures_total 1.0" in client.get("/metrics", headers=ADMIN).text

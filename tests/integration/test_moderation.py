@@ -3,26 +3,16 @@ import json
 from datetime import UTC, datetime
 
 import pytest
-from sqlalchemy import event, text
+from sqlalchemy import event
 
 from autocomplete import Autocomplete
 from autocomplete.store import schema
-from tests.conftest import pairs, stored, texts
+from tests.conftest import pairs, rows, sql, stored, texts
 from tests.support.processes import eventually
 
 
-def sql(history, statement):
-    with history._runtime.database.engine.begin() as connection:
-        result = connection.execute(text(statement))
-        return result.all() if result.returns_rows else None
-
-
-def everything(history):
-    return str([sql(history, f"SELECT * FROM {name}") for name in schema.metadata.tables])
-
-
-def rows(history, table):
-    return sql(history, f"SELECT count(*) FROM autocomplete_{table}")[0][0]
+def everything(url):
+    return str([sql(url, f"SELECT * FROM {name}") for name in schema.metadata.tables])
 
 
 def test_a_sentence_appears_at_the_commit_that_passes_both_thresholds(history):
@@ -133,18 +123,18 @@ def test_switches(memory):
     assert pairs(memory.suggest("o")) == [("oak", 2)]
 
 
-def test_personal_data_and_visitors_are_never_stored_in_the_clear(history):
+def test_personal_data_and_visitors_are_never_stored_in_the_clear(history, url):
     history.commit("lamp", visitor="203.0.113.9")
-    assert rows(history, "visits") == 0
+    assert rows(url, "visits") == 0
     history.configure(ignore_personal_data=True, min_visitors=2)
     assert history.commit("ann@example.com", visitor="x", idempotency_key="k").count == 0
     history.delete("bob@example.com")
     history.commit("lamp", visitor="203.0.113.9")
-    assert rows(history, "visits") == 1
-    assert "example.com" not in everything(history) and "203.0.113" not in everything(history)
+    assert rows(url, "visits") == 1
+    assert "example.com" not in everything(url) and "203.0.113" not in everything(url)
 
 
-def test_forget_restores_the_count_and_the_spelling(history):
+def test_forget_restores_the_count_and_the_spelling(history, url):
     history.configure(max_per_visitor=50)
     history.commit("Oak Desk", count=2, visitor="ann")
     for host in range(1, 4):
@@ -152,7 +142,7 @@ def test_forget_restores_the_count_and_the_spelling(history):
     assert pairs(history.suggest("o")) == [("oAK dESK", 52)]
     assert history.forget("2001:db8::99") == 1
     assert pairs(history.suggest("o")) == [("Oak Desk", 2)]
-    assert rows(history, "visits") == 1
+    assert rows(url, "visits") == 1
 
 
 def test_a_hundred_thousand_junk_commits_change_no_list_and_can_be_taken_back(history):
@@ -169,11 +159,11 @@ def test_a_hundred_thousand_junk_commits_change_no_list_and_can_be_taken_back(hi
     assert stored(history) == {"junket": 9, "jug": 4}
 
 
-def test_prune_takes_the_unused_and_then_the_least_used(history):
+def test_prune_takes_the_unused_and_then_the_least_used(history, url):
     history.commit_many([("stale", 9), ("pinned", 1)])
     history.set_count("seeded", 1)
     history.pin("pinned")
-    sql(history, "UPDATE autocomplete_sentences SET used_at = used_at - 31 * 86400")
+    sql(url, "UPDATE autocomplete_sentences SET used_at = used_at - 31 * 86400")
     history.commit_many([("rare", 1), ("usual", 2), ("common", 3)])
     history.configure(retention_days=30, max_sentences=4)
     history.prune()
@@ -187,11 +177,11 @@ def test_housekeeping_runs_by_itself(url):
             history.commit("same", visitor="ann", idempotency_key=str(number))
         history.commit_many([("second", 2), ("third", 1), ("erased", 1)])
         history.delete("erased")
-        sql(history, "UPDATE autocomplete_idempotency SET created_at = created_at - 86500")
-        sql(history, "UPDATE autocomplete_visits SET used_at = used_at - 31 * 86400")
+        sql(url, "UPDATE autocomplete_idempotency SET created_at = created_at - 86500")
+        sql(url, "UPDATE autocomplete_visits SET used_at = used_at - 31 * 86400")
         flat = {"batches": 1, "idempotency": 0, "visits": 0, "sentences": 2}
-        eventually(lambda: {table: rows(history, table) for table in flat} == flat)
-        assert "erased" not in everything(history)
+        eventually(lambda: {table: rows(url, table) for table in flat} == flat)
+        assert "erased" not in everything(url)
         assert sum(history.stats().commits_per_day.values()) == 33
         history.commit("same", visitor="ann")  # Coming back does not make her two visitors.
         assert history.suggest("sa") == []

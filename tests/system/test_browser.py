@@ -1,5 +1,6 @@
 """The search box and both pages, in real Chromium."""
 
+import fcntl
 import re
 import shutil
 import subprocess
@@ -33,11 +34,12 @@ def browser():
 @pytest.fixture(scope="module")
 def libraries():
     folder = ROOT / "tests/node_modules"
-    if not (folder / "select2").exists():
-        options = "install --no-package-lock --no-audit --no-fund --ignore-scripts".split()
-        subprocess.run(
-            [shutil.which("npm") or missing("npm"), *options], cwd=folder.parent, check=True
-        )
+    with (folder.parent / "package.json").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Tests run in several processes.
+        if not (folder / ".package-lock.json").exists():
+            options = "install --no-package-lock --no-audit --no-fund --ignore-scripts".split()
+            npm = shutil.which("npm") or missing("npm")
+            subprocess.run([npm, *options], cwd=folder.parent, check=True)
     return folder
 
 

@@ -116,7 +116,7 @@ def test_every_pair_of_edits_is_found_in_a_leaf_and_along_nodes(length, crowd):
 
 
 def test_a_word_that_repeats_does_not_crowd_others_out():
-    rows = {"a" + " b" * 100: 9, "c b": 2, "d b": 1}
+    rows = {"a" + " b" * 60: 9, "c b": 2, "d b": 1}
     index = Index(FOLDED, [(text, text, count) for text, count in rows.items()])
     index.add_kinds(["word"])
     index.fill(found := [], "b", 3, ["word"], lambda text: False)

@@ -17,6 +17,15 @@ from autocomplete import Autocomplete, InvalidInputError
 from tests.conftest import SAMPLES, stored, texts
 
 EXPECTED = json.loads((SAMPLES / "imports/expected.json").read_text(encoding="utf-8"))
+MISLEADING = ["Total", "text", "(other)", "'Total", '"a""b"', '"query"', "1984", "'1984", "\ufeffa"]
+MISLEADING += [
+    '{"a": 1}',
+    "<html>",
+    "2026-01-05",
+    "2026-01-05 10:00 oak",
+    "search, rescue",
+    "Others",
+]
 USUAL = {"oak desk": 1200, "lamp": 30}
 
 
@@ -141,6 +150,10 @@ def zipped(size):
         ("a.json", '{"a":' * 100_000, "nested deeper"),
         ("a.json", '["' + "x" * 3_000_000 + '"]', "limit"),
         ("a.txt", "x" * 3_000_000, "line 1.*limit"),
+        ("a.csv.gz", gzip.compress((b"a," * 100_000 + b"\n") * 150), "line 1.*100,001 columns"),
+        ("a.jsonl", json.dumps(dict.fromkeys(map(str, range(20_000)))) + "\n{}\n", "columns"),
+        ("a.jsonl", '{"q": "a", "x": "' + "x" * 2**20 + '"}\n{"q": "b"}', "line 1.*limit"),
+        ("a.csv", 'query,count,note\n"oak",1,"' + "x" * 200_000 + '"', "line 2.*limit"),
         ("a.gz", gzip.compress(b"a\n" * 20_000_000), "200 times"),
         ("a.gz", gzip.compress(b"oak\n" * 99)[:-9], "damaged"),
         ("a.xlsx", zipped(40_000_000), "200 times"),
@@ -152,6 +165,13 @@ def test_a_refusal_names_the_cause_and_changes_nothing(memory, name, content, me
     with pytest.raises(InvalidInputError, match=message):
         memory.import_file(write(name, content))
     assert stored(memory) == {}
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "data"])
+def test_json_lines_may_be_long(memory, name):
+    lines = [json.dumps({"q": text, "n": n, "page": "x" * 300_000}) for text, n in USUAL.items()]
+    memory.import_file(write(name, "\n".join(lines)))
+    assert stored(memory) == USUAL
 
 
 def test_options_settle_what_is_ambiguous(memory):
@@ -243,17 +263,18 @@ def test_json_lines_round_trip_without_loss(history, memory):
     assert memory.explain("oak desk").text == "oak desk"
 
 
-@pytest.mark.parametrize("format", ["csv", "jsonl"])
+@pytest.mark.parametrize("format", ["csv", "jsonl", "tsv"])
 @given(
     counts=st.dictionaries(
-        st.text("=+-@'\", ;\t\r\n1a#é\u2028", min_size=1, max_size=6)
-        | st.sampled_from(["Total", "text"]),
+        st.text("=+-@'\", ;\t\r\n1a#é\u2028", min_size=1, max_size=6) | st.sampled_from(MISLEADING),
         st.integers(1, 2**53 - 1),
         max_size=12,
     )
 )
-@settings(max_examples=60)
+@settings(max_examples=100)
 def test_an_export_runs_no_formula_and_imports_back_to_the_same_text(format, counts):
+    if format == "tsv":
+        counts = {text: n for text, n in counts.items() if not {*text} & {*"\t\r\n"}}
     with Autocomplete("sqlite://") as history:
         for name in ("before", "after"):
             history.create_collection(name, "exact")
@@ -263,3 +284,12 @@ def test_an_export_runs_no_formula_and_imports_back_to_the_same_text(format, cou
         assert stored(history, "after") == counts
     for cells in csv.reader(io.StringIO(content, newline="")) if format == "csv" else ():
         assert not cells[0].lstrip().startswith(("=", "+", "-", "@"))
+
+
+def test_tsv_round_trips_what_looks_like_a_label_or_a_quoted_cell(memory):
+    counts = {"(other)": 2, "Total": 99, '"a""b"': 3, "oak": 1}
+    memory.commit_many(counts)
+    memory.create_collection("after")
+    memory.import_file(write("a.tsv", content := exported(memory, "tsv")), "after")
+    assert stored(memory, "after") == counts
+    assert "oak\t1" in content.splitlines()

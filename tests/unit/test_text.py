@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autocomplete import InvalidInputError
+from autocomplete import InvalidInputError, unicode14
 from autocomplete.rules.personal import holds_personal_data
 from autocomplete.store.records import Record
 from autocomplete.text import EXACT, FOLDED
@@ -150,3 +150,16 @@ def test_personal_data_is_recognised(text):
 )
 def test_model_numbers_and_years_are_not(text):
     assert not holds_personal_data(text)
+
+
+@pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="It is the oracle here.")
+def test_keys_follow_unicode_14_and_touch_no_later_character():
+    for code in [*range(0xD800), *range(0xE000, 0x30000), *range(0xE0000, 0xE0200)]:
+        character = chr(code)
+        if unicodedata.category(character) == "Cn":
+            assert not unicode14._SETTLED.match(character)
+            continue
+        assert unicode14.casefold(f"é{character}") == f"é{character}".casefold()
+        assert unicode14.is_format(character) == (unicodedata.category(character) == "Cf")
+        for text in (f"e\u0301{character}\u0323", unicodedata.normalize("NFD", character)):
+            assert unicode14.compose(text) == unicodedata.normalize("NFC", text)

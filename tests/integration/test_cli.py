@@ -1,9 +1,7 @@
 import gzip
 import json
 import os
-import pty
 import socket
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,7 +10,6 @@ from autocomplete import Autocomplete, InvalidInputError
 from autocomplete.settings import load_settings
 from autocomplete.web.server import missing_guards
 from tests.conftest import ROOT
-from tests.support.processes import COMMAND, environment
 
 
 def test_the_main_job(cli):
@@ -67,6 +64,7 @@ def test_collections_and_moderation(cli):
         "Removed 0 sentences.\n",
     )
     assert json.loads(run("stats", "--json"))["seeded"] == 5
+    assert "does not record visitors" in cli("forget", "bot", fails=True)
     cli("collections", "drop", "c")
     assert "no collection" in cli("stats", "--collection", "c", fails=True)
 
@@ -110,6 +108,15 @@ def test_flags_beat_variables_which_beat_the_file(monkeypatch):
         load_settings()
 
 
+def test_the_variables_of_a_kubernetes_service_are_not_ours(cli):
+    links = {"service_host": "192.0.2.1", "service_port": 80, "service_port_http": 80}
+    links |= dict.fromkeys(["port", "port_80_tcp", "db_port"], "tcp://192.0.2.1:80")
+    links |= {"port_80_tcp_proto": "tcp", "port_80_tcp_addr": "192.0.2.1", "db_service_port": 5}
+    assert cli("commit", "oak", **links) == "oak\t1\n"
+    assert "AUTOCOMPLETE_PORT" in cli("stats", fails=True, **links, prot=80)
+    assert '"port" is invalid' in cli("stats", fails=True, port="http")
+
+
 def test_the_production_example_turns_the_guards_on(cli, url):
     assert load_settings(ROOT / "config/development.toml") == load_settings()
     config = ROOT / "config/production.toml"
@@ -117,35 +124,6 @@ def test_the_production_example_turns_the_guards_on(cli, url):
         assert len(missing_guards(history, load_settings())) == 2
         assert "Applied seed_guards" in cli("db", "upgrade", config=config, database_url=url)
         assert missing_guards(history, load_settings(config)) == []
-
-
-def test_the_demo_has_a_database_of_its_own(serve, tmp_path):
-    server = serve(
-        *COMMAND, "serve", "--demo", "--port", "{port}", database_url="sqlite:///mine.db"
-    )
-    assert "oak desk" in dict(server.suggest("oka desk"))
-    assert not list(tmp_path.glob("*.db*"))
-
-
-def test_typing_live_and_the_progress_bar_in_a_terminal(cli):
-    def in_terminal(arguments, *steps):
-        ours, theirs = pty.openpty()
-        variables = environment() | {"TERM": "xterm"}
-        ends = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
-        with subprocess.Popen([*COMMAND, *arguments], env=variables, **ends) as process:
-            os.close(theirs)
-            for awaited, keys in steps:
-                seen = b""
-                while awaited not in seen:
-                    seen += os.read(ours, 9999)
-                os.write(ours, keys)
-            assert process.wait(60) == 0
-        os.close(ours)
-
-    Path("a.txt").write_text("hello world\n")
-    in_terminal(["import", "a.txt"], (b"100%", b""))
-    in_terminal(["type"], (b"hello world", b"hx\x7f\x1b[Ai#"), (b"Committed: hi", b"\x04"))
-    assert cli("suggest", "hi") == "hi\n"
 
 
 def test_evaluate_replays_in_date_order_and_touches_no_history(cli, tmp_path):

@@ -14,7 +14,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 
 from autocomplete import Autocomplete, DatabaseUnavailableError, InvalidInputError, SchemaError
-from autocomplete.store import catalog, housekeeping, migrate, schema
+from autocomplete.store import heads, housekeeping, migrate, schema
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
 from tests.conftest import ROOT, SAMPLES, pairs, stored
@@ -70,7 +70,7 @@ def test_plain_alembic_and_the_db_commands(url, cli):
 
     alembic("upgrade", "head")
     alembic("check")
-    assert cli("db", "current", database_url=url) == "0001 (head)\n"
+    assert cli("db", "current", database_url=url) == f"{migrate.revisions()[-1]} (head)\n"
     alembic("downgrade", "base")
     assert cli("db", "current", database_url=url).startswith("base")
     cli("db", "upgrade", database_url=url)
@@ -78,6 +78,22 @@ def test_plain_alembic_and_the_db_commands(url, cli):
     assert "--yes" in cli("db", "downgrade", "base", database_url=url, fails=True)
     cli("db", "downgrade", "base", "--yes", database_url=url)
     assert cli("export", database_url=url) == ""
+
+
+@pytest.mark.parametrize("revision", migrate.revisions())
+def test_a_downgrade_to_base_asks_first_at_every_revision(url, cli, revision):
+    cli("commit", "keep me", database_url=url)
+    cli("db", "downgrade", revision, database_url=url)
+    assert "--yes" in cli("db", "downgrade", "base", database_url=url, fails=True)
+    assert cli("suggest", "k", database_url=url) == "keep me\n"
+
+
+def test_a_backup_can_be_made_ahead_of_an_upgrade(cli):
+    cli("commit", "keep me")
+    cli("db", "downgrade", "0001")
+    cli("db", "backup", "before.db")
+    assert cli("db", "current").startswith("0001")
+    assert cli("suggest", "k", database_url="sqlite:///before.db") == "keep me\n"
 
 
 def test_a_file_that_is_no_database_is_left_alone(tmp_path):
@@ -113,7 +129,7 @@ def test_a_read_only_database_suggests_and_refuses_commits(url):
         url = url.replace("///", "///file:") + "?mode=ro&uri=true"
     else:
         url += "?options=-c%20default_transaction_read_only%3Don"
-    with Autocomplete(url) as history:
+    with Autocomplete(url, commit_timeout=1) as history:
         with pytest.raises(DatabaseUnavailableError, match=r"read-?only.*did not land"):
             history.commit("oak")
         assert pairs(history.suggest("o")) == [("oak", 1)]
@@ -168,7 +184,7 @@ def test_the_work_of_writing_following_and_trimming_does_not_grow_with_the_histo
             runtime, counted = history._runtime, []
             runtime.follower.sync("default", 60)
             with runtime.database.read() as tx:
-                head = catalog.head(tx, "default")
+                head = heads.one(tx, "default")
                 driver = tx.connection.connection.driver_connection
                 driver.set_progress_handler(lambda: counted.append(1), 10)  # In SQLite's own steps.
             history.commit("row 5", visitor="ann", idempotency_key="k")
@@ -199,7 +215,8 @@ def test_a_database_of_every_released_format_opens_whole(dump):
 def test_a_history_of_several_pages_loads_whole(url):
     with Autocomplete(url, collections=[]) as history:
         for start in range(0, 10_000, 1000):
-            history.commit_many([(f"row {n}", n + 1) for n in range(start, start + 1000)])
+            history.commit_many([(f"row {n} end", n + 1) for n in range(start, start + 1000)])
     with Autocomplete(url) as history:
-        assert all(history.suggest(f"row {n}", 10) for n in range(10_000))
-        assert pairs(history.suggest("", 1)) == [("row 9999", 10_000)]
+        for n in range(10_000):
+            assert pairs(history.suggest(f"row {n} ")) == [(f"row {n} end", n + 1)]
+        assert pairs(history.suggest("", 1)) == [("row 9999 end", 10_000)]

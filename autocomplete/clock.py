@@ -1,0 +1,13 @@
+"""The time of day. Whatever stamps or expires a row is handed a clock, so tests can set it."""
+
+import time
+from collections.abc import Callable
+
+Clock = Callable[[], float]
+"""Gives seconds since 1970. Waits and timeouts use the monotonic clock instead."""
+
+DAY = 86_400
+
+
+def system_clock() -> float:
+    return time.time()

@@ -1,0 +1,131 @@
+"""Between granian's event loop and the WSGI app.
+
+Under WSGI, granian reads a body on a thread, without a timeout, takes a broken-off body for a
+whole one, and merges `X_Forwarded_For` into the real header. So `serve` takes requests by ASGI.
+A slow body then costs no thread, and only its own connection is closed.
+"""
+
+import asyncio
+import io
+import sys
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from urllib.parse import unquote
+from wsgiref.types import WSGIApplication
+
+from werkzeug.wrappers import Response
+
+from autocomplete.web.parsing import MAX_BODY
+from autocomplete.web.replies import Refusal, Reply, error_reply
+
+BODY_SECONDS = 10
+
+Message = Mapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+Shortcut = Callable[[Mapping[str, Any]], Reply | None]
+"""Answers a request from memory, or gives None if it has to wait for something."""
+
+_CLOSE = ("Connection", "close")
+
+
+class Gateway:
+    """An ASGI app."""
+
+    def __init__(self, app: WSGIApplication, shortcut: Shortcut, threads: int) -> None:
+        self._app = app
+        self._shortcut = shortcut
+        self._threads = ThreadPoolExecutor(threads, "autocomplete-request")
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        environ = _environ(scope)
+        answer = self._shortcut(environ) or await self._on_a_thread(environ, scope, receive)
+        headers = [(name.encode(), value.encode("latin-1")) for name, value in answer.headers]
+        await send({"type": "http.response.start", "status": answer.status, "headers": headers})
+        await send({"type": "http.response.body", "body": answer.body})
+
+    async def _on_a_thread(
+        self, environ: dict[str, Any], scope: Message, receive: Receive
+    ) -> Reply:
+        loop, body = asyncio.get_running_loop(), _Body(receive)
+        if scope["method"] == "POST":
+            try:
+                # All that a stranger may send. More is read only once a token has been checked.
+                await body.fill(MAX_BODY + 1)
+            except Refusal as refusal:
+                return error_reply(refusal)
+        host, port = scope["server"]
+        environ |= {
+            "SCRIPT_NAME": "",
+            "SERVER_NAME": host,
+            "SERVER_PORT": str(port),
+            "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
+            "REMOTE_ADDR": scope["client"][0],
+            "wsgi.version": (1, 0),
+            "wsgi.url_scheme": scope["scheme"],
+            "wsgi.input": body,
+            "wsgi.input_terminated": True,
+            "wsgi.errors": sys.stderr,
+            "wsgi.multithread": True,
+            "wsgi.multiprocess": True,
+            "wsgi.run_once": False,
+        }
+        return await loop.run_in_executor(self._threads, self._run_app, environ)
+
+    def _run_app(self, environ: dict[str, Any]) -> Reply:
+        response = Response.from_app(self._app, environ, buffered=True)
+        return Reply(response.status_code, list(response.headers), response.get_data())
+
+
+def _environ(scope: Message) -> dict[str, Any]:
+    """As much of it as a shortcut needs."""
+    path = scope["path"]
+    environ = {
+        "REQUEST_METHOD": scope["method"],
+        "PATH_INFO": path if path.isascii() else unquote(scope["raw_path"], "latin-1"),
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
+    }
+    for raw_name, raw_value in scope["headers"]:
+        if b"_" in raw_name:  # In WSGI it would pass for the header with a hyphen.
+            continue
+        name, value = raw_name.decode().upper().replace("-", "_"), raw_value.decode("latin-1")
+        if name not in ("CONTENT_TYPE", "CONTENT_LENGTH"):
+            name = f"HTTP_{name}"
+        environ[name] = f"{environ[name]},{value}" if name in environ else value
+    return environ
+
+
+class _Body(io.RawIOBase):
+    """`fill` runs on the loop, and reading on the request's thread."""
+
+    def __init__(self, receive: Receive) -> None:
+        self._receive = receive
+        self._loop = asyncio.get_running_loop()
+        self._deadline = self._loop.time() + BODY_SECONDS
+        self._received = bytearray()
+        self._more = True
+
+    async def fill(self, size: int) -> None:
+        try:
+            async with asyncio.timeout_at(self._deadline):
+                while self._more and len(self._received) < size:
+                    message = await self._receive()
+                    if message["type"] != "http.request":
+                        raise Refusal(400, "The body was cut off. Send it again.", _CLOSE)
+                    self._received += message["body"]
+                    self._more = message["more_body"]
+        except TimeoutError:
+            late = f"The body did not arrive within {BODY_SECONDS} s. Send it again."
+            raise Refusal(400, late, _CLOSE) from None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self._more and not self._received:
+            asyncio.run_coroutine_threadsafe(self.fill(1), self._loop).result()
+        size = min(len(buffer), len(self._received))
+        buffer[:size] = self._received[:size]
+        del self._received[:size]
+        return size

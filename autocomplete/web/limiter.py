@@ -1,0 +1,46 @@
+"""The commit rate limit: fixed windows for each visitor, in bounded time and memory."""
+
+import math
+import threading
+import time
+from dataclasses import dataclass
+
+import limits
+from cachetools import TTLCache
+
+from autocomplete.web.replies import Refusal
+
+MAX_VISITORS = 100_000
+"""Beyond this many, the visitor who has been quiet longest gets a fresh allowance."""
+
+
+@dataclass(slots=True)
+class _Window:
+    ends_at: float
+    commits: int = 0
+
+
+class RateLimiter:
+    def __init__(self, rates: str, max_visitors: int = MAX_VISITORS) -> None:
+        self._lock = threading.Lock()
+        self._windows: dict[limits.RateLimitItem, TTLCache[str, _Window]] = {
+            rate: TTLCache(max_visitors, rate.get_expiry()) for rate in limits.parse_many(rates)
+        }
+
+    def count(self, visitor: str) -> None:
+        """Raises a Refusal if this commit is one too many."""
+        now = time.monotonic()
+        with self._lock:
+            for rate, windows in self._windows.items():
+                try:
+                    window = windows[visitor]
+                except KeyError:
+                    window = windows[visitor] = _Window(now + rate.get_expiry())
+                window.commits += 1
+                if window.commits > rate.amount:
+                    wait = max(math.ceil(window.ends_at - now), 1)
+                    raise Refusal(
+                        429,
+                        f"Too many commits: the commit_rate_limit is {rate}. Wait {wait} s.",
+                        ("Retry-After", str(wait)),
+                    )

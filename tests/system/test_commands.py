@@ -1,0 +1,47 @@
+"""The few commands that need a process, or a terminal, of their own."""
+
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+from tests.support.processes import COMMAND, environment
+
+
+def test_a_pipe_in_and_a_failure_out():
+    def run(*arguments, stdin=""):
+        return subprocess.run([*COMMAND, *arguments], input=stdin, capture_output=True, text=True)
+
+    assert "1 added" in run("import", "-", stdin="hello world\t4\n").stdout
+    assert run("export").stdout == '{"text":"hello world","count":4}\n'
+    failed = run("import", "nothing.csv")
+    assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
+
+
+def test_the_demo_has_a_database_of_its_own(serve, tmp_path):
+    server = serve(
+        *COMMAND, "serve", "--demo", "--port", "{port}", database_url="sqlite:///mine.db"
+    )
+    assert "oak desk" in dict(server.suggest("oka desk"))
+    assert not list(tmp_path.glob("*.db*"))
+
+
+def test_typing_live_and_the_progress_bar_in_a_terminal(cli):
+    def in_terminal(arguments, *steps):
+        ours, theirs = pty.openpty()
+        variables = environment() | {"TERM": "xterm"}
+        ends = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
+        with subprocess.Popen([*COMMAND, *arguments], env=variables, **ends) as process:
+            os.close(theirs)
+            for awaited, keys in steps:
+                seen = b""
+                while awaited not in seen:
+                    seen += os.read(ours, 9999)
+                os.write(ours, keys)
+            assert process.wait(60) == 0
+        os.close(ours)
+
+    Path("a.txt").write_text("hello world\n")
+    in_terminal(["import", "a.txt"], (b"100%", b""))
+    in_terminal(["type"], (b"hello world", b"hx\x7f\x1b[Ai#"), (b"Committed: hi", b"\x04"))
+    assert cli("suggest", "hi") == "hi\n"

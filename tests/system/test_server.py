@@ -1,0 +1,111 @@
+"""`autocomplete serve` and the clients that misbehave."""
+
+import json
+import resource
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.processes import eventually
+from tests.system.test_workers import locked
+
+POST = b"POST /commit HTTP/1.1\r\nHost: x\r\nContent-Type: application/x-www-form-urlencoded\r\n"
+CHUNKED = POST + b"Transfer-Encoding: chunked\r\n\r\n8\r\ntext=oak\r\n"
+
+
+@pytest.fixture
+def connect():
+    def connect(server, data):
+        client = stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 60))
+        client.sendall(data)
+        return client
+
+    with ExitStack() as stack:
+        yield connect
+
+
+def test_a_body_that_is_cut_off_commits_nothing(serve, connect):
+    server = serve()
+    for cut in (
+        CHUNKED,
+        CHUNKED + b"5\r\n+d",
+        CHUNKED + b"x\r\n",
+        POST + b"Content-Length: 13\r\n\r\ntext=oak",
+    ):
+        client = connect(server, cut)
+        time.sleep(0.1)  # So that the server has begun to read.
+        client.shutdown(socket.SHUT_WR)
+        assert b" 200 " not in client.recv(999)
+    assert b" 200 " in connect(server, CHUNKED + b"5\r\n+desk\r\n0\r\n\r\n").recv(999)
+    assert server.suggest("") == [("oak desk", 1)]
+
+
+def test_a_large_batch_arrives_whole(serve):
+    server = serve(commit_token="token")
+    batch = {"sentences": [{"text": f"{n} " + "é" * 200} for n in range(1000)]}
+    assert len(json.dumps(batch)) > 2**20
+    assert len(server.request("POST", "/commit/batch", batch, "token")[1]["sentences"]) == 1000
+
+
+def test_idle_connections_and_slow_bodies_harm_no_other_request(serve, connect, tmp_path):
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 4096), most))
+    url = f"sqlite:///{tmp_path}/history.db"
+    server = serve(database_url=url, commit_timeout=60)
+    health = b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n"
+    for _ in range(1000):
+        assert b" 200 " in connect(server, health).recv(999)
+    slow = [connect(server, POST + b"Content-Length: 99\r\n\r\ntext=a") for _ in range(700)]
+    assert server.commit("oak")[0] == 200
+    assert server.suggest("o") == [("oak", 1)]
+    with ThreadPoolExecutor(1) as pool:
+        with locked(url):  # This commit is as silent as the slow bodies, and from their address.
+            waiting = pool.submit(server.commit, "oak")
+            assert {client.recv(12) for client in slow} == {b"HTTP/1.1 400"}
+        assert waiting.result()[1]["count"] == 2
+    eventually(lambda: not slow[0].recv(999))
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_no_spelling_of_the_forwarding_header_gives_a_fresh_allowance(serve, connect):
+    server = serve(trusted_proxies=1, commit_rate_limit="1/hour")
+
+    def status(headers):
+        return connect(server, POST + headers + b"\r\nContent-Length: 6\r\n\r\ntext=a").recv(12)[
+            -3:
+        ]
+
+    real = b"X-Forwarded-For: 192.0.2.1"
+    assert status(real) == b"200"
+    assert status(real + b"\r\nX_Forwarded_For: 192.0.2.2") == b"429"
+    assert status(b"X_Forwarded_For: 192.0.2.3\r\n" + real) == b"429"
+    assert status(b"X-Forwarded-For: \xff, 192.0.2.1") == b"429"
+    assert status(b"X-Forwarded-For: 192.0.2.4\r\nX-Forwarded-For: \xff, 192.0.2.1") == b"429"
+
+
+def test_schemathesis_finds_no_500_and_no_departure_from_the_document(serve):
+    server = serve(
+        admin_token="token",
+        commit_token="token",
+        search_url="https://shop.example/?q={searchTerms}",
+    )
+    server.commit("oak desk")
+    # Left out: a schema cannot say which texts are clean, unknown parameters are ignored on
+    # purpose, and a batch without its token gets 403 where that check wants 401.
+    options = "--checks all --exclude-checks positive_data_acceptance,negative_data_rejection"
+    options += ",missing_required_header"
+    options += " --max-examples 25 --seed 1 --generation-database none --suppress-health-check all"
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
+    done = subprocess.run(
+        [*command, *options.split(), "-H", "Authorization: Bearer token"],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-6000:] + done.stderr
+    assert "generated" in done.stdout
+    assert "Traceback" not in server.log.read_text()
