@@ -3,6 +3,9 @@
 These names and `autocomplete.seeding` are the public API. All other modules are internal.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from autocomplete.errors import (
     AutocompleteError,
     ConflictError,
@@ -11,10 +14,12 @@ from autocomplete.errors import (
     SchemaError,
     UnknownCollectionError,
 )
-from autocomplete.keystrokes import AutocompleteSystem, SearchAutocomplete, SentenceAutocomplete
 from autocomplete.results import Committed, Suggestion
-from autocomplete.service import Autocomplete
-from autocomplete.web.app import create_app, create_blueprint
+
+if TYPE_CHECKING:
+    from autocomplete.keystrokes import AutocompleteSystem, SearchAutocomplete, SentenceAutocomplete
+    from autocomplete.service import Autocomplete
+    from autocomplete.web.app import create_app, create_blueprint
 
 __all__ = [
     "Autocomplete",
@@ -32,3 +37,23 @@ __all__ = [
     "create_app",
     "create_blueprint",
 ]
+
+# Imported on first use, since SQLAlchemy, numpy and Flask take most of a second.
+_MODULES = {
+    "Autocomplete": "service",
+    "AutocompleteSystem": "keystrokes",
+    "SearchAutocomplete": "keystrokes",
+    "SentenceAutocomplete": "keystrokes",
+    "create_app": "web.app",
+    "create_blueprint": "web.app",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

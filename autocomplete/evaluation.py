@@ -12,8 +12,8 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
+from autocomplete.model.text import MATCHINGS, Matching
 from autocomplete.service import MAX_BATCH, Autocomplete
-from autocomplete.text import MATCHINGS, Matching
 
 Rows = list[tuple[str, int]]
 

@@ -15,8 +15,8 @@ from autocomplete.files.columns import Format, ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import Source, open_source
 from autocomplete.live.writer import Writer
+from autocomplete.model.personal import holds_personal_data
 from autocomplete.results import ImportReport
-from autocomplete.rules.personal import holds_personal_data
 from autocomplete.store import heads, imports, schema
 from autocomplete.store.change import Change
 from autocomplete.store.imports import Details, Imported, Progress
@@ -110,6 +110,7 @@ class _Import:
                     skipped["personal data"] += len(chunk) - len(rows)
             last_key = chunk[-1].key
             on_progress("writing", end, total)
+        self._writer.show(self._head.collection)
         return ImportReport(notes, added, written - added, dict(+skipped), already_imported=False)
 
     def _rows(self, reader: Reader) -> Iterator[Imported]:
@@ -222,7 +223,7 @@ class _Import:
 
         if self._dry_run:
             return None
-        return self._writer.change(self._head.collection, checked, CHUNK_PATIENCE)
+        return self._writer.change(self._head.collection, checked, CHUNK_PATIENCE, show=False)
 
 
 def _impersonal(rows: list[Imported]) -> list[Imported]:

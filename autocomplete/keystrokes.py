@@ -8,12 +8,11 @@ from typing import Self
 
 from autocomplete.errors import ConflictError, InvalidInputError
 from autocomplete.index.search import Index
+from autocomplete.model.counts import clean_counts
+from autocomplete.model.sentences import Entry, count_of, rank_of
+from autocomplete.model.text import EXACT, MAX_COUNT, MAX_LENGTH, check_characters
 from autocomplete.results import Suggestion
-from autocomplete.rules.counts import clean_counts
-from autocomplete.service import Autocomplete
-from autocomplete.store import edits
-from autocomplete.store.transaction import CHUNK
-from autocomplete.text import EXACT, MAX_COUNT, MAX_LENGTH, check_characters
+from autocomplete.service import Autocomplete, Inside
 
 COLLECTION = "keystrokes"
 END_KEY = "#"
@@ -51,9 +50,13 @@ class Typist:
         return [suggestion.text for suggestion in self._suggest(self.typed)]
 
 
+def _entry(text: str, count: int) -> Entry:
+    return Entry(rank_of(count, pinned=False), folded=text, key=text, text=text, times=count)
+
+
 def _count_once(index: Index, text: str) -> None:
-    _, _, count = index.get(EXACT.clean(text)) or (text, text, 0)
-    index.update([(text, text, min(count + 1, MAX_COUNT))])
+    before = index.get(EXACT.clean(text))
+    index.set(text, _entry(text, count_of(before.times if before else 0, 1)))
 
 
 class _Keystrokes:
@@ -76,7 +79,7 @@ class _Keystrokes:
             counts[text] = min(counts[text] + count, MAX_COUNT)
         self._history = None
         if database_url is None:
-            index = Index(EXACT, ((text, text, count) for text, count in counts.items()))
+            index = Index.of(EXACT, (_entry(text, count) for text, count in counts.items()))
             self._typist = Typist(
                 partial(index.starting_with, limit=3), partial(_count_once, index)
             )
@@ -84,12 +87,11 @@ class _Keystrokes:
         self._history = history = Autocomplete(database_url, collections=[COLLECTION])
         with suppress(ConflictError):
             history.create_collection(COLLECTION, "exact")
-        if history._caches[COLLECTION].matching is not EXACT:
+        if any(
+            each.name == COLLECTION and each.matching != "exact" for each in history.collections()
+        ):
             raise ConflictError(f'The collection "{COLLECTION}" must be exact. Drop it first.')
-        rows = list(counts.items())
-        for start in range(0, len(rows), CHUNK):
-            change = partial(edits.set_seeds, rows=rows[start : start + CHUNK])
-            history._writer.change(COLLECTION, change)
+        Inside(history).set_seeds(COLLECTION, counts)
         self._typist = Typist(
             partial(history.suggest, collection=COLLECTION),
             partial(history.commit, collection=COLLECTION),

@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import Any, Literal
 
 MatchKind = Literal["prefix", "word", "typo", "tail"]
+Order = Literal["count", "newest"]
+ExportFormat = Literal["jsonl", "csv", "tsv"]
 
 
 # Not frozen: that would triple the cost of making one, a large part of a look-up.

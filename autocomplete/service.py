@@ -3,40 +3,36 @@
 import os
 import time
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self, TextIO
 
 from sqlalchemy import Engine
 
-from autocomplete import importing
-from autocomplete.errors import (
-    ConflictError,
-    InvalidInputError,
-    SchemaError,
-    UnknownCollectionError,
-)
-from autocomplete.files import export
+from autocomplete.errors import ConflictError, InvalidInputError
 from autocomplete.files.columns import Format, ReadOptions
-from autocomplete.index.trie import TOP
 from autocomplete.live.runtime import Runtime
+from autocomplete.model.sentences import TOP
+from autocomplete.model.settings import MATCH_KINDS, check_name
+from autocomplete.model.text import EXACT, check_characters, check_count
 from autocomplete.results import (
     Block,
     Collection,
     Committed,
     Explanation,
+    ExportFormat,
     ImportReport,
+    Order,
     SentencePage,
     Stats,
     Suggestion,
 )
-from autocomplete.rules.settings import MATCH_KINDS, check_name
-from autocomplete.settings import HistorySettings, validate
-from autocomplete.store import browsing, catalog, edits, heads, visits
+from autocomplete.settings import DEFAULT_URL, HistorySettings, validate
+from autocomplete.store import catalog, edits, feed, heads, visits
+from autocomplete.store.change import Change
 from autocomplete.store.commits import CommitRequest, Use
-from autocomplete.store.database import DEFAULT_URL
-from autocomplete.store.feed import new_id
-from autocomplete.text import EXACT, check_characters, check_count
+from autocomplete.store.records import Record, SentenceRow
+from autocomplete.store.transaction import CHUNK
 
 MAX_BATCH = 1000
 
@@ -47,17 +43,17 @@ class Autocomplete:
     """A history of submitted sentences. It may be shared by threads, and survives a fork.
 
     `database` is a URL or the host's own Engine; `settings` are those of docs/settings.md.
-    Opening it upgrades the schema and builds the caches.
+    Opening it upgrades the schema and loads the collections, unless there are very many.
 
     Every write is durable, and shown by this process, on return. One that cannot be made in time
     raises DatabaseUnavailableError.
     """
 
     def __init__(self, database: str | Engine = DEFAULT_URL, **settings: Any) -> None:
-        # The underscores keep these from users; the package's own web layer reads them.
         self._runtime = runtime = Runtime(database, validate(HistorySettings, settings))
         self._writer = runtime.writer
-        self._caches = runtime.follower.caches
+        self._replicas = runtime.registry.replicas
+        runtime.start()
         self._finalizer = weakref.finalize(self, runtime.close)
 
     def close(self) -> None:
@@ -85,26 +81,18 @@ class Autocomplete:
         *,
         matches: Iterable[str] | None = None,
     ) -> list[Suggestion]:
-        """The most often submitted sentences that start with the prefix. It reads only memory.
+        """The most often submitted sentences that start with the prefix.
 
-        `matches` narrows the collection's kinds of match.
+        Once the collection is loaded it reads only memory. `matches` narrows its kinds of match.
         """
         if type(limit) is not int or not 0 < limit <= TOP:
             raise InvalidInputError(f"The limit must be an integer from 1 to {TOP}.")
         try:
-            cache = self._caches[collection]
+            replica = self._replicas[collection]
         except (KeyError, TypeError):
-            self._require_loads(collection)
-            if reason := self._runtime.follower.unreadable.get(collection):
-                raise SchemaError(reason) from None
-            raise heads.unknown_collection(collection) from None
-        return cache.suggest(prefix, limit, None if matches is None else _check_kinds(matches))
-
-    def _require_loads(self, collection: str) -> None:
-        if not self._runtime.follower.loads(check_name(collection)):
-            raise UnknownCollectionError(
-                f'This process does not load "{collection}". Add it to the "collections" setting.'
-            ) from None
+            replica = None
+        replica = replica or self._runtime.registry.load(collection)
+        return replica.suggest(prefix, limit, None if matches is None else _check_kinds(matches))
 
     def commit(
         self,
@@ -121,7 +109,8 @@ class Autocomplete:
         answer; the same key with another text or count raises ConflictError.
         """
         uses = [self._use(collection, text, count, visitor)]
-        return self._submit(collection, uses, idempotency_key)[0]
+        [committed], _ = self._submit(collection, uses, idempotency_key)
+        return committed
 
     def commit_many(
         self,
@@ -132,6 +121,15 @@ class Autocomplete:
         idempotency_key: str | None = None,
     ) -> list[Committed]:
         """Commit up to 1,000 of `text`, `(text, count)` or `(text, count, visitor)`, or none."""
+        uses = self._uses(collection, sentences, visitor)
+        return self._submit(collection, uses, idempotency_key)[0] if uses else []
+
+    def _uses(
+        self,
+        collection: str,
+        sentences: Iterable[_Sentence] | Mapping[str, int],
+        visitor: str | None,
+    ) -> list[Use]:
         if isinstance(sentences, str):
             raise InvalidInputError("Give a list of sentences, or call commit() for one.")
         uses = []
@@ -148,25 +146,27 @@ class Autocomplete:
                 uses.append(self._use(collection, use.text, use.times, who))
             except InvalidInputError as error:
                 raise InvalidInputError(f"Sentence {number}: {error}") from None
-        return self._submit(collection, uses, idempotency_key) if uses else []
+        return uses
 
     def _use(self, collection: str, text: str, count: int, visitor: str | None) -> Use:
         # Refuse bad input now, whatever the database's state. The store has the last word.
-        cache = self._caches.get(check_name(collection))
-        if cache:
-            cache.matching.clean(text)
+        if replica := self._replicas.get(check_name(collection)):
+            replica.rules.matching.clean(text)
         else:
             check_characters(text)
         return Use(
             text, check_count(count), visitor if visitor is None else _label(visitor, "visitor")
         )
 
-    def _submit(self, collection: str, uses: list[Use], key: str | None) -> list[Committed]:
+    def _submit(
+        self, collection: str, uses: list[Use], key: str | None
+    ) -> tuple[list[Committed], Change]:
         request = CommitRequest(uses, key if key is None else _label(key, "idempotency key"))
         answer, ticket = self._runtime.committer.submit(collection, request)
         if not ticket.shown:
-            self._runtime.follower.sync(collection, ticket.expires_at - time.monotonic())
-        return answer
+            self._runtime.registry.sync(collection, ticket.expires_at - time.monotonic())
+        assert ticket.change
+        return answer, ticket.change
 
     # Moderation
 
@@ -220,10 +220,11 @@ class Autocomplete:
         visitor, secret = _label(visitor, "visitor"), self._runtime.visitor_secret
         forget_some = partial(visits.forget_some, visitor=visitor, secret=secret)
         forgotten = 0
-        while some := self._writer.change(collection, forget_some):
+        while some := self._writer.change(collection, forget_some, show=False):
             forgotten += some
         if not forgotten:
             self._writer.change(collection, partial(visits.require_findable, secret=secret))
+        self._writer.show(collection)
         return forgotten
 
     def prune(self, collection: str = "default") -> int:
@@ -235,25 +236,22 @@ class Autocomplete:
         collection: str = "default",
         *,
         search: str = "",
-        order: browsing.Order = "count",
+        order: Order = "count",
         hidden: bool = False,
         limit: int = 50,
         offset: int = 0,
     ) -> SentencePage:
         """A page of the stored sentences that hold `search`; if `hidden`, only the hidden ones."""
-        with self._runtime.database.read() as tx:
-            return browsing.Browser(tx, collection).page(search, order, hidden, limit, offset)
+        return self._runtime.reviewer.page(collection, search, order, hidden, limit, offset)
 
     def explain(
         self, text: str, collection: str = "default", *, prefix: str | None = None
     ) -> Explanation:
         """The sentence's counts, its rank for the prefix, and the rule that hides or lifts it."""
-        with self._runtime.database.read() as tx:
-            return browsing.Browser(tx, collection).explain(text, prefix)
+        return self._runtime.reviewer.explain(collection, text, prefix)
 
     def stats(self, collection: str = "default") -> Stats:
-        with self._runtime.database.read() as tx:
-            return browsing.Browser(tx, collection).stats()
+        return self._runtime.reviewer.stats(collection)
 
     # Collections
 
@@ -264,9 +262,9 @@ class Autocomplete:
     def create_collection(self, name: str, /, matching: str = "folded", **settings: Any) -> None:
         """Raises ConflictError if it exists."""
         work = partial(
-            catalog.create, name=name, matching=matching, settings=settings, policy=new_id()
+            catalog.create, name=name, matching=matching, settings=settings, policy=feed.new_id()
         )
-        if not self._writer.write(name, work):
+        if not self._writer.create(name, work):
             raise ConflictError(f'The collection "{name}" exists already. Choose another name.')
 
     def configure(self, collection: str = "default", **settings: Any) -> Collection:
@@ -277,8 +275,7 @@ class Autocomplete:
         """The collection is gone at once; its rows are then removed a chunk at a time."""
         with self._runtime.database.read() as tx:
             heads.one(tx, name)
-        self._writer.write(name, partial(catalog.drop, name=name))
-        self._writer.sweep(name)
+        self._writer.drop(name)
 
     # Files
 
@@ -296,9 +293,11 @@ class Autocomplete:
         learned: bool = False,
         again: bool = False,
         dry_run: bool = False,
-        progress: importing.OnProgress = lambda stage, done, total: None,
+        progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
     ) -> ImportReport:
         """Add a file's counts, as `autocomplete import` does. A refused file changes nothing."""
+        from autocomplete import importing  # The readers are loaded when they are used.
+
         options = ReadOptions(
             format=format,
             encoding=encoding,
@@ -311,11 +310,65 @@ class Autocomplete:
         return importing.import_file(self._writer, path, collection, options, progress, **modes)
 
     def export(
-        self, out: TextIO, collection: str = "default", *, format: export.ExportFormat = "jsonl"
+        self, out: TextIO, collection: str = "default", *, format: ExportFormat = "jsonl"
     ) -> None:
         """Write one snapshot of the sentences, hidden ones too. Open `out` with `newline=""`."""
+        from autocomplete.files import export
+
         with self._runtime.database.read(patience=3600) as tx:
-            export.write(browsing.records(tx, heads.one(tx, collection).collection), out, format)
+            pages = feed.scan(tx, heads.one(tx, collection).collection, SentenceRow)
+            export.write((Record.from_row(row) for rows in pages for row in rows), out, format)
+
+
+class Inside:
+    """What the package's own layers need of a history beyond its public API."""
+
+    def __init__(self, history: Autocomplete) -> None:
+        self._history = history
+        self._runtime = history._runtime
+        self.must_load = self._runtime.registry.must_load
+        """Whether suggesting from that collection would first go to the database."""
+        follower = self._runtime.follower
+        self.stale_seconds: Callable[[], float] = lambda: follower.stale_seconds
+        """Without the history, which a listener must not keep from being collected."""
+
+    def observe(
+        self, *, batch: Callable[[int], None], failure: Callable[[], None], poll: Callable[[], None]
+    ) -> None:
+        """Be told of each transaction of commits, each commit that fails, and each poll."""
+        self._runtime.committer.on_batch.append(batch)
+        self._runtime.committer.on_failure.append(failure)
+        self._runtime.follower.on_poll.append(poll)
+
+    def sizes(self) -> dict[str, int]:
+        """How many sentences each loaded collection can suggest."""
+        return {name: len(each.index) for name, each in list(self._history._replicas.items())}
+
+    def commit_in_public(
+        self, collection: str, uses: Sequence[Use], key: str | None, *, batch: bool
+    ) -> list[tuple[str, int | None]]:
+        """Texts and counts, as far as `show_counts` lets the public see them."""
+        history = self._history
+        self._runtime.registry.require_served(collection)
+        if batch:
+            checked = history._uses(collection, list(uses), None)
+        else:
+            checked = [history._use(collection, *use) for use in uses]
+        if not checked:
+            return []
+        committed, change = history._submit(collection, checked, key)
+        if change.settings.show_counts:
+            return [(each.text, each.count) for each in committed]
+        # Another spelling than the one sent would also reveal that someone else searched for it.
+        return [(change.matching.clean(use.text), None) for use in uses]
+
+    def set_seeds(self, collection: str, counts: Mapping[str, int]) -> None:
+        """Make these the seeded counts of clean texts; what was learned stays."""
+        writer, rows = self._runtime.writer, list(counts.items())
+        for start in range(0, len(rows), CHUNK):
+            edit = partial(edits.set_seeds, rows=rows[start : start + CHUNK])
+            writer.change(collection, edit, show=False)
+        writer.show(collection)
 
 
 def _label(value: str, what: str) -> str:

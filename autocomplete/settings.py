@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-import limits
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -19,9 +18,10 @@ from pydantic import (
 )
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.rules.settings import NAME_PATTERN, CollectionSettings
-from autocomplete.rules.validation import describe, describe_unknown, split_list
-from autocomplete.store.database import DEFAULT_URL
+from autocomplete.model.settings import NAME_PATTERN, CollectionSettings
+from autocomplete.model.validation import describe, describe_unknown, split_list
+
+DEFAULT_URL = "sqlite:///autocomplete.db"
 
 _PREFIX = "AUTOCOMPLETE_"
 # What Kubernetes sets for a service called "autocomplete" or "autocomplete-...".
@@ -51,6 +51,7 @@ class HistorySettings(_Model):
     max_waiting_commits: int = Field(256, ge=1, le=10_000)
     feed_retention: float = Field(600, ge=1, le=30 * 86_400)
     visitor_secret: _Secret = None
+    cache_dir: Annotated[Path | None, BeforeValidator(lambda value: value or None)] = None
 
 
 class WebSettings(_Model):
@@ -75,8 +76,12 @@ class WebSettings(_Model):
     @field_validator("commit_rate_limit")
     @classmethod
     def _is_a_rate(cls, rate: str | None) -> str | None:
+        if rate is None:
+            return None
+        import limits  # Here, since it is slow to import and few need it.
+
         try:
-            limits.parse_many(rate or "1/second")
+            limits.parse_many(rate)
         except ValueError:
             raise ValueError('write it like "30/minute" or "30/minute;500/day"') from None
         return rate
@@ -156,6 +161,7 @@ def _read_file(path: Path) -> dict[str, Any]:
     for name in values.keys() - Settings.model_fields.keys():
         problem = _misplaced(name) or describe_unknown(name, Settings.model_fields, "setting")
         raise InvalidInputError(f"{path}: {problem}")
-    if isinstance(values.get("seeds_dir"), str):
-        values["seeds_dir"] = path.parent / values["seeds_dir"]
+    for name in ("seeds_dir", "cache_dir"):
+        if isinstance(values.get(name), str) and values[name]:
+            values[name] = path.parent / values[name]
     return values

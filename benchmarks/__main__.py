@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import guarantees, matching, peers, scale
+from benchmarks import guarantees, matching, peers, release, scale
 from tests.support.faults import FaultRun
 from tests.support.postgres import Postgres
 
@@ -32,6 +32,14 @@ def main() -> None:
 def peers_(data: Path, servers: Path | None, out: Path) -> None:
     """Check our answers, then measure us beside the peers."""
     peers.run(data, servers, _scratch(), out)
+
+
+@main.command("release")
+@_data
+@click.option("--part", "parts", multiple=True, type=click.Choice(release.PARTS))
+def release_(data: Path, parts: tuple[str, ...]) -> None:
+    """Measure us beside release 1.0, which is taken from the repository's history."""
+    release.run(data, _scratch(), parts or release.PARTS)
 
 
 @main.command()

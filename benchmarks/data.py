@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from heapq import nsmallest
 from pathlib import Path
 
-from autocomplete.text import FOLDED
+from autocomplete.model.text import FOLDED
 
 Rows = list[tuple[str, int]]
 

@@ -9,8 +9,8 @@ from statistics import fmean
 
 from autocomplete import Autocomplete, evaluation
 from autocomplete.files.columns import ReadOptions
-from autocomplete.rules.settings import MATCH_KINDS
-from autocomplete.text import FOLDED, MAX_LENGTH
+from autocomplete.model.settings import MATCH_KINDS
+from autocomplete.model.text import FOLDED, MAX_LENGTH
 from benchmarks import data, in_process, report
 from benchmarks.peers import import_seconds
 

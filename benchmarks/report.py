@@ -1,6 +1,7 @@
 """Tables and the plot."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 
@@ -15,11 +16,13 @@ def figure(value: object) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Prints it as Markdown, and returns it."""
-    lines = [" | ".join(header), " | ".join("---" for _ in header)]
-    lines += [" | ".join(map(figure, row)) for row in rows]
-    text = "".join(f"| {line} |\n" for line in lines)
-    print(text, flush=True)
+    """Prints it as Markdown, a row as soon as it is known, and returns it."""
+    text = ""
+    for cells in chain([header, ["---"] * len(header)], rows):
+        line = f"| {' | '.join(map(figure, cells))} |"
+        print(line, flush=True)
+        text += f"{line}\n"
+    print()
     return text
 
 

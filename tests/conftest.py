@@ -11,6 +11,8 @@ from sqlalchemy import NullPool, create_engine, text
 
 from autocomplete import Autocomplete
 from autocomplete.cli import main
+from autocomplete.live import runtime
+from autocomplete.live.limits import Limits
 from tests.support import postgres
 from tests.support.processes import Server
 
@@ -82,7 +84,7 @@ def cluster():
     """A Postgres of our own, which a test may break if it also mends it."""
     if not postgres.find_binaries():
         missing("Postgres")
-    with postgres.Postgres() as server:
+    with postgres.Postgres(fsync=False) as server:
         yield server
 
 
@@ -107,6 +109,18 @@ def url(new_url):
 
 
 @pytest.fixture
+def host_url(url):
+    return host_address(url)
+
+
+@pytest.fixture
+def engine(host_url):
+    made = create_engine(host_url)
+    yield made
+    made.dispose()
+
+
+@pytest.fixture
 def cluster_url(cluster):
     with postgres.new_database(cluster.url) as made:
         yield made
@@ -116,6 +130,14 @@ def cluster_url(cluster):
 def history(url):
     with Autocomplete(url) as opened:
         yield opened
+
+
+@pytest.fixture
+def small_limits(monkeypatch):
+    """So that a few sentences get a file, and fill an overlay."""
+    limits = Limits(few_collections=3, file_rows=5, least_overlay=2, bulk_rows=10)
+    monkeypatch.setattr(runtime, "LIMITS", limits)
+    return limits
 
 
 @pytest.fixture

@@ -1,4 +1,7 @@
-"""The `autocomplete` command. Each subcommand is a few lines around a library call."""
+"""The `autocomplete` command. Each subcommand is a few lines around a library call.
+
+A command imports what is slow when it runs, so that `--help` and mistakes are answered at once.
+"""
 
 import io
 import os

@@ -13,15 +13,21 @@ from autocomplete.cli.common import (
     remember_options,
 )
 from autocomplete.results import Collection
-from autocomplete.rules.settings import CollectionSettings
 
-_SETTINGS_HELP = "\b\nSettings:\n" + "\n".join(
-    f"  {name:21}{field.description}" for name, field in CollectionSettings.model_fields.items()
-)
+
+class _ListingSettings(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from autocomplete.model.settings import CollectionSettings
+
+        fields = CollectionSettings.model_fields
+        with formatter.section("Settings"):
+            formatter.write_dl([(name, field.description or "") for name, field in fields.items()])
 
 
 def _line(collection: Collection) -> str:
     """Its name, and the settings that differ from the defaults, as `set` takes them."""
+    from autocomplete.model.settings import CollectionSettings
+
     defaults = CollectionSettings().model_dump()
     pairs = [
         f"{key}={','.join(map(str, value)) if isinstance(value, list) else str(value).lower()}"
@@ -42,7 +48,7 @@ def list_(as_json: bool) -> None:
         click.echo("\n".join(map(_line, found)))
 
 
-@command()
+@command(cls=_ListingSettings)
 @click.argument("name")
 @click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
 @click.option(
@@ -55,7 +61,7 @@ def create(name: str, pairs: tuple[str, ...], matching: str) -> None:
     click.echo(f"Created {name}.")
 
 
-@command("set")
+@command("set", cls=_ListingSettings)
 @click.argument("name")
 @click.argument("pairs", metavar="KEY=VALUE...", nargs=-1, required=True)
 def set_(name: str, pairs: tuple[str, ...]) -> None:
@@ -79,7 +85,5 @@ def drop(name: str, yes: bool) -> None:
 def collections() -> None:
     """List, make, configure and drop collections."""
 
-
-create.epilog = set_.epilog = _SETTINGS_HELP
 
 COMMANDS = [collections]

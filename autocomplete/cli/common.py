@@ -2,18 +2,16 @@
 
 import json
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
-from pydantic_core import to_jsonable_python
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import Format
-from autocomplete.service import Autocomplete
-from autocomplete.settings import HistorySettings, Settings, load_settings
+
+if TYPE_CHECKING:
+    from autocomplete.service import Autocomplete
+    from autocomplete.settings import Settings
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -55,17 +53,24 @@ read_options = _stack(
 )
 
 
-def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
-    return lambda function: click.command(name)(remember_options(function))
+def command(
+    name: str | None = None, cls: type[click.Command] = click.Command
+) -> Callable[[Callable[..., Any]], click.Command]:
+    return lambda function: click.command(name, cls)(remember_options(function))
 
 
-def current_settings(**flags: Any) -> Settings:
+def current_settings(**flags: Any) -> "Settings":
+    from autocomplete.settings import load_settings
+
     meta = click.get_current_context().meta
     return load_settings(meta.get("config"), database_url=meta.get("database_url"), **flags)
 
 
-def open_history(*cached: str) -> Autocomplete:
+def open_history(*cached: str) -> "Autocomplete":
     """Open until the command ends. Only the named collections get a cache."""
+    from autocomplete.service import Autocomplete
+    from autocomplete.settings import HistorySettings
+
     settings = current_settings()
     options = settings.part(HistorySettings) | {"collections": list(cached)}
     return click.get_current_context().with_resource(Autocomplete(settings.database_url, **options))
@@ -96,10 +101,16 @@ def plural(number: int, noun: str) -> str:
 
 
 def print_json(value: object) -> None:
+    from pydantic_core import to_jsonable_python
+
     click.echo(json.dumps(to_jsonable_python(value), ensure_ascii=False))
 
 
 def print_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=None, pad_edge=False)
     for name in header:
         table.add_column(Text(name), overflow="fold")

@@ -1,11 +1,10 @@
 """db: the schema, seed revisions, backups and copies."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from autocomplete import seed_revisions
 from autocomplete.cli.common import (
     collection_option,
     command,
@@ -18,13 +17,16 @@ from autocomplete.cli.common import (
 from autocomplete.cli.files import describe_skipped
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import ReadOptions
-from autocomplete.store import catalog, copying, migrate
-from autocomplete.store.database import Database
+
+if TYPE_CHECKING:
+    from autocomplete.store.database import Database
 
 _seeds_option = click.option("--seeds-dir", metavar="FOLDER", help="[default: seeds]")
 
 
-def _open(url: str | None = None) -> Database:
+def _open(url: str | None = None) -> "Database":
+    from autocomplete.store.database import Database
+
     database = Database(url or current_settings().database_url)
     return click.get_current_context().with_resource(database)
 
@@ -37,9 +39,12 @@ def _folder(seeds_dir: str | None) -> Path:
 @_seeds_option
 def upgrade(seeds_dir: str | None) -> None:
     """Create or upgrade the tables, then apply the seed revisions that are pending."""
+    from autocomplete.seeding import revisions
+    from autocomplete.store import migrate
+
     migrate.ensure_current(database := _open(), auto_migrate=True)
     click.echo(f"The schema is at revision {migrate.revisions()[-1]}.")
-    for revision in seed_revisions.upgrade(database, _folder(seeds_dir)):
+    for revision in revisions.upgrade(database, _folder(seeds_dir)):
         click.echo(f"Applied {revision}.")
 
 
@@ -47,23 +52,29 @@ def upgrade(seeds_dir: str | None) -> None:
 @_seeds_option
 def current(seeds_dir: str | None) -> None:
     """Print the schema's revision, and the seed revisions."""
+    from autocomplete.seeding import revisions
+    from autocomplete.store import migrate
+
     with _open().read(patience=10) as tx:
         state = "head" if migrate.is_current(tx) else 'run "autocomplete db upgrade"'
         click.echo(f"{migrate.current(tx) or 'base'} ({state})")
         applied = migrate.applied_seeds(tx)
     for revision in applied:
         click.echo(f"{revision} (applied)")
-    for revision in seed_revisions.available(_folder(seeds_dir)):
+    for revision in revisions.available(_folder(seeds_dir)):
         if revision not in applied:
             note(f"{revision} is pending.")
 
 
-def _names_a_seed(database: Database, target: str) -> bool:
+def _names_a_seed(database: "Database", target: str) -> bool:
+    from autocomplete.seeding import revisions
+    from autocomplete.store import migrate
+
     if target in ("base", migrate.revisions()[0]):
         return False
     # A seed may have been given a number before the schema came to have it.
     with database.read(patience=10) as tx:
-        applied = seed_revisions.revision_id(target) in migrate.applied_seeds(tx)
+        applied = revisions.revision_id(target) in migrate.applied_seeds(tx)
     return applied or target not in migrate.revisions()
 
 
@@ -73,9 +84,12 @@ def _names_a_seed(database: Database, target: str) -> bool:
 @_seeds_option
 def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
     """Roll back the seed named TARGET, or take the schema to that revision or to "base"."""
+    from autocomplete.seeding import revisions
+    from autocomplete.store import catalog, migrate
+
     database = _open()
     if _names_a_seed(database, target):
-        seed_revisions.downgrade(database, _folder(seeds_dir), seed_revisions.revision_id(target))
+        revisions.downgrade(database, _folder(seeds_dir), revisions.revision_id(target))
         click.echo(f"Rolled back {target}. Remove its file, or the next upgrade applies it again.")
         return
     with database.exclusive() as tx:
@@ -95,7 +109,9 @@ def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
 @read_options
 def seed(name: str, path: str, collection: str, seeds_dir: str | None, **options: Any) -> None:
     """Write a seed revision that holds the searches of a file."""
-    target, reader = seed_revisions.write(
+    from autocomplete.seeding import revisions
+
+    target, reader = revisions.write(
         _folder(seeds_dir), name, path, collection, ReadOptions(**options)
     )
     note("\n".join([*reader.notes, f"{describe_skipped(reader.skipped)}."]))
@@ -106,6 +122,8 @@ def seed(name: str, path: str, collection: str, seeds_dir: str | None, **options
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Copy a live SQLite database, consistently, to FILE."""
+    from autocomplete.store import copying
+
     copying.backup(_open(), file)
     click.echo(f"Wrote {file}.")
 
@@ -114,6 +132,8 @@ def backup(file: Path) -> None:
 @click.argument("url")
 def copy(url: str) -> None:
     """Copy everything to the empty database at URL."""
+    from autocomplete.store import copying, migrate
+
     migrate.ensure_current(database := _open(), auto_migrate=False)
     click.echo(f"Copied everything, with {plural(copying.copy(database, _open(url)), 'sentence')}.")
 

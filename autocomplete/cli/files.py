@@ -2,16 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, get_args
 
 import click
-from rich.console import Console
-from rich.progress import Progress
 
-from autocomplete import evaluation, importing
 from autocomplete.cli.common import (
     collection_option,
     command,
@@ -25,15 +22,16 @@ from autocomplete.cli.common import (
     read_options,
 )
 from autocomplete.files.columns import ReadOptions
-from autocomplete.files.export import ExportFormat
-from autocomplete.results import ImportReport
-from autocomplete.rules.settings import CollectionSettings
+from autocomplete.results import ExportFormat, ImportReport
 
 _COMPARED = ("matches=prefix", "matches=prefix,word,typo,tail")
 
 
 @contextmanager
-def _progress_bar() -> Iterator[importing.OnProgress]:
+def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Reading", total=None)
@@ -121,6 +119,9 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score settings on your own LOG of searches. The stored history is not touched."""
+    from autocomplete import evaluation
+    from autocomplete.model.settings import CollectionSettings
+
     labels = compare if len(compare) > 1 else (_COMPARED[0], *(compare or _COMPARED[1:]))
     sets = {label: parse_pairs(label.split()) for label in labels}
     for settings in sets.values():

@@ -17,9 +17,8 @@ from autocomplete.cli.common import (
     print_table,
 )
 from autocomplete.errors import InvalidInputError
-from autocomplete.files.source import open_source
-from autocomplete.store.browsing import Order
-from autocomplete.text import EXACT, is_blank
+from autocomplete.model.text import EXACT, is_blank
+from autocomplete.results import Order
 
 
 @command()
@@ -80,6 +79,8 @@ def unpin(text: str, collection: str) -> None:
 
 
 def _block_texts(texts: tuple[str, ...], path: str | None, encoding: str | None) -> list[str]:
+    from autocomplete.files.source import open_source
+
     if not texts and path is None:
         raise click.UsageError("Give a TEXT, or --from FILE.")
     listed = list(texts)

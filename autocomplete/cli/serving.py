@@ -2,7 +2,6 @@
 
 import tempfile
 from dataclasses import asdict
-from importlib.resources import as_file, files
 
 import click
 
@@ -15,18 +14,21 @@ from autocomplete.cli.common import (
     open_history,
     print_json,
 )
-from autocomplete.rules.settings import MATCH_KINDS
-from autocomplete.service import Autocomplete
-from autocomplete.web import server
 
 
 @command()
 @click.option("--host", help="[default: 127.0.0.1]")
 @click.option("--port", type=int, help="[default: 8000]")
-@click.option("--workers", type=int, help="Processes, each with its own cache.  [default: 1]")
+@click.option("--workers", type=int, help="Processes, which share the caches.  [default: 1]")
 @click.option("--demo", is_flag=True, help="Use a temporary database of sample searches.")
 def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -> None:
     """Run the HTTP service until SIGTERM."""
+    from importlib.resources import as_file, files
+
+    from autocomplete.model.settings import MATCH_KINDS
+    from autocomplete.service import Autocomplete
+    from autocomplete.web import server
+
     settings = current_settings(host=host, port=port, workers=workers)
     if demo:
         temporary = tempfile.TemporaryDirectory(prefix="autocomplete-demo-")

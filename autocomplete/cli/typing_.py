@@ -6,10 +6,7 @@ import tty
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-
-from rich.console import Group
-from rich.live import Live
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from autocomplete.cli.common import (
     collection_option,
@@ -20,7 +17,9 @@ from autocomplete.cli.common import (
     print_json,
 )
 from autocomplete.errors import AutocompleteError
-from autocomplete.keystrokes import END_KEY, Typist
+
+if TYPE_CHECKING:
+    from autocomplete.keystrokes import Typist
 
 
 @command("type")
@@ -30,6 +29,8 @@ def type_(collection: str) -> None:
 
     From a pipe, it prints a JSON list for each character.
     """
+    from autocomplete.keystrokes import Typist
+
     history = open_history(collection)
     typist = Typist(
         partial(history.suggest, collection=collection),
@@ -67,7 +68,13 @@ def _single_keys() -> Iterator[Iterator[str]]:
         termios.tcsetattr(sys.stdin, termios.TCSADRAIN, saved)
 
 
-def _interact(typist: Typist) -> None:
+def _interact(typist: "Typist") -> None:
+    from rich.console import Group
+    from rich.live import Live
+    from rich.text import Text
+
+    from autocomplete.keystrokes import END_KEY
+
     def screen() -> Group:
         found = (Text(f"  {one_line(text)}", style="cyan") for text in typist.suggestions())
         return Group(Text(f"> {typist.typed}▏", style="bold"), *found)

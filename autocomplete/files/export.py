@@ -3,15 +3,13 @@
 import csv
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Literal, TextIO
+from typing import TextIO
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import SAMPLE
 from autocomplete.files.values import guard_formula, guard_tsv, kind_of, shown
 from autocomplete.store.records import Record
 from autocomplete.store.transaction import to_json
-
-ExportFormat = Literal["jsonl", "csv", "tsv"]
 
 SIGNATURES = (b'{"text":"', b'\xef\xbb\xbf"text","count"')
 """How our JSON Lines and CSV begin."""

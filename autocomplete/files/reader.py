@@ -12,8 +12,8 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.files import delimited, documents, export, totals, values, workbook
 from autocomplete.files.columns import Cells, Format, ReadOptions, Table, filled, normalize, width
 from autocomplete.files.source import Source
-from autocomplete.rules.validation import describe
-from autocomplete.text import EXACT, MAX_COUNT, Matching, is_blank
+from autocomplete.model.text import EXACT, MAX_COUNT, Matching, is_blank
+from autocomplete.model.validation import describe
 
 _BAD_ROWS_NAMED = 10
 _MAX_SUSPECTS = 20

@@ -10,7 +10,7 @@ from typing import Literal
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.totals import LABELS
-from autocomplete.text import MAX_COUNT
+from autocomplete.model.text import MAX_COUNT
 
 Kind = Literal["empty", "number", "date", "text"]
 

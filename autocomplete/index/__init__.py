@@ -1,1 +1,1 @@
-"""The trie and the searches over it. Pure: no SQL, no threads, no Flask."""
+"""Segments, the overlay, cache files and the kinds of match. It knows no database."""

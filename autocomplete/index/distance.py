@@ -4,7 +4,7 @@ An edit inserts, deletes or replaces a character, or swaps two neighbours; no ch
 twice (optimal string alignment).
 """
 
-from autocomplete.index.entries import FIELD
+_END = "\1"  # No text holds it.
 
 
 def begins_within(text: str, typed: str, edits: int) -> bool:
@@ -39,5 +39,5 @@ def matched_length(text: str, typed: str, edits: int) -> int:
     return next(
         length
         for length in lengths
-        if length <= len(text) and begins_within(text[:length] + FIELD, typed + FIELD, edits)
+        if length <= len(text) and begins_within(text[:length] + _END, typed + _END, edits)
     )

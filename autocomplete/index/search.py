@@ -1,91 +1,84 @@
 """A collection's visible sentences, and the suggestions that they give."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 
-from autocomplete.index.distance import matched_length
-from autocomplete.index.entries import FIELD, by_weight, make_entry, make_slot, read_entry, unpack
-from autocomplete.index.sorting import sort_in_batches
+from autocomplete.index import segment
+from autocomplete.index.arrays import Arrays
+from autocomplete.index.frozen import FrozenEntries
+from autocomplete.index.layers import Layers
+from autocomplete.index.matcher import Query
 from autocomplete.index.tails import Tails
-from autocomplete.index.trie import Trie
-from autocomplete.index.typos import Typos, allowed_edits
-from autocomplete.index.words import Words
+from autocomplete.model.blocks import MAX_TELLTALES
+from autocomplete.model.sentences import Entry
+from autocomplete.model.text import Matching, is_short
 from autocomplete.results import MatchKind, Suggestion
-from autocomplete.text import MAX_COUNT, MAX_LENGTH, Matching, is_short
-
-PINNED = MAX_COUNT + 1
-"""Added to a count, it makes a weight that outranks every count."""
-
-Item = tuple[str, str, int]
-"""A sentence's key, text and weight. A weight of 0 means that it is not to be suggested."""
-
-# One character can fold to eighteen, and the work of the other kinds grows with the square of a
-# text's length. Both limits are beyond what people type: 256 Hangul syllables fold to 1,280.
-MAX_FOLDED = 1280
-"""Prefixes are compared this far."""
-
-# Blocks can reject nearly every composed text, so the search for tails gives up.
-_MAX_TAILS_TRIED = 100
 
 
 class Index:
-    """One thread at a time may call `update`, while any number call the other methods."""
+    """A segment and what has changed since. One thread at a time may change it; any may read."""
 
-    def __init__(self, matching: Matching, items: Iterable[Item] = ()) -> None:
+    def __init__(self, matching: Matching, arrays: Arrays) -> None:
         self.matching = matching
-        fold = matching.fold
-        entries = (
-            make_entry(fold(text)[:MAX_FOLDED], key, text, weight) for key, text, weight in items
-        )
-        self._trie = Trie(sort_in_batches(entries))
-        self._words: Words | None = None
-        self._typos: Typos | None = None
-        self._tails: Tails | None = None
+        self.kinds: list[MatchKind] = arrays.header["kinds"]
+        """Those beyond `prefix` that the segment was built for."""
+        self._sentences = Layers(FrozenEntries(arrays, "sentences"))
+        self._matchers = {
+            kind: segment.MATCHERS[kind](arrays, self._sentences, matching) for kind in self.kinds
+        }
 
-    def add_kinds(self, kinds: Collection[str]) -> None:
-        """Build what the kinds of match other than `prefix` need."""
-        self._words = Words(self._trie) if "word" in kinds else None
-        self._typos = Typos(self._trie) if "typo" in kinds else None
-        self._tails = Tails(self._trie, self.matching) if "tail" in kinds else None
+    @classmethod
+    def of(
+        cls, matching: Matching, entries: Iterable[Entry] = (), kinds: Collection[str] = ()
+    ) -> "Index":
+        return cls(matching, Arrays(segment.build(entries, matching, kinds)))
 
     def __len__(self) -> int:
-        return self._trie.size
+        return len(self._sentences)
 
-    def update(self, items: Iterable[Item]) -> None:
-        changes = {}
-        for key, text, weight in items:
-            folded = self.matching.fold(text)[:MAX_FOLDED]
-            changes[make_slot(folded, key)] = (
-                make_entry(folded, key, text, weight) if weight else None
-            )
-        replaced = self._trie.update(changes)
-        for helper in (self._words, self._typos, self._tails):
-            if helper is not None:
-                helper.update(replaced)
+    @property
+    def frozen_size(self) -> int:
+        return len(self._sentences.frozen)
 
-    def get(self, key: str) -> Item | None:
-        found = self._trie.top(make_slot(self.matching.fold(key)[:MAX_FOLDED], key), 1)
-        return read_entry(found[0])[1:] if found else None
+    @property
+    def changes(self) -> int:
+        """About how many sentences differ from the segment."""
+        return self._sentences.changes
 
-    def items_holding(self, parts: Collection[str]) -> Iterator[Item]:
-        """At least those sentences whose folded form holds one of the parts."""
-        leaves = self._trie.leaves()
-        if len(parts) <= 100:  # Beyond that, filtering costs more than it saves.
-            cut = [leaf for leaf in leaves if len(leaf) > MAX_FOLDED and not leaf.isascii()]
-            leaves = list({leaf for part in parts for leaf in leaves if part in leaf}.union(cut))
-        for leaf in leaves:
-            for entry in unpack(leaf):
-                if len(parts) > 100 or len(entry) > MAX_FOLDED or any(p in entry for p in parts):
-                    yield read_entry(entry)[1:]
+    def get(self, key: str) -> Entry | None:
+        return self._sentences.get(self.matching.fold(key), key)
+
+    def set(self, key: str, entry: Entry | None) -> None:
+        folded = entry.folded if entry else self.matching.fold(key)
+        old = self._sentences.replace(folded, key, entry)
+        if old != entry:
+            for matcher in self._matchers.values():
+                matcher.update(old, entry)
+            self._sentences.publish()
+
+    def give_up_tails(self) -> None:
+        """They are the one kind for which hiding a sentence takes memory."""
+        self._matchers = {kind: each for kind, each in self._matchers.items() if kind != "tail"}
+
+    def holding(self, parts: Collection[str]) -> Iterator[Entry]:
+        """At least those sentences whose folded form holds one of the parts; also former ones."""
+        frozen = self._sentences.frozen
+        ids: Iterable[int] = range(len(frozen))
+        if len(parts) <= MAX_TELLTALES and all(parts):
+            ids = chain.from_iterable(map(frozen.holding, parts))
+        return chain(self._sentences.overlay, map(frozen.entry, ids))
+
+    def rank(self, entry: Entry, typed: str) -> int:
+        """Its place among the prefix matches, from 1."""
+        return 1 + self._sentences.count_better(entry, self.matching.fold_prefix(typed))
 
     def starting_with(self, typed: str, limit: int) -> list[Suggestion]:
-        prefix = self.matching.fold_prefix(typed)[:MAX_FOLDED]
-        end = len(prefix)
-        found = []
-        for entry in self._trie.top(prefix, limit):
-            folded, _, text, weight = entry.split(FIELD)
-            marked = end if text.isascii() else self.matching.locate(text, end)
-            found.append(Suggestion(text or folded, int(weight) & MAX_COUNT, "prefix", (0, marked)))
+        prefix = self.matching.fold_prefix(typed)
+        end, found = len(prefix), []
+        for entry in self._sentences.best(prefix, limit):
+            text = entry.text
+            marked = end if text.isascii() else self.matching.locate(text, entry.folded, end)
+            found.append(Suggestion(text, entry.times, "prefix", (0, marked)))
         return found
 
     def fill(
@@ -97,50 +90,31 @@ class Index:
         blocked: Callable[[str], object],
     ) -> None:
         """Fill the empty places after the prefix matches with the other kinds."""
-        prefix = self.matching.fold_prefix(typed)
-        if not prefix or not is_short(prefix):
+        matching, matchers = self.matching, self._matchers
+        query = Query(matching.clean_prefix(typed), matching.fold_prefix(typed))
+        if not query.folded or not is_short(query.folded):
             return
-        words = self._word_matches(prefix) if "word" in kinds else ()
-        typos = self._typo_matches(prefix, limit) if "typo" in kinds else ()
-        tails = self._tail_matches(typed, prefix, found, blocked) if "tail" in kinds else ()
-        # Known words are unlikely to be mistyped. docs/matching.md has the figures.
-        plausible = self._tails and self._tails.knows_words(prefix)
-        others = chain(words, tails, typos) if plausible else chain(words, typos, tails)
-        key = self.matching.key
-        keys = {key(suggestion.text) for suggestion in found}
-        for suggestion in others:
-            if key(suggestion.text) not in keys:
-                keys.add(key(suggestion.text))
-                found.append(suggestion)
+        keys = {matching.key(each.text) for each in found}
+        folded = {matching.fold(each.text) for each in found}
+        for kind in self._order(query):
+            for match in matchers[kind].search(query) if kind in kinds and kind in matchers else ():
+                key = matching.key(match.text)
+                if key in keys or (
+                    kind == "tail" and (match.folded in folded or blocked(match.text))
+                ):
+                    continue
+                keys.add(key)
+                folded.add(match.folded)
+                start, end = (
+                    matching.locate(match.text, match.folded, at) for at in (match.start, match.end)
+                )
+                found.append(Suggestion(match.text, match.times, kind, (start, end)))
                 if len(found) == limit:
                     return
 
-    def _suggestion(self, entry: str, kind: MatchKind, start: int, end: int) -> Suggestion:
-        _, _, text, weight = read_entry(entry)
-        marked = self.matching.locate(text, start), self.matching.locate(text, end)
-        return Suggestion(text, weight & MAX_COUNT, kind, marked)
-
-    def _word_matches(self, prefix: str) -> Iterator[Suggestion]:
-        for entry, start in self._words.search(prefix) if self._words else ():
-            yield self._suggestion(entry, "word", start, start + len(prefix))
-
-    def _typo_matches(self, prefix: str, limit: int) -> Iterator[Suggestion]:
-        if self._typos is None:
-            return
-        for edits in range(1, allowed_edits(prefix) + 1):
-            for entry in sorted(self._typos.search(prefix, edits, limit), key=by_weight)[:limit]:
-                end = matched_length(entry.partition(FIELD)[0], prefix, edits)
-                yield self._suggestion(entry, "typo", 0, end)
-
-    def _tail_matches(
-        self, typed: str, prefix: str, found: list[Suggestion], blocked: Callable[[str], object]
-    ) -> Iterator[Suggestion]:
-        if self._tails is None:
-            return
-        matching = self.matching
-        texts = self._tails.search(matching.clean_prefix(typed), prefix)
-        for text in islice(texts, _MAX_TAILS_TRIED):
-            folded = matching.fold(text)
-            known = any(folded == matching.fold(other.text) for other in found)
-            if not known and len(text) <= MAX_LENGTH and not blocked(text):
-                yield Suggestion(text, None, "tail", (0, matching.locate(text, len(prefix))))
+    def _order(self, query: Query) -> Iterator[MatchKind]:
+        yield "word"
+        # Known words are unlikely to be mistyped. docs/benchmarks.md has the figures.
+        tails = self._matchers.get("tail")
+        plausible = isinstance(tails, Tails) and tails.knows_words(query.folded)
+        yield from ("tail", "typo") if plausible else ("typo", "tail")

@@ -2,100 +2,93 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from autocomplete.index.entries import (
-    by_weight,
-    make_slot,
-    read_entry,
-    slot_of,
-    unpack,
-    weight_of,
-)
-from autocomplete.index.sorting import sort_in_batches
-from autocomplete.index.trie import Trie
-from autocomplete.text import MAX_COUNT, Matching, later_word_starts
+from autocomplete.index import frozen
+from autocomplete.index.arrays import Array, Arrays
+from autocomplete.index.frozen import FrozenEntries
+from autocomplete.index.layers import Layers
+from autocomplete.index.matcher import Match, Matcher, Query
+from autocomplete.model.sentences import Entry, rank_of
+from autocomplete.model.text import MAX_LENGTH, Matching, later_word_starts
 
-
-def _summed(batches: Iterable[list[str]]) -> Iterator[list[str]]:
-    """Join neighbouring entries of one slot into one, with the sum of their weights."""
-    slot, total = "", 0
-    for batch in batches:
-        merged = []
-        for entry in batch:
-            if not slot or not entry.startswith(slot):
-                if slot:
-                    merged.append(f"{slot}\1{total}")
-                slot, total = slot_of(entry), 0
-            total += weight_of(entry)
-        yield merged
-    if slot:
-        yield [f"{slot}\1{total}"]
+_MAX_TRIED = 100  # Blocks can reject nearly every composed text, so the search gives up.
+_MAX_SHARE = 2**36  # Of one sentence in an ending's count, so that the sum stays a valid count.
 
 
-class Tails:
-    """An ending weighs the sum of the counts of the sentences that it ends.
+def _endings(sentence: Entry, matching: Matching) -> Iterator[tuple[str, str]]:
+    """From each later word on: folded, and as shown."""
+    for start in later_word_starts(sentence.folded):
+        yield (
+            sentence.folded[start:],
+            sentence.text[matching.locate(sentence.text, sentence.folded, start) :],
+        )
 
-    Its key is its shown text. Whole sentences are endings too, but are read from their own trie.
-    """
 
-    def __init__(self, sentences: Trie, matching: Matching) -> None:
+def _share(sentence: Entry | None) -> int:
+    return min(sentence.times, _MAX_SHARE) or 1 if sentence else 0
+
+
+def _ending(folded: str, text: str, count: int) -> Entry:
+    return Entry(rank_of(count, pinned=False), folded, key=text, text=text, times=count)
+
+
+class Tails(Matcher):
+    """An ending counts the sum of the sentences that it ends. Whole sentences are endings too."""
+
+    @staticmethod
+    def build(
+        entries: Sequence[Entry], built: dict[str, Array], matching: Matching
+    ) -> dict[str, Array]:
+        counts: Counter[tuple[str, str]] = Counter()
+        for sentence in entries:
+            share = _share(sentence)
+            for ending in _endings(sentence, matching):
+                counts[ending] = counts.get(ending, 0) + share
+        endings = [_ending(folded, text, count) for (folded, text), count in counts.items()]
+        del counts
+        frozen.sort(endings)
+        return frozen.build("tails", endings)
+
+    def __init__(self, arrays: Arrays, sentences: Layers, matching: Matching) -> None:
         self._sentences = sentences
         self._matching = matching
-        endings = (
-            f"{slot}\1{weight}"
-            for leaf in sentences.leaves()
-            for entry in unpack(leaf)
-            for slot, weight in self._endings(entry)
-        )
-        self._trie = Trie(_summed(sort_in_batches(endings)))
+        self._endings = Layers(FrozenEntries(arrays, "tails"))
 
-    def _endings(self, entry: str) -> list[tuple[str, int]]:
-        folded, _, text, weight = read_entry(entry)
-        locate, count = self._matching.locate, weight & MAX_COUNT or 1
-        return [
-            (make_slot(folded[start:], text[locate(text, start) :]), count)
-            for start in later_word_starts(folded)
-        ]
-
-    def update(self, replaced: list[tuple[str | None, str | None]]) -> None:
-        deltas: Counter[str] = Counter()
-        for old, new in replaced:
-            for entry, sign in ((old, -1), (new, 1)):
-                for slot, weight in self._endings(entry) if entry else ():
-                    deltas[slot] += sign * weight
-        changes = {}
-        for slot, delta in deltas.items():
-            total = delta + sum(map(weight_of, self._trie.top(slot, 1)))
-            changes[slot] = f"{slot}\1{total}" if total else None
-        self._trie.update(changes)
+    def update(self, old: Entry | None, new: Entry | None) -> None:
+        changes: Counter[tuple[str, str]] = Counter()
+        for sentence, share in ((old, -_share(old)), (new, _share(new))):
+            for ending in _endings(sentence, self._matching) if sentence else ():
+                changes[ending] += share
+        for (folded, text), change in changes.items():
+            before = self._endings.get(folded, text)
+            count = change + (before.times if before else 0)
+            self._endings.replace(folded, text, _ending(folded, text, count) if count else None)
+        self._endings.publish()
 
     def knows_words(self, prefix: str) -> bool:
         """Whether each finished word of the prefix is in some sentence."""
-        tries = self._trie, self._sentences
-        return all(
-            any(trie.has(word + end) for trie in tries for end in " \1")
-            for word in set(prefix.split(" ")[:-1])
-        )
+        finished = set(prefix.split(" ")[:-1])
+        return all(self._endings.has_word(w) or self._sentences.has_word(w) for w in finished)
 
-    def search(self, typed: str, prefix: str) -> Iterator[str]:
-        """Composed texts, from the longest ending to the shortest. They may repeat.
+    def search(self, query: Query) -> Iterator[Match]:
+        for text in islice(self._composed(query), _MAX_TRIED):
+            if len(text) <= MAX_LENGTH:
+                yield Match(text, self._matching.fold(text), None, 0, len(query.folded))
 
-        `typed` is clean and `prefix` is its folded form. All words but the last stay as typed.
-        """
-        locate = self._matching.locate
+    def _composed(self, query: Query) -> Iterator[str]:
+        """From the longest ending to the shortest. All words but the last stay as typed."""
+        locate, prefix = self._matching.locate, query.folded
         starts = later_word_starts(prefix)
-        last = len(prefix) if prefix[-1:].isspace() else max(starts, default=0)
-        kept = typed[: locate(typed, last)]
+        last_word = len(prefix) if prefix[-1:].isspace() else max(starts, default=0)
+        kept = query.typed[: locate(query.typed, prefix, last_word)]
         for start in [0, *starts]:
             end = prefix[start:]
-            whole = map(_as_ending, self._sentences.ranked(end) if start else ())
-            for entry in heapq.merge(whole, self._trie.ranked(end), key=by_weight):
-                folded, text, _, _ = read_entry(entry)
-                if folded != end:
-                    yield kept + text[locate(text, last - start) :]
-
-
-def _as_ending(sentence: str) -> str:
-    folded, _, text, weight = read_entry(sentence)
-    return f"{make_slot(folded, text)}\1{weight}"
+            sentences = self._sentences.ranked(end) if start else ()
+            whole = (sentence._replace(key=sentence.text) for sentence in sentences)
+            for ending in heapq.merge(whole, self._endings.ranked(end)):
+                if ending.folded != end:
+                    yield (
+                        kept + ending.text[locate(ending.text, ending.folded, last_word - start) :]
+                    )

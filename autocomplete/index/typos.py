@@ -1,173 +1,213 @@
-"""`typo` matches: walking the sentences' trie while spending edits.
+"""`typo` matches: the sentences that begin within one or two edits of what was typed.
 
-A plain walk is slow near the root, where an edit must try thousands of children and two edits
-millions of pairs. Two small maps over the sentences' first eight characters avoid that:
-
-- `_initials` gives the first characters that occur before characters 2 to 4.
-- `_stems` gives the *stems* (first four characters) that occur before characters 5 to 8.
-
-The walk spends at most one edit in the stem. With both there, the rest was typed right, and
-`_stems` finds the stem from it.
+The first `LEVELS` characters of all sentences are stored as a trie, an array for each level. The
+walk takes a whole level at a time through the automaton. Where it gets to the bottom alive, it
+goes on in the texts themselves, as it does from the start for the overlay.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from autocomplete.index.distance import begins_within
-from autocomplete.index.entries import END, FIELD, unpack
-from autocomplete.index.trie import BURST, Trie
+import numpy as np
 
-STEM = 4
+from autocomplete.index.arrays import Array, Arrays, narrow
+from autocomplete.index.automaton import DEAD, automaton
+from autocomplete.index.distance import begins_within, matched_length
+from autocomplete.index.layers import Layers
+from autocomplete.index.matcher import Match, Matcher, Query
+from autocomplete.index.sorted_texts import ascending
+from autocomplete.model.sentences import Entry
+from autocomplete.model.text import Matching
+
+LEVELS = 8
+
+_CHARACTERS_PER_EDIT = 4
+_MAX_EDITS = 2
+_FEW = 12  # Up to this many texts, checking each is quicker than a step with numpy.
+
+# A character is its UTF-8 bytes as one number. The bytes 0 and 1 end a text, and are never passed.
+_WIDTHS = np.array([0, 0] + [1] * 190 + [2] * 32 + [3] * 16 + [4] * 16)
+_MASKS = ((1 << 8 * _WIDTHS) - 1).astype(np.uint32)
+_END = 0
+_NO_CHARACTER = 2**32 - 1
+_NONE = np.zeros(0, np.intp)
 
 
-def allowed_edits(prefix: str) -> int:
-    return min(len(prefix) // STEM, 2)
+class _Level(NamedTuple):
+    characters: Array
+    """Of each node, by its place in the alphabet."""
+    positions: Array
+    """Of each node's first sentence, and of the end."""
+    children: Array
+    """The first of each node of the level above, and the end."""
 
 
-class Typos:
-    def __init__(self, sentences: Trie) -> None:
-        self._trie = sentences
-        self._initials: dict[str, str] = {}
-        self._stems: dict[str, str] = {}
-        for leaf in sentences.leaves():
-            for head in {entry[: 2 * STEM].partition(FIELD)[0] for entry in unpack(leaf)}:
-                for table, key, item, _ in self._listings(head):
-                    if item not in (listed := table.get(key, "")):
-                        table[key] = listed + item
+def _read(texts: Array, cursors: Array) -> tuple[Array, Array]:
+    """The character at each cursor, and the cursors after them."""
+    four_bytes: Array = np.ndarray((len(texts) - 3,), "<u4", texts.data, strides=(1,))
+    first = texts[cursors]
+    return four_bytes[cursors] & _MASKS[first], cursors + _WIDTHS[first]
 
-    def _listings(self, head: str) -> Iterator[tuple[dict[str, str], str, str, str]]:
-        if len(head) >= STEM:
-            yield self._initials, head[1:STEM], head[0], head[:STEM]
-        if len(head) == 2 * STEM:
-            yield self._stems, head[STEM:], head[:STEM] + END, head
 
-    def update(self, replaced: list[tuple[str | None, str | None]]) -> None:
-        for old, new in replaced:
-            if old and new:
-                continue
-            head = (new or old or "")[: 2 * STEM].partition(FIELD)[0]
-            for table, key, item, prefix in self._listings(head):
-                listed = table.get(key, "")
-                if new and item not in listed:
-                    table[key] = listed + item
-                elif not new and not self._trie.has(prefix):
-                    if remaining := listed.replace(item, ""):
-                        table[key] = remaining
-                    else:
-                        table.pop(key, None)
-
-    def search(self, typed: str, edits: int, limit: int) -> set[str]:
-        """Entries that need an edit and at most `edits`, among them the `limit` best."""
-        walk = _Walk(self._trie, self._initials)
-        walk.run("", typed, edits, 0)
-        if edits == 2:
-            guesses = _Walk(self._trie, self._initials)
-            self._guess_stems(typed, guesses)
-            walk.prefixes |= {
-                prefix for prefix in guesses.prefixes if begins_within(prefix, typed, 2)
-            }
-        return {entry for prefix in walk.prefixes for entry in self._best(prefix, typed, limit)}
-
-    def _best(self, prefix: str, typed: str, limit: int) -> Iterator[str]:
-        """The best entries under the prefix, leaving out those that match without an edit."""
-        trie = self._trie
-        while typed.startswith(prefix) and prefix != typed:
-            cell = trie.descend(prefix)
-            if not isinstance(cell, tuple):
-                yield from (e for e in trie.top(prefix, BURST) if not e.startswith(typed))
-                return
-            for other in cell[0].replace(typed[len(prefix)], ""):
-                yield from trie.top(prefix + other, limit)
-            prefix += typed[len(prefix)]
-        if not prefix.startswith(typed):
-            yield from trie.top(prefix, limit)
-
-    def _guess_stems(self, typed: str, guesses: "_Walk") -> None:
-        """Collect all prefixes that need two edits in the stem, along with some that need more."""
-        # The stem was typed as two to six characters; a swap may also straddle its end.
-        rests = [(end, typed[end:]) for end in range(2, 7)]
-        rests += [(end + 1, typed[end - 1] + typed[end + 1 :]) for end in range(3, 6)]
-        for end, rest in rests:
-            near = typed[:end]
-            for stem in self._stems.get(rest[:STEM], "").split(END)[:-1]:
-                # Two edits leave two of its characters.
-                kept = (stem[0] in near) + (stem[1] in near) + (stem[2] in near) + (stem[3] in near)
-                if kept >= 2 and self._trie.has(stem + rest):
-                    guesses.prefixes.add(stem + rest)
-        if len(typed) < 6 + STEM:
-            # Extra characters can leave too short a rest to look up; try without each.
-            for extra in range(STEM + 1):
-                guesses.run("", typed[:extra] + typed[extra + 1 :], 1, 0)
+def _ranges(bounds: Array, which: Array) -> tuple[Array, Array]:
+    """For each of `which`, the numbers from its bound up to the next; and how many those are."""
+    ends = bounds[1:].take(which).astype(np.intp)
+    lengths = ends - bounds.take(which)
+    numbers = (ends - lengths.cumsum()).repeat(lengths)
+    numbers += np.arange(len(numbers))
+    return numbers, lengths
 
 
 class _Walk:
-    """Collects prefixes under which every sentence matches."""
+    def __init__(self, typed: str, edits: int) -> None:
+        self._typed, self._edits = typed, edits
+        self._automaton = automaton(edits)
+        codes = [int.from_bytes(character.encode(), "little") for character in typed]
+        self._codes = [_NO_CHARACTER] * edits + codes
+        self.start = self._automaton.start
 
-    def __init__(self, trie: Trie, initials: dict[str, str]) -> None:
-        self.prefixes: set[str] = set()
-        self._trie = trie
-        self._initials = initials
-        self._seen: set[tuple[str, str]] = set()
+    def _window(self, depth: int) -> list[int]:
+        return self._codes[depth : depth + 2 * self._edits + 1]
 
-    def run(self, done: str, rest: str, edits: int, depth: int) -> None:
-        """Match `rest` after the sentence prefix `done`, whose first `depth` lead to a node."""
-        cell = self._trie.descend(done, depth)
-        while isinstance(cell, tuple):
-            if len(rest) <= edits:
-                self.prefixes.add(done)
-                return
-            if edits == 1:
-                self._spend_last(done, cell[0], rest)
+    def _step(self, states: Array, equal: Array, depth: int) -> tuple[Array, Array]:
+        """The states after the character at that depth, and the indexes that match with it.
+
+        Those that match are dead from then on, since all that follows matches too.
+        """
+        states += equal
+        states = self._automaton.following.take(states)
+        whole = len(self._typed) - (depth + 1) + self._edits  # The bit for all that was typed.
+        if whole > 2 * self._edits:
+            return states, _NONE
+        [matching] = (self._automaton.within.take(states) & 1 << whole).nonzero()
+        states[matching if whole else ...] = DEAD
+        return states, matching
+
+    def through_levels(
+        self, levels: Sequence[_Level], alphabet: Mapping[int, int]
+    ) -> tuple[list[Array], Array, Array]:
+        """The positions that match, and those still undecided with their states."""
+        matched = []
+        nodes, states = _NONE, np.full(1, self.start)
+        for depth, level in enumerate(levels):
+            equal = np.zeros(len(alphabet), np.uint8)
+            equal[alphabet[_END]] = self._automaton.ended
+            for bit, code in enumerate(self._window(depth)):
+                if code in alphabet:
+                    equal[alphabet[code]] |= 1 << bit
+            if whole_level := len(states) == len(level.children) - 1:
+                characters, fan_out = level.characters, np.diff(level.children)
             else:
-                self._spend_first(done, cell[0], rest)
-            done, rest = done + rest[0], rest[1:]
-            cell = self._trie.descend(done, len(done) - 1)
-        if cell:
-            self._scan(cell, done, rest, edits)
+                nodes, fan_out = _ranges(level.children, nodes)
+                characters = level.characters.take(nodes)
+            states, matching = self._step(states.repeat(fan_out), equal.take(characters), depth)
+            if len(matching):
+                matched.append(
+                    _ranges(level.positions, matching if whole_level else nodes[matching])[0]
+                )
+            [alive] = (states != DEAD).nonzero()
+            nodes, states = alive if whole_level else nodes.take(alive), states.take(alive)
+            if not len(nodes):
+                return matched, _NONE, _NONE
+        undecided, sizes = _ranges(level.positions, nodes)
+        return matched, undecided, states.repeat(sizes)
 
-    def _options(self, done: str, children: str, rest: str) -> str:
-        """The characters worth trying in place of, or in front of, the next typed one."""
-        if done:
-            return children.replace(FIELD, "")
-        return "".join({*self._initials.get(rest[1:STEM], ""), *self._initials.get(rest[:3], "")})
+    def through_texts(
+        self, texts: Array, cursors: Array, states: Array, depth: int
+    ) -> tuple[list[Array], Array]:
+        """The indexes of the cursors that match, and of the few that are left to check.
 
-    def _spend_first(self, done: str, children: str, rest: str) -> None:
-        moves = [(done, rest[1:]), (done + rest[1::-1], rest[2:])]
-        for option in self._options(done, children, rest):
-            moves.append((done + option, rest))
-            if option != rest[0]:
-                moves.append((done + option, rest[1:]))
-        for edited, left in moves:
-            if (unedited := STEM - len(edited)) > 0:
-                edited, left = edited + left[:unedited], left[unedited:]
-            # Repeated letters lead to one state in many ways.
-            if (edited, left) not in self._seen:
-                self._seen.add((edited, left))
-                self.run(edited, left, 1, len(done))
+        The cursors are at the start of their texts, and the states are those at that depth.
+        """
+        matched, indexes = [], np.arange(len(cursors))
+        for _ in range(depth if len(indexes) > _FEW else 0):
+            cursors = cursors + _WIDTHS[texts[cursors]]
+        while len(indexes) > _FEW:
+            characters, cursors = _read(texts, cursors)
+            equal = (characters == _END) * self._automaton.ended
+            for bit, code in enumerate(self._window(depth)):
+                equal[characters == code] |= 1 << bit
+            states, matching = self._step(states, equal, depth)
+            matched.append(indexes[matching])
+            [alive] = (states != DEAD).nonzero()
+            indexes, cursors, states = indexes[alive], cursors[alive], states[alive]
+            depth += 1
+        return matched, indexes
 
-    def _spend_last(self, done: str, children: str, rest: str) -> None:
-        get, has, depth, after = self._trie.cells.get, self._trie.has, len(done), rest[1:]
-        edited = [done + after, done + rest[1::-1] + rest[2:]]
-        for option in self._options(done, children, rest):
-            child = get(done + option, ())
-            if type(child) is tuple or after in child:
-                edited += (done + option + after, done + option + rest)
-        for prefix in edited:
-            if has(prefix, depth):
-                self.prefixes.add(prefix)
+    def matches(self, entry: Entry) -> bool:
+        return begins_within(entry.folded, self._typed, self._edits)
 
-    def _scan(self, leaf: str, done: str, rest: str, edits: int) -> None:
-        start = END + done
-        if start not in leaf:
-            return
-        # Of edits + 1 pieces with gaps between them, one is untouched, even by swaps.
-        size = (len(rest) - edits) // (edits + 1)
-        if size > 0 and not (
-            start + rest[:size] in leaf
-            or rest[edits * (size + 1) :] in leaf
-            or (edits == 2 and rest[size + 1 : 2 * size + 1] in leaf)
-        ):
-            return
-        for entry in leaf.split(start)[1:]:
-            ending = entry.partition(FIELD)[0]
-            if begins_within(ending, rest, edits):
-                self.prefixes.add(f"{done}{ending}\1")
+
+class Typos(Matcher):
+    @staticmethod
+    def build(
+        entries: Sequence[Entry], built: dict[str, Array], matching: Matching
+    ) -> dict[str, Array]:
+        texts, size = built["sentences.records"], len(entries)
+        cursors = built["sentences.starts"][built["sentences.ids"]].astype(np.int64)
+        begins_node = np.arange(size) == 0
+        arrays, codes, above = {}, [], np.array([0, size])
+        for depth in range(LEVELS):
+            characters, cursors = _read(texts, cursors)
+            begins_node[1:] |= characters[1:] != characters[:-1]
+            positions = np.append(np.flatnonzero(begins_node), size)
+            codes.append(characters[positions[:-1]])
+            arrays[f"typos.{depth}.positions"] = narrow(positions)
+            arrays[f"typos.{depth}.children"] = narrow(np.searchsorted(positions, above))
+            above = positions
+        arrays["typos.alphabet"] = alphabet = np.unique(np.concatenate([[_END], *codes]))
+        for depth, level in enumerate(codes):
+            arrays[f"typos.{depth}.characters"] = narrow(np.searchsorted(alphabet, level))
+        return arrays
+
+    def __init__(self, arrays: Arrays, sentences: Layers, matching: Matching) -> None:
+        self._sentences = sentences
+        self._alphabet = {code: n for n, code in enumerate(arrays.numbers("typos.alphabet"))}
+        self._levels = [
+            _Level(*(arrays.array(f"typos.{depth}.{part}") for part in _Level._fields))
+            for depth in range(LEVELS)
+        ]
+
+    def update(self, old: Entry | None, new: Entry | None) -> None:
+        """It reads the sentences' own overlay."""
+
+    def search(self, query: Query) -> Iterator[Match]:
+        """Fewer edits first."""
+        typed, sentences = query.folded, self._sentences
+        for edits in range(1, min(len(typed) // _CHARACTERS_PER_EDIT, _MAX_EDITS) + 1):
+            walk, version = _Walk(typed, edits), sentences.version
+            recent = sorted(e for e in self._in_overlay(walk) if not e.folded.startswith(typed))
+            for entry in sentences.merge(version, self._in_segment(walk, typed), [recent]):
+                end = matched_length(entry.folded, typed, edits)
+                yield Match(entry.text, entry.folded, entry.times, 0, end)
+
+    def _in_segment(self, walk: _Walk, typed: str) -> Iterator[int]:
+        """Ids, best first, without those that need no edit."""
+        frozen = self._sentences.frozen
+        if not len(frozen):
+            return iter(())
+        ids = frozen.texts.ids
+        matched, undecided, states = walk.through_levels(self._levels, self._alphabet)
+        cursors = frozen.starts[ids[undecided]].astype(np.int64)
+        later, unchecked = walk.through_texts(frozen.records, cursors, states, LEVELS)
+        checked = [each for each in undecided[unchecked] if walk.matches(frozen.entry(ids[each]))]
+        positions = np.concatenate(
+            [*matched, *(undecided[each] for each in later), np.array(checked, np.int64)]
+        )
+        start, end = frozen.texts.span(typed.encode())
+        return ascending(ids[positions[(positions < start) | (positions >= end)]])
+
+    def _in_overlay(self, walk: _Walk) -> list[Entry]:
+        chunks = self._sentences.overlay.chunks()
+        entries: list[Entry] = []
+        for chunk in chunks:
+            entries += chunk.entries
+        if len(entries) <= _FEW:
+            return list(filter(walk.matches, entries))
+        joined = b"".join([b"\0", *(chunk.folded_texts() for chunk in chunks), bytes(3)])
+        texts = np.frombuffer(joined, np.uint8)
+        cursors = np.flatnonzero(texts == 0)[: len(entries)] + 1
+        states = np.full(len(entries), walk.start)
+        matched, unchecked = walk.through_texts(texts, cursors, states, 0)
+        found = [entries[index] for indexes in matched for index in indexes.tolist()]
+        return found + [entries[index] for index in unchecked if walk.matches(entries[index])]

@@ -1,46 +1,47 @@
-"""`word` matches: a second trie that holds each sentence once for every later word."""
+"""`word` matches: each sentence is filed once more under every later word's ending."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from autocomplete.index.entries import FIELD, slot_of, unpack
-from autocomplete.index.sorting import sort_in_batches
-from autocomplete.index.trie import Trie
-from autocomplete.text import later_word_starts
+import numpy as np
 
-
-def _rotations(entry: str) -> list[str]:
-    """The sentence's entry, with its folded text cut at a word and the end moved to the front."""
-    folded, rest = entry.split(FIELD, 1)
-    return [f"{folded[start:]}\1{folded[:start]}\1{rest}" for start in later_word_starts(folded)]
-
-
-def _by_sentence(rotation: str) -> tuple[int, str]:
-    """Rank as the sentence does, whichever word matched."""
-    ending, beginning, rest = rotation.split(FIELD, 2)
-    return -int(rest.rpartition(FIELD)[2]), f"{beginning}{ending}\1{rest}\1{beginning}"
+from autocomplete.index import sorted_texts
+from autocomplete.index.arrays import Array, Arrays
+from autocomplete.index.layers import Layers
+from autocomplete.index.matcher import Match, Matcher, Query
+from autocomplete.index.overlay import Overlay
+from autocomplete.index.sorted_texts import FIELD, SortedTexts
+from autocomplete.model.sentences import Entry
+from autocomplete.model.text import Matching, later_word_starts
 
 
-class Words:
-    def __init__(self, sentences: Trie) -> None:
-        rotations = (
-            rotation
-            for leaf in sentences.leaves()
-            for entry in unpack(leaf)
-            for rotation in _rotations(entry)
-        )
-        self._trie = Trie(sort_in_batches(rotations), _by_sentence)
+class Words(Matcher):
+    @staticmethod
+    def build(
+        entries: Sequence[Entry], built: dict[str, Array], matching: Matching
+    ) -> dict[str, Array]:
+        endings, positions = [], []
+        for position, entry in enumerate(entries):
+            for start in later_word_starts(entry.folded):
+                endings.append(entry.folded[start:].encode() + FIELD)
+                positions.append(position)
+        order = sorted(range(len(endings)), key=endings.__getitem__)
+        ids = built["sentences.ids"][np.array(positions, np.int64)[order]]
+        return sorted_texts.build("words", [endings[each] for each in order], ids)
 
-    def update(self, replaced: list[tuple[str | None, str | None]]) -> None:
-        self._trie.update(
-            {
-                slot_of(rotation): rotation if new else None
-                for old, new in replaced
-                for rotation in _rotations(new or old or "")
-            }
-        )
+    def __init__(self, arrays: Arrays, sentences: Layers, matching: Matching) -> None:
+        self._sentences = sentences
+        self._frozen = SortedTexts(arrays, "words")
+        self._overlay = Overlay()
 
-    def search(self, prefix: str) -> Iterator[tuple[str, int]]:
-        """Sentences' entries, best first, each with the offset of a word that matches."""
-        for rotation in self._trie.ranked(prefix):
-            ending, beginning, rest = rotation.split(FIELD, 2)
-            yield f"{beginning}{ending}\1{rest}", len(beginning)
+    def update(self, old: Entry | None, new: Entry | None) -> None:
+        if entry := new or old:
+            for start in later_word_starts(entry.folded):
+                self._overlay.set(entry.folded[start:], entry.key, new)
+
+    def search(self, query: Query) -> Iterator[Match]:
+        prefix = query.folded
+        version, runs = self._sentences.version, self._overlay.runs(prefix)
+        for entry in self._sentences.merge(version, self._frozen.ranked(prefix.encode()), runs):
+            folded = entry.folded
+            start = next(at for at in later_word_starts(folded) if folded.startswith(prefix, at))
+            yield Match(entry.text, folded, entry.times, start, start + len(prefix))

@@ -1,1 +1,1 @@
-"""The running process: its caches, and the threads that write to and follow the database."""
+"""The running process: its replicas, and the threads that write to and follow the database."""

@@ -1,4 +1,4 @@
-"""Group commit: one thread merges all waiting commits into one transaction per collection."""
+"""Group commit: one thread merges all waiting commits, to any collections, into one transaction."""
 
 import copy
 import threading
@@ -9,8 +9,9 @@ from functools import partial
 from autocomplete.errors import AutocompleteError, DatabaseUnavailableError, RefusedAtOnceError
 from autocomplete.log import log, report
 from autocomplete.results import Committed
+from autocomplete.store import commits
 from autocomplete.store.change import Change
-from autocomplete.store.commits import CommitRequest, learn
+from autocomplete.store.commits import Answer, CommitRequest
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
 from autocomplete.store.transaction import CHUNK
@@ -18,19 +19,32 @@ from autocomplete.store.transaction import CHUNK
 # Busy callers come straight back. Without a moment's wait for them they split into two groups
 # that take turns, and every transaction carries half of what it could.
 _GATHER_SECONDS = 0.002
+# The longest that commits to other collections wait behind one to a locked collection.
+_LOCK_SECONDS = 0.25
+_LOCKED_PAUSE_SECONDS = 0.005
 
 
 class Ticket:
     """A commit that waits for its answer."""
 
-    __slots__ = ("answer", "attempt", "collection", "done", "expires_at", "request", "shown")
+    __slots__ = (
+        "answer",
+        "attempt",
+        "change",
+        "collection",
+        "done",
+        "expires_at",
+        "request",
+        "shown",
+    )
 
     def __init__(self, collection: str, request: CommitRequest, expires_at: float) -> None:
         self.collection = collection
         self.request = request
         self.expires_at = expires_at
         self.attempt: Deadline | None = None
-        self.answer: list[Committed] | AutocompleteError | None = None
+        self.answer: Answer | None = None
+        self.change: Change | None = None
         self.shown = False
         self.done = threading.Lock()
         self.done.acquire()
@@ -50,7 +64,6 @@ class Committer:
         """Called with the number of commits that one transaction has carried."""
         self.on_failure: list[Callable[[], None]] = []
         """Called for each commit that fails for want of the database."""
-        self._failing = False
         self._database = database
         self._publish = publish
         self._secret = visitor_secret
@@ -58,15 +71,20 @@ class Committer:
         # The database's share of the time. The rest is for telling the caller what happened.
         self._margin = min(0.15, timeout / 8)
         self._patience = timeout - 2 * self._margin
+        self._failing = False
+        self._reset()
 
-    def start(self) -> None:
-        """Also in the child after a fork, where the thread and its callers are gone."""
+    def _reset(self) -> None:
         self._lock = threading.Lock()
         self._arrived = threading.Condition(self._lock)
         self._queue: list[Ticket] = []
         self._waiting = 0
         self._expected = 0
         self._stopping = False
+
+    def start(self) -> None:
+        """Also in the child after a fork, where the thread and its callers are gone."""
+        self._reset()
         self._thread = threading.Thread(
             target=self._run, name="autocomplete-committer", daemon=True
         )
@@ -81,7 +99,8 @@ class Committer:
 
     def submit(self, collection: str, request: CommitRequest) -> tuple[list[Committed], Ticket]:
         try:
-            answered = self._wait_for(collection, request)
+            ticket = self.enqueue(collection, request)
+            answer = self.wait_for(ticket)
         except DatabaseUnavailableError as error:
             if not self._failing:
                 report("Commits are failing.", error)
@@ -92,9 +111,9 @@ class Committer:
         if self._failing:
             self._failing = False
             log.warning("Commits succeed again.")
-        return answered
+        return answer, ticket
 
-    def _wait_for(self, collection: str, request: CommitRequest) -> tuple[list[Committed], Ticket]:
+    def enqueue(self, collection: str, request: CommitRequest) -> Ticket:
         ticket = Ticket(collection, request, time.monotonic() + self._patience)
         with self._lock:
             if self._stopping:
@@ -108,8 +127,11 @@ class Committer:
             self._queue.append(ticket)
             if len(self._queue) == (self._expected or 1):
                 self._arrived.notify()
+        return ticket
+
+    def wait_for(self, ticket: Ticket) -> list[Committed]:
         try:
-            ticket.done.acquire(timeout=self._patience + self._margin)
+            ticket.done.acquire(timeout=max(ticket.expires_at + self._margin - time.monotonic(), 0))
         finally:
             with self._lock:
                 self._waiting -= 1
@@ -118,7 +140,7 @@ class Committer:
         answer = ticket.answer or (ticket.attempt or Deadline(0)).write_error()
         if isinstance(answer, AutocompleteError):
             raise answer
-        return answer, ticket
+        return answer
 
     def _run(self) -> None:
         while True:
@@ -130,51 +152,88 @@ class Committer:
                     if self._stopping:
                         return
                     self._arrived.wait()
-                batch = self._take()
-                # No transaction outlives a caller: so "did not land" stays true.
-                deadline = Deadline(self._patience)
-                deadline.at = min(ticket.expires_at for ticket in batch)
-                for ticket in batch:
-                    deadline.cause = ticket.attempt.cause if ticket.attempt else deadline.cause
-                    ticket.attempt = deadline
-            self._flush(batch, deadline)
+            self.flush()
+
+    def flush(self) -> None:
+        """One transaction, for the oldest tickets that make a chunk."""
+        with self._lock:
+            if not (batch := self._take()):
+                return
+            # No transaction outlives a caller: so "did not land" stays true.
+            deadline = Deadline(self._patience, _LOCK_SECONDS)
+            deadline.at = min(ticket.expires_at for ticket in batch)
+            for ticket in batch:
+                deadline.cause = ticket.attempt.cause if ticket.attempt else deadline.cause
+                ticket.attempt = deadline
+        finished = self._write(batch, deadline)
+        self._expected = len(finished) + len(self._queue) if len(finished) > 1 else 0
+        for ticket in finished:
+            ticket.done.release()
+        if not finished:
+            time.sleep(_LOCKED_PAUSE_SECONDS)
 
     def _take(self) -> list[Ticket]:
-        """The oldest ticket, and as many others of its collection as make one chunk."""
-        collection, size = self._queue[0].collection, 0
-        batch, rest = [], []
-        for ticket in self._queue:
-            if ticket.collection == collection and size < CHUNK:
-                batch.append(ticket)
-                size += len(ticket.request.uses)
-            else:
-                rest.append(ticket)
-        self._queue = rest
+        uses = taken = 0
+        while taken < len(self._queue) and uses < CHUNK:
+            uses += len(self._queue[taken].request.uses)
+            taken += 1
+        batch, self._queue = self._queue[:taken], self._queue[taken:]
         return batch
 
-    def _flush(self, batch: list[Ticket], deadline: Deadline) -> None:
-        edit = partial(learn, requests=[t.request for t in batch], secret=self._secret)
-        shown = False
+    def _write(self, batch: list[Ticket], deadline: Deadline) -> list[Ticket]:
+        """Returns the tickets that are finished. The others are back in the queue."""
+        tickets: dict[str, list[Ticket]] = {}
+        for ticket in batch:
+            tickets.setdefault(ticket.collection, []).append(ticket)
+        requests = {name: [ticket.request for ticket in own] for name, own in tickets.items()}
+        learn = partial(commits.learn, requests=requests, secret=self._secret)
         try:
-            answers, change = self._database.change(batch[0].collection, edit, deadline)
-            for ticket, answer in zip(batch, answers, strict=True):
-                ticket.answer = answer
-            shown = self._publish(change)
-            for listener in self.on_batch:
-                listener(len(batch))
+            answers, changes = self._database.change_several(tickets.keys(), learn, deadline)
         except AutocompleteError as error:
-            if not deadline.may_have_landed and deadline.remaining < self._margin:
-                # Only the oldest have run out of time; the others get another try.
-                later = [t for t in batch if t.expires_at > deadline.at + self._margin]
-                batch = [ticket for ticket in batch if ticket not in later]
-                with self._lock:
-                    self._queue[:0] = later
+            if not deadline.may_have_landed and (
+                deadline.gave_way or deadline.remaining < self._margin
+            ):
+                return self._try_again(batch, deadline.cause)
             for ticket in batch:
                 ticket.answer = copy.copy(error)
+            return batch
         except Exception as error:
             report("A batch of commits failed.", error)
+            if (
+                len(tickets) > 1 and not deadline.may_have_landed
+            ):  # Only one of them may be at fault.
+                return [done for own in tickets.values() for done in self._write(own, deadline)]
             deadline.cause = "an internal error, which has been logged"
-        self._expected = len(batch) + len(self._queue) if len(batch) > 1 else 0
-        for ticket in batch:
-            ticket.shown = shown
-            ticket.done.release()
+            return batch
+        finished = []
+        for name, own in tickets.items():
+            if name not in answers:
+                finished += self._try_again(own, "the collection is locked by another writer")
+                continue
+            change = changes.get(name)
+            for ticket, answer in zip(own, answers[name], strict=True):
+                ticket.answer, ticket.change = answer, change
+            shown = change is not None and self._show(change)
+            for ticket in own:
+                ticket.shown = shown
+            finished += own
+        for listener in self.on_batch if changes else ():
+            listener(sum(len(tickets[name]) for name in changes))
+        return finished
+
+    def _show(self, change: Change) -> bool:
+        try:
+            return self._publish(change)
+        except Exception as error:
+            report(f'A commit to "{change.collection}" is durable, but not shown yet.', error)
+            return False
+
+    def _try_again(self, tickets: list[Ticket], cause: str) -> list[Ticket]:
+        """Nothing of theirs has landed. Returns those that are out of time."""
+        not_landed, soon = Deadline(0), time.monotonic() + self._margin
+        not_landed.cause = cause
+        with self._lock:
+            for ticket in tickets:
+                ticket.attempt = not_landed
+            self._queue[:0] = [ticket for ticket in tickets if ticket.expires_at > soon]
+        return [ticket for ticket in tickets if ticket.expires_at <= soon]

@@ -1,176 +1,162 @@
-"""Keeping this process's caches equal to the database, whoever writes to it."""
+"""Polling the database, so that this process's replicas follow whoever writes to it."""
 
-import threading
 import time
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from autocomplete.errors import SchemaError, UnknownCollectionError
-from autocomplete.live.cache import Cache
+from autocomplete.errors import DatabaseUnavailableError, UnknownCollectionError
+from autocomplete.live.limits import Limits
+from autocomplete.live.registry import Registry
 from autocomplete.log import log, report
 from autocomplete.store import heads
-from autocomplete.store.change import Change
 from autocomplete.store.database import Database
+from autocomplete.store.transaction import Transaction
 
 POLL_SECONDS = 0.05
+
 _POLL_PATIENCE = 3
+_RECOUNT_POLLS = 100
+_RETRY_SECONDS = 1
 
 
 class Follower:
-    """Polls the feed. Caches are built on a second thread, while the old ones keep answering."""
+    """`poll` and `renew` run on a thread each, so that replicas follow while a segment is built."""
 
-    def __init__(self, database: Database, only: Collection[str] | None) -> None:
-        self.caches: dict[str, Cache] = {}
-        self.lock = threading.Lock()
-        """Held while any cache changes."""
+    def __init__(self, database: Database, registry: Registry, limits: Limits) -> None:
         self.on_poll: list[Callable[[], None]] = []
-        self.unreadable: dict[str, str] = {}
-        """Why this code cannot follow a collection."""
-        self._database = database
-        self._only = None if only is None else frozenset(only)
-        self._built: dict[str, Cache] = {}  # Finished, but not yet caught up.
-        self._wanted: set[str] = set()
+        self._database, self._registry, self._limits = database, registry, limits
+        self._fresh_at = self._aired_at = time.monotonic()
+        self._polls = 0
+        self._outage = False
+        self._turns: deque[str] = deque()
+        self._due: dict[str, None] = {}  # The collections that need a segment, in order.
+        self._failures: dict[str, float] = {}  # When each may be tried again.
+
+    def load_at_start(self) -> None:
+        with self._database.read() as tx:
+            newest = self._newest(tx, everything=True)
+        for name, batch in newest.items():
+            if batch is not None:
+                with self._containing(name, outages=False):
+                    self._registry.slot(name).load()
         self._fresh_at = time.monotonic()
-        with database.read() as tx:
-            names = [head.collection for head in heads.every(tx)]
-        for name in filter(self.loads, names):
-            with suppress(UnknownCollectionError, SchemaError):
-                self.caches[name] = self._build(name)
-        self._poll()
-
-    def start(self) -> None:
-        """Also in the child after a fork, where the threads are gone."""
-        self._changed = threading.Condition()
-        self._poll_now = threading.Event()
-        self._build_now = threading.Event()
-        self._stopping = self._failing = False
-        self._polled_at = 0.0  # When the last finished poll began.
-        jobs = (
-            {"follower": self._follow, "builder": self._build_wanted}
-            if self._only != frozenset()
-            else {}
-        )
-        self._threads = [
-            threading.Thread(target=job, name=f"autocomplete-{name}", daemon=True)
-            for name, job in jobs.items()
-        ]
-        for thread in self._threads:
-            thread.start()
-
-    def stop(self) -> list[threading.Thread]:
-        self._stopping = True
-        self._poll_now.set()
-        self._build_now.set()
-        return self._threads
-
-    def loads(self, name: str) -> bool:
-        return self._only is None or name in self._only
 
     @property
     def stale_seconds(self) -> float:
-        """The age of the newest state of the database that every cache is known to show."""
+        """The age of the newest state of the database that every replica is known to show."""
         return time.monotonic() - self._fresh_at if self._database.backend.shared else 0
 
-    def apply_own(self, change: Change) -> bool:
-        """Show a write of this process at once. False if it must `sync` instead."""
-        name = change.collection
-        # In this order, since a cache moves from the first to the second.
-        caches = [cache for cache in (self._built.get(name), self.caches.get(name)) if cache]
-        applied = [cache.apply_own(change) for cache in caches]
-        return all(applied) if caches else not self.loads(name)
+    @property
+    def has_work(self) -> bool:
+        return bool(self._due)
 
-    def sync(self, name: str, seconds: float) -> None:
-        """Wait, for at most that long, until the cache shows all that was written before now."""
-        if not self.loads(name):
-            return
-        asked_at = time.monotonic()
-        self._poll_now.set()
-
-        def settled() -> bool:
-            # In an outage there is nothing to wait for; the write is durable all the same.
-            return self._polled_at > asked_at and (self._failing or name not in self._wanted)
-
-        with self._changed:
-            self._changed.wait_for(lambda: self._stopping or settled(), seconds)
-
-    def _follow(self) -> None:
-        while True:
-            # Nobody else writes to a database in memory; there a poll only moves the cursor.
-            self._poll_now.wait(POLL_SECONDS if self._database.backend.shared else 5)
-            self._poll_now.clear()
-            if self._stopping:
-                return
-            began = time.monotonic()
-            try:
-                self._poll()
-            except Exception as error:
-                if not self._failing:
-                    report("Suggestions come from memory and may grow stale.", error)
-                self._failing = True
-            else:
-                if self._failing:
-                    log.warning("The database answers again.")
-                self._failing = False
-            with self.lock:  # So that no fork happens while the hook holds a lock of its own.
-                for listener in self.on_poll:
-                    listener()
-            if self._wanted:
-                self._build_now.set()
-            with self._changed:
-                self._polled_at = began
-                self._changed.notify_all()
+    def poll(self) -> None:
+        try:
+            self._poll()
+        except Exception as error:
+            if not self._outage:
+                report("Suggestions come from memory and may grow stale.", error)
+            self._outage = True
+        else:
+            if self._outage:
+                log.warning("The database answers again.")
+            self._outage = False
+        with self._registry.lock:  # So that no fork happens while a listener holds its own lock.
+            for listener in self.on_poll:
+                listener()
 
     def _poll(self) -> None:
-        began = time.monotonic()
-        built = dict(self._built)
+        began, registry = time.monotonic(), self._registry
+        for slot in list(registry.slots.values()):
+            slot.drop_if_damaged()
         with self._database.read(_POLL_PATIENCE) as tx:
-            found = [head for head in heads.every(tx) if self.loads(head.collection)]
-        self._note_unreadable(found)
-        newest = {head.collection: head.batch for head in found}
-        for name, cache in [*self.caches.items(), *built.items()]:
-            if name in newest and name not in self.unreadable and cache.is_behind(newest[name]):
-                own = cache.own_marks()
-                with suppress(UnknownCollectionError), self._database.read() as tx:
-                    cache.catch_up(tx, own)
-        self.caches |= built
-        for name in self.caches.keys() - newest.keys():
-            del self.caches[name]
-        caches = self.caches
-        self._wanted = {n for n in newest if n not in caches or caches[n].needs_rebuild}
-        self._wanted -= self.unreadable.keys()
-        for name in built:
-            del self._built[name]
-        behind = any(name not in caches or caches[name].lost for name in self._wanted)
-        if not behind and not self.unreadable:
+            newest = self._newest(tx)
+        fresh = True
+        for name, batch in newest.items():
+            if batch is not None:
+                fresh &= self._follow(name, batch)
+            elif name in registry.slots and self._is_gone(name):
+                self._forget(name)
+        if fresh and not self._failures:
             self._fresh_at = began
+        if registry.on_demand and began - self._aired_at > self._limits.idle_seconds:
+            self._aired_at = began
+            self._unload_idle()
 
-    def _note_unreadable(self, found: list[heads.Head]) -> None:
-        unreadable = {}
-        for head in found:
-            try:
-                _ = head.text_rules, head.parsed_settings
-            except SchemaError as error:
-                unreadable[head.collection] = str(error)
-                if head.collection not in self.unreadable:
-                    report("Its suggestions no longer change.", error)
-        self.unreadable = unreadable
+    def _newest(self, tx: Transaction, *, everything: bool = False) -> dict[str, int | None]:
+        """The newest change's id, or None if it is missing, of the collections to look at now."""
+        registry, few = self._registry, self._limits.few_collections
+        self._polls += 1
+        if registry.only is None and (not registry.on_demand or self._polls % _RECOUNT_POLLS == 0):
+            listed = heads.newest_of_first(tx, few + 1)
+            registry.on_demand = len(listed) > few
+            if not registry.on_demand:
+                return dict.fromkeys(list(registry.slots)) | listed
+        watched = set(registry.slots) if registry.only is None else registry.only
+        names, changed = list(watched), {}
+        if len(watched) > few and not everything:
+            # Those that say they have changed, and in turn all, since that depends on clocks.
+            changed = {n: id_ for n, id_ in heads.recently_changed(tx).items() if n in watched}
+            self._turns = self._turns or deque(names)
+            names = [self._turns.popleft() for _ in range(min(few, len(self._turns)))]
+            names += list(self._failures)
+        return dict.fromkeys(names) | heads.newest_of(tx, names) | changed
 
-    def _build(self, name: str) -> Cache:
-        with self._database.read(patience=600) as tx:
-            cache = Cache(tx, name, self.lock)
-        return cache.finish()
+    def _is_gone(self, name: str) -> bool:
+        """By a new snapshot, since this process may have made it during the poll."""
+        with self._database.read(_POLL_PATIENCE) as tx:
+            return name not in heads.named(tx, [name])
 
-    def _build_wanted(self) -> None:
-        while self._build_now.wait() and not self._stopping:
-            self._build_now.clear()
-            for name in list(self._wanted):
-                if name in self._built or name not in self._wanted or self._stopping:
-                    continue
-                try:
-                    self._built[name] = self._build(name)
-                except UnknownCollectionError:
-                    pass  # Dropped meanwhile.
-                except Exception as error:
-                    report(f'Cannot load the collection "{name}" yet.', error)
-                    time.sleep(1)
-                self._poll_now.set()
+    def _follow(self, name: str, batch: int) -> bool:
+        """Returns whether the replica is current."""
+        registry = self._registry
+        slot = registry.slots.get(name) if registry.on_demand else registry.slot(name)
+        if slot is None or time.monotonic() < self._failures.get(name, 0):
+            return slot is None
+        followed = True
+        if slot.replica and slot.replica.is_behind(batch):
+            with self._containing(name):
+                followed = slot.follow(wait=0)
+        if slot.needs_renewal():
+            self._due[name] = None
+        elif name in self._failures and slot.replica and not slot.replica.is_behind(batch):
+            del self._failures[name]
+        replica = slot.replica
+        if replica is None:
+            return registry.on_demand
+        return followed and not replica.lost and not replica.lacking
+
+    def renew(self) -> None:
+        """Give a new segment to each collection that needs one."""
+        for name in list(self._due):
+            if slot := self._registry.slots.get(name):
+                with self._containing(name):
+                    slot.renew_if_possible()
+            self._due.pop(name, None)
+
+    def _unload_idle(self) -> None:
+        for name, slot in list(self._registry.slots.items()):
+            replica = slot.replica
+            if replica and (replica.used or replica.is_ahead_of_its_file):
+                replica.used = False
+            else:
+                self._forget(name)
+
+    def _forget(self, name: str) -> None:
+        self._registry.drop(name)
+        self._failures.pop(name, None)
+
+    @contextmanager
+    def _containing(self, name: str, *, outages: bool = True) -> Iterator[None]:
+        """A failure in one collection stays there."""
+        try:
+            yield
+        except UnknownCollectionError:
+            pass  # Dropped meanwhile, as the next poll will find.
+        except Exception as error:
+            if isinstance(error, DatabaseUnavailableError) and not outages:
+                raise
+            if name not in self._failures and not self._registry.closed:
+                report(f'The collection "{name}" cannot be brought up to date.', error)
+            self._failures[name] = time.monotonic() + _RETRY_SECONDS

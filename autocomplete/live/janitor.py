@@ -1,66 +1,61 @@
-"""Housekeeping in the background: trimming, pruning and sweeping whatever is due."""
+"""Housekeeping: trimming, pruning and sweeping whatever is due, in the database and on disk."""
 
-import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
 from autocomplete.errors import AutocompleteError
+from autocomplete.live.limits import Limits
+from autocomplete.live.segments import Segments
 from autocomplete.live.writer import Writer
 from autocomplete.log import report
 from autocomplete.store import catalog, housekeeping
-from autocomplete.store.deadline import Deadline
 from autocomplete.store.heads import Head
 
-_LOOK_SECONDS = 5
+LOOK_SECONDS = 5
 
 
 class Janitor:
-    def __init__(self, writer: Writer, *, feed_retention: float, timeout: float) -> None:
+    def __init__(self, writer: Writer, segments: Segments, limits: Limits) -> None:
         self._writer = writer
         self._database = writer.database
-        self._retention = feed_retention
-        self._timeout = timeout
-        self._interval = min(housekeeping.MAX_INTERVAL, feed_retention / 2)
-
-    def start(self) -> None:
-        """Also in the child after a fork, where the thread is gone."""
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="autocomplete-janitor", daemon=True)
-        self._thread.start()
-
-    def stop(self) -> threading.Thread:
-        self._stopping.set()
-        return self._thread
-
-    def _run(self) -> None:
-        while not self._stopping.wait(min(self._interval, _LOOK_SECONDS)):
-            self.tidy()
-        # A history that only short-lived commands write to needs trimming too.
-        if self._writer.saw_housekeeping_due:
-            self.tidy()
+        self._segments = segments
+        self._limits = limits
+        # Not at once: a worker that is starting may be about to use an old file.
+        self._swept_at = time.monotonic()
 
     def tidy(self) -> None:
         """One round. A failure in one collection does not keep the others waiting."""
         self._writer.saw_housekeeping_due = False
         with _contained():
             with self._database.read(patience=5) as tx:
-                due, dropped = housekeeping.due(tx), catalog.unswept(tx)
+                round_ = housekeeping.Round.of(tx, self._database.schedule)
+                due, dropped = round_.due(tx), catalog.unswept(tx)
             for head in due:
                 with _contained():
-                    self._tidy_one(head)
+                    self._tidy_one(round_, head)
             for name in dropped:
                 self._writer.sweep(name)
-
-    def _tidy_one(self, head: Head) -> None:
-        trim = partial(housekeeping.trim_some, head=head, feed_retention=self._retention)
-        claim = partial(housekeeping.claim, head=head, interval=self._interval)
-        if not self._database.write(claim, Deadline(self._timeout)):
-            return
-        if not self._writer.closed:
+        if time.monotonic() - self._swept_at > self._limits.sweep_seconds:
+            self._swept_at = time.monotonic()
             with _contained():
-                self._writer.prune(head.collection)
-        while self._database.write(trim, Deadline(self._timeout)) and not self._writer.closed:
+                self._segments.sweep()
+
+    def tidy_at_the_end(self) -> None:
+        """A history that only short-lived commands write to needs trimming too."""
+        if self._writer.saw_housekeeping_due:
+            self.tidy()
+
+    def _tidy_one(self, round_: housekeeping.Round, head: Head) -> None:
+        writer = self._writer
+        if not self._database.write(partial(round_.claim, head=head), writer.any_deadline()):
+            return
+        if not writer.closed:
+            with _contained():
+                writer.prune(head.collection, show=False)
+        trim = partial(round_.trim_some, head=head)
+        while self._database.write(trim, writer.any_deadline()) and not writer.closed:
             pass
 
 

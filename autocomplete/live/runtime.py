@@ -7,62 +7,98 @@ from sqlalchemy import Engine
 from autocomplete.clock import Clock, system_clock
 from autocomplete.live import forking
 from autocomplete.live.committer import Committer
-from autocomplete.live.follower import Follower
-from autocomplete.live.janitor import Janitor
+from autocomplete.live.follower import POLL_SECONDS, Follower
+from autocomplete.live.janitor import LOOK_SECONDS, Janitor
+from autocomplete.live.limits import Limits
+from autocomplete.live.registry import Registry
+from autocomplete.live.reviewing import Reviewer
+from autocomplete.live.segments import Segments, cache_folder
+from autocomplete.live.ticker import Ticker
 from autocomplete.live.writer import Writer
 from autocomplete.settings import HistorySettings, reveal
 from autocomplete.store import migrate
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
+from autocomplete.store.schedule import Schedule
+
+LIMITS = Limits()
+
+_IN_MEMORY_POLL_SECONDS = 1  # Nobody else writes to it, so a poll only moves the cursors.
 
 
 class Runtime:
+    """Nothing runs in the background until `start`."""
+
     def __init__(
-        self, source: str | Engine, settings: HistorySettings, clock: Clock = system_clock
+        self,
+        source: str | Engine,
+        settings: HistorySettings,
+        clock: Clock = system_clock,
+        limits: Limits | None = None,
     ) -> None:
+        limits = limits or LIMITS
         self._timeout = timeout = settings.commit_timeout
+        self._started = False
         self.visitor_secret = reveal(settings.visitor_secret) or ""
-        self.database = Database(source, clock)
-        try:
-            migrate.ensure_current(self.database, settings.auto_migrate)
-            self.follower = Follower(self.database, settings.collections)
-        except BaseException:
-            self.database.close()
-            raise
-        self.writer = Writer(self.database, self.follower, timeout)
+        self.database = database = Database(source, clock, Schedule(settings.feed_retention))
+        self.segments = Segments(database, cache_folder(database, settings.cache_dir), limits)
+        self.registry = Registry(database, self.segments, settings.collections, limits)
+        self.follower = Follower(database, self.registry, limits)
+        self.reviewer = Reviewer(database, self.registry)
+        self.writer = Writer(database, self.registry, timeout)
+        self.janitor = janitor = Janitor(self.writer, self.segments, limits)
         self.committer = Committer(
-            self.database,
+            database,
             self.writer.publish,
             timeout=timeout,
             max_waiting=settings.max_waiting_commits,
             visitor_secret=self.visitor_secret,
         )
-        self.janitor = Janitor(self.writer, feed_retention=settings.feed_retention, timeout=timeout)
-        self._start()
+        look = min(settings.feed_retention / 2, LOOK_SECONDS)
+        poll = POLL_SECONDS if database.backend.shared else _IN_MEMORY_POLL_SECONDS
+        self._builder = Ticker("builder", self.follower.renew, None)
+        self._tickers = [Ticker("janitor", janitor.tidy, look, janitor.tidy_at_the_end)]
+        if settings.collections != []:
+            self._tickers += [self._builder, Ticker("follower", self._poll, poll)]
+        try:
+            migrate.ensure_current(database, settings.auto_migrate)
+            self.follower.load_at_start()
+        except BaseException:
+            database.close()
+            raise
+
+    def start(self) -> None:
+        self.committer.start()
+        for ticker in self._tickers:
+            ticker.start()
+        self._started = True
         forking.OPEN.add(self)
 
-    def _start(self) -> None:
-        self.follower.start()
-        self.committer.start()
-        self.janitor.start()
+    def _poll(self) -> None:
+        self.follower.poll()
+        if self.follower.has_work:
+            self._builder.wake()
 
     def close(self) -> None:
         if self.writer.closed:
             return
-        self.writer.closed = True
+        self.writer.closed = self.registry.closed = True
         forking.OPEN.discard(self)
-        _join([self.committer.stop()], self._timeout)
-        _join([self.janitor.stop(), *self.follower.stop()], 2)
+        self.segments.stop()
+        if self._started:
+            _join([self.committer.stop()], self._timeout)
+            _join([ticker.stop() for ticker in self._tickers], 2)
         self.database.close()
 
     def before_fork(self) -> None:
-        self.follower.lock.acquire()
+        self.registry.lock.acquire()
 
     def after_fork(self, *, child: bool) -> None:
-        self.follower.lock.release()
+        self.registry.lock.release()
         if child:
-            self.database.backend.after_fork()
-            self._start()
+            for part in (self.database.backend, self.registry, self.reviewer):
+                part.after_fork()
+            self.start()
 
 
 def _join(threads: list[threading.Thread], seconds: float) -> None:

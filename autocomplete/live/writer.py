@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from autocomplete.errors import AutocompleteError
-from autocomplete.live.follower import Follower
+from autocomplete.live.registry import Registry
 from autocomplete.store import catalog, heads, pruning
 from autocomplete.store.change import Change
 from autocomplete.store.database import Database
@@ -14,16 +14,18 @@ from autocomplete.store.transaction import CHUNK, Transaction
 
 T = TypeVar("T")
 
-_RELOAD_PATIENCE = 600  # A change of `matches` rebuilds the cache.
-
 
 class Writer:
-    def __init__(self, database: Database, follower: Follower, timeout: float) -> None:
+    def __init__(self, database: Database, registry: Registry, timeout: float) -> None:
         self.database = database
         self.closed = False
         self.saw_housekeeping_due = False
-        self._follower = follower
+        self._registry = registry
         self._timeout = timeout
+
+    def any_deadline(self) -> Deadline:
+        """Also while closing."""
+        return Deadline(self._timeout)
 
     def _deadline(self, seconds: float | None = None) -> Deadline:
         if self.closed:
@@ -32,35 +34,52 @@ class Writer:
 
     def publish(self, change: Change) -> bool:
         """Show a durable change in this process. False if that takes a `sync`."""
-        self.saw_housekeeping_due |= (change.head.tidy_at or 0) <= change.now
-        return self._follower.apply_own(change)
+        if change.head.tidy_at is not None and change.head.tidy_at <= change.now:
+            self.saw_housekeeping_due = True
+        return self._registry.apply_own(change)
 
     def change(
-        self, collection: str, edit: Callable[[Change], T], seconds: float | None = None
+        self,
+        collection: str,
+        edit: Callable[[Change], T],
+        seconds: float | None = None,
+        *,
+        show: bool = True,
     ) -> T:
+        """A long job passes `show=False`, and calls `show` once at its end."""
         result, change = self.database.change(collection, edit, self._deadline(seconds))
-        if not self.publish(change):
-            self._follower.sync(collection, _RELOAD_PATIENCE)
+        if not self.publish(change) and show:
+            self.show(collection)
         return result
 
-    def change_in_steps(self, collection: str, step: Callable[[Change], T | None]) -> T:
+    def show(self, collection: str) -> None:
+        self._registry.sync(collection)
+
+    def change_in_steps(
+        self, collection: str, step: Callable[[Change], T | None], *, show: bool = True
+    ) -> T:
         """Repeat a step, each time in a change of its own, until it gives a result."""
-        while (result := self.change(collection, step)) is None:
+        while (result := self.change(collection, step, show=show)) is None:
             pass
         return result
 
-    def write(self, collection: str, work: Callable[[Transaction], T]) -> T:
-        """Do idempotent work that is no change, such as making a collection, and follow it."""
-        result = self.database.write(work, self._deadline())
-        self._follower.sync(collection, _RELOAD_PATIENCE)
-        return result
+    def create(self, collection: str, work: Callable[[Transaction], bool]) -> bool:
+        made = self.database.write(work, self._deadline())
+        self._registry.note(collection)
+        self.show(collection)
+        return made
+
+    def drop(self, collection: str) -> None:
+        self.database.write(partial(catalog.drop, name=collection), self._deadline())
+        self._registry.drop(collection)
+        self.sweep(collection)
 
     def sweep(self, collection: str) -> None:
         """Remove the rows of a dropped collection."""
         while self.database.write(partial(catalog.sweep_some, name=collection), self._deadline()):
             pass
 
-    def prune(self, collection: str) -> int:
+    def prune(self, collection: str, *, show: bool = True) -> int:
         """Apply `retention_days` and `max_sentences`. Returns how many sentences went.
 
         What arrives meanwhile waits for the next call, or a trickle would never let it end.
@@ -73,6 +92,8 @@ class Writer:
                     candidates = choose(tx, heads.one(tx, collection))
                 for start in range(0, len(candidates), CHUNK):
                     step = partial(pruning.remove, candidates=candidates[start : start + CHUNK])
-                    removed += self.change_in_steps(collection, step)
+                    removed += self.change_in_steps(collection, step, show=False)
                 more = len(candidates) == pruning.MOST_AT_ONCE
+        if removed and show:
+            self.show(collection)
         return removed

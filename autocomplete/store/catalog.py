@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 from sqlalchemy import exists, select, text
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.model.settings import DEFAULT_COLLECTION, CollectionSettings, check_name
+from autocomplete.model.text import MATCHINGS
+from autocomplete.model.visibility import Rules
 from autocomplete.results import Block, Collection
-from autocomplete.rules.settings import DEFAULT_COLLECTION, CollectionSettings, check_name
 from autocomplete.store import heads, schema
 from autocomplete.store.change import Change
 from autocomplete.store.feed import Batch, new_id
 from autocomplete.store.schema import collections, dropped, in_collection
 from autocomplete.store.transaction import CHUNK, Transaction, select_rows, to_json
-from autocomplete.text import MATCHINGS
 
 
 class BlockRow(NamedTuple):
@@ -43,6 +44,10 @@ def is_used(tx: Transaction) -> bool:
 
 def blocks(tx: Transaction, name: str) -> list[Block]:
     return [Block(row.text, bool(row.exact)) for row in tx.rows(_BLOCKS, BlockRow, name=name)]
+
+
+def rules(tx: Transaction, head: heads.Head) -> Rules:
+    return Rules(head.text_rules, head.parsed_settings, blocks(tx, head.collection))
 
 
 def create(
@@ -105,10 +110,12 @@ def _end_sweep(tx: Transaction, name: str) -> None:
 
 
 def configure(change: Change, values: Mapping[str, Any]) -> Collection:
-    change.settings = settings = change.settings.changed(values)
-    change.update_collection(
-        settings=settings.model_dump_json(exclude_defaults=True), tidy_at=change.now
-    )
+    old, settings = change.settings, change.settings.changed(values)
+    if (old.min_count, old.min_visitors) != (settings.min_count, settings.min_visitors):
+        change.void_totals()
+    change.settings = settings
+    change.update_collection(settings=settings.model_dump_json(exclude_defaults=True))
+    change.tidy_at = change.now
     change.change_policy()
     return Collection(change.collection, change.matching.name, settings.model_dump())
 

@@ -1,28 +1,45 @@
 """One write to one collection: the unit that the feed carries."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
 
-from sqlalchemy import bindparam, func
+from sqlalchemy import bindparam, select
 
-from autocomplete.rules.settings import check_name
-from autocomplete.store import heads, schema
-from autocomplete.store.feed import Batch, Mark, new_id
+from autocomplete.model.sentences import FeedRow
+from autocomplete.model.settings import CollectionSettings, check_name
+from autocomplete.model.text import Matching
+from autocomplete.store import heads, schema, totals
+from autocomplete.store.feed import Batch, new_id
 from autocomplete.store.records import Record, SentenceRow
+from autocomplete.store.schedule import Schedule
 from autocomplete.store.schema import batches, collections, in_collection
+from autocomplete.store.totals import Totals
 from autocomplete.store.transaction import Transaction, select_rows
 
-FIRST_TIDY_SECONDS = 1
-
+# Counter first: it makes the order of the numbers equal the order of the commits.
 _BEGIN = (
     collections.update()
-    .where(in_collection(collections))
-    .values(
-        revision=collections.c.revision + 1,
-        batch=bindparam("id"),
-        tidy_at=func.coalesce(collections.c.tidy_at, bindparam("tidy_from")),
-    )
+    .values(revision=collections.c.revision + 1, batch=bindparam("id"))
     .returning(*heads.COLUMNS)
+)
+_BEGIN_ONE = _BEGIN.where(in_collection(collections))
+# Locked in order, so that two workers cannot deadlock.
+_IN_ORDER = (
+    select(collections.c.collection)
+    .where(collections.c.collection.in_(bindparam("names", expanding=True)))
+    .order_by(collections.c.collection)
+    .correlate(None)
+)
+_BEGIN_ALL = _BEGIN.where(collections.c.collection.in_(_IN_ORDER.with_for_update()))
+_BEGIN_FREE = _BEGIN.where(
+    collections.c.collection.in_(_IN_ORDER.with_for_update(skip_locked=True))
+)
+_FINISH = (
+    collections.update()
+    .where(in_collection(collections))
+    .values(totals=bindparam("sums"), tidy_at=bindparam("due"), changed_at=bindparam("now"))
 )
 _BATCH_UP_TO = (
     select_rows(batches, Batch)
@@ -35,35 +52,41 @@ _BATCH_UP_TO = (
 class Change:
     """Holds the collection's lock until its transaction ends.
 
-    `load` records, change them, then `finish`: all that was loaded is written and stamped.
+    `load` records and change them: `finish` then writes and stamps all that was loaded.
     """
 
-    def __init__(self, tx: Transaction, collection: str) -> None:
+    def __init__(self, tx: Transaction, head: heads.Head) -> None:
         self.tx = tx
-        self.collection = check_name(collection)
+        self.head = head
+        self.collection = head.collection
+        self.mark = head.mark
+        self.policy = head.policy
         self.now = tx.now()
+        self.tidy_at = head.tidy_at
         self.commits = 0
-        self.rows: list[SentenceRow] = []
+        self._totals = totals.stored(head, head.revision - 1)
         self._records: dict[str, Record] = {}
-        # Counter first: it makes the order of the numbers equal the order of the commits.
-        found = tx.run(
-            _BEGIN, name=collection, id=new_id(), tidy_from=self.now + FIRST_TIDY_SECONDS
-        ).first()
-        if found is None:
-            raise heads.missing(tx, collection)
-        self.head = heads.Head._make(found)
-        self.mark: Mark = self.head.mark
-        self.policy = self.head.policy
-        self.matching = self.head.text_rules
-        self.settings = self.head.parsed_settings
+        self._rows: list[SentenceRow] = []
+
+    @cached_property
+    def matching(self) -> Matching:
+        return self.head.text_rules
+
+    @cached_property
+    def settings(self) -> CollectionSettings:
+        return self.head.parsed_settings
+
+    @property
+    def batch(self) -> Batch:
+        return Batch(self.mark.number, self.mark.id, len(self._rows), self.commits, self.now)
 
     def load(self, keys: Iterable[str]) -> dict[str, Record]:
         """The records by key, with a blank one for each that is not stored."""
         missing = {key: Record(key, key) for key in keys if key not in self._records}
         wanted = [(key,) for key in missing]
-        for row in self.tx.lookup(schema.sentences, SentenceRow, self.collection, wanted):
-            missing[row.key] = Record.from_row(row)
-        self._records |= missing
+        rows = self.tx.lookup(schema.sentences, SentenceRow, self.collection, wanted)
+        self._totals.add(rows, self.settings, sign=-1)
+        self._records |= missing | {row.key: Record.from_row(row) for row in rows}
         return self._records
 
     def load_one(self, text: str) -> Record:
@@ -84,19 +107,67 @@ class Change:
         self.policy = new_id()
         self.update_collection(policy=self.policy)
 
-    def finish(self) -> None:
+    def void_totals(self) -> None:
+        if self._totals.sentences or self._totals.since:
+            self._totals = Totals(since=self.mark.number)
+
+    def feed_rows(self) -> list[FeedRow]:
+        return [
+            FeedRow(
+                row.key, row.text, row.seeded, row.learned, row.visitors, row.pinned, row.revision
+            )
+            for row in self._rows
+        ]
+
+    def follows(self, earlier: "Change") -> bool | None:
+        """Whether the earlier try was committed; None if its record has been trimmed since."""
+        found = self.tx.rows(_BATCH_UP_TO, Batch, name=self.collection, number=earlier.mark.number)
+        return found[0].mark == earlier.mark if found else None
+
+    def write(self, schedule: Schedule) -> dict[str, object]:
+        """Returns what `finish` puts into the collection's own row."""
         for record in self._records.values():
             # A text that was never stored gets no tombstone, which would store it.
             if record.revision or record.alive:
                 record.revision = self.mark.number
                 record.created_at = record.created_at or self.now
                 record.used_at = record.used_at or self.now
-                self.rows.append(record.to_row())
-        self.tx.upsert(schema.sentences, self.collection, self.rows)
-        batch = Batch(self.mark.number, self.mark.id, len(self.rows), self.commits, self.now)
-        self.tx.upsert(batches, self.collection, [batch])
+                self._rows.append(record.to_row())
+        self.tx.upsert(schema.sentences, self.collection, self._rows)
+        self.tx.upsert(batches, self.collection, [self.batch])
+        self._totals.number = self.mark.number
+        capped = False
+        if self._rows:
+            self._totals.add(self._rows, self.settings)
+            capped = self.settings.max_sentences is not None
+        due = schedule.after_change(self.now, self.tidy_at, capped=capped)
+        return {
+            "name": self.collection,
+            "sums": self._totals.to_json(),
+            "due": due,
+            "now": self.now,
+        }
 
-    def follows(self, earlier: "Change") -> bool | None:
-        """Whether the earlier try was committed; None if its record has been trimmed since."""
-        found = self.tx.rows(_BATCH_UP_TO, Batch, name=self.collection, number=earlier.mark.number)
-        return found[0].mark == earlier.mark if found else None
+
+def begin(tx: Transaction, names: Collection[str], *, wait: bool = True) -> dict[str, Change]:
+    """A change for each collection that exists; of several, without `wait`, each that is free."""
+    listed = list(map(check_name, names))
+    if len(listed) == 1:
+        found = tx.run(_BEGIN_ONE, name=listed[0], id=new_id())
+    else:
+        found = tx.run(_BEGIN_ALL if wait else _BEGIN_FREE, names=listed, id=new_id())
+    return {head.collection: Change(tx, head) for head in map(heads.Head._make, found.all())}
+
+
+def finish(tx: Transaction, changes: Iterable[Change], schedule: Schedule) -> None:
+    if values := [change.write(schedule) for change in changes]:
+        tx.connection.execute(_FINISH, values)
+
+
+@contextmanager
+def changing(tx: Transaction, collection: str) -> Iterator[Change]:
+    """One change, in a transaction that the caller commits."""
+    if not (change := begin(tx, [collection]).get(collection)):
+        raise heads.missing(tx, collection)
+    yield change
+    finish(tx, [change], Schedule())

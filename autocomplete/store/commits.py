@@ -1,18 +1,18 @@
-"""Learning from commits: many requests in one change, each of them all or nothing."""
+"""Learning from commits: many requests in one transaction, each of them all or nothing."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from autocomplete.clock import DAY
-from autocomplete.errors import AutocompleteError, ConflictError
+from autocomplete.errors import AutocompleteError, ConflictError, SchemaError
+from autocomplete.model.personal import holds_personal_data
 from autocomplete.results import Committed
-from autocomplete.rules.personal import holds_personal_data
-from autocomplete.store import schema
+from autocomplete.store import heads, schema
 from autocomplete.store.change import Change
-from autocomplete.store.records import Record
-from autocomplete.store.transaction import to_json
-from autocomplete.store.visits import VisitKey, Visits, visitor_hash
+from autocomplete.store.records import Record, SentenceRow
+from autocomplete.store.transaction import Transaction, to_json
+from autocomplete.store.visits import VisitKey, VisitRow, Visits, visitor_hash
 
 IDEMPOTENCY_SECONDS = DAY
 
@@ -46,33 +46,77 @@ class _Replay(NamedTuple):
     created_at: int
 
 
-def learn(change: Change, requests: Sequence[CommitRequest], secret: str) -> list[Answer]:
-    """Apply the requests in order. A refused one gets its error and changes nothing."""
-    cleaned = [_clean(change, request, secret) for request in requests]
-    uses = [use for each in cleaned if isinstance(each, list) for use in each if not use.ignored]
-    records = change.load(use.key for use in uses)
-    visits = Visits(change, {VisitKey(use.key, use.visitor) for use in uses if use.visitor}, secret)
-    replays = _Replays(change, requests)
-    answers: list[Answer] = []
-    for request, clean in zip(requests, cleaned, strict=True):
-        if not isinstance(clean, list):
-            answers.append(clean)
-            continue
-        counts = replays.earlier_counts(request)
+def learn(
+    tx: Transaction,
+    changes: Mapping[str, Change],
+    requests: Mapping[str, Sequence[CommitRequest]],
+    secret: str,
+) -> dict[str, list[Answer]]:
+    """An answer to each request, by collection. One that exists, but has no change, is left out."""
+    answers: dict[str, list[Answer]] = {}
+    if absent := requests.keys() - changes.keys():
+        for name in absent - heads.named(tx, absent).keys():
+            answers[name] = [heads.unknown_collection(name) for _ in requests[name]]
+    lessons = {}
+    for name, change in changes.items():
+        try:
+            lessons[name] = _Lesson(change, requests[name], secret)
+        except SchemaError as error:
+            answers[name] = [SchemaError(str(error)) for _ in requests[name]]
+    tx.prefetch(
+        schema.sentences,
+        SentenceRow,
+        {n: [(key,) for key in each.keys] for n, each in lessons.items()},
+    )
+    tx.prefetch(schema.visits, VisitRow, {name: each.visits for name, each in lessons.items()})
+    tx.prefetch(
+        schema.idempotency, _Replay, {n: each.replays.wanted for n, each in lessons.items()}
+    )
+    return answers | {name: lesson.learn() for name, lesson in lessons.items()}
+
+
+class _Lesson:
+    """The requests to one collection."""
+
+    def __init__(self, change: Change, requests: Sequence[CommitRequest], secret: str) -> None:
+        self._change, self._requests, self._secret = change, requests, secret
+        self._cleaned = [_clean(change, request, secret) for request in requests]
+        accepted = (clean for clean in self._cleaned if isinstance(clean, list))
+        uses = [use for clean in accepted for use in clean if not use.ignored]
+        self.keys = dict.fromkeys(use.key for use in uses)
+        self.visits = list({VisitKey(use.key, use.visitor) for use in uses if use.visitor})
+        self.replays = _Replays(change, requests)
+
+    def learn(self) -> list[Answer]:
+        """In order. A refused request gets its error and changes nothing."""
+        records = self._change.load(self.keys)
+        visits = Visits(self._change, self.visits, self._secret)
+        self.replays.load()
+        answers = [
+            self._answer(request, clean, records, visits) if isinstance(clean, list) else clean
+            for request, clean in zip(self._requests, self._cleaned, strict=True)
+        ]
+        visits.save()
+        self.replays.save()
+        return answers
+
+    def _answer(
+        self, request: CommitRequest, uses: list[_Clean], records: dict[str, Record], visits: Visits
+    ) -> Answer:
+        counts = self.replays.earlier_counts(request)
         if isinstance(counts, ConflictError):
-            answers.append(counts)
-            continue
+            return counts
         if counts is None:
-            counts = [0 if u.ignored else _count(change, visits, records[u.key], u) for u in clean]
-            replays.remember(request, counts)
+            counts = [
+                0 if use.ignored else _count(self._change, visits, records[use.key], use)
+                for use in uses
+            ]
+            self.replays.remember(request, counts)
         answer = []
-        for use, count in zip(clean, counts, strict=True):
+        for use, count in zip(uses, counts, strict=True):
             record = records.get(use.key)
             answer.append(Committed(record.text if record and record.alive else use.text, count))
-        answers.append(answer)
-    visits.save()
-    replays.save()
-    return answers
+        return answer
 
 
 def _clean(change: Change, request: CommitRequest, secret: str) -> list[_Clean] | AutocompleteError:
@@ -108,11 +152,15 @@ class _Replays:
         self._change = change
         keys = {request.idempotency_key for request in requests}
         self._tokens = {key: change.digest(f"key\0{key}") for key in keys if key}
-        wanted = [(token,) for token in self._tokens.values()]
-        rows = change.tx.lookup(schema.idempotency, _Replay, change.collection, wanted)
+        self.wanted = [(token,) for token in self._tokens.values()]
+        self._known: dict[str, _Replay] = {}
+        self._new: list[_Replay] = []
+
+    def load(self) -> None:
+        change = self._change
+        rows = change.tx.lookup(schema.idempotency, _Replay, change.collection, self.wanted)
         oldest = change.now - IDEMPOTENCY_SECONDS
         self._known = {row.token: row for row in rows if row.created_at >= oldest}
-        self._new: list[_Replay] = []
 
     def _fingerprint(self, request: CommitRequest) -> str:
         # Without the visitor: a retry may come from another address.

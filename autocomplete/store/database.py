@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Self, TypeVar
 
 from sqlalchemy import URL, Engine
@@ -11,12 +11,12 @@ from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from autocomplete.clock import DAY, Clock, system_clock
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
+from autocomplete.store import heads
 from autocomplete.store.backends import backend_for
-from autocomplete.store.change import Change
+from autocomplete.store.change import Change, begin, finish
 from autocomplete.store.deadline import Deadline
+from autocomplete.store.schedule import Schedule
 from autocomplete.store.transaction import Transaction
-
-DEFAULT_URL = "sqlite:///autocomplete.db"
 
 T = TypeVar("T")
 
@@ -75,8 +75,11 @@ def _cause(error: BaseException) -> str:
 class Database:
     """A URL gets an engine of its own. A host's engine is borrowed, and left as it is."""
 
-    def __init__(self, source: str | Engine, clock: Clock = system_clock) -> None:
+    def __init__(
+        self, source: str | Engine, clock: Clock = system_clock, schedule: Schedule | None = None
+    ) -> None:
         self.clock = clock
+        self.schedule = schedule or Schedule()
         self.engine = engine = _engine_for(source)
         self.backend = backend_for(engine.dialect.name)(engine)
         self.name = engine.url.set(query={}).render_as_string(hide_password=True)
@@ -143,7 +146,10 @@ class Database:
             except self._failures as error:
                 if deadline.remaining or isinstance(error, TimeoutError):
                     deadline.cause = _cause(error)
-                if not self.backend.is_transient(_original(error)) or deadline.remaining <= pause:
+                if deadline.lock_seconds and not deadline.may_have_landed:
+                    deadline.gave_way = self.backend.is_contention(_original(error))
+                transient = self.backend.is_transient(_original(error))
+                if not transient or deadline.gave_way or deadline.remaining <= pause:
                     raise deadline.write_error() from None
             time.sleep(pause)
             pause = min(2 * pause, 0.2)
@@ -152,24 +158,43 @@ class Database:
         self, collection: str, edit: Callable[[Change], T], deadline: Deadline
     ) -> tuple[T, Change]:
         """Make one change to a collection, exactly once however often it is tried."""
-        last_try: tuple[T, Change] | None = None
 
-        def work(tx: Transaction) -> tuple[T, Change]:
+        def edit_one(tx: Transaction, changes: dict[str, Change]) -> T:
+            if collection not in changes:
+                raise heads.missing(tx, collection)
+            changes[collection].head.require_known()
+            return edit(changes[collection])
+
+        result, changes = self.change_several([collection], edit_one, deadline)
+        return result, changes[collection]
+
+    def change_several(
+        self,
+        names: Collection[str],
+        edit: Callable[[Transaction, dict[str, Change]], T],
+        deadline: Deadline,
+    ) -> tuple[T, dict[str, Change]]:
+        """Likewise a change to each, in one transaction. Those that are locked may be left out."""
+        last_try: tuple[T, dict[str, Change]] | None = None
+
+        def work(tx: Transaction) -> tuple[T, dict[str, Change]]:
             nonlocal last_try
-            # Taking the collection's lock waits for the outcome of an earlier try.
-            change = Change(tx, collection)
-            if last_try and deadline.may_have_landed:
-                _, earlier = last_try
-                landed = change.follows(earlier)
-                if landed is None:
-                    raise deadline.write_error()
-                if landed:
-                    change.finish()
-                    return last_try
-            deadline.may_have_landed = False
-            last_try = edit(change), change
-            change.finish()
+            # Taking the locks waits for the outcome of an earlier try.
+            changes = begin(tx, names, wait=deadline.may_have_landed)
+            with tx.batching() if len(changes) > 1 else nullcontext():
+                if not (last_try and deadline.may_have_landed and landed(last_try[1], changes)):
+                    deadline.may_have_landed = False
+                    last_try = edit(tx, changes), changes
+                finish(tx, changes.values(), self.schedule)
             return last_try
+
+        def landed(earlier: dict[str, Change], now: dict[str, Change]) -> bool:
+            for name in earlier.keys() & now.keys():
+                if (outcome := now[name].follows(earlier[name])) is not None:
+                    return outcome
+            if earlier:
+                raise deadline.write_error()
+            return False
 
         return self.write(work, deadline)
 

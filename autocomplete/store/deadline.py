@@ -6,8 +6,11 @@ from autocomplete.errors import DatabaseUnavailableError, write_outcome
 
 
 class Deadline:
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, lock_seconds: float | None = None) -> None:
+        """With `lock_seconds`, the write gives way rather than wait longer than that for a lock."""
         self.seconds = seconds
+        self.lock_seconds = lock_seconds
+        self.gave_way = False
         self.at = time.monotonic() + seconds
         self.cause = "no answer in time"
         self.may_have_landed = False

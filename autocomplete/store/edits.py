@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.model.text import FOLDED
 from autocomplete.store import schema
 from autocomplete.store.catalog import BlockRow
 from autocomplete.store.change import Change
 from autocomplete.store.records import Record
 from autocomplete.store.transaction import CHUNK
 from autocomplete.store.visits import OF_SENTENCES
-from autocomplete.text import FOLDED
 
 
 def erase(change: Change, records: Sequence[Record]) -> bool:

@@ -2,24 +2,22 @@
 
 import secrets
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from functools import cache
+from typing import NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, bindparam
+from sqlalchemy import ColumnElement, bindparam, func, select
 
-from autocomplete.store.records import ALIVE, FeedRow, SentenceRow
-from autocomplete.store.schema import ZERO, batches, sentences
-from autocomplete.store.transaction import CHUNK, Transaction, select_rows
+from autocomplete.model.sentences import FeedRow
+from autocomplete.store import checkpoints
+from autocomplete.store.backends.interface import Backend
+from autocomplete.store.checkpoints import Mark
+from autocomplete.store.records import ALIVE, SentenceRow
+from autocomplete.store.schema import ZERO, batches, in_collection, sentences
+from autocomplete.store.transaction import Query, Transaction, select_rows
 
 PAGE = 5000
 
 R = TypeVar("R", FeedRow, SentenceRow)
-
-
-class Mark(NamedTuple):
-    """A place in a collection's history. The random id tells apart histories that diverged."""
-
-    number: int
-    id: int
 
 
 class Batch(NamedTuple):
@@ -48,6 +46,13 @@ STAMPED = (
 """The rows of the changes after `after`, up to `last`."""
 
 _STAMPED_ROWS = select_rows(sentences, FeedRow).where(STAMPED)
+_ROWS_AFTER = (
+    select_rows(sentences, FeedRow)
+    .where(sentences.c.revision != ZERO, sentences.c.revision > bindparam("after"))
+    .order_by(sentences.c.revision)
+    .limit(PAGE)
+)
+_NTH_ROW = select(sentences.c.key).where(in_collection(sentences)).offset(bindparam("n")).limit(1)
 _BATCHES_FROM = (
     select_rows(batches, Batch)
     .where(batches.c.revision >= bindparam("number"))
@@ -55,48 +60,64 @@ _BATCHES_FROM = (
 )
 
 
+def _page(kind: type[R], where: ColumnElement[bool]) -> Query:
+    rows = select_rows(sentences, kind).where(sentences.c.key > bindparam("after"), where)
+    return rows.order_by(sentences.c.key).limit(PAGE)
+
+
+_LIVE_PAGE = _page(FeedRow, ALIVE).subquery()
+
+
 def scan(
-    tx: Transaction,
-    collection: str,
-    kind: type[R],
-    where: ColumnElement[bool] = ALIVE,
-    **parameters: Any,
+    tx: Transaction, collection: str, kind: type[R], where: ColumnElement[bool] = ALIVE
 ) -> Iterator[list[R]]:
     """The collection's sentences in key order, a page at a time."""
-    query = (
-        select_rows(sentences, kind)
-        .where(sentences.c.key > bindparam("after"), where)
-        .order_by(sentences.c.key)
-        .limit(PAGE)
-    )
-    after = ""
-    while rows := tx.rows(query, kind, name=collection, after=after, **parameters):
+    query, after = _page(kind, where), ""
+    while rows := tx.rows(query, kind, name=collection, after=after):
         after = rows[-1].key
         yield rows
         if len(rows) < PAGE:
             return
 
 
-def changes(
-    tx: Transaction, collection: str, cursor: Mark, later: Iterable[Mark]
-) -> Iterator[list[FeedRow]] | None:
-    """The rows changed after the cursor, in pages of whole changes.
+@cache
+def _raw_page(backend: type[Backend]) -> Query:
+    return select(backend.pack(_LIVE_PAGE), func.max(_LIVE_PAGE.c.key), func.count())
 
-    None if the cursor or a later mark is not in this history: its tombstones have been trimmed,
-    or the database was restored from a backup.
+
+def raw_pages(tx: Transaction, collection: str) -> Iterator[str]:
+    """Like `scan`, but each page is its FeedRows as JSON, not yet parsed."""
+    after, size = "", PAGE
+    while size == PAGE:
+        page, after, size = tx.run(_raw_page(tx.backend), name=collection, after=after).one()
+        if size:
+            yield page
+
+
+def has_rows(tx: Transaction, collection: str, least: int) -> bool:
+    return tx.run(_NTH_ROW, name=collection, n=least - 1).first() is not None
+
+
+def batches_after(
+    tx: Transaction, collection: str, cursor: Mark, later: Iterable[Mark] = ()
+) -> list[Batch] | None:
+    """The changes after the cursor, as far as the feed still has their records.
+
+    None if the cursor or a later mark is not known to be in this history: tombstones have been
+    trimmed since, or the database was restored from a backup.
     """
     found = tx.rows(_BATCHES_FROM, Batch, name=collection, number=cursor.number)
-    if not {batch.mark for batch in found}.issuperset([cursor, *later]):
+    marks = {batch.mark for batch in found}
+    known = cursor in marks or checkpoints.covers(tx, collection, cursor)
+    if not known or not marks.issuperset(later):
         return None
-    return _pages(tx, collection, cursor.number, found[1:])
+    return [batch for batch in found if batch.revision > cursor.number]
 
 
-def _pages(
-    tx: Transaction, collection: str, after: int, newer: list[Batch]
-) -> Iterator[list[FeedRow]]:
-    size = 0
-    for batch in newer:
-        size += batch.size
-        if size >= CHUNK or (size and batch is newer[-1]):
-            yield tx.rows(_STAMPED_ROWS, FeedRow, name=collection, after=after, last=batch.revision)
-            after, size = batch.revision, 0
+def rows_after(tx: Transaction, collection: str, number: int) -> Iterator[list[FeedRow]]:
+    """The rows that later changes have stamped, in pages of whole changes."""
+    while len(rows := tx.rows(_ROWS_AFTER, FeedRow, name=collection, after=number)) == PAGE:
+        number = rows[-1].revision
+        last = tx.rows(_STAMPED_ROWS, FeedRow, name=collection, after=number - 1, last=number)
+        yield [row for row in rows if row.revision < number] + last
+    yield rows

@@ -1,10 +1,11 @@
 """Reading a collection's own row: its rules, and how far its feed has come."""
 
 import json
+from collections.abc import Collection as Names
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from autocomplete.errors import (
     AutocompleteError,
@@ -12,17 +13,17 @@ from autocomplete.errors import (
     SchemaError,
     UnknownCollectionError,
 )
-from autocomplete.results import Collection
-from autocomplete.rules.settings import (
+from autocomplete.model.settings import (
     DEFAULT_COLLECTION,
     CollectionSettings,
     check_name,
     parse_settings,
 )
-from autocomplete.store.feed import Mark
+from autocomplete.model.text import MATCHINGS, Matching
+from autocomplete.results import Collection
+from autocomplete.store.checkpoints import Mark
 from autocomplete.store.schema import collections, in_collection
 from autocomplete.store.transaction import Transaction
-from autocomplete.text import MATCHINGS, Matching
 
 
 class Head(NamedTuple):
@@ -39,6 +40,7 @@ class Head(NamedTuple):
     batch: int
     policy: int
     tidy_at: int | None
+    totals: str | None
 
     @property
     def mark(self) -> Mark:
@@ -58,6 +60,10 @@ class Head(NamedTuple):
             place = error.errors()[0]["loc"]
             raise self._from_a_later_release(str(place[0]) if place else "settings") from None
 
+    def require_known(self) -> None:
+        """Raises SchemaError if this code cannot read the collection's rules."""
+        _ = self.text_rules, self.parsed_settings
+
     def _from_a_later_release(self, setting: str) -> SchemaError:
         return SchemaError(
             f'The collection "{self.collection}" has a value for "{setting}" that this code does '
@@ -73,6 +79,20 @@ class Head(NamedTuple):
 COLUMNS = [collections.c[name] for name in Head._fields]
 ALL = select(*COLUMNS).order_by(collections.c.collection)
 _ONE = select(*COLUMNS).where(in_collection(collections))
+_LISTED = collections.c.collection.in_(bindparam("names", expanding=True))
+_NAMED = select(*COLUMNS).where(_LISTED)
+_RECENT_SECONDS = 3
+
+
+class _Newest(NamedTuple):
+    collection: str
+    batch: int
+
+
+_NEWEST = select(collections.c.collection, collections.c.batch)
+_NEWEST_OF = _NEWEST.where(_LISTED)
+_NEWEST_OF_FIRST = _NEWEST.limit(bindparam("most"))
+_CHANGED_SINCE = _NEWEST.where(collections.c.changed_at >= bindparam("since"))
 
 
 def unknown_collection(name: str) -> UnknownCollectionError:
@@ -98,11 +118,42 @@ def missing(tx: Transaction, name: str) -> AutocompleteError:
     return being_restored() if restored else unknown_collection(name)
 
 
+def _require_default(names: Names[str]) -> None:
+    if DEFAULT_COLLECTION not in names:
+        raise being_restored()
+
+
 def every(tx: Transaction) -> list[Head]:
     found = tx.rows(ALL, Head)
-    if not any(head.collection == DEFAULT_COLLECTION for head in found):
-        raise being_restored()
+    _require_default([head.collection for head in found])
     return found
+
+
+def named(tx: Transaction, names: Names[str]) -> dict[str, Head]:
+    """Of those that exist, and of the default collection."""
+    rows = tx.rows(_NAMED, Head, names=[*names, DEFAULT_COLLECTION])
+    _require_default(found := {head.collection: head for head in rows})
+    return found
+
+
+def newest_of(tx: Transaction, names: Names[str]) -> dict[str, int]:
+    """The id of the newest change, for those of the collections that exist."""
+    found = dict(tx.rows(_NEWEST_OF, _Newest, names=[*names, DEFAULT_COLLECTION]))
+    _require_default(found)
+    return {name: found[name] for name in names if name in found}
+
+
+def newest_of_first(tx: Transaction, most: int) -> dict[str, int]:
+    """Likewise for all collections, or for some `most` of them."""
+    found = dict(tx.rows(_NEWEST_OF_FIRST, _Newest, most=most))
+    if len(found) < most:
+        _require_default(found)
+    return found
+
+
+def recently_changed(tx: Transaction) -> dict[str, int]:
+    """Likewise for those that changed in the last seconds, by their writers' clocks."""
+    return dict(tx.rows(_CHANGED_SINCE, _Newest, since=tx.now() - _RECENT_SECONDS))
 
 
 def one(tx: Transaction, name: str) -> Head:

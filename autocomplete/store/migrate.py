@@ -1,37 +1,56 @@
 """Running the schema's Alembic revisions, alone or inside a host's migration."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
-from alembic.operations import Operations
-from alembic.runtime.migration import MigrationContext
-from alembic.script import Script, ScriptDirectory
-from sqlalchemy import select
+from sqlalchemy import column, inspect, select, table
 
 from autocomplete.errors import InvalidInputError, SchemaError
 from autocomplete.store.database import Database
 from autocomplete.store.schema import VERSION_TABLE, seeds
 from autocomplete.store.transaction import Transaction
 
+if TYPE_CHECKING:  # Alembic is slow to import, and a database that is current does not need it.
+    from alembic.runtime.migration import MigrationContext
+    from alembic.script import Script, ScriptDirectory
+
+_VERSION = select(table(VERSION_TABLE, column("version_num")))
+
 
 @cache
-def _scripts() -> tuple[ScriptDirectory, list[Script]]:
+def _scripts() -> "tuple[ScriptDirectory, list[Script]]":
+    from alembic.script import ScriptDirectory
+
     directory = ScriptDirectory(str(files("autocomplete.migrations")))
     return directory, list(directory.walk_revisions())[::-1]
 
 
+@cache
 def revisions() -> list[str]:
-    """Oldest first."""
-    return [script.revision for script in _scripts()[1]]
+    """Oldest first. Each file's name starts with its revision."""
+    names = (each.name for each in (files("autocomplete.migrations") / "versions").iterdir())
+    return sorted(name.partition("_")[0] for name in names if name[0].isdigit())
 
 
-def _context(tx: Transaction) -> MigrationContext:
+def _context(tx: Transaction) -> "MigrationContext":
+    from alembic.runtime.migration import MigrationContext
+
     # Our own context and version table. `alembic.command` would destroy a host's global `op`.
     return MigrationContext.configure(tx.connection, opts={"version_table": VERSION_TABLE})
 
 
+def _run(tx: Transaction, step: Callable[[object], None], stamp: str) -> None:
+    from alembic.operations import Operations
+
+    context = _context(tx)
+    tx.backend.change_schema(tx.connection, partial(step, Operations(context)))
+    context.stamp(_scripts()[0], stamp)
+
+
 def current(tx: Transaction) -> str | None:
-    return _context(tx).get_current_revision()
+    return tx.run(_VERSION).scalar() if inspect(tx.connection).has_table(VERSION_TABLE) else None
 
 
 def _applied(tx: Transaction) -> int:
@@ -65,26 +84,20 @@ def upgrade(tx: Transaction) -> None:
 def _step_up(tx: Transaction) -> bool:
     """Apply the next revision. Returns whether there was one."""
     tx.backend.lock_schema(tx.connection)
-    directory, scripts = _scripts()
-    if not (pending := scripts[_applied(tx) :]):
+    if not (pending := _scripts()[1][_applied(tx) :]):
         return False
-    context = _context(tx)
-    tx.backend.change_schema(tx.connection, partial(pending[0].module.upgrade, Operations(context)))
-    context.stamp(directory, pending[0].revision)
+    _run(tx, pending[0].module.upgrade, pending[0].revision)
     return True
 
 
 def downgrade(tx: Transaction, target: str) -> None:
     tx.backend.lock_schema(tx.connection)
-    directory, scripts = _scripts()
+    _, scripts = _scripts()
     targets = ["base", *revisions()][: _applied(tx) + 1]
     if target not in targets:
         raise InvalidInputError(f"Downgrade to one of: {', '.join(targets)}.")
-    context = _context(tx)
     for script in reversed(scripts[targets.index(target) : len(targets) - 1]):
-        step = partial(script.module.downgrade, Operations(context))
-        tx.backend.change_schema(tx.connection, step)
-        context.stamp(directory, str(script.down_revision or "base"))
+        _run(tx, script.module.downgrade, str(script.down_revision or "base"))
 
 
 def ensure_current(database: Database, auto_migrate: bool) -> None:

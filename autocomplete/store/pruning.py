@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import func, select
-
 from autocomplete.clock import DAY
-from autocomplete.store import edits
+from autocomplete.store import edits, totals
 from autocomplete.store.change import Change
 from autocomplete.store.heads import Head
-from autocomplete.store.records import ALIVE, LEARNED_ONLY
-from autocomplete.store.schema import in_collection, sentences
+from autocomplete.store.schema import LEARNED_ONLY, sentences
 from autocomplete.store.transaction import CHUNK, Transaction, select_rows
 
 MOST_AT_ONCE = 100 * CHUNK
@@ -24,11 +21,6 @@ class Candidate(NamedTuple):
 
 _row = sentences.c
 _CANDIDATES = select_rows(sentences, Candidate).where(LEARNED_ONLY)
-_COUNT = select(func.count()).where(in_collection(sentences), ALIVE)
-
-
-def count(tx: Transaction, collection: str) -> int:
-    return int(tx.run(_COUNT, name=collection).scalar_one())
 
 
 def expired(tx: Transaction, head: Head) -> list[Candidate]:
@@ -41,7 +33,7 @@ def expired(tx: Transaction, head: Head) -> list[Candidate]:
 def excess(tx: Transaction, head: Head) -> list[Candidate]:
     if (most := head.parsed_settings.max_sentences) is None:
         return []
-    if (beyond := count(tx, head.collection) - most) <= 0:
+    if (beyond := totals.current(tx, head).sentences - most) <= 0:
         return []
     least_used = _CANDIDATES.order_by(_row.learned, _row.used_at, _row.revision, _row.key)
     return tx.rows(least_used.limit(min(beyond, MOST_AT_ONCE)), Candidate, name=head.collection)

@@ -1,39 +1,42 @@
 """A sentence's row, and the arithmetic on it."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, func, or_, true
 
-from autocomplete.rules.settings import CollectionSettings
-from autocomplete.store.schema import ZERO, sentences
+from autocomplete.model.blocks import MAX_TELLTALES, telltale
+from autocomplete.model.sentences import count_of
+from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.text import Matching
+from autocomplete.results import Block
+from autocomplete.store.backends.interface import Backend
+from autocomplete.store.schema import LEARNED_ONLY, ZERO, sentences
 from autocomplete.store.transaction import to_json
-from autocomplete.text import MAX_COUNT
 
 _row = sentences.c
 ALIVE = (_row.seeded > ZERO) | (_row.learned > ZERO) | _row.pinned
-LEARNED_ONLY = (_row.seeded == ZERO) & (_row.learned > ZERO) & ~_row.pinned
 
 
 def below_threshold(settings: CollectionSettings) -> ColumnElement[bool]:
-    """`CollectionSettings.unmet_threshold` in SQL."""
+    """`visibility.unmet_threshold` in SQL."""
     unmet = _row.learned < settings.min_count
     if settings.min_visitors > 1:
         unmet |= _row.visitors < settings.min_visitors
     return LEARNED_ONLY & unmet
 
 
-class FeedRow(NamedTuple):
-    """It holds absolute counts, so applying it twice is harmless."""
-
-    key: str
-    text: str | None
-    seeded: int
-    learned: int
-    visitors: int
-    pinned: bool
-    revision: int
+def may_be_blocked(
+    backend: type[Backend], blocks: Collection[Block], matching: Matching
+) -> ColumnElement[bool]:
+    """True of at least the sentences that the blocks hide. An ASCII key is its own folded form."""
+    parts = {telltale(block, matching) for block in blocks}
+    if len(parts) > MAX_TELLTALES or "" in parts:
+        return true()
+    not_ascii = backend.byte_length(_row.key) != func.length(_row.key)
+    return or_(not_ascii, *(_row.key.contains(part, autoescape=True) for part in parts))
 
 
 class SentenceRow(NamedTuple):
@@ -100,7 +103,7 @@ class Record:
 
     @property
     def count(self) -> int:
-        return min(self.seeded + self.learned, MAX_COUNT)
+        return count_of(self.seeded, self.learned)
 
     @property
     def alive(self) -> bool:

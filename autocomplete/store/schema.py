@@ -1,6 +1,6 @@
 """The tables as the newest migration leaves them. Only migrations create them.
 
-Every key leads with the collection, and a transaction touches one collection, so that the tables
+Every key leads with the collection, and no row depends on another collection's, so that the tables
 can be distributed by it. Times are whole seconds since 1970. The columns called "revision"
 hold the number of a change (see `change.py`), except in the table of Alembic's seed revisions.
 """
@@ -63,6 +63,9 @@ collections = _table(
     _number("batch"),  # The newest change's random id.
     _number("policy"),  # A random id that changes with the settings or the blocks.
     Column("tidy_at", BigInteger),  # When housekeeping is due; null while it has nothing to do.
+    Column("totals", Text),  # JSON; see totals.py.
+    Column("changed_at", BigInteger),  # Tells a poll of many collections where to look first.
+    Index("autocomplete_collections_changed", "changed_at"),
 )
 
 # A row with no count and no pin is a tombstone.
@@ -90,6 +93,23 @@ sentences = _table(
         postgresql_where=text("revision <> 0"),
     ),
 )
+
+_row = sentences.c
+VOUCHED = (_row.seeded > ZERO) | _row.pinned
+LEARNED_ONLY = (_row.seeded == ZERO) & (_row.learned > ZERO) & ~_row.pinned
+LISTED = _row.created_at != ZERO
+"""True of all but tombstones. Only a query that says so can use the admin pages' indexes."""
+
+
+def _listing_index(name: str, where: ColumnElement[bool], *descending: Any) -> Index:
+    columns = [_row.collection, *(each.desc() for each in descending), _row.key]
+    return Index(f"{PREFIX}sentences_{name}", *columns, sqlite_where=where, postgresql_where=where)
+
+
+# A sentence is in one of the first two, so that a commit pays for one.
+_listing_index("vouched", LISTED & VOUCHED, (_row.seeded + _row.learned).self_group())
+_listing_index("learned", LISTED & LEARNED_ONLY, _row.learned)
+_listing_index("newest", LISTED, _row.created_at, _row.revision)
 
 batches = _table(
     "batches",
@@ -168,6 +188,15 @@ imports = _table(
 
 # Which values of visitor_secret the visitors' records were made with.
 secrets = _table("secrets", _key("collection"), _key("fingerprint"), _number("used_at"))
+
+# The marks of cache files that are older than the feed, but can still be brought up to date.
+checkpoints = _table(
+    "checkpoints",
+    _key("collection"),
+    Column("revision", BigInteger, primary_key=True, autoincrement=False),
+    _number("batch"),
+    _number("horizon"),  # The oldest batch, when this was last known to hold.
+)
 
 # Collections that are gone, but whose rows are still being removed.
 dropped = _table("dropped", _key("collection"), _number("dropped_at"))

@@ -6,12 +6,14 @@ row is a named tuple whose fields are columns.
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from sqlalchemy import (
+    Column,
+    ColumnElement,
     Connection,
     Executable,
     Select,
@@ -45,6 +47,19 @@ def select_rows(table: Table, kind: type[NamedTuple]) -> Query:
     return select(*(table.c[name] for name in kind._fields)).where(in_collection(table))
 
 
+def keys_in(backend: type[Backend], key: Column[Any]) -> ColumnElement[bool]:
+    """True of the rows whose key is among those, each in a list, of the JSON parameter `rows`."""
+    return key.op("IN", is_comparison=True)(_elements(backend, [key]))
+
+
+_Deferred = dict[tuple[Table, tuple[str, ...]], list[Key]]
+
+
+class _Fetched(NamedTuple):
+    keys: frozenset[Key]
+    rows: list[Any]
+
+
 class Transaction:
     def __init__(
         self,
@@ -56,6 +71,8 @@ class Transaction:
         self.backend = backend_for(connection.dialect.name)
         self.clock = clock
         self.keep_alive = keep_alive
+        self._fetched: dict[tuple[Table, str], _Fetched] = {}
+        self._deferred: _Deferred | None = None
 
     def now(self) -> int:
         return int(self.clock())
@@ -71,13 +88,42 @@ class Transaction:
         """The rows with these primary keys."""
         if not keys:
             return []
+        fetched = self._fetched.pop((table, collection), None)
+        if fetched and fetched.keys == frozenset(keys):
+            return fetched.rows
         query = _lookup(self.backend, table, kind._fields)
         return self.rows(query, kind, name=collection, rows=to_json(keys))
 
     def upsert(self, table: Table, collection: str, rows: Sequence[NamedTuple]) -> None:
-        if rows:
+        if rows and self._deferred is not None:
+            waiting = self._deferred.setdefault((table, ("collection", *rows[0]._fields)), [])
+            waiting += [(collection, *row) for row in rows]
+        elif rows:
             statement = _upsert(self.backend, table, rows[0]._fields)
             self.run(statement, name=collection, rows=to_json(rows))
+
+    @contextmanager
+    def batching(self) -> Iterator[None]:
+        """For work on many collections: their upserts wait, and go in one statement a table."""
+        deferred: _Deferred = {}
+        self._deferred = deferred
+        try:
+            yield
+        finally:
+            self._deferred, self._fetched = None, {}
+        for (table, names), rows in deferred.items():
+            self.run(_upsert(self.backend, table, names), rows=to_json(rows))
+
+    def prefetch(self, table: Table, kind: type[R], keys: Mapping[str, Sequence[Key]]) -> None:
+        """While batching, read in one statement what each collection's next `lookup` asks for."""
+        wanted = [(name, *key) for name, own in keys.items() for key in own]
+        if self._deferred is None or not wanted:
+            return
+        for name, own in keys.items():
+            self._fetched[table, name] = _Fetched(frozenset(own), [])
+        query = _packed(self.backend, _lookup(self.backend, table, ("collection", *kind._fields)))
+        for name, *values in self._unpack(query, {"rows": to_json(wanted)}):
+            self._fetched[table, name].rows.append(kind._make(values))
 
     def remove(self, table: Table, collection: str, keys: Sequence[Key]) -> int:
         """Delete the rows whose primary keys start with these values. Returns how many."""
@@ -113,23 +159,24 @@ def _packed(backend: type[Backend], query: Query) -> Query:
 
 @lru_cache(maxsize=64)
 def _lookup(backend: type[Backend], table: Table, names: tuple[str, ...]) -> Query:
-    key = list(table.primary_key)[1:]
+    """The collection is the parameter `name`, unless it is among the columns; likewise below."""
+    key = list(table.primary_key)[0 if "collection" in names else 1 :]
     match = [f"t.{each.name} = {backend.field(index, each)}" for index, each in enumerate(key)]
-    probe = backend.probe.format(
-        table=table.name, match=" AND ".join(["t.collection = :name", *match])
-    )
+    match += [] if "collection" in names else ["t.collection = :name"]
+    probe = backend.probe.format(table=table.name, match=" AND ".join(match))
     found = text(f"SELECT {', '.join(f't.{n}' for n in names)} FROM {backend.elements} {probe}")
     return select(found.columns(*map(column, names)).subquery())
 
 
 @lru_cache(maxsize=64)
 def _upsert(backend: type[Backend], table: Table, names: tuple[str, ...]) -> TextClause:
-    fields = ", ".join(backend.field(index, table.c[name]) for index, name in enumerate(names))
+    values = {name: backend.field(index, table.c[name]) for index, name in enumerate(names)}
+    values.setdefault("collection", "CAST(:name AS text)")
     key = table.primary_key.columns.keys()
     updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
     return text(
-        f"INSERT INTO {table.name} (collection, {', '.join(names)})"
-        f" SELECT CAST(:name AS text), {fields} FROM {backend.elements} WHERE true"
+        f"INSERT INTO {table.name} ({', '.join(values)})"
+        f" SELECT {', '.join(values.values())} FROM {backend.elements} WHERE true"
         f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
     )
 
@@ -137,6 +184,11 @@ def _upsert(backend: type[Backend], table: Table, names: tuple[str, ...]) -> Tex
 @lru_cache(maxsize=64)
 def _remove(backend: type[Backend], table: Table, length: int) -> Executable:
     key = list(table.primary_key)[1 : 1 + length]
-    fields = ", ".join(backend.field(index, each) for index, each in enumerate(key))
-    listed = text(f"(SELECT {fields} FROM {backend.elements})")
-    return table.delete().where(in_collection(table), tuple_(*key).op("IN")(listed))
+    return table.delete().where(
+        in_collection(table), tuple_(*key).op("IN")(_elements(backend, key))
+    )
+
+
+def _elements(backend: type[Backend], columns: Sequence[Column[Any]]) -> TextClause:
+    fields = ", ".join(backend.field(index, each) for index, each in enumerate(columns))
+    return text(f"(SELECT {fields} FROM {backend.elements})")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, func, select
 
 from autocomplete.errors import ConflictError
-from autocomplete.rules.visitors import visitor_name
+from autocomplete.model.visitors import visitor_name
 from autocomplete.store.change import Change
 from autocomplete.store.records import MAX_SPELLINGS, Record
 from autocomplete.store.schema import EMPTY, in_collection, secrets, visits
@@ -84,6 +84,8 @@ class Visits:
 
     def _count(self, keys: Iterable[str]) -> Counter[str]:
         change, wanted = self._change, set(keys)
+        if not wanted:
+            return Counter()
         records = change.load(wanted)
         unsure = [key for key in wanted if 0 < records[key].visitors < self._exact_below]
         if not unsure:

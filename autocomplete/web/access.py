@@ -6,10 +6,9 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from autocomplete.rules.visitors import visitor_name
+from autocomplete.model.visitors import visitor_name
 from autocomplete.settings import WebSettings
 from autocomplete.web import proxies
-from autocomplete.web.limiter import RateLimiter
 from autocomplete.web.replies import Headers, Refusal
 
 Environ = Mapping[str, Any]
@@ -31,8 +30,11 @@ class Access:
     def __init__(self, settings: WebSettings) -> None:
         self._settings = settings
         self._origins = frozenset(settings.cors_origins)
-        rates = settings.commit_rate_limit
-        self._limiter = RateLimiter(rates) if rates else None
+        self._limiter = None
+        if settings.commit_rate_limit:
+            from autocomplete.web.limiter import RateLimiter  # Its library is slow to import.
+
+            self._limiter = RateLimiter(settings.commit_rate_limit)
 
     def require_admin(self, environ: Environ) -> None:
         if not _bears(environ, self._settings.admin_token):

@@ -15,6 +15,7 @@ from autocomplete.settings import HistorySettings, Settings, WebSettings, load_s
 from autocomplete.web import admin, openapi, pages, proxies, public
 from autocomplete.web.access import Environ
 from autocomplete.web.dispatch import responder
+from autocomplete.web.parsing import collection_in
 from autocomplete.web.replies import CODES, Refusal, Reply, error_reply
 from autocomplete.web.site import Route, Site
 
@@ -104,13 +105,15 @@ def _routing_error(error: HTTPException) -> Response | HTTPException:
 
 
 def shortcut(site: Site) -> Callable[[Environ], Reply | None]:
-    """Answers `GET /suggest` without Flask, whose dispatch costs many look-ups."""
-    respond = responder(site, public.SUGGEST)
+    """Answers `GET /suggest` without Flask, whose dispatch costs many look-ups. It never waits."""
+    respond, must_load = responder(site, public.SUGGEST), site.inside.must_load
 
     def answer(environ: Environ) -> Reply | None:
-        if environ.get("PATH_INFO") == "/suggest" and environ["REQUEST_METHOD"] == "GET":
-            return respond(environ)
-        return None
+        if environ.get("PATH_INFO") != "/suggest" or environ["REQUEST_METHOD"] != "GET":
+            return None
+        return (
+            None if must_load(collection_in(environ.get("QUERY_STRING", ""))) else respond(environ)
+        )
 
     return answer
 

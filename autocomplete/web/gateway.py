@@ -10,6 +10,7 @@ import io
 import sys
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 from wsgiref.types import WSGIApplication
@@ -41,7 +42,7 @@ class Gateway:
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
         answer = self._shortcut(environ) or await self._on_a_thread(environ, scope, receive)
-        headers = [(name.encode(), value.encode("latin-1")) for name, value in answer.headers]
+        headers = list(map(_encoded, answer.headers))
         await send({"type": "http.response.start", "status": answer.status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.body})
 
@@ -87,13 +88,25 @@ def _environ(scope: Message) -> dict[str, Any]:
         "QUERY_STRING": scope["query_string"].decode("latin-1"),
     }
     for raw_name, raw_value in scope["headers"]:
-        if b"_" in raw_name:  # In WSGI it would pass for the header with a hyphen.
-            continue
-        name, value = raw_name.decode().upper().replace("-", "_"), raw_value.decode("latin-1")
-        if name not in ("CONTENT_TYPE", "CONTENT_LENGTH"):
-            name = f"HTTP_{name}"
-        environ[name] = f"{environ[name]},{value}" if name in environ else value
+        if name := _variable(raw_name):
+            value = raw_value.decode("latin-1")
+            environ[name] = f"{environ[name]},{value}" if name in environ else value
     return environ
+
+
+@lru_cache(maxsize=256)
+def _variable(header: bytes) -> str | None:
+    """None for a name with an underscore, which in WSGI would pass for the one with a hyphen."""
+    if b"_" in header:
+        return None
+    name = header.decode().upper().replace("-", "_")
+    return name if name in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{name}"
+
+
+@lru_cache(maxsize=1024)
+def _encoded(header: tuple[str, str]) -> tuple[bytes, bytes]:
+    name, value = header
+    return name.encode(), value.encode("latin-1")
 
 
 class _Body(io.RawIOBase):

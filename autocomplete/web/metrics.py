@@ -10,15 +10,15 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 from prometheus_client.registry import Collector
 
-from autocomplete.live.runtime import Runtime
+from autocomplete.service import Autocomplete, Inside
 
 _LATENCY = "autocomplete_request_seconds"
 _FRESH_AT = "autocomplete_cache_fresh_at_seconds"
 
 
 class Metrics(Collector):
-    def __init__(self, runtime: Runtime) -> None:
-        self._follower = follower = runtime.follower
+    def __init__(self, history: Autocomplete) -> None:
+        self._inside = Inside(history)
         self._registry = own = CollectorRegistry()
         self._latency = Histogram(
             _LATENCY,
@@ -41,9 +41,12 @@ class Metrics(Collector):
         failures = Counter(
             "autocomplete_commit_failures", "Commits that the database did not take.", registry=own
         )
-        runtime.committer.on_batch.append(batch_size.observe)
-        runtime.committer.on_failure.append(failures.inc)
-        follower.on_poll.append(lambda: fresh_at.set(time.time() - follower.stale_seconds))
+        stale_seconds = self._inside.stale_seconds
+        self._inside.observe(
+            batch=batch_size.observe,
+            failure=failures.inc,
+            poll=lambda: fresh_at.set(time.time() - stale_seconds()),
+        )
 
     def observe(self, route: str, status: int, seconds: float) -> None:
         series = self._series.get((route, status))
@@ -59,7 +62,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
         source: Any = MultiProcessCollector(None) if shared else self._registry  # type: ignore[no-untyped-call]
-        lag = self._follower.stale_seconds
+        lag = self._inside.stale_seconds()
         # Requests are the histogram's counts, so that a request pays for one metric, not two.
         requests = CounterMetricFamily(
             "autocomplete_requests", "Requests answered.", labels=["route", "status"]
@@ -81,8 +84,8 @@ class Metrics(Collector):
         sentences = GaugeMetricFamily(
             "autocomplete_sentences", "Sentences that can be suggested.", labels=["collection"]
         )
-        for name, cache in list(self._follower.caches.items()):
-            sentences.add_metric([name], len(cache.index))
+        for name, size in self._inside.sizes().items():
+            sentences.add_metric([name], size)
         yield sentences
 
 

@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from autocomplete.index.trie import TOP
-from autocomplete.results import Block, Collection, MatchKind
-from autocomplete.rules.settings import MATCH_KINDS, NAME_PATTERN, CollectionSettings
+from autocomplete.live.reviewing import MAX_PAGE
+from autocomplete.model.sentences import TOP
+from autocomplete.model.settings import MATCH_KINDS, NAME_PATTERN, CollectionSettings
+from autocomplete.model.text import MAX_COUNT, MAX_LENGTH, MatchingName
+from autocomplete.results import Block, Collection, MatchKind, Order
 from autocomplete.service import MAX_BATCH
-from autocomplete.store.browsing import MAX_PAGE, Order
-from autocomplete.text import MAX_COUNT, MAX_LENGTH, MatchingName
 
 _KIND = f"({'|'.join(MATCH_KINDS)})"
 

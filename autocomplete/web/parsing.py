@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import unquote_to_bytes
 
@@ -10,7 +11,8 @@ from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.rules.validation import describe
+from autocomplete.model.settings import DEFAULT_COLLECTION
+from autocomplete.model.validation import describe
 from autocomplete.web.replies import Refusal
 
 MAX_BODY = 64 * 1024
@@ -42,6 +44,14 @@ def parse_query(query: str, names: Collection[str]) -> dict[str, str]:
                     ) from None
             values[name] = value
     return values
+
+
+def collection_in(query: str) -> str:
+    """The default one, too, if the query is faulty; whoever reads all of it will say so."""
+    if "collection" in query:
+        with suppress(InvalidInputError):
+            return parse_query(query, ["collection"]).get("collection", DEFAULT_COLLECTION)
+    return DEFAULT_COLLECTION
 
 
 def validated(model: type[M], values: object, *, strict: bool = False) -> M:

@@ -2,18 +2,16 @@
 
 from flask import request
 
-from autocomplete.results import Committed
+from autocomplete.store.commits import Use
 from autocomplete.web import models, suggesting
 from autocomplete.web.parsing import MAX_BULK_BODY
 from autocomplete.web.site import Route, Site
 
 
-def _shown(site: Site, collection: str, sent: str, committed: Committed) -> models.CommitOut:
-    cache = site.history._caches.get(collection)
-    if cache and cache.settings.show_counts:
-        return models.CommitOut(text=committed.text, count=committed.count)
-    # Another spelling than the one sent would also reveal that someone else searched for it.
-    return models.CommitOut(text=cache.matching.clean(sent) if cache else sent)
+def _learn(site: Site, collection: str, uses: list[Use], *, batch: bool) -> list[models.CommitOut]:
+    key = request.headers.get("Idempotency-Key")
+    shown = site.inside.commit_in_public(collection, uses, key, batch=batch)
+    return [models.CommitOut(text=text, count=count) for text, count in shown]
 
 
 def _commit(site: Site, body: models.CommitBody) -> models.CommitOut:
@@ -24,29 +22,16 @@ def _commit(site: Site, body: models.CommitBody) -> models.CommitOut:
     visitor = body.visitor if access.is_trusted(environ) else access.address(environ)
     if visitor is not None:
         access.count_commit(visitor)
-    site.history._require_loads(body.collection)
-    committed = site.history.commit(
-        body.text,
-        body.collection,
-        count=body.count,
-        visitor=visitor,
-        idempotency_key=request.headers.get("Idempotency-Key"),
-    )
-    return _shown(site, body.collection, body.text, committed)
+    [out] = _learn(site, body.collection, [Use(body.text, body.count, visitor)], batch=False)
+    return out
 
 
 def _commit_batch(site: Site, body: models.BatchBody) -> models.BatchOut:
-    site.history._require_loads(body.collection)
-    committed = site.history.commit_many(
-        [(each.text, each.count, each.visitor) for each in body.sentences],
-        body.collection,
-        visitor=body.visitor,
-        idempotency_key=request.headers.get("Idempotency-Key"),
-    )
-    pairs = zip(body.sentences, committed, strict=True)
-    return models.BatchOut(
-        sentences=[_shown(site, body.collection, sent.text, each) for sent, each in pairs]
-    )
+    uses = [
+        Use(each.text, each.count, body.visitor if each.visitor is None else each.visitor)
+        for each in body.sentences
+    ]
+    return models.BatchOut(sentences=_learn(site, body.collection, uses, batch=True))
 
 
 SUGGEST = Route(

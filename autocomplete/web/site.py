@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from flask import Request
 from pydantic import BaseModel
 
-from autocomplete.service import Autocomplete
+from autocomplete.service import Autocomplete, Inside
 from autocomplete.settings import WebSettings
 from autocomplete.web import proxies
 from autocomplete.web.access import Access
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class Site:
     def __init__(self, history: Autocomplete, settings: WebSettings) -> None:
         self.history = history
+        self.inside = Inside(history)
         self.settings = settings
         self.access = Access(settings)
         self.metrics: Metrics | None = None
@@ -28,7 +29,7 @@ class Site:
             # Late: prometheus_client chooses its multi-process mode when it is first imported.
             from autocomplete.web import metrics
 
-            self.metrics = metrics.Metrics(history._runtime)
+            self.metrics = metrics.Metrics(history)
 
     def as_sent(self, request: Request) -> Request:
         """With the address that the client used, for building links."""

@@ -77,7 +77,9 @@ def settle_keys(connection: sa.Connection) -> None:
     def unsettled(table: sa.Table, is_folded: Any) -> list[sa.Row[Any]]:
         holds: sa.ColumnElement[bool]
         if connection.dialect.name == "sqlite":
-            holds = table.c.text.op("GLOB", is_comparison=True)(f"*{LATE_CAPITALS}*")
+            # GLOB is slow, and writers wait meanwhile, so it sees only what is not ASCII.
+            holds = sa.func.length(sa.cast(table.c.text, sa.BLOB)) > sa.func.length(table.c.text)
+            holds &= table.c.text.op("GLOB", is_comparison=True)(f"*{LATE_CAPITALS}*")
         else:
             holds = table.c.text.regexp_match(LATE_CAPITALS)
         rows = connection.execute(sa.select(table).where(holds, is_folded))

@@ -2,8 +2,6 @@
 
 import io
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -17,27 +15,34 @@ from autocomplete import Autocomplete, DatabaseUnavailableError, InvalidInputErr
 from autocomplete.store import heads, housekeeping, migrate, schema
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
-from tests.conftest import ROOT, SAMPLES, pairs, stored
+from tests.conftest import SAMPLES, pairs, stored
 from tests.support import postgres
-from tests.support.processes import environment, free_port
+from tests.support.processes import free_port
 
 
 def shape(connection):
     found = inspect(connection)
+    tables = set(found.get_table_names()) - {schema.VERSION_TABLE}
+    listing = {
+        "sqlite": "SELECT tbl_name, sql FROM sqlite_master WHERE type = 'index'",
+        "postgresql": "SELECT tablename, indexdef FROM pg_indexes",
+    }
+    indexes = connection.exec_driver_sql(listing[connection.dialect.name]).all()
     return {
         table: (
             [(c["name"], repr(c["type"]), c["nullable"]) for c in found.get_columns(table)],
             found.get_pk_constraint(table)["constrained_columns"],
-            [
-                (i["name"], i["column_names"], [str(v) for v in i["dialect_options"].values()])
-                for i in found.get_indexes(table)
-            ],
+            sorted(
+                made.replace('"', "").replace("!=", "<>")
+                for owner, made in indexes
+                if owner == table
+            ),
         )
-        for table in found.get_table_names()
-        if table != schema.VERSION_TABLE
+        for table in tables
     }
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")  # `shape` compares that one.
 def test_the_migrations_build_the_declared_schema_and_go_down_again(url):
     with Database(url) as database, database.exclusive() as tx:
         migrate.upgrade(tx)
@@ -61,23 +66,6 @@ def test_an_older_and_a_newer_database_each_get_advice(url):
         tx.connection.execute(text("UPDATE autocomplete_version SET version_num = '9999'"))
     with pytest.raises(SchemaError, match=r"newer than this code.*Upgrade the"):
         Autocomplete(url)
-
-
-def test_plain_alembic_and_the_db_commands(url, cli):
-    def alembic(*arguments):
-        command = [sys.executable, "-m", "alembic", "-c", ROOT / "alembic.ini", *arguments]
-        subprocess.run(command, env=environment(database_url=url), check=True)
-
-    alembic("upgrade", "head")
-    alembic("check")
-    assert cli("db", "current", database_url=url) == f"{migrate.revisions()[-1]} (head)\n"
-    alembic("downgrade", "base")
-    assert cli("db", "current", database_url=url).startswith("base")
-    cli("db", "upgrade", database_url=url)
-    cli("commit", "keep me", database_url=url)
-    assert "--yes" in cli("db", "downgrade", "base", database_url=url, fails=True)
-    cli("db", "downgrade", "base", "--yes", database_url=url)
-    assert cli("export", database_url=url) == ""
 
 
 @pytest.mark.parametrize("revision", migrate.revisions())
@@ -175,14 +163,18 @@ def test_commits_to_a_deleted_file_are_not_acknowledged():
             history.commit("oak")
 
 
-def test_the_work_of_writing_following_and_trimming_does_not_grow_with_the_history():
+def test_the_work_of_writing_following_trimming_and_listing_does_not_grow_with_the_history():
     def steps(size):
         with Autocomplete("sqlite://") as history:
             history.configure(min_visitors=2)
             for start in range(0, size, 1000):
                 history.commit_many([(f"row {n}", 1, f"v{n}") for n in range(start, start + 1000)])
+            for number in range(20):
+                history.set_count(f"seeded {number}", 1)
             runtime, counted = history._runtime, []
-            runtime.follower.sync("default", 60)
+            for ticker in runtime._tickers:  # A new segment is built from all of it, of course.
+                ticker.stop().join()
+            runtime.registry.sync("default")
             with runtime.database.read() as tx:
                 head = heads.one(tx, "default")
                 driver = tx.connection.connection.driver_connection
@@ -190,8 +182,12 @@ def test_the_work_of_writing_following_and_trimming_does_not_grow_with_the_histo
             history.commit("row 5", visitor="ann", idempotency_key="k")
             history.forget("ann")
             history.delete("row 6")
-            runtime.follower.sync("default", 60)
-            runtime.database.write(lambda tx: housekeeping.trim_some(tx, head, 600), Deadline(60))
+            runtime.registry.sync("default")
+            round_ = housekeeping.Round(runtime.database.schedule, collections=1)
+            runtime.database.write(lambda tx: round_.trim_some(tx, head), Deadline(60))
+            for query in ({}, {"order": "newest"}, {"offset": size - 20}, {"hidden": True}):
+                assert history.sentences(limit=5, **query).sentences
+            assert history.stats().sentences == size + 19
             return len(counted)
 
     assert steps(10_000) < 1.5 * steps(1000)

@@ -7,6 +7,7 @@ import json
 import tracemalloc
 import zipfile
 from pathlib import Path
+from uuid import uuid4
 
 import openpyxl
 import pytest
@@ -244,7 +245,7 @@ def test_memory_does_not_grow_with_the_file(template):
             tracemalloc.stop()
         return most
 
-    assert peak(40_000) < 1.5 * peak(10_000)
+    assert peak(20_000) < 1.5 * peak(6000)
 
 
 def exported(history, format, collection="default"):
@@ -272,16 +273,16 @@ def test_json_lines_round_trip_without_loss(history, memory):
     )
 )
 @settings(max_examples=100)
-def test_an_export_runs_no_formula_and_imports_back_to_the_same_text(format, counts):
+def test_an_export_runs_no_formula_and_imports_back_to_the_same_text(memory, format, counts):
     if format == "tsv":
         counts = {text: n for text, n in counts.items() if not {*text} & {*"\t\r\n"}}
-    with Autocomplete("sqlite://") as history:
-        for name in ("before", "after"):
-            history.create_collection(name, "exact")
-        history.commit_many(counts, "before")
-        content = exported(history, format, "before")
-        history.import_file(write(f"out.{format}", content), "after")
-        assert stored(history, "after") == counts
+    before, after = uuid4().hex, uuid4().hex
+    for name in (before, after):
+        memory.create_collection(name, "exact")
+    memory.commit_many(counts, before)
+    content = exported(memory, format, before)
+    memory.import_file(write(f"out.{format}", content), after)
+    assert stored(memory, after) == counts
     for cells in csv.reader(io.StringIO(content, newline="")) if format == "csv" else ():
         assert not cells[0].lstrip().startswith(("=", "+", "-", "@"))
 

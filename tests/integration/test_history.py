@@ -21,6 +21,9 @@ from autocomplete import (
     Suggestion,
     UnknownCollectionError,
 )
+from autocomplete.store import heads, housekeeping
+from autocomplete.store.deadline import Deadline
+from autocomplete.store.schedule import Schedule
 from tests.conftest import pairs, stored, texts
 from tests.support.oracle import Oracle
 from tests.support.processes import eventually
@@ -45,7 +48,7 @@ STEP = st.one_of(
     st.tuples(st.sampled_from(["block", "unblock"]), st.tuples(WORDS | TEXT, st.booleans())),
     st.tuples(st.just("forget"), VISITOR),
     st.tuples(st.just("configure"), SETTINGS),
-    st.tuples(st.just("reopen"), st.none()),
+    st.tuples(st.sampled_from(["reopen", "reopen", "rewrite", "trim", "damage"]), st.none()),
 )
 KINDS = ["prefix", "word", "typo", "tail"]
 PREFIXES = ["", "a", "ab ", "ba ab", "abba b", "bab", "abba bbab"]
@@ -83,8 +86,43 @@ def apply(history, oracle, action, argument):
         vars(oracle).update(argument)
 
 
+def disturb(history, action):
+    """What must make no difference to any answer."""
+    runtime = history._runtime
+    if action == "rewrite":
+        slot = runtime.registry.slots["default"]
+        slot.replica.lacking = True
+        slot.make_whole()
+    elif action == "trim":
+        round_ = housekeeping.Round(Schedule(feed_retention=0), collections=1)
+        runtime.database.write(
+            lambda tx: round_.trim_some(tx, heads.one(tx, "default")), Deadline(9)
+        )
+    else:
+        for path in runtime.segments.folder.files():
+            half = path.read_bytes()[: path.stat().st_size // 2]
+            path.with_suffix(".new").write_bytes(half)
+            path.with_suffix(".new").replace(path)
+
+
+def check_pages(history, oracle):
+    visible, counts = dict(oracle.visible()), oracle.counts()
+    listed = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+    hidden = [pair for pair in listed if pair[0] not in visible]
+    for expected, query in ((listed, {}), (hidden, {"hidden": True})):
+        for offset in (0, max(len(expected) - 3, 0)):
+            page = history.sentences(limit=4, offset=offset, **query)
+            assert pairs(page.sentences) == expected[offset : offset + 4]
+            assert (page.next_offset is None) == (offset + 4 >= len(expected))
+    stats = history.stats()
+    assert (stats.sentences, stats.seeded + stats.learned) == (len(counts), sum(counts.values()))
+    for rank, text in list(enumerate(visible, 1))[-1:]:
+        assert history.explain(text, prefix="").rank == rank
+
+
+@pytest.mark.usefixtures("small_limits")
 @given(first=SETTINGS, steps=st.lists(STEP, min_size=10, max_size=25))
-@settings(max_examples=20)
+@settings(max_examples=8)
 def test_any_steps_and_restarts_agree_with_the_oracle(new_url, first, steps):
     oracle = Oracle()
 
@@ -99,6 +137,8 @@ def test_any_steps_and_restarts_agree_with_the_oracle(new_url, first, steps):
                 if action == "reopen":
                     history.close()
                     history = Autocomplete(url)
+                elif action in ("rewrite", "trim", "damage"):
+                    disturb(history, action)
                 else:
                     apply(history, oracle, action, argument)
                 expected = [oracle.suggest_all(typed, 10, KINDS) for typed in PREFIXES]
@@ -106,6 +146,7 @@ def test_any_steps_and_restarts_agree_with_the_oracle(new_url, first, steps):
                 assert pairs(history.suggest("a", 10, matches=["prefix"])) == oracle.suggest(
                     "a", 10
                 )
+                check_pages(history, oracle)
             assert stored(history) == oracle.counts()
             eventually(lambda: answers(follower) == expected)
         finally:

@@ -4,11 +4,12 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 import pytest
+from flask import Flask
 from hypothesis import given
 from hypothesis import strategies as st
 from werkzeug.test import Client
 
-from autocomplete import create_app
+from autocomplete import create_app, create_blueprint
 from tests.conftest import stored
 
 ADMIN = {"Authorization": "Bearer admin-secret"}
@@ -344,3 +345,13 @@ def test_only_the_admin_and_the_log_learn_why_the_database_fails(make, tmp_path,
     assert "private-name" in client.get("/admin/stats", headers=ADMIN).text
     assert "private-name" in caplog.text
     assert "autocomplete_commit_failures_total 1.0" in client.get("/metrics", headers=ADMIN).text
+
+
+def test_two_blueprints_on_one_history_both_get_their_metrics(memory):
+    app = Flask("host")
+    for name in ("one", "two"):
+        app.register_blueprint(create_blueprint(memory, name, **TOKENS), url_prefix=f"/{name}")
+    memory.commit("oak")
+    for name in ("one", "two"):
+        metrics = app.test_client().get(f"/{name}/metrics", headers=ADMIN).text
+        assert "autocomplete_commit_batch_size_sum 1.0" in metrics

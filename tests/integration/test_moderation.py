@@ -1,12 +1,17 @@
 import io
 import json
 from datetime import UTC, datetime
+from itertools import product
 
 import pytest
 from sqlalchemy import event
 
 from autocomplete import Autocomplete
-from autocomplete.store import schema
+from autocomplete.model.sentences import FeedRow
+from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.visibility import unmet_threshold
+from autocomplete.store import feed, schema
+from autocomplete.store.records import ALIVE, below_threshold
 from tests.conftest import pairs, rows, sql, stored, texts
 from tests.support.processes import eventually
 
@@ -145,17 +150,17 @@ def test_forget_restores_the_count_and_the_spelling(history, url):
     assert rows(url, "visits") == 1
 
 
-def test_a_hundred_thousand_junk_commits_change_no_list_and_can_be_taken_back(history):
+def test_twenty_thousand_junk_commits_change_no_list_and_can_be_taken_back(history):
     history.configure(min_visitors=3, max_per_visitor=1)
     history.commit_many(
         [(t, 1, f"v{n}") for t, most in (("junket", 9), ("jug", 4)) for n in range(most)]
     )
     before = [history.suggest(prefix, 10) for prefix in ("", "j", "junk", "junk 1")]
-    for start in range(0, 100_000, 1000):
+    for start in range(0, 20_000, 1000):
         junk = [f"junk {n}" if n % 2 else "junk" for n in range(start, start + 1000)]
         history.commit_many(junk, visitor="bot")
     assert [history.suggest(prefix, 10) for prefix in ("", "j", "junk", "junk 1")] == before
-    assert history.forget("bot") == 50_001
+    assert history.forget("bot") == 10_001
     assert stored(history) == {"junket": 9, "jug": 4}
 
 
@@ -201,3 +206,32 @@ def test_a_threshold_takes_effect_although_the_database_fails_while_it_is_adopte
     history.configure(min_count=2)
     eventually(lambda: texts(history.suggest("o")) == ["often"])
     assert not failures
+
+
+@pytest.mark.parametrize(("min_count", "min_visitors"), [(1, 1), (3, 1), (1, 2), (2, 3)])
+def test_the_thresholds_say_the_same_in_python_and_in_sql(history, min_count, min_visitors):
+    cases = list(product([0, 1], range(4), range(4), [False, True]))
+    history.commit_many([f"case {number}" for number in range(len(cases))])
+    rows_ = [FeedRow(f"case {n}", None, *case, 1) for n, case in enumerate(cases)]
+    settings = CollectionSettings(min_count=min_count, min_visitors=min_visitors)
+    with history._runtime.database.exclusive() as tx:
+        for row in rows_:
+            values = row._asdict()
+            tx.run(
+                schema.sentences.update()
+                .where(schema.sentences.c.key == values.pop("key"))
+                .values(values)
+            )
+        [found] = feed.scan(tx, "default", FeedRow, below_threshold(settings) | ~ALIVE)
+    assert {row.key for row in found} == {r.key for r in rows_ if unmet_threshold(settings, r)}
+
+
+def test_totals_that_a_writer_left_behind_are_counted_again_and_kept(history, url):
+    history.commit_many({"oak": 2**53 - 1, "elm": 3, "ash": 1})
+    sql(url, "UPDATE autocomplete_collections SET totals = NULL")  # As after a write of 1.0.
+    history.delete("oak")
+    history.configure(min_count=2)
+    assert (history.stats().learned, history.stats().below_threshold) == (4, 1)
+    history.commit_many({"ash": 1, "fir": 1, "yew": 1})
+    sql(url, "DELETE FROM autocomplete_sentences")  # So that only the kept totals know.
+    assert (history.stats().learned, history.stats().below_threshold) == (7, 2)

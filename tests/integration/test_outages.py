@@ -185,3 +185,37 @@ def test_a_child_that_was_forked_inside_a_read_refuses_to_write():
         history.export(SlowReader(lambda: codes.append(in_a_child(is_refused))))
         history.commit("oak")
         assert (codes, pairs(history.suggest(""))) == ([0], [("oak", 2)])
+
+
+def test_a_locked_collection_fails_only_its_own_commits(cluster_url):
+    with (
+        Autocomplete(cluster_url, commit_timeout=3) as history,
+        psycopg.connect(cluster_url) as other,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        history.create_collection("locked")
+        other.execute(
+            "SELECT 1 FROM autocomplete_collections WHERE collection = 'locked' FOR UPDATE"
+        )
+        waiting = pool.submit(history.commit, "oak", "locked")
+        eventually(lambda: sql(cluster_url, "SELECT 1 FROM pg_locks WHERE NOT granted"))
+        assert [history.commit("oak").count for _ in range(3)] == [1, 2, 3]
+        assert not waiting.done()
+        other.rollback()
+        assert waiting.result().count == 1
+
+
+@pytest.mark.usefixtures("small_limits")
+def test_commits_from_two_processes_to_many_collections_all_count(url):
+    names = [f"c{number}" for number in range(8)]
+    with Autocomplete(url) as one, Autocomplete(url) as two, ThreadPoolExecutor(16) as pool:
+        for name in names:
+            one.create_collection(name, max_per_visitor=99)
+
+        def commit(number):
+            history, name = (one, two)[number // 8 % 2], names[number % 8]
+            count = history.commit("oak", name, visitor="ann", idempotency_key=str(number)).count
+            assert history.suggest("o", collection=name)[0].count >= count
+
+        list(pool.map(commit, range(400)))
+        assert [stored(one, name) for name in names] == [{"oak": 50}] * 8

@@ -1,78 +1,16 @@
 """Seeding through migrations, and living in a host's app."""
 
-import os
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from flask import Flask, abort, request
-from sqlalchemy import StaticPool, create_engine, inspect
+from sqlalchemy import StaticPool, create_engine
 
 from autocomplete import Autocomplete, InvalidInputError, SchemaError, create_blueprint, seeding
 from autocomplete.store import migrate
-from tests.conftest import ROOT, host_address, pairs, stored, texts
+from autocomplete.store.schedule import Schedule
+from tests.conftest import pairs, stored, texts
 from tests.support.processes import eventually
-
-
-@pytest.fixture
-def host_url(url):
-    return host_address(url)
-
-
-@pytest.fixture
-def engine(host_url):
-    made = create_engine(host_url)
-    yield made
-    made.dispose()
-
-
-@pytest.fixture
-def alembic(tmp_path, host_url, monkeypatch):
-    shutil.copytree(ROOT / "docs/host", tmp_path, dirs_exist_ok=True)
-    monkeypatch.setenv("DATABASE_URL", host_url)
-    return lambda *arguments: subprocess.run(
-        [sys.executable, "-m", "alembic", *arguments],
-        capture_output=True,
-        text=True,
-        env=os.environ,
-    )
-
-
-def test_the_host_project_in_the_docs(alembic, serve, engine):
-    assert alembic("upgrade", "head").returncode == 0
-    assert alembic("check").returncode == 0  # Autogenerate leaves our tables alone.
-    shop = serve(sys.executable, "-m", "flask", "--app", "shop", "run", "--port", "{port}")
-
-    def suggested():
-        return shop.request("GET", "/search/suggest?q=o&format=list")[1]
-
-    assert "data-autocomplete" in shop.request("GET", "/")[1]
-    assert suggested() == ["oak desk", "office chair", "outdoor rug"]
-    assert shop.request("POST", "/search/commit", {"text": "outdoor rug"})[1]["count"] == 46
-    assert alembic("downgrade", "-1").returncode == 0
-    eventually(lambda: suggested() == ["outdoor rug"])
-    shop.kill()
-    assert alembic("downgrade", "base").returncode == 0
-    assert set(inspect(engine).get_table_names()) <= {"alembic_version", "autocomplete_version"}
-
-
-def test_a_failed_migration_leaves_nothing_and_the_hosts_op_still_works(alembic, engine):
-    path = Path("migrations/versions/0001_add_the_search_box.py")
-    body = """upgrade_schema()
-    import sqlalchemy as sa
-    from alembic import op
-    from autocomplete.seeding import seed
-    op.create_table("products", sa.Column("id", sa.Integer))
-    seed(op.get_bind(), [(f"row {n}", 1) for n in range(1500)] + [("bad", -1)])"""
-    path.write_text(path.read_text().replace("upgrade_schema()", body))
-    assert "Row 1501: A count must be" in alembic("upgrade", "head").stderr
-    assert set(inspect(engine).get_table_names()) <= {"alembic_version"}
-
-
-def test_offline_mode_says_that_it_cannot(alembic):
-    assert "cannot run in offline mode (--sql)" in alembic("upgrade", "head", "--sql").stderr
 
 
 def test_unseed_takes_back_exactly_what_seed_added(engine):
@@ -169,7 +107,7 @@ def test_a_hosts_autocommit_engine_still_gets_transactions(host_url):
 
         def fail(change):
             change.load_one("oak").add("oak", learned=1)
-            change.finish()
+            change.write(Schedule())
             raise InvalidInputError("on purpose")
 
         with pytest.raises(InvalidInputError):

@@ -4,6 +4,7 @@ import http.client
 import io
 import json
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from itertools import count, product
 from pathlib import Path
 from typing import Any
 
+import psutil
 from sqlalchemy import text as sql
 
 from autocomplete import Autocomplete
@@ -26,7 +28,7 @@ from autocomplete.store.database import Database
 from tests.support import backups
 from tests.support.oracle import Oracle
 from tests.support.postgres import Postgres
-from tests.support.processes import COMMAND, Server, environment, eventually, send
+from tests.support.processes import COMMAND, Server, environment, eventually, family, send
 
 WORDS = ["oak", "old", "desk", "door", "lamp", "rug", "red", "café", "cafe", "tall"]
 TEXTS = [" ".join(words) for size in (1, 2, 3) for words in product(WORDS, repeat=size)]
@@ -36,7 +38,9 @@ ADMIN, TRUSTED = "admin-token", "commit-token"
 SERVE = """
 import pathlib, time
 from autocomplete.cli import main
+from autocomplete.live import limits, runtime
 
+runtime.LIMITS = limits.Limits(file_rows=100, least_overlay=100)  # So that segments are rewritten.
 real = time.time
 time.time = lambda: real() + float(pathlib.Path("clock").read_text() or 0)
 if __name__ == "__main__":
@@ -75,6 +79,7 @@ class FaultRun:
         with Autocomplete(self._url, collections=[]) as history:
             history.configure(min_visitors=2)
         settings = {"database_url": self._url, "admin_token": ADMIN, "commit_token": TRUSTED}
+        settings["cache_dir"] = str(self._folder / "caches")
         (self._folder / "serve.py").write_text(SERVE)
         (self._folder / "clock").write_text("0")
         command = [sys.executable, "serve.py", "serve", "--port", "{port}"]
@@ -102,6 +107,8 @@ class FaultRun:
                 "kill a server",
                 "restore",
                 "jump the clock",
+                "kill a worker in mid-rewrite",
+                "damage the cache file",
             ]
             if self._postgres:
                 kinds += ["crash Postgres", "freeze Postgres", "make Postgres read-only"]
@@ -135,6 +142,11 @@ class FaultRun:
         elif kind == "kill a server":
             server.kill()
             server.start()
+        elif kind == "kill a worker in mid-rewrite":
+            self._kill_in_mid_rewrite(draw)
+        elif kind == "damage the cache file":
+            self._damage_files(draw)
+            send(server.workers(), signal.SIGKILL)  # Its successor starts on what is left.
         elif kind == "restore":
             self._restore(server)
         elif kind == "jump the clock":
@@ -178,6 +190,40 @@ class FaultRun:
                         self.outcome.problems.append(f"/suggest answered {status} in a restore.")
                 time.sleep(0.01)
             restoring.result()
+
+    def _kill_in_mid_rewrite(self, draw: random.Random) -> None:
+        """While the worker holds the turn to write the file, with or without its child."""
+
+        def writers() -> list[psutil.Process]:
+            locks = {path.stat().st_ino for path in self._folder.glob("caches/*/*.lock")}
+            held = re.findall(
+                r"POSIX +ADVISORY +WRITE +(\d+) \S+:(\d+) ", Path("/proc/locks").read_text()
+            )
+            holders = {int(pid) for pid, inode in held if int(inode) in locks}
+            return [w for server in self._servers for w in server.workers() if w.pid in holders]
+
+        def rewriting() -> list[psutil.Process]:
+            for path in self._folder.glob("caches/*/*.segment"):
+                path.unlink(missing_ok=True)
+            return writers()
+
+        worker, *_ = eventually(rewriting, 120)
+        send(family(worker.pid)[: draw.choice([1, 2])], signal.SIGKILL)
+
+    def _damage_files(self, draw: random.Random) -> None:
+        for path in eventually(lambda: list(self._folder.glob("caches/*/*.segment")), 120):
+            with suppress(FileNotFoundError), path.open("r+b") as file:
+                data = bytearray(file.read())
+                for _ in range(20):
+                    data[draw.randrange(len(data))] ^= 0xFF
+                (damaged := path.with_suffix(".damaged")).write_bytes(
+                    draw.choice([data, data[:999]])
+                )
+                if draw.random() < 0.5:
+                    damaged.replace(path)
+                else:  # In place, under the workers, but in a part that no look-up reads.
+                    file.seek(8)
+                    file.write(bytes(8))
 
     def _check_housekeeping(self) -> None:
         def is_trimmed() -> bool:

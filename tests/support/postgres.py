@@ -49,7 +49,9 @@ def new_database(server_url: str) -> Iterator[str]:
 
 
 class Postgres:
-    def __init__(self) -> None:
+    def __init__(self, *, fsync: bool = True) -> None:
+        """Without `fsync` it still survives a crash of its processes, and tests run quicker."""
+        self._fsync = fsync
         binaries = find_binaries()
         if binaries is None:
             raise RuntimeError("Postgres is not installed: initdb was not found.")
@@ -71,6 +73,7 @@ class Postgres:
 
     def start(self) -> None:
         options = f"-D data -h 127.0.0.1 -p {self.port} -k {self.folder} -N 200".split()
+        options += [] if self._fsync else ["-F"]
 
         def running() -> bool:
             # After a crash it refuses to start while a killed process still holds its memory.

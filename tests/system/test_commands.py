@@ -3,8 +3,13 @@
 import os
 import pty
 import subprocess
+import sys
 from pathlib import Path
 
+import pytest
+
+from autocomplete.store import migrate
+from tests.conftest import ROOT
 from tests.support.processes import COMMAND, environment
 
 
@@ -45,3 +50,37 @@ def test_typing_live_and_the_progress_bar_in_a_terminal(cli):
     in_terminal(["import", "a.txt"], (b"100%", b""))
     in_terminal(["type"], (b"hello world", b"hx\x7f\x1b[Ai#"), (b"Committed: hi", b"\x04"))
     assert cli("suggest", "hi") == "hi\n"
+
+
+@pytest.mark.parametrize(
+    ("program", "unused"),
+    [
+        ("import autocomplete", "sqlalchemy numpy pydantic flask alembic"),
+        ("import autocomplete.cli", "sqlalchemy numpy pydantic flask alembic rich"),
+        (
+            "import autocomplete; autocomplete.Autocomplete().commit('oak')",
+            "flask alembic openpyxl autocomplete.files.reader",
+        ),
+    ],
+)
+def test_what_is_not_used_is_not_imported(cli, program, unused):
+    cli("db", "upgrade")
+    program += f"; import sys; assert not sys.modules.keys() & set({unused.split()})"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_plain_alembic_and_the_db_commands(url, cli):
+    def alembic(*arguments):
+        command = [sys.executable, "-m", "alembic", "-c", ROOT / "alembic.ini", *arguments]
+        subprocess.run(command, env=environment(database_url=url), check=True)
+
+    alembic("upgrade", "head")
+    alembic("check")
+    assert cli("db", "current", database_url=url) == f"{migrate.revisions()[-1]} (head)\n"
+    alembic("downgrade", "base")
+    assert cli("db", "current", database_url=url).startswith("base")
+    cli("db", "upgrade", database_url=url)
+    cli("commit", "keep me", database_url=url)
+    assert "--yes" in cli("db", "downgrade", "base", database_url=url, fails=True)
+    cli("db", "downgrade", "base", "--yes", database_url=url)
+    assert cli("export", database_url=url) == ""

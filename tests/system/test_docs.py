@@ -12,7 +12,7 @@ import pytest
 import autocomplete
 from autocomplete import Autocomplete, create_app, seeding
 from autocomplete.cli import cli
-from autocomplete.rules.settings import CollectionSettings
+from autocomplete.model.settings import CollectionSettings
 from autocomplete.settings import Settings
 from tests.conftest import ROOT
 from tests.support.processes import environment

@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autocomplete import InvalidInputError, unicode14
-from autocomplete.rules.personal import holds_personal_data
+from autocomplete import InvalidInputError
+from autocomplete.model import text as text_rules
+from autocomplete.model import unicode14
+from autocomplete.model.personal import holds_personal_data
+from autocomplete.model.text import EXACT, FOLDED
 from autocomplete.store.records import Record
-from autocomplete.text import EXACT, FOLDED
 from tests.conftest import SAMPLES, texts
 
 CASES = json.loads((SAMPLES / "cases/matching.json").read_text(encoding="utf-8"))
@@ -163,3 +165,11 @@ def test_keys_follow_unicode_14_and_touch_no_later_character():
         assert unicode14.is_format(character) == (unicodedata.category(character) == "Cf")
         for text in (f"e\u0301{character}\u0323", unicodedata.normalize("NFD", character)):
             assert unicode14.compose(text) == unicodedata.normalize("NFC", text)
+
+
+def test_the_quick_way_to_locate_knows_every_character_that_folds_to_nothing():
+    for character in map(
+        chr, [*range(0x21, 0xD800), *range(0xE000, 0x20000), *range(0xE0000, 0xE0200)]
+    ):
+        if not character.isspace() and len(FOLDED.fold(f"x{character}x")) < 3:
+            assert text_rules._SHRINKING.match(character), f"U+{ord(character):04X}"

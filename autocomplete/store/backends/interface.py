@@ -93,3 +93,7 @@ class Backend(ABC):
     @abstractmethod
     def pack(rows: Subquery) -> ColumnElement[str]:
         """All the rows as one JSON array of arrays."""
+
+    @staticmethod
+    @abstractmethod
+    def byte_length(text: ColumnElement[str]) -> ColumnElement[int]: ...

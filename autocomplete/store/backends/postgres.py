@@ -182,6 +182,10 @@ class Postgres(Backend):
     def pack(rows: Subquery) -> ColumnElement[str]:
         return cast(func.json_agg(func.json_build_array(*rows.c)), Text)
 
+    @staticmethod
+    def byte_length(text: ColumnElement[str]) -> ColumnElement[int]:
+        return func.octet_length(text)
+
 
 def _read_url(address: str) -> URL:
     """libpq lists hosts, and names a socket's folder, where SQLAlchemy allows only one host."""
@@ -227,12 +231,13 @@ def _begin(connection: Connection, deadline: Deadline, *, write: bool) -> None:
     # Only transaction-local settings: the connection may be a host's, or pooled.
     # The idle timeout frees the collection from a worker that was paused mid-write.
     milliseconds = int(min(deadline.seconds, 86_400) * 1000) + 1
+    for_locks = min(milliseconds, int((deadline.lock_seconds or 86_400) * 1000))
     durable = (
         "SELECT set_config('synchronous_commit', 'on', true)"
         " WHERE current_setting('synchronous_commit') = 'off'"
     )
     connection.exec_driver_sql(
-        f"SET LOCAL lock_timeout = {milliseconds};"
+        f"SET LOCAL lock_timeout = {for_locks};"
         f" SET LOCAL idle_in_transaction_session_timeout = {milliseconds};"
         f" {durable if write else 'SET TRANSACTION READ ONLY'}"
     )

@@ -17,8 +17,10 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Engine,
+    LargeBinary,
     StaticPool,
     Subquery,
+    cast,
     create_engine,
     event,
     func,
@@ -168,6 +170,10 @@ class Sqlite(Backend):
     @staticmethod
     def pack(rows: Subquery) -> ColumnElement[str]:
         return func.json_group_array(func.json_array(*rows.c))
+
+    @staticmethod
+    def byte_length(text: ColumnElement[str]) -> ColumnElement[int]:
+        return func.length(cast(text, LargeBinary))
 
 
 def _path(url: URL) -> Path | None:

@@ -17,11 +17,11 @@ from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputEr
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
-from autocomplete.rules.settings import check_name
+from autocomplete.model.settings import check_name
+from autocomplete.model.text import EXACT, MAX_COUNT, is_blank
 from autocomplete.store import migrate
 from autocomplete.store.database import Database
 from autocomplete.store.transaction import Transaction
-from autocomplete.text import EXACT, MAX_COUNT, is_blank
 
 _PREFIX = "seed_"
 _TEMPLATE = '''\

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.text import Matching, check_count
+from autocomplete.model.text import Matching, check_count
 
 Counts = Mapping[str, int] | Iterable[tuple[str, int]]
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.model.text import MAX_COUNT
+from autocomplete.model.validation import describe, describe_unknown, split_list
 from autocomplete.results import MatchKind
-from autocomplete.rules.validation import describe, describe_unknown, split_list
-from autocomplete.text import MAX_COUNT
 
 DEFAULT_COLLECTION = "default"
 MATCH_KINDS: tuple[MatchKind, ...] = get_args(MatchKind)
@@ -58,16 +58,6 @@ class CollectionSettings(BaseModel):
     @property
     def tracks_visitors(self) -> bool:
         return self.min_visitors > 1 or self.max_per_visitor is not None
-
-    def unmet_threshold(
-        self, seeded: int, learned: int, visitors: int, pinned: bool
-    ) -> Literal["min_count", "min_visitors"] | None:
-        """The threshold that hides a sentence. `store.feed` says the same in SQL."""
-        if seeded or pinned:
-            return None
-        if learned < self.min_count:
-            return "min_count"
-        return "min_visitors" if max(visitors, 1) < self.min_visitors else None
 
     def changed(self, changes: Mapping[str, Any]) -> "CollectionSettings":
         """A copy with the changes. None gives a setting its default."""

@@ -10,11 +10,13 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from typing import Literal, Protocol
 
-from autocomplete import unicode14
 from autocomplete.errors import InvalidInputError
+from autocomplete.model import unicode14
 
 MAX_LENGTH = 256
 MAX_COUNT = 2**53 - 1  # The largest integer that JavaScript reads exactly.
+# One character can fold to eighteen, and the work of the kinds of match other than `prefix` grows
+# with the square of a text's length. These limits on a folded text are beyond what people type.
 MAX_LOOSE_LENGTH = 512
 MAX_LOOSE_WORDS = 64
 
@@ -96,7 +98,7 @@ class Matching(Protocol):
     def fold_prefix(self, typed: str) -> str:
         """Check and fold a prefix as it was typed."""
 
-    def locate(self, text: str, offset: int) -> int:
+    def locate(self, text: str, folded: str, offset: int) -> int:
         """The place in a clean text that corresponds to an offset in its folded form."""
 
 
@@ -120,7 +122,7 @@ class _Exact:
 
     fold_prefix = clean_prefix
 
-    def locate(self, text: str, offset: int) -> int:
+    def locate(self, text: str, folded: str, offset: int) -> int:
         return offset
 
 
@@ -150,7 +152,10 @@ class _Folded:
             typed = self.clean_prefix(typed)
         return typed.lower() if typed.isascii() else _fold(typed)
 
-    def locate(self, text: str, offset: int) -> int:
+    def locate(self, text: str, folded: str, offset: int) -> int:
+        # Where nothing shrinks and the length stays, nothing grows either.
+        if len(text) == len(folded) and not _SHRINKING.search(text):
+            return offset
         if not offset or text[: offset + 1].isascii():
             return offset
         # Most characters fold one to one, so try the offset itself before searching.
@@ -213,6 +218,7 @@ _OPTIONAL = re.compile(
     "\ufe00-\ufe0f\U000e0100-\U000e01ef"  # variation selectors
     "™℠®©]"
 )
+_SHRINKING = re.compile(f"{_OPTIONAL.pattern[:-1]}\u3099\u309aﾞﾟ\ufcf2-\ufcf4\ufe70-\ufe7f]")
 _JAMO = re.compile("HANGUL (?:CHOSEONG|JUNGSEONG|JONGSEONG) (.+)")
 
 

@@ -19,9 +19,9 @@ from autocomplete.errors import AutocompleteError, InvalidInputError, SchemaErro
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
-from autocomplete.rules.counts import Counts, clean_counts
+from autocomplete.model.counts import Counts, clean_counts
 from autocomplete.store import catalog, edits, heads, migrate
-from autocomplete.store.change import Change
+from autocomplete.store.change import changing
 from autocomplete.store.feed import new_id
 from autocomplete.store.schema import PREFIX
 from autocomplete.store.transaction import CHUNK, Transaction, joining
@@ -90,38 +90,38 @@ def unseed(bind: Connection, rows: _Rows, collection: str = "default") -> None:
 def block(
     bind: Connection, texts: _Texts, collection: str = "default", *, exact: bool = False
 ) -> None:
-    with _ready(bind, collection) as tx, _changing(tx, collection) as change:
+    with _ready(bind, collection) as tx, changing(tx, collection) as change:
         edits.set_blocked(change, _listed(texts), exact, blocked=True)
 
 
 def unblock(
     bind: Connection, texts: _Texts, collection: str = "default", *, exact: bool = False
 ) -> None:
-    with _ready(bind) as tx, _changing(tx, collection) as change:
+    with _ready(bind) as tx, changing(tx, collection) as change:
         edits.set_blocked(change, _listed(texts), exact, blocked=False)
 
 
 def pin(bind: Connection, texts: _Texts, collection: str = "default") -> None:
-    with _ready(bind, collection) as tx, _changing(tx, collection) as change:
+    with _ready(bind, collection) as tx, changing(tx, collection) as change:
         for text in _listed(texts):
             edits.set_pinned(change, text, True)
 
 
 def unpin(bind: Connection, texts: _Texts, collection: str = "default") -> None:
-    with _ready(bind) as tx, _changing(tx, collection) as change:
+    with _ready(bind) as tx, changing(tx, collection) as change:
         for text in _listed(texts):
             edits.set_pinned(change, text, False)
 
 
 def configure(bind: Connection, collection: str = "default", **settings: Any) -> None:
     """Change a collection's settings, and remember the values that they had."""
-    with _ready(bind, collection) as tx, _changing(tx, collection) as change:
+    with _ready(bind, collection) as tx, changing(tx, collection) as change:
         catalog.configure_reversibly(change, settings, undo=False)
 
 
 def unconfigure(bind: Connection, collection: str = "default", **settings: Any) -> None:
     """Give these settings the values that they had before `configure`."""
-    with _ready(bind) as tx, _changing(tx, collection) as change:
+    with _ready(bind) as tx, changing(tx, collection) as change:
         catalog.configure_reversibly(change, settings, undo=True)
 
 
@@ -165,13 +165,6 @@ def _ready(bind: Connection, create: str | None = None) -> Iterator[Transaction]
         yield tx
 
 
-@contextmanager
-def _changing(tx: Transaction, collection: str) -> Iterator[Change]:
-    change = Change(tx, collection)
-    yield change
-    change.finish()
-
-
 def _listed(texts: _Texts) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
@@ -185,5 +178,5 @@ def _add_seeds(tx: Transaction, rows: _Rows, collection: str, sign: int) -> None
         else:
             counts = clean_counts(rows, matching)
         while chunk := list(islice(counts, CHUNK)):
-            with _changing(tx, collection) as change:
+            with changing(tx, collection) as change:
                 edits.add_seeds(change, chunk, sign)

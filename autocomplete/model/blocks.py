@@ -4,8 +4,11 @@ from collections.abc import Iterable
 
 import regex
 
+from autocomplete.model.text import FOLDED, Matching, fold_any
 from autocomplete.results import Block
-from autocomplete.text import FOLDED, Matching, fold_any
+
+MAX_TELLTALES = 100
+"""Beyond this many, searching for each costs more than looking at every sentence."""
 
 # In scripts without spaces each character is a word, so a block matches as a substring.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"

@@ -1,0 +1,93 @@
+"""Named arrays and a header in one buffer, which is read in place.
+
+MAGIC | checksum of the rest | length of the contents | contents, as JSON | the arrays
+"""
+
+import json
+import mmap
+import struct
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Buffer = bytes | mmap.mmap
+
+_MAGIC = b"autocomp"
+_START = struct.Struct("<8sQQ")
+_CHECKED_FROM = 16
+_ALIGNMENT = 8
+
+
+class DamagedError(ValueError):
+    """The bytes are not what `pack` gave."""
+
+
+class _Section(NamedTuple):
+    offset: int
+    length: int
+    dtype: str
+
+
+def narrow(values: Iterable[int] | Array) -> Array:
+    """Whole numbers from 0, in the smallest type that holds them."""
+    array = values if isinstance(values, np.ndarray) else np.fromiter(values, np.uint64)
+    return array.astype(np.min_scalar_type(int(array.max(initial=0))))
+
+
+def of_bytes(data: bytes) -> Array:
+    return np.frombuffer(data, np.uint8)
+
+
+def pack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
+    sections, parts, offset = {}, [], 0
+    for name, array in arrays.items():
+        sections[name] = _Section(offset, array.size, array.dtype.char)
+        padding = -array.nbytes % _ALIGNMENT
+        parts += [np.ascontiguousarray(array).data, memoryview(bytes(padding))]
+        offset += array.nbytes + padding
+    contents = json.dumps({"header": header, "sections": sections}).encode()
+    contents += b" " * (-len(contents) % _ALIGNMENT)
+    checksum = xxhash.xxh3_64(len(contents).to_bytes(8, "little") + contents)
+    for part in parts:
+        checksum.update(part)
+    return b"".join([_START.pack(_MAGIC, checksum.intdigest(), len(contents)), contents, *parts])
+
+
+class Arrays:
+    def __init__(self, buffer: Buffer) -> None:
+        """Raises DamagedError if the header cannot be read. `verify` checks the rest."""
+        self.buffer = buffer
+        try:
+            magic, self._checksum, length = _START.unpack_from(buffer)
+            if magic != _MAGIC:
+                raise ValueError
+            self._base: int = _START.size + length
+            contents = json.loads(buffer[_START.size : self._base])
+            self.header: dict[str, Any] = contents["header"]
+            self._sections = {name: _Section(*each) for name, each in contents["sections"].items()}
+        except (struct.error, ValueError, LookupError, TypeError, OverflowError):
+            raise DamagedError from None
+
+    def verify(self) -> None:
+        with memoryview(self.buffer) as view, view[_CHECKED_FROM:] as checked:
+            if xxhash.xxh3_64_intdigest(checked) != self._checksum:
+                raise DamagedError
+
+    def offset(self, name: str) -> int:
+        """Where the array starts in the buffer."""
+        return self._base + self._sections[name].offset
+
+    def array(self, name: str) -> Array:
+        section = self._sections[name]
+        return np.frombuffer(self.buffer, section.dtype, section.length, self.offset(name))
+
+    def numbers(self, name: str) -> Any:
+        """The array as a memoryview, which is several times quicker for single items."""
+        section, start = self._sections[name], self.offset(name)
+        end = start + section.length * np.dtype(section.dtype).itemsize
+        view: Any = memoryview(self.buffer)
+        return view[start:end].cast(section.dtype)

@@ -1,0 +1,118 @@
+"""Frozen entries with an overlay on top: together they are the entries as they are now."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from autocomplete.index.frozen import FrozenEntries
+from autocomplete.index.overlay import Overlay
+from autocomplete.index.sorted_texts import FIELD
+from autocomplete.model.sentences import Entry
+
+
+class Layers:
+    """One thread at a time may change it, while any number read without a lock.
+
+    An entry that changes goes into the overlay, and its frozen id is masked. A reader notes
+    `version` before it reads an overlay, and obeys only the masks up to that. So it may meet an
+    entry in both layers, but never in neither.
+    """
+
+    def __init__(self, frozen: FrozenEntries) -> None:
+        self.frozen = frozen
+        self.overlay = Overlay()
+        self.version = 0
+        self._masks: dict[int, int] = {}  # From which version on each id is masked.
+        self._masked_keys: set[str] = set()
+
+    def __len__(self) -> int:
+        return len(self.frozen) - len(self._masks) + self.overlay.size
+
+    @property
+    def changes(self) -> int:
+        """About how many entries differ from the frozen ones."""
+        return max(self.overlay.size, len(self._masks))
+
+    def get(self, folded: str, key: str) -> Entry | None:
+        if entry := self.overlay.get(folded, key):
+            return entry
+        id_ = self.frozen.find(folded, key)
+        return None if id_ is None or id_ in self._masks else self.frozen.entry(id_)
+
+    def replace(self, folded: str, key: str, new: Entry | None) -> Entry | None:
+        """Returns the entry that was there. Call `publish` once all overlays have the new one."""
+        if old := self.overlay.get(folded, key):
+            self.overlay.set(folded, key, new)
+            return old
+        id_ = self.frozen.find(folded, key)
+        if id_ is not None and id_ not in self._masks:
+            if (old := self.frozen.entry(id_)) == new:
+                return old
+            self._masked_keys.add(key)
+            self._masks[id_] = self.version + 1
+        if new:
+            self.overlay.set(folded, key, new)
+        return old
+
+    def publish(self) -> None:
+        self.version += 1
+
+    def best(self, prefix: str, limit: int) -> list[Entry]:
+        """The first of `ranked`, without its generators where that can be."""
+        found = self.frozen.best(prefix.encode(), limit)
+        if self._masks:
+            for entry in found:
+                if entry.key in self._masked_keys:
+                    return list(islice(self.ranked(prefix, limit), limit))
+        if self.overlay.size and (runs := self.overlay.runs(prefix)):
+            if not found and len(runs) == 1:
+                return runs[0][:limit]
+            for run in heapq.nsmallest(limit, runs):
+                found += run[:limit]
+            return list(islice(_distinct(sorted(found)), limit))
+        return found
+
+    def ranked(self, prefix: str, limit: int | None = None) -> Iterator[Entry]:
+        """The entries that start with the prefix, best first; past a limit, only some."""
+        version, runs = self.version, self.overlay.runs(prefix)
+        runs = runs if limit is None else heapq.nsmallest(limit, runs)
+        return self.merge(version, self.frozen.texts.ranked(prefix.encode()), runs)
+
+    def merge(
+        self, version: int, ids: Iterable[int], runs: Sequence[Iterable[Entry]]
+    ) -> Iterator[Entry]:
+        """Frozen ids and lists from an overlay, each best first, as one stream."""
+        masks, entry = self._masks, self.frozen.entry
+        frozen = (entry(id_) for id_ in ids if masks.get(id_, version + 1) > version)
+        return _distinct(heapq.merge(frozen, *runs)) if runs else frozen
+
+    def has_word(self, word: str) -> bool:
+        """Whether an entry is the word, or starts with it and a space."""
+        version, runs = self.version, self.overlay.runs(word + " ")
+        if runs or self.overlay.has(word):
+            return True
+        for prefix in (word.encode() + b" ", word.encode() + FIELD):
+            start, end = self.frozen.texts.span(prefix)
+            ids = self.frozen.texts.ids[start:end]
+            if len(ids) > len(self._masks) or any(self.merge(version, map(int, ids), ())):
+                return True
+        return False
+
+    def count_better(self, entry: Entry, prefix: str) -> int:
+        """How many of those that start with the prefix rank before the entry."""
+        start, end = self.frozen.texts.span(prefix.encode())
+        ids = self.frozen.texts.ids[start:end]
+        better = ids[ids < self.frozen.count_better(entry)]
+        masked = np.count_nonzero(np.isin(better, list(self._masks)))
+        newer = (other for run in self.overlay.runs(prefix) for other in run)
+        return len(better) - int(masked) + sum(other < entry for other in newer)
+
+
+def _distinct(entries: Iterable[Entry]) -> Iterator[Entry]:
+    keys = set()
+    for entry in entries:
+        if entry.key not in keys:
+            keys.add(entry.key)
+            yield entry

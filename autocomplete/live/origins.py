@@ -1,0 +1,85 @@
+"""What a segment was built from. Its header says so, and on any doubt it is not used."""
+
+import hashlib
+import sys
+import unicodedata
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import regex
+
+from autocomplete.index.arrays import DamagedError
+from autocomplete.model.visibility import Rules
+from autocomplete.store.checkpoints import Mark
+from autocomplete.store.heads import Head
+
+
+class Origin(NamedTuple):
+    collection: str
+    identity: str
+    """Differs for a collection of the same name in another database, or one that was made anew."""
+    code: str
+    rules: str
+    number: int
+    batch: int
+    built_at: int
+
+    @classmethod
+    def of(cls, head: Head, rules: Rules, now: int) -> "Origin":
+        return cls(head.collection, identity(head), _code(), digest(rules), *head.mark, now)
+
+    @classmethod
+    def from_header(cls, header: dict[str, Any]) -> "Origin":
+        try:
+            origin = cls(**header["origin"])
+        except (KeyError, TypeError):
+            raise DamagedError from None
+        if any(
+            type(value) is not cls.__annotations__[name] for name, value in origin._asdict().items()
+        ):
+            raise DamagedError
+        return origin
+
+    @property
+    def mark(self) -> Mark:
+        return Mark(self.number, self.batch)
+
+    def objection(self, head: Head, rules: Rules) -> str | None:
+        """Why the segment cannot stand for the collection; the feed has its say afterwards."""
+        if (self.collection, self.identity) != (head.collection, identity(head)):
+            return "belongs to another database or collection"
+        if self.code != _code():
+            return "was written by another release or Unicode version"
+        if self.rules != digest(rules):
+            return "was written under other blocks or settings"
+        return None
+
+    def is_older_than(self, seconds: float, now: float) -> bool:
+        return abs(now - self.built_at) > seconds  # One from the future may be of any age.
+
+
+def _hashed(value: object) -> str:
+    return hashlib.blake2b(repr(value).encode(), digest_size=16).hexdigest()
+
+
+def identity(head: Head) -> str:
+    return _hashed(("identity", head.secret))
+
+
+def digest(rules: Rules) -> str:
+    """Of all the rules that decide what a segment holds."""
+    blocks = sorted((block.text, block.exact) for block in rules.blocklist.blocks)
+    return _hashed((rules.matching.name, rules.thresholds, rules.settings.matches, blocks))
+
+
+@cache
+def _code() -> str:
+    """The source itself, so that nobody has to remember to raise a version number."""
+    sources = [
+        source.read_bytes()
+        for package in ("autocomplete.model", "autocomplete.index")
+        for source in sorted(files(package).iterdir(), key=lambda each: each.name)
+        if source.is_file()
+    ]
+    return _hashed((sources, unicodedata.unidata_version, regex.__version__, sys.byteorder))

@@ -1,0 +1,204 @@
+"""One collection in this process: an index, and how far into the feed it is."""
+
+import threading
+from collections.abc import Callable, Collection, Iterable
+from itertools import islice
+
+from sqlalchemy import ColumnElement
+
+from autocomplete.index.search import Index
+from autocomplete.live import origins
+from autocomplete.live.limits import Limits
+from autocomplete.live.segments import Segment
+from autocomplete.model.blocks import telltale
+from autocomplete.model.sentences import Entry, FeedRow
+from autocomplete.model.visibility import Rules
+from autocomplete.results import Block, Suggestion
+from autocomplete.store import catalog, feed
+from autocomplete.store.change import Change
+from autocomplete.store.checkpoints import Mark
+from autocomplete.store.feed import Batch
+from autocomplete.store.heads import Head
+from autocomplete.store.records import below_threshold, may_be_blocked
+from autocomplete.store.transaction import Transaction
+
+_ROWS_PER_TURN = 250  # A commit waits for the lock no longer than this many rows take.
+
+
+class Replica:
+    """Hidden sentences are not in it at all.
+
+    Rows reach it in two ways: from the feed, and, ahead of the feed, from this process's own
+    writes. Both carry absolute counts and the number of their change, and the newest wins.
+    """
+
+    def __init__(self, segment: Segment, lock: threading.Lock, limits: Limits) -> None:
+        self.name = segment.origin.collection
+        self.origin = segment.origin
+        self.stamp = segment.stamp
+        self.rules = segment.rules
+        self.index = Index(segment.rules.matching, segment.arrays)
+        self.cursor = segment.origin.mark
+        self.used = True
+        self.lost = False
+        """The feed cannot bring it up to date; it answers only until it is replaced."""
+        self.lacking = False
+        """It has left some of the feed to the next segment. It hides all that it should."""
+        self._lock = lock
+        self._limits = limits
+        self._policy = segment.head.policy
+        self._rules_changed = False
+        self._adopting = False
+        self._ahead: dict[str, int] = {}  # The numbers of rows applied beyond the cursor.
+        self._own: list[Mark] = []  # The marks of own writes beyond the cursor.
+
+    def suggest(self, typed: str, limit: int, narrowed: Collection[str] | None) -> list[Suggestion]:
+        self.used = True
+        settings = self.rules.settings
+        kinds: Collection[str] = settings.matches if settings.enabled else ()
+        if narrowed is not None:
+            kinds = [kind for kind in kinds if kind in narrowed]
+        by_prefix = "prefix" in kinds
+        found = self.index.starting_with(typed, limit) if by_prefix else []
+        if len(found) < limit and (len(kinds) > 1 or not by_prefix):
+            self.index.fill(found, typed, limit, kinds, self.rules.blocklist.find)
+        if not settings.show_counts:
+            for suggestion in found:
+                suggestion.count = None
+        return found
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it answers as the database did at the cursor, with every kind of match."""
+        kinds = {"prefix", *self.index.kinds}
+        return not (self.lost or self.lacking) and kinds.issuperset(self.rules.settings.matches)
+
+    @property
+    def is_ahead_of_its_file(self) -> bool:
+        return self.stamp is not None and self.cursor != self.origin.mark
+
+    def needs_segment(self, now: float) -> bool:
+        if self.lost or self.lacking or self._rules_changed:
+            return True
+        if self.is_ahead_of_its_file and self.origin.is_older_than(
+            self._limits.rewrite_seconds, now
+        ):
+            return True
+        return self.index.changes >= self._limits.overlay_due(self.index.frozen_size)
+
+    def is_behind(self, newest_id: int) -> bool:
+        return not self.lost and (newest_id != self.cursor.id or bool(self._own))
+
+    def own_marks(self) -> list[Mark]:
+        """Call before opening the snapshot for `catch_up`, so that the snapshot must hold them."""
+        return list(self._own)
+
+    def apply_own(self, change: Change) -> bool:
+        """Show a durable write of this process. False if that takes more: the feed or a segment."""
+        with self._lock:
+            # The change that brought new rules is shown only once they have been adopted.
+            if change.policy != self._policy or (self._adopting and not change.commits):
+                return False
+            if self.lost:
+                self._ahead.clear()  # Its numbers belong to another history.
+            elif change.mark.number <= self.cursor.number:
+                return not self._is_bulk(change.batch) or not self.lacking
+            else:
+                self._own.append(change.mark)
+            may_wait = self._is_bulk(change.batch) and self._is_full()
+            self._apply(change.feed_rows(), lambda row: may_wait)
+        return not may_wait
+
+    def catch_up(self, tx: Transaction, head: Head, own: list[Mark]) -> None:
+        """Apply all that the snapshot holds beyond the cursor."""
+        batches = feed.batches_after(tx, self.name, self.cursor, own)
+        cut_short = self._adopting  # By an outage or a fork: some rows follow the old rules.
+        if head.policy != self._policy:
+            self._adopt(tx, catalog.rules(tx, head), head.policy)
+        if batches is None or cut_short:
+            self.lost, self._adopting = True, False
+            return
+        urgent = {batch.revision for batch in batches if not self._is_bulk(batch)}
+
+        def may_wait(row: FeedRow) -> bool:
+            return self._is_full(2 if row.revision in urgent else 1)
+
+        self._apply_pages(feed.rows_after(tx, self.name, self.cursor.number), may_wait)
+        with self._lock:
+            self.cursor = head.mark
+            self._own = [mark for mark in self._own if mark.number > head.revision]
+            self._ahead = {key: at for key, at in self._ahead.items() if at > head.revision}
+
+    def _is_bulk(self, batch: Batch) -> bool:
+        return not batch.commits and batch.size >= self._limits.bulk_rows
+
+    def _is_full(self, times: int = 1) -> bool:
+        return self.index.changes >= times * self._limits.overlay_full(self.index.frozen_size)
+
+    def _adopt(self, tx: Transaction, new: Rules, policy: int) -> None:
+        """Hide first. What comes to light has to be read from the database."""
+        old = self.rules
+        with self._lock:
+            self.rules, self._policy, self._adopting = new, policy, True
+            self._rules_changed = origins.digest(new) != self.origin.rules
+        self._hide_blocked(new.blocklist.blocks - old.blocklist.blocks)
+        affected: list[ColumnElement[bool]] = []
+        if old.thresholds != new.thresholds:
+            affected.append(below_threshold(old.settings) | below_threshold(new.settings))
+        if removed := old.blocklist.blocks - new.blocklist.blocks:
+            affected.append(may_be_blocked(tx.backend, removed, new.matching))
+        for where in affected:
+            pages = feed.scan(tx, self.name, FeedRow, where)
+            differing = ([row for row in rows if _differs(old, new, row)] for rows in pages)
+            self._apply_pages(differing, lambda row: self._is_full(), again=True)
+        self._adopting = False
+
+    def _hide_blocked(self, added: Collection[Block]) -> None:
+        if not added:
+            return
+        rules = self.rules
+        suspects = self.index.holding({telltale(block, rules.matching) for block in added})
+        blocked = (entry.key for entry in suspects if rules.blocklist.find(entry.text))
+        while keys := list(islice(blocked, _ROWS_PER_TURN)):
+            with self._lock:
+                for key in keys:
+                    self._set(key, None)
+
+    def _apply_pages(
+        self,
+        pages: Iterable[list[FeedRow]],
+        may_wait: Callable[[FeedRow], bool],
+        *,
+        again: bool = False,
+    ) -> None:
+        for rows in pages:
+            for start in range(0, len(rows), _ROWS_PER_TURN):
+                with self._lock:
+                    self._apply(rows[start : start + _ROWS_PER_TURN], may_wait, again=again)
+
+    def _apply(
+        self, rows: list[FeedRow], may_wait: Callable[[FeedRow], bool], *, again: bool = False
+    ) -> None:
+        """Skips rows older than those applied, and the very same ones unless `again`."""
+        for row in rows:
+            applied = self._ahead.get(row.key, 0)
+            if row.revision < applied or (row.revision == applied and not again):
+                continue
+            entry = self.rules.entry(row)
+            if entry and may_wait(row):
+                self.lacking = True
+                continue
+            if row.revision > self.cursor.number:
+                self._ahead[row.key] = row.revision
+            self._set(row.key, entry)
+
+    def _set(self, key: str, entry: Entry | None) -> None:
+        if entry is None and "tail" in self.index.kinds and self._is_full() and self.index.get(key):
+            self.index.give_up_tails()
+            self.lacking = True
+        self.index.set(key, entry)
+
+
+def _differs(old: Rules, new: Rules, row: FeedRow) -> bool:
+    text = row.text or row.key
+    return old.hidden_by(text, row) != new.hidden_by(text, row)

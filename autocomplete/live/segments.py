@@ -1,0 +1,188 @@
+"""Getting a collection's segment: from its cache file, or by building it from the database."""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from autocomplete.errors import AutocompleteError, DatabaseUnavailableError
+from autocomplete.index import cache_files
+from autocomplete.index.arrays import Arrays, DamagedError
+from autocomplete.index.building import Child, Page, Recipe, build_here
+from autocomplete.index.cache_files import CacheFolder, Stamp
+from autocomplete.live.limits import Limits
+from autocomplete.live.origins import Origin, identity
+from autocomplete.log import log
+from autocomplete.model.visibility import Rules
+from autocomplete.store import catalog, checkpoints, feed, heads
+from autocomplete.store.database import Database
+from autocomplete.store.deadline import Deadline
+from autocomplete.store.heads import Head
+
+_SCAN_PATIENCE = 600
+_CHECKPOINT_PATIENCE = 1
+
+
+class Segment(NamedTuple):
+    arrays: Arrays
+    origin: Origin
+    head: Head
+    """A state of the collection whose rules are the segment's."""
+    rules: Rules
+    stamp: Stamp | None
+    """Of its file; None if it is only in this process."""
+
+
+def cache_folder(database: Database, cache_dir: Path | None) -> CacheFolder | None:
+    """A folder of this database's own, or None if it is in memory."""
+    backend = database.backend
+    if not backend.shared:
+        return None
+    if backend.path and not cache_dir:
+        return CacheFolder(Path(f"{backend.path}-cache"))
+    url = database.engine.url
+    options = sorted(item for item in url.query.items() if item[0] != "password")
+    address = backend.path or (url.host, url.port, url.database, options)
+    parent = cache_dir or platformdirs.user_cache_path("searchbox-autocomplete")
+    name = hashlib.sha256(str(address).encode(errors="replace")).hexdigest()[:16]
+    return CacheFolder(Path(os.path.abspath(parent), name))
+
+
+class Segments:
+    def __init__(self, database: Database, folder: CacheFolder | None, limits: Limits) -> None:
+        self.folder = folder
+        self._database = database
+        self._limits = limits
+        self._children: set[Child] = set()
+        self._stopped = False
+
+    def stop(self) -> None:
+        """Make the builds in progress fail now."""
+        self._stopped = True
+        for child in list(self._children):
+            child.kill()
+
+    def after_fork(self) -> None:
+        self._children = set()  # They are the parent's.
+
+    def file_stamp(self, name: str) -> Stamp | None:
+        return cache_files.stamp(self.folder.file(name)) if self.folder else None
+
+    def from_file(self, name: str) -> Segment | None:
+        """None, with the reason in the log, unless the file is whole and fits the collection."""
+        if self.folder is None:
+            return None
+        path = self.folder.file(name)
+        try:
+            arrays, stamp = cache_files.read(path)
+            arrays.verify()
+            origin = Origin.from_header(arrays.header)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            log.warning("The cache file %s cannot be read: %s.", path, error.strerror)
+            return None
+        except DamagedError:
+            self.refuse(name, "is damaged")
+            return None
+        with self._database.read() as tx:
+            head = heads.one(tx, name)
+            rules = catalog.rules(tx, head)
+        if objection := origin.objection(head, rules):
+            self.refuse(name, objection)
+            return None
+        return Segment(arrays, origin, head, rules, stamp)
+
+    def refuse(self, name: str, reason: str) -> None:
+        if self.folder:
+            log.warning("The cache file %s %s, so it is not used.", self.folder.file(name), reason)
+
+    def is_small(self, name: str) -> bool:
+        with self._database.read() as tx:
+            return not feed.has_rows(tx, name, self._limits.file_rows)
+
+    def build(self, name: str) -> Segment:
+        began, limits = time.monotonic(), self._limits
+        with ExitStack() as stack:
+            with self._database.read(_SCAN_PATIENCE) as tx:
+                head = heads.one(tx, name)
+                rules = catalog.rules(tx, head)
+                origin = Origin.of(head, rules, tx.now())
+                header = {"origin": origin._asdict()}
+                recipe = Recipe(head.matching, rules.settings, rules.blocklist.blocks, header)
+                large = feed.has_rows(tx, name, limits.file_rows)
+                huge = large and feed.has_rows(tx, name, limits.child_rows)
+                child = self._start_child(recipe, stack) if huge else None
+                kept = list(self._pass_on(feed.raw_pages(tx, name), child))
+            if large and self.folder:
+                self._make_checkpoint(origin)
+            built = child.finish() if child else build_here(recipe, kept)
+        arrays, stamp = Arrays(built), None
+        if self.folder and large:
+            try:
+                arrays, stamp = self.folder.write(name, built)
+                log.info("Wrote %s in %.1f s.", self.folder.file(name), time.monotonic() - began)
+            except OSError as error:
+                log.warning(
+                    'Cannot write a cache file in %s: %s. This process keeps "%s" in its own '
+                    "memory. Set cache_dir to a folder that it can write to.",
+                    *(self.folder.path, error.strerror, name),
+                )
+        elif self.folder:
+            self.folder.remove(self.folder.file(name))  # From when it was larger.
+        return Segment(arrays, origin, head, rules, stamp)
+
+    def _start_child(self, recipe: Recipe, stack: ExitStack) -> Child | None:
+        try:
+            child = stack.enter_context(closing(Child(recipe)))
+        except OSError as error:
+            log.warning("Building a cache in this process, as no other can be started: %s.", error)
+            return None
+        self._children.add(child)
+        stack.callback(self._children.discard, child)
+        return child
+
+    def _pass_on(self, pages: Iterator[Page], child: Child | None) -> Iterator[Page]:
+        """Yields the pages that no child takes."""
+        for page in pages:
+            if self._stopped:
+                raise AutocompleteError("The history is closed. Open it again.")
+            if child:
+                child.send(page)
+            else:
+                yield page
+
+    def _make_checkpoint(self, origin: Origin) -> None:
+        """Without one, the file serves only for as long as the feed reaches back to it."""
+        make = partial(checkpoints.make, collection=origin.collection, mark=origin.mark)
+        with suppress(DatabaseUnavailableError):
+            self._database.write(make, Deadline(_CHECKPOINT_PATIENCE))
+
+    def sweep(self) -> None:
+        """Remove the files that may hold what the database no longer does, whoever wrote them."""
+        if self.folder:
+            self.folder.remove_abandoned()
+            for path in self.folder.files():
+                if self._is_overdue(path):
+                    self.folder.remove(path)
+                    log.info("Removed the outdated cache file %s.", path)
+
+    def _is_overdue(self, path: Path) -> bool:
+        try:
+            origin = Origin.from_header(cache_files.read(path).arrays.header)
+        except DamagedError:
+            return True
+        except OSError:
+            return False
+        with self._database.read() as tx:
+            head = heads.named(tx, [origin.collection]).get(origin.collection)
+        if head is None or identity(head) != origin.identity:
+            return True
+        old = origin.is_older_than(self._limits.remove_seconds, self._database.clock())
+        return old and head.mark != origin.mark

@@ -1,0 +1,47 @@
+"""A sentence as the feed carries it, and as it is ranked."""
+
+from typing import NamedTuple
+
+from autocomplete.model.text import MAX_COUNT
+
+TOP = 10
+"""The most suggestions in one answer."""
+
+_PIN = MAX_COUNT + 1
+
+
+class FeedRow(NamedTuple):
+    """It holds absolute counts, so applying it twice is harmless."""
+
+    key: str
+    text: str | None
+    """None when it equals the key."""
+    seeded: int
+    learned: int
+    visitors: int
+    pinned: bool
+    revision: int
+
+
+class Entry(NamedTuple):
+    """A sentence that may be suggested. Entries sort best first: that is the ranking."""
+
+    rank: int
+    folded: str
+    key: str
+    text: str
+    times: int
+
+
+def count_of(seeded: int, learned: int) -> int:
+    total = seeded + learned
+    return total if total < MAX_COUNT else MAX_COUNT
+
+
+def rank_of(count: int, pinned: bool) -> int:
+    """Lower is better: pins first, then by count."""
+    return -count - _PIN if pinned else -count
+
+
+def count_in(rank: int) -> int:
+    return -rank % _PIN

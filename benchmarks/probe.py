@@ -1,0 +1,110 @@
+"""One measurement in a new process, by the public API alone, so that it also runs on release 1.0.
+
+probe.py NAME < ARGUMENTS.json
+"""
+
+import json
+import random
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+
+from autocomplete import Autocomplete
+
+Figures = dict[str, float]
+
+
+def _seconds(call: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    call()
+    return time.perf_counter() - began
+
+
+def start(url: str, workloads: dict[str, str], collection: str = "default") -> Figures:
+    """Until the first answer; then look-ups of the prefixes that each file lists."""
+    began = time.perf_counter()
+    with Autocomplete(url) as history:
+        history.suggest("a", collection=collection)
+        figures = {"start": time.perf_counter() - began}
+        for name, path in workloads.items():
+            calls = [
+                partial(history.suggest, typed) for typed in json.loads(Path(path).read_text())
+            ]
+            rounds = [sorted(map(_seconds, calls)) for _ in range(3)]
+            figures[f"{name} mean"] = min(map(fmean, rounds))
+            figures[f"{name} p99"] = min(each[len(each) * 99 // 100] for each in rounds)
+    return figures
+
+
+def idle(url: str, seconds: float) -> Figures:
+    """The share of a core that it takes at rest, with one collection in use."""
+    with Autocomplete(url) as history:
+        history.suggest("a")
+        time.sleep(1)
+        before = time.process_time()
+        time.sleep(seconds)
+        return {"cpu": (time.process_time() - before) / seconds}
+
+
+def fill(url: str, collections: int, rows: list[tuple[str, int]]) -> Figures:
+    with Autocomplete(url, collections=[]) as history:
+        for number in range(collections):
+            name = f"c{number}" if number else "default"
+            if number:
+                history.create_collection(name)
+            history.commit_many(rows, name)
+    return {}
+
+
+def commits(url: str, texts: list[str], spread: int, seconds: float) -> Figures:
+    """A second, from 32 threads, to that many of the collections that `fill` made."""
+    names = ["default", *(f"c{number}" for number in range(1, spread))]
+
+    def work(seed: int) -> int:
+        draw, done = random.Random(seed), 0
+        while time.monotonic() < end:
+            history.commit(draw.choice(texts), draw.choice(names))
+            done += 1
+        return done
+
+    with Autocomplete(url) as history, ThreadPoolExecutor(32) as pool:
+        for name in names:
+            history.suggest("", collection=name)
+        end = time.monotonic() + seconds
+        return {"rate": sum(pool.map(work, range(32))) / seconds}
+
+
+def admin(url: str, hidden: list[str], block: str) -> Figures:
+    """The median of five calls of each, after a first one that is timed apart."""
+    with Autocomplete(url) as history:
+        history.configure(min_count=2)
+        history.commit_many(hidden)
+        history.block(block)
+        figures = {"first hidden page": _seconds(partial(history.sentences, hidden=True))}
+        size = history.stats().sentences
+        rare = history.sentences(offset=size // 2, limit=1).sentences[0].text
+        calls: dict[str, Callable[[], object]] = {
+            "first page": history.sentences,
+            "last page": partial(history.sentences, offset=size - 50),
+            "middle page": partial(history.sentences, offset=size // 2),
+            "newest page": partial(history.sentences, order="newest"),
+            "hidden page": partial(history.sentences, hidden=True),
+            "stats": history.stats,
+            "explain": partial(history.explain, rare, prefix=rare[:1]),
+        }
+        return figures | {name: median(map(_seconds, [call] * 5)) for name, call in calls.items()}
+
+
+def configure(url: str, **settings: Any) -> Figures:
+    with Autocomplete(url, collections=[]) as history:
+        history.configure(**settings)
+    return {}
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](**json.load(sys.stdin))))

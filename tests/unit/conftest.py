@@ -1,0 +1,69 @@
+"""A history whose threads never start: a test takes each step itself, and sets the clock."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+
+import pytest
+
+from autocomplete.live.limits import Limits
+from autocomplete.live.runtime import Runtime
+from autocomplete.settings import HistorySettings
+from autocomplete.store import catalog, feed
+from autocomplete.store.commits import CommitRequest, Use
+from tests.conftest import pairs
+
+SMALL = Limits(few_collections=3, file_rows=5, least_overlay=2, bulk_rows=10)
+
+
+class Clock:
+    def __init__(self):
+        self.now = 1_800_000_000
+
+    def __call__(self):
+        return self.now
+
+
+class Stepped(Runtime):
+    def enqueue(self, text, times=1, collection="default", key=None):
+        return self.committer.enqueue(collection, CommitRequest([Use(text, times)], key))
+
+    def commit(self, *texts, times=1, collection="default"):
+        uses = [Use(text, times) for text in texts]
+        ticket = self.committer.enqueue(collection, CommitRequest(uses))
+        self.committer.flush()
+        return self.committer.wait_for(ticket)
+
+    def edit(self, function, collection="default", **arguments):
+        return self.writer.change(collection, lambda change: function(change, **arguments))
+
+    def create(self, *names):
+        for name in names:
+            self.writer.create(
+                name, lambda tx, n=name: catalog.create(tx, n, "folded", {}, feed.new_id())
+            )
+
+    def replica(self, collection="default"):
+        return self.registry.load(collection)
+
+    def suggest(self, typed="", collection="default"):
+        return pairs(self.replica(collection).suggest(typed, 10, None))
+
+    def step(self):
+        self.follower.poll()
+        self.follower.renew()
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def open_(clock, tmp_path):
+    def stepped(url=f"sqlite:///{tmp_path}/history.db", limits=None, **settings):
+        made = Stepped(url, HistorySettings(**settings), clock, replace(SMALL, **limits or {}))
+        stack.callback(made.close)
+        return made
+
+    with ExitStack() as stack:
+        yield stepped

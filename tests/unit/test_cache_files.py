@@ -1,0 +1,204 @@
+"""A cache file is only ever a cache."""
+
+import logging
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+
+from autocomplete.index.building import Child
+from autocomplete.store import catalog, edits, visits
+from autocomplete.store.commits import CommitRequest, Use
+from tests.support import backups
+
+ROWS = [(f"row {number}", number + 1) for number in range(9)]
+BEST = ROWS[::-1]
+MINUTE = 60
+
+
+@pytest.fixture
+def writer(open_, caplog):
+    caplog.set_level(logging.INFO, "autocomplete")
+    made = open_(collections=[])
+    made.edit(edits.add_seeds, rows=ROWS)
+    return made
+
+
+@pytest.fixture
+def file(writer, open_):
+    open_().close()
+    [path] = writer.segments.folder.files()
+    return path
+
+
+def on_disk():
+    return b"".join(path.read_bytes() for path in Path().glob("*-cache/*"))
+
+
+def test_a_start_reads_only_what_has_changed_however_long_ago(writer, file, open_, clock):
+    before = file.stat()
+    writer.commit("new")
+    clock.now += 20 * MINUTE
+    writer.janitor.tidy()
+    writer.edit(edits.delete, text="row 8")
+    runtime = open_()
+    assert runtime.suggest() == [*BEST[1:-1], ("new", 1), BEST[-1]]
+    assert (runtime.replica().index.frozen_size, file.stat().st_ino) == (9, before.st_ino)
+
+
+def test_it_is_the_owners_alone_and_holds_nothing_hidden(writer, open_):
+    writer.edit(catalog.configure, values={"min_count": 2, "matches": "prefix,word,typo,tail"})
+    writer.edit(edits.set_blocked, texts=["blocked"], exact=False, blocked=True)
+    writer.commit("one rare", "one blocked", "one blocked")
+    [path] = open_().segments.folder.files()
+    assert [stat.S_IMODE(each.stat().st_mode) for each in (path, path.parent)] == [0o600, 0o700]
+    assert b"row 3" in on_disk() and b"rare" not in on_disk() and b"blocked" not in on_disk()
+
+
+def test_a_small_collection_has_none(open_):
+    open_().commit("oak")
+    assert open_().suggest() == [("oak", 1)]
+    assert not list(Path().glob("*-cache"))
+
+
+@pytest.mark.parametrize("trimmed", [False, True])
+@pytest.mark.parametrize("removal", ["delete", "block", "forget", "threshold"])
+def test_no_start_shows_what_was_removed_meanwhile(writer, open_, clock, removal, trimmed):
+    writer.edit(catalog.configure, values={"max_per_visitor": 5})
+    writer.committer.enqueue("default", CommitRequest([Use("secret", 1, "ann")]))
+    writer.committer.flush()
+    assert open_().suggest("sec")
+    edit, arguments = {
+        "delete": (edits.delete, {"text": "secret"}),
+        "block": (edits.set_blocked, {"texts": ["secret"], "exact": False, "blocked": True}),
+        "forget": (visits.forget_some, {"visitor": "ann", "secret": ""}),
+        "threshold": (catalog.configure, {"values": {"min_count": 2}}),
+    }[removal]
+    writer.edit(edit, **arguments)
+    clock.now += 11 * MINUTE * trimmed
+    writer.janitor.tidy()
+    assert open_().suggest() == BEST
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:30],
+        lambda data: data[:-8],
+        lambda data: data + bytes(8),
+        lambda data: data.replace(b"row 8", b"cow 8"),
+        lambda data: data.replace(b"default", b"defaulx"),
+        lambda data: bytes(len(data)),
+    ],
+)
+def test_a_damaged_one_is_written_again(file, open_, caplog, damage):
+    file.write_bytes(damage(file.read_bytes()))
+    assert open_().suggest() == BEST
+    assert f"{file} is damaged" in caplog.text
+    caplog.clear()
+    assert open_().suggest() == BEST
+    assert "Using the cache file" in caplog.text
+
+
+def test_another_databases_is_not_used(file, open_, caplog):
+    other = open_("sqlite:///other.db", collections=[])
+    other.edit(edits.add_seeds, rows=[(f"other {number}", 99) for number in range(9)])
+    shutil.copy(*open_("sqlite:///other.db").segments.folder.files(), file)
+    assert open_().suggest() == BEST
+    assert "another database" in caplog.text
+
+
+def test_another_releases_is_not_used(file, open_, caplog, monkeypatch):
+    monkeypatch.setattr("autocomplete.live.origins._code", lambda: "the next release")
+    assert open_().suggest() == BEST
+    assert "another release or Unicode version" in caplog.text
+
+
+@pytest.mark.parametrize("later_commits", [0, 1, 5])
+def test_one_from_before_a_restore_is_not_used(writer, open_, clock, caplog, later_commits):
+    url = str(writer.database.engine.url)
+    backups.dump(url, Path("backup"))
+    writer.commit("lost")
+    open_().close()
+    backups.restore(url, Path("backup"))
+    for _ in range(later_commits):
+        writer.commit("kept")
+    clock.now += 11 * MINUTE
+    writer.janitor.tidy()
+    assert open_().suggest("lost") == []
+    assert "before a restore" in caplog.text
+
+
+def test_without_a_usable_folder_it_works_from_memory(writer, open_, caplog):
+    Path("taken").write_text("a file")
+    runtime = open_(cache_dir="taken/caches")
+    runtime.step()
+    assert runtime.suggest() == BEST
+    assert caplog.text.count("Cannot write a cache file") == 1
+
+
+def test_one_that_is_deleted_under_a_worker_is_written_again(file, open_, caplog):
+    runtime = open_()
+    shutil.rmtree(file.parent)
+    assert runtime.suggest() == BEST
+    runtime.step()
+    assert file.exists() and "is gone" in caplog.text
+
+
+def test_one_that_is_changed_under_a_worker_is_dropped_at_the_next_poll(file, open_, caplog):
+    runtime = open_()
+    file.write_bytes(b"")
+    runtime.follower.poll()
+    assert runtime.suggest() == BEST
+    assert "changed while it was in use" in caplog.text
+
+
+def test_one_process_writes_the_next_segment_and_the_others_switch(writer, file, open_, caplog):
+    one, two = open_(), open_()
+    writer.commit("a", "b", "c")
+    caplog.clear()
+    one.step()
+    two.step()
+    assert caplog.text.count("Wrote") == 1
+    assert one.replica().stamp == two.replica().stamp
+    assert two.replica().index.frozen_size == 12
+
+
+@pytest.mark.parametrize("loaded", [True, False])
+def test_a_removed_text_leaves_the_files_within_the_hour(writer, file, open_, clock, loaded):
+    runtime = open_(collections=None if loaded else [], limits={"sweep_seconds": 0})
+    writer.edit(edits.delete, text="row 8")
+    for minutes in range(0, 55, 5):
+        assert minutes > 25 or b"row 8" in on_disk()
+        runtime.step()
+        runtime.janitor.tidy()
+        clock.now += 5 * MINUTE
+    assert b"row 8" not in on_disk()
+    assert file.exists() == loaded
+
+
+def test_a_dropped_collections_is_removed_and_a_current_one_is_kept(writer, file, open_, clock):
+    writer.create("other")
+    writer.edit(edits.add_seeds, "other", rows=ROWS)
+    runtime = open_(limits={"sweep_seconds": 0})
+    assert len(runtime.segments.folder.files()) == 2
+    writer.writer.drop("other")
+    clock.now += 100 * MINUTE
+    runtime.janitor.tidy()
+    assert runtime.segments.folder.files() == [file]
+
+
+@pytest.mark.parametrize("python", [None, "/usr/sbin/uwsgi"])
+def test_a_large_segment_is_built_by_a_child_where_one_can_start(
+    writer, open_, monkeypatch, caplog, python
+):
+    finished, finish = [], Child.finish
+    monkeypatch.setattr(Child, "finish", lambda child: finished.append(1) or finish(child))
+    if python:
+        monkeypatch.setattr("sys.executable", python)
+    assert open_(limits={"child_rows": 5}).suggest() == BEST
+    assert (len(finished), "in this process" in caplog.text) == (
+        (0, True) if python else (1, False)
+    )

@@ -1,0 +1,95 @@
+import pytest
+
+from autocomplete.store import checkpoints, edits, feed, heads
+from autocomplete.store.checkpoints import Mark
+from autocomplete.store.deadline import Deadline
+from tests.conftest import sql
+
+
+@pytest.fixture
+def runtime(open_):
+    return open_(collections=[])
+
+
+def mark(runtime):
+    with runtime.database.read() as tx:
+        return heads.one(tx, "default").mark
+
+
+def since(runtime, cursor, later=()):
+    with runtime.database.read() as tx:
+        if feed.batches_after(tx, "default", cursor, later) is None:
+            return None
+        pages = feed.rows_after(tx, "default", cursor.number)
+        return [(row.key, row.learned) for rows in pages for row in rows]
+
+
+def trim(runtime, clock):
+    clock.now += 601
+    runtime.janitor.tidy()
+
+
+def checkpoint(runtime):
+    made = mark(runtime)
+    runtime.database.write(lambda tx: checkpoints.make(tx, "default", made), Deadline(5))
+    return made
+
+
+def test_it_gives_each_changed_row_once_as_it_is_now(runtime):
+    runtime.commit("old", "gone")
+    cursor = mark(runtime)
+    runtime.commit("oak")
+    runtime.edit(edits.delete, text="gone")
+    runtime.commit("oak", times=2)
+    assert since(runtime, cursor) == [("gone", 0), ("oak", 3)]
+
+
+def test_pages_lose_no_row_of_a_change_that_straddles_them(runtime):
+    cursor = mark(runtime)
+    for size in (3000, 3000, 6000, 1):
+        start = len(since(runtime, cursor))
+        runtime.edit(edits.add_seeds, rows=[(f"row {n}", 1) for n in range(start, start + size)])
+    keys = [key for key, _ in since(runtime, cursor)]
+    assert len(keys) == len(set(keys)) == 12_001
+
+
+def test_a_mark_from_another_history_is_unknown(runtime):
+    runtime.commit("oak")
+    here = mark(runtime)
+    assert since(runtime, here) == []
+    assert since(runtime, Mark(here.number, here.id + 1)) is None
+    assert since(runtime, here, [Mark(here.number + 1, 7)]) is None
+
+
+def test_the_feed_reaches_back_for_its_retention(runtime, clock):
+    cursor = mark(runtime)
+    runtime.commit("oak")
+    clock.now += 599
+    runtime.janitor.tidy()
+    assert since(runtime, cursor) == [("oak", 1)]
+    trim(runtime, clock)
+    assert since(runtime, cursor) is None
+
+
+def test_a_checkpoint_lasts_until_a_later_tombstone_is_trimmed(runtime, clock):
+    runtime.commit("early", "late")
+    runtime.edit(edits.delete, text="early")
+    cursor = checkpoint(runtime)
+    for count in (1, 2):
+        runtime.commit("oak")
+        trim(runtime, clock)
+        assert since(runtime, cursor) == [("oak", count)]
+    runtime.edit(edits.delete, text="late")
+    assert since(runtime, cursor) == [("oak", 2), ("late", 0)]
+    trim(runtime, clock)
+    assert since(runtime, cursor) is None
+
+
+def test_trimming_by_a_release_without_checkpoints_voids_them(runtime, clock):
+    cursor = checkpoint(runtime)
+    runtime.commit("oak")
+    sql(str(runtime.database.engine.url), "DELETE FROM autocomplete_batches WHERE revision = 0")
+    assert since(runtime, cursor) is None
+    runtime.commit("oak")
+    trim(runtime, clock)
+    assert since(runtime, cursor) is None

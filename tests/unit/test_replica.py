@@ -1,0 +1,129 @@
+"""One collection in two processes, a step at a time."""
+
+from autocomplete.store import catalog, edits, heads
+
+FULL = 42  # What the small limits allow in the overlay of a small segment.
+
+
+def seeds(size, word="row"):
+    return [(f"{word} {number}", number + 1) for number in range(size)]
+
+
+def test_another_process_shows_a_change_at_its_next_poll(open_):
+    one, two = open_(), open_()
+    one.commit("oak", "elm")
+    one.edit(edits.delete, text="elm")
+    assert (one.suggest(), two.suggest()) == ([("oak", 1)], [])
+    two.follower.poll()
+    assert two.suggest() == [("oak", 1)]
+
+
+def test_an_older_row_from_the_feed_does_not_undo_an_own_write(open_):
+    one, two = open_(), open_()
+    two.commit("oak")
+    replica = one.replica()
+    own = replica.own_marks()
+    with one.database.read() as tx:
+        head = heads.one(tx, "default")
+        one.commit("oak")
+        replica.catch_up(tx, head, own)
+    assert one.suggest() == [("oak", 2)]
+
+
+def test_rules_apply_before_the_next_segment(open_):
+    one, two = open_(), open_()
+    one.commit("bad oak", "bäd elm", "rare", *(text for text, _ in seeds(5)))
+    one.commit("bad oak", "bäd elm", "fir")
+    one.commit("fir")
+    two.step()
+    for change, arguments, expected in [
+        (catalog.configure, {"values": {"min_count": 2}}, ["bäd elm", "bad oak", "fir"]),
+        (edits.set_blocked, {"texts": ["bad"], "exact": False, "blocked": True}, ["fir"]),
+        (
+            edits.set_blocked,
+            {"texts": ["bad"], "exact": False, "blocked": False},
+            ["bäd elm", "bad oak", "fir"],
+        ),
+    ]:
+        one.edit(change, **arguments)
+        before = two.replica()
+        two.follower.poll()
+        assert two.replica() is before
+        assert two.suggest() == one.suggest() == [(text, 2) for text in expected]
+        two.follower.renew()
+        assert two.replica() is not before
+        assert two.suggest() == one.suggest()
+
+
+def test_a_full_overlay_leaves_bulk_changes_to_the_next_segment_but_hides_at_once(open_):
+    writer, runtime = open_(collections=[]), open_()
+    runtime.commit("gone")
+    writer.edit(edits.add_seeds, rows=seeds(500))
+    writer.edit(edits.delete, text="gone")
+    writer.commit("live")
+    runtime.follower.poll()
+    assert runtime.replica().index.changes <= FULL + 1
+    assert (runtime.suggest("go"), runtime.suggest("li")) == ([], [("live", 1)])
+    runtime.follower.renew()
+    assert runtime.suggest("row")[0] == ("row 499", 500)
+    assert runtime.replica().index.changes == 0
+
+
+def test_an_own_bulk_change_is_shown_on_return_all_the_same(open_):
+    runtime = open_()
+    for word in ("a", "b"):
+        runtime.edit(edits.add_seeds, rows=seeds(100, word))
+        assert runtime.suggest(word)[0] == (f"{word} 99", 100)
+
+
+def test_the_overlay_stays_bounded_while_no_segment_comes(open_):
+    writer, runtime = open_(collections=[]), open_()
+    for start in range(0, 300, 30):
+        writer.commit(*(f"row {number}" for number in range(start, start + 30)))
+        runtime.follower.poll()
+    assert runtime.replica().index.changes == 2 * FULL
+    runtime.follower.renew()
+    assert len(runtime.replica().index) == 300
+
+
+def test_a_block_of_very_many_leaks_no_tail(open_):
+    writer, runtime = open_(collections=[]), open_()
+    writer.edit(catalog.configure, values={"matches": "prefix,tail"})
+    writer.edit(edits.add_seeds, rows=[*seeds(200, "bad thing"), ("good thought", 1)])
+    runtime.step()
+    writer.edit(edits.set_blocked, texts=["bad"], exact=False, blocked=True)
+    runtime.follower.poll()
+    assert runtime.suggest("my thi") == []
+    runtime.follower.renew()
+    assert runtime.suggest("my th") == [("my thought", None)]
+
+
+def test_a_commit_during_a_build_is_shown_and_survives_the_switch(open_):
+    runtime = open_()
+    runtime.commit(*(text for text, _ in seeds(9)))
+    build = runtime.segments.build
+
+    def build_then_commit(name):
+        built = build(name)
+        runtime.commit("late")
+        runtime.edit(edits.delete, text="row 0")
+        assert runtime.suggest("la") == [("late", 1)]
+        return built
+
+    runtime.segments.build = build_then_commit
+    runtime.step()
+    assert runtime.replica().stamp
+    assert (runtime.suggest("la"), runtime.suggest("row 0")) == ([("late", 1)], [])
+
+
+def test_one_that_fell_behind_the_feed_answers_until_it_is_replaced(open_, clock):
+    writer, runtime = open_(collections=[]), open_()
+    runtime.commit("gone", "kept")
+    runtime.step()
+    writer.edit(edits.delete, text="gone")
+    clock.now += 601
+    writer.janitor.tidy()
+    runtime.follower.poll()
+    assert runtime.replica().lost and len(runtime.suggest()) == 2
+    runtime.follower.renew()
+    assert runtime.suggest() == [("kept", 1)]
