@@ -43,6 +43,14 @@ def release_(data: Path, parts: tuple[str, ...]) -> None:
 
 
 @main.command()
+@_data
+@click.option("--times", default=11, show_default=True)
+def restarts(data: Path, times: int) -> None:
+    """Building and restarting with the data file, and with that many times its sentences."""
+    release.restarts(data, _scratch(), times)
+
+
+@main.command()
 @click.argument("log", type=_EXISTING)
 @click.option("--split-at", type=click.DateTime())
 def quality(log: Path, split_at: datetime | None) -> None:

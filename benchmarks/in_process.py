@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import random
 import re
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -42,10 +43,11 @@ def completype_index(rows: Rows) -> Any:
     )
 
 
-def _prepare(name: str, source: str) -> Callable[[], Lookup]:
+def _prepare(name: str, source: str, scratch: str) -> Callable[[], Lookup]:
     """What is imported and read here counts towards neither time nor memory."""
     if name == "autocomplete":
-        return lambda: Autocomplete(source).suggest
+        cache_dir = tempfile.mkdtemp(dir=scratch)  # An empty one, so that it has to build.
+        return lambda: Autocomplete(source, cache_dir=cache_dir).suggest
     rows = read_rows(Path(source))
     if name == "completype":
         completype_index(rows[:10])
@@ -81,15 +83,18 @@ def timings(lookup: Lookup, prefixes: Sequence[str]) -> list[float]:
     return [seconds * 1e6 for seconds in spent]
 
 
-def _measure(name: str, source: str, workloads: Sequence[Sequence[str]]) -> Measured:
-    build = _prepare(name, source)
+def _measure(name: str, source: str, scratch: str, workloads: Sequence[Sequence[str]]) -> Measured:
+    build = _prepare(name, source, scratch)
     gc.collect()
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before, began = _memory("VmRSS"), time.perf_counter()
     lookup = build()
     seconds = time.perf_counter() - began
     gc.collect()
-    result = Measured(seconds, _memory("VmRSS") - before, _memory("VmHWM") - before, [], [], [])
+    # A mapped file counts whole, though a process holds only the pages that it has read.
+    mapped = sum(path.stat().st_size for path in Path(scratch).rglob("*.segment"))
+    resident = _memory("VmRSS") - before + mapped
+    result = Measured(seconds, resident, max(_memory("VmHWM") - before, resident), [], [], [])
     for prefixes in workloads:
         rounds = [timings(lookup, prefixes)]
         rounds += [timings(lookup, prefixes) for _ in range(8 if sum(rounds[0]) < 1e6 else 2)]
@@ -101,8 +106,9 @@ def _measure(name: str, source: str, workloads: Sequence[Sequence[str]]) -> Meas
 
 def measure(name: str, source: object, *workloads: Sequence[str]) -> Measured:
     """`source` is a database URL for "autocomplete", and the data file for a peer."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measure, name, str(source), workloads).result()
+    spawn = multiprocessing.get_context("spawn")
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1, spawn) as pool:
+        return pool.submit(_measure, name, str(source), scratch, workloads).result()
 
 
 def commit_rate(commit: Callable[[str], object], texts: Sequence[str], seconds: float = 3) -> float:

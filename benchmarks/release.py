@@ -2,11 +2,14 @@
 
 import json
 import random
+import resource
+import shutil
+import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -184,3 +187,42 @@ def run(path: Path, folder: Path, parts: Collection[str]) -> None:
             [part, "1.0", "Now", "Now / 1.0"],
             ([what, old, new, new / old] for what, (old, new) in lines),
         )
+
+
+def restarts(path: Path, folder: Path, times: int) -> None:
+    """With all kinds on: the data file, then each sentence `times` over, with other last words."""
+    ours, url = Contender([sys.executable], folder), f"sqlite:///{folder}/large.db"
+
+    def measure() -> list[object]:
+        first = ours.probe(probe.start, "large", workloads={})["start"]
+        again = median(ours.probe(probe.start, "large", workloads={})["start"] for _ in range(3))
+        command = ["-m", "autocomplete", "--database-url", url, "suggest", "a"]
+        whole = median(ours.seconds(*command) for _ in range(3))
+        [file] = folder.glob("large.db-cache/*.segment")
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
+        with closing(sqlite3.connect(folder / "large.db")) as db:
+            [size] = db.execute("SELECT count(*) FROM autocomplete_sentences").fetchone()
+        return [size, first, peak / size, again, whole, file.stat().st_size / size]
+
+    def lines() -> Iterator[list[object]]:
+        ours.load("large", path)
+        ours.probe(probe.configure, "large", matches=list(MATCH_KINDS))
+        yield measure()
+        # In SQL, and without the admin pages' indexes, which takes a tenth of an import's time.
+        ours.seconds("-m", "autocomplete", "--database-url", url, "db", "downgrade", "0003")
+        with closing(sqlite3.connect(folder / "large.db")) as db, db:
+            db.execute(_MULTIPLY, [json.dumps([f" no{number}" for number in range(1, times)])])
+        ours.seconds("-m", "autocomplete", "--database-url", url, "db", "upgrade")
+        shutil.rmtree(folder / "large.db-cache")
+        yield measure()
+
+    header = ["Sentences", "First build, s", "Its peak, bytes a sentence", "Restart, s"]
+    report.table([*header, "`autocomplete suggest`, s", "File, bytes a sentence"], lines())
+
+
+_MULTIPLY = """
+    INSERT OR IGNORE INTO autocomplete_sentences
+    SELECT collection, s.key || word.value, text || word.value, seeded / (word.key + 2) + 1,
+        learned, visitors, pinned, NULL, created_at, used_at, revision
+    FROM autocomplete_sentences AS s, json_each(?) AS word
+"""

@@ -117,7 +117,7 @@ class Follower:
         followed = True
         if slot.replica and slot.replica.is_behind(batch):
             with self._containing(name):
-                followed = slot.follow(wait=0)
+                followed = slot.follow_to(batch)
         if slot.needs_renewal():
             self._due[name] = None
         elif name in self._failures and slot.replica and not slot.replica.is_behind(batch):

@@ -50,7 +50,7 @@ class Replica:
         self._rules_changed = False
         self._adopting = False
         self._ahead: dict[str, int] = {}  # The numbers of rows applied beyond the cursor.
-        self._own: list[Mark] = []  # The marks of own writes beyond the cursor.
+        self._own: dict[Mark, Mark] = {}  # Own writes beyond the cursor, each with the one before.
 
     def suggest(self, typed: str, limit: int, narrowed: Collection[str] | None) -> list[Suggestion]:
         self.used = True
@@ -104,7 +104,7 @@ class Replica:
             elif change.mark.number <= self.cursor.number:
                 return not self._is_bulk(change.batch) or not self.lacking
             else:
-                self._own.append(change.mark)
+                self._own[change.mark] = change.previous
             may_wait = self._is_bulk(change.batch) and self._is_full()
             self._apply(change.feed_rows(), lambda row: may_wait)
         return not may_wait
@@ -125,9 +125,21 @@ class Replica:
 
         self._apply_pages(feed.rows_after(tx, self.name, self.cursor.number), may_wait)
         with self._lock:
-            self.cursor = head.mark
-            self._own = [mark for mark in self._own if mark.number > head.revision]
-            self._ahead = {key: at for key, at in self._ahead.items() if at > head.revision}
+            self._move_to(head.mark)
+
+    def pass_own(self) -> None:
+        """Move over the own writes that directly follow the cursor. That needs no database."""
+        with self._lock:
+            cursor = self.cursor
+            for mark, previous in sorted(self._own.items()):
+                if previous == cursor:
+                    cursor = mark
+            self._move_to(cursor)
+
+    def _move_to(self, cursor: Mark) -> None:
+        self.cursor = cursor
+        self._own = {mark: at for mark, at in self._own.items() if mark.number > cursor.number}
+        self._ahead = {key: at for key, at in self._ahead.items() if at > cursor.number}
 
     def _is_bulk(self, batch: Batch) -> bool:
         return not batch.commits and batch.size >= self._limits.bulk_rows

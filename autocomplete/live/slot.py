@@ -59,6 +59,18 @@ class Slot:
             self._following.release()
         return True
 
+    def follow_to(self, newest_id: int) -> bool:
+        """Likewise without waiting, and without a read if all that is new is this process's own."""
+        if not self._following.acquire(blocking=False):
+            return False
+        try:
+            replica = self.replica
+            if replica:
+                replica.pass_own()
+        finally:
+            self._following.release()
+        return replica is None or not replica.is_behind(newest_id) or self.follow(wait=0)
+
     def unload(self) -> None:
         with self._following:
             self._replace(None)

@@ -11,6 +11,7 @@ from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings, check_name
 from autocomplete.model.text import Matching
 from autocomplete.store import heads, schema, totals
+from autocomplete.store.checkpoints import Mark
 from autocomplete.store.feed import Batch, new_id
 from autocomplete.store.records import Record, SentenceRow
 from autocomplete.store.schedule import Schedule
@@ -65,6 +66,8 @@ class Change:
         self.tidy_at = head.tidy_at
         self.commits = 0
         self._totals = totals.stored(head, head.revision - 1)
+        self.previous = Mark(self._totals.number, self._totals.id)
+        """Of the change before this one. Where its id is not known, it equals no mark."""
         self._records: dict[str, Record] = {}
         self._rows: list[SentenceRow] = []
 
@@ -135,7 +138,7 @@ class Change:
                 self._rows.append(record.to_row())
         self.tx.upsert(schema.sentences, self.collection, self._rows)
         self.tx.upsert(batches, self.collection, [self.batch])
-        self._totals.number = self.mark.number
+        self._totals.number, self._totals.id = self.mark
         capped = False
         if self._rows:
             self._totals.add(self._rows, self.settings)

@@ -31,6 +31,8 @@ class Totals:
     learned: int = 0
     most_below: int = 0
     """No sentence below a threshold has a higher count."""
+    id: int = 0
+    """Of that last change, if it is known."""
 
     def add(self, rows: Iterable[Counted], settings: CollectionSettings, sign: int = 1) -> None:
         for row in rows:

@@ -34,7 +34,7 @@ def parse_query(query: str, names: Collection[str]) -> dict[str, str]:
         if name in names:
             if name in values:
                 raise _repeated(name)
-            value = value.replace("+", " ")
+            value = value.replace("+", " ").replace("%20", " ")  # Often the only escape.
             if "%" in value or not value.isascii():
                 try:
                     value = unquote_to_bytes(value.encode("latin-1")).decode()

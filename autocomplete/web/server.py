@@ -58,7 +58,7 @@ def serve(settings: Settings) -> None:
         "autocomplete",
         address=address,
         port=settings.port,
-        interface=Interfaces.ASGINL,
+        interface=Interfaces.RSGI,
         loop=Loops.uvloop,
         runtime_mode=RuntimeModes.st,
         http=HTTPModes.http1,
@@ -110,8 +110,8 @@ def _log_to_stderr(settings: Settings) -> None:
     log.setLevel(settings.log_level.upper())
 
 
-def _start_worker(settings: Settings) -> Gateway:
-    """A worker listens only once its cache is built, so no request waits for that."""
+def _start_worker(settings: Settings) -> Any:
+    """Gives the RSGI app. A worker listens only once its caches are loaded."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Until granian takes over: no traceback.
     _log_to_stderr(settings)
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -84,8 +84,8 @@ def test_no_spelling_of_the_forwarding_header_gives_a_fresh_allowance(serve, con
     assert status(real) == b"200"
     assert status(real + b"\r\nX_Forwarded_For: 192.0.2.2") == b"429"
     assert status(b"X_Forwarded_For: 192.0.2.3\r\n" + real) == b"429"
-    assert status(b"X-Forwarded-For: \xff, 192.0.2.1") == b"429"
-    assert status(b"X-Forwarded-For: 192.0.2.4\r\nX-Forwarded-For: \xff, 192.0.2.1") == b"429"
+    assert status(b"X-Forwarded-For: \xff, 192.0.2.1") == b"400"
+    assert status(b"X-Forwarded-For: \xff\r\n" + real) == b"429"
 
 
 def test_schemathesis_finds_no_500_and_no_departure_from_the_document(serve):

@@ -1,6 +1,11 @@
 """One collection in two processes, a step at a time."""
 
+from pathlib import Path
+
+from sqlalchemy import event
+
 from autocomplete.store import catalog, edits, heads
+from tests.support import backups
 
 FULL = 42  # What the small limits allow in the overlay of a small segment.
 
@@ -28,6 +33,30 @@ def test_an_older_row_from_the_feed_does_not_undo_an_own_write(open_):
         one.commit("oak")
         replica.catch_up(tx, head, own)
     assert one.suggest() == [("oak", 2)]
+
+
+def test_its_own_commits_are_not_read_back(open_):
+    runtime, statements = open_(), []
+    runtime.commit("oak")
+    runtime.follower.poll()
+    runtime.commit("oak")
+    runtime.commit("oak")
+    event.listen(runtime.database.engine, "before_cursor_execute", lambda *_: statements.append(1))
+    runtime.follower.poll()
+    assert (len(statements), runtime.replica().cursor.number) == (1, 3)
+
+
+def test_an_own_commit_does_not_hide_a_restore_that_came_before_it(open_):
+    runtime, other = open_(), open_(collections=[])
+    url = str(runtime.database.engine.url)
+    backups.dump(url, Path("backup"))
+    runtime.commit("lost")
+    runtime.follower.poll()
+    backups.restore(url, Path("backup"))
+    other.commit("kept")
+    runtime.commit("own")
+    runtime.step()
+    assert runtime.suggest() == [("kept", 1), ("own", 1)]
 
 
 def test_rules_apply_before_the_next_segment(open_):
