@@ -23,14 +23,15 @@ class _Phrases:
     def __init__(self, tokenizer: regex.Pattern[str]) -> None:
         self._tokenize = tokenizer.findall
         self._blocks: dict[tuple[str, ...], Block] = {}
-        self._lengths: dict[str, set[int]] = {}
+        self._lengths: dict[str, set[int]] = {}  # By first token.
 
     def add(self, tokens: list[str], block: Block) -> None:
         self._blocks[tuple(tokens)] = block
         self._lengths.setdefault(tokens[0], set()).add(len(tokens))
 
     def find(self, folded: str) -> Block | None:
-        if not self._blocks:
+        # Looking for a few first tokens is far quicker than splitting the text.
+        if len(self._lengths) <= MAX_TELLTALES and not any(map(folded.__contains__, self._lengths)):
             return None
         tokens = self._tokenize(folded)
         for start, token in enumerate(tokens):
