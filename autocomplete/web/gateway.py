@@ -1,20 +1,20 @@
-"""Between granian's event loop and the WSGI app.
+"""Between uvicorn's event loop and the WSGI app.
 
-Under WSGI, granian reads a body on a thread, without a timeout, takes a broken-off body for a
-whole one, and merges `X_Forwarded_For` into the real header. So `serve` takes requests by RSGI,
-granian's own interface, which is quicker than its ASGI. A slow body then costs no thread,
-and only its own connection is closed.
+WSGI servers read a body on a thread, and some take a broken-off body for a whole one, or merge
+`X_Forwarded_For` into the real header. Here a slow body costs no thread, and only its own
+connection is closed.
 """
 
 import asyncio
 import io
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 from wsgiref.types import WSGIApplication
 
-from granian.rsgi import HTTPProtocol, Scope  # type: ignore[attr-defined]
 from werkzeug.wrappers import Response
 
 from autocomplete.web.parsing import MAX_BODY
@@ -22,6 +22,9 @@ from autocomplete.web.replies import Refusal, Reply, error_reply
 
 BODY_SECONDS = 10
 
+Message = Mapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
 Shortcut = Callable[[Mapping[str, Any]], Reply | None]
 """Answers a request from memory, or gives None if it has to wait for something."""
 
@@ -29,36 +32,39 @@ _CLOSE = ("Connection", "close")
 
 
 class Gateway:
+    """An ASGI app."""
+
     def __init__(self, app: WSGIApplication, shortcut: Shortcut, threads: int) -> None:
         self._app = app
-        self._shortcut = shortcut
+        self.shortcut = shortcut
         self._threads = ThreadPoolExecutor(threads, "autocomplete-request")
 
-    async def __rsgi__(self, scope: Scope, protocol: HTTPProtocol) -> None:
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
-        answer = self._shortcut(environ) or await self._on_a_thread(environ, scope, protocol)
-        protocol.response_bytes(answer.status, answer.headers, answer.body)
+        answer = self.shortcut(environ) or await self._on_a_thread(environ, scope, receive)
+        headers = list(map(_encoded, answer.headers))
+        await send({"type": "http.response.start", "status": answer.status, "headers": headers})
+        await send({"type": "http.response.body", "body": answer.body})
 
     async def _on_a_thread(
-        self, environ: dict[str, Any], scope: Scope, protocol: HTTPProtocol
+        self, environ: dict[str, Any], scope: Message, receive: Receive
     ) -> Reply:
-        environ |= _headers(scope.headers)
-        loop, body = asyncio.get_running_loop(), _Body(protocol, environ.get("CONTENT_LENGTH"))
-        if scope.method == "POST":
+        loop, body = asyncio.get_running_loop(), _Body(receive)
+        if scope["method"] == "POST":
             try:
                 # All that a stranger may send. More is read only once a token has been checked.
                 await body.fill(MAX_BODY + 1)
             except Refusal as refusal:
                 return error_reply(refusal)
-        host, _, port = scope.server.rpartition(":")
+        host, port = scope["server"]
         environ |= {
             "SCRIPT_NAME": "",
             "SERVER_NAME": host,
-            "SERVER_PORT": port,
-            "SERVER_PROTOCOL": f"HTTP/{scope.http_version}",
-            "REMOTE_ADDR": scope.client.rpartition(":")[0].strip("[]"),
+            "SERVER_PORT": str(port),
+            "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
+            "REMOTE_ADDR": scope["client"][0] if scope["client"] else "",
             "wsgi.version": (1, 0),
-            "wsgi.url_scheme": scope.scheme,
+            "wsgi.url_scheme": scope["scheme"],
             "wsgi.input": body,
             "wsgi.input_terminated": True,
             "wsgi.errors": sys.stderr,
@@ -73,52 +79,45 @@ class Gateway:
         return Reply(response.status_code, list(response.headers), response.get_data())
 
 
-def _environ(scope: Scope) -> dict[str, Any]:
-    """As much of it as a shortcut needs. WSGI has a character for each byte."""
-    path, query = scope.path, scope.query_string
+def _environ(scope: Message) -> dict[str, Any]:
+    """As much of it as a shortcut needs."""
+    path = scope["path"]
     environ = {
-        "REQUEST_METHOD": scope.method,
-        "PATH_INFO": path if path.isascii() else path.encode().decode("latin-1"),
-        "QUERY_STRING": query if query.isascii() else query.encode().decode("latin-1"),
+        "REQUEST_METHOD": scope["method"],
+        "PATH_INFO": path if path.isascii() else unquote(scope["raw_path"], "latin-1"),
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
     }
-    if origin := scope.headers.get("origin"):
-        environ["HTTP_ORIGIN"] = origin
+    add_headers(environ, scope["headers"])
     return environ
 
 
-def _headers(headers: Any) -> dict[str, str]:
-    variables = {}
-    for header in headers:
-        if "_" not in header:  # In WSGI it would pass for the header with a hyphen.
-            name = header.upper().replace("-", "_")
-            name = name if name in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{name}"
-            variables[name] = ",".join(
-                headers.get_all(header)
-            )  # Less the lines that are not ASCII.
-    return variables
+def add_headers(environ: dict[str, Any], headers: Iterable[tuple[bytes, bytes]]) -> None:
+    for raw_name, raw_value in headers:
+        if name := _variable(raw_name):
+            value = raw_value.decode("latin-1")
+            environ[name] = f"{environ[name]},{value}" if name in environ else value
 
 
-async def _whole_chunks(protocol: HTTPProtocol, length: int | None) -> AsyncIterator[bytes]:
-    """Raises at the end if the body was cut off.
+@lru_cache(maxsize=256)
+def _variable(header: bytes) -> str | None:
+    """None for a name with an underscore, which in WSGI would pass for the one with a hyphen."""
+    if b"_" in header:
+        return None
+    name = header.decode().upper().replace("-", "_")
+    return name if name in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{name}"
 
-    Granian ends each body with one empty chunk, and gives another for a read that failed.
-    """
-    size = empty = 0
-    async for chunk in protocol:
-        size, empty = size + len(chunk), empty + (not chunk)
-        if chunk:
-            yield chunk
-        if size == length:
-            return
-    if length is not None or empty > 1:
-        raise Refusal(400, "The body was cut off. Send it again, without trailers.", _CLOSE)
+
+@lru_cache(maxsize=1024)
+def _encoded(header: tuple[str, str]) -> tuple[bytes, bytes]:
+    name, value = header
+    return name.encode(), value.encode("latin-1")
 
 
 class _Body(io.RawIOBase):
     """`fill` runs on the loop, and reading on the request's thread."""
 
-    def __init__(self, protocol: HTTPProtocol, length: str | None) -> None:
-        self._chunks = _whole_chunks(protocol, int(length) if length else None)
+    def __init__(self, receive: Receive) -> None:
+        self._receive = receive
         self._loop = asyncio.get_running_loop()
         self._deadline = self._loop.time() + BODY_SECONDS
         self._received = bytearray()
@@ -128,8 +127,11 @@ class _Body(io.RawIOBase):
         try:
             async with asyncio.timeout_at(self._deadline):
                 while self._more and len(self._received) < size:
-                    self._received += (chunk := await anext(self._chunks, b""))
-                    self._more = bool(chunk)
+                    message = await self._receive()
+                    if message["type"] != "http.request":
+                        raise Refusal(400, "The body was cut off. Send it again.", _CLOSE)
+                    self._received += message["body"]
+                    self._more = message["more_body"]
         except TimeoutError:
             late = f"The body did not arrive within {BODY_SECONDS} s. Send it again."
             raise Refusal(400, late, _CLOSE) from None

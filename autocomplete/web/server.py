@@ -1,4 +1,4 @@
-"""`autocomplete serve`: the app under granian."""
+"""`autocomplete serve`: the app under uvicorn."""
 
 import gc
 import ipaddress
@@ -11,69 +11,94 @@ import socket
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
-from typing import Any
 
-from granian.constants import HTTPModes, Interfaces, Loops, RuntimeModes
-from granian.log import LogLevels
-from granian.server import MPServer
+from uvicorn import Config
+from uvicorn.supervisors import Multiprocess
 
 from autocomplete.errors import AutocompleteError
 from autocomplete.log import log
 from autocomplete.service import Autocomplete
 from autocomplete.settings import Settings
 from autocomplete.web.app import build_app, open_site, shortcut
+from autocomplete.web.connection import IDLE_SECONDS, Connection
 from autocomplete.web.gateway import Gateway
 
 _SPARE_THREADS = 64
-_MAX_CONNECTIONS = 16_384  # Granian's backpressure counts idle keep-alive connections too.
+_MAX_OPEN_FILES = 32_768
+_BACKLOG = 4096
+_HUNG_SECONDS = 60
+"""After this long without a sign of life, a worker is replaced."""
 
 
-class _Server(MPServer):
-    def _respawn_workers(self, *arguments: Any, **options: Any) -> None:
-        log.warning("A worker ended; starting another.")
-        super()._respawn_workers(*arguments, **options)
-        # Granian would stop the healthy workers too if this one also died within seconds.
-        self.respawned_wrks.clear()
+class _Supervisor(Multiprocess):
+    """Its workers share one socket, so a connection waits while a worker is being replaced."""
+
+    def __init__(self, config: Config, listener: socket.socket, grace: float) -> None:
+        super().__init__(config, [listener])
+        self._grace = grace
+
+    def keep_subprocess_alive(self) -> None:
+        before = list(self.processes)
+        super().keep_subprocess_alive()
+        if self.processes != before:
+            log.warning("A worker ended; starting another.")
+
+    def join_all(self) -> None:
+        deadline = time.monotonic() + self._grace
+        for worker in self.processes:
+            worker.process.join(max(deadline - time.monotonic(), 0))
+            worker.process.kill()
+        super().join_all()
 
 
 def serve(settings: Settings) -> None:
     """Returns after SIGTERM or SIGINT, once the requests in progress are answered."""
     _log_to_stderr(settings)
-    address = _free_address(settings.host, settings.port)
-    # Fail here, with one clear message, and not in every worker.
+    with _bind(settings.host, settings.port) as listener:
+        _check(settings, listener.getsockname()[0])
+        _supervise(settings, listener)
+    log.info("Stopped.")
+
+
+def _check(settings: Settings, address: str) -> None:
+    """Fail here, with one clear message, and not in every worker."""
     with Autocomplete(
         settings.database_url, auto_migrate=settings.auto_migrate, collections=[]
     ) as history:
         if not ipaddress.ip_address(address).is_loopback:
             for warning in missing_guards(history, settings):
                 log.warning("Serving a network, but %s", warning)
+
+
+def _supervise(settings: Settings, listener: socket.socket) -> None:
     with suppress(ValueError, OSError):
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 2 * _MAX_CONNECTIONS), most))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, _MAX_OPEN_FILES), most))
     # Workers are new interpreters: they inherit no connection, and no thread's lock.
-    multiprocessing.set_start_method("spawn", force=True)
-    server = _Server(
-        "autocomplete",
-        address=address,
-        port=settings.port,
-        interface=Interfaces.RSGI,
-        loop=Loops.uvloop,
-        runtime_mode=RuntimeModes.st,
-        http=HTTPModes.http1,
-        websockets=False,
+    config = Config(
+        partial(_start_worker, settings),
+        factory=True,
+        interface="asgi3",
+        http=Connection,
+        loop="uvloop",
+        ws="none",
+        lifespan="off",
+        proxy_headers=False,  # `proxies` has the rules.
+        server_header=False,
+        log_config=None,
+        log_level=logging.ERROR,
+        access_log=False,
         workers=settings.workers,
-        backpressure=_MAX_CONNECTIONS,
-        respawn_failed_workers=True,
-        workers_kill_timeout=int(settings.commit_timeout) + 3,
-        log_level=LogLevels.error,
+        backlog=_BACKLOG,
+        timeout_keep_alive=IDLE_SECONDS,
+        timeout_worker_healthcheck=_HUNG_SECONDS,
     )
     with tempfile.TemporaryDirectory(prefix="autocomplete-metrics-") as metrics:
         if settings.workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
-        server.serve(target_loader=partial(_start_worker, settings), wrap_loader=False)
-    log.info("Stopped.")
+        _Supervisor(config, listener, grace=settings.commit_timeout + 3).run()
 
 
 def missing_guards(history: Autocomplete, settings: Settings) -> list[str]:
@@ -89,18 +114,24 @@ def missing_guards(history: Autocomplete, settings: Settings) -> list[str]:
     return warnings
 
 
-def _free_address(host: str, port: int) -> str:
-    """Granian binds with SO_REUSEPORT, so it would silently share a port with another server."""
+def _bind(host: str, port: int) -> socket.socket:
+    """It refuses connections until the first worker is ready and listens on it."""
     try:
-        family, _, _, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        socket.create_server((str(address[0]), port), family=family).close()
+        family, kind, protocol, _, address = min(
+            socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        )
+        with ExitStack() as on_failure:
+            listener = on_failure.enter_context(socket.socket(family, kind, protocol))
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            listener.bind(address)
+            on_failure.pop_all()
     except (OSError, UnicodeError) as error:
         code = getattr(error, "errno", None) or 0
         raise AutocompleteError(
             f"Cannot listen on {host}, port {port}: "
             f"{os.strerror(code) if code > 0 else 'unknown host'}. Choose another --host or --port."
         ) from None
-    return str(address[0])
+    return listener
 
 
 def _log_to_stderr(settings: Settings) -> None:
@@ -110,9 +141,12 @@ def _log_to_stderr(settings: Settings) -> None:
     log.setLevel(settings.log_level.upper())
 
 
-def _start_worker(settings: Settings) -> Any:
-    """Gives the RSGI app. A worker listens only once its caches are loaded."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Until granian takes over: no traceback.
+def _start_worker(settings: Settings) -> Gateway:
+    """A worker listens only once its caches are loaded."""
+    # Until then it has no request to finish.
+    handlers = {
+        each: signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGTERM)
+    }
     _log_to_stderr(settings)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     began = time.monotonic()
@@ -131,6 +165,8 @@ def _start_worker(settings: Settings) -> Any:
     gc.freeze()
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     log.info("Serving http://%s:%d/ after %.1f s.", host, settings.port, time.monotonic() - began)
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
     return gateway
 
 

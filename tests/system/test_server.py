@@ -84,8 +84,48 @@ def test_no_spelling_of_the_forwarding_header_gives_a_fresh_allowance(serve, con
     assert status(real) == b"200"
     assert status(real + b"\r\nX_Forwarded_For: 192.0.2.2") == b"429"
     assert status(b"X_Forwarded_For: 192.0.2.3\r\n" + real) == b"429"
-    assert status(b"X-Forwarded-For: \xff, 192.0.2.1") == b"400"
+    assert status(b"X-Forwarded-For: \xff, 192.0.2.1") == b"429"
+    assert status(b"X-Forwarded-For: 192.0.2.4\r\nX-Forwarded-For: \xff, 192.0.2.1") == b"429"
     assert status(b"X-Forwarded-For: \xff\r\n" + real) == b"429"
+
+
+def test_a_trailer_is_no_header(serve, connect):
+    server = serve(trusted_proxies=1, commit_rate_limit="1/hour")
+    for number, status in enumerate([b" 200 ", b" 429 "]):
+        trailer = b"0\r\nX-Forwarded-For: 192.0.2.%d\r\n\r\n" % number
+        assert status in connect(server, CHUNKED + trailer).recv(999)
+
+
+def test_requests_as_curl_and_java_send_them_are_answered(serve, connect):
+    server = serve()
+    offer = b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AA\r\n"
+    client = connect(server, POST + offer + "Content-Length: 10\r\n\r\ntext=über".encode())
+    assert b" 200 " in client.recv(999)
+    for extra in (b"", offer):
+        raw = "GET /suggest?q=üb HTTP/1.1\r\nHost: x\r\n".encode() + extra + b"\r\n"
+        assert '"query":"üb","suggestions":[{"text":"über"'.encode() in connect(server, raw).recv(
+            999
+        )
+
+
+def test_pipelined_requests_are_answered_in_order(serve, connect):
+    ask = b"GET /suggest?q=o HTTP/1.1\r\nHost: x\r\n"
+    commit = POST + b"Content-Length: 8\r\n\r\ntext=oak"
+    client = connect(serve(), ask + b"\r\n" + commit + ask + b"Connection: close\r\n\r\n")
+    answers = b"".join(iter(lambda: client.recv(999), b"")).split(b"HTTP/1.1 200 OK")[1:]
+    bodies = [json.loads(answer.partition(b"\r\n\r\n")[2]) for answer in answers]
+    assert [len(body.get("suggestions", "")) for body in bodies] == [0, 0, 1]
+    assert bodies[1] == {"text": "oak", "count": 1}
+
+
+@pytest.mark.parametrize("start", [b"GET /suggest?q=", POST + b"X: ", CHUNKED + b"0\r\nX: "])
+def test_an_endless_head_or_trailer_is_cut_off(serve, connect, start):
+    server = serve()
+    client = connect(server, start)
+    with pytest.raises(ConnectionError):
+        for _ in range(1000):
+            client.sendall(b"a" * 65536)
+    assert server.suggest("") == []
 
 
 def test_schemathesis_finds_no_500_and_no_departure_from_the_document(serve):
