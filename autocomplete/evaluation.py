@@ -12,8 +12,9 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
-from autocomplete.model.text import MATCHINGS, Matching
+from autocomplete.model.text import MATCHINGS, MAX_LENGTH, Matching
 from autocomplete.service import MAX_BATCH, Autocomplete
+from autocomplete.typists import TYPISTS, Typist
 
 Rows = list[tuple[str, int]]
 
@@ -78,10 +79,17 @@ def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
     return history
 
 
-def draw_prefixes(log: Log, seed: int = 0) -> list[tuple[str, str]]:
-    """For each later row, one random prefix of two or more characters, and the text."""
-    draw = random.Random(seed)
-    return [(text[: draw.randint(2, len(text))], text) for text, _ in log.later if len(text) > 1]
+def draw_prefixes(log: Log, typist: Typist = TYPISTS["clean"]) -> list[tuple[str, str]]:
+    """For each later row, what has been typed of it, and its text.
+
+    Clean prefixes are drawn for all rows. Other ways of typing are about finding a known search.
+    """
+    draw, key = random.Random(0), log.matching.key
+    texts = [text for text, _ in log.later]
+    if typist is not TYPISTS["clean"]:
+        known = {key(text) for text, _ in log.earlier}
+        texts = [text for text in texts if key(text) in known]
+    return [(typed[:MAX_LENGTH], text) for text in texts if (typed := typist(text, draw))]
 
 
 def rank_of(text: str, suggestions: Sequence[str], key: Callable[[str], str]) -> int:
@@ -90,17 +98,23 @@ def rank_of(text: str, suggestions: Sequence[str], key: Callable[[str], str]) ->
     return keys.index(key(text)) + 1 if key(text) in keys else 0
 
 
-def evaluate(log: Log, settings: Mapping[str, Any]) -> dict[str, Score]:
-    """Scores for "all" prefixes, and by their length."""
-    outcomes = []
+def evaluate(
+    log: Log, settings: Mapping[str, Any], typists: Mapping[str, Typist]
+) -> dict[str, dict[str, Score]]:
+    """For each way of typing: scores for "all" prefixes, and by their length."""
     with learn(log, settings) as history:
-        for prefix, text in draw_prefixes(log):
-            found = [suggestion.text for suggestion in history.suggest(prefix, 10, "log")]
-            outcomes.append((len(prefix), len(text), rank_of(text, found, log.matching.key)))
+        return {name: _scores(history, log, typist) for name, typist in typists.items()}
+
+
+def _scores(history: Autocomplete, log: Log, typist: Typist) -> dict[str, Score]:
+    outcomes = []
+    for prefix, text in draw_prefixes(log, typist):
+        found = [suggestion.text for suggestion in history.suggest(prefix, 10, "log")]
+        outcomes.append((len(prefix), len(text), rank_of(text, found, log.matching.key)))
     scores = {}
     for label, lengths in {"all": range(257), **_LENGTHS}.items():
         if some := [outcome for outcome in outcomes if outcome[0] in lengths]:
-            hits = [whole - typed for typed, whole, rank in some if 1 <= rank <= 3]
+            hits = [max(whole - typed, 0) for typed, whole, rank in some if 1 <= rank <= 3]
             scores[label] = Score(
                 len(some),
                 fmean(1 / rank if rank else 0 for _, _, rank in some),

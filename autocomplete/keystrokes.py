@@ -10,7 +10,9 @@ from autocomplete.errors import ConflictError, InvalidInputError
 from autocomplete.index.search import Index
 from autocomplete.model.counts import clean_counts
 from autocomplete.model.sentences import Entry, count_of, rank_of
+from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.text import EXACT, MAX_COUNT, MAX_LENGTH, check_characters
+from autocomplete.model.visibility import Rules
 from autocomplete.results import Suggestion
 from autocomplete.service import Autocomplete, Inside
 
@@ -79,10 +81,10 @@ class _Keystrokes:
             counts[text] = min(counts[text] + count, MAX_COUNT)
         self._history = None
         if database_url is None:
-            index = Index.of(EXACT, (_entry(text, count) for text, count in counts.items()))
-            self._typist = Typist(
-                partial(index.starting_with, limit=3), partial(_count_once, index)
-            )
+            rules = Rules(EXACT, CollectionSettings())
+            index = Index.of(rules, (_entry(text, count) for text, count in counts.items()))
+            suggest = partial(index.suggest, limit=3, kinds=["prefix"], rules=rules)
+            self._typist = Typist(suggest, partial(_count_once, index))
             return
         self._history = history = Autocomplete(database_url, collections=[COLLECTION])
         with suppress(ConflictError):

@@ -1,5 +1,6 @@
 """The values that the Python API returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -19,7 +20,9 @@ class Suggestion:
     """None for a `tail` match, and when the collection's `show_counts` is off."""
     match: MatchKind = field(default="prefix", compare=False)
     highlight: tuple[int, int] = field(default=(0, 0), compare=False)
-    """`text[start:end]` is what the typed text matched."""
+    """The first of the highlights."""
+    highlights: list[tuple[int, int]] = field(default_factory=list, compare=False)
+    """Each `text[start:end]` that the typed text matched, from left to right."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -53,6 +56,15 @@ class SentencePage:
 
 
 @dataclass(frozen=True, slots=True)
+class Score:
+    """Under `ranking=relevance`: the count, times each of the weights, is the total."""
+
+    count: int
+    weights: dict[str, float]
+    total: float
+
+
+@dataclass(frozen=True, slots=True)
 class Explanation:
     text: str
     sentence: Sentence | None
@@ -61,12 +73,31 @@ class Explanation:
     rank: int | None
     """Its place among the prefix matches, from 1; None if it is hidden or does not match."""
     reason: str
+    match: MatchKind | None = None
+    """How the prefix finds it, if it does."""
+    place: int | None = None
+    """Among the ten suggestions for the prefix, of all kinds, from 1."""
+    score: Score | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Block:
     text: str
     exact: bool
+
+
+class Blocked(int):
+    """How many blocks are new."""
+
+    hides: int
+    """How many sentences they hide that could be suggested before."""
+    examples: list[str]
+    """The best ranked of those."""
+
+    def __new__(cls, added: int, hides: int = 0, examples: Iterable[str] = ()) -> "Blocked":
+        self = super().__new__(cls, added)
+        self.hides, self.examples = hides, list(examples)
+        return self
 
 
 @dataclass(frozen=True, slots=True)

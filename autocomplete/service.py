@@ -1,37 +1,24 @@
-"""`Autocomplete`: the Python API, joining the store and the caches."""
+"""`Autocomplete`: the Python API. Here it suggests and learns; its other jobs are in `api/`."""
 
-import os
 import time
-import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, Self, TextIO
 
-from sqlalchemy import Engine
-
-from autocomplete.errors import ConflictError, InvalidInputError
-from autocomplete.files.columns import Format, ReadOptions
-from autocomplete.live.runtime import Runtime
+from autocomplete.api.collections import Collections
+from autocomplete.api.files import Files
+from autocomplete.api.lists import Lists
+from autocomplete.api.sentences import Sentences
+from autocomplete.errors import InvalidInputError
 from autocomplete.model.sentences import TOP
 from autocomplete.model.settings import MATCH_KINDS, check_name
-from autocomplete.model.text import EXACT, check_characters, check_count
+from autocomplete.model.text import check_characters, check_count, check_label
 from autocomplete.results import (
-    Block,
-    Collection,
     Committed,
-    Explanation,
-    ExportFormat,
-    ImportReport,
-    Order,
-    SentencePage,
-    Stats,
     Suggestion,
 )
-from autocomplete.settings import DEFAULT_URL, HistorySettings, validate
-from autocomplete.store import catalog, edits, feed, heads, visits
+from autocomplete.store import edits
 from autocomplete.store.change import Change
 from autocomplete.store.commits import CommitRequest, Use
-from autocomplete.store.records import Record, SentenceRow
 from autocomplete.store.transaction import CHUNK
 
 MAX_BATCH = 1000
@@ -39,7 +26,7 @@ MAX_BATCH = 1000
 _Sentence = str | tuple[str, int] | tuple[str, int, str | None]
 
 
-class Autocomplete:
+class Autocomplete(Sentences, Lists, Collections, Files):
     """A history of submitted sentences. It may be shared by threads, and survives a fork.
 
     `database` is a URL or the host's own Engine; `settings` are those of docs/settings.md.
@@ -48,30 +35,6 @@ class Autocomplete:
     Every write is durable, and shown by this process, on return. One that cannot be made in time
     raises DatabaseUnavailableError.
     """
-
-    def __init__(self, database: str | Engine = DEFAULT_URL, **settings: Any) -> None:
-        self._runtime = runtime = Runtime(database, validate(HistorySettings, settings))
-        self._writer = runtime.writer
-        self._replicas = runtime.registry.replicas
-        runtime.start()
-        self._finalizer = weakref.finalize(self, runtime.close)
-
-    def close(self) -> None:
-        """Finish the waiting commits, then release the threads and the connections."""
-        self._finalizer()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    @property
-    def stale_seconds(self) -> float:
-        """How long ago the caches were last known to equal the database."""
-        return self._runtime.follower.stale_seconds
-
-    # Suggesting and learning
 
     def suggest(
         self,
@@ -155,169 +118,20 @@ class Autocomplete:
         else:
             check_characters(text)
         return Use(
-            text, check_count(count), visitor if visitor is None else _label(visitor, "visitor")
+            text,
+            check_count(count),
+            visitor if visitor is None else check_label(visitor, "visitor"),
         )
 
     def _submit(
         self, collection: str, uses: list[Use], key: str | None
     ) -> tuple[list[Committed], Change]:
-        request = CommitRequest(uses, key if key is None else _label(key, "idempotency key"))
+        request = CommitRequest(uses, key if key is None else check_label(key, "idempotency key"))
         answer, ticket = self._runtime.committer.submit(collection, request)
         if not ticket.shown:
             self._runtime.registry.sync(collection, ticket.expires_at - time.monotonic())
         assert ticket.change
         return answer, ticket.change
-
-    # Moderation
-
-    def delete(self, text: str, collection: str = "default") -> bool:
-        """Remove the sentence with its pin. Returns whether it was stored."""
-        return self._writer.change_in_steps(collection, partial(edits.delete, text=text))
-
-    def set_count(self, text: str, count: int, collection: str = "default") -> None:
-        """Replace the sentence's count with a seeded one, and show it in this spelling."""
-        change = partial(edits.set_count, text=text, count=check_count(count, minimum=0))
-        self._writer.change_in_steps(collection, change)
-
-    def pin(self, text: str, collection: str = "default") -> bool:
-        """Put the sentence first wherever it matches. Returns whether that is a change."""
-        return self._writer.change(collection, partial(edits.set_pinned, text=text, pinned=True))
-
-    def unpin(self, text: str, collection: str = "default") -> bool:
-        return self._writer.change(collection, partial(edits.set_pinned, text=text, pinned=False))
-
-    def block(
-        self, texts: str | Iterable[str], collection: str = "default", *, exact: bool = False
-    ) -> int:
-        """Hide every sentence that holds the word or phrase, or if `exact` only that sentence.
-
-        Counts are kept. Returns how many of the blocks are new.
-        """
-        return self._set_blocked(texts, collection, exact, blocked=True)
-
-    def unblock(
-        self, texts: str | Iterable[str], collection: str = "default", *, exact: bool = False
-    ) -> int:
-        return self._set_blocked(texts, collection, exact, blocked=False)
-
-    def _set_blocked(
-        self, texts: str | Iterable[str], name: str, exact: bool, blocked: bool
-    ) -> int:
-        listed = [texts] if isinstance(texts, str) else list(texts)
-        change = partial(edits.set_blocked, texts=listed, exact=bool(exact), blocked=blocked)
-        return self._writer.change(name, change)
-
-    def blocks(self, collection: str = "default") -> list[Block]:
-        with self._runtime.database.read() as tx:
-            return catalog.blocks(tx, heads.one(tx, collection).collection)
-
-    def forget(self, visitor: str, collection: str = "default") -> int:
-        """Take back what the visitor added, as far as it is on record, and erase the record.
-
-        Returns the number of sentences. If it is interrupted, calling it again finishes it.
-        Raises ConflictError if it finds nothing, although the visitor may have added something.
-        """
-        visitor, secret = _label(visitor, "visitor"), self._runtime.visitor_secret
-        forget_some = partial(visits.forget_some, visitor=visitor, secret=secret)
-        forgotten = 0
-        while some := self._writer.change(collection, forget_some, show=False):
-            forgotten += some
-        if not forgotten:
-            self._writer.change(collection, partial(visits.require_findable, secret=secret))
-        self._writer.show(collection)
-        return forgotten
-
-    def prune(self, collection: str = "default") -> int:
-        """Apply `retention_days` and `max_sentences` now. Returns how many sentences went."""
-        return self._writer.prune(collection)
-
-    def sentences(
-        self,
-        collection: str = "default",
-        *,
-        search: str = "",
-        order: Order = "count",
-        hidden: bool = False,
-        limit: int = 50,
-        offset: int = 0,
-    ) -> SentencePage:
-        """A page of the stored sentences that hold `search`; if `hidden`, only the hidden ones."""
-        return self._runtime.reviewer.page(collection, search, order, hidden, limit, offset)
-
-    def explain(
-        self, text: str, collection: str = "default", *, prefix: str | None = None
-    ) -> Explanation:
-        """The sentence's counts, its rank for the prefix, and the rule that hides or lifts it."""
-        return self._runtime.reviewer.explain(collection, text, prefix)
-
-    def stats(self, collection: str = "default") -> Stats:
-        return self._runtime.reviewer.stats(collection)
-
-    # Collections
-
-    def collections(self) -> list[Collection]:
-        with self._runtime.database.read() as tx:
-            return [head.public() for head in heads.every(tx)]
-
-    def create_collection(self, name: str, /, matching: str = "folded", **settings: Any) -> None:
-        """Raises ConflictError if it exists."""
-        work = partial(
-            catalog.create, name=name, matching=matching, settings=settings, policy=feed.new_id()
-        )
-        if not self._writer.create(name, work):
-            raise ConflictError(f'The collection "{name}" exists already. Choose another name.')
-
-    def configure(self, collection: str = "default", **settings: Any) -> Collection:
-        """Change the collection's settings. None gives a setting its default."""
-        return self._writer.change(collection, partial(catalog.configure, values=settings))
-
-    def drop_collection(self, name: str) -> None:
-        """The collection is gone at once; its rows are then removed a chunk at a time."""
-        with self._runtime.database.read() as tx:
-            heads.one(tx, name)
-        self._writer.drop(name)
-
-    # Files
-
-    def import_file(
-        self,
-        path: str | os.PathLike[str],
-        collection: str = "default",
-        *,
-        format: Format | None = None,
-        encoding: str | None = None,
-        text_column: str | int | None = None,
-        count_column: str | int | None = None,
-        sheet: str | None = None,
-        skip_bad_rows: bool = False,
-        learned: bool = False,
-        again: bool = False,
-        dry_run: bool = False,
-        progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
-    ) -> ImportReport:
-        """Add a file's counts, as `autocomplete import` does. A refused file changes nothing."""
-        from autocomplete import importing  # The readers are loaded when they are used.
-
-        options = ReadOptions(
-            format=format,
-            encoding=encoding,
-            text_column=None if text_column is None else str(text_column),
-            count_column=None if count_column is None else str(count_column),
-            sheet=sheet,
-            skip_bad_rows=skip_bad_rows,
-        )
-        modes = {"learned": learned, "again": again, "dry_run": dry_run}
-        return importing.import_file(self._writer, path, collection, options, progress, **modes)
-
-    def export(
-        self, out: TextIO, collection: str = "default", *, format: ExportFormat = "jsonl"
-    ) -> None:
-        """Write one snapshot of the sentences, hidden ones too. Open `out` with `newline=""`."""
-        from autocomplete.files import export
-
-        with self._runtime.database.read(patience=3600) as tx:
-            pages = feed.scan(tx, heads.one(tx, collection).collection, SentenceRow)
-            export.write((Record.from_row(row) for rows in pages for row in rows), out, format)
 
 
 class Inside:
@@ -369,15 +183,6 @@ class Inside:
             edit = partial(edits.set_seeds, rows=rows[start : start + CHUNK])
             writer.change(collection, edit, show=False)
         writer.show(collection)
-
-
-def _label(value: str, what: str) -> str:
-    try:
-        return EXACT.clean(value)
-    except InvalidInputError:
-        raise InvalidInputError(
-            f"The {what} must be a string of 1 to 256 characters, without control characters."
-        ) from None
 
 
 def _check_kinds(matches: Iterable[str]) -> list[str]:

@@ -54,14 +54,14 @@ def restarts(data: Path, times: int) -> None:
 @click.argument("log", type=_EXISTING)
 @click.option("--split-at", type=click.DateTime())
 def quality(log: Path, split_at: datetime | None) -> None:
-    """Replay a search log with clean prefixes, simulated typos and later words."""
+    """Replay a search log in each way of typing that `evaluate` knows."""
     matching.quality(log, split_at and split_at.replace(tzinfo=UTC))
 
 
 @main.command()
 @_data
 def kinds(data: Path) -> None:
-    """The time and memory that all kinds of match cost."""
+    """The time that all kinds of match take, beside completype."""
     matching.cost(data, _scratch())
 
 

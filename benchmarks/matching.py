@@ -1,14 +1,22 @@
 """How good and how costly the kinds of match are, beside completype."""
 
+import gc
 import random
+import shutil
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
+from typing import Any
 
-from autocomplete import Autocomplete, evaluation
+import codespell_lib
+
+from autocomplete import Autocomplete, evaluation, typists
 from autocomplete.files.columns import ReadOptions
+from autocomplete.model.ranking import RANKINGS
 from autocomplete.model.settings import MATCH_KINDS
 from autocomplete.model.text import FOLDED, MAX_LENGTH
 from benchmarks import data, in_process, report
@@ -16,33 +24,7 @@ from benchmarks.peers import import_seconds
 
 Cases = list[tuple[str, str]]
 
-
-def mistype(typed: str, draw: random.Random) -> str:
-    """One simulated edit, of any kind, anywhere."""
-    while True:
-        at, letter = draw.randrange(len(typed)), draw.choice("abcdefghijklmnopqrstuvwxyz")
-        head, rest = typed[:at], typed[at:]
-        edits = [letter + rest, rest[1:], letter + rest[1:], rest[1::-1] + rest[2:]]
-        if (changed := head + draw.choice(edits)) != typed:
-            return changed
-
-
-def cases(log: evaluation.Log) -> dict[str, Cases]:
-    draw = random.Random(0)
-    earlier = {FOLDED.key(text) for text, _ in log.earlier}
-    known = [text for text, _ in log.later if FOLDED.key(text) in earlier]
-    ends = [(text.partition(" ")[2], text) for text in known]
-    return {
-        "clean prefix": evaluation.draw_prefixes(log),
-        "one simulated typo": [
-            (mistype(text[: draw.randint(5, len(text))], draw), text)
-            for text in known
-            if len(text) >= 5
-        ],
-        "from the second word": [
-            (end[: draw.randint(2, len(end))], text) for end, text in ends if len(end) >= 2
-        ],
-    }
+_TURN = 200
 
 
 def mrr(suggest: Callable[[str], list[str]], typed: Cases) -> float:
@@ -56,56 +38,69 @@ def quality(path: Path, split_at: datetime | None) -> None:
     for text, count in log.earlier:
         counts[text.lower()] += count
     peer = in_process.completype_index(list(counts.items()))
-    with evaluation.learn(log, {"matches": list(MATCH_KINDS)}) as history:
+    dictionary = Path(codespell_lib.__file__).parent / "data/dictionary.txt"
+    ways = typists.chosen("all", dictionary)
+    typed = {name: evaluation.draw_prefixes(log, typist) for name, typist in ways.items()}
+    kinds: dict[str, Any] = {"matches": list(MATCH_KINDS)}
+    ours: dict[str, dict[str, Any]] = {
+        "prefix only": {},
+        "all kinds": kinds,
+        "relevance": kinds | {"ranking": "relevance"},
+    }
 
-        def ours(*kinds: str) -> Callable[[str], list[str]]:
-            return lambda typed: [s.text for s in history.suggest(typed, 10, "log", matches=kinds)]
+    def scores(suggest: Callable[[str], list[str]]) -> list[str]:
+        return [f"{mrr(suggest, each):.3f}" for each in typed.values()]
 
-        def ordered(*kinds: str) -> Callable[[str], list[str]]:
-            """One fixed order of the kinds, to compare with ours."""
-            return lambda typed: list(
-                {t.casefold(): t for k in ("prefix", *kinds) for t in ours(k)(typed)}.values()
-            )[:10]
+    def lines() -> Iterator[list[str]]:
+        yield ["completype", *scores(lambda text: [e.text for e in peer.complete(text, 10)])]
+        for name, settings in ours.items():
+            with evaluation.learn(log, settings) as history:
+                yield [name, *scores(partial(_texts, history))]
 
-        contenders = {
-            "prefix only": ours("prefix"),
-            "all kinds": ours(*MATCH_KINDS),
-            "completype": lambda typed: [each.text for each in peer.complete(typed, 10)],
-        }
-        for order in ("word typo tail", "word tail typo", "typo word tail", "tail word typo"):
-            contenders[f"always {order}"] = ordered(*order.split())
-        typed = cases(log)
-        report.table(
-            ["MRR@10", *(f"{name} ({len(each):,})" for name, each in typed.items())],
-            (
-                [name, *(f"{mrr(c, each):.3f}" for each in typed.values())]
-                for name, c in contenders.items()
-            ),
-        )
+    report.table(["MRR@10", *(f"{name} ({len(each):,})" for name, each in typed.items())], lines())
+
+
+def _texts(history: Autocomplete, typed: str) -> list[str]:
+    return [each.text for each in history.suggest(typed, 10, "log")]
 
 
 def cost(path: Path, folder: Path) -> None:
     rows, draw = data.read_rows(path), random.Random(0)
     clean = data.workload(rows)[:4000]
-    mistyped = [mistype(typed, draw) for typed in clean if 5 <= len(typed) < MAX_LENGTH]
+    mistyped = [typists.mistype(typed, draw) for typed in clean if 5 <= len(typed) < MAX_LENGTH]
     units = ["a", "a ", "the ", "de la ", "ß", "ﷺ", "김", "é ", "san ", ", india"]
     units += [text + " " for text, _ in draw.sample(rows, 200)]
     longest = [(unit * MAX_LENGTH)[:MAX_LENGTH] for unit in units]
     url, workloads = f"sqlite:///{folder}/history.db", (clean, mistyped, longest)
     import_seconds(url, path)
-    results = {"prefix only": in_process.measure("autocomplete", url, *workloads)}
-    with Autocomplete(url, collections=[]) as history:
-        history.configure(matches=list(MATCH_KINDS))
-    results["all kinds"] = in_process.measure("autocomplete", url, *workloads)
-    results["completype"] = in_process.measure("completype", path, *workloads)
-    header = ["", "Mean µs", "p99 µs", "Mean µs, typo", "p99 µs, typo", "Worst ms, 256 characters"]
+    peer = in_process.completype_index(rows)
+    lookups: dict[str, in_process.Lookup] = {"completype": lambda typed: peer.complete(typed, 3)}
+    with ExitStack() as stack:
+        for ranking in RANKINGS:
+            shutil.copy(folder / "history.db", copy := folder / f"{ranking}.db")
+            history = stack.enter_context(Autocomplete(f"sqlite:///{copy}"))
+            history.configure(matches=list(MATCH_KINDS), ranking=ranking)
+            lookups[f"ranking={ranking}"] = history.suggest
+        gc.freeze()
+        clean_us, typo_us, long_us = (_in_turns(lookups, each) for each in workloads)
     report.table(
-        [*header, "Bytes a sentence", "Start-up s"],
+        ["", "Mean µs", "p99 µs", "Mean µs, typo", "p99 µs, typo", "Worst ms"],
         (
             [
-                *(name, m.mean_us[0], m.p99_us[0], m.mean_us[1], m.p99_us[1], m.worst_us[2] / 1000),
-                *(m.resident_bytes / len(rows), m.build_seconds),
+                *(name, fmean(clean_us[name]), report.percentile(clean_us[name], 0.99)),
+                *(fmean(typo_us[name]), report.percentile(typo_us[name], 0.99)),
+                max(clean_us[name] + typo_us[name] + long_us[name]) / 1000,
             ]
-            for name, m in results.items()
+            for name in lookups
         ),
     )
+
+
+def _in_turns(lookups: dict[str, in_process.Lookup], typed: list[str]) -> dict[str, list[float]]:
+    """Each input's middle time of three. Short turns keep a drifting machine fair."""
+    spent: dict[str, list[list[float]]] = {name: [[], [], []] for name in lookups}
+    for round_ in range(3):
+        for start in range(0, len(typed), _TURN):
+            for name, lookup in lookups.items():
+                spent[name][round_] += in_process.timings(lookup, typed[start : start + _TURN])
+    return {name: list(map(median, zip(*rounds, strict=True))) for name, rounds in spent.items()}

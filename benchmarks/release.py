@@ -16,8 +16,8 @@ from statistics import median
 from typing import Any
 
 from autocomplete.model.settings import MATCH_KINDS
+from autocomplete.typists import mistype
 from benchmarks import data, probe, report
-from benchmarks.matching import mistype
 from benchmarks.peers import suggest_requests
 from benchmarks.wrk import Target
 from tests.support.processes import Server, environment, eventually

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -24,6 +24,10 @@ from autocomplete.cli.common import (
 from autocomplete.files.columns import ReadOptions
 from autocomplete.results import ExportFormat, ImportReport
 
+if TYPE_CHECKING:
+    from autocomplete.evaluation import Score
+
+_FIGURES = ("MRR@10", "success@3", "keystrokes saved")
 _COMPARED = ("matches=prefix", "matches=prefix,word,typo,tail")
 
 
@@ -108,6 +112,14 @@ def export(format: ExportFormat, collection: str) -> None:
 @click.option(
     "--matching", type=click.Choice(["folded", "exact"]), default="folded", show_default=True
 )
+@click.option(
+    "--typing",
+    metavar="WAYS",
+    default="clean",
+    show_default=True,
+    help="Some of clean, typo, later-word, reordered, later-typo and joined; or all.",
+)
+@click.option("--misspellings", metavar="FILE", help="Also type these: wrong->right, one a line.")
 @read_options
 @json_option
 def evaluate(
@@ -115,41 +127,49 @@ def evaluate(
     compare: tuple[str, ...],
     split_at: datetime | None,
     matching: str,
+    typing: str,
+    misspellings: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Score settings on your own LOG of searches. The stored history is not touched."""
-    from autocomplete import evaluation
+    from autocomplete import evaluation, typists
     from autocomplete.model.settings import CollectionSettings
 
     labels = compare if len(compare) > 1 else (_COMPARED[0], *(compare or _COMPARED[1:]))
     sets = {label: parse_pairs(label.split()) for label in labels}
     for settings in sets.values():
         CollectionSettings().changed(settings)
+    ways = typists.chosen(typing, misspellings)
     moment = split_at and split_at.replace(tzinfo=UTC)
     log = evaluation.read_log(path, ReadOptions(**options), moment, matching)
     note("\n".join(log.notes))
     note(f"Learning from {plural(len(log.earlier), 'row')}, scoring {len(log.later):,}.")
-    scores = {label: evaluation.evaluate(log, settings) for label, settings in sets.items()}
+    scores = {label: evaluation.evaluate(log, settings, ways) for label, settings in sets.items()}
     if as_json:
-        results = [{"settings": label, "by_prefix_length": each} for label, each in scores.items()]
+        results = [
+            {"settings": label, "typing": way, "by_prefix_length": each[way]}
+            for way in ways
+            for label, each in scores.items()
+        ]
         print_json({"learned": len(log.earlier), "scored": len(log.later), "results": results})
         return
+    by_length = list(ways) == ["clean"]
     print_table(
-        ["prefix", "searches", "settings", "MRR@10", "success@3", "keystrokes saved"],
+        ["prefix" if by_length else "typing", "searches", "settings", *_FIGURES],
         (
-            [
-                length,
-                each[length].searches,
-                label,
-                f"{each[length].mrr:.3f}",
-                f"{each[length].success_at_3:.1%}",
-                f"{each[length].keystrokes_saved:.1%}",
-            ]
-            for length in scores[labels[0]]
+            [length if by_length else way, score.searches, label, *_figures(score)]
+            for way in ways
+            for length in scores[labels[0]][way]
+            if by_length or length == "all"
             for label, each in scores.items()
+            for score in [each[way][length]]
         ),
     )
+
+
+def _figures(score: "Score") -> list[str]:
+    return [f"{score.mrr:.3f}", f"{score.success_at_3:.1%}", f"{score.keystrokes_saved:.1%}"]
 
 
 COMMANDS = [import_, export, evaluate]

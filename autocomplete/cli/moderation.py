@@ -16,8 +16,6 @@ from autocomplete.cli.common import (
     print_json,
     print_table,
 )
-from autocomplete.errors import InvalidInputError
-from autocomplete.model.text import EXACT, is_blank
 from autocomplete.results import Order
 
 
@@ -78,58 +76,6 @@ def unpin(text: str, collection: str) -> None:
     click.echo("Unpinned." if open_history().unpin(text, collection) else "It was not pinned.")
 
 
-def _block_texts(texts: tuple[str, ...], path: str | None, encoding: str | None) -> list[str]:
-    from autocomplete.files.source import open_source
-
-    if not texts and path is None:
-        raise click.UsageError("Give a TEXT, or --from FILE.")
-    listed = list(texts)
-    if path is not None:
-        with open_source(path, encoding) as source:
-            for number, line in source.lines():
-                try:
-                    if not is_blank(line):
-                        listed.append(EXACT.clean(line.rstrip("\r\n")))
-                except InvalidInputError as error:
-                    raise InvalidInputError(f"{source.name}, line {number}: {error}") from None
-    return listed
-
-
-def _blocking(name: str, summary: str, done: str) -> click.Command:
-    @command(name)
-    @click.argument("texts", metavar="[TEXT]...", nargs=-1)
-    @click.option("--from", "path", metavar="FILE", help="Read one text a line.")
-    @click.option("--encoding", metavar="NAME", help="Of that file.  [default: UTF-8]")
-    @click.option("--exact", is_flag=True, help="Only the sentence that equals the text.")
-    @collection_option
-    def run(
-        texts: tuple[str, ...], path: str | None, encoding: str | None, exact: bool, collection: str
-    ) -> None:
-        listed = _block_texts(texts, path, encoding)
-        changed = getattr(open_history(), name)(listed, collection, exact=exact)
-        click.echo(f"{done} {plural(changed, 'block')}.")
-
-    run.help = summary
-    return run
-
-
-block = _blocking("block", "Hide every sentence that holds the word or phrase TEXT.", "Added")
-unblock = _blocking("unblock", "Remove a block.", "Removed")
-
-
-@command()
-@collection_option
-@json_option
-def blocks(collection: str, as_json: bool) -> None:
-    """List the blocks."""
-    found = open_history().blocks(collection)
-    if as_json:
-        print_json({"blocks": found})
-    else:
-        for each in found:
-            click.echo(one_line(each.text) + "\texact" * each.exact)
-
-
 @command()
 @click.argument("visitor")
 @collection_option
@@ -157,7 +103,11 @@ def explain(text: str, prefix: str | None, collection: str, as_json: bool) -> No
         return
     click.echo(one_line(explanation.reason))
     facts = asdict(explanation.sentence) if explanation.sentence else {}
-    for name, value in (facts | {"prefix": explanation.prefix, "rank": explanation.rank}).items():
+    facts |= {name: getattr(explanation, name) for name in ("prefix", "rank", "match", "place")}
+    if score := explanation.score:
+        weights = "".join(f" × {weight:.3g} ({name})" for name, weight in score.weights.items())
+        facts["score"] = f"{score.total:.4g} = {score.count}{weights}"
+    for name, value in facts.items():
         if value is not None:
             click.echo(f"{name}: {one_line(str(value))}")
 
@@ -183,5 +133,4 @@ def stats(collection: str, as_json: bool) -> None:
         click.echo(f"{name}: {value}")
 
 
-COMMANDS = [sentences, delete, set_count, pin, unpin, block, unblock, blocks]
-COMMANDS += [forget, explain, prune, stats]
+COMMANDS = [sentences, delete, set_count, pin, unpin, forget, explain, prune, stats]

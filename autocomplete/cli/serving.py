@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import asdict
+from typing import Any
 
 import click
 
@@ -15,6 +16,14 @@ from autocomplete.cli.common import (
     print_json,
 )
 
+_DEMO_SETTINGS: dict[str, Any] = {
+    "matches": "prefix,word,typo,tail",
+    "ranking": "relevance",
+    "merge_similar": True,
+    "languages": "en",
+}
+_DEMO_SYNONYMS = [["sofa", "couch"], ["rug", "carpet"], ["wardrobe", "closet"]]
+
 
 @command()
 @click.option("--host", help="[default: 127.0.0.1]")
@@ -25,7 +34,6 @@ def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -
     """Run the HTTP service until SIGTERM."""
     from importlib.resources import as_file, files
 
-    from autocomplete.model.settings import MATCH_KINDS
     from autocomplete.service import Autocomplete
     from autocomplete.web import server
 
@@ -37,7 +45,8 @@ def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -
             Autocomplete(url, collections=[]) as history,
             as_file(files("autocomplete.cli") / "demo.tsv") as searches,
         ):
-            history.configure(matches=list(MATCH_KINDS))
+            history.configure(**_DEMO_SETTINGS)
+            history.set_synonyms(_DEMO_SYNONYMS)
             history.import_file(searches)
         settings = settings.model_copy(update={"database_url": url, "collections": None})
     server.serve(settings)

@@ -32,14 +32,15 @@ class Recipe(NamedTuple):
     matching: str
     settings: CollectionSettings
     blocks: frozenset[Block]
+    allowed: frozenset[str]
     header: dict[str, Any]
 
 
 def build_here(recipe: Recipe, pages: Iterable[Page]) -> bytes:
-    rules = Rules(MATCHINGS[recipe.matching], recipe.settings, recipe.blocks)
+    rules = Rules(MATCHINGS[recipe.matching], recipe.settings, recipe.blocks, recipe.allowed)
     rows = (row for page in pages for row in map(FeedRow._make, json.loads(page)))
     entries = filter(None, map(rules.entry, rows))
-    return segment.build(entries, rules.matching, rules.settings.matches, recipe.header)
+    return segment.build(entries, rules, recipe.header)
 
 
 class Child:

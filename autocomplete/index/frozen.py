@@ -9,7 +9,7 @@ import numpy as np
 from autocomplete.index import sorted_texts
 from autocomplete.index.arrays import Array, Arrays, narrow
 from autocomplete.index.sorted_texts import FIELD, START, SortedTexts
-from autocomplete.model.sentences import Entry, count_in
+from autocomplete.model.sentences import Entry
 
 _FIELD = FIELD.decode()
 _new_tuple = tuple.__new__
@@ -33,17 +33,20 @@ def build(name: str, entries: Sequence[Entry]) -> dict[str, Array]:
 
 
 def _record(entry: Entry) -> bytes:
-    """Each of the key and the text is left out if it equals the field before it."""
+    """A field is left empty if it is what one would expect."""
     key = "" if entry.key == entry.folded else entry.key
     text = "" if entry.text == entry.key else entry.text
-    return f"{entry.folded}{_FIELD}{key}{_FIELD}{text}{_FIELD}{entry.rank}".encode()
+    unaligned = "" if entry.aligned else "~"
+    times = "" if entry.times == -entry.rank else str(entry.times)
+    return _FIELD.join([entry.folded, key, text, unaligned, times, str(entry.rank)]).encode()
 
 
 def _entry(record: bytes) -> Entry:
-    folded, key, text, digits = record.decode().split(_FIELD)
+    folded, key, text, unaligned, times, digits = record.decode().split(_FIELD)
     key, rank = key or folded, int(digits)
+    count = int(times) if times else -rank
     # As Entry(...) would, in a third of the time. This is the inner loop of a look-up.
-    return _new_tuple(Entry, (rank, folded, key, text or key, count_in(rank)))
+    return _new_tuple(Entry, (rank, folded, key, text or key, count, not unaligned))
 
 
 def _rank(record: bytes) -> int:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class Layers:
         self.frozen = frozen
         self.overlay = Overlay()
         self.version = 0
+        self.unbeaten = frozen.entry(0) if len(frozen) else Entry(1, "", "", "", 0)
+        """No entry ranks before it."""
         self._masks: dict[int, int] = {}  # From which version on each id is masked.
         self._masked_keys: set[str] = set()
 
@@ -43,6 +45,8 @@ class Layers:
 
     def replace(self, folded: str, key: str, new: Entry | None) -> Entry | None:
         """Returns the entry that was there. Call `publish` once all overlays have the new one."""
+        if new and new < self.unbeaten:
+            self.unbeaten = new
         if old := self.overlay.get(folded, key):
             self.overlay.set(folded, key, new)
             return old
@@ -88,6 +92,11 @@ class Layers:
         frozen = (entry(id_) for id_ in ids if masks.get(id_, version + 1) > version)
         return _distinct(heapq.merge(frozen, *runs)) if runs else frozen
 
+    def now(self, ids: Iterable[int]) -> Iterator[Entry]:
+        """The overlay's entries, and those of the frozen ones that are not masked; in any order."""
+        version = self.version
+        return chain(self.overlay, self.merge(version, ids, ()))
+
     def has_word(self, word: str) -> bool:
         """Whether an entry is the word, or starts with it and a space."""
         version, runs = self.version, self.overlay.runs(word + " ")
@@ -99,6 +108,11 @@ class Layers:
             if len(ids) > len(self._masks) or any(self.merge(version, map(int, ids), ())):
                 return True
         return False
+
+    def about_how_many(self, prefix: str) -> int:
+        """Start with the prefix. Those that have changed count twice, and removed ones once."""
+        start, end = self.frozen.texts.span(prefix.encode())
+        return end - start + sum(map(len, self.overlay.runs(prefix) if self.overlay.size else ()))
 
     def count_better(self, entry: Entry, prefix: str) -> int:
         """How many of those that start with the prefix rank before the entry."""

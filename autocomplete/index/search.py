@@ -1,18 +1,22 @@
 """A collection's visible sentences, and the suggestions that they give."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
-from autocomplete.index import segment
+from autocomplete.index import choosing, segment
 from autocomplete.index.arrays import Arrays
 from autocomplete.index.frozen import FrozenEntries
 from autocomplete.index.layers import Layers
-from autocomplete.index.matcher import Query
+from autocomplete.index.lookup import Lookup, Parts
+from autocomplete.index.pool import Match
 from autocomplete.index.tails import Tails
+from autocomplete.index.words import Words
 from autocomplete.model.blocks import MAX_TELLTALES
 from autocomplete.model.sentences import Entry
-from autocomplete.model.text import Matching, is_short
-from autocomplete.results import MatchKind, Suggestion
+from autocomplete.model.settings import CollectionSettings, parse_settings
+from autocomplete.model.text import Matching, highlight
+from autocomplete.model.visibility import Rules
+from autocomplete.results import Suggestion
 
 
 class Index:
@@ -20,18 +24,22 @@ class Index:
 
     def __init__(self, matching: Matching, arrays: Arrays) -> None:
         self.matching = matching
-        self.kinds: list[MatchKind] = arrays.header["kinds"]
-        """Those beyond `prefix` that the segment was built for."""
-        self._sentences = Layers(FrozenEntries(arrays, "sentences"))
-        self._matchers = {
-            kind: segment.MATCHERS[kind](arrays, self._sentences, matching) for kind in self.kinds
-        }
+        self.settings = parse_settings(arrays.header["settings"])
+        """As they were when the segment was built. Its kinds, stems and ranking are theirs."""
+        rules = Rules(matching, self.settings)
+        self.ranking = rules.ranking
+        self._sentences = sentences = Layers(FrozenEntries(arrays, "sentences"))
+        needed = segment.matchers(self.settings.matches)
+        self._parts = Parts(
+            sentences,
+            Words(arrays, sentences, rules) if Words in needed else None,
+            Tails(arrays, sentences, rules) if Tails in needed else None,
+            rules.ranking,
+        )
 
     @classmethod
-    def of(
-        cls, matching: Matching, entries: Iterable[Entry] = (), kinds: Collection[str] = ()
-    ) -> "Index":
-        return cls(matching, Arrays(segment.build(entries, matching, kinds)))
+    def of(cls, rules: Rules, entries: Iterable[Entry] = ()) -> "Index":
+        return cls(rules.matching, Arrays(segment.build(entries, rules)))
 
     def __len__(self) -> int:
         return len(self._sentences)
@@ -43,7 +51,16 @@ class Index:
     @property
     def changes(self) -> int:
         """About how many sentences differ from the segment."""
-        return self._sentences.changes
+        words = self._parts.words
+        return max(self._sentences.changes, len(words.recent.entries) if words else 0)
+
+    def serves(self, settings: CollectionSettings) -> bool:
+        """Whether it holds all that these settings need."""
+        own = self.settings
+        same = (own.ranking, own.languages) == (settings.ranking, settings.languages)
+        return same and set(segment.matchers(own.matches)) >= set(
+            segment.matchers(settings.matches)
+        )
 
     def get(self, key: str) -> Entry | None:
         return self._sentences.get(self.matching.fold(key), key)
@@ -52,69 +69,54 @@ class Index:
         folded = entry.folded if entry else self.matching.fold(key)
         old = self._sentences.replace(folded, key, entry)
         if old != entry:
-            for matcher in self._matchers.values():
+            for matcher in filter(None, (self._parts.words, self._parts.tails)):
                 matcher.update(old, entry)
             self._sentences.publish()
 
     def give_up_tails(self) -> None:
         """They are the one kind for which hiding a sentence takes memory."""
-        self._matchers = {kind: each for kind, each in self._matchers.items() if kind != "tail"}
+        self._parts = self._parts._replace(tails=None)
 
     def holding(self, parts: Collection[str]) -> Iterator[Entry]:
-        """At least those sentences whose folded form holds one of the parts; also former ones."""
+        """At least those sentences whose folded form holds one of the parts."""
         frozen = self._sentences.frozen
         ids: Iterable[int] = range(len(frozen))
         if len(parts) <= MAX_TELLTALES and all(parts):
             ids = chain.from_iterable(map(frozen.holding, parts))
-        return chain(self._sentences.overlay, map(frozen.entry, ids))
+        return self._sentences.now(ids)
 
     def rank(self, entry: Entry, typed: str) -> int:
         """Its place among the prefix matches, from 1."""
         return 1 + self._sentences.count_better(entry, self.matching.fold_prefix(typed))
 
-    def starting_with(self, typed: str, limit: int) -> list[Suggestion]:
-        prefix = self.matching.fold_prefix(typed)
-        end, found = len(prefix), []
-        for entry in self._sentences.best(prefix, limit):
-            text = entry.text
-            marked = end if text.isascii() else self.matching.locate(text, entry.folded, end)
-            found.append(Suggestion(text, entry.times, "prefix", (0, marked)))
-        return found
+    def suggest(
+        self, typed: str, limit: int, kinds: Collection[str], rules: Rules
+    ) -> list[Suggestion]:
+        starting = None
+        if "prefix" in kinds and not rules.settings.merge_similar:
+            prefix = self.matching.fold_prefix(typed)
+            starting = self._sentences.best(prefix, limit)
+            is_enough = len(starting) == limit and self.ranking.name == "count"
+            if is_enough or (len(kinds) == 1 and rules.reader.is_literal):
+                found, whole = [], (0, len(prefix))
+                for _, folded, _, text, times, aligned in starting:
+                    span = whole if aligned else highlight(self.matching, text, folded, *whole)
+                    found.append(Suggestion(text, times, "prefix", span, [span]))
+                return found
+        lookup = Lookup(self._parts, rules, typed, kinds, starting)
+        return [self._suggestion(match) for match in choosing.choose(lookup, limit, rules)]
 
-    def fill(
-        self,
-        found: list[Suggestion],
-        typed: str,
-        limit: int,
-        kinds: Collection[str],
-        blocked: Callable[[str], object],
-    ) -> None:
-        """Fill the empty places after the prefix matches with the other kinds."""
-        matching, matchers = self.matching, self._matchers
-        query = Query(matching.clean_prefix(typed), matching.fold_prefix(typed))
-        if not query.folded or not is_short(query.folded):
-            return
-        keys = {matching.key(each.text) for each in found}
-        folded = {matching.fold(each.text) for each in found}
-        for kind in self._order(query):
-            for match in matchers[kind].search(query) if kind in kinds and kind in matchers else ():
-                key = matching.key(match.text)
-                if key in keys or (
-                    kind == "tail" and (match.folded in folded or blocked(match.text))
-                ):
-                    continue
-                keys.add(key)
-                folded.add(match.folded)
-                start, end = (
-                    matching.locate(match.text, match.folded, at) for at in (match.start, match.end)
-                )
-                found.append(Suggestion(match.text, match.times, kind, (start, end)))
-                if len(found) == limit:
-                    return
+    def matches(self, typed: str, limit: int, rules: Rules) -> list[Match]:
+        """What `suggest` chooses, with the reasons."""
+        return choosing.choose(
+            Lookup(self._parts, rules, typed, rules.settings.matches), limit, rules
+        )
 
-    def _order(self, query: Query) -> Iterator[MatchKind]:
-        yield "word"
-        # Known words are unlikely to be mistyped. docs/benchmarks.md has the figures.
-        tails = self._matchers.get("tail")
-        plausible = isinstance(tails, Tails) and tails.knows_words(query.folded)
-        yield from ("tail", "typo") if plausible else ("typo", "tail")
+    def _suggestion(self, match: Match) -> Suggestion:
+        entry = match.entry
+        spans = [
+            span if entry.aligned else highlight(self.matching, entry.text, entry.folded, *span)
+            for span in match.spans
+        ]
+        count = None if match.kind == "tail" else entry.times
+        return Suggestion(entry.text, count, match.kind, spans[0], spans)

@@ -1,47 +1,83 @@
-"""`word` matches: each sentence is filed once more under every later word's ending."""
+"""Candidates for `word` and `typo` matches, from the segment and from the overlay."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
-import numpy as np
-
-from autocomplete.index import sorted_texts
 from autocomplete.index.arrays import Array, Arrays
+from autocomplete.index.effort import Effort
 from autocomplete.index.layers import Layers
-from autocomplete.index.matcher import Match, Matcher, Query
-from autocomplete.index.overlay import Overlay
-from autocomplete.index.sorted_texts import FIELD, SortedTexts
+from autocomplete.index.matcher import Matcher
+from autocomplete.index.sieve import Probes, Sieve
+from autocomplete.index.starts import Starts
+from autocomplete.model.fitting import Pattern
+from autocomplete.model.languages import Languages
 from autocomplete.model.sentences import Entry
-from autocomplete.model.text import Matching, later_word_starts
+from autocomplete.model.visibility import Rules
+
+_MOST_WAITING = 128
+
+
+class _Recent:
+    """The overlay's sentences. Each keeps its slot for as long as it stays."""
+
+    def __init__(self, languages: Languages) -> None:
+        self.entries: list[Entry | None] = []
+        self._slots: dict[str, int] = {}
+        self._languages = languages
+        self._starts = Starts.of((), languages)
+
+    def set(self, key: str, entry: Entry | None) -> None:
+        if key in self._slots:
+            self.entries[self._slots[key] if entry else self._slots.pop(key)] = entry
+        elif entry:
+            self._slots[key] = len(self.entries)
+            self.entries.append(entry)
+            if len(self.entries) - self._starts.size >= _MOST_WAITING:
+                self.starts()
+
+    def starts(self) -> Starts:
+        """New sentences are added when they are first needed. Threads that race do it twice."""
+        starts = self._starts
+        if waiting := self.entries[starts.size :]:
+            texts = [entry.folded if entry else "" for entry in waiting]
+            self._starts = starts = starts.followed_by(Starts.of(texts, self._languages))
+        return starts
 
 
 class Words(Matcher):
     @staticmethod
-    def build(
-        entries: Sequence[Entry], built: dict[str, Array], matching: Matching
-    ) -> dict[str, Array]:
-        endings, positions = [], []
-        for position, entry in enumerate(entries):
-            for start in later_word_starts(entry.folded):
-                endings.append(entry.folded[start:].encode() + FIELD)
-                positions.append(position)
-        order = sorted(range(len(endings)), key=endings.__getitem__)
-        ids = built["sentences.ids"][np.array(positions, np.int64)[order]]
-        return sorted_texts.build("words", [endings[each] for each in order], ids)
+    def build(entries: Sequence[Entry], rules: Rules) -> dict[str, Array]:
+        return Starts.of((entry.folded for entry in entries), rules.languages).arrays("words")
 
-    def __init__(self, arrays: Arrays, sentences: Layers, matching: Matching) -> None:
-        self._sentences = sentences
-        self._frozen = SortedTexts(arrays, "words")
-        self._overlay = Overlay()
+    def __init__(self, arrays: Arrays, sentences: Layers, rules: Rules) -> None:
+        self.sentences = sentences
+        self.frozen = Starts.read(arrays, "words")
+        self.recent = _Recent(rules.languages)
 
     def update(self, old: Entry | None, new: Entry | None) -> None:
         if entry := new or old:
-            for start in later_word_starts(entry.folded):
-                self._overlay.set(entry.folded[start:], entry.key, new)
+            self.recent.set(entry.key, new)
 
-    def search(self, query: Query) -> Iterator[Match]:
-        prefix = query.folded
-        version, runs = self._sentences.version, self._overlay.runs(prefix)
-        for entry in self._sentences.merge(version, self._frozen.ranked(prefix.encode()), runs):
-            folded = entry.folded
-            start = next(at for at in later_word_starts(folded) if folded.startswith(prefix, at))
-            yield Match(entry.text, folded, entry.times, start, start + len(prefix))
+
+class Candidates:
+    """For one pattern."""
+
+    def __init__(self, words: Words, pattern: Pattern, effort: Effort) -> None:
+        self.pattern = pattern
+        self._words = words
+        self._version = words.sentences.version
+        probes = Probes(pattern)
+        self._frozen = Sieve(words.frozen, probes, effort)
+        self._recent = (
+            Sieve(words.recent.starts(), probes, effort) if words.recent.entries else None
+        )
+
+    def within(self, edits: int) -> Iterator[Entry]:
+        """At least the sentences that fit with so many edits, best first."""
+        ids = chain.from_iterable(self._frozen.batches(edits))
+        runs = []
+        if self._recent:
+            slots = chain.from_iterable(self._recent.batches(edits))
+            if run := sorted(filter(None, map(self._words.recent.entries.__getitem__, slots))):
+                runs.append(run)
+        return self._words.sentences.merge(self._version, ids, runs)

@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 import regex
+import Stemmer
 
 from autocomplete.index.arrays import DamagedError
 from autocomplete.model.visibility import Rules
@@ -70,7 +71,10 @@ def identity(head: Head) -> str:
 def digest(rules: Rules) -> str:
     """Of all the rules that decide what a segment holds."""
     blocks = sorted((block.text, block.exact) for block in rules.blocklist.blocks)
-    return _hashed((rules.matching.name, rules.thresholds, rules.settings.matches, blocks))
+    settings = rules.settings
+    hidden = rules.thresholds, blocks, sorted(rules.blocklist.allowed), settings.block_variants
+    held = settings.matches, settings.ranking, settings.languages
+    return _hashed((rules.matching.name, hidden, held))
 
 
 @cache
@@ -82,4 +86,5 @@ def _code() -> str:
         for source in sorted(files(package).iterdir(), key=lambda each: each.name)
         if source.is_file()
     ]
-    return _hashed((sources, unicodedata.unidata_version, regex.__version__, sys.byteorder))
+    versions = unicodedata.unidata_version, regex.__version__, Stemmer.version()
+    return _hashed((sources, versions, sys.byteorder))

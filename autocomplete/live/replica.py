@@ -10,16 +10,16 @@ from autocomplete.index.search import Index
 from autocomplete.live import origins
 from autocomplete.live.limits import Limits
 from autocomplete.live.segments import Segment
-from autocomplete.model.blocks import telltale
+from autocomplete.model.blocks import ANYTHING
 from autocomplete.model.sentences import Entry, FeedRow
 from autocomplete.model.visibility import Rules
-from autocomplete.results import Block, Suggestion
-from autocomplete.store import catalog, feed
+from autocomplete.results import Suggestion
+from autocomplete.store import feed, lists
 from autocomplete.store.change import Change
 from autocomplete.store.checkpoints import Mark
 from autocomplete.store.feed import Batch
 from autocomplete.store.heads import Head
-from autocomplete.store.records import below_threshold, may_be_blocked
+from autocomplete.store.records import below_threshold, may_hold
 from autocomplete.store.transaction import Transaction
 
 _ROWS_PER_TURN = 250  # A commit waits for the lock no longer than this many rows take.
@@ -37,6 +37,7 @@ class Replica:
         self.origin = segment.origin
         self.stamp = segment.stamp
         self.rules = segment.rules
+        _ = self.rules.reader
         self.index = Index(segment.rules.matching, segment.arrays)
         self.cursor = segment.origin.mark
         self.used = True
@@ -58,10 +59,7 @@ class Replica:
         kinds: Collection[str] = settings.matches if settings.enabled else ()
         if narrowed is not None:
             kinds = [kind for kind in kinds if kind in narrowed]
-        by_prefix = "prefix" in kinds
-        found = self.index.starting_with(typed, limit) if by_prefix else []
-        if len(found) < limit and (len(kinds) > 1 or not by_prefix):
-            self.index.fill(found, typed, limit, kinds, self.rules.blocklist.find)
+        found = self.index.suggest(typed, limit, kinds, self.rules)
         if not settings.show_counts:
             for suggestion in found:
                 suggestion.count = None
@@ -70,8 +68,7 @@ class Replica:
     @property
     def is_whole(self) -> bool:
         """Whether it answers as the database did at the cursor, with every kind of match."""
-        kinds = {"prefix", *self.index.kinds}
-        return not (self.lost or self.lacking) and kinds.issuperset(self.rules.settings.matches)
+        return not (self.lost or self.lacking) and self.index.serves(self.rules.settings)
 
     @property
     def is_ahead_of_its_file(self) -> bool:
@@ -114,7 +111,7 @@ class Replica:
         batches = feed.batches_after(tx, self.name, self.cursor, own)
         cut_short = self._adopting  # By an outage or a fork: some rows follow the old rules.
         if head.policy != self._policy:
-            self._adopt(tx, catalog.rules(tx, head), head.policy)
+            self._adopt(tx, lists.rules(tx, head), head.policy)
         if batches is None or cut_short:
             self.lost, self._adopting = True, False
             return
@@ -150,26 +147,29 @@ class Replica:
     def _adopt(self, tx: Transaction, new: Rules, policy: int) -> None:
         """Hide first. What comes to light has to be read from the database."""
         old = self.rules
+        _ = new.reader  # Made now, so that no look-up waits for it.
         with self._lock:
             self.rules, self._policy, self._adopting = new, policy, True
             self._rules_changed = origins.digest(new) != self.origin.rules
-        self._hide_blocked(new.blocklist.blocks - old.blocklist.blocks)
+        telltales = new.blocklist.telltales(beyond=old.blocklist)
+        self._hide_blocked(telltales - {ANYTHING})  # These take a moment, and the rest seconds.
+        self._hide_blocked(telltales & {ANYTHING})
         affected: list[ColumnElement[bool]] = []
         if old.thresholds != new.thresholds:
             affected.append(below_threshold(old.settings) | below_threshold(new.settings))
-        if removed := old.blocklist.blocks - new.blocklist.blocks:
-            affected.append(may_be_blocked(tx.backend, removed, new.matching))
+        if telltales := old.blocklist.telltales(beyond=new.blocklist):
+            affected.append(may_hold(tx.backend, telltales))
         for where in affected:
             pages = feed.scan(tx, self.name, FeedRow, where)
             differing = ([row for row in rows if _differs(old, new, row)] for rows in pages)
             self._apply_pages(differing, lambda row: self._is_full(), again=True)
         self._adopting = False
 
-    def _hide_blocked(self, added: Collection[Block]) -> None:
-        if not added:
+    def _hide_blocked(self, telltales: Collection[str]) -> None:
+        if not telltales:
             return
         rules = self.rules
-        suspects = self.index.holding({telltale(block, rules.matching) for block in added})
+        suspects = self.index.holding(telltales)
         blocked = (entry.key for entry in suspects if rules.blocklist.find(entry.text))
         while keys := list(islice(blocked, _ROWS_PER_TURN)):
             with self._lock:
@@ -196,7 +196,7 @@ class Replica:
             applied = self._ahead.get(row.key, 0)
             if row.revision < applied or (row.revision == applied and not again):
                 continue
-            entry = self.rules.entry(row)
+            entry = self.rules.entry(row, self.index.ranking)
             if entry and may_wait(row):
                 self.lacking = True
                 continue
@@ -205,7 +205,8 @@ class Replica:
             self._set(row.key, entry)
 
     def _set(self, key: str, entry: Entry | None) -> None:
-        if entry is None and "tail" in self.index.kinds and self._is_full() and self.index.get(key):
+        has_tails = "tail" in self.index.settings.matches
+        if entry is None and has_tails and self._is_full() and self.index.get(key):
             self.index.give_up_tails()
             self.lacking = True
         self.index.set(key, entry)

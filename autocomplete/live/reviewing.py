@@ -1,28 +1,34 @@
 """An admin's questions, answered from the database so that hidden sentences are included."""
 
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
+from heapq import nsmallest
 from typing import get_args
 
 from cachetools import LRUCache
 
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
+from autocomplete.live.explaining import explain
 from autocomplete.live.registry import Registry
-from autocomplete.model.sentences import FeedRow
+from autocomplete.model.sentences import Entry, FeedRow
 from autocomplete.model.text import MAX_COUNT
-from autocomplete.model.visibility import Rules, unmet_threshold
-from autocomplete.results import Explanation, Order, Sentence, SentencePage, Stats
-from autocomplete.store import blocked, catalog, days, heads, listing, schema, totals
+from autocomplete.model.visibility import Rules
+from autocomplete.results import Block, Blocked, Explanation, Order, Sentence, SentencePage, Stats
+from autocomplete.store import blocked, days, feed, heads, listing, lists, schema, totals
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
-from autocomplete.store.records import Record, SentenceRow
+from autocomplete.store.records import ALIVE, Record, SentenceRow, may_hold
 from autocomplete.store.totals import Totals
+from autocomplete.store.transaction import Transaction
 
 MAX_PAGE = 1000
 
 _CORRECTION_PATIENCE = 0.5
+_SCAN_PATIENCE = 600
+_EXAMPLES = 5
 _BLOCKED_LISTS_KEPT = 16
 
 
@@ -45,7 +51,7 @@ class Reviewer:
             raise InvalidInputError(f"Give a limit from 1 to {MAX_PAGE}, and an offset from 0.")
         with self._database.read() as tx:
             head = heads.one(tx, name)
-            rules, sums = catalog.rules(tx, head), totals.current(tx, head)
+            rules, sums = lists.rules(tx, head), totals.current(tx, head)
             narrowed = None
             if hidden:
                 with self._blocked_lock:
@@ -72,7 +78,7 @@ class Reviewer:
         with self._database.read() as tx:
             head = heads.one(tx, name)
             sums = totals.current(tx, head)
-            blocks, per_day = len(catalog.blocks(tx, name)), days.commits_per_day(tx, name)
+            blocks, per_day = len(lists.blocks(tx, name)), days.commits_per_day(tx, name)
         self._keep(head, sums)
         return Stats(
             sentences=sums.sentences,
@@ -91,26 +97,42 @@ class Reviewer:
             with suppress(DatabaseUnavailableError):
                 self._database.write(correct, Deadline(_CORRECTION_PATIENCE))
 
+    def foresee_blocks(self, name: str, texts: list[str], exact: bool) -> Blocked:
+        """What adding these blocks would do."""
+        with self._database.read(_SCAN_PATIENCE) as tx:
+            rules = lists.rules(tx, heads.one(tx, name))
+            known = [block.text for block in rules.blocklist.blocks if block.exact == exact]
+            wanted, old = (
+                lists.clean_blocks(each, exact, rules.matching) for each in (texts, known)
+            )
+            new = rules.blocklist.with_blocks(
+                Block(wanted[key], exact) for key in wanted.keys() - old
+            )
+            suspects = self._visible(tx, name, rules, new.telltales()) if new.blocks else ()
+            hidden = {entry.key: entry for entry in suspects if new.find(entry.text)}
+        examples = [entry.text for entry in nsmallest(_EXAMPLES, hidden.values())]
+        return Blocked(len(new.blocks), len(hidden), examples)
+
+    def _visible(
+        self, tx: Transaction, name: str, rules: Rules, parts: set[str]
+    ) -> Iterator[Entry]:
+        """At least those that hold one of the parts. A loaded index is far quicker to search."""
+        replica = self._registry.replicas.get(name)
+        if replica and replica.is_whole:
+            return replica.index.holding(parts)
+        pages = feed.scan(tx, name, FeedRow, ALIVE & may_hold(tx.backend, parts))
+        return filter(None, (rules.entry(row) for rows in pages for row in rows))
+
     def explain(self, name: str, text: str, prefix: str | None) -> Explanation:
         with self._database.read() as tx:
-            rules = catalog.rules(tx, heads.one(tx, name))
+            rules = lists.rules(tx, heads.one(tx, name))
             text = rules.matching.clean(text)
             key = rules.matching.key(text)
             rows = tx.lookup(schema.sentences, SentenceRow, name, [(key,)])
-        prefix = text if prefix is None else prefix
         record = Record.from_row(rows[0]) if rows else Record(key, text)
         sentence = _sentence(record, rules) if record.alive else None
-        rank = None
-        if not (reason := _why_not_suggested(record, rules, prefix)):
-            reason = _why_suggested(record, rules)
-            entry = rules.entry(FeedRow._make(getattr(record, part) for part in FeedRow._fields))
-            index = self._registry.borrow(name).index
-            # The replica may be a commit further on, and must not count the sentence itself.
-            entry = index.get(key) or entry
-            rank = entry and index.rank(entry, prefix)
-        return Explanation(
-            sentence.text if sentence else text, sentence, prefix, rank or None, reason
-        )
+        borrow = partial(self._registry.borrow, name)
+        return explain(record, sentence, text if prefix is None else prefix, rules, borrow)
 
 
 def _sentence(record: Record, rules: Rules) -> Sentence:
@@ -125,28 +147,3 @@ def _sentence(record: Record, rules: Rules) -> Sentence:
         created_at=datetime.fromtimestamp(record.created_at, UTC),
         used_at=datetime.fromtimestamp(record.used_at, UTC),
     )
-
-
-def _why_not_suggested(record: Record, rules: Rules, prefix: str) -> str | None:
-    start = rules.matching.fold_prefix(prefix)
-    if block := rules.blocklist.find(record.text):
-        return f'Hidden by the {"exact " if block.exact else ""}block "{block.text}".'
-    if not record.alive:
-        return "Not stored: it was never learned, or has been removed."
-    if rule := unmet_threshold(rules.settings, record):
-        has = record.learned if rule == "min_count" else record.visitors
-        return f"Hidden by {rule}: it has {has} of {getattr(rules.settings, rule)}."
-    if not rules.settings.enabled:
-        return "Not shown: the collection has enabled=false."
-    if not rules.matching.fold(record.text).startswith(start):
-        return "Visible, but it does not start with this prefix."
-    return None
-
-
-def _why_suggested(record: Record, rules: Rules) -> str:
-    if record.pinned:
-        return "Lifted by a pin."
-    unseeded = Record(record.key, record.text, learned=record.learned, visitors=record.visitors)
-    if unmet_threshold(rules.settings, unseeded):
-        return "Visible: it is seeded, so thresholds do not apply."
-    return "Visible, and ranked by its count."

@@ -20,7 +20,7 @@ from autocomplete.live.limits import Limits
 from autocomplete.live.origins import Origin, identity
 from autocomplete.log import log
 from autocomplete.model.visibility import Rules
-from autocomplete.store import catalog, checkpoints, feed, heads
+from autocomplete.store import checkpoints, feed, heads, lists
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
 from autocomplete.store.heads import Head
@@ -93,7 +93,7 @@ class Segments:
             return None
         with self._database.read() as tx:
             head = heads.one(tx, name)
-            rules = catalog.rules(tx, head)
+            rules = lists.rules(tx, head)
         if objection := origin.objection(head, rules):
             self.refuse(name, objection)
             return None
@@ -112,10 +112,11 @@ class Segments:
         with ExitStack() as stack:
             with self._database.read(_SCAN_PATIENCE) as tx:
                 head = heads.one(tx, name)
-                rules = catalog.rules(tx, head)
+                rules = lists.rules(tx, head)
                 origin = Origin.of(head, rules, tx.now())
                 header = {"origin": origin._asdict()}
-                recipe = Recipe(head.matching, rules.settings, rules.blocklist.blocks, header)
+                blocks, allowed = rules.blocklist.blocks, rules.blocklist.allowed
+                recipe = Recipe(head.matching, rules.settings, blocks, allowed, header)
                 large = feed.has_rows(tx, name, limits.file_rows)
                 huge = large and feed.has_rows(tx, name, limits.child_rows)
                 child = self._start_child(recipe, stack) if huge else None

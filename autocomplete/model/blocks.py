@@ -1,81 +1,171 @@
 """Deciding whether a text is blocked, in time that does not grow with the number of blocks."""
 
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Generic, NamedTuple, TypeVar
 
 import regex
 
-from autocomplete.model.text import FOLDED, Matching, fold_any
+from autocomplete.model import disguises
+from autocomplete.model.disguises import Token
+from autocomplete.model.languages import Languages
+from autocomplete.model.text import FOLDED, Matching, fold_any, tidy_any
+from autocomplete.model.words import UNSPACED
 from autocomplete.results import Block
+
+T = TypeVar("T")
 
 MAX_TELLTALES = 100
 """Beyond this many, searching for each costs more than looking at every sentence."""
+ANYTHING = ""
+"""The telltale that every sentence holds."""
+
+_LEAST_WITH_PLURAL = 3  # "hi" must not hide "his".
 
 # In scripts without spaces each character is a word, so a block matches as a substring.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_WORD = rf"[{_UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+"
+_WORD = rf"[{UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+"
 _WORDS = regex.compile(_WORD, regex.V1)
 _WORDS_AND_SIGNS = regex.compile(rf"{_WORD}|\S", regex.V1)
 
 
-class _Phrases:
-    """Sequences of tokens, found anywhere in a text."""
+class _Hit(NamedTuple, Generic[T]):
+    value: T
+    start: int
+    end: int
+
+
+class _Sequences(Generic[T]):
+    """Of tokens, found anywhere in a text."""
 
     def __init__(self, tokenizer: regex.Pattern[str]) -> None:
-        self._tokenize = tokenizer.findall
-        self._blocks: dict[tuple[str, ...], Block] = {}
+        self._tokenizer = tokenizer
+        self._values: dict[tuple[str, ...], list[T]] = {}
         self._lengths: dict[str, set[int]] = {}  # By first token.
 
-    def add(self, tokens: list[str], block: Block) -> None:
-        self._blocks[tuple(tokens)] = block
+    def add(self, tokens: list[str], value: T) -> None:
+        self._values.setdefault(tuple(tokens), []).append(value)
         self._lengths.setdefault(tokens[0], set()).add(len(tokens))
 
-    def find(self, folded: str) -> Block | None:
+    def in_text(self, folded: str) -> list[_Hit[T]]:
+        firsts = self._lengths.keys()
         # Looking for a few first tokens is far quicker than splitting the text.
-        if len(self._lengths) <= MAX_TELLTALES and not any(map(folded.__contains__, self._lengths)):
-            return None
-        tokens = self._tokenize(folded)
-        for start, token in enumerate(tokens):
-            for length in self._lengths.get(token, ()):
-                if block := self._blocks.get(tuple(tokens[start : start + length])):
-                    return block
-        return None
+        if len(firsts) <= MAX_TELLTALES and not any(map(folded.__contains__, firsts)):
+            return []
+        if firsts.isdisjoint(self._tokenizer.findall(folded)):
+            return []
+        return self.among(
+            [Token(each[0], *each.span()) for each in self._tokenizer.finditer(folded)]
+        )
+
+    def among(self, tokens: list[Token]) -> list[_Hit[T]]:
+        texts = [token.text for token in tokens]
+        return [
+            _Hit(value, tokens[at].start, tokens[at + length - 1].end)
+            for at, text in enumerate(texts)
+            for length in self._lengths.get(text, ())
+            if at + length <= len(texts)
+            for value in self._values.get(tuple(texts[at : at + length]), ())
+        ]
+
+
+class _Phrases(Generic[T]):
+    """One of plain words ignores the punctuation between them: `bad word` is in `bad-word`.
+
+    One with signs needs them: `c++` is not in `vitamin c`.
+    """
+
+    def __init__(self) -> None:
+        self.plain = _Sequences[T](_WORDS)
+        self._with_signs = _Sequences[T](_WORDS_AND_SIGNS)
+
+    def add(self, text: str, value: T, plurals_of: Languages | None) -> None:
+        tokens = _WORDS_AND_SIGNS.findall(folded := fold_any(text))
+        if tokens != _WORDS.findall(folded):
+            self._with_signs.add(tokens, value)
+        elif tokens:
+            self.plain.add(tokens, value)
+            *others, last = tokens
+            if plurals_of and len(last) >= _LEAST_WITH_PLURAL and last.isalpha():
+                for plural in plurals_of.plurals(last):
+                    self.plain.add([*others, plural], value)
+
+    def in_text(self, folded: str) -> list[_Hit[T]]:
+        return self.plain.in_text(folded) + self._with_signs.in_text(folded)
 
 
 class Blocklist:
-    """A block of plain words ignores the punctuation between them: `bad word` hides `bad-word`.
-
-    A block with signs needs them: `c++` does not hide `vitamin c`.
-    """
-
-    def __init__(self, matching: Matching, blocks: Iterable[Block] = ()) -> None:
+    def __init__(
+        self,
+        matching: Matching,
+        blocks: Iterable[Block] = (),
+        allowed: Iterable[str] = (),
+        variants: Languages | None = None,
+    ) -> None:
+        """`variants` is None unless `block_variants` is on."""
         self.blocks = frozenset(blocks)
-        self._matching = matching
+        self.allowed = frozenset(allowed)
+        self._matching, self.variants = matching, variants
         self._exact: dict[str, Block] = {}
-        self._plain = _Phrases(_WORDS)
-        self._with_signs = _Phrases(_WORDS_AND_SIGNS)
+        self._blocked, self._allowed = _Phrases[Block](), _Phrases[str]()
         for block in self.blocks:
             if block.exact:
                 self._exact[matching.key(block.text)] = block
-            elif tokens := _WORDS_AND_SIGNS.findall(folded := fold_any(block.text)):
-                plain = tokens == _WORDS.findall(folded)
-                (self._plain if plain else self._with_signs).add(tokens, block)
+            else:
+                self._blocked.add(block.text, block, variants)
+        for text in self.allowed:
+            self._allowed.add(text, text, variants)
+
+    def with_blocks(self, blocks: Iterable[Block]) -> "Blocklist":
+        """The same with these blocks in place of its own."""
+        return Blocklist(self._matching, blocks, self.allowed, self.variants)
 
     def find(self, text: str) -> Block | None:
         """A block that hides the text, if there is one."""
         if not self.blocks:
             return None
+        if block := self._exact.get(self._matching.key(text)):
+            return block
         folded = fold_any(text)
-        return (
-            self._exact.get(self._matching.key(text))
-            or self._plain.find(folded)
-            or self._with_signs.find(folded)
-        )
+        hits = self._blocked.in_text(folded)
+        if self.variants and disguises.may_be_disguised(folded):
+            for tokens in disguises.readings(folded):
+                hits += self._blocked.plain.among(tokens)
+        excuses = list(self._excuses(text, folded)) if hits and self.allowed else []
+        for hit in hits:
+            if not any(each.start <= hit.start and hit.end <= each.end for each in excuses):
+                return hit.value
+        return None
+
+    def _excuses(self, text: str, folded: str) -> Iterator[_Hit[str]]:
+        """Here accents count, or allowing `cono` would undo the block `coño`."""
+        text = tidy_any(text)
+        for hit in self._allowed.in_text(folded):
+            start, end = (FOLDED.locate(text, folded, at) for at in (hit.start, hit.end))
+            if _accents(text[start:end]) == _accents(hit.value):
+                yield hit
+
+    def telltales(self, beyond: "Blocklist | None" = None) -> set[str]:
+        """Every sentence that it hides, and the other does not, has one in its folded form."""
+        if not self.blocks:
+            return set()
+        other = beyond or Blocklist(self._matching)
+        added = self.blocks - other.blocks
+        parts = {self._telltale(block) for block in added}
+        parts |= {self._telltale(Block(text, False)) for text in other.allowed - self.allowed}
+        loosely = any(not block.exact for block in added) or other.allowed - self.allowed
+        if self.variants and (loosely or self.variants is not other.variants):
+            parts.add(ANYTHING)
+        elif other.variants and other.allowed and self.variants is not other.variants:
+            parts.add(ANYTHING)  # Allowed words have plurals too.
+        return parts
+
+    def _telltale(self, block: Block) -> str:
+        if block.exact:
+            return self._matching.fold(block.text)
+        if self._matching is not FOLDED:
+            return ANYTHING
+        return str(max(_WORDS_AND_SIGNS.findall(fold_any(block.text)), key=len, default=ANYTHING))
 
 
-def telltale(block: Block, matching: Matching) -> str:
-    """A string in the folded form of every sentence that the block hides; it may be empty."""
-    if block.exact:
-        return matching.fold(block.text)
-    if matching is not FOLDED:
-        return ""
-    return str(max(_WORDS_AND_SIGNS.findall(fold_any(block.text)), key=len, default=""))
+def _accents(text: str) -> list[str]:
+    return [mark for mark in unicodedata.normalize("NFD", text) if "\u0300" <= mark <= "\u036f"]

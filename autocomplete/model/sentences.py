@@ -31,6 +31,8 @@ class Entry(NamedTuple):
     key: str
     text: str
     times: int
+    aligned: bool = False
+    """See `text.is_aligned`. It spares a look-up the work of finding its highlight."""
 
 
 def count_of(seeded: int, learned: int) -> int:
@@ -38,10 +40,14 @@ def count_of(seeded: int, learned: int) -> int:
     return total if total < MAX_COUNT else MAX_COUNT
 
 
-def rank_of(count: int, pinned: bool) -> int:
-    """Lower is better: pins first, then by count."""
-    return -count - _PIN if pinned else -count
+def rank_of(points: int, pinned: bool) -> int:
+    """Lower is better: pins first, then by the points that the collection's ranking gives."""
+    return -points - _PIN if pinned else -points
 
 
-def count_in(rank: int) -> int:
+def points_in(rank: int) -> int:
     return -rank % _PIN
+
+
+def is_pinned(rank: int) -> bool:
+    return rank <= -_PIN

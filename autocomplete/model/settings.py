@@ -8,6 +8,8 @@ from typing import Annotated, Any, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.model.languages import CODES
+from autocomplete.model.ranking import RankingName
 from autocomplete.model.text import MAX_COUNT
 from autocomplete.model.validation import describe, describe_unknown, split_list
 from autocomplete.results import MatchKind
@@ -22,6 +24,10 @@ def _off_to_none(value: object) -> object:
     return None if isinstance(value, str) and value.lower() in ("", "none", "off") else value
 
 
+def _off_to_empty(value: object) -> object:
+    return _off_to_none(value) or []
+
+
 _Threshold = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 _Days = Annotated[float, Field(gt=0, le=36_500)]
 
@@ -34,6 +40,14 @@ class CollectionSettings(BaseModel):
     matches: Annotated[list[MatchKind], BeforeValidator(split_list), Field(min_length=1)] = Field(
         ["prefix"], description="Kinds of match: prefix, word, typo, tail."
     )
+    ranking: RankingName = Field(
+        "count", description="count: prefix matches first. relevance: one score for all kinds."
+    )
+    merge_similar: bool = Field(False, description="Variants of one search take one place.")
+    languages: Annotated[list[str], BeforeValidator(split_list), BeforeValidator(_off_to_empty)] = (
+        Field([], description="ISO 639-1 codes, for stems, spellings and keyboards.", max_length=16)
+    )
+    block_variants: bool = Field(False, description="Blocks also hide plurals and disguises.")
     min_count: _Threshold = Field(1, description="Commits before a learned sentence shows.")
     min_visitors: _Threshold = Field(1, description="Visitors before a learned sentence shows.")
     max_per_visitor: Annotated[_Threshold | None, BeforeValidator(_off_to_none)] = Field(
@@ -54,6 +68,14 @@ class CollectionSettings(BaseModel):
     @classmethod
     def _in_standard_order(cls, kinds: list[MatchKind]) -> list[MatchKind]:
         return [kind for kind in MATCH_KINDS if kind in kinds]
+
+    @field_validator("languages")
+    @classmethod
+    def _known_codes(cls, listed: list[str]) -> list[str]:
+        codes = sorted({code.lower() for code in listed})
+        if not CODES.issuperset(codes):
+            raise ValueError("give ISO 639-1 codes, which have two letters, such as en,de")
+        return codes
 
     @property
     def tracks_visitors(self) -> bool:

@@ -8,7 +8,11 @@ is fixed, down to its Unicode version; folded forms exist only in caches.
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Literal, Protocol
+
+import regex
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.model import unicode14
@@ -45,6 +49,10 @@ def check_count(count: int, minimum: int = 1) -> int:
     if type(count) is not int or not minimum <= count <= MAX_COUNT:
         raise InvalidInputError(f"A count must be an integer from {minimum} to {MAX_COUNT}.")
     return count
+
+
+def listed(texts: str | Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def is_blank(text: str) -> bool:
@@ -98,6 +106,9 @@ class Matching(Protocol):
     def fold_prefix(self, typed: str) -> str:
         """Check and fold a prefix as it was typed."""
 
+    def fold_unchecked(self, prefix: str) -> str:
+        """Fold a prefix that was made from a clean one, and may have grown past the limit."""
+
     def locate(self, text: str, folded: str, offset: int) -> int:
         """The place in a clean text that corresponds to an offset in its folded form."""
 
@@ -113,6 +124,9 @@ class _Exact:
         return text
 
     fold = key
+
+    def fold_unchecked(self, prefix: str) -> str:
+        return prefix
 
     def clean_prefix(self, typed: str) -> str:
         check_characters(typed, "prefix")
@@ -152,6 +166,9 @@ class _Folded:
             typed = self.clean_prefix(typed)
         return typed.lower() if typed.isascii() else _fold(typed)
 
+    def fold_unchecked(self, prefix: str) -> str:
+        return _fold(unicode14.compose(prefix))
+
     def locate(self, text: str, folded: str, offset: int) -> int:
         # Where nothing shrinks and the length stays, nothing grows either.
         if len(text) == len(folded) and not _SHRINKING.search(text):
@@ -177,9 +194,47 @@ EXACT: Matching = _Exact()
 MATCHINGS: dict[str, Matching] = {"folded": FOLDED, "exact": EXACT}
 
 
+def check_label(value: str, what: str) -> str:
+    try:
+        return EXACT.clean(value)
+    except InvalidInputError:
+        raise InvalidInputError(
+            f"The {what} must be a string of 1 to 256 characters, without control characters."
+        ) from None
+
+
+def tidy_any(text: str) -> str:
+    """As `FOLDED.clean`, but it may give an empty text."""
+    return _tidy(text, "text").strip(" ")
+
+
 def fold_any(text: str) -> str:
     """Fold a text that may not be clean, such as a sentence of an `exact` collection."""
-    return FOLDED.fold(_tidy(text, "text").strip(" "))
+    return FOLDED.fold(tidy_any(text))
+
+
+def is_aligned(text: str, folded: str) -> bool:
+    """Whether each offset in the folded form is the same in the text, and cuts no grapheme."""
+    return text.isascii() or (len(text) == len(folded) and not _IRREGULAR.search(text))
+
+
+def highlight(matching: Matching, text: str, folded: str, start: int, end: int) -> tuple[int, int]:
+    """The whole graphemes of a clean text that hold `folded[start:end]`."""
+    if start == end:
+        return 0, 0
+    first = matching.locate(text, folded, start) if start else 0
+    if first and len(matching.fold_unchecked(text[:first])) > start:
+        first -= 1  # It starts within a character that folds to several.
+    after = matching.locate(text, folded, end)
+    if _JOINING.search(text, max(first - 1, 0), first + 1):
+        first = max(at for at in _grapheme_bounds(text) if at <= first)
+    if _JOINING.search(text, after - 1, after + 1):
+        after = min(at for at in _grapheme_bounds(text) if at >= after)
+    return first, after
+
+
+def _grapheme_bounds(text: str) -> Iterator[int]:
+    return accumulate(map(len, _GRAPHEME.findall(text)), initial=0)
 
 
 def _tidy(text: str, what: str) -> str:
@@ -206,10 +261,16 @@ def _pairs(table: str) -> dict[str, str]:
 
 _PLAIN = _pairs(
     "łl øo đd ðd ħh ŧt ıi œoe æae ёе ѐе ѝи ‘' ’' ‚' ‛' ʼ' ´' “\" ”\" „\" ‟\" ‐- ‑-"
+    " أا إا آا ٱا کك ڪك یي ىي"  # The Arabic and Persian forms of alef, kaf and yeh.
     # A Hangul keyboard builds these from two keys, so a half-typed one must match.
     " ㄳㄱㅅ ㄵㄴㅈ ㄶㄴㅎ ㄺㄹㄱ ㄻㄹㅁ ㄼㄹㅂ ㄽㄹㅅ ㄾㄹㅌ ㄿㄹㅍ ㅀㄹㅎ ㅄㅂㅅ"
     " ㅘㅗㅏ ㅙㅗㅐ ㅚㅗㅣ ㅝㅜㅓ ㅞㅜㅔ ㅟㅜㅣ ㅢㅡㅣ"
 )
+_KATAKANA_TO_HIRAGANA = 0x60
+_PLAIN |= {
+    chr(code): chr(code - _KATAKANA_TO_HIRAGANA)
+    for code in [*range(0x30A1, 0x30F7), 0x30FD, 0x30FE]
+}
 _OPTIONAL = re.compile(
     "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff"  # accents
     "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"  # Hebrew points
@@ -219,6 +280,9 @@ _OPTIONAL = re.compile(
     "™℠®©]"
 )
 _SHRINKING = re.compile(f"{_OPTIONAL.pattern[:-1]}\u3099\u309aﾞﾟ\ufcf2-\ufcf4\ufe70-\ufe7f]")
+_GRAPHEME = regex.compile(r"\X")
+_JOINING = regex.compile(r"[^\p{GCB=Other}\p{GCB=LV}\p{GCB=LVT}]")
+_IRREGULAR = regex.compile(f"{_JOINING.pattern}|{_SHRINKING.pattern}")
 _JAMO = re.compile("HANGUL (?:CHOSEONG|JUNGSEONG|JONGSEONG) (.+)")
 
 

@@ -1,12 +1,16 @@
 """Which sentences a collection may suggest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Literal, Protocol
 
 from autocomplete.model.blocks import Blocklist
+from autocomplete.model.languages import languages
+from autocomplete.model.queries import Reader
+from autocomplete.model.ranking import RANKINGS, Ranking
 from autocomplete.model.sentences import Entry, FeedRow, count_of, rank_of
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.text import Matching
+from autocomplete.model.text import Matching, is_aligned
 from autocomplete.results import Block
 
 Threshold = Literal["min_count", "min_visitors"]
@@ -33,14 +37,28 @@ def unmet_threshold(settings: CollectionSettings, sentence: Counted) -> Threshol
 
 
 class Rules:
-    """A collection's matching, settings and blocks at one time."""
+    """A collection's matching, settings and lists at one time."""
 
     def __init__(
-        self, matching: Matching, settings: CollectionSettings, blocks: Iterable[Block] = ()
+        self,
+        matching: Matching,
+        settings: CollectionSettings,
+        blocks: Iterable[Block] = (),
+        allowed: Iterable[str] = (),
+        synonyms: Iterable[Sequence[str]] = (),
     ) -> None:
         self.matching = matching
         self.settings = settings
-        self.blocklist = Blocklist(matching, blocks)
+        self.languages = languages(*settings.languages)
+        self.ranking = RANKINGS[settings.ranking]
+        variants = self.languages if settings.block_variants else None
+        self.blocklist = Blocklist(matching, blocks, allowed, variants)
+        self._synonyms = synonyms
+
+    @cached_property
+    def reader(self) -> Reader:
+        """It is slow to make, and only suggesting needs it."""
+        return Reader(self.matching, self.languages, self._synonyms)
 
     def hidden_by(self, text: str, sentence: Counted) -> Literal["block"] | Threshold | None:
         """A pin beats the thresholds, and a block beats a pin."""
@@ -48,13 +66,15 @@ class Rules:
             return "block"
         return unmet_threshold(self.settings, sentence)
 
-    def entry(self, row: FeedRow) -> Entry | None:
-        """None if it is hidden or gone."""
+    def entry(self, row: FeedRow, ranking: Ranking | None = None) -> Entry | None:
+        """None if it is hidden or gone. An outdated index passes its own ranking."""
         text = row.text or row.key
         if self.hidden_by(text, row):
             return None
         count = count_of(row.seeded, row.learned)
-        return Entry(rank_of(count, row.pinned), self.matching.fold(text), row.key, text, count)
+        folded = self.matching.fold(text)
+        rank = rank_of((ranking or self.ranking).points(count, folded), row.pinned)
+        return Entry(rank, folded, row.key, text, count, is_aligned(text, folded))
 
     @property
     def thresholds(self) -> tuple[int, int]:

@@ -16,33 +16,40 @@ from sqlalchemy import Connection
 from sqlalchemy.engine.mock import MockConnection
 
 from autocomplete.errors import AutocompleteError, InvalidInputError, SchemaError
+from autocomplete.files import solr
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
 from autocomplete.model.counts import Counts, clean_counts
-from autocomplete.store import catalog, edits, heads, migrate
+from autocomplete.model.text import listed
+from autocomplete.store import catalog, edits, heads, lists, migrate
 from autocomplete.store.change import changing
 from autocomplete.store.feed import new_id
 from autocomplete.store.schema import PREFIX
 from autocomplete.store.transaction import CHUNK, Transaction, joining
 
 __all__ = [
+    "allow",
     "block",
     "configure",
     "create_collection",
+    "disallow",
     "downgrade_schema",
     "drop_collection",
     "include_name",
     "pin",
     "seed",
+    "set_synonyms",
     "unblock",
     "unconfigure",
     "unpin",
     "unseed",
+    "unset_synonyms",
     "upgrade_schema",
 ]
 
 _Rows = Counts | str | os.PathLike[str]
+_Synonyms = Iterable[Iterable[str]] | str | os.PathLike[str]
 _Texts = str | Iterable[str]
 
 
@@ -91,25 +98,47 @@ def block(
     bind: Connection, texts: _Texts, collection: str = "default", *, exact: bool = False
 ) -> None:
     with _ready(bind, collection) as tx, changing(tx, collection) as change:
-        edits.set_blocked(change, _listed(texts), exact, blocked=True)
+        lists.set_blocked(change, listed(texts), exact, blocked=True)
 
 
 def unblock(
     bind: Connection, texts: _Texts, collection: str = "default", *, exact: bool = False
 ) -> None:
     with _ready(bind) as tx, changing(tx, collection) as change:
-        edits.set_blocked(change, _listed(texts), exact, blocked=False)
+        lists.set_blocked(change, listed(texts), exact, blocked=False)
+
+
+def allow(bind: Connection, texts: _Texts, collection: str = "default") -> None:
+    with _ready(bind, collection) as tx, changing(tx, collection) as change:
+        lists.set_allowed(change, listed(texts), allowed=True)
+
+
+def disallow(bind: Connection, texts: _Texts, collection: str = "default") -> None:
+    with _ready(bind) as tx, changing(tx, collection) as change:
+        lists.set_allowed(change, listed(texts), allowed=False)
+
+
+def set_synonyms(bind: Connection, groups: _Synonyms, collection: str = "default") -> None:
+    """Replace the synonyms with these groups or a Solr file's, and remember the old ones."""
+    with _ready(bind, collection) as tx, changing(tx, collection) as change:
+        lists.set_synonyms(change, solr.groups_from(groups), keep_old=True)
+
+
+def unset_synonyms(bind: Connection, groups: _Synonyms = (), collection: str = "default") -> None:
+    """Bring back the synonyms from before `set_synonyms`. The groups are not read."""
+    with _ready(bind) as tx, changing(tx, collection) as change:
+        lists.restore_synonyms(change)
 
 
 def pin(bind: Connection, texts: _Texts, collection: str = "default") -> None:
     with _ready(bind, collection) as tx, changing(tx, collection) as change:
-        for text in _listed(texts):
+        for text in listed(texts):
             edits.set_pinned(change, text, True)
 
 
 def unpin(bind: Connection, texts: _Texts, collection: str = "default") -> None:
     with _ready(bind) as tx, changing(tx, collection) as change:
-        for text in _listed(texts):
+        for text in listed(texts):
             edits.set_pinned(change, text, False)
 
 
@@ -163,10 +192,6 @@ def _ready(bind: Connection, create: str | None = None) -> Iterator[Transaction]
         if create is not None:
             catalog.create(tx, create, "folded", {}, new_id())
         yield tx
-
-
-def _listed(texts: _Texts) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def _add_seeds(tx: Transaction, rows: _Rows, collection: str, sign: int) -> None:

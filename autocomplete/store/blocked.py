@@ -8,7 +8,7 @@ from autocomplete.model.visibility import Rules, unmet_threshold
 from autocomplete.store import feed
 from autocomplete.store.checkpoints import Mark
 from autocomplete.store.heads import Head
-from autocomplete.store.records import ALIVE, may_be_blocked
+from autocomplete.store.records import ALIVE, may_hold
 from autocomplete.store.transaction import Transaction
 
 
@@ -29,7 +29,7 @@ def find(tx: Transaction, head: Head, rules: Rules, earlier: Blocked | None) -> 
     if blocks and earlier and same_rules and feed.batches_after(tx, name, earlier.mark) is not None:
         keys, pages = set(earlier.keys), feed.rows_after(tx, name, earlier.mark.number)
     elif blocks:
-        suspects = ALIVE & may_be_blocked(tx.backend, blocks, rules.matching)
+        suspects = ALIVE & may_hold(tx.backend, rules.blocklist.telltales())
         pages = feed.scan(tx, name, FeedRow, suspects)
     for rows in pages:
         for row in rows:

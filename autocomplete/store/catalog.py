@@ -1,31 +1,22 @@
-"""Collections: making, configuring and dropping them, and listing their blocks."""
+"""Collections: making, configuring and dropping them."""
 
 import json
 import secrets
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import exists, select, text
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.settings import DEFAULT_COLLECTION, CollectionSettings, check_name
 from autocomplete.model.text import MATCHINGS
-from autocomplete.model.visibility import Rules
-from autocomplete.results import Block, Collection
+from autocomplete.results import Collection
 from autocomplete.store import heads, schema
 from autocomplete.store.change import Change
 from autocomplete.store.feed import Batch, new_id
 from autocomplete.store.schema import collections, dropped, in_collection
-from autocomplete.store.transaction import CHUNK, Transaction, select_rows, to_json
+from autocomplete.store.transaction import CHUNK, Transaction, to_json
 
-
-class BlockRow(NamedTuple):
-    key: str
-    exact: bool
-    text: str
-
-
-_BLOCKS = select_rows(schema.blocks, BlockRow).order_by(schema.blocks.c.text, schema.blocks.c.exact)
 _CONTENTS = [table for table in schema.BY_COLLECTION if table not in (collections, dropped)]
 # Core spells ON CONFLICT for each dialect apart, though the SQL is the same.
 _CREATE = text(
@@ -40,14 +31,6 @@ def is_used(tx: Transaction) -> bool:
     """Whether anything has been written since the tables were made, at any schema revision."""
     used = (collections.c.revision > 0) | (collections.c.collection != DEFAULT_COLLECTION)
     return tx.run(select(collections.c.collection).where(used).limit(1)).first() is not None
-
-
-def blocks(tx: Transaction, name: str) -> list[Block]:
-    return [Block(row.text, bool(row.exact)) for row in tx.rows(_BLOCKS, BlockRow, name=name)]
-
-
-def rules(tx: Transaction, head: heads.Head) -> Rules:
-    return Rules(head.text_rules, head.parsed_settings, blocks(tx, head.collection))
 
 
 def create(

@@ -1,11 +1,8 @@
-"""What an admin does to sentences and blocks. Each function is the work of one change."""
+"""What an admin does to sentences. Each function is the work of one change."""
 
 from collections.abc import Sequence
 
-from autocomplete.errors import InvalidInputError
-from autocomplete.model.text import FOLDED
 from autocomplete.store import schema
-from autocomplete.store.catalog import BlockRow
 from autocomplete.store.change import Change
 from autocomplete.store.records import Record
 from autocomplete.store.transaction import CHUNK
@@ -69,19 +66,3 @@ def set_seeds(change: Change, rows: Sequence[tuple[str, int]]) -> None:
     for text, count in rows:
         record = records[key(text)]
         record.add(text, seeded=count - record.seeded)
-
-
-def set_blocked(change: Change, texts: Sequence[str], exact: bool, blocked: bool) -> int:
-    """Add or remove blocks. Returns how many that changed."""
-    matching = change.matching if exact else FOLDED
-    blocks = {matching.key(text): text for text in map(matching.clean, texts)}
-    if not exact and not all(map(FOLDED.fold, blocks)):
-        raise InvalidInputError("A block needs a letter, digit or sign. Use an exact block.")
-    tx, name = change.tx, change.collection
-    changed = tx.remove(schema.blocks, name, [(key, exact) for key in blocks])
-    if blocked:
-        tx.upsert(schema.blocks, name, [BlockRow(key, exact, text) for key, text in blocks.items()])
-        changed = len(blocks) - changed
-    if changed:
-        change.change_policy()
-    return changed

@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, or_, true
 
-from autocomplete.model.blocks import MAX_TELLTALES, telltale
+from autocomplete.model.blocks import ANYTHING, MAX_TELLTALES
 from autocomplete.model.sentences import count_of
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.text import Matching
-from autocomplete.results import Block
 from autocomplete.store.backends.interface import Backend
 from autocomplete.store.schema import LEARNED_ONLY, ZERO, sentences
 from autocomplete.store.transaction import to_json
@@ -28,12 +26,9 @@ def below_threshold(settings: CollectionSettings) -> ColumnElement[bool]:
     return LEARNED_ONLY & unmet
 
 
-def may_be_blocked(
-    backend: type[Backend], blocks: Collection[Block], matching: Matching
-) -> ColumnElement[bool]:
-    """True of at least the sentences that the blocks hide. An ASCII key is its own folded form."""
-    parts = {telltale(block, matching) for block in blocks}
-    if len(parts) > MAX_TELLTALES or "" in parts:
+def may_hold(backend: type[Backend], parts: Collection[str]) -> ColumnElement[bool]:
+    """True of at least the sentences whose folded form holds a part. An ASCII key is that form."""
+    if len(parts) > MAX_TELLTALES or ANYTHING in parts:
         return true()
     not_ascii = backend.byte_length(_row.key) != func.length(_row.key)
     return or_(not_ascii, *(_row.key.contains(part, autoescape=True) for part in parts))

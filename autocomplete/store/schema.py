@@ -178,6 +178,16 @@ blocks = _table(
     Column("text", Text, nullable=False),
 )
 
+allowed = _table("allowed", _key("collection"), _key("key"), Column("text", Text, nullable=False))
+
+# The newest generation is in force. The others are what migrations have replaced.
+synonyms = _table(
+    "synonyms",
+    _key("collection"),
+    Column("generation", BigInteger, primary_key=True, autoincrement=False),
+    Column("groups", Text, nullable=False),  # JSON.
+)
+
 imports = _table(
     "imports",
     _key("collection"),

@@ -22,15 +22,24 @@ def _get(name: str, summary: str, query: type[BaseModel] | None, output: Any, ca
     return Route("GET", f"/admin/{name}", summary, handler, query, output, guard="admin")
 
 
-def _post(name: str, summary: str, body: type[BaseModel], call: _Call) -> Route:
-    def handler(site: Site, given: Any) -> models.Changed:
+def _post(
+    name: str, summary: str, body: type[BaseModel], call: _Call, output: Any = models.Changed
+) -> Route:
+    def handler(site: Site, given: Any) -> object:
         result = call(site.history, given)
+        if output is not models.Changed:
+            return result
         return models.Changed(changed=int(result) if isinstance(result, int) else 1)
 
-    path, output = f"/admin/{name}", models.Changed
+    path = f"/admin/{name}"
     return Route(
         "POST", path, summary, handler, body, output, guard="admin", max_body=MAX_BULK_BODY
     )
+
+
+def _block(history: Autocomplete, body: models.Blocking) -> models.BlocksAdded:
+    added = history.block(body.text, body.collection, exact=body.exact, dry_run=body.dry_run)
+    return models.BlocksAdded(changed=int(added), hides=added.hides, examples=added.examples)
 
 
 def _metrics(site: Site, _: None) -> Reply:
@@ -109,13 +118,46 @@ ROUTES = [
         "block",
         "Hide the sentences that hold a word or phrase",
         models.Blocking,
-        lambda history, body: history.block(body.text, body.collection, exact=body.exact),
+        _block,
+        models.BlocksAdded,
     ),
     _post(
         "unblock",
         "Remove a block",
-        models.Blocking,
+        models.Unblocking,
         lambda history, body: history.unblock(body.text, body.collection, exact=body.exact),
+    ),
+    _get(
+        "allowed",
+        "List the allowed words",
+        models.InCollection,
+        models.Allowed,
+        lambda history, query: models.Allowed(allowed=history.allowed(query.collection)),
+    ),
+    _post(
+        "allow",
+        "Exempt words or phrases from blocks",
+        models.Texts,
+        lambda history, body: history.allow(body.text, body.collection),
+    ),
+    _post(
+        "disallow",
+        "Remove an exemption",
+        models.Texts,
+        lambda history, body: history.disallow(body.text, body.collection),
+    ),
+    _get(
+        "synonyms",
+        "List the synonyms",
+        models.InCollection,
+        models.Synonyms,
+        lambda history, query: models.Synonyms(groups=history.synonyms(query.collection)),
+    ),
+    _post(
+        "set-synonyms",
+        "Replace all synonyms",
+        models.SetSynonyms,
+        lambda history, body: history.set_synonyms(body.groups, body.collection),
     ),
     _post(
         "forget", "Take back a visitor's commits", models.Forget, lambda h, b: h.forget(**dict(b))

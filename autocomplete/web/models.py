@@ -17,6 +17,7 @@ _KIND = f"({'|'.join(MATCH_KINDS)})"
 Text = Annotated[str, Field(description=f"At most {MAX_LENGTH} characters.", examples=["oak desk"])]
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$", examples=["default"])]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
+Span = Annotated[list[int], Field(min_length=2, max_length=2)]
 
 
 class SuggestQuery(BaseModel):
@@ -66,9 +67,20 @@ class SetCount(OneText):
     count: int = Field(ge=0, le=MAX_COUNT)
 
 
-class Blocking(InCollection):
+class Texts(InCollection):
     text: Text | list[Text]
+
+
+class Unblocking(Texts):
     exact: bool = False
+
+
+class Blocking(Unblocking):
+    dry_run: bool = Field(False, description="Only say what it would hide.")
+
+
+class SetSynonyms(InCollection):
+    groups: list[list[Text]] = Field(examples=[[["sofa", "couch"]]])
 
 
 class Forget(InCollection):
@@ -106,9 +118,8 @@ class SuggestionOut(BaseModel):
     text: str
     count: int | None = Field(None, description="Absent for a tail, or if show_counts is off.")
     match: MatchKind
-    highlight: list[int] = Field(
-        min_length=2, max_length=2, description="Start and end, in code points."
-    )
+    highlight: Span = Field(description="The first of the highlights.")
+    highlights: list[Span] = Field(description="Each match's start and end, in code points.")
 
 
 class Suggestions(BaseModel):
@@ -146,6 +157,19 @@ class Readiness(Health):
 
 class Changed(BaseModel):
     changed: int = Field(description="How many sentences, blocks or collections it changed.")
+
+
+class BlocksAdded(Changed):
+    hides: int = Field(description="How many sentences they hide that could be suggested.")
+    examples: list[str]
+
+
+class Allowed(BaseModel):
+    allowed: list[str]
+
+
+class Synonyms(BaseModel):
+    groups: list[list[str]]
 
 
 class Blocks(BaseModel):

@@ -18,10 +18,10 @@ def _json(typed: str, found: list[Suggestion]) -> str:
     items = []
     for each in found:
         count = "" if each.count is None else f'"count":{each.count},'
-        start, end = each.highlight
+        spans = [f"[{start},{end}]" for start, end in each.highlights]
         items.append(
             f'{{"text":{quoted(each.text)},{count}"match":"{each.match}",'
-            f'"highlight":[{start},{end}]}}'
+            f'"highlight":{spans[0]},"highlights":[{",".join(spans)}]}}'
         )
     return f'{{"query":{quoted(typed)},"suggestions":[{",".join(items)}]}}'
 

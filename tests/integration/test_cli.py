@@ -138,3 +138,14 @@ def test_evaluate_replays_in_date_order_and_touches_no_history(cli, tmp_path):
     ]
     assert "matches=prefix,word,typo,tail" in cli("evaluate", "log.csv")
     assert [path.name for path in tmp_path.iterdir()] == ["log.csv"]
+
+
+def test_evaluate_types_in_other_ways(cli):
+    Path("log.txt").write_text("leather wallet\n" * 10)
+    Path("wrong.txt").write_text("walet->wallet, valet,\n")
+    options = ["--typing", "all", "--misspellings", "wrong.txt", "--json"]
+    results = json.loads(cli("evaluate", "log.txt", *options))["results"]
+    mrr = {(r["typing"], r["settings"]): r["by_prefix_length"]["all"]["mrr"] for r in results}
+    for way in ("later-word", "reordered", "later-typo", "joined", "misspelt"):
+        assert (mrr[way, "matches=prefix"], mrr[way, "matches=prefix,word,typo,tail"]) == (0, 1)
+    assert "later-word" in cli("evaluate", "log.txt", "--typing", "sideways", fails=True)

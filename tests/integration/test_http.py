@@ -47,7 +47,13 @@ def test_the_contract(client):
     assert client.get("/suggest?q=he&_=1&_=%ff").json == {
         "query": "he",
         "suggestions": [
-            {"text": "hello world", "count": 3, "match": "prefix", "highlight": [0, 2]}
+            {
+                "text": "hello world",
+                "count": 3,
+                "match": "prefix",
+                "highlight": [0, 2],
+                "highlights": [[0, 2]],
+            }
         ],
     }
     assert client.get("/healthz").json == {"status": "ok"}
@@ -259,7 +265,14 @@ def test_moderating_over_http(client):
     post("set-count", text="oak", count=7)
     post("pin", text="elm")
     assert get("explain", "text=oak&prefix=")["rank"] == 2
-    assert post("block", text=["oak", "ash"]) == {"changed": 2}
+    blocked = {"changed": 2, "hides": 1, "examples": ["oak"]}
+    assert post("block", text=["oak", "ash"], dry_run=True) == blocked
+    assert post("block", text=["oak", "ash"]) == blocked
+    assert post("allow", text="oak tree") == {"changed": 1}
+    assert get("allowed") == {"allowed": ["oak tree"]}
+    assert post("disallow", text=["oak tree"]) == {"changed": 1}
+    assert post("set-synonyms", groups=[["sofa", "couch"]]) == {"changed": 1}
+    assert get("synonyms") == {"groups": [["sofa", "couch"]]}
     assert post("unblock", text="ash") == post("unpin", text="elm") == {"changed": 1}
     assert get("blocks") == {"blocks": [{"text": "oak", "exact": False}]}
     assert post("delete", text="oak", colection="c")["error"]["code"] == "bad_request"

@@ -125,3 +125,17 @@ def test_a_hosts_engine_in_memory():
     with Autocomplete(engine) as history:
         assert history.commit("oak").count == 1
     engine.dispose()
+
+
+def test_synonyms_and_allowed_words_unwind_in_order(history, engine):
+    history.set_synonyms([["tv", "television"]])
+    with engine.begin() as connection:
+        seeding.set_synonyms(connection, [["sofa", "couch"]])
+        seeding.set_synonyms(connection, [["rug", "carpet"]])
+        seeding.allow(connection, "moby dick")
+    assert (history.synonyms(), history.allowed()) == ([["rug", "carpet"]], ["moby dick"])
+    for left in (["sofa", "couch"], ["tv", "television"], ["tv", "television"]):
+        with engine.begin() as connection:
+            seeding.unset_synonyms(connection)
+            seeding.disallow(connection, "moby dick")
+        assert (history.synonyms(), history.allowed()) == ([left], [])

@@ -65,7 +65,7 @@ def test_everything_public_is_documented():
     app = create_app(database_url="sqlite://", **TOKENS)
     app.extensions["autocomplete"].close()
     routes = [r.rule for r in app.url_map.iter_rules() if not r.rule.startswith("/autocomplete")]
-    methods = [name for name in vars(Autocomplete) if not name.startswith("_")]
+    methods = [name for name in dir(Autocomplete) if not name.startswith("_")]
     wanted = {
         "settings.md": [*commands(cli), *Settings.model_fields, *CollectionSettings.model_fields],
         "python.md": [*autocomplete.__all__, *methods],

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from autocomplete.index.building import Child
-from autocomplete.store import catalog, edits, visits
+from autocomplete.store import catalog, edits, lists, visits
 from autocomplete.store.commits import CommitRequest, Use
 from tests.support import backups
 
@@ -49,7 +49,7 @@ def test_a_start_reads_only_what_has_changed_however_long_ago(writer, file, open
 
 def test_it_is_the_owners_alone_and_holds_nothing_hidden(writer, open_):
     writer.edit(catalog.configure, values={"min_count": 2, "matches": "prefix,word,typo,tail"})
-    writer.edit(edits.set_blocked, texts=["blocked"], exact=False, blocked=True)
+    writer.edit(lists.set_blocked, texts=["blocked"], exact=False, blocked=True)
     writer.commit("one rare", "one blocked", "one blocked")
     [path] = open_().segments.folder.files()
     assert [stat.S_IMODE(each.stat().st_mode) for each in (path, path.parent)] == [0o600, 0o700]
@@ -71,7 +71,7 @@ def test_no_start_shows_what_was_removed_meanwhile(writer, open_, clock, removal
     assert open_().suggest("sec")
     edit, arguments = {
         "delete": (edits.delete, {"text": "secret"}),
-        "block": (edits.set_blocked, {"texts": ["secret"], "exact": False, "blocked": True}),
+        "block": (lists.set_blocked, {"texts": ["secret"], "exact": False, "blocked": True}),
         "forget": (visits.forget_some, {"visitor": "ann", "secret": ""}),
         "threshold": (catalog.configure, {"values": {"min_count": 2}}),
     }[removal]

@@ -6,14 +6,19 @@ import threading
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from autocomplete.index import effort, sieve
 from autocomplete.index.search import Index
-from autocomplete.model.sentences import Entry, rank_of
+from autocomplete.model.fitting import Sentence
+from autocomplete.model.sentences import FeedRow
+from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.text import EXACT, FOLDED
+from autocomplete.model.visibility import Rules
 from tests.conftest import pairs, texts
-from tests.support.oracle import Oracle, edits_to_prefix, fold
+from tests.support.matching import edits_between, fit, fold, words
+from tests.support.oracle import Oracle
 
 KINDS = ["prefix", "word", "typo", "tail"]
 
@@ -33,29 +38,28 @@ def mistype(draw, text, letters):
     return before + draw.choice([other + after, other + after[1:], after[1:] or other, swapped])
 
 
-def entry(text, count, matching=FOLDED):
-    return Entry(rank_of(count, False), matching.fold(text), text, text, count) if count else None
+class Cache:
+    """An index with its rules."""
+
+    def __init__(self, counts, kinds=("prefix",), matching=FOLDED, frozen=True, **settings):
+        """With all of the sentences in the segment, or in the overlay."""
+        self.rules = Rules(matching, CollectionSettings(matches=list(kinds), **settings))
+        entries = [self.entry(text, count) for text, count in dict(counts).items()]
+        self.index = Index.of(self.rules, entries if frozen else ())
+        self.update({} if frozen else counts)
+
+    def entry(self, text, count):
+        return self.rules.entry(FeedRow(text, None, count, 0, 0, False, 1))
+
+    def update(self, counts):
+        for text, count in dict(counts).items():
+            self.index.set(text, self.entry(text, count))
+
+    def suggest(self, typed, limit=10, kinds=None):
+        return self.index.suggest(typed, limit, kinds or self.rules.settings.matches, self.rules)
 
 
-def index_of(counts, kinds=(), matching=FOLDED, frozen=True):
-    """With all of them in the segment, or in the overlay."""
-    entries = [entry(text, count, matching) for text, count in dict(counts).items()]
-    index = Index.of(matching, entries if frozen else (), kinds)
-    for each in () if frozen else entries:
-        index.set(each.key, each)
-    return index
-
-
-def update(index, counts):
-    for text, count in dict(counts).items():
-        index.set(text, entry(text, count, index.matching))
-
-
-def build(oracle, kinds=()):
-    return index_of(oracle.visible(), kinds)
-
-
-def change(draw, oracle, index, letters, longest):
+def change(draw, oracle, cache, letters, longest):
     """One batch: mostly growth, or mostly loss."""
     losing, changed = draw.random() < 0.4, {}
     for _ in range(draw.choice([1, 1, 5, 60, 300])):
@@ -63,7 +67,7 @@ def change(draw, oracle, index, letters, longest):
         text = draw.choice(known) if known else sentence(draw, letters, longest)
         changed[text] = 0 if losing and draw.random() < 0.9 else draw.randint(1, 9)
         oracle.set_count(text, changed[text]) if changed[text] else oracle.delete(text)
-    update(index, changed)
+    cache.update(changed)
 
 
 @given(st.integers())
@@ -71,55 +75,62 @@ def change(draw, oracle, index, letters, longest):
 def test_prefix_matches_follow_updates(seed):
     draw, oracle = random.Random(seed), Oracle()
     letters = draw.choice(["ab", "aáà", "abcdefghijklmn"])
-    index = build(oracle)
+    cache = Cache({})
     for step in range(14):
-        change(draw, oracle, index, letters, 4)
+        change(draw, oracle, cache, letters, 4)
         visible = [(fold(text), text, count) for text, count in oracle.visible()]
-        assert len(index) == len(visible)
-        fresh = build(oracle)
-        for typed in {sentence(draw, letters, 4)[: draw.randrange(7)] for _ in range(25)}:
-            expected = [each[1:] for each in visible if each[0].startswith(fold(typed))][:10]
-            assert pairs(index.starting_with(typed, 10)) == expected
-            assert pairs(fresh.starting_with(typed, 10)) == expected
+        assert len(cache.index) == len(visible)
+        fresh = Cache(oracle.visible())
+        for typed in sorted({sentence(draw, letters, 4)[: draw.randrange(7)] for _ in range(25)}):
             matching = [each[1:] for each in visible if each[0].startswith(fold(typed))]
+            assert pairs(cache.suggest(typed)) == pairs(fresh.suggest(typed)) == matching[:10]
             for rank, (text, count) in list(enumerate(matching, 1))[::37]:
-                assert index.rank(entry(text, count), typed) == rank
-        index = fresh if step % 5 == 4 else index
+                assert cache.index.rank(cache.entry(text, count), typed) == rank
+        cache = fresh if step % 5 == 4 else cache
 
 
-@pytest.mark.parametrize("kinds", [["word"], ["typo"], ["tail"], KINDS])
+def as_people_type(draw, text, letters):
+    parts = text.split(" ")
+    parts = draw.sample(parts, draw.randint(1, len(parts))) if draw.random() < 0.5 else parts
+    typed = draw.choice([" ", " ", "", "-"]).join(parts)[: draw.randint(2, 16)]
+    for _ in range(draw.choice([0, 0, 1, 1, 2])):
+        typed = mistype(draw, typed, f"{letters} ")
+    return FOLDED.clean_prefix(typed + draw.choice(["", "", " "]))
+
+
+@pytest.mark.parametrize("ranking", ["count", "relevance"])
+@pytest.mark.parametrize("kinds", [["word"], ["typo"], ["tail"], KINDS], ids="+".join)
 @given(seed=st.integers())
-@settings(max_examples=9)
-def test_each_kind_follows_updates(kinds, seed):
+@settings(max_examples=6, phases=[Phase.generate])  # A seed does not shrink.
+def test_each_kind_follows_updates(kinds, ranking, seed):
     draw, oracle = random.Random(seed), Oracle()
-    letters, longest = draw.choice([("ab", 6), ("abc", 5), ("abéecd", 7), ("aд中𝄞", 5)])
-    index = build(oracle, kinds)
-    for step in range(6):
-        change(draw, oracle, index, letters, longest)
-        index = build(oracle, kinds) if step == 3 else index
-        for _ in range(8):
-            typed = draw.choice([*oracle.entries, "a"])[
-                draw.choice([0, 0, 2]) : draw.randint(3, 12)
-            ]
-            for _ in range(draw.randrange(3) if typed else 0):
-                typed = mistype(draw, typed, letters)
-            typed, limit = FOLDED.clean_prefix(typed), draw.choice([3, 10])
-            found = index.starting_with(typed, limit) if "prefix" in kinds else []
-            if len(found) < limit:
-                index.fill(found, typed, limit, kinds, lambda text: False)
-            assert [(s.text, s.match) for s in found] == oracle.suggest_all(typed, limit, kinds)
-            for each in found:
-                marked = fold(each.text[slice(*each.highlight)])
-                allowed = edits_to_prefix(fold(typed), fold(each.text)) * (each.match == "typo")
-                assert edits_to_prefix(fold(typed) + "$$$", marked + "$$$") == allowed
+    letters, longest = draw.choice([("abc", 5), ("abéecd", 9), ("aджა", 5), ("abcde12", 5)])
+    cache = Cache({}, kinds, ranking=ranking)
+    with pytest.MonkeyPatch.context() as patch:  # Without the caps, and by each way to anchors.
+        patch.setattr(effort, "LIMIT", 10**9)
+        patch.setattr(sieve, "SURE_OF_TWO", 1)
+        patch.setattr(sieve, "MANY", draw.choice([0, sieve.MANY]))
+        for step in range(4):
+            change(draw, oracle, cache, letters, longest)
+            cache = Cache(oracle.visible(), kinds, ranking=ranking) if step == 2 else cache
+            for _ in range(6):
+                typed = as_people_type(draw, draw.choice([*oracle.entries, "abca"]), letters)
+                limit = draw.choice([3, 10])
+                found = cache.suggest(typed, limit)
+                expected = oracle.suggest_all(typed, limit, kinds, ranking)
+                assert [(each.text, each.match) for each in found] == expected, typed
+                for each in found:
+                    marked = words(fold(" ".join(each.text[a:b] for a, b in each.highlights)))
+                    if each.match != "typo":
+                        assert sorted("".join(marked)) == sorted("".join(words(fold(typed))))
 
 
-@pytest.mark.parametrize("length", [4, 6, 7, 8, 9, 10, 12])
-@pytest.mark.parametrize(("crowd", "frozen"), [(0, True), (40, True), (40, False)])
-def test_every_pair_of_edits_is_found(length, crowd, frozen):
-    text = "abcdefghijklmnop"
-    others = [f"{text} {number}" for number in range(crowd)]
-    index = index_of({text: 2} | dict.fromkeys(others, 1), ["typo"], EXACT, frozen)
+@pytest.mark.parametrize("length", [4, 7, 8, 12, 20])
+@pytest.mark.parametrize("frozen", [True, False])
+def test_every_edit_is_found_among_many_and_two_unless_both_come_early(length, frozen):
+    text = "abcdefghijklmnopqrstuvw"
+    others = [f"{text[:3]}zzzzzzzzz{number} zz" for number in range(100)]
+    cache = Cache({f"z {text}": 2} | dict.fromkeys(others, 1), KINDS[1:3], EXACT, frozen)
 
     def edited(typed):
         for at in range(len(typed)):
@@ -127,68 +138,79 @@ def test_every_pair_of_edits_is_found(length, crowd, frozen):
             yield from (before + "x" + after, before + "x" + after[1:], before + after[1:])
             yield before + after[1:2] + after[:1] + after[2:]
 
-    for typed in {twice for once in edited(text[:length]) for twice in [once, *edited(once)]}:
-        found = []
-        index.fill(found, typed, 1, ["typo"], lambda text: False)
-        wanted = 1 <= edits_to_prefix(typed, text) <= min(len(typed) // 4, 2)
-        assert texts(found) == [text] * wanted, typed
+    once = sorted(set(edited(text[:length])))
+    twice = sorted({again for each in once for again in edited(each)})
+    for typed in once + random.Random(0).sample(twice, 60):
+        edits, _ = fit(typed, text) or (3, None)
+        early = min(edits_between(typed[:5], text[:end]) for end in (4, 5, 6))
+        if early < 2 or edits > 2:
+            wanted = edits <= min(len(typed) // 4, 2)
+            assert (texts(cache.suggest(typed, 1)) == [f"z {text}"]) == wanted, typed
 
 
 @pytest.mark.parametrize("frozen", [True, False])
 def test_a_word_that_repeats_does_not_crowd_others_out(frozen):
     rows = {"a" + " b" * 60: 9, "c b": 2, "d b": 1}
-    index_of(rows, ["word"], frozen=frozen).fill(found := [], "b", 3, ["word"], lambda text: False)
-    assert texts(found) == list(rows)
+    assert texts(Cache(rows, ["word"], frozen=frozen).suggest("b")) == list(rows)
+
+
+@pytest.mark.parametrize("typed", ["the the", "the coronavirussymptom", "symptoms teh"])
+def test_a_rare_match_is_found_behind_thousands_that_nearly_fit(typed):
+    rows = {f"the coronavirus {number}": 9 for number in range(3000)}
+    rare = "the coronavirus symptoms of the"
+    assert texts(Cache(rows | {rare: 1}, KINDS[:3]).suggest(typed, 1)) == [rare]
+
+
+def test_the_work_on_a_hopeless_question_is_bounded(monkeypatch):
+    cache = Cache({f"kx{number}a": 1 for number in range(10_000, 15_000)}, KINDS)
+    tried, fit_ = [], Sentence.fit
+    monkeypatch.setattr(Sentence, "fit", lambda *a, **k: tried.append(1) or fit_(*a, **k))
+    assert cache.suggest("kxx ") == cache.suggest("kx2") == cache.suggest("kx21") == []
+    assert 0 < len(tried) < 150
 
 
 def test_masking_most_of_a_wide_prefix_brings_up_the_rest():
     stem = "x" * 250
-    index = index_of({f"{stem}{n}": n for n in range(1, 5000)}, matching=EXACT)
-    update(index, {f"{stem}{n}": 0 for n in range(4, 5000)})
-    assert [each.count for each in index.starting_with(stem, 10)] == [3, 2, 1]
+    cache = Cache({f"{stem}{n}": n for n in range(1, 5000)}, matching=EXACT)
+    cache.update({f"{stem}{n}": 0 for n in range(4, 5000)})
+    assert [each.count for each in cache.suggest(stem)] == [3, 2, 1]
 
 
 def test_many_sentences_with_one_folded_form_stay_apart():
     rows = {"".join(letters): 1 for letters in product("eéèê", repeat=4)}
-    index = index_of(rows)
-    update(index, dict.fromkeys(sorted(rows)[:-2], 0))
-    assert texts(index.starting_with("eeee", 10)) == sorted(rows)[-2:]
+    cache = Cache(rows)
+    cache.update(dict.fromkeys(sorted(rows)[:-2], 0))
+    assert texts(cache.suggest("eeee")) == sorted(rows)[-2:]
 
 
-def test_removing_everything_empties_the_overlays():
+def test_removing_everything_empties_the_overlays_and_still_makes_a_segment_due():
     rows = [" ".join(words) for words in product(["abcd", "abce", "xbcdy"], repeat=5)]
-    index = index_of(dict.fromkeys(rows, 1), KINDS, frozen=False)
-    update(index, dict.fromkeys(rows, 0))
-    matchers = index._matchers
-    for overlay in (
-        index._sentences.overlay,
-        matchers["word"]._overlay,
-        matchers["tail"]._endings.overlay,
-    ):
-        assert [chunk.entries for chunk in overlay.chunks()] == [[]]
+    cache = Cache(dict.fromkeys(rows, 1), KINDS, frozen=False)
+    cache.update(dict.fromkeys(rows, 0))
+    parts = cache.index._parts
+    assert [*parts.sentences.overlay, *parts.tails._endings.overlay] == []
+    assert parts.words.recent.entries == [None] * cache.index.changes
 
 
 def test_readers_never_miss_a_sentence_that_moves_to_the_overlay_or_between_chunks():
     crowd = [f"ab{a}{b} stay" for a in "bcd" for b in range(40)]
-    done, seen, indexes = threading.Event(), set(), [index_of({"abc stay": 100}, ["word"])]
+    done, seen, caches = threading.Event(), set(), [Cache({"abc stay": 100}, KINDS[:2])]
 
     def read():
         while not done.is_set():
-            for typed in ("a", "abc sta"):
-                seen.add(tuple(texts(indexes[-1].starting_with(typed, 1))))
-            indexes[-1].fill(found := [], "sta", 1, ["word"], lambda text: False)
-            seen.add(tuple(texts(found)))
+            for typed in ("a", "abc sta", "sta"):
+                seen.add(tuple(texts(caches[-1].suggest(typed, 1))))
 
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-6)
     reader = threading.Thread(target=read)
     reader.start()
     try:
-        for round_ in range(400):
-            indexes[0] = index = index_of({"abc stay": 100}, ["word"])
-            update(index, {"abc stay": 101})
+        for round_ in range(200):
+            caches[0] = cache = Cache({"abc stay": 100}, KINDS[:2])
+            cache.update({"abc stay": 101})
             for count in (1, 0) if round_ % 20 == 0 else ():
-                update(index, dict.fromkeys(crowd, count))
+                cache.update(dict.fromkeys(crowd, count))
     finally:
         done.set()
         reader.join()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import event
 
-from autocomplete.store import catalog, edits, heads
+from autocomplete.store import catalog, edits, heads, lists
 from tests.support import backups
 
 FULL = 42  # What the small limits allow in the overlay of a small segment.
@@ -67,9 +67,9 @@ def test_rules_apply_before_the_next_segment(open_):
     two.step()
     for change, arguments, expected in [
         (catalog.configure, {"values": {"min_count": 2}}, ["bäd elm", "bad oak", "fir"]),
-        (edits.set_blocked, {"texts": ["bad"], "exact": False, "blocked": True}, ["fir"]),
+        (lists.set_blocked, {"texts": ["bad"], "exact": False, "blocked": True}, ["fir"]),
         (
-            edits.set_blocked,
+            lists.set_blocked,
             {"texts": ["bad"], "exact": False, "blocked": False},
             ["bäd elm", "bad oak", "fir"],
         ),
@@ -120,7 +120,7 @@ def test_a_block_of_very_many_leaks_no_tail(open_):
     writer.edit(catalog.configure, values={"matches": "prefix,tail"})
     writer.edit(edits.add_seeds, rows=[*seeds(200, "bad thing"), ("good thought", 1)])
     runtime.step()
-    writer.edit(edits.set_blocked, texts=["bad"], exact=False, blocked=True)
+    writer.edit(lists.set_blocked, texts=["bad"], exact=False, blocked=True)
     runtime.follower.poll()
     assert runtime.suggest("my thi") == []
     runtime.follower.renew()

@@ -124,6 +124,14 @@ def test_a_spelling_with_over_half_the_count_is_shown(uses):
         "4111-1111-1111-2020",
         "card 4111111111111111 declined",
         "123-45-6789",
+        "电话13800000000",
+        "携帯09012345678です",
+        "202-555-0188x7",
+        "202-555-0188ext.12",
+        "kim%40example.org",
+        "kim%2540example.org",
+        "kim&#64;example.org",
+        "%2B49%2030%201234567",
     ],
 )
 def test_personal_data_is_recognised(text):
@@ -148,6 +156,8 @@ def test_personal_data_is_recognised(text):
         "rtx 4090 24 2023",
         "meet @ home",
         "@handle",
+        "华为p60 256gb",
+        "50%25 off",
     ],
 )
 def test_model_numbers_and_years_are_not(text):

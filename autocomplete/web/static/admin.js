@@ -167,7 +167,8 @@ async function showSettings() {
     const value = settings[name];
     const kinds = {
       boolean: { type: "checkbox", checked: value },
-      array: { type: "text", value: String(value), required: true },
+      array: { type: "text", value: String(value), required: name === "matches" },
+      string: { type: "text", value, required: true },
     };
     const numeric = { type: "number", step: "any", value: value ?? "", placeholder: "off", required: Boolean(type) };
     const input = make("input", { id: `setting-${name}`, name, ...(kinds[type] ?? numeric) });
@@ -181,7 +182,7 @@ async function saveSettings() {
   const changed = {}; // Only these, so that another admin's changes stay.
   for (const { name, type, checked, value } of $("fields").querySelectorAll("input")) {
     const given = { checkbox: checked, number: value ? Number(value) : null, text: value.split(/[\s,]+/).filter(Boolean) }[type];
-    if (String(given) !== String(settings[name])) changed[name] = given;
+    if (String(given) !== String(settings[name])) changed[name] = typeof settings[name] === "string" ? value : given;
   }
   await change("collections/set", { settings: changed }, "Saved. Every worker applies it now.");
   await showSettings();

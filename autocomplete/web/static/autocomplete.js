@@ -108,7 +108,7 @@
       const own = typed.trim() || !this.recent ? [] : this.recent.list();
       const seen = new Set(own.map((text) => text.toLowerCase()));
       this.show([
-        ...own.map((text) => ({ text, match: "recent", highlight: [0, 0] })),
+        ...own.map((text) => ({ text, match: "recent", highlights: [] })),
         ...found.filter((item) => !seen.has(item.text.toLowerCase())),
       ]);
     }
@@ -134,12 +134,15 @@
       });
       const text = element("bdi", "autocomplete-text");
       const characters = Array.from(item.text); // The service counts code points.
-      const [start, end] = item.highlight;
-      const mark = element("mark", "");
-      mark.textContent = characters.slice(start, end).join("");
-      text.append(characters.slice(0, start).join(""));
-      if (end > start) text.append(mark);
-      text.append(characters.slice(end).join(""));
+      let done = 0;
+      for (const [start, end] of item.highlights ?? [item.highlight]) {
+        if (end <= Math.max(start, done)) continue;
+        const mark = element("mark", "");
+        mark.textContent = characters.slice(Math.max(start, done), end).join("");
+        text.append(characters.slice(done, start).join(""), mark);
+        done = end;
+      }
+      text.append(characters.slice(done).join(""));
       option.append(text);
       if (item.match === "recent") {
         // An option may hold no button, so the keyboard's way to remove it is Delete.

@@ -7,9 +7,9 @@ let asked = 0;
 // The ranking for what is typed; after a search, for that search's first letter.
 async function showRanking(prefix, submitted) {
   const mine = ++asked;
-  const query = new URLSearchParams({ q: prefix, limit: 8, matches: "prefix" });
+  const query = new URLSearchParams({ q: prefix, limit: 8 });
   const answer = await fetch(`suggest?${query}`).catch(() => null);
-  const found = answer?.ok ? (await answer.json()).suggestions : [];
+  const found = answer?.ok ? (await answer.json()).suggestions.filter(({ match }) => match !== "tail") : [];
   if (mine !== asked) return;
   const most = Math.max(1, ...found.map((item) => item.count || 0));
   const rows = found.map((item) => {
@@ -22,7 +22,7 @@ async function showRanking(prefix, submitted) {
     row.classList.toggle("changed", item.text === submitted);
     return row;
   });
-  const title = prefix.trim() ? `Most searched, starting with “${prefix}”` : "Most searched";
+  const title = prefix.trim() ? `Most searched, for “${prefix}”` : "Most searched";
   document.getElementById("ranking-title").textContent = title;
   document.getElementById("ranking").replaceChildren(...rows);
   document.getElementById("nothing").hidden = rows.length > 0;
@@ -43,6 +43,32 @@ input.addEventListener("autocomplete:commit", async ({ detail: { text, count, er
   for (let length = 1; length <= Math.min(characters.length, 12); length++) {
     if ((await showRanking(characters.slice(0, length).join(""), text)) !== false) break;
   }
+});
+
+// Each is offered only where this history finds it, as that of `serve --demo` does.
+const EXAMPLES = [
+  ["Any order", "lamp desk", "desk lamp"],
+  ["Typo", "vaccum", "vacuum cleaner"],
+  ["Joined", "lunchbox", "lunch box"],
+  ["Synonym", "couch b", "sofa bed"],
+];
+
+async function example([label, typed, meant]) {
+  const answer = await fetch(`suggest?${new URLSearchParams({ q: typed, format: "list" })}`).catch(() => null);
+  if (!answer?.ok || !(await answer.json()).includes(meant)) return [];
+  const button = Object.assign(document.createElement("button"), { className: "small", textContent: `${label}: ${typed}` });
+  button.addEventListener("click", () => {
+    input.value = typed;
+    input.focus();
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+  return [button];
+}
+
+Promise.all(EXAMPLES.map(example)).then((buttons) => {
+  const row = document.getElementById("examples");
+  row.replaceChildren(...buttons.flat());
+  row.hidden = !row.childElementCount;
 });
 
 const base = new URL(".", location).href;

@@ -1,0 +1,1 @@
+"""The parts of `Autocomplete`, by job. service.py puts them together."""

@@ -1,0 +1,33 @@
+"""Opening and closing a history."""
+
+import weakref
+from typing import Any, Self
+
+from sqlalchemy import Engine
+
+from autocomplete.live.runtime import Runtime
+from autocomplete.settings import DEFAULT_URL, HistorySettings, validate
+
+
+class Opened:
+    def __init__(self, database: str | Engine = DEFAULT_URL, **settings: Any) -> None:
+        self._runtime = runtime = Runtime(database, validate(HistorySettings, settings))
+        self._writer = runtime.writer
+        self._replicas = runtime.registry.replicas
+        runtime.start()
+        self._finalizer = weakref.finalize(self, runtime.close)
+
+    def close(self) -> None:
+        """Finish the waiting commits, then release the threads and the connections."""
+        self._finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def stale_seconds(self) -> float:
+        """How long ago the caches were last known to equal the database."""
+        return self._runtime.follower.stale_seconds

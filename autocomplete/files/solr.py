@@ -1,0 +1,45 @@
+"""Synonyms in Solr's format: a group a line, as `sofa, couch` or, one way, `shoe => boot`."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.files.source import open_source
+from autocomplete.model.synonyms import ARROW, Groups, clean_group, clean_groups
+from autocomplete.model.text import is_blank
+
+_PIECE = re.compile(rf"{ARROW}|(?:\\.|(?!{ARROW})[^,])+")
+_ESCAPED = re.compile(r"\\(.)")
+_SPECIAL = re.compile(r"[\\,]|=(?=>)|^#")
+
+
+def parse(line: str) -> list[str]:
+    pieces = (_ESCAPED.sub(r"\1", piece) for piece in _PIECE.findall(line))
+    return clean_group(piece for piece in pieces if not is_blank(piece))
+
+
+def to_line(group: list[str]) -> str:
+    escaped = [text if text == ARROW else _SPECIAL.sub(r"\\\g<0>", text) for text in group]
+    return ", ".join(escaped).replace(f", {ARROW},", f" {ARROW}")
+
+
+def read(path: str | os.PathLike[str], encoding: str | None = None) -> Groups:
+    groups = []
+    with open_source(path, encoding) as source:
+        for number, line in source.lines():
+            if not (is_blank(line.replace(",", "")) or line.lstrip().startswith("#")):
+                try:
+                    groups.append(parse(line))
+                except InvalidInputError as error:
+                    raise InvalidInputError(f"{source.name}, line {number}: {error}") from None
+    if not groups:
+        raise InvalidInputError(
+            f"{source.name} holds no synonyms. Check that it is the right file."
+        )
+    return groups
+
+
+def groups_from(given: Iterable[Iterable[str]] | str | os.PathLike[str]) -> Groups:
+    """Clean ones, from a file or from a program."""
+    return clean_groups(read(given) if isinstance(given, str | os.PathLike) else given)

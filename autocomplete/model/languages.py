@@ -1,0 +1,173 @@
+"""What belongs to a language: its stems, its other spellings, its plurals and its keyboard."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import permutations
+from typing import NamedTuple
+
+import Stemmer
+
+CODES = frozenset(
+    """
+    aa ab ae af ak am an ar as av ay az ba be bg bh bi bm bn bo br bs ca ce ch co cr cs cu cv cy
+    da de dv dz ee el en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu
+    hy hz ia id ie ig ii ik io is it iu ja jv ka kg ki kj kk kl km kn ko kr ks ku kv kw ky la lb
+    lg li ln lo lt lu lv mg mh mi mk ml mn mr ms mt my na nb nd ne ng nl nn no nr nv ny oc oj om
+    or os pa pi pl ps pt qu rm rn ro ru rw sa sc sd se sg si sk sl sm sn so sq sr ss st su sv sw
+    ta te tg th ti tk tl tn to tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu
+    """.split()
+)
+"""ISO 639-1."""
+
+_SAME_AS = {"nb": "no", "nn": "no"}
+
+
+class _Keyboard(NamedTuple):
+    """What the 47 character keys give, row by row."""
+
+    plain: str
+    shifted: str = ""
+    """Only where Shift gives more than capitals."""
+
+    def characters(self) -> str:
+        return self.plain + (self.shifted or "".join(key.upper()[0] for key in self.plain))
+
+
+_US = _Keyboard(
+    "`1234567890-=qwertyuiop[]\\asdfghjkl;'zxcvbnm,./",
+    '~!@#$%^&*()_+QWERTYUIOP{}|ASDFGHJKL:"ZXCVBNM<>?',
+)
+_KEYBOARDS = {
+    "ar": _Keyboard("ذ1234567890-=ضصثقفغعهخحجد\\شسيبلاتنمكطئءؤرﻻىةوزظ"),
+    "be": _Keyboard("ё1234567890-=йцукенгшўзх'\\фывапролджэячсмітьбю."),
+    "de": _Keyboard("^1234567890ß´qwertzuiopü+#asdfghjklöäyxcvbnm,.-"),
+    "el": _Keyboard("`1234567890-=;ςερτυθιοπ[]\\ασδφγηξκλ\u0301'ζχψωβνμ,./"),
+    "en": _US,
+    "fa": _Keyboard("\u200d۱۲۳۴۵۶۷۸۹۰-=ضصثقفغعهخحجچ\\شسیبلاتنمکگظطزرذدپو./"),
+    "fr": _Keyboard("²&é\"'(-è_çà)=azertyuiop^$*qsdfghjklmùwxcvbn,;:!"),
+    "he": _Keyboard(";1234567890-=/'קראטוןםפ][\\שדגכעיחלךף,זסבהנמצתץ."),
+    "ko": _Keyboard(
+        "`1234567890-=ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ[]\\ㅁㄴㅇㄹㅎㅗㅓㅏㅣ;'ㅋㅌㅊㅍㅠㅜㅡ,./",
+        '~!@#$%^&*()_+ㅃㅉㄸㄲㅆㅛㅕㅑㅒㅖ{}|ㅁㄴㅇㄹㅎㅗㅓㅏㅣ:"ㅋㅌㅊㅍㅠㅜㅡ<>?',
+    ),
+    "ru": _Keyboard("ё1234567890-=йцукенгшщзхъ\\фывапролджэячсмитьбю."),
+    "th": _Keyboard(
+        "_ๅ/-ภถุึคตจขชๆไำพะัีรนยบลฃฟหกดเ้่าสวงผปแอิืทมใฝ",
+        '%+๑๒๓๔ู฿๕๖๗๘๙๐"ฎฑธํ๊ณฯญฐ,ฅฤฆฏโฌ็๋ษศซ.()ฉฮฺ์?ฒฬฦ',
+    ),
+    "uk": _Keyboard("'1234567890-=йцукенгшщзхїґфівапролджєячсмитьбю."),
+}
+_LATIN_KEYBOARDS = {"de", "en", "fr"}
+
+_AND = {
+    "and": "en",
+    "und": "de",
+    "et": "fr",
+    "y": "es",
+    "e": "it pt",
+    "en": "nl af",
+    "och": "sv",
+    "og": "da no is",
+    "ja": "fi et",
+    "i": "pl ca hr bs sr",
+    "a": "cs sk",
+    "és": "hu",
+    "și": "ro",
+    "ve": "tr",
+    "dan": "id ms",
+    "и": "ru bg sr",
+    "і": "uk be",
+    "και": "el",
+}
+
+_DIGRAPHS = {
+    "de": {"ä": "ae", "ö": "oe", "ü": "ue"},
+    "da": {"ø": "oe", "å": "aa"},
+    "no": {"ø": "oe", "å": "aa"},
+    "sv": {"ä": "ae", "ö": "oe", "å": "aa"},
+}
+
+# The end of a folded word, and what takes its place in the plural. The first that fits counts.
+_ENGLISH_PLURALS = [
+    *((end, [f"{end}es"]) for end in ("s", "x", "z", "ch", "sh")),
+    ("o", ["os", "oes"]),
+    ("y", ["ys", "ies"]),
+    ("", ["s"]),
+]
+_IBERIAN_PLURALS = [*((end, [f"{end}es"]) for end in "dlnr"), ("z", ["ces", "zes"])]
+_PLURALS = {
+    "de": [("e", ["en"]), ("er", ["ern"]), ("", ["e", "en"])],
+    "es": _IBERIAN_PLURALS,
+    "fr": [("al", ["aux"]), ("u", ["ux"])],
+    "it": [("a", ["e"]), ("o", ["i"]), ("e", ["i"])],
+    "nl": [("", ["en"])],
+    "pt": [("ao", ["oes"]), ("m", ["ns"]), *_IBERIAN_PLURALS],
+    "ru": [("а", ["ы", "и"]), ("я", ["и"]), ("ь", ["и"]), ("й", ["и"]), ("", ["ы", "и"])],
+}
+
+
+class Languages:
+    """A collection's languages, taken together. Get one from `languages`."""
+
+    def __init__(self, listed: Iterable[str]) -> None:
+        self.codes = codes = sorted({_SAME_AS.get(code, code) for code in listed})
+        self.words_for_and = [word for word, of in _AND.items() if set(codes) & set(of.split())]
+        self.digraphs = sorted({each for c in codes for each in _DIGRAPHS.get(c, {}).items()})
+        """Letters, each with the two that may be typed for it."""
+        self._local = threading.local()  # A stemmer may not be shared by threads.
+        self.has_stems = bool(self._stemmers())
+        self.stems = lru_cache(maxsize=10_000)(self._stems)
+        """Of a folded word: one for each language. Words that share one are forms of one word."""
+        keyboards = {code for code in codes if code in _KEYBOARDS}
+        if keyboards - _LATIN_KEYBOARDS:
+            keyboards.add("en")  # Whoever has such a keyboard switches between it and this one.
+        self._retypings = [
+            _retyping(_KEYBOARDS[used], _KEYBOARDS[meant])
+            for used, meant in permutations(sorted(keyboards), 2)
+        ]
+
+    def _stemmers(self) -> list[Stemmer.Stemmer]:
+        if not hasattr(self._local, "stemmers"):
+            self._local.stemmers = []
+            for code in self.codes:
+                with suppress(KeyError):  # Snowball has none for it.
+                    self._local.stemmers.append(Stemmer.Stemmer(code))
+        return list(self._local.stemmers)
+
+    def _stems(self, word: str) -> frozenset[str]:
+        stemmers = self._stemmers() if word.isalpha() else ()
+        return frozenset(stemmer.stemWord(word) or word for stemmer in stemmers)
+
+    def further_stems(self, words: list[str]) -> list[str]:
+        """Those of the words' stems that are not among the words."""
+        if not self.has_stems:
+            return []
+        return sorted({stem for word in words for stem in self.stems(word)}.difference(words))
+
+    def plurals(self, word: str) -> Iterator[str]:
+        """Of a folded word. English ones count always, since many languages borrow them."""
+        for rules in [_ENGLISH_PLURALS, *(_PLURALS.get(code, []) for code in self.codes)]:
+            for end, replacements in rules:
+                if word.endswith(end):
+                    yield from (word.removesuffix(end) + each for each in replacements)
+                    break
+
+    def retyped(self, typed: str, folded: str) -> Iterator[str]:
+        """What the same keys give on each other keyboard. Only folded Hangul shows its keys."""
+        for table in self._retypings:
+            for text in (typed, folded):
+                if table.keys() >= set(map(ord, text)):
+                    yield text.translate(table)
+                    break
+
+
+def _retyping(used: _Keyboard, meant: _Keyboard) -> dict[int, str]:
+    keys = list(zip(used.characters(), meant.characters(), strict=True))
+    return {ord(" "): " "} | {ord(got): wanted for got, wanted in reversed(keys)}
+
+
+@lru_cache(maxsize=64)
+def languages(*codes: str) -> Languages:
+    return Languages(codes)

@@ -1,0 +1,71 @@
+"""Parting a folded text into words.
+
+Letters, digits and marks make a word, with the point in `3.5` and the signs of `c++` and `c#`.
+`&`, `%`, a currency sign and an emoji are a word each. So is every character of a script that is
+written without spaces. All else, such as hyphens, slashes, brackets and underscores, parts words.
+"""
+
+import re
+
+import regex
+
+from autocomplete.model.text import is_short
+
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+
+_FIRST_UNSPACED = "\u0e00"
+_SPACED = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+(?:(?<=\d)[.,]\d+\p{{Latin}}*)*"
+_SPACED += r"(?:[+#]+(?![\p{L}+#]))?"
+_CHARACTER = rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*"
+_SIGN = r"[&%\p{Sc}\p{So}]"
+_WORD = regex.compile(f"{_SPACED}|{_CHARACTER}|{_SIGN}", regex.V1)
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+_TYPED_WORD = regex.compile(f"{_SPACED}|(?:{_CHARACTER})+|{_SIGN}", regex.V1)
+_ASCII_WORD = re.compile(
+    r"[A-Za-z0-9]+(?:(?<=\d)[.,]\d+[A-Za-z]*)*(?:[+#]+(?![A-Za-z+#]))?|[&%$]",
+)
+_BETWEEN_SEPARATORS = re.compile(r"[^ !\"'(),\-./:;?،؟]+")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+
+Span = tuple[int, int]
+
+
+def words_of(folded: str) -> list[str]:
+    """Of a sentence. One that is too long for the kinds of match beyond `prefix` has none."""
+    return _split(folded, _WORD) if is_short(folded) else []
+
+
+def typed_words(folded: str) -> list[str]:
+    """Characters that were typed together without spaces stay one word, so keep their order."""
+    return _split(folded, _TYPED_WORD)
+
+
+def _split(folded: str, word: regex.Pattern[str]) -> list[str]:
+    """Most texts are only letters and the usual separators, and need no slow pattern."""
+    words = _BETWEEN_SEPARATORS.findall(folded)
+    if "".join(words).isalpha() and (folded.isascii() or max(folded) < _FIRST_UNSPACED):
+        return words
+    return (_ASCII_WORD if folded.isascii() else word).findall(folded)
+
+
+def is_unspaced(word: str) -> bool:
+    return _UNSPACED.match(word) is not None
+
+
+def is_one_word(pair: str) -> bool:
+    """Whether two neighbouring characters belong together."""
+    return len(pair) == 2 and words_of(pair) == [pair]
+
+
+def spans_of(words: list[str], folded: str) -> list[Span]:
+    """Where the text's words are in it."""
+    spans, end = [], 0
+    for word in words:
+        start = folded.index(word, end)
+        end = start + len(word)
+        spans.append((start, end))
+    return spans
+
+
+def numbers_in(text: str) -> list[str]:
+    return _NUMBER.findall(text)
