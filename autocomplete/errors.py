@@ -9,6 +9,10 @@ class InvalidInputError(AutocompleteError, ValueError):
     """A text, count, name, setting or file was refused. Nothing was changed."""
 
 
+class UnknownTagError(InvalidInputError):
+    """The public may not make a tag. Internal."""
+
+
 class UnknownCollectionError(AutocompleteError, LookupError):
     """The collection does not exist, or this process does not load it."""
 

@@ -2,8 +2,9 @@
 
 import os
 import random
+import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from statistics import fmean
 from typing import Any
@@ -13,7 +14,8 @@ from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
 from autocomplete.model.text import MATCHINGS, MAX_LENGTH, Matching
-from autocomplete.service import MAX_BATCH, Autocomplete
+from autocomplete.model.uses import Use
+from autocomplete.service import Autocomplete, Inside
 from autocomplete.typists import TYPISTS, Typist
 
 Rows = list[tuple[str, int]]
@@ -28,6 +30,8 @@ class Log:
     later: Rows
     matching: Matching
     notes: list[str]
+    ages: list[float]
+    """For each earlier row, the seconds from it to the split."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +52,19 @@ def read_log(
 ) -> Log:
     """Without `split_at`, the first 80% of the rows are the earlier part."""
     with open_source(path, options.encoding) as source:
-        reader = Reader(source, MATCHINGS[matching], options, dated=True)
-        rows = [(row.date, row.text, row.times) for row in reader]
+        reader = Reader(
+            source, MATCHINGS[matching], replace(options, needs_dates=True, data_columns="none")
+        )
+        rows = [(row.at, row.text, row.times) for row in reader]
     if dates := sorted(date for date, _, _ in rows if date):
         rows.sort(key=lambda row: row[0] or dates[0])
     elif split_at:
         raise InvalidInputError(f"{source.name} has no date column. Leave --split-at out.")
-    cut = sum(d < split_at for d in dates) if split_at else int(_LEARNED_SHARE * len(rows))
+    cut = (
+        sum(d < split_at.timestamp() for d in dates)
+        if split_at
+        else int(_LEARNED_SHARE * len(rows))
+    )
     if not 0 < cut < len(rows):
         raise InvalidInputError(
             f"{source.name} has {cut} rows to learn from and {len(rows) - cut} to score. "
@@ -62,19 +72,21 @@ def read_log(
         )
     counts = [(text, count) for _, text, count in rows]
     notes = [*reader.notes, f"Replayed in {'date' if dates else 'file'} order."]
-    return Log(counts[:cut], counts[cut:], MATCHINGS[matching], notes)
+    ages = [(rows[cut][0] or 0) - (at or 0) for at, _, _ in rows[:cut]]
+    return Log(counts[:cut], counts[cut:], MATCHINGS[matching], notes, ages)
 
 
 def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
     """A history in memory whose collection "log" has learned the earlier part.
 
-    A log names no visitors, so each row is taken to come from a new one.
+    A log names no visitors, so each row is taken to come from a new one. The dates are moved so
+    that the split is now.
     """
     history = Autocomplete("sqlite://", commit_timeout=600)
     history.create_collection("log", log.matching.name, **settings)
-    rows = [(text, count, str(number)) for number, (text, count) in enumerate(log.earlier)]
-    for start in range(0, len(rows), MAX_BATCH):
-        history.commit_many(rows[start : start + MAX_BATCH], "log")
+    now, rows = time.time(), enumerate(zip(log.earlier, log.ages, strict=True))
+    uses = [Use(text, count, str(number), at=now - age) for number, ((text, count), age) in rows]
+    Inside(history).replay("log", uses)
     history.prune("log")
     return history
 

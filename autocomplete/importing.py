@@ -18,8 +18,9 @@ from autocomplete.live.writer import Writer
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.results import ImportReport
 from autocomplete.store import heads, imports, schema
+from autocomplete.store import tags as stored_tags
 from autocomplete.store.change import Change
-from autocomplete.store.imports import Details, Imported, Progress
+from autocomplete.store.imports import Imported, Progress
 from autocomplete.store.staging import Staging
 
 OnProgress = Callable[[str, int, int], None]
@@ -45,7 +46,7 @@ def import_file(
     options: ReadOptions,
     on_progress: OnProgress,
     *,
-    learned: bool,
+    tags: tuple[str, ...],
     again: bool,
     dry_run: bool,
 ) -> ImportReport:
@@ -53,12 +54,12 @@ def import_file(
         head = heads.one(tx, collection)
     with open_source(path, options.encoding) as source, ExitStack() as stack:
         source.on_progress = partial(on_progress, "checking")
-        job = _Import(writer, head, source, options, stack, learned=learned, dry_run=dry_run)
+        job = _Import(writer, head, source, options, stack, tags=tags, dry_run=dry_run)
         return job.run(on_progress, again=again)
 
 
 class _Import:
-    """A file is known by its bytes, the columns that are used and whether it is learned.
+    """A file is known by its bytes, its text and count columns, its tags and whether it is learned.
 
     Another encoding or format does not make it another file, but corrects the earlier reading.
     """
@@ -71,14 +72,18 @@ class _Import:
         options: ReadOptions,
         stack: ExitStack,
         *,
-        learned: bool,
+        tags: tuple[str, ...],
         dry_run: bool,
     ) -> None:
         self._writer, self._head, self._source, self._options = writer, head, source, options
-        self._stack, self._learned, self._dry_run = stack, learned, dry_run
+        self._stack, self._tags, self._dry_run = stack, tags, dry_run
         self._reader = reader = Reader(source, head.text_rules, options)
         self._staging = staging = self._stage(self._rows(reader))
-        self._identity = f"{source.digest()} {reader.columns} {learned}"
+        self._identity = f"{source.digest()} {reader.columns} {options.learned}"
+        self._identity += f" {sorted(tags)}" if tags else ""
+        with writer.database.read() as tx:
+            known = stored_tags.every(tx, head.collection) if staging.tags else []
+        stored_tags.check_room(len(staging.tags.union(known)))
         self._reading = _Reading(
             options.encoding, options.format, options.skip_bad_rows, staging.rows, staging.digest
         )
@@ -114,15 +119,8 @@ class _Import:
         return ImportReport(notes, added, written - added, dict(+skipped), already_imported=False)
 
     def _rows(self, reader: Reader) -> Iterator[Imported]:
-        key = self._head.text_rules.key
-        for found in reader:
-            learned, details = 0, None
-            if extra := found.details:
-                learned = extra.learned
-                details = Details(extra.visitors, extra.pinned, extra.spellings, extra.used_at)
-            if self._learned:
-                learned = found.times
-            yield Imported(key(found.text), found.text, found.times - learned, learned, details)
+        key, tags, learned = self._head.text_rules.key, self._tags, self._options.learned
+        return (Imported.of(row, key(row.text), tags, learned=learned) for row in reader)
 
     def _stage(self, rows: Iterable[Imported]) -> Staging:
         return self._stack.enter_context(closing(Staging(rows)))

@@ -8,9 +8,10 @@ from typing import Self
 
 from autocomplete.errors import ConflictError, InvalidInputError
 from autocomplete.index.search import Index
-from autocomplete.model.counts import clean_counts
-from autocomplete.model.sentences import Entry, count_of, rank_of
+from autocomplete.model.rows import clean_rows
+from autocomplete.model.sentences import FeedRow, count_of
 from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.showing import show
 from autocomplete.model.text import EXACT, MAX_COUNT, MAX_LENGTH, check_characters
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Suggestion
@@ -18,6 +19,8 @@ from autocomplete.service import Autocomplete, Inside
 
 COLLECTION = "keystrokes"
 END_KEY = "#"
+
+_RULES = Rules(EXACT, CollectionSettings())
 
 
 class Typist:
@@ -52,13 +55,14 @@ class Typist:
         return [suggestion.text for suggestion in self._suggest(self.typed)]
 
 
-def _entry(text: str, count: int) -> Entry:
-    return Entry(rank_of(count, pinned=False), folded=text, key=text, text=text, times=count)
+def _row(text: str, count: int) -> FeedRow:
+    return FeedRow(text, None, seeded=count, learned=0, visitors=0, pinned=False, revision=0)
 
 
 def _count_once(index: Index, text: str) -> None:
     before = index.get(EXACT.clean(text))
-    index.set(text, _entry(text, count_of(before.times if before else 0, 1)))
+    row = _row(text, count_of(before.times if before else 0, 1))
+    index.set(text, show(row, _RULES, index.ranking, now=0))
 
 
 class _Keystrokes:
@@ -77,13 +81,12 @@ class _Keystrokes:
                 f"There are {len(texts)} sentences but {len(numbers)} counts. Give one for each."
             )
         counts: Counter[str] = Counter()
-        for text, count in clean_counts(zip(texts, numbers, strict=True), EXACT):
-            counts[text] = min(counts[text] + count, MAX_COUNT)
+        for row in clean_rows(zip(texts, numbers, strict=True), EXACT):
+            counts[row.text] = min(counts[row.text] + row.times, MAX_COUNT)
         self._history = None
         if database_url is None:
-            rules = Rules(EXACT, CollectionSettings())
-            index = Index.of(rules, (_entry(text, count) for text, count in counts.items()))
-            suggest = partial(index.suggest, limit=3, kinds=["prefix"], rules=rules)
+            index = Index.of(_RULES, (_row(text, count) for text, count in counts.items()))
+            suggest = partial(index.suggest, limit=3, kinds=["prefix"], rules=_RULES)
             self._typist = Typist(suggest, partial(_count_once, index))
             return
         self._history = history = Autocomplete(database_url, collections=[COLLECTION])

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 MatchKind = Literal["prefix", "word", "typo", "tail"]
 Order = Literal["count", "newest"]
+HiddenBy = Literal["block", "no_results", "min_count", "min_visitors"]
+Only = Literal["waiting", "blocked", "no_results", "pinned"]
 ExportFormat = Literal["jsonl", "csv", "tsv"]
 
 
@@ -23,6 +25,7 @@ class Suggestion:
     """The first of the highlights."""
     highlights: list[tuple[int, int]] = field(default_factory=list, compare=False)
     """Each `text[start:end]` that the typed text matched, from left to right."""
+    data: dict[str, Any] | None = field(default=None, compare=False)
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -43,9 +46,16 @@ class Sentence:
     learned: int
     visitors: int
     pinned: bool
-    hidden_by: Literal["block", "min_count", "min_visitors"] | None
+    hidden_by: HiddenBy | None
     created_at: datetime
     used_at: datetime
+    tags: dict[str, int] = field(default_factory=dict, hash=False)
+    """Its count under each, also where that is below a threshold."""
+    data: dict[str, Any] | None = field(default=None, hash=False)
+    results: int | None = None
+    approved: bool = False
+    pin_start: datetime | None = None
+    pin_end: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +67,7 @@ class SentencePage:
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    """Under `ranking=relevance`: the count, times each of the weights, is the total."""
+    """With `relevance` or a half-life: the count, times each of the weights, is the total."""
 
     count: int
     weights: dict[str, float]
@@ -117,6 +127,41 @@ class Stats:
     learned: int
     commits_per_day: dict[str, int]
     """By UTC date, for the last 90 days; days without commits are left out."""
+    no_results: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Searched:
+    text: str
+    count: int
+    before: int = 0
+    """In as many days before the period."""
+
+
+@dataclass(frozen=True, slots=True)
+class DayTotals:
+    day: date
+    searches: int
+    picked: int
+    keystrokes_saved: int
+
+
+@dataclass(frozen=True, slots=True)
+class Insight:
+    first_day: date
+    last_day: date
+    searches: int
+    picked: int
+    picked_share: float | None
+    """Of the searches, those that came from a suggestion; None without searches."""
+    keystrokes_saved: int
+    days: list[DayTotals]
+    top: list[Searched]
+    rising: list[Searched]
+    without_results: list[Searched]
+    """As of now, with their whole counts."""
+    unanswered: list[Searched]
+    """What people had typed when nothing was suggested."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import guarantees, matching, peers, release, scale
+from benchmarks import guarantees, matching, peers, release, scale, shop
 from tests.support.faults import FaultRun
 from tests.support.postgres import Postgres
 
@@ -63,6 +63,13 @@ def quality(log: Path, split_at: datetime | None) -> None:
 def kinds(data: Path) -> None:
     """The time that all kinds of match take, beside completype."""
     matching.cost(data, _scratch())
+
+
+@main.command()
+@_data
+def tags(data: Path) -> None:
+    """Look-ups under tags, beside plain ones."""
+    shop.tags(data, _scratch())
 
 
 @main.command()

@@ -20,6 +20,8 @@ from benchmarks.report import percentile
 
 Lookup = Callable[[str], object]
 
+_TURN = 200
+
 
 @dataclass
 class Measured:
@@ -81,6 +83,16 @@ def timings(lookup: Lookup, prefixes: Sequence[str]) -> list[float]:
         lookup(typed)
         spent.append(clock() - began)
     return [seconds * 1e6 for seconds in spent]
+
+
+def in_turns(lookups: dict[str, Lookup], typed: list[str]) -> dict[str, list[float]]:
+    """Each input's middle time of three. Short turns keep a drifting machine fair."""
+    spent: dict[str, list[list[float]]] = {name: [[], [], []] for name in lookups}
+    for round_ in range(3):
+        for start in range(0, len(typed), _TURN):
+            for name, lookup in lookups.items():
+                spent[name][round_] += timings(lookup, typed[start : start + _TURN])
+    return {name: list(map(median, zip(*rounds, strict=True))) for name, rounds in spent.items()}
 
 
 def _measure(name: str, source: str, scratch: str, workloads: Sequence[Sequence[str]]) -> Measured:

@@ -9,22 +9,19 @@ from contextlib import ExitStack
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from typing import Any
 
 import codespell_lib
 
 from autocomplete import Autocomplete, evaluation, typists
 from autocomplete.files.columns import ReadOptions
-from autocomplete.model.ranking import RANKINGS
 from autocomplete.model.settings import MATCH_KINDS
 from autocomplete.model.text import FOLDED, MAX_LENGTH
 from benchmarks import data, in_process, report
 from benchmarks.peers import import_seconds
 
 Cases = list[tuple[str, str]]
-
-_TURN = 200
 
 
 def mrr(suggest: Callable[[str], list[str]], typed: Cases) -> float:
@@ -76,13 +73,13 @@ def cost(path: Path, folder: Path) -> None:
     peer = in_process.completype_index(rows)
     lookups: dict[str, in_process.Lookup] = {"completype": lambda typed: peer.complete(typed, 3)}
     with ExitStack() as stack:
-        for ranking in RANKINGS:
+        for ranking in ("count", "relevance"):
             shutil.copy(folder / "history.db", copy := folder / f"{ranking}.db")
             history = stack.enter_context(Autocomplete(f"sqlite:///{copy}"))
             history.configure(matches=list(MATCH_KINDS), ranking=ranking)
             lookups[f"ranking={ranking}"] = history.suggest
         gc.freeze()
-        clean_us, typo_us, long_us = (_in_turns(lookups, each) for each in workloads)
+        clean_us, typo_us, long_us = (in_process.in_turns(lookups, each) for each in workloads)
     report.table(
         ["", "Mean µs", "p99 µs", "Mean µs, typo", "p99 µs, typo", "Worst ms"],
         (
@@ -94,13 +91,3 @@ def cost(path: Path, folder: Path) -> None:
             for name in lookups
         ),
     )
-
-
-def _in_turns(lookups: dict[str, in_process.Lookup], typed: list[str]) -> dict[str, list[float]]:
-    """Each input's middle time of three. Short turns keep a drifting machine fair."""
-    spent: dict[str, list[list[float]]] = {name: [[], [], []] for name in lookups}
-    for round_ in range(3):
-        for start in range(0, len(typed), _TURN):
-            for name, lookup in lookups.items():
-                spent[name][round_] += in_process.timings(lookup, typed[start : start + _TURN])
-    return {name: list(map(median, zip(*rounds, strict=True))) for name, rounds in spent.items()}

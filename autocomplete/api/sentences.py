@@ -1,16 +1,35 @@
 """Reviewing and changing single sentences."""
 
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
 from functools import partial
+from typing import Any
 
 from autocomplete.api.opened import Opened
-from autocomplete.model.text import check_count, check_label
+from autocomplete.errors import InvalidInputError
+from autocomplete.live.explaining import Asked
+from autocomplete.live.reviewing import HIDDEN
+from autocomplete.model.details import (
+    check_results,
+    check_season,
+    clean_data,
+    clean_tag,
+    clean_tags,
+)
+from autocomplete.model.text import check_characters, check_count, check_label
 from autocomplete.results import (
     Explanation,
+    Insight,
+    Only,
     Order,
     SentencePage,
     Stats,
 )
-from autocomplete.store import edits, visits
+from autocomplete.store import edits, heads, visits
+from autocomplete.store import tags as stored_tags
+from autocomplete.store.transaction import CHUNK
+
+_Tags = str | Iterable[str] | None
 
 
 class Sentences(Opened):
@@ -18,14 +37,66 @@ class Sentences(Opened):
         """Remove the sentence with its pin. Returns whether it was stored."""
         return self._writer.change_in_steps(collection, partial(edits.delete, text=text))
 
-    def set_count(self, text: str, count: int, collection: str = "default") -> None:
-        """Replace the sentence's count with a seeded one, and show it in this spelling."""
-        change = partial(edits.set_count, text=text, count=check_count(count, minimum=0))
+    def set_count(
+        self, text: str, count: int, collection: str = "default", *, tags: _Tags = None
+    ) -> None:
+        """Replace the sentence's count with a seeded one, and show it in this spelling.
+
+        `tags` replace its tags. Otherwise it keeps those that show it.
+        """
+        count, under = check_count(count, minimum=0), None if tags is None else clean_tags(tags)
+        change = partial(edits.set_count, text=text, count=count, under=under)
         self._writer.change_in_steps(collection, change)
 
-    def pin(self, text: str, collection: str = "default") -> bool:
+    def set_data(self, text: str, data: dict[str, Any] | None, collection: str = "default") -> bool:
+        """Attach a JSON object, or with None remove it. Returns whether the sentence is stored."""
+        check_characters(text)
+        return bool(
+            self._writer.change(collection, partial(edits.set_data, data={text: clean_data(data)}))
+        )
+
+    def set_results(self, results: Mapping[str, int | None], collection: str = "default") -> int:
+        """Say how many results each search finds now, without counting it.
+
+        One that finds none is not suggested. Returns how many of the sentences are stored.
+        """
+        if not isinstance(results, Mapping):
+            raise InvalidInputError('Give a mapping of text to results, such as {"oak desk": 0}.')
+        with self._runtime.database.read() as tx:
+            clean = heads.one(tx, collection).text_rules.clean
+        rows, stored = [(clean(text), check_results(n)) for text, n in results.items()], 0
+        for start in range(0, len(rows), CHUNK):
+            change = partial(edits.set_results, results=dict(rows[start : start + CHUNK]))
+            stored += self._writer.change(collection, change, show=False)
+        self._writer.show(collection)
+        return stored
+
+    def approve(self, text: str, collection: str = "default") -> bool:
+        """Show a stored sentence at its own rank, whatever the thresholds, also under the tags
+        that it has now. Returns whether that is a change.
+        """
+        return self._set_approved(text, collection, approved=True)
+
+    def unapprove(self, text: str, collection: str = "default") -> bool:
+        return self._set_approved(text, collection, approved=False)
+
+    def _set_approved(self, text: str, collection: str, *, approved: bool) -> bool:
+        check_characters(text)
+        change = partial(edits.set_approved, texts=[text], approved=approved)
+        return bool(self._writer.change(collection, change))
+
+    def pin(
+        self,
+        text: str,
+        collection: str = "default",
+        *,
+        start: datetime | None = None,
+        end: datetime | None = None,
+    ) -> bool:
         """Put the sentence first wherever it matches. Returns whether that is a change."""
-        return self._writer.change(collection, partial(edits.set_pinned, text=text, pinned=True))
+        since, until = check_season(start, end)
+        change = partial(edits.set_pinned, text=text, pinned=True, start=since, end=until)
+        return self._writer.change(collection, change)
 
     def unpin(self, text: str, collection: str = "default") -> bool:
         return self._writer.change(collection, partial(edits.set_pinned, text=text, pinned=False))
@@ -38,13 +109,13 @@ class Sentences(Opened):
         """
         visitor, secret = check_label(visitor, "visitor"), self._runtime.visitor_secret
         forget_some = partial(visits.forget_some, visitor=visitor, secret=secret)
-        forgotten = 0
+        forgotten: set[str] = set()
         while some := self._writer.change(collection, forget_some, show=False):
-            forgotten += some
+            forgotten |= some
         if not forgotten:
             self._writer.change(collection, partial(visits.require_findable, secret=secret))
         self._writer.show(collection)
-        return forgotten
+        return len(forgotten)
 
     def prune(self, collection: str = "default") -> int:
         """Apply `retention_days` and `max_sentences` now. Returns how many sentences went."""
@@ -57,17 +128,48 @@ class Sentences(Opened):
         search: str = "",
         order: Order = "count",
         hidden: bool = False,
+        only: Only | None = None,
         limit: int = 50,
         offset: int = 0,
     ) -> SentencePage:
-        """A page of the stored sentences that hold `search`; if `hidden`, only the hidden ones."""
-        return self._runtime.reviewer.page(collection, search, order, hidden, limit, offset)
+        """A page of the stored sentences that hold `search`; if `hidden`, only the hidden ones.
+
+        `only` narrows it to those that are "waiting", "blocked", "no_results" or "pinned".
+        """
+        groups = [only] if only else HIDDEN if hidden else None
+        return self._runtime.reviewer.page(collection, search, order, groups, limit, offset)
 
     def explain(
-        self, text: str, collection: str = "default", *, prefix: str | None = None
+        self,
+        text: str,
+        collection: str = "default",
+        *,
+        prefix: str | None = None,
+        tags: _Tags = None,
+        prefer: _Tags = None,
     ) -> Explanation:
-        """The sentence's counts, its rank for the prefix, and the rule that hides or lifts it."""
-        return self._runtime.reviewer.explain(collection, text, prefix)
+        """The sentence's counts, its place for the prefix, and the rule that hides or lifts it."""
+        asked = Asked(prefix, clean_tags(tags), clean_tags(prefer))
+        return self._runtime.reviewer.explain(collection, text, asked)
 
     def stats(self, collection: str = "default") -> Stats:
         return self._runtime.reviewer.stats(collection)
+
+    def insight(
+        self,
+        collection: str = "default",
+        *,
+        days: int = 7,
+        until: date | None = None,
+        limit: int = 20,
+    ) -> Insight:
+        """Reports on so many days up to `until`, by default today, in UTC."""
+        return self._runtime.reviewer.insight(collection, days, until, limit)
+
+    def tags(self, collection: str = "default") -> list[str]:
+        with self._runtime.database.read() as tx:
+            return stored_tags.every(tx, heads.one(tx, collection).collection)
+
+    def drop_tag(self, tag: str, collection: str = "default") -> bool:
+        """Remove the tag with its counts; the sentences stay. Returns whether it existed."""
+        return self._writer.drop_tag(collection, clean_tag(tag))

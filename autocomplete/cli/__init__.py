@@ -9,7 +9,7 @@ import sys
 
 import click
 
-from autocomplete.cli import collections, db, files, lists, moderation, serving, typing_
+from autocomplete.cli import collections, db, files, lists, moderation, reports, serving, typing_
 from autocomplete.cli.common import remember_options
 from autocomplete.errors import AutocompleteError
 
@@ -21,7 +21,7 @@ def cli() -> None:
     """Search-box suggestions that learn from every search."""
 
 
-for module in (serving, typing_, files, moderation, lists, collections, db):
+for module in (serving, typing_, files, moderation, lists, reports, collections, db):
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -43,11 +43,32 @@ collection_option = click.option(
     "--collection", default="default", metavar="NAME", show_default=True
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def tags_option(purpose: str, *names: str) -> Callable[[F], F]:
+    """It takes a list with commas, and may be repeated."""
+    return click.option(
+        *(names or ("--tags", "--tag", "tags")),
+        metavar="TAGS",
+        multiple=True,
+        callback=lambda context, option, given: ",".join(given) if given else None,
+        help=purpose,
+    )
+
+
+scope_options = _stack(
+    tags_option("Only what was counted under one of these."),
+    tags_option("Put what was counted under one of these first.", "--prefer"),
+)
 read_options = _stack(
     click.option("--format", type=click.Choice(get_args(Format)), help="Instead of detecting it."),
     click.option("--encoding", metavar="NAME", help="[default: UTF-8, or its byte-order mark]"),
     click.option("--text-column", metavar="NAME", help="A name, or a number from 1."),
     click.option("--count-column", metavar="NAME", help='Likewise; "none" counts each row once.'),
+    click.option("--date-column", metavar="NAME", help='Likewise; "none" dates each row today.'),
+    click.option("--tag-columns", metavar="NAMES", help="With commas.  [default: tags]"),
+    click.option("--data-columns", metavar="NAMES", help="[default: url, image, label, data]"),
+    click.option("--results-column", metavar="NAME", help="[default: nbHits, results]"),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."),
 )

@@ -20,6 +20,7 @@ from autocomplete.cli.common import (
     print_json,
     print_table,
     read_options,
+    tags_option,
 )
 from autocomplete.files.columns import ReadOptions
 from autocomplete.results import ExportFormat, ImportReport
@@ -53,6 +54,7 @@ def describe_skipped(skipped: Mapping[str, int]) -> str:
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @collection_option
 @read_options
+@tags_option("Count every row under these too.")
 @click.option("--learned", is_flag=True, help="It is a raw visitor log: thresholds apply.")
 @click.option("--again", is_flag=True, help="Add a file that has been imported before.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")

@@ -1,6 +1,8 @@
 """Reviewing and changing what a collection shows."""
 
+import json
 from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Any, get_args
 
 import click
@@ -15,14 +17,18 @@ from autocomplete.cli.common import (
     plural,
     print_json,
     print_table,
+    scope_options,
+    tags_option,
 )
-from autocomplete.results import Order
+from autocomplete.errors import InvalidInputError
+from autocomplete.results import Only, Order
 
 
 @command()
 @click.argument("search", default="")
 @click.option("--order", type=click.Choice(get_args(Order)), default="count", show_default=True)
-@click.option("--hidden", is_flag=True, help="Only those that a threshold or a block hides.")
+@click.option("--hidden", is_flag=True, help="Only those that are not suggested.")
+@click.option("--only", type=click.Choice(get_args(Only)), help="Only that group.")
 @click.option("--limit", default=50, show_default=True)
 @click.option("--offset", default=0, show_default=True)
 @collection_option
@@ -53,19 +59,100 @@ def delete(text: str, collection: str) -> None:
 @command("set-count")
 @click.argument("text")
 @click.argument("count", type=int)
+@tags_option("Replace its tags with these.")
 @collection_option
-def set_count(text: str, count: int, collection: str) -> None:
+def set_count(text: str, count: int, tags: str | None, collection: str) -> None:
     """Replace the count of TEXT with a seeded COUNT."""
-    open_history().set_count(text, count, collection)
+    open_history().set_count(text, count, collection, tags=tags)
     click.echo(f"The count is now {count}.")
+
+
+@command("set-data")
+@click.argument("text")
+@click.argument("data", metavar="JSON")
+@collection_option
+def set_data(text: str, data: str, collection: str) -> None:
+    """Attach a JSON object to TEXT; null removes it."""
+    try:
+        parsed = json.loads(data)
+    except (ValueError, RecursionError):
+        raise InvalidInputError("""That is not JSON. Write it like '{"url": "/a"}'.""") from None
+    if not open_history().set_data(text, parsed, collection):
+        raise InvalidInputError("It is not stored. Commit, import or set-count it first.")
+    click.echo("Attached." if parsed else "Removed its data.")
+
+
+@command("set-results")
+@click.argument("text", required=False)
+@click.argument("results", type=int, required=False)
+@click.option("--from", "path", metavar="FILE", help="Texts with a column nbHits or results.")
+@collection_option
+def set_results(text: str | None, results: int | None, path: str | None, collection: str) -> None:
+    """Say how many RESULTS the search TEXT finds now. With none, it is not suggested."""
+    given = {} if text is None or results is None else {text: results}
+    if bool(given) == (path is not None):
+        raise click.UsageError("Give either a TEXT and its RESULTS, or --from FILE.")
+    if path is not None:
+        from autocomplete.files.reader import read_results
+
+        given = read_results(path)
+    stored = open_history().set_results(given, collection)
+    click.echo(f"Updated {plural(stored, 'sentence')}; {len(given) - stored:,} not stored.")
 
 
 @command()
 @click.argument("text")
 @collection_option
-def pin(text: str, collection: str) -> None:
+def approve(text: str, collection: str) -> None:
+    """Show TEXT at its own rank, though it is below a threshold."""
+    changed = open_history().approve(text, collection)
+    click.echo("Approved." if changed else "It is approved already, or not stored.")
+
+
+@command()
+@click.argument("text")
+@collection_option
+def unapprove(text: str, collection: str) -> None:
+    """Let the thresholds apply to TEXT again."""
+    changed = open_history().unapprove(text, collection)
+    click.echo("The thresholds apply again." if changed else "It was not approved.")
+
+
+def _time(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+@command()
+@click.argument("text")
+@click.option("--start", type=_time, metavar="TIME", help="As 2027-01-31T09:00+01:00; else UTC.")
+@click.option("--end", type=_time, metavar="TIME", help="Likewise.")
+@collection_option
+def pin(text: str, collection: str, **season: datetime | None) -> None:
     """Put TEXT first for every prefix that it matches."""
-    click.echo("Pinned." if open_history().pin(text, collection) else "It was pinned already.")
+    changed = open_history().pin(text, collection, **season)
+    click.echo("Pinned." if changed else "It was pinned already.")
+
+
+@command("tags")
+@collection_option
+@json_option
+def tags_(collection: str, as_json: bool) -> None:
+    """List the tags."""
+    found = open_history().tags(collection)
+    if as_json:
+        print_json({"tags": found})
+    else:
+        for tag in found:
+            click.echo(tag)
+
+
+@command("drop-tag")
+@click.argument("tag")
+@collection_option
+def drop_tag(tag: str, collection: str) -> None:
+    """Remove TAG with its counts. The sentences stay."""
+    click.echo("Dropped." if open_history().drop_tag(tag, collection) else "There is no such tag.")
 
 
 @command()
@@ -93,11 +180,12 @@ def forget(visitor: str, collection: str) -> None:
 @command()
 @click.argument("text")
 @click.option("--prefix", help="Give its rank for this prefix.  [default: the whole text]")
+@scope_options
 @collection_option
 @json_option
-def explain(text: str, prefix: str | None, collection: str, as_json: bool) -> None:
+def explain(text: str, collection: str, as_json: bool, **asked: str | None) -> None:
     """Say why TEXT is suggested where it is, or is not."""
-    explanation = open_history().explain(text, collection, prefix=prefix)
+    explanation = open_history().explain(text, collection, **asked)
     if as_json:
         print_json(explanation)
         return
@@ -108,7 +196,7 @@ def explain(text: str, prefix: str | None, collection: str, as_json: bool) -> No
         weights = "".join(f" × {weight:.3g} ({name})" for name, weight in score.weights.items())
         facts["score"] = f"{score.total:.4g} = {score.count}{weights}"
     for name, value in facts.items():
-        if value is not None:
+        if value is not None and value != {}:
             click.echo(f"{name}: {one_line(str(value))}")
 
 
@@ -119,18 +207,5 @@ def prune(collection: str) -> None:
     click.echo(f"Removed {plural(open_history().prune(collection), 'sentence')}.")
 
 
-@command()
-@collection_option
-@json_option
-def stats(collection: str, as_json: bool) -> None:
-    """Print a collection's totals, and its commits per day."""
-    totals = asdict(open_history().stats(collection))
-    if as_json:
-        print_json(totals)
-        return
-    per_day = {f"commits on {day}": n for day, n in totals.pop("commits_per_day").items()}
-    for name, value in (totals | per_day).items():
-        click.echo(f"{name}: {value}")
-
-
-COMMANDS = [sentences, delete, set_count, pin, unpin, forget, explain, prune, stats]
+COMMANDS = [sentences, delete, set_count, set_data, set_results, approve, unapprove, pin, unpin]
+COMMANDS += [tags_, drop_tag, forget, explain, prune]

@@ -14,6 +14,8 @@ from autocomplete.cli.common import (
     one_line,
     open_history,
     print_json,
+    scope_options,
+    tags_option,
 )
 
 _DEMO_SETTINGS: dict[str, Any] = {
@@ -56,11 +58,12 @@ def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -
 @click.argument("prefix")
 @click.option("--limit", default=3, show_default=True, help="From 1 to 10.")
 @click.option("--matches", metavar="KINDS", help="Narrow the kinds of match, as in prefix,word.")
+@scope_options
 @collection_option
 @json_option
-def suggest(prefix: str, limit: int, matches: str | None, collection: str, as_json: bool) -> None:
+def suggest(prefix: str, collection: str, as_json: bool, **options: Any) -> None:
     """Print the suggestions for PREFIX."""
-    found = open_history(collection).suggest(prefix, limit, collection, matches=matches)
+    found = open_history(collection).suggest(prefix, collection=collection, **options)
     if as_json:
         items = [{k: v for k, v in asdict(each).items() if v is not None} for each in found]
         print_json({"query": prefix, "suggestions": items})
@@ -74,20 +77,17 @@ def suggest(prefix: str, limit: int, matches: str | None, collection: str, as_js
 @click.option("--count", default=1, show_default=True)
 @click.option("--visitor", metavar="ID", help="Who submitted it.")
 @click.option("--idempotency-key", metavar="KEY", help="A repeat with this key counts nothing.")
+@tags_option("Count it under these too.")
+@click.option("--results", type=int, help="How many the search found.")
+@click.option("--typed", metavar="TEXT", help="What was in the field.")
+@click.option("--picked", type=int, help="The place of the chosen suggestion, from 1.")
 @collection_option
 @json_option
-def commit(
-    text: str,
-    count: int,
-    visitor: str | None,
-    idempotency_key: str | None,
-    collection: str,
-    as_json: bool,
-) -> None:
+def commit(text: str, collection: str, as_json: bool, **options: Any) -> None:
     """Record that TEXT was submitted, and print its count."""
-    committed = open_history().commit(
-        text, collection, count=count, visitor=visitor, idempotency_key=idempotency_key
-    )
+    # Only the cache knows whether anything was suggested for what was typed.
+    history = open_history(collection) if options["typed"] else open_history()
+    committed = history.commit(text, collection, **options)
     if as_json:
         print_json(committed)
     else:

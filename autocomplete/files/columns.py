@@ -53,6 +53,24 @@ class ReadOptions:
     count_column: str | None = None
     sheet: str | None = None
     skip_bad_rows: bool = False
+    date_column: str | None = None
+    tag_columns: str | None = None
+    data_columns: str | None = None
+    """These two are lists with commas."""
+    results_column: str | None = None
+    learned: bool = False
+    """It is a log of visitors' searches."""
+    needs_dates: bool = False
+    """An unclear date makes a bad row."""
+
+    @classmethod
+    def of(cls, **given: Any) -> "ReadOptions":
+        """A column may be given by its number, and several as a list."""
+        for name, value in given.items():
+            if name.endswith(("_column", "_columns")) and value is not None:
+                many = isinstance(value, list | tuple)
+                given[name] = (",".join(map(str, value)) or "none") if many else str(value)
+        return cls(**given)
 
 
 @dataclass(frozen=True)
@@ -229,12 +247,16 @@ def choose_columns(
                 f"Give --text-column one of: {choices}"
             )
         text = sure[0]
-    date = pick(None, "", _DATE_NAMES, text)
+    undated = options.date_column == "none"
+    date = pick(None if undated else options.date_column, "--date-column", _DATE_NAMES, text)
     if date is None:
         date = next((i for i in range(size) if kinds[i] == "date" and i != text), None)
     if count is None and not once:
         numbers = [i for i in range(size) if kinds[i] == "number" and i not in (text, date)]
         numbers = [i for i in numbers if not (header and _NOT_A_COUNT.fullmatch(names[i]))]
+        named = [options.tag_columns, options.data_columns, options.results_column]
+        taken = set(map(normalize, ",".join(filter(None, named)).split(","))) - {""}
+        numbers = [i for i in numbers if taken.isdisjoint([names[i], str(i + 1)])]
         unexplained = [i for i in range(size) if kinds[i] != "empty" and i not in (text, date)]
         if numbers and (len(unexplained) > 1 or _looks_serial(rows, numbers[0], text)):
             raise InvalidInputError(
@@ -242,7 +264,7 @@ def choose_columns(
                 f'Give --count-column one of: {choices}; or "none" to count each row once'
             )
         count = numbers[0] if numbers else None
-    return Layout(text, count, date, header, first_line, size)
+    return Layout(text, count, None if undated else date, header, first_line, size)
 
 
 def _looks_serial(rows: Sequence[Cells], index: int, text: int) -> bool:

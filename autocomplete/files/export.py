@@ -1,13 +1,16 @@
 """Writing a collection's sentences."""
 
 import csv
+import json
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import TextIO
+from typing import Any, TextIO
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import SAMPLE
 from autocomplete.files.values import guard_formula, guard_tsv, kind_of, shown
+from autocomplete.model.details import NO_DETAILS
+from autocomplete.model.rows import Exported
 from autocomplete.store.records import Record
 from autocomplete.store.transaction import to_json
 
@@ -33,15 +36,26 @@ def write(records: Iterable[Record], out: TextIO, format: str) -> None:
 
 
 def _json_line(record: Record) -> str:
-    details = {
-        "learned": min(record.learned, record.count),
-        "visitors": record.visitors,
-        "pinned": record.pinned,
-        "spellings": record.spellings,
-        "used_at": record.learned and record.used_at,
-    }
-    fields = {"text": record.text, "count": record.count}
-    line = to_json(fields | {name: value for name, value in details.items() if value})
+    details = record.details or NO_DETAILS
+    exported = Exported.model_construct(
+        learned=min(record.learned, record.count),
+        visitors=record.visitors,
+        pinned=record.pinned,
+        spellings=record.spellings,
+        used_at=record.used_at if record.learned else None,
+        approved=record.approved,
+        pin_start=details.pin_start,
+        pin_end=details.pin_end,
+        tag_counts=details.tags,
+        heat=details.heat,
+        insight=record.usage,
+    )
+    fields: dict[str, Any] = {"text": record.text, "count": record.count}
+    if details.data:
+        fields["data"] = json.loads(details.data)
+    if record.results is not None:
+        fields["results"] = record.results
+    line = to_json(fields | exported.model_dump(mode="json", exclude_defaults=True))
     return (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
 
 

@@ -3,41 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
-from typing import Annotated, Any, NamedTuple, get_args
-
-from pydantic import BaseModel, Field, ValidationError
+from typing import Any, get_args
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files import delimited, documents, export, totals, values, workbook
 from autocomplete.files.columns import Cells, Format, ReadOptions, Table, filled, normalize, width
-from autocomplete.files.source import Source
-from autocomplete.model.text import EXACT, MAX_COUNT, Matching, is_blank
-from autocomplete.model.validation import describe
+from autocomplete.files.extras import Extras
+from autocomplete.files.source import Source, open_source
+from autocomplete.model.rows import Row
+from autocomplete.model.text import EXACT, Matching, is_blank
 
 _BAD_ROWS_NAMED = 10
 _MAX_SUSPECTS = 20
-
-_Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
-
-
-class Details(BaseModel):
-    """What our JSON Lines export holds beside the text and the count."""
-
-    learned: _Count = 0
-    visitors: _Count = 0
-    pinned: bool = False
-    spellings: Annotated[dict[str, _Count], Field(max_length=8)] | None = None
-    used_at: Annotated[int, Field(ge=0, le=2**37)] | None = None
-
-
-class Found(NamedTuple):
-    text: str
-    times: int
-    details: Details | None = None
-    date: datetime | None = None
-    guarded: bool = False
-    """Its writer marked it as a text, so it is no report's label."""
 
 
 def _open_table(source: Source, options: ReadOptions) -> Table:
@@ -64,9 +41,7 @@ def _open_table(source: Source, options: ReadOptions) -> Table:
 class Reader:
     """Iterate once. `notes`, `skipped` and `columns` are complete afterwards."""
 
-    def __init__(
-        self, source: Source, matching: Matching, options: ReadOptions, *, dated: bool = False
-    ) -> None:
+    def __init__(self, source: Source, matching: Matching, options: ReadOptions) -> None:
         self.notes: list[str] = []
         self.skipped: Counter[str] = Counter()
         self.columns = ""
@@ -74,23 +49,24 @@ class Reader:
         self._source = source
         self._matching = matching
         self._options = options
-        self._dated = dated
 
-    def __iter__(self) -> Iterator[Found]:
+    def __iter__(self) -> Iterator[Row]:
         try:
             table = _open_table(self._source, self._options)
             self.notes.append(f"Read as {table.description}: {table.layout.describe()}.")
             sheet = (self._options.sheet or "").casefold()
             self.columns = f"{sheet} {table.layout.text} {table.layout.count}"
+            self._extras = Extras(table.layout, self._options, self._matching)
             yield from self._without_totals(table)
+            self.notes += self._extras.notes()
         except InvalidInputError as error:
             message, name = str(error).rstrip("."), self._source.name
             named = message if message.startswith(f"{name}, line") else f"{name}: {message}"
             raise InvalidInputError(named + ".") from None
         self.skipped = +self.skipped
 
-    def _without_totals(self, table: Table) -> Iterator[Found]:
-        suspects: list[tuple[totals.Suspect, Found]] = []
+    def _without_totals(self, table: Table) -> Iterator[Row]:
+        suspects: list[tuple[totals.Suspect, Row]] = []
         rows = total = previous = 0
         # Neither a raw log nor our own export has totals.
         report = table.layout.count is not None and not self._is_ours()
@@ -117,10 +93,10 @@ class Reader:
     def _is_ours(self) -> bool:
         return any(map(self._source.starts_with, export.SIGNATURES))
 
-    def _sentences(self, table: Table) -> Iterator[Found]:
+    def _sentences(self, table: Table) -> Iterator[Row]:
         layout, clean = table.layout, self._matching.clean
         text_at, count_at, size = layout.text, layout.count, layout.width
-        dated = self._dated and layout.date is not None
+        is_simple = self._extras.is_idle and count_at is not None
         for number, cells in table.rows:
             try:
                 if isinstance(cells, InvalidInputError):
@@ -130,18 +106,13 @@ class Reader:
                     self.skipped["a title or preamble"] += not header and bool(filled(cells))
                     continue
                 # The usual row of a large file: plain digits and plain text.
-                if (
-                    len(cells) == size
-                    and count_at is not None
-                    and type(cells) is list
-                    and not dated
-                ):
-                    text, count = cells[text_at], cells[count_at]
+                if is_simple and len(cells) == size and type(cells) is list:
+                    text, count = cells[text_at], cells[count_at or 0]
                     plain = type(text) is str and text[:1].isalnum() and type(count) is str
                     if plain and count.isdecimal() and len(count) < 16 and (count := int(count)):
-                        yield Found(clean(text), count)
+                        yield Row(clean(text), count)
                         continue
-                found = self._read_row(table, cells, dated)
+                found = self._read_row(table, cells)
                 if isinstance(found, str):
                     self.skipped[found] += 1
                 else:
@@ -149,7 +120,7 @@ class Reader:
             except InvalidInputError as error:
                 self._bad_row(number, str(error))
 
-    def _read_row(self, table: Table, cells: Cells, dated: bool) -> Found | str:
+    def _read_row(self, table: Table, cells: Cells) -> Row | str:
         """The sentence, or the reason to skip the row."""
         layout = table.layout
 
@@ -175,28 +146,15 @@ class Reader:
         count = (
             1 if layout.count is None else values.read_count(cell(layout.count), table.delimiter)
         )
-        text = self._matching.clean(text)
-        details = self._details(fields, text, count) if fields and "text" in fields else None
-        if not count and not (details and details.pinned):
+        row = Row(self._matching.clean(text), count, guarded=guarded)
+        if fields and (exported := self._extras.exported(row, fields)):
+            row = row._replace(exported=exported)
+        if not count and not (row.exported and row.exported.pinned):
             return "a count of zero"
-        date = values.read_date(cell(layout.date)) if dated else None
-        return Found(text, count, details, date, guarded)
-
-    def _details(self, fields: dict[str, Any], text: str, count: int) -> Details | None:
-        if not fields.keys() & {"learned", "pinned", "spellings"}:
-            return None
-        try:
-            details = Details.model_validate(fields)
-        except ValidationError as error:
-            raise InvalidInputError(describe(error, Details.model_fields, "key")) from None
-        key, clean = self._matching.key, self._matching.clean
-        if details.learned > count:
-            raise InvalidInputError('"learned" is more than the count')
-        if any(key(clean(other)) != key(text) for other in details.spellings or ()):
-            details.spellings = None  # They are sentences of their own in this collection.
-        elif details.spellings:
-            details.spellings = {clean(other): n for other, n in details.spellings.items()}
-        return details
+        if fields is None and self._extras.is_idle:
+            return row
+        named = fields or dict(zip(self._extras.names, cells, strict=False))
+        return self._extras.added_to(row, named, table.delimiter)
 
     def _bad_row(self, number: int, problem: str) -> None:
         problem = re.split(r"\. [A-Z]", problem)[0].rstrip(".")
@@ -206,3 +164,13 @@ class Reader:
         self.skipped["a bad row"] += 1
         if self.skipped["a bad row"] <= _BAD_ROWS_NAMED:
             self.notes.append(where)
+
+
+def read_results(path: str) -> dict[str, int]:
+    """By text, from a file with a column of results."""
+    with open_source(path, None) as source:
+        reader = Reader(source, EXACT, ReadOptions(count_column="none", data_columns="none"))
+        found = {row.text: row.results for row in reader if row.results is not None}
+    if not found:
+        raise InvalidInputError(f'{source.name} has no results. Name their column "results".')
+    return found

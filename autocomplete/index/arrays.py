@@ -58,15 +58,15 @@ def pack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
 
 
 class Arrays:
-    def __init__(self, buffer: Buffer) -> None:
+    def __init__(self, buffer: Buffer, start: int = 0) -> None:
         """Raises DamagedError if the header cannot be read. `verify` checks the rest."""
         self.buffer = buffer
         try:
-            magic, self._checksum, length = _START.unpack_from(buffer)
+            magic, self._checksum, length = _START.unpack_from(buffer, start)
             if magic != _MAGIC:
                 raise ValueError
-            self._base: int = _START.size + length
-            contents = json.loads(buffer[_START.size : self._base])
+            self._base: int = start + _START.size + length
+            contents = json.loads(buffer[start + _START.size : self._base])
             self.header: dict[str, Any] = contents["header"]
             self._sections = {name: _Section(*each) for name, each in contents["sections"].items()}
         except (struct.error, ValueError, LookupError, TypeError, OverflowError):
@@ -80,6 +80,10 @@ class Arrays:
     def offset(self, name: str) -> int:
         """Where the array starts in the buffer."""
         return self._base + self._sections[name].offset
+
+    def nested(self, name: str) -> "Arrays | None":
+        """Those that are packed in the array of that name, if there is one."""
+        return Arrays(self.buffer, self.offset(name)) if name in self._sections else None
 
     def array(self, name: str) -> Array:
         section = self._sections[name]

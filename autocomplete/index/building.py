@@ -33,14 +33,15 @@ class Recipe(NamedTuple):
     settings: CollectionSettings
     blocks: frozenset[Block]
     allowed: frozenset[str]
+    now: float
     header: dict[str, Any]
 
 
 def build_here(recipe: Recipe, pages: Iterable[Page]) -> bytes:
-    rules = Rules(MATCHINGS[recipe.matching], recipe.settings, recipe.blocks, recipe.allowed)
+    matching = MATCHINGS[recipe.matching]
+    rules = Rules(matching, recipe.settings, recipe.blocks, recipe.allowed, epoch=recipe.now)
     rows = (row for page in pages for row in map(FeedRow._make, json.loads(page)))
-    entries = filter(None, map(rules.entry, rows))
-    return segment.build(entries, rules, recipe.header)
+    return segment.build(rows, rules, recipe.header)
 
 
 class Child:

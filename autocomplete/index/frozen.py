@@ -12,6 +12,7 @@ from autocomplete.index.sorted_texts import FIELD, START, SortedTexts
 from autocomplete.model.sentences import Entry
 
 _FIELD = FIELD.decode()
+_RARE = "\2"
 _new_tuple = tuple.__new__
 
 
@@ -34,19 +35,24 @@ def build(name: str, entries: Sequence[Entry]) -> dict[str, Array]:
 
 def _record(entry: Entry) -> bytes:
     """A field is left empty if it is what one would expect."""
-    key = "" if entry.key == entry.folded else entry.key
-    text = "" if entry.text == entry.key else entry.text
-    unaligned = "" if entry.aligned else "~"
-    times = "" if entry.times == -entry.rank else str(entry.times)
-    return _FIELD.join([entry.folded, key, text, unaligned, times, str(entry.rank)]).encode()
+    rank, folded, key, text, times, aligned, tags, data = entry
+    rare = ""
+    if tags or data or times != -rank or not aligned:
+        rare = _RARE.join(
+            ["" if aligned else "~", "" if times == -rank else str(times), tags, data]
+        )
+    key, text = "" if key == folded else key, "" if text == key else text
+    return f"{folded}{_FIELD}{key}{_FIELD}{text}{_FIELD}{rare}{_FIELD}{rank}".encode()
 
 
 def _entry(record: bytes) -> Entry:
-    folded, key, text, unaligned, times, digits = record.decode().split(_FIELD)
+    folded, key, text, rare, digits = record.decode().split(_FIELD)
     key, rank = key or folded, int(digits)
-    count = int(times) if times else -rank
-    # As Entry(...) would, in a third of the time. This is the inner loop of a look-up.
-    return _new_tuple(Entry, (rank, folded, key, text or key, count, not unaligned))
+    if not rare:
+        # As Entry(...) would, in a third of the time. This is the inner loop of a look-up.
+        return _new_tuple(Entry, (rank, folded, key, text or key, -rank, True, "", ""))
+    unaligned, times, tags, data = rare.split(_RARE)
+    return Entry(rank, folded, key, text or key, int(times or -rank), not unaligned, tags, data)
 
 
 def _rank(record: bytes) -> int:

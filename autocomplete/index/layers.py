@@ -75,7 +75,7 @@ class Layers:
                 return runs[0][:limit]
             for run in heapq.nsmallest(limit, runs):
                 found += run[:limit]
-            return list(islice(_distinct(sorted(found)), limit))
+            return list(islice(distinct(sorted(found)), limit))
         return found
 
     def ranked(self, prefix: str, limit: int | None = None) -> Iterator[Entry]:
@@ -90,7 +90,7 @@ class Layers:
         """Frozen ids and lists from an overlay, each best first, as one stream."""
         masks, entry = self._masks, self.frozen.entry
         frozen = (entry(id_) for id_ in ids if masks.get(id_, version + 1) > version)
-        return _distinct(heapq.merge(frozen, *runs)) if runs else frozen
+        return distinct(heapq.merge(frozen, *runs)) if runs else frozen
 
     def now(self, ids: Iterable[int]) -> Iterator[Entry]:
         """The overlay's entries, and those of the frozen ones that are not masked; in any order."""
@@ -124,7 +124,7 @@ class Layers:
         return len(better) - int(masked) + sum(other < entry for other in newer)
 
 
-def _distinct(entries: Iterable[Entry]) -> Iterator[Entry]:
+def distinct(entries: Iterable[Entry]) -> Iterator[Entry]:
     keys = set()
     for entry in entries:
         if entry.key not in keys:

@@ -1,13 +1,13 @@
 """One look-up beyond the plain prefix: which sources of matches it asks."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from autocomplete.index.effort import Effort
-from autocomplete.index.layers import Layers
+from autocomplete.index.parts import Parts
 from autocomplete.index.pool import Match, Pool, Source
 from autocomplete.index.tails import Tails
-from autocomplete.index.words import Candidates, Words
+from autocomplete.index.words import Candidates
 from autocomplete.model.fitting import LEAST_FLAWS, MAX_EDITS, Pattern, Sentence
 from autocomplete.model.queries import Reading
 from autocomplete.model.ranking import Flaws, Order, Ranking, Stage
@@ -22,106 +22,108 @@ SURELY_MEANT = 100
 _FLAWLESS = Flaws()
 
 
-class Parts(NamedTuple):
-    """Of an index."""
-
-    sentences: Layers
-    words: Words | None
-    tails: Tails | None
-    ranking: Ranking
+class Question(NamedTuple):
+    typed: str
+    kinds: Collection[str]
+    rules: Rules
+    starting: list[Entry] | None = None
+    """The best prefix matches, if the caller has all that it can show."""
 
 
 class Lookup:
     def __init__(
         self,
-        parts: Parts,
-        rules: Rules,
-        typed: str,
-        kinds: Collection[str],
-        starting: list[Entry] | None = None,
+        question: Question,
+        scope: list[Parts],
+        ranking: Ranking,
+        is_without_results: Callable[[str], bool],
     ) -> None:
-        """`starting` are the best prefix matches, if the caller has all that it can show."""
-        self._starting_entries = starting
-        self._parts, self._rules, self._ranking = parts, rules, parts.ranking
-        self._typed = typed
-        self._literal = literal = Reading(rules.matching.fold_prefix(typed))
-        self._readings = [literal]
-        self._kinds = kinds
-        if not (literal.folded and is_short(literal.folded)):
-            self._kinds = {"prefix"}.intersection(kinds)
-        elif not rules.reader.is_literal:
-            clean = rules.matching.clean_prefix(typed)
-            self._readings += rules.reader.other_readings(clean, literal.folded)
+        """It searches each of the histories in `scope`."""
+        self._question, self._scope, self._ranking = question, scope, ranking
+        self._is_without_results = is_without_results
+        self.rules = rules = question.rules
         self.effort = Effort()
-        self._candidates: dict[Reading, Candidates] = {}
+        self._literal = literal = Reading(rules.matching.fold_prefix(question.typed))
+        self._readings = [literal]
+        self._kinds = question.kinds
+        if not (literal.folded and is_short(literal.folded)):
+            self._kinds = {"prefix"}.intersection(question.kinds)
+        elif not rules.reader.is_literal:
+            clean = rules.matching.clean_prefix(question.typed)
+            self._readings += rules.reader.other_readings(clean, literal.folded)
+        self._candidates: dict[tuple[Parts, Reading], Candidates] = {}
         self._found: dict[str, Order] = {}
 
     def matches(self) -> Pool:
         """A sentence may come more than once."""
-        pool, kinds = Pool(), self._kinds
+        pool = Pool()
         pool.add(self._exact(retyped=False))
         held = pool.best() is not None
         if len(self._readings) > 1:
             pool.add(self._exact(retyped=True))
-        if "typo" in kinds:
-            pool.add([self._fitting(self._literal, edits=1)])
-            if not held and pool.best() is None:
-                pool.add([self._fitting(self._literal, edits=MAX_EDITS)])
-        if "tail" in kinds and self._parts.tails:
-            pool.add([self._composing(self._parts.tails, held)])
+        pool.add(self._typos(edits=1))
+        if not held and pool.best() is None:
+            pool.add(self._typos(edits=MAX_EDITS))
+        if "tail" in self._kinds:
+            pool.add(self._composing(each.tails, held) for each in self._scope if each.tails)
         return pool
 
     def real_sources(self) -> list[Source]:
         """Anew, of the stored sentences that need at most one edit."""
         self._found = {}
-        typos = [self._fitting(self._literal, edits=1)] if "typo" in self._kinds else []
-        return [*self._exact(retyped=False), *typos]
+        return [*self._exact(retyped=False), *self._typos(edits=1)]
 
     def _exact(self, *, retyped: bool) -> Iterator[Source]:
+        known = self._question.starting
+        if known is not None and not retyped:
+            yield self._starting(known, self._literal)
         for reading in self._readings:
-            if reading.retyped == retyped:
-                if "prefix" in self._kinds:
-                    yield self._starting(reading)
+            for parts in self._scope if reading.retyped == retyped else ():
+                if "prefix" in self._kinds and (known is None or reading is not self._literal):
+                    yield self._starting(parts.sentences.ranked(reading.folded), reading)
                 if "word" in self._kinds:
-                    yield self._fitting(reading, edits=0)
+                    yield self._fitting(parts, reading, edits=0)
+
+    def _typos(self, edits: int) -> list[Source]:
+        scope = self._scope if "typo" in self._kinds else ()
+        return [self._fitting(parts, self._literal, edits) for parts in scope]
 
     def _least_flaws(self, reading: Reading) -> Flaws:
         if reading is self._literal:
             return _FLAWLESS
         return Flaws(edits=1) if reading.retyped else Flaws(respelled=True)
 
-    def _starting(self, reading: Reading) -> Source:
+    def _note(self, match: Match, stage: Stage) -> tuple[Order, Match]:
+        order, key = self._ranking.order(stage, match.entry, match.flaws), match.entry.key
+        self._found[key] = min(order, self._found.get(key, order))
+        return order, match
+
+    def _starting(self, entries: Iterable[Entry], reading: Reading) -> Source:
         literal, flaws = reading is self._literal, self._least_flaws(reading)
         stage = Stage.RETYPED if reading.retyped else Stage.OTHER_PREFIX
-        stage, weight = (Stage.PREFIX, 1) if literal else (stage, flaws.weight)
-        spans = [(0, len(reading.folded))]
-        entries = self._starting_entries if literal else None
-        for entry in self._parts.sentences.ranked(reading.folded) if entries is None else entries:
+        stage, spans = Stage.PREFIX if literal else stage, [(0, len(reading.folded))]
+        for entry in entries:
             if literal or reading.begins(entry):
-                order = self._found[entry.key] = self._ranking.order(stage, entry, flaws)
-                yield order, Match(entry, "prefix", flaws, spans)
-            yield self._ranking.bound(stage, entry, weight), None
+                yield self._note(Match(entry, "prefix", flaws, spans), stage)
+            yield self._ranking.bound(stage, entry, flaws), None
             if not (literal or self.effort.spend_on_entry()):
                 return
 
-    def _fitting(self, reading: Reading, edits: int) -> Source:
+    def _fitting(self, parts: Parts, reading: Reading, edits: int) -> Source:
         """Sentences that hold the typed words with just so many edits."""
         kind: MatchKind = "typo" if edits else "word"
         stage = Stage.TYPO if edits else Stage.RETYPED if reading.retyped else Stage.WORD
-        added = self._least_flaws(reading)
-        least = Flaws(edits=edits) if edits else LEAST_FLAWS if added is _FLAWLESS else added
-        ranking, weight = self._ranking, least.weight
-        yield ranking.bound(stage, self._parts.sentences.unbeaten, weight), None
-        if edits and self._parts.sentences.about_how_many(reading.folded) >= SURELY_MEANT:
+        least = Flaws(edits=edits) if edits else self._least_flaws(reading)
+        least = LEAST_FLAWS if least is _FLAWLESS else least
+        yield self._ranking.bound(stage, parts.sentences.unbeaten, least), None
+        if edits and parts.sentences.about_how_many(reading.folded) >= SURELY_MEANT:
             return
-        candidates = self._candidates_for(reading)
+        candidates = self._candidates_for(parts, reading)
         if candidates is None or edits > candidates.pattern.edits:
             return
-        pattern = candidates.pattern
-        # Without `word`, `typo` also stands in for it where only the spacing differs.
-        anywhere = "word" in self._rules.settings.matches
+        pattern, anywhere = candidates.pattern, "word" in self.rules.settings.matches
         for entry in candidates.within(edits):
-            bound = ranking.bound(stage, entry, weight)
+            bound = self._ranking.bound(stage, entry, least)
             if self._found.get(entry.key, bound) < bound:
                 continue
             yield bound, None
@@ -131,24 +133,22 @@ class Lookup:
             fit = sentence.fit(pattern, edits, anywhere=anywhere)
             if fit is None or not reading.allows(entry):
                 continue
+            # Without `word`, `typo` stands in for it where only the spacing differs.
             stands_in = not anywhere and not entry.folded.startswith(reading.folded)
             if fit.flaws.edits == edits or stands_in:
                 flaws = fit.flaws if least is LEAST_FLAWS else fit.flaws.plus(least)
-                order = ranking.order(stage, entry, flaws)
-                self._found[entry.key] = min(order, self._found.get(entry.key, order))
-                yield order, Match(entry, kind, flaws, sentence.spans(fit))
+                yield self._note(Match(entry, kind, flaws, sentence.spans(fit)), stage)
 
-    def _candidates_for(self, reading: Reading) -> Candidates | None:
-        words = self._parts.words
-        if words and reading not in self._candidates and self.effort.left > 0:
-            pattern = Pattern(reading, self._rules.languages)
+    def _candidates_for(self, parts: Parts, reading: Reading) -> Candidates | None:
+        if parts.words and (parts, reading) not in self._candidates and self.effort.left > 0:
+            pattern = Pattern(reading, self.rules.languages)
             if pattern.words and self.effort.spend_on_pattern(len(pattern.parts)):
-                self._candidates[reading] = Candidates(words, pattern, self.effort)
-        return self._candidates.get(reading)
+                self._candidates[parts, reading] = Candidates(parts.words, pattern, self.effort)
+        return self._candidates.get((parts, reading))
 
     def _composing(self, tails: Tails, held: bool) -> Source:
         """`held` says that a real sentence holds all the typed words."""
-        ranking, folded, matching = self._ranking, self._literal.folded, self._rules.matching
+        ranking, folded, matching = self._ranking, self._literal.folded, self.rules.matching
         # Nobody has searched for any of them, so all rank as one search for what was typed.
         once = Entry(rank_of(ranking.points(1, folded), pinned=False), "", "", "", 1)
         flaws = Flaws(composed=True)
@@ -158,15 +158,16 @@ class Lookup:
         if not (held or tails.knows_words(folded)):
             flaws = Flaws(composed=True, unknown_word=True)
             yield (order := ranking.order(Stage.DOUBTFUL_TAIL, once, flaws)), None
-        for text, composed in tails.composed(matching.clean_prefix(self._typed), folded):
-            if not self._rules.blocklist.find(text):
-                entry = Entry(once.rank, composed, matching.key(text), text, times=0)
+        for text, composed in tails.composed(matching.clean_prefix(self._question.typed), folded):
+            key = matching.key(text)
+            if not (self.rules.blocklist.find(text) or self._is_without_results(key)):
+                entry = Entry(once.rank, composed, key, text, times=0)
                 yield order, Match(entry, "tail", flaws, [(0, len(folded))])
                 yield order, None
 
     def _is_only_begun(self) -> bool:
         """Whether sentences start with the prefix, and in all of them its last word goes on."""
-        folded, sentences = self._literal.folded, self._parts.sentences
-        if folded[-1].isspace() or sentences.has_word(folded):
+        folded, layers = self._literal.folded, [parts.sentences for parts in self._scope]
+        if folded[-1].isspace() or any(each.has_word(folded) for each in layers):
             return False
-        return bool(self._starting_entries or sentences.best(folded, 1))
+        return bool(self._question.starting) or any(each.best(folded, 1) for each in layers)

@@ -1,22 +1,29 @@
 """A collection's visible sentences, and the suggestions that they give."""
 
-from collections.abc import Collection, Iterable, Iterator
-from itertools import chain
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice
 
-from autocomplete.index import choosing, segment
+import numpy as np
+
+from autocomplete.index import arrays as packing
+from autocomplete.index import choosing, parts, segment
 from autocomplete.index.arrays import Arrays
-from autocomplete.index.frozen import FrozenEntries
-from autocomplete.index.layers import Layers
-from autocomplete.index.lookup import Lookup, Parts
+from autocomplete.index.layers import distinct
+from autocomplete.index.lookup import Lookup, Question
+from autocomplete.index.parts import Parts
 from autocomplete.index.pool import Match
-from autocomplete.index.tails import Tails
-from autocomplete.index.words import Words
 from autocomplete.model.blocks import MAX_TELLTALES
-from autocomplete.model.sentences import Entry
+from autocomplete.model.sentences import Entry, FeedRow
 from autocomplete.model.settings import CollectionSettings, parse_settings
+from autocomplete.model.showing import Showing
 from autocomplete.model.text import Matching, highlight
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Suggestion
+
+Tags = Sequence[str]
+"""Clean ones."""
 
 
 class Index:
@@ -26,91 +33,150 @@ class Index:
         self.matching = matching
         self.settings = parse_settings(arrays.header["settings"])
         """As they were when the segment was built. Its kinds, stems and ranking are theirs."""
-        rules = Rules(matching, self.settings)
-        self.ranking = rules.ranking
-        self._sentences = sentences = Layers(FrozenEntries(arrays, "sentences"))
-        needed = segment.matchers(self.settings.matches)
-        self._parts = Parts(
-            sentences,
-            Words(arrays, sentences, rules) if Words in needed else None,
-            Tails(arrays, sentences, rules) if Tails in needed else None,
-            rules.ranking,
-        )
+        self._rules = Rules(matching, self.settings, epoch=arrays.header["epoch"])
+        self.ranking = self._rules.ranking
+        self._arrays = arrays
+        self._all = Parts(arrays, self._rules)
+        self._by_tag: dict[str, Parts] = {}  # Opened on first use.
+        self._changes_by_tag = 0
+        self._has_tails = True
+        self._without_results: dict[str, bool] = {}  # Where that differs from the segment.
 
     @classmethod
-    def of(cls, rules: Rules, entries: Iterable[Entry] = ()) -> "Index":
-        return cls(rules.matching, Arrays(segment.build(entries, rules)))
+    def of(cls, rules: Rules, rows: Iterable[FeedRow] = ()) -> "Index":
+        return cls(rules.matching, Arrays(segment.build(rows, rules)))
 
     def __len__(self) -> int:
-        return len(self._sentences)
+        return len(self._all.sentences)
 
     @property
     def frozen_size(self) -> int:
-        return len(self._sentences.frozen)
+        return len(self._all.sentences.frozen)
 
     @property
     def changes(self) -> int:
-        """About how many sentences differ from the segment."""
-        words = self._parts.words
-        return max(self._sentences.changes, len(words.recent.entries) if words else 0)
+        """About how many entries differ from the segment."""
+        return max(self._all.changes, self._changes_by_tag) + len(self._without_results)
+
+    def timed_rows(self) -> list[tuple[float, FeedRow]]:
+        """The segment's rows that must be shown anew at some time."""
+        return [(at, FeedRow._make(row)) for at, row in self._arrays.header["timed"]]
 
     def serves(self, settings: CollectionSettings) -> bool:
         """Whether it holds all that these settings need."""
-        own = self.settings
-        same = (own.ranking, own.languages) == (settings.ranking, settings.languages)
-        return same and set(segment.matchers(own.matches)) >= set(
-            segment.matchers(settings.matches)
-        )
+        needed, held = (set(parts.matchers(each.matches)) for each in (settings, self.settings))
+        return held >= needed and self.settings.ordering == settings.ordering
 
     def get(self, key: str) -> Entry | None:
-        return self._sentences.get(self.matching.fold(key), key)
+        return self._all.sentences.get(self.matching.fold(key), key)
 
-    def set(self, key: str, entry: Entry | None) -> None:
+    def set(self, key: str, showing: Showing) -> None:
+        entry, tagged = showing.entry, showing.tagged
         folded = entry.folded if entry else self.matching.fold(key)
-        old = self._sentences.replace(folded, key, entry)
-        if old != entry:
-            for matcher in filter(None, (self._parts.words, self._parts.tails)):
-                matcher.update(old, entry)
-            self._sentences.publish()
+        old = self._all.set(folded, key, entry)
+        for tag in {*old.tags.split(","), *tagged} if old and old.tags else tagged:
+            own = self._tag(tag) or self._open(tag, self._empty)
+            self._changes_by_tag -= own.changes
+            own.set(folded, key, tagged.get(tag))
+            self._changes_by_tag += own.changes
+        if self._all.tails and showing.without_results != self._is_without_results(key):
+            self._without_results[key] = showing.without_results
+
+    def _tag(self, tag: str) -> Parts | None:
+        if own := self._by_tag.get(tag):
+            return own
+        arrays = self._arrays.nested(segment.TAG + tag)
+        return self._open(tag, arrays) if arrays else None
+
+    def _open(self, tag: str, arrays: Arrays) -> Parts:
+        own = Parts(arrays, self._rules)
+        own.tails = own.tails if self._has_tails else None
+        return self._by_tag.setdefault(tag, own)
+
+    @cached_property
+    def _empty(self) -> Arrays:
+        return Arrays(packing.pack({}, parts.build([], self._rules)))
+
+    @cached_property
+    def _hashes_without_results(self) -> packing.Array:
+        return self._arrays.array("without_results")
+
+    def _is_without_results(self, key: str) -> bool:
+        hashes = self._hashes_without_results
+        if key in self._without_results or not len(hashes):
+            return self._without_results.get(key, False)
+        hashed = np.uint64(segment.hashed(key))
+        return bool(hashes.take(hashes.searchsorted(hashed), mode="clip") == hashed)
 
     def give_up_tails(self) -> None:
         """They are the one kind for which hiding a sentence takes memory."""
-        self._parts = self._parts._replace(tails=None)
+        if self._has_tails:
+            self._has_tails = False
+            for each in (self._all, *self._by_tag.values()):
+                each.tails = None
 
-    def holding(self, parts: Collection[str]) -> Iterator[Entry]:
-        """At least those sentences whose folded form holds one of the parts."""
-        frozen = self._sentences.frozen
+    def holding(self, pieces: Collection[str]) -> Iterator[Entry]:
+        """At least those sentences whose folded form holds one of the pieces."""
+        frozen = self._all.sentences.frozen
         ids: Iterable[int] = range(len(frozen))
-        if len(parts) <= MAX_TELLTALES and all(parts):
-            ids = chain.from_iterable(map(frozen.holding, parts))
-        return self._sentences.now(ids)
+        if len(pieces) <= MAX_TELLTALES and all(pieces):
+            ids = chain.from_iterable(map(frozen.holding, pieces))
+        return self._all.sentences.now(ids)
 
     def rank(self, entry: Entry, typed: str) -> int:
         """Its place among the prefix matches, from 1."""
-        return 1 + self._sentences.count_better(entry, self.matching.fold_prefix(typed))
+        return 1 + self._all.sentences.count_better(entry, self.matching.fold_prefix(typed))
 
     def suggest(
-        self, typed: str, limit: int, kinds: Collection[str], rules: Rules
+        self,
+        typed: str,
+        limit: int,
+        kinds: Collection[str],
+        rules: Rules,
+        tags: Tags = (),
+        prefer: Tags = (),
     ) -> list[Suggestion]:
         starting = None
-        if "prefix" in kinds and not rules.settings.merge_similar:
+        if "prefix" in kinds and not (prefer or rules.settings.merge_similar):
             prefix = self.matching.fold_prefix(typed)
-            starting = self._sentences.best(prefix, limit)
-            is_enough = len(starting) == limit and self.ranking.name == "count"
+            if tags:
+                starting = self._best_under(tags, prefix, limit)
+            else:
+                starting = self._all.sentences.best(prefix, limit)
+            is_enough = len(starting) == limit and self.settings.ranking == "count"
             if is_enough or (len(kinds) == 1 and rules.reader.is_literal):
+                # The plain job, without the cost of a Lookup.
                 found, whole = [], (0, len(prefix))
-                for _, folded, _, text, times, aligned in starting:
+                for _, folded, _, text, times, aligned, _, data in starting:
                     span = whole if aligned else highlight(self.matching, text, folded, *whole)
-                    found.append(Suggestion(text, times, "prefix", span, [span]))
+                    attached = json.loads(data) if data else None
+                    found.append(Suggestion(text, times, "prefix", span, [span], attached))
                 return found
-        lookup = Lookup(self._parts, rules, typed, kinds, starting)
-        return [self._suggestion(match) for match in choosing.choose(lookup, limit, rules)]
+        question = Question(typed, kinds, rules, starting)
+        return list(map(self._suggestion, self.matches(question, limit, tags, prefer)))
 
-    def matches(self, typed: str, limit: int, rules: Rules) -> list[Match]:
+    def _best_under(self, tags: Tags, prefix: str, limit: int) -> list[Entry]:
+        lists = [own.sentences.best(prefix, limit) for own in self._scope(tags)]
+        return lists[0] if len(lists) == 1 else [*islice(distinct(sorted(chain(*lists))), limit)]
+
+    def _scope(self, tags: Tags) -> list[Parts]:
+        return list(filter(None, map(self._tag, tags))) if tags else [self._all]
+
+    def matches(self, question: Question, limit: int, tags: Tags, prefer: Tags) -> list[Match]:
         """What `suggest` chooses, with the reasons."""
-        return choosing.choose(
-            Lookup(self._parts, rules, typed, rules.settings.matches), limit, rules
-        )
+
+        def lookup(under: Tags) -> Lookup:
+            return Lookup(question, self._scope(under), self.ranking, self._is_without_results)
+
+        def is_in_scope(match: Match) -> bool:
+            folded, key = match.entry.folded, match.entry.key
+            return any(own.sentences.get(folded, key) for own in self._scope(tags))
+
+        found = choosing.choose(lookup(tags), limit)
+        if not prefer:
+            return found
+        preferred = choosing.choose(lookup(prefer), limit, is_in_scope if tags else None)
+        return choosing.put_first(preferred, found, limit, question.rules)
 
     def _suggestion(self, match: Match) -> Suggestion:
         entry = match.entry
@@ -119,4 +185,5 @@ class Index:
             for span in match.spans
         ]
         count = None if match.kind == "tail" else entry.times
-        return Suggestion(entry.text, count, match.kind, spans[0], spans)
+        data = json.loads(entry.data) if entry.data else None
+        return Suggestion(entry.text, count, match.kind, spans[0], spans, data)

@@ -1,30 +1,44 @@
-"""A segment: a collection's visible sentences at one time, with what each kind of match needs."""
+"""A segment: all that a collection shows at one time."""
 
 from collections.abc import Iterable, Mapping
-from operator import attrgetter
 from typing import Any
 
-from autocomplete.index import arrays, frozen
-from autocomplete.index.matcher import Matcher
-from autocomplete.index.tails import Tails
-from autocomplete.index.words import Words
-from autocomplete.model.sentences import Entry
+import numpy as np
+import xxhash
+
+from autocomplete.index import arrays, parts
+from autocomplete.model.sentences import Entry, FeedRow
+from autocomplete.model.showing import show
 from autocomplete.model.visibility import Rules
-from autocomplete.results import MatchKind
 
-_MATCHERS: dict[MatchKind, type[Matcher]] = {"word": Words, "typo": Words, "tail": Tails}
-
-
-def matchers(kinds: Iterable[MatchKind]) -> list[type[Matcher]]:
-    return list(dict.fromkeys(_MATCHERS[kind] for kind in kinds if kind in _MATCHERS))
+TAG = "tag:"
+"""Begins the name of an array that is a small segment of its own."""
 
 
-def build(entries: Iterable[Entry], rules: Rules, header: Mapping[str, Any] | None = None) -> bytes:
-    listed, settings = list(entries), rules.settings
-    frozen.sort(listed)
-    built = frozen.build("sentences", listed)
-    for matcher in matchers(settings.matches):
-        listed.sort(key=attrgetter("rank"))
-        built |= matcher.build(listed, rules)
-    stated = settings.model_dump_json(exclude_defaults=True)
-    return arrays.pack({**(header or {}), "settings": stated}, built)
+def hashed(key: str) -> int:
+    return xxhash.xxh3_64_intdigest(key.encode())
+
+
+def build(rows: Iterable[FeedRow], rules: Rules, header: Mapping[str, Any] | None = None) -> bytes:
+    """As of the epoch of the rules' ranking."""
+    entries, timed, without_results = [], [], []
+    by_tag: dict[str, list[Entry]] = {}
+    ranking = rules.ranking
+    for row in rows:
+        entry, tagged, is_without_results, changes_at = show(row, rules, ranking, ranking.epoch)
+        if entry:
+            entries.append(entry)
+        for tag in tagged:
+            by_tag.setdefault(tag, []).append(tagged[tag])
+        if is_without_results:
+            without_results.append(hashed(row.key))  # A hidden text is never written.
+        if changes_at is not None:
+            timed.append((changes_at, row))
+    built = parts.build(entries, rules)
+    built["without_results"] = np.sort(np.array(without_results, np.uint64))
+    while by_tag:
+        tag, own = by_tag.popitem()
+        built[TAG + tag] = arrays.of_bytes(arrays.pack({}, parts.build(own, rules)))
+    settings = rules.settings.model_dump_json(exclude_defaults=True)
+    facts = {"settings": settings, "epoch": ranking.epoch, "timed": timed}
+    return arrays.pack({**(header or {}), **facts}, built)

@@ -33,12 +33,12 @@ def _text_from(start: int, entry: Entry, matching: Matching) -> str:
     ]
 
 
-def _share(sentence: Entry | None) -> int:
-    return min(sentence.times, _MAX_SHARE) or 1 if sentence else 0
+def _share(sentence: Entry | None, ranking: Ranking) -> int:
+    return min(ranking.shares(sentence), _MAX_SHARE) if sentence else 0
 
 
 def _ending(folded: str, text: str, count: int, ranking: Ranking) -> Entry:
-    rank = rank_of(ranking.points(count, folded), pinned=False)
+    rank = rank_of(ranking.points_of_shares(count, folded), pinned=False)
     return Entry(rank, folded, text, text, count, is_aligned(text, folded))
 
 
@@ -49,7 +49,7 @@ class Tails(Matcher):
     def build(entries: Sequence[Entry], rules: Rules) -> dict[str, Array]:
         counts: Counter[tuple[str, str]] = Counter()
         for sentence in entries:
-            share = _share(sentence)
+            share = _share(sentence, rules.ranking)
             for ending in _endings(sentence, rules.matching):
                 counts[ending] = counts.get(ending, 0) + share
         endings = [_ending(*ending, count, rules.ranking) for ending, count in counts.items()]
@@ -64,7 +64,8 @@ class Tails(Matcher):
 
     def update(self, old: Entry | None, new: Entry | None) -> None:
         changes: Counter[tuple[str, str]] = Counter()
-        for sentence, share in ((old, -_share(old)), (new, _share(new))):
+        ranking = self._ranking
+        for sentence, share in ((old, -_share(old, ranking)), (new, _share(new, ranking))):
             for ending in _endings(sentence, self._matching) if sentence else ():
                 changes[ending] += share
         for (folded, text), change in changes.items():

@@ -3,90 +3,122 @@
 from collections.abc import Callable
 from dataclasses import replace
 from math import prod
+from typing import NamedTuple
 
+from autocomplete.index.lookup import Question
 from autocomplete.index.pool import Match
-from autocomplete.index.search import Index
+from autocomplete.index.search import Index, Tags
 from autocomplete.live.replica import Replica
-from autocomplete.model.ranking import length_weight
-from autocomplete.model.sentences import TOP, FeedRow
+from autocomplete.model.ranking import Ranking, length_weight
+from autocomplete.model.sentences import TOP, Entry
+from autocomplete.model.showing import show
 from autocomplete.model.twins import Wording
-from autocomplete.model.visibility import Rules, unmet_threshold
+from autocomplete.model.visibility import Counted, Rules, unmet_threshold
 from autocomplete.results import Explanation, Score, Sentence
 from autocomplete.store.records import Record
+
+
+class Asked(NamedTuple):
+    prefix: str | None
+    tags: Tags
+    prefer: Tags
 
 
 def explain(
     record: Record,
     sentence: Sentence | None,
-    prefix: str,
+    asked: Asked,
     rules: Rules,
     borrow: Callable[[], Replica],
+    now: float,
 ) -> Explanation:
     """`borrow` is called only if the index has something to say, as it may have to be built."""
-    start, settings = rules.matching.fold_prefix(prefix), rules.settings
-    hidden = _why_hidden(record, rules)
+    prefix, settings = record.text if asked.prefix is None else asked.prefix, rules.settings
+    start, hidden = rules.matching.fold_prefix(prefix), _why_hidden(record, rules, asked.tags, now)
     result = Explanation(record.text, sentence, prefix, None, hidden or "")
     if hidden and not (settings.enabled and "tail" in settings.matches):
         return result
     replica = borrow()
-    index, shown = replica.index, replica.index.matches(prefix, TOP, replica.rules)
+    replica.keep_time()
+    index, question = replica.index, Question(prefix, settings.matches, replica.rules)
+    shown = index.matches(question, TOP, asked.tags, asked.prefer)
     place = next((at for at, match in enumerate(shown, 1) if match.entry.key == record.key), None)
+    if place:
+        found = shown[place - 1]
+        score = _score(found, rules, index.ranking, start, now)
+        result = replace(result, match=found.kind, place=place, score=score)
     if hidden:
-        if place is None:
-            return result
-        reason = "Suggested as a tail: it is composed of what was typed and a known ending."
-        score = _score(shown[place - 1], rules, start)
-        return replace(result, reason=reason, match="tail", place=place, score=score)
+        return replace(result, reason=_AS_A_TAIL) if result.match == "tail" else result
+    row = record.to_feed_row()
     # The replica may be a commit further on, and must not count the sentence itself.
-    row = FeedRow._make(getattr(record, part) for part in FeedRow._fields)
-    entry = index.get(record.key) or rules.entry(row, index.ranking)
+    entry = index.get(record.key) or show(row, rules, index.ranking, now).entry
     assert entry
-    found = (
-        [shown[place - 1]] if place else Index.of(rules, [entry]).matches(prefix, 1, replica.rules)
-    )
-    rank = index.rank(entry, prefix) if entry.folded.startswith(start) else None
-    if not found or found[0].entry.key != record.key:
-        loosely = settings.matches != ["prefix"]
-        fault = "no kind of match finds it for" if loosely else "it does not start with"
-        return replace(result, rank=rank, reason=f"Visible, but {fault} this prefix.")
-    reason = _why_shown(record, rules)
-    if settings.merge_similar and not place:
-        wording = Wording(entry, rules.languages)
-        for other in shown:
-            if wording.is_twin_of(Wording(other.entry, rules.languages)):
-                reason = f'Merged with "{other.entry.text}", which is shown in its place.'
-                break
-    match, score = found[0].kind, _score(found[0], rules, start)
-    return replace(result, rank=rank, reason=reason, match=match, place=place, score=score)
+    if entry.folded.startswith(start) and not asked.tags:
+        result = replace(result, rank=index.rank(entry, prefix))
+    if place:
+        return replace(result, reason=_why_shown(record, rules, now))
+    alone = Index.of(Rules(rules.matching, settings, epoch=now), [row])
+    matches = alone.matches(question, 1, asked.tags, ())
+    if not matches or matches[0].entry.key != record.key:
+        plain = settings.matches == ["prefix"]
+        fault = "it does not start with" if plain else "no kind of match finds it for"
+        return replace(result, reason=f"Visible, but {fault} this prefix.")
+    reason = _merged_with(entry, shown, rules) or _why_shown(record, rules, now)
+    score = _score(matches[0], rules, alone.ranking, start, now)
+    return replace(result, reason=reason, match=matches[0].kind, score=score)
 
 
-def _score(match: Match, rules: Rules, typed: str) -> Score | None:
-    if rules.settings.ranking != "relevance":
-        return None
-    count, folded = (1, typed) if match.kind == "tail" else (match.entry.times, match.entry.folded)
-    weights = {"length": length_weight(folded), **match.flaws.weights()}
-    return Score(count, weights, count * prod(weights.values()))
+_AS_A_TAIL = "Suggested as a tail: it is composed of what was typed and a known ending."
 
 
-def _why_hidden(record: Record, rules: Rules) -> str | None:
+def _merged_with(entry: Entry, shown: list[Match], rules: Rules) -> str | None:
+    wording = Wording(entry, rules.languages)
+    for other in shown if rules.settings.merge_similar else ():
+        if wording.is_twin_of(Wording(other.entry, rules.languages)):
+            return f'Merged with "{other.entry.text}", which is shown in its place.'
+    return None
+
+
+def _score(match: Match, rules: Rules, ranking: Ranking, typed: str, now: float) -> Score | None:
+    entry, weights = match.entry, {}
+    count, folded = (1, typed) if match.kind == "tail" else (entry.times, entry.folded)
+    if ranking.half_life:
+        weights["age"] = min(ranking.worth(entry, now) / entry.times, 1) if entry.times else 1
+    if rules.settings.ranking == "relevance":
+        weights |= {"length": length_weight(folded), **match.flaws.weights()}
+    return Score(count, weights, count * prod(weights.values())) if weights else None
+
+
+def _why_hidden(record: Record, rules: Rules, tags: Tags, now: float) -> str | None:
     if block := rules.blocklist.find(record.text):
         return f'Hidden by the {"exact " if block.exact else ""}block "{block.text}".'
     if not record.alive:
         return "Not stored: it was never learned, or has been removed."
-    if rule := unmet_threshold(rules.settings, record):
-        has = record.learned if rule == "min_count" else record.visitors
-        return f"Hidden by {rule}: it has {has} of {getattr(rules.settings, rule)}."
-    if not rules.settings.enabled:
-        return "Not shown: the collection has enabled=false."
-    return None
+    if record.results == 0:
+        return "Hidden: the latest word is that this search finds no results."
+    if unmet := _unmet(replace(record, pinned=record.is_pinned_at(now)), rules):
+        return f"Hidden by {unmet}" + " Its pin is not in force now." * record.pinned
+    own = record.details.tags if record.details else {}
+    under = {tag: _unmet(own[tag], rules) for tag in tags if tag in own}
+    if tags and not under:
+        return "Visible, but not counted under any of these tags."
+    if under and all(under.values()):
+        return " ".join(f'Hidden under "{tag}" by {unmet}' for tag, unmet in under.items())
+    return None if rules.settings.enabled else "Not shown: the collection has enabled=false."
 
 
-def _why_shown(record: Record, rules: Rules) -> str:
-    if record.pinned:
+def _unmet(counted: Counted, rules: Rules) -> str | None:
+    if not (rule := unmet_threshold(rules.settings, counted)):
+        return None
+    has = counted.learned if rule == "min_count" else counted.visitors
+    return f"{rule}: it has {has} of {getattr(rules.settings, rule)}."
+
+
+def _why_shown(record: Record, rules: Rules, now: float) -> str:
+    if record.is_pinned_at(now):
         return "Lifted by a pin."
-    unseeded = Record(record.key, record.text, learned=record.learned, visitors=record.visitors)
-    if unmet_threshold(rules.settings, unseeded):
-        return "Visible: it is seeded, so thresholds do not apply."
-    return (
-        f"Visible, and ranked by its {'count' if rules.settings.ranking == 'count' else 'score'}."
-    )
+    if _unmet(replace(record, seeded=0, pinned=False, approved=False), rules):
+        why = "seeded" if record.seeded else "approved"
+        return f"Visible: it is {why}, so thresholds do not apply."
+    by_count = rules.settings.ranking == "count" and not rules.settings.half_life
+    return f"Visible, and ranked by its {'count' if by_count else 'score'}."

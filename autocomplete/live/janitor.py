@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from autocomplete.clock import DAY
 from autocomplete.errors import AutocompleteError
 from autocomplete.live.limits import Limits
 from autocomplete.live.segments import Segments
@@ -22,6 +23,8 @@ class Janitor:
         self._database = writer.database
         self._segments = segments
         self._limits = limits
+        self._day = 0.0
+        self._trimmed: set[str] = set()
         # Not at once: a worker that is starting may be about to use an old file.
         self._swept_at = time.monotonic()
 
@@ -54,9 +57,18 @@ class Janitor:
         if not writer.closed:
             with _contained():
                 writer.prune(head.collection, show=False)
+                self._trim_insight(head.collection)
         trim = partial(round_.trim_some, head=head)
         while self._database.write(trim, writer.any_deadline()) and not writer.closed:
             pass
+
+    def _trim_insight(self, name: str) -> None:
+        """Once a day, since it reads all of the collection."""
+        if self._day != (today := self._database.clock() // DAY):
+            self._day, self._trimmed = today, set()
+        if name not in self._trimmed:
+            self._trimmed.add(name)
+            self._writer.trim_insight(name)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The sizes and times at which the caches change their ways. Tests pass smaller ones."""
 
 from dataclasses import dataclass
+from math import inf
 
 _MINUTE = 60
 
@@ -29,6 +30,13 @@ class Limits:
     remove_seconds: float = 45 * _MINUTE
     """If nobody has done that, it is removed: it may hold a text that the database does not."""
     sweep_seconds: float = 5 * _MINUTE
+
+    def epoch_seconds(self, half_life: float | None, sentences: int) -> float:
+        """After so long, seeded counts have lost 2% on learned ones, and a new segment is due.
+
+        It is never so short that building would take much of the time.
+        """
+        return max(half_life / 32, 1 + sentences / 2000) if half_life else inf
 
     def overlay_due(self, sentences: int) -> int:
         """At this many changed sentences, a new segment is due."""

@@ -73,7 +73,7 @@ def digest(rules: Rules) -> str:
     blocks = sorted((block.text, block.exact) for block in rules.blocklist.blocks)
     settings = rules.settings
     hidden = rules.thresholds, blocks, sorted(rules.blocklist.allowed), settings.block_variants
-    held = settings.matches, settings.ranking, settings.languages
+    held = settings.matches, settings.ordering
     return _hashed((rules.matching.name, hidden, held))
 
 

@@ -6,12 +6,14 @@ from itertools import islice
 
 from sqlalchemy import ColumnElement
 
-from autocomplete.index.search import Index
+from autocomplete.clock import Clock
+from autocomplete.index.search import Index, Tags
 from autocomplete.live import origins
 from autocomplete.live.limits import Limits
 from autocomplete.live.segments import Segment
 from autocomplete.model.blocks import ANYTHING
-from autocomplete.model.sentences import Entry, FeedRow
+from autocomplete.model.sentences import FeedRow
+from autocomplete.model.showing import NOTHING, Showing, show
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Suggestion
 from autocomplete.store import feed, lists
@@ -19,7 +21,7 @@ from autocomplete.store.change import Change
 from autocomplete.store.checkpoints import Mark
 from autocomplete.store.feed import Batch
 from autocomplete.store.heads import Head
-from autocomplete.store.records import below_threshold, may_hold
+from autocomplete.store.records import HAS_TAGS_OR_PIN, below_threshold, may_hold
 from autocomplete.store.transaction import Transaction
 
 _ROWS_PER_TURN = 250  # A commit waits for the lock no longer than this many rows take.
@@ -32,7 +34,9 @@ class Replica:
     writes. Both carry absolute counts and the number of their change, and the newest wins.
     """
 
-    def __init__(self, segment: Segment, lock: threading.Lock, limits: Limits) -> None:
+    def __init__(
+        self, segment: Segment, lock: threading.Lock, limits: Limits, clock: Clock
+    ) -> None:
         self.name = segment.origin.collection
         self.origin = segment.origin
         self.stamp = segment.stamp
@@ -52,18 +56,39 @@ class Replica:
         self._adopting = False
         self._ahead: dict[str, int] = {}  # The numbers of rows applied beyond the cursor.
         self._own: dict[Mark, Mark] = {}  # Own writes beyond the cursor, each with the one before.
+        self._clock = clock
+        self._timed = {row.key: (at, row) for at, row in self.index.timed_rows()}
+        self._next_time = 0.0 if self._timed else None  # No later than any of those.
 
-    def suggest(self, typed: str, limit: int, narrowed: Collection[str] | None) -> list[Suggestion]:
+    def suggest(
+        self,
+        typed: str,
+        limit: int,
+        narrowed: Collection[str] | None,
+        tags: Tags = (),
+        prefer: Tags = (),
+    ) -> list[Suggestion]:
         self.used = True
+        if self._next_time is not None:
+            self.keep_time()
         settings = self.rules.settings
         kinds: Collection[str] = settings.matches if settings.enabled else ()
         if narrowed is not None:
             kinds = [kind for kind in kinds if kind in narrowed]
-        found = self.index.suggest(typed, limit, kinds, self.rules)
+        found = self.index.suggest(typed, limit, kinds, self.rules, tags, prefer)
         if not settings.show_counts:
             for suggestion in found:
                 suggestion.count = None
         return found
+
+    def keep_time(self) -> None:
+        """Start and end the pins that are due. That needs no database."""
+        if self._next_time is not None and (now := self._clock()) >= self._next_time:
+            with self._lock:
+                for at, row in list(self._timed.values()):
+                    if at <= now:
+                        self._set(row, self._showing(row, self.rules))
+                self._next_time = min((at for at, _ in self._timed.values()), default=None)
 
     @property
     def is_whole(self) -> bool:
@@ -81,7 +106,10 @@ class Replica:
             self._limits.rewrite_seconds, now
         ):
             return True
-        return self.index.changes >= self._limits.overlay_due(self.index.frozen_size)
+        ranking, size = self.index.ranking, self.index.frozen_size
+        if abs(now - ranking.epoch) > self._limits.epoch_seconds(ranking.half_life, size):
+            return True
+        return self.index.changes >= self._limits.overlay_due(size)
 
     def is_behind(self, newest_id: int) -> bool:
         return not self.lost and (newest_id != self.cursor.id or bool(self._own))
@@ -157,11 +185,12 @@ class Replica:
         affected: list[ColumnElement[bool]] = []
         if old.thresholds != new.thresholds:
             affected.append(below_threshold(old.settings) | below_threshold(new.settings))
+            affected.append(HAS_TAGS_OR_PIN)
         if telltales := old.blocklist.telltales(beyond=new.blocklist):
             affected.append(may_hold(tx.backend, telltales))
         for where in affected:
             pages = feed.scan(tx, self.name, FeedRow, where)
-            differing = ([row for row in rows if _differs(old, new, row)] for rows in pages)
+            differing = ([row for row in rows if self._differs(old, new, row)] for rows in pages)
             self._apply_pages(differing, lambda row: self._is_full(), again=True)
         self._adopting = False
 
@@ -174,7 +203,7 @@ class Replica:
         while keys := list(islice(blocked, _ROWS_PER_TURN)):
             with self._lock:
                 for key in keys:
-                    self._set(key, None)
+                    self._hide(key, NOTHING)
 
     def _apply_pages(
         self,
@@ -196,22 +225,34 @@ class Replica:
             applied = self._ahead.get(row.key, 0)
             if row.revision < applied or (row.revision == applied and not again):
                 continue
-            entry = self.rules.entry(row, self.index.ranking)
-            if entry and may_wait(row):
+            showing = self._showing(row, self.rules)
+            if showing.entry and may_wait(row):
                 self.lacking = True
                 continue
             if row.revision > self.cursor.number:
                 self._ahead[row.key] = row.revision
-            self._set(row.key, entry)
+            self._set(row, showing)
 
-    def _set(self, key: str, entry: Entry | None) -> None:
-        has_tails = "tail" in self.index.settings.matches
-        if entry is None and has_tails and self._is_full() and self.index.get(key):
+    def _showing(self, row: FeedRow, rules: Rules, now: float | None = None) -> Showing:
+        return show(row, rules, self.index.ranking, now or self._clock())
+
+    def _differs(self, old: Rules, new: Rules, row: FeedRow) -> bool:
+        now = self._clock()
+        return self._showing(row, old, now) != self._showing(row, new, now)
+
+    def _set(self, row: FeedRow, showing: Showing) -> None:
+        if showing.changes_at is not None:
+            self._timed[row.key] = showing.changes_at, row
+            self._next_time = 0
+        elif self._timed:
+            self._timed.pop(row.key, None)
+        if showing.entry:
+            self.index.set(row.key, showing)
+        else:
+            self._hide(row.key, showing)
+
+    def _hide(self, key: str, showing: Showing) -> None:
+        if "tail" in self.index.settings.matches and self._is_full() and self.index.get(key):
             self.index.give_up_tails()
             self.lacking = True
-        self.index.set(key, entry)
-
-
-def _differs(old: Rules, new: Rules, row: FeedRow) -> bool:
-    text = row.text or row.key
-    return old.hidden_by(text, row) != new.hidden_by(text, row)
+        self.index.set(key, showing)

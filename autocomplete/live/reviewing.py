@@ -1,23 +1,40 @@
 """An admin's questions, answered from the database so that hidden sentences are included."""
 
+import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, date, datetime
 from functools import partial
 from heapq import nsmallest
 from typing import get_args
 
 from cachetools import LRUCache
 
+from autocomplete.clock import DAY
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
-from autocomplete.live.explaining import explain
+from autocomplete.live.explaining import Asked, explain
 from autocomplete.live.registry import Registry
-from autocomplete.model.sentences import Entry, FeedRow
+from autocomplete.model.details import NO_DETAILS
+from autocomplete.model.sentences import Entry, FeedRow, count_of
+from autocomplete.model.showing import show
 from autocomplete.model.text import MAX_COUNT
+from autocomplete.model.usage import DAYS_KEPT
 from autocomplete.model.visibility import Rules
-from autocomplete.results import Block, Blocked, Explanation, Order, Sentence, SentencePage, Stats
-from autocomplete.store import blocked, days, feed, heads, listing, lists, schema, totals
+from autocomplete.results import (
+    Block,
+    Blocked,
+    Explanation,
+    Insight,
+    Only,
+    Order,
+    Searched,
+    Sentence,
+    SentencePage,
+    Stats,
+)
+from autocomplete.store import blocked, days, feed, heads, insight, listing, lists, schema, totals
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
 from autocomplete.store.records import ALIVE, Record, SentenceRow, may_hold
@@ -25,10 +42,12 @@ from autocomplete.store.totals import Totals
 from autocomplete.store.transaction import Transaction
 
 MAX_PAGE = 1000
+HIDDEN: list[Only] = ["waiting", "blocked", "no_results"]
 
 _CORRECTION_PATIENCE = 0.5
 _SCAN_PATIENCE = 600
 _EXAMPLES = 5
+_FIRST_DAY = date(1970, 1, 1)
 _BLOCKED_LISTS_KEPT = 16
 
 
@@ -43,35 +62,43 @@ class Reviewer:
         self._blocked_lock = threading.Lock()
 
     def page(
-        self, name: str, search: str, order: Order, hidden: bool, limit: int, offset: int
+        self,
+        name: str,
+        search: str,
+        order: Order,
+        groups: Sequence[Only] | None,
+        limit: int,
+        offset: int,
     ) -> SentencePage:
         if order not in get_args(Order):
             raise InvalidInputError('The order must be "count" or "newest".')
+        if not set(groups or ()) <= set(get_args(Only)):
+            raise InvalidInputError(f"only must be one of: {', '.join(get_args(Only))}.")
         if not (1 <= limit <= MAX_PAGE and 0 <= offset <= MAX_COUNT):
             raise InvalidInputError(f"Give a limit from 1 to {MAX_PAGE}, and an offset from 0.")
         with self._database.read() as tx:
             head = heads.one(tx, name)
             rules, sums = lists.rules(tx, head), totals.current(tx, head)
-            narrowed = None
-            if hidden:
+            narrowed = listing.Narrowed(groups, rules.settings) if groups else None
+            if narrowed and "blocked" in narrowed.groups:
                 with self._blocked_lock:
                     earlier = self._blocked.get(name)
                 found = blocked.find(tx, head, rules, earlier)
                 with self._blocked_lock:
                     self._blocked[name] = found
-                narrowed = listing.Hidden(rules.settings, found.keys)
+                narrowed = narrowed._replace(blocked=found.keys)
             records = listing.page(
                 tx,
                 name,
                 sums,
                 order=order,
                 holding=rules.matching.key(rules.matching.clean_prefix(search)),
-                hidden=narrowed,
+                narrowed=narrowed,
                 offset=offset,
                 limit=limit + 1,
             )
         self._keep(head, sums)
-        shown = [_sentence(record, rules) for record in records[:limit]]
+        shown = [_sentence(record, rules, self._database.clock()) for record in records[:limit]]
         return SentencePage(shown, offset + limit if len(records) > limit else None)
 
     def stats(self, name: str) -> Stats:
@@ -88,7 +115,21 @@ class Reviewer:
             seeded=min(sums.seeded, MAX_COUNT),
             learned=min(sums.learned, MAX_COUNT),
             commits_per_day=per_day,
+            no_results=sums.no_results,
         )
+
+    def insight(self, name: str, days: int, until: date | None, limit: int) -> Insight:
+        if type(days) is not int or not 1 <= days <= DAYS_KEPT:
+            raise InvalidInputError(f"Give 1 to {DAYS_KEPT} days: no more are kept.")
+        today = int(self._database.clock()) // DAY
+        last = today if until is None else until.toordinal() - _FIRST_DAY.toordinal()
+        if not today - DAYS_KEPT < last <= today + 1:
+            raise InvalidInputError(f"Give a last day within the past {DAYS_KEPT}.")
+        found = self.page(name, "", "count", ["no_results"], limit, 0).sentences
+        without = [Searched(each.text, each.count) for each in found]
+        with self._database.read(_SCAN_PATIENCE) as tx:
+            rules, period = lists.rules(tx, heads.one(tx, name)), range(last - days + 1, last + 1)
+            return insight.report(tx, name, rules, period, limit, without)
 
     def _keep(self, head: heads.Head, sums: Totals) -> None:
         """Totals that had to be counted. In a read-only database they are counted each time."""
@@ -121,21 +162,26 @@ class Reviewer:
         if replica and replica.is_whole:
             return replica.index.holding(parts)
         pages = feed.scan(tx, name, FeedRow, ALIVE & may_hold(tx.backend, parts))
-        return filter(None, (rules.entry(row) for rows in pages for row in rows))
+        shown = (show(row, rules, rules.ranking, tx.clock()) for rows in pages for row in rows)
+        return (each.entry for each in shown if each.entry)
 
-    def explain(self, name: str, text: str, prefix: str | None) -> Explanation:
+    def explain(self, name: str, text: str, asked: Asked) -> Explanation:
         with self._database.read() as tx:
             rules = lists.rules(tx, heads.one(tx, name))
             text = rules.matching.clean(text)
             key = rules.matching.key(text)
             rows = tx.lookup(schema.sentences, SentenceRow, name, [(key,)])
         record = Record.from_row(rows[0]) if rows else Record(key, text)
-        sentence = _sentence(record, rules) if record.alive else None
-        borrow = partial(self._registry.borrow, name)
-        return explain(record, sentence, text if prefix is None else prefix, rules, borrow)
+        now = self._database.clock()
+        sentence = _sentence(record, rules, now) if record.alive else None
+        return explain(record, sentence, asked, rules, partial(self._registry.borrow, name), now)
 
 
-def _sentence(record: Record, rules: Rules) -> Sentence:
+def _sentence(record: Record, rules: Rules, now: float) -> Sentence:
+    details = record.details or NO_DETAILS
+    start, end = (
+        at and datetime.fromtimestamp(at, UTC) for at in (details.pin_start, details.pin_end)
+    )
     return Sentence(
         text=record.text,
         count=record.count,
@@ -143,7 +189,13 @@ def _sentence(record: Record, rules: Rules) -> Sentence:
         learned=min(record.learned, MAX_COUNT),
         visitors=record.visitors,
         pinned=record.pinned,
-        hidden_by=rules.hidden_by(record.text, record),
+        hidden_by=rules.hidden_by(record.text, replace(record, pinned=record.is_pinned_at(now))),
         created_at=datetime.fromtimestamp(record.created_at, UTC),
         used_at=datetime.fromtimestamp(record.used_at, UTC),
+        tags={tag: count_of(own.seeded, own.learned) for tag, own in sorted(details.tags.items())},
+        data=json.loads(details.data) if details.data else None,
+        results=record.results,
+        approved=record.approved,
+        pin_start=start or None,
+        pin_end=end or None,
     )

@@ -97,6 +97,12 @@ class Segments:
         if objection := origin.objection(head, rules):
             self.refuse(name, objection)
             return None
+        due = self._limits.epoch_seconds(
+            rules.settings.half_life, len(arrays.array("sentences.ids"))
+        )
+        if origin.is_older_than(4 * due, self._database.clock()):
+            self.refuse(name, "is too old for half_life_days")
+            return None
         return Segment(arrays, origin, head, rules, stamp)
 
     def refuse(self, name: str, reason: str) -> None:
@@ -116,7 +122,7 @@ class Segments:
                 origin = Origin.of(head, rules, tx.now())
                 header = {"origin": origin._asdict()}
                 blocks, allowed = rules.blocklist.blocks, rules.blocklist.allowed
-                recipe = Recipe(head.matching, rules.settings, blocks, allowed, header)
+                recipe = Recipe(head.matching, rules.settings, blocks, allowed, tx.clock(), header)
                 large = feed.has_rows(tx, name, limits.file_rows)
                 huge = large and feed.has_rows(tx, name, limits.child_rows)
                 child = self._start_child(recipe, stack) if huge else None

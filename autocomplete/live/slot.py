@@ -153,7 +153,7 @@ class Slot:
         return taken
 
     def _install(self, segment: Segment, *, only_if_whole: bool = False) -> bool:
-        replica = self._incoming = Replica(segment, self._lock, self._limits)
+        replica = self._incoming = Replica(segment, self._lock, self._limits, self._database.clock)
         try:
             if segment.stamp:  # The long part, while the old replica goes on following.
                 self._catch_up(replica)

@@ -6,13 +6,18 @@ from typing import TypeVar
 
 from autocomplete.errors import AutocompleteError
 from autocomplete.live.registry import Registry
-from autocomplete.store import catalog, heads, pruning
+from autocomplete.model.details import parse_details
+from autocomplete.model.sentences import FeedRow
+from autocomplete.store import catalog, edits, feed, heads, insight, pruning, tags
 from autocomplete.store.change import Change
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
+from autocomplete.store.records import HAS_TAGS
 from autocomplete.store.transaction import CHUNK, Transaction
 
 T = TypeVar("T")
+
+_SCAN_PATIENCE = 600
 
 
 class Writer:
@@ -78,6 +83,30 @@ class Writer:
         """Remove the rows of a dropped collection."""
         while self.database.write(partial(catalog.sweep_some, name=collection), self._deadline()):
             pass
+
+    def drop_tag(self, collection: str, tag: str) -> bool:
+        """The tag goes first, so that the public can add no more to it."""
+        existed = self.change(collection, partial(tags.remove, tag=tag))
+        with self.database.read(_SCAN_PATIENCE) as tx:
+            keys = [
+                row.key
+                for rows in feed.scan(tx, collection, FeedRow, HAS_TAGS)
+                for row in rows
+                if tag in parse_details(row.details).tags
+            ]
+        for start in range(0, len(keys), CHUNK):
+            step = partial(edits.untag, keys=keys[start : start + CHUNK], tag=tag)
+            self.change_in_steps(collection, step, show=False)
+        self.show(collection)
+        return existed
+
+    def trim_insight(self, collection: str) -> None:
+        keys = [""]
+        while keys and not self.closed:
+            with self.database.read(_SCAN_PATIENCE) as tx:
+                keys = insight.expired(tx, collection, after=keys[-1])
+            if keys:
+                self.change(collection, partial(insight.trim, keys=keys), show=False)
 
     def prune(self, collection: str, *, show: bool = True) -> int:
         """Apply `retention_days` and `max_sentences`. Returns how many sentences went.

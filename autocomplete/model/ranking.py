@@ -2,10 +2,11 @@
 
 from enum import IntEnum, auto
 from functools import cache
-from math import prod
-from typing import Literal, NamedTuple, Protocol
+from math import inf, log2, prod
+from typing import Literal, NamedTuple
 
-from autocomplete.model.sentences import Entry, points_in
+from autocomplete.model.fading import Heat, Life, heat_of, level_of_sum
+from autocomplete.model.sentences import Entry, count_of, points_in
 from autocomplete.model.text import MAX_COUNT
 
 RankingName = Literal["count", "relevance"]
@@ -67,54 +68,83 @@ class Stage(IntEnum):
     DOUBTFUL_TAIL = auto()
 
 
-Order = tuple[float, Stage, Entry]
+Order = tuple[int, Stage, Entry]
 """Lower is better."""
 
-
-class Ranking(Protocol):
-    name: RankingName
-
-    def points(self, count: int, folded: str) -> int:
-        """What a sentence has whatever is typed. The index is sorted by it."""
-
-    def order(self, stage: Stage, entry: Entry, flaws: Flaws) -> Order:
-        """Of a match."""
-
-    def bound(self, stage: Stage, entry: Entry, weight: float) -> Order:
-        """No match of this entry, or of a later one, beats it without a higher weight."""
-
-
-class _ByCount:
-    name: RankingName = "count"
-
-    def points(self, count: int, folded: str) -> int:
-        return count
-
-    def order(self, stage: Stage, entry: Entry, flaws: Flaws) -> Order:
-        return 0, stage, entry
-
-    def bound(self, stage: Stage, entry: Entry, weight: float) -> Order:
-        return 0, stage, entry
+# Where scores are no whole numbers, points are their logarithm: this many for each doubling.
+_STEP = 2**26
+_POINTS_OF_ONE = 2**52
+_SHARES_OF_ONE = 256
 
 
 def length_weight(folded: str) -> float:
     return float(max(len(folded), 1) ** -0.5)
 
 
-class _ByRelevance:
-    name: RankingName = "relevance"
-    _SCALE = 2**12  # Points are whole numbers.
+@cache
+def _penalty(flaws: Flaws) -> int:
+    return sum(round(-_STEP * log2(weight)) for weight in flaws.weights().values())
+
+
+class Ranking:
+    """A sentence's *points* do not depend on what is typed, and the index is sorted by them.
+
+    With a half-life they are as of the `epoch`, and a later use is worth more than one. So time
+    changes no order among learned sentences; only seeded counts need a new epoch now and then.
+    """
+
+    def __init__(self, name: RankingName, half_life: float | None, epoch: float) -> None:
+        self.half_life, self.epoch = half_life, epoch
+        self._by_relevance = name == "relevance"
+        self._is_plain = not (self._by_relevance or half_life)
 
     def points(self, count: int, folded: str) -> int:
-        return min(int(self._SCALE * count * length_weight(folded)), MAX_COUNT)
+        """Of a count that does not fade."""
+        return count if self._is_plain else self._points(_level(count), folded)
+
+    def points_of(
+        self, seeded: int, learned: int, heat: Heat | None, life: Life | None, folded: str
+    ) -> int:
+        if not (self.half_life and learned and life):
+            return self.points(count_of(seeded, learned), folded)
+        level = heat_of(learned, heat, life, self.half_life).level(self.epoch, self.half_life)
+        return self._points(level_of_sum(_level(seeded), level), folded)
+
+    def _points(self, level: float, folded: str) -> int:
+        if level == -inf:
+            return 0
+        level += log2(length_weight(folded)) if self._by_relevance else 0
+        return min(max(_POINTS_OF_ONE + round(_STEP * level), 1), MAX_COUNT)
+
+    def worth(self, entry: Entry, now: float | None = None) -> float:
+        """Its count, as far as that has not faded; by default at the epoch."""
+        if not self.half_life:
+            return entry.times
+        level = (points_in(entry.rank) - _POINTS_OF_ONE) / _STEP
+        level -= 0 if now is None else (now - self.epoch) / self.half_life
+        worth = float(2 ** min(level, log2(MAX_COUNT)))
+        return worth / length_weight(entry.folded) if self._by_relevance else worth
+
+    def shares(self, entry: Entry) -> int:
+        """Its worth as a whole number from 1, so that sums can be taken back exactly."""
+        return max(round(self.worth(entry) * (_SHARES_OF_ONE if self.half_life else 1)), 1)
+
+    def points_of_shares(self, shares: int, folded: str) -> int:
+        if not self.half_life:
+            return self.points(shares, folded)
+        return self._points(_level(shares) - _level(_SHARES_OF_ONE), folded)
 
     def order(self, stage: Stage, entry: Entry, flaws: Flaws) -> Order:
-        """A pin does not lift what may not have been meant at all."""
+        """Of a match. Under `relevance`, a pin does not lift what may not have been meant."""
+        if not self._by_relevance:
+            return 0, stage, entry
         rank = -points_in(entry.rank) if flaws.edits else entry.rank
-        return rank * flaws.weight, stage, entry
+        return rank + _penalty(flaws), stage, entry
 
-    def bound(self, stage: Stage, entry: Entry, weight: float) -> Order:
-        return entry.rank * weight, stage, entry
+    def bound(self, stage: Stage, entry: Entry, least: Flaws) -> Order:
+        """No match of this entry, or of a later one, beats it with at least these flaws."""
+        return entry.rank + _penalty(least) if self._by_relevance else 0, stage, entry
 
 
-RANKINGS: dict[RankingName, Ranking] = {"count": _ByCount(), "relevance": _ByRelevance()}
+def _level(count: int) -> float:
+    return log2(count) if count else -inf

@@ -21,6 +21,12 @@ class FeedRow(NamedTuple):
     visitors: int
     pinned: bool
     revision: int
+    created_at: int = 0
+    used_at: int = 0
+    approved: bool | None = None
+    results: int | None = None
+    details: str | None = None
+    """See details.py."""
 
 
 class Entry(NamedTuple):
@@ -33,6 +39,9 @@ class Entry(NamedTuple):
     times: int
     aligned: bool = False
     """See `text.is_aligned`. It spares a look-up the work of finding its highlight."""
+    tags: str = ""
+    """Those that it is shown under, with commas."""
+    data: str = ""
 
 
 def count_of(seeded: int, learned: int) -> int:

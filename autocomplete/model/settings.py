@@ -7,6 +7,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
+from autocomplete.clock import DAY
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.languages import CODES
 from autocomplete.model.ranking import RankingName
@@ -48,6 +49,10 @@ class CollectionSettings(BaseModel):
         Field([], description="ISO 639-1 codes, for stems, spellings and keyboards.", max_length=16)
     )
     block_variants: bool = Field(False, description="Blocks also hide plurals and disguises.")
+    half_life_days: Annotated[_Days | None, BeforeValidator(_off_to_none)] = Field(
+        None, description="Days after which a use counts half as much for ranking."
+    )
+    insight: bool = Field(False, description="Report on all commits, not only those with typed.")
     min_count: _Threshold = Field(1, description="Commits before a learned sentence shows.")
     min_visitors: _Threshold = Field(1, description="Visitors before a learned sentence shows.")
     max_per_visitor: Annotated[_Threshold | None, BeforeValidator(_off_to_none)] = Field(
@@ -80,6 +85,16 @@ class CollectionSettings(BaseModel):
     @property
     def tracks_visitors(self) -> bool:
         return self.min_visitors > 1 or self.max_per_visitor is not None
+
+    @property
+    def half_life(self) -> float | None:
+        """In seconds."""
+        return self.half_life_days and self.half_life_days * DAY
+
+    @property
+    def ordering(self) -> tuple[object, ...]:
+        """Those that an index is sorted and stemmed by."""
+        return self.ranking, self.half_life_days, self.languages
 
     def changed(self, changes: Mapping[str, Any]) -> "CollectionSettings":
         """A copy with the changes. None gives a setting its default."""

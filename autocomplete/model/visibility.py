@@ -7,11 +7,10 @@ from typing import Literal, Protocol
 from autocomplete.model.blocks import Blocklist
 from autocomplete.model.languages import languages
 from autocomplete.model.queries import Reader
-from autocomplete.model.ranking import RANKINGS, Ranking
-from autocomplete.model.sentences import Entry, FeedRow, count_of, rank_of
+from autocomplete.model.ranking import Ranking
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.text import Matching, is_aligned
-from autocomplete.results import Block
+from autocomplete.model.text import Matching
+from autocomplete.results import Block, HiddenBy
 
 Threshold = Literal["min_count", "min_visitors"]
 
@@ -25,11 +24,18 @@ class Counted(Protocol):
     def visitors(self) -> int: ...
     @property
     def pinned(self) -> bool: ...
+    @property
+    def approved(self) -> bool | None: ...
+
+
+class Stored(Counted, Protocol):
+    @property
+    def results(self) -> int | None: ...
 
 
 def unmet_threshold(settings: CollectionSettings, sentence: Counted) -> Threshold | None:
     """A sentence without any count is below `min_count`. `store.records` says the same in SQL."""
-    if sentence.seeded or sentence.pinned:
+    if sentence.seeded or sentence.pinned or (sentence.approved and sentence.learned):
         return None
     if sentence.learned < settings.min_count:
         return "min_count"
@@ -46,11 +52,12 @@ class Rules:
         blocks: Iterable[Block] = (),
         allowed: Iterable[str] = (),
         synonyms: Iterable[Sequence[str]] = (),
+        epoch: float = 0,
     ) -> None:
         self.matching = matching
         self.settings = settings
         self.languages = languages(*settings.languages)
-        self.ranking = RANKINGS[settings.ranking]
+        self.ranking = Ranking(settings.ranking, settings.half_life, epoch)
         variants = self.languages if settings.block_variants else None
         self.blocklist = Blocklist(matching, blocks, allowed, variants)
         self._synonyms = synonyms
@@ -60,21 +67,11 @@ class Rules:
         """It is slow to make, and only suggesting needs it."""
         return Reader(self.matching, self.languages, self._synonyms)
 
-    def hidden_by(self, text: str, sentence: Counted) -> Literal["block"] | Threshold | None:
-        """A pin beats the thresholds, and a block beats a pin."""
+    def hidden_by(self, text: str, sentence: Stored) -> HiddenBy | None:
+        """A pin beats the thresholds. A block beats a pin, and so does finding nothing."""
         if self.blocklist.blocks and self.blocklist.find(text):
             return "block"
-        return unmet_threshold(self.settings, sentence)
-
-    def entry(self, row: FeedRow, ranking: Ranking | None = None) -> Entry | None:
-        """None if it is hidden or gone. An outdated index passes its own ranking."""
-        text = row.text or row.key
-        if self.hidden_by(text, row):
-            return None
-        count = count_of(row.seeded, row.learned)
-        folded = self.matching.fold(text)
-        rank = rank_of((ranking or self.ranking).points(count, folded), row.pinned)
-        return Entry(rank, folded, row.key, text, count, is_aligned(text, folded))
+        return "no_results" if sentence.results == 0 else unmet_threshold(self.settings, sentence)
 
     @property
     def thresholds(self) -> tuple[int, int]:

@@ -6,8 +6,9 @@ arguments. On a connection that autocommits, each call is a transaction of its o
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
@@ -20,16 +21,19 @@ from autocomplete.files import solr
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
-from autocomplete.model.counts import Counts, clean_counts
+from autocomplete.model.details import check_results, check_season, clean_data, clean_tags
+from autocomplete.model.rows import Row, Rows, clean_rows
 from autocomplete.model.text import listed
-from autocomplete.store import catalog, edits, heads, lists, migrate
-from autocomplete.store.change import changing
+from autocomplete.store import catalog, edits, heads, imports, lists, migrate
+from autocomplete.store.change import Change, changing
 from autocomplete.store.feed import new_id
+from autocomplete.store.imports import Imported
 from autocomplete.store.schema import PREFIX
 from autocomplete.store.transaction import CHUNK, Transaction, joining
 
 __all__ = [
     "allow",
+    "approve",
     "block",
     "configure",
     "create_collection",
@@ -39,7 +43,10 @@ __all__ = [
     "include_name",
     "pin",
     "seed",
+    "set_data",
+    "set_results",
     "set_synonyms",
+    "unapprove",
     "unblock",
     "unconfigure",
     "unpin",
@@ -48,7 +55,8 @@ __all__ = [
     "upgrade_schema",
 ]
 
-_Rows = Counts | str | os.PathLike[str]
+_Tags = str | Iterable[str] | None
+_Rows = Rows | str | os.PathLike[str]
 _Synonyms = Iterable[Iterable[str]] | str | os.PathLike[str]
 _Texts = str | Iterable[str]
 
@@ -82,16 +90,62 @@ def drop_collection(bind: Connection, collection: str) -> None:
         catalog.sweep_all(tx, collection)
 
 
-def seed(bind: Connection, rows: _Rows, collection: str = "default") -> None:
-    """Add seeded counts from a mapping, pairs of text and count, or a file's path."""
+def seed(
+    bind: Connection,
+    rows: _Rows,
+    collection: str = "default",
+    *,
+    tags: _Tags = None,
+    **options: Any,
+) -> None:
+    """Add seeded counts from a mapping, pairs of text and count, mappings, or a file's path.
+
+    Such a mapping has `text`, and any of `count`, `tags`, `data` and `results`. `tags` are added
+    to every row's. The `options` are those of `import_file` for reading a file, and `learned`.
+    """
     with _ready(bind, collection) as tx:
-        _add_seeds(tx, rows, collection, 1)
+        _in_chunks(tx, collection, _imported(tx, collection, rows, tags, options), imports.add)
 
 
-def unseed(bind: Connection, rows: _Rows, collection: str = "default") -> None:
+def unseed(
+    bind: Connection,
+    rows: _Rows,
+    collection: str = "default",
+    *,
+    tags: _Tags = None,
+    **options: Any,
+) -> None:
     """Take back what `seed` added. What was learned since stays."""
     with _ready(bind) as tx:
-        _add_seeds(tx, rows, collection, -1)
+        _in_chunks(
+            tx, collection, _imported(tx, collection, rows, tags, options), imports.take_back
+        )
+
+
+def set_data(
+    bind: Connection, text: str, data: dict[str, Any] | None, collection: str = "default"
+) -> None:
+    """Of a stored sentence. None removes it."""
+    with _ready(bind) as tx, changing(tx, collection) as change:
+        edits.set_data(change, {text: clean_data(data)})
+
+
+def set_results(
+    bind: Connection, results: Mapping[str, int | None], collection: str = "default"
+) -> None:
+    """Of stored sentences. None stands for unknown."""
+    with _ready(bind) as tx, changing(tx, collection) as change:
+        edits.set_results(change, {text: check_results(n) for text, n in results.items()})
+
+
+def approve(bind: Connection, texts: _Texts, collection: str = "default") -> None:
+    with _ready(bind) as tx, changing(tx, collection) as change:
+        edits.set_approved(change, listed(texts), approved=True)
+
+
+def unapprove(bind: Connection, texts: _Texts, collection: str = "default") -> None:
+    with _ready(bind) as tx, changing(tx, collection) as change:
+        edits.set_approved(change, listed(texts), approved=False)
 
 
 def block(
@@ -130,13 +184,28 @@ def unset_synonyms(bind: Connection, groups: _Synonyms = (), collection: str = "
         lists.restore_synonyms(change)
 
 
-def pin(bind: Connection, texts: _Texts, collection: str = "default") -> None:
+def pin(
+    bind: Connection,
+    texts: _Texts,
+    collection: str = "default",
+    *,
+    start: datetime | None = None,
+    end: datetime | None = None,
+) -> None:
     with _ready(bind, collection) as tx, changing(tx, collection) as change:
         for text in listed(texts):
-            edits.set_pinned(change, text, True)
+            edits.set_pinned(change, text, True, *check_season(start, end))
 
 
-def unpin(bind: Connection, texts: _Texts, collection: str = "default") -> None:
+def unpin(
+    bind: Connection,
+    texts: _Texts,
+    collection: str = "default",
+    *,
+    start: datetime | None = None,
+    end: datetime | None = None,
+) -> None:
+    """The times are not read."""
     with _ready(bind) as tx, changing(tx, collection) as change:
         for text in listed(texts):
             edits.set_pinned(change, text, False)
@@ -194,14 +263,30 @@ def _ready(bind: Connection, create: str | None = None) -> Iterator[Transaction]
         yield tx
 
 
-def _add_seeds(tx: Transaction, rows: _Rows, collection: str, sign: int) -> None:
-    matching = heads.one(tx, collection).text_rules
+def _imported(
+    tx: Transaction, collection: str, rows: _Rows, tags: _Tags, given: dict[str, Any]
+) -> Iterator[Imported]:
+    matching, options, under = (
+        heads.one(tx, collection).text_rules,
+        ReadOptions.of(**given),
+        clean_tags(tags),
+    )
     with ExitStack() as stack:
         if isinstance(rows, str | os.PathLike):
-            reader = Reader(stack.enter_context(open_source(rows, None)), matching, ReadOptions())
-            counts: Iterator[tuple[str, int]] = ((row.text, row.times) for row in reader)
+            source = stack.enter_context(open_source(rows, options.encoding))
+            clean: Iterable[Row] = Reader(source, matching, options)
         else:
-            counts = clean_counts(rows, matching)
-        while chunk := list(islice(counts, CHUNK)):
-            with changing(tx, collection) as change:
-                edits.add_seeds(change, chunk, sign)
+            clean = clean_rows(rows, matching)
+        for row in clean:
+            yield Imported.of(row, matching.key(row.text), under, learned=options.learned)
+
+
+def _in_chunks(
+    tx: Transaction,
+    collection: str,
+    rows: Iterator[Imported],
+    edit: Callable[[Change, list[Imported]], object],
+) -> None:
+    while chunk := list(islice(rows, CHUNK)):
+        with changing(tx, collection) as change:
+            edit(change, chunk)

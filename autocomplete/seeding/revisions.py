@@ -7,6 +7,7 @@ So seeds can be applied and rolled back one by one, and never collide with a pac
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from alembic.operations import Operations
@@ -17,6 +18,7 @@ from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputEr
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
+from autocomplete.model.rows import Row, as_mapping
 from autocomplete.model.settings import check_name
 from autocomplete.model.text import EXACT, MAX_COUNT, is_blank
 from autocomplete.store import migrate
@@ -35,8 +37,7 @@ revision = {revision!r}
 down_revision = None
 
 COLLECTION = {collection!r}
-ROWS = {{
-{rows}}}
+ROWS = {rows}
 
 
 def upgrade() -> None:
@@ -60,19 +61,30 @@ def write(
     target = folder / f"{revision_id(name)}.py"
     if target.exists():
         raise ConflictError(f"{target} exists already. Choose another name.")
-    counts: Counter[str] = Counter()
     with open_source(path, options.encoding) as source:
         # The texts stay as they are; the collection's own rules apply when the seed does.
         reader = Reader(source, EXACT, options)
-        for row in reader:
-            counts[row.text] += 0 if is_blank(row.text) else row.times
-    rows = [f"    {text!r}: {min(n, MAX_COUNT)},\n" for text, n in (+counts).most_common()]
+        rows = _merged(row for row in reader if row.times and not is_blank(row.text))
     source_code = _TEMPLATE.format(
-        size=len(rows), revision=target.stem, collection=check_name(collection), rows="".join(rows)
+        size=len(rows), revision=target.stem, collection=check_name(collection), rows=_literal(rows)
     )
     folder.mkdir(parents=True, exist_ok=True)
     target.write_text(source_code, encoding="utf-8")
     return target, reader
+
+
+def _merged(rows: Iterable[Row]) -> list[Row]:
+    """Those that differ only in their counts, the commonest first."""
+    counts: Counter[Row] = Counter()
+    for row in rows:
+        counts[Row(row.text, 0, row.tags, row.data, row.results)] += row.times
+    return [row._replace(times=min(n, MAX_COUNT)) for row, n in counts.most_common()]
+
+
+def _literal(rows: list[Row]) -> str:
+    if all(row == Row(row.text, row.times) for row in rows):
+        return "{\n" + "".join(f"    {row.text!r}: {row.times},\n" for row in rows) + "}"
+    return "[\n" + "".join(f"    {as_mapping(row)!r},\n" for row in rows) + "]"
 
 
 def available(folder: Path) -> list[str]:

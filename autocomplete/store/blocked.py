@@ -13,7 +13,7 @@ from autocomplete.store.transaction import Transaction
 
 
 class Blocked(NamedTuple):
-    """The sentences that a block hides and no threshold does, as of a mark."""
+    """The sentences that a block hides and nothing else does, as of a mark."""
 
     policy: int
     mark: Mark
@@ -34,8 +34,7 @@ def find(tx: Transaction, head: Head, rules: Rules, earlier: Blocked | None) -> 
     for rows in pages:
         for row in rows:
             keys.discard(row.key)
-            if not unmet_threshold(rules.settings, row) and rules.blocklist.find(
-                row.text or row.key
-            ):
+            otherwise_shown = row.results != 0 and not unmet_threshold(rules.settings, row)
+            if otherwise_shown and rules.blocklist.find(row.text or row.key):
                 keys.add(row.key)
     return Blocked(head.policy, head.mark, frozenset(keys))

@@ -13,7 +13,7 @@ from autocomplete.model.text import Matching
 from autocomplete.store import heads, schema, totals
 from autocomplete.store.checkpoints import Mark
 from autocomplete.store.feed import Batch, new_id
-from autocomplete.store.records import Record, SentenceRow
+from autocomplete.store.records import PLAIN_COLUMNS, Fading, Record, SentenceRow, feed_row
 from autocomplete.store.schedule import Schedule
 from autocomplete.store.schema import batches, collections, in_collection
 from autocomplete.store.totals import Totals
@@ -62,7 +62,8 @@ class Change:
         self.collection = head.collection
         self.mark = head.mark
         self.policy = head.policy
-        self.now = tx.now()
+        self.moment = tx.clock()
+        self.now = int(self.moment)
         self.tidy_at = head.tidy_at
         self.commits = 0
         self._totals = totals.stored(head, head.revision - 1)
@@ -70,6 +71,7 @@ class Change:
         """Of the change before this one. Where its id is not known, it equals no mark."""
         self._records: dict[str, Record] = {}
         self._rows: list[SentenceRow] = []
+        self._were_plain = True
 
     @cached_property
     def matching(self) -> Matching:
@@ -78,6 +80,10 @@ class Change:
     @cached_property
     def settings(self) -> CollectionSettings:
         return self.head.parsed_settings
+
+    @property
+    def fading(self) -> Fading:
+        return Fading(self.settings.half_life, self.moment)
 
     @property
     def batch(self) -> Batch:
@@ -89,6 +95,7 @@ class Change:
         wanted = [(key,) for key in missing]
         rows = self.tx.lookup(schema.sentences, SentenceRow, self.collection, wanted)
         self._totals.add(rows, self.settings, sign=-1)
+        self._were_plain &= all(row.is_plain for row in rows)
         self._records |= missing | {row.key: Record.from_row(row) for row in rows}
         return self._records
 
@@ -115,12 +122,7 @@ class Change:
             self._totals = Totals(since=self.mark.number)
 
     def feed_rows(self) -> list[FeedRow]:
-        return [
-            FeedRow(
-                row.key, row.text, row.seeded, row.learned, row.visitors, row.pinned, row.revision
-            )
-            for row in self._rows
-        ]
+        return list(map(feed_row, self._rows))
 
     def follows(self, earlier: "Change") -> bool | None:
         """Whether the earlier try was committed; None if its record has been trimmed since."""
@@ -136,7 +138,10 @@ class Change:
                 record.created_at = record.created_at or self.now
                 record.used_at = record.used_at or self.now
                 self._rows.append(record.to_row())
-        self.tx.upsert(schema.sentences, self.collection, self._rows)
+        plain = self._were_plain and all(row.is_plain for row in self._rows)
+        self.tx.upsert(
+            schema.sentences, self.collection, self._rows, PLAIN_COLUMNS if plain else None
+        )
         self.tx.upsert(batches, self.collection, [self.batch])
         self._totals.number, self._totals.id = self.mark
         capped = False

@@ -5,38 +5,26 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from autocomplete.clock import DAY
-from autocomplete.errors import AutocompleteError, ConflictError, SchemaError
-from autocomplete.model.personal import holds_personal_data
+from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputError, SchemaError
+from autocomplete.model.uses import Use
 from autocomplete.results import Committed
-from autocomplete.store import heads, schema
+from autocomplete.store import counting, heads, schema, tags
 from autocomplete.store.change import Change
+from autocomplete.store.counting import CleanUse
 from autocomplete.store.records import Record, SentenceRow
 from autocomplete.store.transaction import Transaction, to_json
-from autocomplete.store.visits import VisitKey, VisitRow, Visits, visitor_hash
+from autocomplete.store.visits import VisitRow, Visits
 
 IDEMPOTENCY_SECONDS = DAY
-
-
-class Use(NamedTuple):
-    text: str
-    times: int = 1
-    visitor: str | None = None
 
 
 class CommitRequest(NamedTuple):
     uses: Sequence[Use]
     idempotency_key: str | None = None
+    may_add_tags: bool = True
 
 
 Answer = list[Committed] | AutocompleteError
-
-
-class _Clean(NamedTuple):
-    key: str
-    text: str
-    times: int
-    visitor: str | None  # Its hash, and only where a setting needs it.
-    ignored: bool
 
 
 class _Replay(NamedTuple):
@@ -84,7 +72,8 @@ class _Lesson:
         accepted = (clean for clean in self._cleaned if isinstance(clean, list))
         uses = [use for clean in accepted for use in clean if not use.ignored]
         self.keys = dict.fromkeys(use.key for use in uses)
-        self.visits = list({VisitKey(use.key, use.visitor) for use in uses if use.visitor})
+        self.visits = list({key for use in uses for key in counting.visit_keys(change, use)})
+        self._tags = tags.Register(change, (tag for each in uses for tag in each.use.tags))
         self.replays = _Replays(change, requests)
 
     def learn(self) -> list[Answer]:
@@ -101,14 +90,23 @@ class _Lesson:
         return answers
 
     def _answer(
-        self, request: CommitRequest, uses: list[_Clean], records: dict[str, Record], visits: Visits
+        self,
+        request: CommitRequest,
+        uses: list[CleanUse],
+        records: dict[str, Record],
+        visits: Visits,
     ) -> Answer:
         counts = self.replays.earlier_counts(request)
         if isinstance(counts, ConflictError):
             return counts
         if counts is None:
+            try:
+                wanted = [tag for each in uses if not each.ignored for tag in each.use.tags]
+                self._tags.require(wanted, may_add=request.may_add_tags)
+            except InvalidInputError as error:
+                return error
             counts = [
-                0 if use.ignored else _count(self._change, visits, records[use.key], use)
+                0 if use.ignored else counting.count(self._change, visits, records[use.key], use)
                 for use in uses
             ]
             self.replays.remember(request, counts)
@@ -119,30 +117,13 @@ class _Lesson:
         return answer
 
 
-def _clean(change: Change, request: CommitRequest, secret: str) -> list[_Clean] | AutocompleteError:
-    matching, settings = change.matching, change.settings
-    clean = []
-    for use in request.uses:
-        try:
-            text = matching.clean(use.text)
-        except AutocompleteError as error:
-            return error
-        hashed = None
-        if use.visitor is not None and settings.tracks_visitors:
-            hashed = visitor_hash(change, use.visitor, secret)
-        ignored = settings.ignore_personal_data and holds_personal_data(text)
-        clean.append(_Clean(matching.key(text), text, use.times, hashed, ignored))
-    return clean
-
-
-def _count(change: Change, visits: Visits, record: Record, use: _Clean) -> int:
-    """Count the use as far as its visitor may. Returns the sentence's count."""
-    times = visits.admit(record, use.visitor, use.text, use.times) if use.visitor else use.times
-    if times:
-        record.add(use.text, learned=times)
-        record.used_at = change.now
-        change.commits += 1
-    return record.count
+def _clean(
+    change: Change, request: CommitRequest, secret: str
+) -> list[CleanUse] | InvalidInputError:
+    try:
+        return [counting.clean(change, use, secret) for use in request.uses]
+    except InvalidInputError as error:
+        return error
 
 
 class _Replays:
@@ -164,7 +145,9 @@ class _Replays:
 
     def _fingerprint(self, request: CommitRequest) -> str:
         # Without the visitor: a retry may come from another address.
-        return self._change.digest(to_json([(use.text, use.times) for use in request.uses]))
+        return self._change.digest(
+            to_json([(use.text, use.times, *use.tags) for use in request.uses])
+        )
 
     def earlier_counts(self, request: CommitRequest) -> list[int] | ConflictError | None:
         row = request.idempotency_key and self._known.get(self._tokens[request.idempotency_key])

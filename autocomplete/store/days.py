@@ -8,11 +8,10 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from autocomplete.clock import DAY
+from autocomplete.model.usage import DAYS_KEPT
 from autocomplete.store.feed import Batch
 from autocomplete.store.schema import batches, days, in_collection
 from autocomplete.store.transaction import Transaction, select_rows
-
-DAYS_KEPT = 90
 
 
 class _Day(NamedTuple):

@@ -11,13 +11,13 @@ from autocomplete.model.sentences import FeedRow
 from autocomplete.store import checkpoints
 from autocomplete.store.backends.interface import Backend
 from autocomplete.store.checkpoints import Mark
-from autocomplete.store.records import ALIVE, SentenceRow
+from autocomplete.store.records import ALIVE
 from autocomplete.store.schema import ZERO, batches, in_collection, sentences
 from autocomplete.store.transaction import Query, Transaction, select_rows
 
 PAGE = 5000
 
-R = TypeVar("R", FeedRow, SentenceRow)
+R = TypeVar("R", bound=NamedTuple)
 
 
 class Batch(NamedTuple):
@@ -71,10 +71,10 @@ _LIVE_PAGE = _page(FeedRow, ALIVE).subquery()
 def scan(
     tx: Transaction, collection: str, kind: type[R], where: ColumnElement[bool] = ALIVE
 ) -> Iterator[list[R]]:
-    """The collection's sentences in key order, a page at a time."""
+    """The collection's sentences in key order, a page at a time. The key is the first field."""
     query, after = _page(kind, where), ""
     while rows := tx.rows(query, kind, name=collection, after=after):
-        after = rows[-1].key
+        after = rows[-1][0]
         yield rows
         if len(rows) < PAGE:
             return

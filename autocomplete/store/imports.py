@@ -3,20 +3,25 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from autocomplete.clock import DAY
 from autocomplete.errors import ConflictError
-from autocomplete.store import schema
+from autocomplete.model.details import Word
+from autocomplete.model.rows import Exported, Row
+from autocomplete.model.usage import Day, add_days
+from autocomplete.store import schema, tags
 from autocomplete.store.change import Change
 from autocomplete.store.records import Record, SentenceRow
 from autocomplete.store.transaction import Transaction, select_rows
 
 
-class Details(NamedTuple):
-    """What our JSON Lines export holds beside the text and the counts."""
+class Extras(NamedTuple):
+    """What few rows have."""
 
-    visitors: int
-    pinned: bool
-    spellings: dict[str, int] | None
-    used_at: int | None
+    tags: tuple[str, ...]
+    data: str
+    results: int | None
+    exported: str | None
+    """As JSON."""
 
 
 class Imported(NamedTuple):
@@ -24,7 +29,31 @@ class Imported(NamedTuple):
     text: str
     seeded: int
     learned: int
-    details: Details | None
+    at: float | None = None
+    extras: Extras | None = None
+
+    @classmethod
+    def of(cls, row: Row, key: str, tags: tuple[str, ...], *, learned: bool) -> "Imported":
+        """`tags` are added to the row's own."""
+        exported, extras = row.exported, None
+        share = row.times if learned else exported.learned if exported else 0
+        if tags or row.tags or row.data or row.results is not None or exported:
+            stated = exported.model_dump_json(exclude_defaults=True) if exported else None
+            extras = Extras(tuple(dict.fromkeys(row.tags + tags)), row.data, row.results, stated)
+        return cls(key, row.text, row.times - share, share, row.at, extras)
+
+    def all_tags(self) -> set[str]:
+        if not self.extras:
+            return set()
+        return {*self.extras.tags, *_exported(self.extras).tag_counts}
+
+
+_NO_EXTRAS = Extras((), "", None, None)
+_NOT_EXPORTED = Exported()
+
+
+def _exported(extras: Extras) -> Exported:
+    return Exported.model_validate_json(extras.exported) if extras.exported else _NOT_EXPORTED
 
 
 class Progress(NamedTuple):
@@ -74,29 +103,62 @@ def advance(change: Change, start: Progress, done: int) -> bool:
 
 def add(change: Change, rows: Sequence[Imported]) -> int:
     """Returns how many of the rows made a new sentence."""
-    records = change.load(row.key for row in rows)
+    tags.require(change, {tag for row in rows if row.extras for tag in row.all_tags()})
+    records, fading = change.load(row.key for row in rows), change.fading
     added = 0
     for row in rows:
-        record = records[row.key]
-        new = not record.alive
+        record, extras = records[row.key], row.extras or _NO_EXTRAS
+        new, exported = not record.alive, _exported(extras)
         added += new
-        record.add(row.text, row.seeded, row.learned)
-        if row.learned:
-            record.used_at = change.now
-        if details := row.details:
-            record.pinned |= details.pinned
-            # Not their sum: they may be the very visitors who are counted here.
-            record.visitors = max(record.visitors, details.visitors)
-            if new:
-                record.spellings = details.spellings
-                record.used_at = details.used_at or change.now
+        at = min(row.at or exported.used_at or fading.now, fading.now)
+        record.count_in(row.text, row.seeded, row.learned, extras.tags, at, fading)
+        if row.at:
+            record.used_at = max(record.used_at, int(at))
+            if row.learned and change.settings.insight:
+                add_days(record.use_of_days().days, {int(at) // DAY: Day(row.learned)})
+                record.use_of_days().trim(change.now // DAY)
+        if extras.data:
+            record.detailed().data = extras.data
+        if extras.results is not None and at >= min(record.word.at, fading.now):
+            record.word = Word(extras.results, at)
+        if extras.exported:
+            _restore(record, exported, new=new)
     return added
 
 
+def _restore(record: Record, exported: Exported, *, new: bool) -> None:
+    details = record.detailed()
+    record.approved |= exported.approved
+    if exported.pinned:
+        record.pinned = True
+        details.pin_start, details.pin_end = exported.pin_start, exported.pin_end
+    # Not their sum: they may be the very visitors who are counted here.
+    record.visitors = max(record.visitors, exported.visitors)
+    for tag, counts in exported.tag_counts.items():
+        if (tally := details.tags.setdefault(tag, counts)) is not counts:
+            tally.seeded, tally.learned = (
+                tally.seeded + counts.seeded,
+                tally.learned + counts.learned,
+            )
+            tally.visitors = max(tally.visitors, counts.visitors)
+    if new:
+        record.spellings, record.usage = exported.spellings, exported.insight
+        details.heat = exported.heat or details.heat
+
+
 def take_back(change: Change, rows: Sequence[Imported]) -> None:
-    records = change.load(row.key for row in rows)
+    """Data and results go if they are still the rows' own."""
+    records, fading = change.load(row.key for row in rows), change.fading
     for row in rows:
-        record = records[row.key]
-        record.add(row.text, -row.seeded, -row.learned)
-        if row.details and row.details.pinned:
-            record.pinned = False
+        record, extras = records[row.key], row.extras or _NO_EXTRAS
+        exported, at = _exported(extras), min(row.at or record.used_at, fading.now)
+        record.count_in(row.text, -row.seeded, -row.learned, extras.tags, at, fading)
+        for tag, counts in exported.tag_counts.items():
+            tally = record.tally(tag)
+            tally.seeded = max(tally.seeded - counts.seeded, 0)
+            tally.learned = max(tally.learned - counts.learned, 0)
+        record.pinned &= not exported.pinned
+        if extras.data and record.detailed().data == extras.data:
+            record.detailed().data = ""
+        if extras.results is not None and record.results == extras.results:
+            record.word = Word()

@@ -6,9 +6,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, func, select, union_all
 
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.results import Order
+from autocomplete.results import Only, Order
 from autocomplete.store.records import Record, SentenceRow, below_threshold
-from autocomplete.store.schema import LEARNED_ONLY, LISTED, VOUCHED, in_collection, sentences
+from autocomplete.store.schema import (
+    LEARNED_ONLY,
+    LISTED,
+    NO_RESULTS,
+    VOUCHED,
+    in_collection,
+    sentences,
+)
 from autocomplete.store.totals import Totals
 from autocomplete.store.transaction import Transaction, keys_in, to_json
 
@@ -16,12 +23,22 @@ _row = sentences.c
 _COUNT = _row.seeded + _row.learned
 
 
-class Hidden(NamedTuple):
-    """Narrows a list to what these settings and blocks hide."""
+class Narrowed(NamedTuple):
+    """A list of only some groups. Those that are hidden do not overlap."""
 
+    groups: Collection[Only]
     settings: CollectionSettings
-    blocked: Collection[str]
-    """The keys of the blocked sentences that no threshold hides."""
+    blocked: Collection[str] = ()
+    """The keys of the blocked sentences that nothing else hides."""
+
+    def sizes(self, totals: Totals) -> dict[Only, int]:
+        sizes: dict[Only, int] = {
+            "waiting": totals.below_threshold,
+            "blocked": len(self.blocked),
+            "no_results": totals.no_results,
+            "pinned": totals.pinned,
+        }
+        return {group: sizes[group] for group in self.groups if sizes[group]}
 
 
 class _Key(NamedTuple):
@@ -42,18 +59,18 @@ def page(
     *,
     order: Order,
     holding: str,
-    hidden: Hidden | None,
+    narrowed: Narrowed | None,
     offset: int,
     limit: int,
 ) -> list[Record]:
     """Ties go by key. `holding` is a part of the key."""
     backwards = False
     if not holding:  # Then the length of the list is known, and the nearer end is the quicker.
-        length = totals.below_threshold + len(hidden.blocked) if hidden else totals.sentences
+        length = sum(narrowed.sizes(totals).values()) if narrowed else totals.sentences
         limit = min(limit, length - offset)
         if backwards := offset > length // 2:
             offset = length - offset - limit
-    parts = _parts(tx, order, hidden, totals)
+    parts = _parts(tx, order, narrowed, totals)
     if limit <= 0 or not parts:
         return []
 
@@ -71,24 +88,25 @@ def page(
     merged = union_all(*arms).subquery()
     key, *descending = merged.c
     query = select(key).order_by(*ordered(descending, key)).offset(offset).limit(limit)
-    blocked = to_json([[key] for key in hidden.blocked] if hidden else [])
+    blocked = to_json([[key] for key in narrowed.blocked] if narrowed else [])
     keys = tx.rows(query, _Key, name=collection, rows=blocked)
     found = {row.key: row for row in tx.lookup(sentences, SentenceRow, collection, keys)}
     return [Record.from_row(found[key]) for (key,) in (keys[::-1] if backwards else keys)]
 
 
-def _parts(tx: Transaction, order: Order, hidden: Hidden | None, totals: Totals) -> list[_Part]:
+def _parts(tx: Transaction, order: Order, narrowed: Narrowed | None, totals: Totals) -> list[_Part]:
     def by(count: Any) -> list[Any]:
         return [count] if order == "count" else [_row.created_at, _row.revision]
 
-    if hidden is None:
+    if narrowed is None:
         if order == "newest":
             return [_Part(LISTED, by(_COUNT))]
         return [_Part(LISTED & VOUCHED, by(_COUNT)), _Part(LISTED & LEARNED_ONLY, by(_row.learned))]
-    parts = []
-    if totals.below_threshold:
-        below = below_threshold(hidden.settings) & (_row.learned <= totals.most_below)
-        parts.append(_Part(LISTED & below, by(_row.learned)))
-    if hidden.blocked:
-        parts.append(_Part(keys_in(tx.backend, _row.key), by(_COUNT)))
-    return parts
+    waiting = below_threshold(narrowed.settings) & (_row.learned <= totals.most_below)
+    parts: dict[Only, _Part] = {
+        "waiting": _Part(LISTED & waiting, by(_row.learned)),
+        "blocked": _Part(keys_in(tx.backend, _row.key), by(_COUNT)),
+        "no_results": _Part(LISTED & NO_RESULTS, by(_COUNT)),
+        "pinned": _Part(LISTED & _row.pinned, by(_COUNT)),
+    }
+    return [parts[group] for group in narrowed.sizes(totals)]

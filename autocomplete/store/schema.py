@@ -82,6 +82,11 @@ sentences = _table(
     _number("created_at"),
     _number("used_at"),
     _number("revision"),
+    # These four are null unless they are used.
+    Column("approved", Boolean),
+    Column("results", BigInteger),
+    Column("details", Text),  # JSON; see model/details.py.
+    Column("insight", Text),  # JSON; see model/usage.py.
     # The condition always holds. It keeps planners with stale statistics from using this index
     # for a look-up by key, which would scan the collection. It is no "> 0", which SQLite would
     # take for the start of the range to read. The other indexes follow suit.
@@ -97,6 +102,7 @@ sentences = _table(
 _row = sentences.c
 VOUCHED = (_row.seeded > ZERO) | _row.pinned
 LEARNED_ONLY = (_row.seeded == ZERO) & (_row.learned > ZERO) & ~_row.pinned
+NO_RESULTS = _row.results == ZERO
 LISTED = _row.created_at != ZERO
 """True of all but tombstones. Only a query that says so can use the admin pages' indexes."""
 
@@ -110,6 +116,10 @@ def _listing_index(name: str, where: ColumnElement[bool], *descending: Any) -> I
 _listing_index("vouched", LISTED & VOUCHED, (_row.seeded + _row.learned).self_group())
 _listing_index("learned", LISTED & LEARNED_ONLY, _row.learned)
 _listing_index("newest", LISTED, _row.created_at, _row.revision)
+_listing_index("pinned", LISTED & _row.pinned, (_row.seeded + _row.learned).self_group())
+_listing_index("without_results", LISTED & NO_RESULTS, (_row.seeded + _row.learned).self_group())
+
+tags = _table("tags", _key("collection"), _key("tag"), _number("created_at"))
 
 batches = _table(
     "batches",
@@ -154,6 +164,7 @@ visits = _table(
     Column(
         "counted", Boolean, nullable=False, server_default=true()
     ),  # In the sentence's visitors.
+    Column("effects", Text),  # JSON; see visits.py.
     Index(
         "autocomplete_visits_visitor",
         "collection",

@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Any
 
 from autocomplete.errors import AutocompleteError
-from autocomplete.store.imports import Details, Imported
+from autocomplete.store import tags
+from autocomplete.store.imports import Extras, Imported
 from autocomplete.store.transaction import CHUNK, to_json
 
 _IN_ORDER = "SELECT * FROM staged ORDER BY key, rowid"
@@ -20,17 +21,20 @@ class Staging:
 
     def __init__(self, rows: Iterable[Imported]) -> None:
         self.rows = 0
+        self.tags: set[str] = set()
         self._db = sqlite3.connect("")  # A file that is gone when it is closed.
         source, digest = iter(rows), hashlib.sha256()
         try:
             with _needing_room():
-                self._db.execute("CREATE TABLE staged (key, text, seeded, learned, details)")
+                self._db.execute("CREATE TABLE staged (key, text, seeded, learned, at, extras)")
                 while chunk := list(islice(source, CHUNK)):
                     self._db.executemany(
-                        "INSERT INTO staged VALUES (?, ?, ?, ?, ?)", map(_to_cells, chunk)
+                        "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?)", map(_to_cells, chunk)
                     )
                     digest.update(to_json(chunk).encode())
                     self.rows += len(chunk)
+                    self.tags.update(*(row.all_tags() for row in chunk if row.extras))
+                    tags.check_room(len(self.tags))
         except BaseException:
             self.close()
             raise
@@ -57,12 +61,12 @@ class Staging:
 
 
 def _to_cells(row: Imported) -> tuple[Any, ...]:
-    return (*row[:-1], to_json(row.details)) if row.details else row
+    return (*row[:-1], to_json(row.extras)) if row.extras else row
 
 
 def _from_cells(cells: tuple[Any, ...]) -> Imported:
     row = Imported._make(cells)
-    return row._replace(details=Details(*json.loads(cells[-1]))) if row.details else row
+    return row._replace(extras=Extras(*json.loads(cells[-1]))) if row.extras else row
 
 
 @contextmanager

@@ -7,13 +7,13 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import func, select
 
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.visibility import Counted, unmet_threshold
+from autocomplete.model.visibility import Stored, unmet_threshold
 from autocomplete.store.heads import COLUMNS, Head
 from autocomplete.store.records import ALIVE, below_threshold
-from autocomplete.store.schema import collections, in_collection, sentences
+from autocomplete.store.schema import NO_RESULTS, collections, in_collection, sentences
 from autocomplete.store.transaction import Transaction, to_json
 
-_SUMS = ("sentences", "below_threshold", "pinned", "seeded", "learned")
+_SUMS = ("sentences", "below_threshold", "pinned", "seeded", "learned", "no_results")
 
 
 @dataclass(slots=True)
@@ -33,15 +33,18 @@ class Totals:
     """No sentence below a threshold has a higher count."""
     id: int = 0
     """Of that last change, if it is known."""
+    no_results: int = 0
 
-    def add(self, rows: Iterable[Counted], settings: CollectionSettings, sign: int = 1) -> None:
+    def add(self, rows: Iterable[Stored], settings: CollectionSettings, sign: int = 1) -> None:
         for row in rows:
             if row.seeded or row.learned or row.pinned:
                 self.sentences += sign
                 self.pinned += sign * row.pinned
                 self.seeded += sign * row.seeded
                 self.learned += sign * row.learned
-                if not row.seeded and unmet_threshold(settings, row):
+                if row.results == 0:
+                    self.no_results += sign
+                elif not row.seeded and unmet_threshold(settings, row):
                     self.below_threshold += sign
                     self.most_below = max(self.most_below, row.learned)
 
@@ -74,11 +77,13 @@ def _count(tx: Transaction, head: Head) -> Totals:
         func.count(),
         func.count().filter(below),
         func.count().filter(row.pinned),
+        func.count().filter(NO_RESULTS),
         func.max(row.learned).filter(below),
         *halves,
     ).where(in_collection(sentences), ALIVE)
     found = [int(value or 0) for value in tx.run(query, name=head.collection).one()]
-    alive, hidden, pinned, most_below, seeded_high, seeded_low, learned_high, learned_low = found
+    alive, hidden, pinned, no_results, most_below, *sums = found
+    seeded_high, seeded_low, learned_high, learned_low = sums
     return Totals(
         number=head.revision,
         sentences=alive,
@@ -87,6 +92,7 @@ def _count(tx: Transaction, head: Head) -> Totals:
         seeded=seeded_high * 2**31 + seeded_low,
         learned=learned_high * 2**31 + learned_low,
         most_below=most_below,
+        no_results=no_results,
     )
 
 

@@ -94,13 +94,18 @@ class Transaction:
         query = _lookup(self.backend, table, kind._fields)
         return self.rows(query, kind, name=collection, rows=to_json(keys))
 
-    def upsert(self, table: Table, collection: str, rows: Sequence[NamedTuple]) -> None:
-        if rows and self._deferred is not None:
-            waiting = self._deferred.setdefault((table, ("collection", *rows[0]._fields)), [])
-            waiting += [(collection, *row) for row in rows]
-        elif rows:
-            statement = _upsert(self.backend, table, rows[0]._fields)
-            self.run(statement, name=collection, rows=to_json(rows))
+    def upsert(
+        self, table: Table, collection: str, rows: Sequence[NamedTuple], width: int | None = None
+    ) -> None:
+        """With a `width`, only so many of the rows' fields are written."""
+        if not rows:
+            return
+        names, cells = rows[0]._fields[:width], [row[:width] for row in rows] if width else rows
+        if self._deferred is not None:
+            waiting = self._deferred.setdefault((table, ("collection", *names)), [])
+            waiting += [(collection, *row) for row in cells]
+        else:
+            self.run(_upsert(self.backend, table, names), name=collection, rows=to_json(cells))
 
     @contextmanager
     def batching(self) -> Iterator[None]:

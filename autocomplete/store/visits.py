@@ -1,13 +1,22 @@
-"""The record of what each visitor added to each sentence: counting, capping and taking it back."""
+"""The record of what each visitor added: counting visitors, capping them and taking it back.
+
+A sentence, each of its tags and each of its misses counts its own visitors. So each is a *subject*
+with its own rows, whose key starts with the sentence's.
+"""
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
+from pydantic import TypeAdapter
 from sqlalchemy import bindparam, func, select
 
 from autocomplete.errors import ConflictError
+from autocomplete.model.details import Tally, Word
+from autocomplete.model.fading import Heat, Life, heat_of
+from autocomplete.model.usage import Days, Miss, add_days
 from autocomplete.model.visitors import visitor_name
 from autocomplete.store.change import Change
 from autocomplete.store.records import MAX_SPELLINGS, Record
@@ -16,6 +25,8 @@ from autocomplete.store.transaction import CHUNK, select_rows, to_json
 
 EXACT_VISITORS = 100
 """Up to this many visitors, or `min_visitors` if more, none is ever counted twice."""
+
+_TAG, _MISS = "\1", "\2"  # No key holds these.
 
 
 class VisitKey(NamedTuple):
@@ -29,6 +40,54 @@ class VisitRow(NamedTuple):
     spellings: str
     used_at: int
     counted: bool
+    effects: str | None = None
+
+
+@dataclass(slots=True)
+class Effects:
+    """What the visitor has caused beside the count."""
+
+    heat: Heat | None = None
+    days: Days = field(default_factory=dict)
+    word: int = 0
+    """The id of their word on the number of results."""
+    word_before: Word | None = None
+
+
+_EFFECTS = TypeAdapter(Effects)
+
+
+@dataclass(slots=True)
+class Visit:
+    spellings: dict[str, int] = field(default_factory=dict)
+    counted: bool | None = None
+    """Whether they are among the subject's visitors; None until they have added something."""
+    effects: Effects = field(default_factory=Effects)
+    used_at: int = 0
+
+    @classmethod
+    def from_row(cls, row: VisitRow) -> "Visit":
+        effects = _EFFECTS.validate_json(row.effects) if row.effects else Effects()
+        return cls(json.loads(row.spellings), bool(row.counted), effects, row.used_at)
+
+    def to_row(self, key: VisitKey) -> VisitRow:
+        effects = _EFFECTS.dump_json(self.effects, exclude_defaults=True).decode()
+        stated = None if effects == "{}" else effects
+        return VisitRow(*key, to_json(self.spellings), self.used_at, bool(self.counted), stated)
+
+    @property
+    def times(self) -> int:
+        return sum(self.spellings.values())
+
+    def heat(self, change: Change) -> Heat | None:
+        if not (half_life := change.settings.half_life):
+            return None
+        life = Life(self.used_at, self.used_at, change.moment)
+        return heat_of(self.times, self.effects.heat, life, half_life)
+
+
+class Subject(Protocol):
+    visitors: int
 
 
 class SecretRow(NamedTuple):
@@ -41,19 +100,18 @@ class _OnRecord(NamedTuple):
     visitors: int
 
 
-OF_SENTENCES = visits.c.key.in_(bindparam("keys", expanding=True))
+OF_SUBJECTS = visits.c.key.in_(bindparam("keys", expanding=True))
 
 _ON_RECORD = (
     select(visits.c.key, func.count())
-    .where(in_collection(visits), OF_SENTENCES)
+    .where(in_collection(visits), OF_SUBJECTS)
     .group_by(visits.c.key)
 )
 # Only indexed columns: otherwise SQLite prefers a scan to the index.
-_OF_VISITOR = (
-    select_rows(visits, VisitKey)
-    .where(visits.c.visitor == bindparam("hashed"), visits.c.visitor != EMPTY)
-    .limit(CHUNK)
+_OF_VISITOR = select_rows(visits, VisitKey).where(
+    visits.c.visitor == bindparam("hashed"), visits.c.visitor != EMPTY
 )
+_SOME_OF_VISITOR = _OF_VISITOR.limit(CHUNK)
 _ANY = select_rows(visits, VisitKey).limit(1)
 _SECRETS = select_rows(secrets, SecretRow)
 
@@ -66,10 +124,32 @@ def _fingerprint(change: Change, secret: str) -> str:
     return change.digest(f"secret\0{secret}")
 
 
+def tag_key(key: str, tag: str) -> str:
+    return f"{key}{_TAG}{tag}"
+
+
+def miss_key(change: Change, key: str, typed: str) -> str:
+    return f"{key}{_MISS}{change.digest(typed)}"
+
+
+def _sentence_key(key: str) -> str:
+    return key.partition(_TAG)[0].partition(_MISS)[0]
+
+
+def subjects(change: Change, record: Record) -> dict[str, Subject]:
+    tags = record.details.tags if record.details else {}
+    misses = record.usage.misses if record.usage else {}
+    return {
+        record.key: record,
+        **{tag_key(record.key, tag): tally for tag, tally in tags.items()},
+        **{miss_key(change, record.key, typed): miss for typed, miss in misses.items()},
+    }
+
+
 class Visits:
     """The visits that one change touches.
 
-    A visitor whose record has expired looks new when they return. So a sentence's `visitors` is
+    A visitor whose record has expired looks new when they return. So a subject's `visitors` is
     the most that were on record at one time, and a new record raises it only past that.
     """
 
@@ -77,68 +157,94 @@ class Visits:
         self._change = change
         self._secret = secret
         rows = change.tx.lookup(visits, VisitRow, change.collection, list(keys))
-        self._rows = {VisitKey(row.key, row.visitor): row for row in rows}
+        self._visits = {VisitKey(row.key, row.visitor): Visit.from_row(row) for row in rows}
         self._changed: set[VisitKey] = set()
         self._exact_below = max(EXACT_VISITORS, change.settings.min_visitors)
-        self._on_record = self._count(visit.key for visit in keys if visit not in self._rows)
+        self._on_record = self._count({visit.key for visit in keys if visit not in self._visits})
 
-    def _count(self, keys: Iterable[str]) -> Counter[str]:
-        change, wanted = self._change, set(keys)
-        if not wanted:
-            return Counter()
-        records = change.load(wanted)
-        unsure = [key for key in wanted if 0 < records[key].visitors < self._exact_below]
+    def _count(self, keys: set[str]) -> Counter[str]:
+        change, sentences = self._change, set(map(_sentence_key, keys))
+        records = change.load(sentences) if keys else {}
+        unsure = [
+            key
+            for sentence in sentences
+            for key, subject in subjects(change, records[sentence]).items()
+            if key in keys and 0 < subject.visitors < self._exact_below
+        ]
         if not unsure:
             return Counter()
         found = change.tx.rows(_ON_RECORD, _OnRecord, name=change.collection, keys=unsure)
         return Counter({each.key: each.visitors for each in found})
 
-    def admit(self, record: Record, visitor: str, spelling: str, times: int) -> int:
-        """Put the use on record as far as the visitor may add it. Returns how far that is."""
-        key = VisitKey(record.key, visitor)
-        row = self._rows.get(key)
-        added: dict[str, int] = json.loads(row.spellings) if row else {}
-        if (most := self._change.settings.max_per_visitor) is not None:
-            times = min(times, most - sum(added.values()))
-            if times <= 0:
-                return 0
+    def allowance(self, key: VisitKey, times: int) -> int:
+        """How many of these uses `max_per_visitor` admits."""
+        most, visit = self._change.settings.max_per_visitor, self._visits.get(key)
+        return times if most is None else max(min(times, most - (visit.times if visit else 0)), 0)
+
+    def add(self, key: VisitKey, subject: Subject, spelling: str, times: int) -> Effects:
+        """Put uses on record. Returns the visit's effects, for the caller to add to."""
+        change, visit = self._change, self._visits.setdefault(key, Visit())
+        self._changed.add(key)
+        if (heat := visit.heat(change)) and (half_life := change.settings.half_life):
+            visit.effects.heat = heat.plus(Heat(times, change.moment, times), half_life)
+        added = visit.spellings
         if spelling not in added and len(added) >= MAX_SPELLINGS:
             spelling = next(iter(added))
         added[spelling] = added.get(spelling, 0) + times
-        counted = bool(row.counted) if row else self._count_newcomer(record)
-        self._rows[key] = VisitRow(record.key, visitor, to_json(added), self._change.now, counted)
-        self._changed.add(key)
-        return times
+        visit.used_at = change.now
+        if visit.counted is None:
+            visit.counted = self._count_newcomer(key.key, subject)
+        return visit.effects
 
-    def _count_newcomer(self, record: Record) -> bool:
-        self._on_record[record.key] += 1
-        may_be_back = self._on_record[record.key] <= record.visitors < self._exact_below
+    def _count_newcomer(self, key: str, subject: Subject) -> bool:
+        self._on_record[key] += 1
+        may_be_back = self._on_record[key] <= subject.visitors < self._exact_below
         if not may_be_back:
-            record.visitors += 1
+            subject.visitors += 1
         return not may_be_back
 
     def save(self) -> None:
         change = self._change
         if self._changed:
-            change.tx.upsert(visits, change.collection, [self._rows[key] for key in self._changed])
+            rows = [self._visits[key].to_row(key) for key in self._changed]
+            change.tx.upsert(visits, change.collection, rows)
             used = SecretRow(_fingerprint(change, self._secret), change.now)
             change.tx.upsert(secrets, change.collection, [used])
 
 
-def forget_some(change: Change, visitor: str, secret: str) -> int:
-    """Take back a chunk of the visitor's record. Returns the number of sentences."""
-    tx, name = change.tx, change.collection
-    keys = tx.rows(_OF_VISITOR, VisitKey, name=name, hashed=visitor_hash(change, visitor, secret))
+def forget_some(change: Change, visitor: str, secret: str) -> set[str]:
+    """Take back a chunk of the visitor's record. Returns the keys of the sentences."""
+    tx, name, hashed = change.tx, change.collection, visitor_hash(change, visitor, secret)
+    keys = tx.rows(_SOME_OF_VISITOR, VisitKey, name=name, hashed=hashed)
     found = tx.lookup(visits, VisitRow, name, keys)
-    records = change.load(visit.key for visit in found)
-    for visit in found:
-        record = records[visit.key]
-        if visit.counted:
-            record.visitors = max(record.visitors - 1, 0)
-        for spelling, times in json.loads(visit.spellings).items():
-            record.add(spelling, learned=-times)
+    sentences = {_sentence_key(row.key) for row in found}
+    records = change.load(sentences)
+    for row in found:
+        _take_back(change, records[_sentence_key(row.key)], row.key, Visit.from_row(row))
     tx.remove(visits, name, keys)
-    return len(found)
+    return sentences
+
+
+def _take_back(change: Change, record: Record, key: str, visit: Visit) -> None:
+    if (subject := subjects(change, record).get(key)) is None:
+        return
+    if visit.counted:
+        subject.visitors = max(subject.visitors - 1, 0)
+    if isinstance(subject, Miss):
+        add_days(subject.days, visit.effects.days, back=True)
+        return
+    assert isinstance(subject, Record | Tally)
+    if heat := visit.heat(change):
+        record.warm(subject, heat.negated(), change.fading)
+    if isinstance(subject, Tally):
+        subject.learned = max(subject.learned - visit.times, 0)
+        return
+    for spelling, times in visit.spellings.items():
+        record.add(spelling, learned=-times)
+    if record.usage:
+        add_days(record.usage.days, visit.effects.days, back=True)
+    if visit.effects.word and visit.effects.word == record.word.id:
+        record.word = visit.effects.word_before or Word()
 
 
 def require_findable(change: Change, secret: str) -> None:

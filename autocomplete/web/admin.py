@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from autocomplete.results import Explanation, SentencePage, Stats
+from autocomplete.results import Explanation, Insight, SentencePage, Stats
 from autocomplete.service import Autocomplete
 from autocomplete.web import models
 from autocomplete.web.parsing import MAX_BULK_BODY
@@ -112,7 +112,31 @@ ROUTES = [
     ),
     _post("delete", "Remove a sentence", models.OneText, lambda h, body: h.delete(**dict(body))),
     _post("set-count", "Replace a count", models.SetCount, lambda h, b: h.set_count(**dict(b))),
-    _post("pin", "Put a sentence first", models.OneText, lambda h, body: h.pin(**dict(body))),
+    _post("pin", "Put a sentence first", models.Pin, lambda h, body: h.pin(**dict(body))),
+    _post("approve", "Lift the thresholds", models.OneText, lambda h, b: h.approve(**dict(b))),
+    _post("unapprove", "Undo an approval", models.OneText, lambda h, b: h.unapprove(**dict(b))),
+    _post("set-data", "Attach a JSON object", models.SetData, lambda h, b: h.set_data(**dict(b))),
+    _post(
+        "set-results",
+        "Say how many results searches find",
+        models.SetResults,
+        lambda history, body: history.set_results(**dict(body)),
+    ),
+    _post("drop-tag", "Remove a tag", models.OneTag, lambda h, body: h.drop_tag(**dict(body))),
+    _get(
+        "tags",
+        "List the tags",
+        models.InCollection,
+        models.TagNames,
+        lambda history, query: models.TagNames(tags=history.tags(query.collection)),
+    ),
+    _get(
+        "insight",
+        "Top and rising searches, dead ends, and what suggestions saved",
+        models.InsightQuery,
+        Insight,
+        lambda history, query: history.insight(**dict(query)),
+    ),
     _post("unpin", "Remove a pin", models.OneText, lambda h, body: h.unpin(**dict(body))),
     _post(
         "block",

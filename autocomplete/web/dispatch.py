@@ -28,7 +28,7 @@ def responder(site: Site, route: Route) -> Callable[[Environ], Reply]:
             access.require_admin(environ)
         elif route.guard:
             if route.guard == "batch":
-                access.require_trusted(environ, "A batch")
+                access.require_trusted(environ, "This route")
             access.require_may_commit(environ)
         if model is None:
             given = None

@@ -1,15 +1,17 @@
 """What requests and answers hold. These models validate requests, and build /openapi.json."""
 
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from autocomplete.live.reviewing import MAX_PAGE
 from autocomplete.model.sentences import TOP
 from autocomplete.model.settings import MATCH_KINDS, NAME_PATTERN, CollectionSettings
 from autocomplete.model.text import MAX_COUNT, MAX_LENGTH, MatchingName
-from autocomplete.results import Block, Collection, MatchKind, Order
-from autocomplete.service import MAX_BATCH
+from autocomplete.model.usage import DAYS_KEPT
+from autocomplete.model.uses import MAX_BATCH, MAX_PICKED
+from autocomplete.results import Block, Collection, MatchKind, Only, Order
 
 _KIND = f"({'|'.join(MATCH_KINDS)})"
 
@@ -17,6 +19,12 @@ _KIND = f"({'|'.join(MATCH_KINDS)})"
 Text = Annotated[str, Field(description=f"At most {MAX_LENGTH} characters.", examples=["oak desk"])]
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$", examples=["default"])]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
+Results = Annotated[int, Field(ge=0, le=MAX_COUNT)]
+Picked = Annotated[int, Field(ge=1, le=MAX_PICKED, description="The suggestion's place.")]
+TagList = Annotated[str, Field(description="With commas between them.", examples=[""])]
+Tags = list[str] | TagList
+# Bodies are validated strictly, and JSON has no type for a time.
+Time = Annotated[AwareDatetime, BeforeValidator(TypeAdapter(datetime).validate_python)]
 Span = Annotated[list[int], Field(min_length=2, max_length=2)]
 
 
@@ -28,6 +36,8 @@ class SuggestQuery(BaseModel):
     matches: str | None = Field(
         None, pattern=f"^{_KIND}(,{_KIND})*$", description="Narrows the collection's kinds."
     )
+    tags: TagList | None = None
+    prefer: TagList | None = None
     format: Literal["json", "list", "select2", "options", "opensearch"] = "json"
 
 
@@ -36,6 +46,10 @@ class CommitBody(BaseModel):
     collection: Name = "default"
     count: Count = Field(1, description="Above 1 it needs the commit_token.")
     visitor: Text | None = Field(None, description="Needs the commit_token.")
+    tags: Tags | None = Field(None, description="A new one needs the commit_token.")
+    results: Results | None = Field(None, description="Needs the commit_token.")
+    typed: Text | None = None
+    picked: Picked | None = None
 
 
 class BatchItem(BaseModel):
@@ -44,12 +58,17 @@ class BatchItem(BaseModel):
     text: Text
     count: Count = 1
     visitor: Text | None = None
+    tags: Tags | None = None
+    results: Results | None = None
+    typed: Text | None = None
+    picked: Picked | None = None
 
 
 class BatchBody(BaseModel):
     sentences: list[BatchItem] = Field(max_length=MAX_BATCH)
     collection: Name = "default"
     visitor: Text | None = None
+    tags: Tags | None = None
 
 
 class InCollection(BaseModel):
@@ -65,6 +84,30 @@ class OneText(InCollection):
 
 class SetCount(OneText):
     count: int = Field(ge=0, le=MAX_COUNT)
+    tags: Tags | None = None
+
+
+class SetData(OneText):
+    data: dict[str, Any] | None
+
+
+class SetResults(InCollection):
+    results: dict[str, Results | None] = Field(description="By text.", examples=[{"oak desk": 0}])
+
+
+class Pin(OneText):
+    start: Time | None = None
+    end: Time | None = None
+
+
+class OneTag(InCollection):
+    tag: str
+
+
+class InsightQuery(InCollection):
+    days: int = Field(7, ge=1, le=DAYS_KEPT)
+    until: date | None = None
+    limit: int = Field(20, ge=1, le=MAX_PAGE)
 
 
 class Texts(InCollection):
@@ -91,12 +134,15 @@ class SentencesQuery(InCollection):
     search: str = ""
     order: Order = "count"
     hidden: bool = False
+    only: Only | None = None
     limit: int = Field(50, ge=1, le=MAX_PAGE)
     offset: int = Field(0, ge=0, le=MAX_COUNT)
 
 
 class ExplainQuery(OneText):
     prefix: str | None = None
+    tags: TagList | None = None
+    prefer: TagList | None = None
 
 
 class Named(BaseModel):
@@ -120,6 +166,7 @@ class SuggestionOut(BaseModel):
     match: MatchKind
     highlight: Span = Field(description="The first of the highlights.")
     highlights: list[Span] = Field(description="Each match's start and end, in code points.")
+    data: dict[str, Any] | None = Field(None, description="Absent unless the sentence has some.")
 
 
 class Suggestions(BaseModel):
@@ -162,6 +209,10 @@ class Changed(BaseModel):
 class BlocksAdded(Changed):
     hides: int = Field(description="How many sentences they hide that could be suggested.")
     examples: list[str]
+
+
+class TagNames(BaseModel):
+    tags: list[str]
 
 
 class Allowed(BaseModel):

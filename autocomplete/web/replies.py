@@ -61,6 +61,8 @@ def error_reply(error: errors.AutocompleteError, *, to_admin: bool = False) -> R
     match error:
         case Refusal():
             status = error.status
+        case errors.UnknownTagError():
+            status = 403
         case errors.InvalidInputError():
             status = 400
         case errors.UnknownCollectionError():

@@ -41,6 +41,9 @@ class _Supervisor(Multiprocess):
 
     def keep_subprocess_alive(self) -> None:
         before = list(self.processes)
+        for worker in before:
+            # With our copy of its end open, one that dies during a ping would look hung instead.
+            worker.child_conn.close()
         super().keep_subprocess_alive()
         if self.processes != before:
             log.warning("A worker ended; starting another.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from html import escape
+from json import dumps
 from json.encoder import encode_basestring as quoted
 
 from autocomplete.errors import InvalidInputError
@@ -18,10 +19,11 @@ def _json(typed: str, found: list[Suggestion]) -> str:
     items = []
     for each in found:
         count = "" if each.count is None else f'"count":{each.count},'
+        data = "" if each.data is None else f',"data":{dumps(each.data, ensure_ascii=False)}'
         spans = [f"[{start},{end}]" for start, end in each.highlights]
         items.append(
             f'{{"text":{quoted(each.text)},{count}"match":"{each.match}",'
-            f'"highlight":{spans[0]},"highlights":[{",".join(spans)}]}}'
+            f'"highlight":{spans[0]},"highlights":[{",".join(spans)}]{data}}}'
         )
     return f'{{"query":{quoted(typed)},"suggestions":[{",".join(items)}]}}'
 
@@ -60,7 +62,14 @@ def answer(site: Site, query: SuggestQuery) -> Reply:
     if query.term is not None and query.term != typed:
         raise InvalidInputError('The parameters "q" and "term" differ. Send one of them.')
     typed = typed or ""
-    found = site.history.suggest(typed, query.limit, query.collection, matches=query.matches)
+    found = site.history.suggest(
+        typed,
+        query.limit,
+        query.collection,
+        matches=query.matches,
+        tags=query.tags,
+        prefer=query.prefer,
+    )
     if not found and site.metrics:
         site.metrics.empty_answers.inc()
     render, content_type = _FORMATS[query.format]

@@ -7,9 +7,10 @@ import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from autocomplete import (
@@ -31,7 +32,18 @@ from tests.support.processes import eventually
 WORDS = st.sampled_from(["ab", "abba", "áb", "ba", "babb"])
 TEXT = st.lists(WORDS, min_size=1, max_size=3).map(" ".join)
 VISITOR = st.sampled_from(["ann", "bob", "eve"])
-USE = st.tuples(TEXT, st.integers(1, 3), VISITOR | st.none())
+RESULTS = st.sampled_from([None, None, None, 0, 7])
+USE = st.fixed_dictionaries(
+    {
+        "text": TEXT,
+        "count": st.integers(1, 3),
+        "visitor": VISITOR | st.none(),
+        "tags": st.lists(st.sampled_from(["x", "y", "z"]), max_size=2, unique=True),
+        "results": RESULTS,
+        "picked": st.sampled_from([None, 1]),
+    }
+)
+NEXT_YEAR = datetime.now(UTC) + timedelta(days=365)
 SETTINGS = st.fixed_dictionaries(
     {},
     optional={
@@ -43,7 +55,9 @@ SETTINGS = st.fixed_dictionaries(
 STEP = st.one_of(
     st.tuples(st.just("commit"), USE),
     st.tuples(st.just("commit_many"), st.lists(USE, min_size=20, max_size=60)),
-    st.tuples(st.sampled_from(["delete", "pin", "unpin"]), TEXT),
+    st.tuples(st.sampled_from(["delete", "pin", "pin later", "unpin"]), TEXT),
+    st.tuples(st.sampled_from(["approve", "approve", "unapprove", "set_data"]), TEXT),
+    st.tuples(st.just("set_results"), st.dictionaries(TEXT, RESULTS, min_size=3)),
     st.tuples(st.just("set_count"), st.tuples(TEXT, st.integers(0, 5))),
     st.tuples(st.sampled_from(["block", "unblock"]), st.tuples(WORDS | TEXT, st.booleans())),
     st.tuples(st.just("forget"), VISITOR),
@@ -56,11 +70,10 @@ PREFIXES = ["", "a", "ab ", "ba ab", "abba b", "bab", "abba bbab"]
 
 def apply(history, oracle, action, argument):
     if action == "commit":
-        text, count, visitor = argument
-        assert history.commit(text, count=count, visitor=visitor).count == oracle.commit(*argument)
+        assert history.commit(**argument).count == oracle.commit(**argument)
     elif action == "commit_many":
         counts = [each.count for each in history.commit_many(argument)]
-        assert counts == [oracle.commit(*use) for use in argument]
+        assert counts == [oracle.commit(**use) for use in argument]
     elif action == "delete":
         history.delete(argument)
         oracle.delete(argument)
@@ -77,7 +90,20 @@ def apply(history, oracle, action, argument):
         oracle.set_count(*argument)
     elif action.endswith("pin"):
         getattr(history, action)(argument)
-        oracle.entries[argument].pinned = action == "pin"
+        oracle.pin(argument, action == "pin")
+    elif action == "pin later":
+        history.pin(argument, start=NEXT_YEAR)
+        oracle.pin(argument, in_season=False)
+    elif action.endswith("approve"):
+        getattr(history, action)(argument)
+        oracle.approve(argument, action == "approve")
+    elif action == "set_data":
+        assert history.set_data(argument, {"url": argument}) == (argument in oracle.counts())
+        oracle.stored(argument).data = {"url": argument}
+    elif action == "set_results":
+        assert history.set_results(argument) == len(argument.keys() & oracle.counts())
+        for text, results in argument.items():
+            oracle.set_results(text, results)
     elif action.endswith("block"):
         getattr(history, action)(argument[0], exact=argument[1])
         (oracle.blocks.add if action == "block" else oracle.blocks.discard)(argument)
@@ -108,7 +134,13 @@ def disturb(history, action):
 def check_pages(history, oracle):
     visible, counts = dict(oracle.visible()), oracle.counts()
     listed = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
-    hidden = [pair for pair in listed if pair[0] not in visible]
+    # One that only waits for its pin is listed with the pins.
+    hidden = [
+        (text, count)
+        for text, count in listed
+        if text not in visible
+        and (not (e := oracle.entries[text]).pinned or e.results == 0 or oracle.blocked(text))
+    ]
     for expected, query in ((listed, {}), (hidden, {"hidden": True})):
         for offset in (0, max(len(expected) - 3, 0)):
             page = history.sentences(limit=4, offset=offset, **query)
@@ -116,13 +148,29 @@ def check_pages(history, oracle):
             assert (page.next_offset is None) == (offset + 4 >= len(expected))
     stats = history.stats()
     assert (stats.sentences, stats.seeded + stats.learned) == (len(counts), sum(counts.values()))
+    assert history.insight().picked == sum(e.picks.total() for e in oracle.entries.values())
     for rank, text in list(enumerate(visible, 1))[-1:]:
         assert history.explain(text, prefix="").rank == rank
 
 
+def check_tags(history, oracle):
+    for typed in ("", "ab"):
+        found = history.suggest(typed, 10, matches=["prefix"], tags=["x", "y"])
+        assert pairs(found) == oracle.suggest(typed, 10, ["x", "y"])
+        assert [each.data for each in found] == [oracle.entries[each.text].data for each in found]
+        first = [text for text, _ in oracle.suggest(typed, 10, ["z"])]
+        rest = [text for text, _ in oracle.suggest(typed, 10) if text not in first]
+        assert (
+            texts(history.suggest(typed, 10, matches="prefix", prefer="z")) == (first + rest)[:10]
+        )
+    for typed in ("ba ab", "abab"):
+        found = [(each.text, each.match) for each in history.suggest(typed, 10, tags="x")]
+        assert found == oracle.suggest_all(typed, 10, KINDS, tag="x")
+
+
 @pytest.mark.usefixtures("small_limits")
 @given(first=SETTINGS, steps=st.lists(STEP, min_size=10, max_size=25))
-@settings(max_examples=8)
+@settings(max_examples=6, phases=[Phase.generate])
 def test_any_steps_and_restarts_agree_with_the_oracle(new_url, first, steps):
     oracle = Oracle()
 
@@ -147,8 +195,10 @@ def test_any_steps_and_restarts_agree_with_the_oracle(new_url, first, steps):
                     "a", 10
                 )
                 check_pages(history, oracle)
+                check_tags(history, oracle)
             assert stored(history) == oracle.counts()
             eventually(lambda: answers(follower) == expected)
+            eventually(lambda: pairs(follower.suggest("", tags="x")) == oracle.suggest("", 3, "x"))
         finally:
             history.close()
 

@@ -173,7 +173,9 @@ def test_every_route_but_the_public_ones_refuses_a_missing_or_wrong_token(make):
     assert len(guarded) > 15
     for rule in guarded:
         right, other, refusal = (
-            (TRUSTED, ADMIN, 403) if rule.rule.startswith("/commit") else (ADMIN, TRUSTED, 401)
+            (TRUSTED, ADMIN, 403)
+            if rule.rule.startswith(("/commit", "/set-"))
+            else (ADMIN, TRUSTED, 401)
         )
         good = right["Authorization"]
         wrong = [

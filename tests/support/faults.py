@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from itertools import count, product
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ from tests.support.processes import COMMAND, Server, environment, eventually, fa
 
 WORDS = ["oak", "old", "desk", "door", "lamp", "rug", "red", "café", "cafe", "tall"]
 TEXTS = [" ".join(words) for size in (1, 2, 3) for words in product(WORDS, repeat=size)]
+TAGS = ["garden", "mobile"]
 ADMIN, TRUSTED = "admin-token", "commit-token"
 # `serve` with a time of day that is off by the seconds in the file "clock". Its workers are
 # spawned, and so run this file's top too.
@@ -254,10 +256,13 @@ class FaultRun:
 
     def _send_commit(self, text: str, visitor: str, key: str) -> None:
         # Few faults fall between a write and its answer, so some answers are also lost on purpose.
-        for _ in range(2 if zlib.crc32(key.encode()) % 50 == 0 else 1):
-            self._until_acknowledged("/commit", {"text": text, "visitor": visitor}, key)
+        chance = zlib.crc32(key.encode())
+        use: dict[str, Any] = {"text": text, "visitor": visitor, "tags": TAGS[: chance % 3]}
+        use["picked"] = 1 if chance % 7 == 0 else None
+        for _ in range(2 if chance % 50 == 0 else 1):
+            self._until_acknowledged("/commit", use, key)
         with self._lock:
-            self._oracle.commit(text, 1, visitor)
+            self._oracle.commit(**use)
             self.outcome.commits += 1
 
     def _commit(self, name: str) -> None:
@@ -284,6 +289,7 @@ class FaultRun:
         visitor = draw.choice(["bot", "ann", "bob"])
         self._send_commit(draw.choice([own, shared]), visitor, f"moderator {number}")
         least = draw.choice([1, 3, 6])
+        body: dict[str, Any]
         action, body = draw.choice(
             [
                 ("delete", {"text": own}),
@@ -292,6 +298,11 @@ class FaultRun:
                 ("unblock", {"text": word}),
                 ("pin", {"text": own}),
                 ("unpin", {"text": own}),
+                ("pin", {"text": own, "end": "2001-01-01T00:00Z"}),
+                ("approve", {"text": own}),
+                ("set-data", {"text": own, "data": {"id": number}}),
+                ("set-results", {"results": {own: number % 2}}),
+                ("collections/set", {"settings": {"half_life_days": draw.choice([1, None])}}),
                 ("forget", {"visitor": "bot"}),
                 ("collections/set", {"settings": {"min_count": least}}),
             ]
@@ -304,10 +315,16 @@ class FaultRun:
             elif action.endswith("block"):
                 (oracle.blocks.add if action == "block" else oracle.blocks.discard)((word, False))
             elif action.endswith("pin"):
-                oracle.entries[own].pinned = action == "pin"
+                oracle.pin(own, action == "pin", in_season="end" not in body)
+            elif action == "approve":
+                oracle.approve(own)
+            elif action == "set-data":
+                oracle.stored(own).data = {"id": number}
+            elif action == "set-results":
+                oracle.set_results(own, number % 2)
             elif action == "forget":
                 oracle.forget("bot")
-            else:
+            elif "min_count" in body["settings"]:
                 oracle.min_count = least
 
     def _import(self) -> None:
@@ -338,7 +355,11 @@ class FaultRun:
     def _compare(self) -> None:
         out, expected = io.StringIO(), self._oracle.counts()
         with Autocomplete(self._url, collections=[]) as history:
+            history.configure(half_life_days=None)  # The oracle does not know when things happened.
             history.export(out)
+            picked = history.insight(days=3, until=date.today() + timedelta(days=1)).picked
+        if picked != sum(entry.picks.total() for entry in self._oracle.entries.values()):
+            self.outcome.problems.append(f"The daily totals hold {picked} picks, which is wrong.")
         stored = {row["text"]: row["count"] for row in map(json.loads, out.getvalue().splitlines())}
         self.outcome.problems += [
             f"{text!r} is stored as {stored.get(text)}, acknowledged {expected.get(text)}"
@@ -351,10 +372,18 @@ class FaultRun:
             for prefix in prefixes:
                 if text.replace("é", "e").startswith(prefix.replace("é", "e")):
                     lists[prefix].append((text, total))
+        tagged = {tag: self._oracle.suggest("", 10, [tag]) for tag in TAGS}
         for server in self._servers:
 
             def agrees(server: Server = server) -> bool:
-                return all(server.suggest(p, limit=10) == best[:10] for p, best in lists.items())
+                own = server.request("GET", "/suggest?q=own&limit=10")[1]["suggestions"]
+                return (
+                    all(server.suggest(p, limit=10) == best[:10] for p, best in lists.items())
+                    and all(
+                        server.suggest("", limit=10, tags=t) == best for t, best in tagged.items()
+                    )
+                    and all(e.get("data") == self._oracle.entries[e["text"]].data for e in own)
+                )
 
             try:
                 eventually(agrees, 15)

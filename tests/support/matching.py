@@ -8,10 +8,15 @@ import unicodedata
 from collections import Counter
 from functools import cache
 from itertools import pairwise
-from math import prod
+from math import log2
 
 PIN = 2**53
 STAGES = ["prefix", "word", "tail", "typo", "doubtful tail"]
+
+
+def steps(factor):
+    """Scores are compared as whole logarithms, so that equal ones tie."""
+    return round(2**26 * log2(factor))
 
 
 def fold(text):
@@ -92,7 +97,7 @@ def fit(typed, text, anywhere=True):
         if anywhere or not (later or rearranged):
             factors = [0.2] * later + [0.1] * rearranged + [0.1] * respelled
             factors += [0.02 ** sum(costs)] * any(costs)
-            found.append((sum(costs), -prod(factors or [0.2])))
+            found.append((sum(costs), -sum(map(steps, factors or [0.2]))))
     return (min(found)[0], -min(found)[1]) if found else None
 
 
@@ -102,8 +107,9 @@ class Matcher:
         self.counts, self.pinned, self.ranking = dict(visible), set(pinned), ranking
 
     def _points(self, text, count):
-        by_count = self.ranking == "count"
-        return count if by_count else int(4096 * count * max(len(fold(text)), 1) ** -0.5)
+        if self.ranking == "count" or not count:
+            return count
+        return 2**52 + steps(count * max(len(fold(text)), 1) ** -0.5)
 
     def _rank(self, text):
         points = self._points(text, self.counts[text]) + PIN * (text in self.pinned)
@@ -112,7 +118,7 @@ class Matcher:
     def _order(self, stage, text, weight):
         rank = self._rank(text)
         points = rank[0] + PIN * (stage == "typo" and text in self.pinned)
-        return 0 if self.ranking == "count" else points * weight, STAGES.index(stage), rank
+        return 0 if self.ranking == "count" else points - weight, STAGES.index(stage), rank
 
     def tails(self, typed):
         endings = Counter()
@@ -141,7 +147,7 @@ class Matcher:
         """Texts with their kind of match."""
         folded = fold(typed)
         starting = [text for text in self.counts if fold(text).startswith(folded)]
-        found = [(self._order("prefix", t, 1), t, "prefix") for t in starting if "prefix" in kinds]
+        found = [(self._order("prefix", t, 0), t, "prefix") for t in starting if "prefix" in kinds]
         loose = {"word", "typo"} & set(kinds) and words(folded)
         fits = {t: fit(folded, fold(t), "word" in kinds) for t in self.counts if loose}
 
@@ -175,12 +181,12 @@ class Matcher:
 
     @staticmethod
     def _as_typo(exact):
-        return 0.02 if exact[1] == 0.2 else exact[1] * 0.02
+        return steps(0.02) + (0 if exact[1] == steps(0.2) else exact[1])
 
     def _tails(self, typed, held, blocked):
         vocabulary = {word for text in self.counts for word in fold(text).split(" ")}
         known = held or vocabulary.issuperset(fold(typed).split(" ")[:-1])
-        score = -self._points(typed, 1) * (0.03 if known else 0.03 * 0.1)
+        score = -self._points(typed, 1) - steps(0.03) - (0 if known else steps(0.1))
         stage = STAGES.index("tail" if known else "doubtful tail")
         return [
             ((0 if self.ranking == "count" else score, stage, (place,)), text, "tail")

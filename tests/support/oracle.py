@@ -4,21 +4,37 @@ It knows enough folding for Latin letters with accents.
 """
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from tests.support.matching import Matcher, fold
 
 
 @dataclass
-class Entry:
+class Tally:
     seeded: int = 0
     learned: int = 0
-    pinned: bool = False
+    approved: bool = False
     visitors: Counter[str] = field(default_factory=Counter)
 
     @property
     def count(self) -> int:
         return self.seeded + self.learned
+
+
+@dataclass
+class Entry(Tally):
+    pinned: bool = False
+    in_season: bool = True
+    tags: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    data: dict[str, Any] | None = None
+    results: int | None = None
+    word: tuple[str, int] | None = None
+    """The visitor who gave the results, and which of all words that was."""
+    overruled: dict[str, tuple[int, int | None, Any]] = field(default_factory=dict)
+    """By visitor: their latest word, and the results and word before it."""
+    picks: Counter[str | None] = field(default_factory=Counter)
 
 
 class Oracle:
@@ -29,25 +45,81 @@ class Oracle:
         self.blocks: set[tuple[str, bool]] = set()
         self.min_count = self.min_visitors = 1
         self.max_per_visitor: int | None = None
+        self._words = 0
 
-    def commit(self, text: str, count: int = 1, visitor: str | None = None) -> int:
+    def commit(
+        self,
+        text: str,
+        count: int = 1,
+        visitor: str | None = None,
+        tags: Iterable[str] = (),
+        results: int | None = None,
+        picked: int | None = None,
+    ) -> int:
         entry = self.entries[text]
-        if visitor and (self.min_visitors > 1 or self.max_per_visitor):
-            if self.max_per_visitor:
-                count = max(min(count, self.max_per_visitor - entry.visitors[visitor]), 0)
-            entry.visitors[visitor] += count
-        entry.learned += count
+        visitor = visitor if self.min_visitors > 1 or self.max_per_visitor else None
+        if visitor and self.max_per_visitor:
+            count = max(min(count, self.max_per_visitor - entry.visitors[visitor]), 0)
+        for tally in [entry, *(entry.tags[tag] for tag in tags)] if count else ():
+            tally.learned += count
+            if visitor:
+                tally.visitors[visitor] += count
+        entry.picks[visitor] += count if picked else 0
+        if results is not None:
+            self._give_word(entry, results, visitor)
         return entry.count
+
+    def _give_word(self, entry: Entry, results: int, visitor: str | None) -> None:
+        self._words += 1
+        if visitor:
+            again = entry.word and entry.word == (visitor, entry.overruled.get(visitor, [0])[0])
+            before = entry.overruled[visitor][1:] if again else (entry.results, entry.word)
+            entry.overruled[visitor] = (self._words, *before)
+        entry.results, entry.word = results, (visitor, self._words) if visitor else None
+
+    def stored(self, text: str) -> Entry:
+        """A stand-in that nobody keeps, if it is not."""
+        return self.entries[text] if text in self.counts() else Entry()
+
+    def set_results(self, text: str, results: int | None) -> None:
+        self.stored(text).results, self.stored(text).word = results, None
+
+    def approve(self, text: str, approved: bool = True) -> None:
+        for tally in [self.stored(text), *self.stored(text).tags.values()]:
+            tally.approved = approved
+
+    def pin(self, text: str, pinned: bool = True, in_season: bool = True) -> None:
+        self.entries[text].pinned, self.entries[text].in_season = pinned, in_season
+        self._tidy(text)
 
     def delete(self, text: str) -> None:
         self.entries.pop(text, None)
 
     def set_count(self, text: str, count: int) -> None:
-        self.entries[text] = Entry(seeded=count, pinned=self.entries[text].pinned)
+        old = self.entries[text]
+        self.entries[text] = new = replace(old, seeded=count, learned=0, visitors=Counter())
+        new.tags, new.overruled, new.picks = defaultdict(Tally), {}, Counter()
+        for tag, tally in old.tags.items():
+            if self._passes(tally):
+                new.tags[tag].seeded = min(tally.count, count)
+        self._tidy(text)
 
     def forget(self, visitor: str) -> None:
-        for entry in self.entries.values():
-            entry.learned -= entry.visitors.pop(visitor, 0)
+        for text, entry in list(self.entries.items()):
+            for tally in [entry, *entry.tags.values()]:
+                tally.learned -= tally.visitors.pop(visitor, 0)
+            entry.picks.pop(visitor, 0)
+            number, results, word = entry.overruled.pop(visitor, (0, None, None))
+            if entry.word == (visitor, number):
+                entry.results, entry.word = results, word
+            self._tidy(text)
+
+    def _tidy(self, text: str) -> None:
+        entry = self.entries[text]
+        for tag in [tag for tag, tally in entry.tags.items() if not tally.count]:
+            del entry.tags[tag]
+        if not (entry.count or entry.pinned):
+            self.delete(text)
 
     def counts(self) -> dict[str, int]:
         return {text: e.count for text, e in self.entries.items() if e.count or e.pinned}
@@ -58,24 +130,35 @@ class Oracle:
             for block, exact in self.blocks
         )
 
-    def visible(self) -> list[tuple[str, int]]:
-        """Best first."""
+    def _passes(self, tally: Tally) -> bool:
+        common = (
+            tally.learned >= self.min_count and max(len(tally.visitors), 1) >= self.min_visitors
+        )
+        return tally.seeded > 0 or common or (tally.approved and tally.learned > 0)
 
-        def passes(e: Entry) -> bool:
-            enough = e.learned >= self.min_count and max(len(e.visitors), 1) >= self.min_visitors
-            return e.pinned or e.seeded > 0 or enough
+    def _pinned(self) -> set[str]:
+        return {text for text, entry in self.entries.items() if entry.pinned and entry.in_season}
 
-        shown = [(t, e) for t, e in self.entries.items() if passes(e) and not self.blocked(t)]
-        shown.sort(key=lambda each: (not each[1].pinned, -each[1].count, fold(each[0]), each[0]))
-        return [(text, entry.count) for text, entry in shown]
+    def visible(self, tags: Sequence[str] = ()) -> list[tuple[str, int]]:
+        """Best first; under tags, with the highest count that passes the thresholds."""
+        shown, pinned = [], self._pinned()
+        for text, entry in self.entries.items():
+            if (text in pinned or self._passes(entry)) and not self._is_unwanted(text):
+                own = [t.count for tag, t in entry.tags.items() if tag in tags and self._passes(t)]
+                shown += [(text, max(own))] if own else [] if tags else [(text, entry.count)]
+        return sorted(shown, key=lambda e: (e[0] not in pinned, -e[1], fold(e[0]), e[0]))
 
-    def suggest(self, typed: str, limit: int = 3) -> list[tuple[str, int]]:
-        return [each for each in self.visible() if fold(each[0]).startswith(fold(typed))][:limit]
+    def _is_unwanted(self, text: str) -> bool:
+        return self.blocked(text) or (text in self.entries and self.entries[text].results == 0)
+
+    def suggest(
+        self, typed: str, limit: int = 3, tags: Sequence[str] = ()
+    ) -> list[tuple[str, int]]:
+        return [e for e in self.visible(tags) if fold(e[0]).startswith(fold(typed))][:limit]
 
     def suggest_all(
-        self, typed: str, limit: int, kinds: list[str], ranking: str = "count"
+        self, typed: str, limit: int, kinds: list[str], ranking: str = "count", tag: str = ""
     ) -> list[tuple[str, str]]:
         """Texts with their kind of match."""
-        pinned = [text for text, entry in self.entries.items() if entry.pinned]
-        matcher = Matcher(self.visible(), pinned, ranking)
-        return list(matcher.suggest(typed, limit, kinds, self.blocked))
+        matcher = Matcher(self.visible([tag] if tag else ()), self._pinned(), ranking)
+        return list(matcher.suggest(typed, limit, kinds, self._is_unwanted))

@@ -7,9 +7,10 @@ import pytest
 
 from autocomplete.live.limits import Limits
 from autocomplete.live.runtime import Runtime
+from autocomplete.model.uses import Use
 from autocomplete.settings import HistorySettings
 from autocomplete.store import catalog, feed
-from autocomplete.store.commits import CommitRequest, Use
+from autocomplete.store.commits import CommitRequest
 from tests.conftest import pairs
 
 SMALL = Limits(few_collections=3, file_rows=5, least_overlay=2, bulk_rows=10)

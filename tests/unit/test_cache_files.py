@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from autocomplete.index.building import Child
+from autocomplete.model.uses import Use
 from autocomplete.store import catalog, edits, lists, visits
-from autocomplete.store.commits import CommitRequest, Use
+from autocomplete.store.commits import CommitRequest
 from tests.support import backups
 
 ROWS = [(f"row {number}", number + 1) for number in range(9)]
@@ -21,7 +22,7 @@ MINUTE = 60
 def writer(open_, caplog):
     caplog.set_level(logging.INFO, "autocomplete")
     made = open_(collections=[])
-    made.edit(edits.add_seeds, rows=ROWS)
+    made.edit(edits.set_seeds, rows=ROWS)
     return made
 
 
@@ -104,7 +105,7 @@ def test_a_damaged_one_is_written_again(file, open_, caplog, damage):
 
 def test_another_databases_is_not_used(file, open_, caplog):
     other = open_("sqlite:///other.db", collections=[])
-    other.edit(edits.add_seeds, rows=[(f"other {number}", 99) for number in range(9)])
+    other.edit(edits.set_seeds, rows=[(f"other {number}", 99) for number in range(9)])
     shutil.copy(*open_("sqlite:///other.db").segments.folder.files(), file)
     assert open_().suggest() == BEST
     assert "another database" in caplog.text
@@ -181,7 +182,7 @@ def test_a_removed_text_leaves_the_files_within_the_hour(writer, file, open_, cl
 
 def test_a_dropped_collections_is_removed_and_a_current_one_is_kept(writer, file, open_, clock):
     writer.create("other")
-    writer.edit(edits.add_seeds, "other", rows=ROWS)
+    writer.edit(edits.set_seeds, "other", rows=ROWS)
     runtime = open_(limits={"sweep_seconds": 0})
     assert len(runtime.segments.folder.files()) == 2
     writer.writer.drop("other")

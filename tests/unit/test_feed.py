@@ -48,7 +48,7 @@ def test_pages_lose_no_row_of_a_change_that_straddles_them(runtime):
     cursor = mark(runtime)
     for size in (3000, 3000, 6000, 1):
         start = len(since(runtime, cursor))
-        runtime.edit(edits.add_seeds, rows=[(f"row {n}", 1) for n in range(start, start + size)])
+        runtime.edit(edits.set_seeds, rows=[(f"row {n}", 1) for n in range(start, start + size)])
     keys = [key for key, _ in since(runtime, cursor)]
     assert len(keys) == len(set(keys)) == 12_001
 

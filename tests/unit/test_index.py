@@ -14,6 +14,7 @@ from autocomplete.index.search import Index
 from autocomplete.model.fitting import Sentence
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.showing import show
 from autocomplete.model.text import EXACT, FOLDED
 from autocomplete.model.visibility import Rules
 from tests.conftest import pairs, texts
@@ -44,16 +45,20 @@ class Cache:
     def __init__(self, counts, kinds=("prefix",), matching=FOLDED, frozen=True, **settings):
         """With all of the sentences in the segment, or in the overlay."""
         self.rules = Rules(matching, CollectionSettings(matches=list(kinds), **settings))
-        entries = [self.entry(text, count) for text, count in dict(counts).items()]
-        self.index = Index.of(self.rules, entries if frozen else ())
+        rows = [self.row(text, count) for text, count in dict(counts).items()]
+        self.index = Index.of(self.rules, rows if frozen else ())
         self.update({} if frozen else counts)
 
-    def entry(self, text, count):
-        return self.rules.entry(FeedRow(text, None, count, 0, 0, False, 1))
+    @staticmethod
+    def row(text, count):
+        return FeedRow(text, None, count, 0, 0, False, 1)
+
+    def showing(self, text, count):
+        return show(self.row(text, count), self.rules, self.rules.ranking, 0)
 
     def update(self, counts):
         for text, count in dict(counts).items():
-            self.index.set(text, self.entry(text, count))
+            self.index.set(text, self.showing(text, count))
 
     def suggest(self, typed, limit=10, kinds=None):
         return self.index.suggest(typed, limit, kinds or self.rules.settings.matches, self.rules)
@@ -85,7 +90,7 @@ def test_prefix_matches_follow_updates(seed):
             matching = [each[1:] for each in visible if each[0].startswith(fold(typed))]
             assert pairs(cache.suggest(typed)) == pairs(fresh.suggest(typed)) == matching[:10]
             for rank, (text, count) in list(enumerate(matching, 1))[::37]:
-                assert cache.index.rank(cache.entry(text, count), typed) == rank
+                assert cache.index.rank(cache.showing(text, count).entry, typed) == rank
         cache = fresh if step % 5 == 4 else cache
 
 
@@ -187,7 +192,7 @@ def test_removing_everything_empties_the_overlays_and_still_makes_a_segment_due(
     rows = [" ".join(words) for words in product(["abcd", "abce", "xbcdy"], repeat=5)]
     cache = Cache(dict.fromkeys(rows, 1), KINDS, frozen=False)
     cache.update(dict.fromkeys(rows, 0))
-    parts = cache.index._parts
+    parts = cache.index._all
     assert [*parts.sentences.overlay, *parts.tails._endings.overlay] == []
     assert parts.words.recent.entries == [None] * cache.index.changes
 

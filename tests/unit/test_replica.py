@@ -87,7 +87,7 @@ def test_rules_apply_before_the_next_segment(open_):
 def test_a_full_overlay_leaves_bulk_changes_to_the_next_segment_but_hides_at_once(open_):
     writer, runtime = open_(collections=[]), open_()
     runtime.commit("gone")
-    writer.edit(edits.add_seeds, rows=seeds(500))
+    writer.edit(edits.set_seeds, rows=seeds(500))
     writer.edit(edits.delete, text="gone")
     writer.commit("live")
     runtime.follower.poll()
@@ -101,7 +101,7 @@ def test_a_full_overlay_leaves_bulk_changes_to_the_next_segment_but_hides_at_onc
 def test_an_own_bulk_change_is_shown_on_return_all_the_same(open_):
     runtime = open_()
     for word in ("a", "b"):
-        runtime.edit(edits.add_seeds, rows=seeds(100, word))
+        runtime.edit(edits.set_seeds, rows=seeds(100, word))
         assert runtime.suggest(word)[0] == (f"{word} 99", 100)
 
 
@@ -118,7 +118,7 @@ def test_the_overlay_stays_bounded_while_no_segment_comes(open_):
 def test_a_block_of_very_many_leaks_no_tail(open_):
     writer, runtime = open_(collections=[]), open_()
     writer.edit(catalog.configure, values={"matches": "prefix,tail"})
-    writer.edit(edits.add_seeds, rows=[*seeds(200, "bad thing"), ("good thought", 1)])
+    writer.edit(edits.set_seeds, rows=[*seeds(200, "bad thing"), ("good thought", 1)])
     runtime.step()
     writer.edit(lists.set_blocked, texts=["bad"], exact=False, blocked=True)
     runtime.follower.poll()

@@ -68,7 +68,7 @@ class Sqlite(Backend):
             url,
             hide_parameters=True,
             connect_args={"check_same_thread": False, "timeout": 1},
-            **({"max_overflow": -1} if path else {"poolclass": StaticPool}),
+            **({"max_overflow": -1, "pool_use_lifo": True} if path else {"poolclass": StaticPool}),
         )
         event.listen(engine, "connect", _prepare)
         return engine
@@ -198,6 +198,10 @@ def _prepare(connection: sqlite3.Connection, _: Any) -> None:
             time.sleep(0.02)
     connection.execute("PRAGMA synchronous=FULL")
     connection.execute("PRAGMA secure_delete=ON")
+    # A chunk of an import lands all over the index by count, and rewrites the same pages as the
+    # chunks before it. So keep those pages, and copy them from the log less often.
+    connection.execute("PRAGMA cache_size=-32768")
+    connection.execute("PRAGMA wal_autocheckpoint=10000")
 
 
 def _is_busy(error: BaseException) -> bool:

@@ -7,9 +7,9 @@ let asked = 0;
 // The ranking for what is typed; after a search, for that search's first letter.
 async function showRanking(prefix, submitted) {
   const mine = ++asked;
-  const query = new URLSearchParams({ q: prefix, limit: 8 });
+  const query = new URLSearchParams({ q: prefix, limit: 8, matches: "prefix" });
   const answer = await fetch(`suggest?${query}`).catch(() => null);
-  const found = answer?.ok ? (await answer.json()).suggestions.filter(({ match }) => match !== "tail") : [];
+  const found = answer?.ok ? (await answer.json()).suggestions : [];
   if (mine !== asked) return;
   const most = Math.max(1, ...found.map((item) => item.count || 0));
   const rows = found.map((item) => {
@@ -22,7 +22,7 @@ async function showRanking(prefix, submitted) {
     row.classList.toggle("changed", item.text === submitted);
     return row;
   });
-  const title = prefix.trim() ? `Most searched, for “${prefix}”` : "Most searched";
+  const title = prefix.trim() ? `Most searched, starting with “${prefix}”` : "Most searched";
   document.getElementById("ranking-title").textContent = title;
   document.getElementById("ranking").replaceChildren(...rows);
   document.getElementById("nothing").hidden = rows.length > 0;

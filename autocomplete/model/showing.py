@@ -1,0 +1,55 @@
+"""From a stored row to what the index holds of it."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from autocomplete.model.details import parse_details
+from autocomplete.model.fading import Life
+from autocomplete.model.ranking import Ranking
+from autocomplete.model.sentences import Entry, FeedRow, count_of, rank_of
+from autocomplete.model.text import is_aligned
+from autocomplete.model.visibility import Rules, unmet_threshold
+
+
+class Showing(NamedTuple):
+    entry: Entry | None = None
+    """None if it is hidden or gone."""
+    tagged: Mapping[str, Entry] = MappingProxyType({})
+    """Under each tag whose own counts pass the thresholds."""
+    without_results: bool = False
+    changes_at: float | None = None
+    """When its pin starts or ends."""
+
+
+NOTHING = Showing()
+
+
+def show(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -> Showing:
+    """The ranking is that of the index, which may be older than the rules."""
+    text, details, changes_at = row.text or row.key, parse_details(row.details), None
+    if row.pinned and row.details:
+        row, changes_at = row._replace(pinned=details.is_in_season(now)), details.next_change(now)
+    if hidden_by := rules.hidden_by(text, row):
+        waits = hidden_by not in ("block", "no_results")
+        return Showing(None, {}, row.results == 0, changes_at if waits else None)
+    folded = rules.matching.fold(text)
+    life = Life(row.created_at, row.used_at, now) if ranking.half_life else None
+    rank = rank_of(
+        ranking.points_of(row.seeded, row.learned, details.heat, life, folded), row.pinned
+    )
+    count, aligned = count_of(row.seeded, row.learned), is_aligned(text, folded)
+    entry = Entry(rank, folded, row.key, text, count, aligned, "", details.data)
+    if not details.tags:
+        return Showing(entry, NOTHING.tagged, False, changes_at)
+    tagged = {
+        tag: entry._replace(
+            rank=rank_of(
+                ranking.points_of(own.seeded, own.learned, own.heat, life, folded), row.pinned
+            ),
+            times=count_of(own.seeded, own.learned),
+        )
+        for tag, own in details.tags.items()
+        if not unmet_threshold(rules.settings, own)
+    }
+    return Showing(entry._replace(tags=",".join(tagged)), tagged, False, changes_at)

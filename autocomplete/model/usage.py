@@ -1,0 +1,68 @@
+"""A sentence's daily totals. Kept in its own row, they go wherever the sentence goes."""
+
+from dataclasses import dataclass, field
+from operator import add, neg
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+DAYS_KEPT = 90
+MAX_MISSES = 8
+"""For each sentence."""
+
+
+class Day(NamedTuple):
+    searches: int = 0
+    picked: int = 0
+    keystrokes_saved: int = 0
+
+    def plus(self, other: "Day") -> "Day":
+        return Day._make(map(add, self, other))
+
+
+Days = dict[int, Day]
+"""By the number of the day since 1970."""
+
+
+def add_days(days: Days, more: Days, *, back: bool = False) -> None:
+    for number, day in more.items():
+        total = days.pop(number, Day()).plus(Day._make(map(neg, day)) if back else day)
+        if total.searches > 0:
+            days[number] = Day._make(max(part, 0) for part in total)
+
+
+def trim_days(days: Days, today: int) -> None:
+    for number in [number for number in days if number <= today - DAYS_KEPT]:
+        del days[number]
+
+
+@dataclass(slots=True)
+class Miss:
+    """Something that was typed before this search, and had no suggestion."""
+
+    days: Days = field(default_factory=dict)
+    visitors: int = 0
+
+
+@dataclass(slots=True)
+class Usage:
+    days: Days = field(default_factory=dict)
+    misses: dict[str, Miss] = field(default_factory=dict)
+
+    def trim(self, today: int) -> None:
+        for days in (self.days, *(miss.days for miss in self.misses.values())):
+            trim_days(days, today)
+        self.misses = {typed: miss for typed, miss in self.misses.items() if miss.days}
+
+
+_USAGE = TypeAdapter(Usage)
+
+
+def parse_usage(stored: str) -> Usage:
+    return _USAGE.validate_json(stored)
+
+
+def usage_json(usage: Usage | None) -> str | None:
+    if usage is None or not (usage.days or usage.misses):
+        return None
+    return _USAGE.dump_json(usage, exclude_defaults=True).decode()

@@ -1,0 +1,40 @@
+"""What tags cost a look-up."""
+
+import random
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+from autocomplete import Autocomplete
+from benchmarks import data, in_process, report
+from benchmarks.peers import import_seconds
+
+_TAGS = 1000
+
+
+def tags(path: Path, folder: Path) -> None:
+    """One sentence in ten has one of 1,000 rare tags, and one in three a common one."""
+    rows, draw = data.read_rows(path), random.Random(0)
+    tagged = folder / "tagged.tsv"
+    with tagged.open("w", encoding="utf-8") as out:
+        out.write("text\tcount\ttags\n")
+        for text, count in rows:
+            rare = [f"rare {draw.randrange(_TAGS)}"] * (draw.random() < 0.1)
+            out.write(f"{text}\t{count}\t{','.join(rare + ['common'] * (draw.random() < 1 / 3))}\n")
+    url = f"sqlite:///{folder}/history.db"
+    import_seconds(url, tagged)
+    with Autocomplete(url) as history:
+        questions = {"plain": None, "a rare tag": ["rare 7"], "a common tag": ["common"]}
+        questions["three tags"] = ["rare 7", "rare 8", "common"]
+        lookups: dict[str, in_process.Lookup] = {
+            name: partial(history.suggest, tags=under) for name, under in questions.items()
+        }
+        lookups["prefer a rare tag"] = partial(history.suggest, prefer=["rare 7"])
+        short = [typed[:2] for typed in data.workload(rows)[:4000]]
+        any_length, two = (
+            in_process.in_turns(lookups, w) for w in (data.workload(rows)[:4000], short)
+        )
+    report.table(
+        ["Mean µs", "Any prefix", "Up to two characters"],
+        ([name, fmean(any_length[name]), fmean(two[name])] for name in lookups),
+    )
