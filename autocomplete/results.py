@@ -165,6 +165,23 @@ class Insight:
 
 
 @dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    sentences: int
+    replaced_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Replaced:
+    """How many of a source's sentences were each of these."""
+
+    added: int
+    changed: int
+    removed: int
+    unchanged: int
+
+
+@dataclass(frozen=True, slots=True)
 class ImportReport:
     notes: list[str]
     """How the file was read: its format, its columns and the first bad rows."""
@@ -175,3 +192,5 @@ class ImportReport:
     skipped: dict[str, int]
     """Rows left out, by reason."""
     already_imported: bool
+    replaced: Replaced | None = None
+    """If it was imported as a source."""

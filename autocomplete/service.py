@@ -201,6 +201,7 @@ class Inside:
         """Commit clean uses, each as of its own time."""
         for start in range(0, len(uses), MAX_BATCH):
             self._history._submit(collection, list(uses[start : start + MAX_BATCH]), None)
+        self._runtime.writer.show(collection)
 
     def set_seeds(self, collection: str, counts: Mapping[str, int]) -> None:
         """Make these the seeded counts of clean texts; what was learned stays."""

@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, TextIO
+from typing import TextIO
 
 from autocomplete.api.opened import Opened
 from autocomplete.files.columns import Format, ReadOptions
 from autocomplete.model.details import clean_tags
+from autocomplete.model.rows import Rows, clean_rows
 from autocomplete.results import (
     ExportFormat,
     ImportReport,
+    Replaced,
+    Source,
 )
 from autocomplete.store import feed, heads
+from autocomplete.store import sources as stored_sources
+from autocomplete.store.imports import Imported
 from autocomplete.store.records import Record, SentenceRow
 
 _Columns = str | int | list[str] | None
@@ -33,7 +38,12 @@ class Files(Opened):
         tag_columns: _Columns = None,
         data_columns: _Columns = None,
         results_column: str | int | None = None,
+        visitor_column: str | int | None = None,
+        query_parameter: str | None = None,
+        search_path: str | None = None,
         tags: str | Iterable[str] | None = None,
+        source: str | None = None,
+        force: bool = False,
         learned: bool = False,
         again: bool = False,
         dry_run: bool = False,
@@ -53,10 +63,45 @@ class Files(Opened):
             tag_columns=tag_columns,
             data_columns=data_columns,
             results_column=results_column,
+            visitor_column=visitor_column,
+            query_parameter=query_parameter,
+            search_path=search_path,
             learned=learned,
         )
-        modes: dict[str, Any] = {"tags": clean_tags(tags), "again": again, "dry_run": dry_run}
-        return importing.import_file(self._writer, path, collection, options, progress, **modes)
+        secret = self._runtime.visitor_secret
+        mode = importing.Mode(clean_tags(tags), source, force, again, dry_run, secret)
+        return importing.import_file(self._writer, path, collection, options, progress, mode)
+
+    def replace_source(
+        self, name: str, rows: Rows, collection: str = "default", *, force: bool = False
+    ) -> Replaced:
+        """Make the source's counts, tags and data equal to the rows, which are as for `seed`.
+
+        If it is interrupted, calling it again finishes it. Without `force`, it refuses no rows at
+        all, and rows that would remove over half of the source.
+        """
+        from autocomplete import importing
+
+        with self._runtime.database.read() as tx:
+            matching = heads.one(tx, collection).text_rules
+        clean = clean_rows(rows, matching)
+        imported = (Imported.of(row, matching.key(row.text), (), learned=False) for row in clean)
+        target = importing.target(self._writer, collection)
+        outcome = importing.sources.replace(target, name, imported, force=force)
+        self._writer.show(collection)
+        return outcome
+
+    def remove_source(self, name: str, collection: str = "default") -> int:
+        """Take back all that it added. Returns the number of its sentences."""
+        from autocomplete import importing
+
+        removed = importing.sources.remove(importing.target(self._writer, collection), name)
+        self._writer.show(collection)
+        return removed
+
+    def sources(self, collection: str = "default") -> list[Source]:
+        with self._runtime.database.read() as tx:
+            return stored_sources.every(tx, heads.one(tx, collection).collection)
 
     def export(
         self, out: TextIO, collection: str = "default", *, format: ExportFormat = "jsonl"

@@ -60,6 +60,11 @@ scope_options = _stack(
     tags_option("Only what was counted under one of these."),
     tags_option("Put what was counted under one of these first.", "--prefer"),
 )
+row_options = _stack(
+    tags_option("Count every row under these too."),
+    click.option("--source", metavar="NAME", help="Replace what this source added before."),
+    click.option("--learned", is_flag=True, help="It is a raw visitor log: thresholds apply."),
+)
 read_options = _stack(
     click.option("--format", type=click.Choice(get_args(Format)), help="Instead of detecting it."),
     click.option("--encoding", metavar="NAME", help="[default: UTF-8, or its byte-order mark]"),
@@ -69,6 +74,11 @@ read_options = _stack(
     click.option("--tag-columns", metavar="NAMES", help="With commas.  [default: tags]"),
     click.option("--data-columns", metavar="NAMES", help="[default: url, image, label, data]"),
     click.option("--results-column", metavar="NAME", help="[default: nbHits, results]"),
+    click.option("--visitor-column", metavar="NAME", help="Who searched. Implies --learned."),
+    click.option("--query-parameter", metavar="NAME", help="Read an access log, as in: q."),
+    click.option(
+        "--path", "--search-path", "search_path", metavar="PATH", help="Only these requests."
+    ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."),
 )

@@ -13,6 +13,7 @@ from autocomplete.cli.common import (
     plural,
     read_options,
     remember_options,
+    row_options,
 )
 from autocomplete.cli.files import describe_skipped
 from autocomplete.errors import InvalidInputError
@@ -107,12 +108,27 @@ def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
 @collection_option
 @_seeds_option
 @read_options
-def seed(name: str, path: str, collection: str, seeds_dir: str | None, **options: Any) -> None:
+@row_options
+def seed(
+    name: str,
+    path: str,
+    collection: str,
+    seeds_dir: str | None,
+    tags: str | None,
+    source: str | None,
+    **options: Any,
+) -> None:
     """Write a seed revision that holds the searches of a file."""
     from autocomplete.seeding import revisions
 
     target, reader = revisions.write(
-        _folder(seeds_dir), name, path, collection, ReadOptions(**options)
+        _folder(seeds_dir),
+        name,
+        path,
+        collection,
+        ReadOptions.of(**options),
+        tags=tags,
+        source=source,
     )
     note("\n".join([*reader.notes, f"{describe_skipped(reader.skipped)}."]))
     click.echo(f'Wrote {target}. Run "autocomplete db upgrade" to apply it.')

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -20,7 +21,7 @@ from autocomplete.cli.common import (
     print_json,
     print_table,
     read_options,
-    tags_option,
+    row_options,
 )
 from autocomplete.files.columns import ReadOptions
 from autocomplete.results import ExportFormat, ImportReport
@@ -54,15 +55,18 @@ def describe_skipped(skipped: Mapping[str, int]) -> str:
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @collection_option
 @read_options
-@tags_option("Count every row under these too.")
-@click.option("--learned", is_flag=True, help="It is a raw visitor log: thresholds apply.")
+@row_options
+@click.option("--force", is_flag=True, help="Even if the source is emptied, or loses over half.")
 @click.option("--again", is_flag=True, help="Add a file that has been imported before.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
 def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: Any) -> None:
     """Add the searches in each FILE; "-" is standard input.
 
-    Reads CSV, TSV, JSON, JSON Lines, xlsx, one search a line and `uniq -c` output, gzipped or not.
+    Reads CSV, TSV, JSON, JSON Lines, xlsx, one search a line and `uniq -c` output, and
+    access logs, gzipped or not.
     """
+    if options["source"] is not None and len(paths) > 1:
+        raise click.UsageError("Each file would replace the last. Give --source one file.")
     history = open_history()
 
     def run(path: str, dry_run: bool) -> ImportReport:
@@ -84,6 +88,9 @@ def _print_report(path: str, report: ImportReport, dry_run: bool) -> None:
     outcome = (
         f"{report.added:,} added, {report.merged:,} merged, {describe_skipped(report.skipped)}"
     )
+    if done := report.replaced:
+        counts = ", ".join(f"{number:,} {kind}" for kind, number in asdict(done).items())
+        outcome = f"{counts}, {describe_skipped(report.skipped)}"
     click.echo(f"{path}: {outcome}." + " Dry run: nothing was written." * dry_run)
     for line in report.notes:
         click.echo(f"  {line}")
@@ -144,7 +151,7 @@ def evaluate(
         CollectionSettings().changed(settings)
     ways = typists.chosen(typing, misspellings)
     moment = split_at and split_at.replace(tzinfo=UTC)
-    log = evaluation.read_log(path, ReadOptions(**options), moment, matching)
+    log = evaluation.read_log(path, ReadOptions.of(**options), moment, matching)
     note("\n".join(log.notes))
     note(f"Learning from {plural(len(log.earlier), 'row')}, scoring {len(log.later):,}.")
     scores = {label: evaluation.evaluate(log, settings, ways) for label, settings in sets.items()}
@@ -174,4 +181,26 @@ def _figures(score: "Score") -> list[str]:
     return [f"{score.mrr:.3f}", f"{score.success_at_3:.1%}", f"{score.keystrokes_saved:.1%}"]
 
 
-COMMANDS = [import_, export, evaluate]
+@command()
+@collection_option
+@json_option
+def sources(collection: str, as_json: bool) -> None:
+    """List the sources."""
+    found = open_history().sources(collection)
+    if as_json:
+        print_json({"sources": found})
+    else:
+        rows = [[each.name, each.sentences, each.replaced_at] for each in found]
+        print_table(["source", "sentences", "replaced"], rows)
+
+
+@command("remove-source")
+@click.argument("name")
+@collection_option
+def remove_source(name: str, collection: str) -> None:
+    """Take back all that the source NAME has added."""
+    removed = open_history().remove_source(name, collection)
+    click.echo(f"Took back its counts of {plural(removed, 'sentence')}.")
+
+
+COMMANDS = [import_, export, sources, remove_source, evaluate]

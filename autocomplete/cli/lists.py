@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -17,8 +17,7 @@ from autocomplete.cli.common import (
     plural,
     print_json,
 )
-from autocomplete.errors import InvalidInputError
-from autocomplete.model.text import EXACT, is_blank
+from autocomplete.files.columns import Format
 
 _encoding_option = click.option(
     "--encoding", metavar="NAME", help="Of that file.  [default: UTF-8]"
@@ -28,32 +27,29 @@ _exact_option = click.option(
 )
 
 
-def _read_texts(path: str, encoding: str | None) -> list[str]:
-    from autocomplete.files.source import open_source
-
-    listed = []
-    with open_source(path, encoding) as source:
-        for number, line in source.lines():
-            try:
-                if not is_blank(line):
-                    listed.append(EXACT.clean(line.rstrip("\r\n")))
-            except InvalidInputError as error:
-                raise InvalidInputError(f"{source.name}, line {number}: {error}") from None
-    return listed
-
-
 def _taking_texts(function: Callable[..., None]) -> click.Command:
     """A command whose texts come from its arguments and from a file."""
 
     @wraps(function)
-    def run(texts: tuple[str, ...], path: str | None, encoding: str | None, **rest: Any) -> None:
+    def run(texts: tuple[str, ...], path: str | None, **rest: Any) -> None:
+        from autocomplete.files.word_lists import read_words
+
         if not texts and path is None:
             raise click.UsageError("Give a TEXT, or --from FILE.")
-        function([*texts, *(() if path is None else _read_texts(path, encoding))], **rest)
+        reading = {name: rest.pop(name) for name in ("encoding", "format", "text_column", "sheet")}
+        function([*texts, *(() if path is None else read_words(path, **reading))], **rest)
 
-    from_option = click.option("--from", "path", metavar="FILE", help="Read one text a line.")
+    for option in (
+        collection_option,
+        click.option("--sheet", metavar="NAME", help="Likewise."),
+        click.option("--text-column", metavar="NAME", help="Likewise."),
+        click.option("--format", type=click.Choice(get_args(Format)), help="As for import."),
+        _encoding_option,
+        click.option("--from", "path", metavar="FILE", help="Any file that import reads."),
+    ):
+        run = option(run)
     argument = click.argument("texts", metavar="[TEXT]...", nargs=-1)
-    return command()(argument(from_option(_encoding_option(collection_option(run)))))
+    return command()(argument(run))
 
 
 @_taking_texts

@@ -93,7 +93,7 @@ def set_results(text: str | None, results: int | None, path: str | None, collect
     if bool(given) == (path is not None):
         raise click.UsageError("Give either a TEXT and its RESULTS, or --from FILE.")
     if path is not None:
-        from autocomplete.files.reader import read_results
+        from autocomplete.files.word_lists import read_results
 
         given = read_results(path)
     stored = open_history().set_results(given, collection)

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.files import exports
+from autocomplete.files.exports import COUNT_NAMES, DATE_NAMES, TEXT_NAMES, Export
 from autocomplete.files.values import Kind, kind_of, shown
 
-Format = Literal["csv", "tsv", "json", "jsonl", "xlsx", "lines", "uniq"]
+Format = Literal["csv", "tsv", "json", "jsonl", "xlsx", "lines", "uniq", "frequencies"]
 Cells = Sequence[Any]
 Line = tuple[int, Cells]
 
@@ -22,22 +24,6 @@ _SAMPLE_CHARACTERS = 2**20
 
 T = TypeVar("T")
 
-# Best first, without spaces. Search Console's impressions and Matomo's visits are the searches.
-TEXT_NAMES = """
-    searchquery searchterm searchkeyword searchphrase searchtext searchstring query topqueries
-    originalquery queries searchqueries searchterms keyword keywords text sentence phrase search
-    term terms q suchbegriff suchbegriffe suchanfrage häufigstesuchanfragen requête recherche
-    consulta búsqueda suggestion label keys
-""".split()
-COUNT_NAMES = """
-    count searches totalsearches searchcount numberofsearches totaluniquesearches uniquesearches
-    eventcount impressions nbvisits visits times frequency freq occurrences counts cnt n weight
-    searchvolume volume popularity anzahl häufigkeit impressionen suchen nombre total sessions
-    totalsessions views users totalusers clicks
-""".split()
-_DATE_NAMES = """
-    date timestamp time datetime createdat day month week ts datum
-""".split()
 _NOT_A_COUNT = re.compile(
     r"(?:user|session|visitor|row|event|client|query)?id|rank|position|no|nr|index|row|year|ctr"
     r"|nbhits|status|page|price|.*(?:result|rate|latency|duration|percent).*|"
@@ -58,6 +44,12 @@ class ReadOptions:
     data_columns: str | None = None
     """These two are lists with commas."""
     results_column: str | None = None
+    visitor_column: str | None = None
+    query_parameter: str | None = None
+    search_path: str | None = None
+    """These two say which requests of an access log are searches."""
+    uncounted: bool = False
+    """Only the texts matter."""
     learned: bool = False
     """It is a log of visitors' searches."""
     needs_dates: bool = False
@@ -70,6 +62,10 @@ class ReadOptions:
             if name.endswith(("_column", "_columns")) and value is not None:
                 many = isinstance(value, list | tuple)
                 given[name] = (",".join(map(str, value)) or "none") if many else str(value)
+        if given.get("query_parameter") or given.get("visitor_column"):
+            given["learned"] = True
+        elif given.get("search_path") is not None:
+            raise InvalidInputError("--path is for an access log. Give --query-parameter too.")
         return cls(**given)
 
 
@@ -82,6 +78,8 @@ class Layout:
     first_line: int = 0
     """Rows before it are a title, a preamble or the header."""
     width: int = 1
+    visitor: int | None = None
+    export: Export = exports.OTHER
 
     def describe(self) -> str:
         def name(index: int) -> str:
@@ -97,8 +95,11 @@ class Table:
 
     description: str
     layout: Layout
-    rows: Iterator[tuple[int, Cells | InvalidInputError]]
+    rows: Iterator[tuple[int, Cells | InvalidInputError | str]]
+    """With their lines' numbers. A text is the reason to skip the row."""
     delimiter: str | None = None
+    is_by_line: bool = True
+    """Whether lines that are added to the file leave the others' rows as they are."""
 
 
 def take_sample(rows: Iterable[T], size: Callable[[T], int]) -> list[T]:
@@ -232,11 +233,17 @@ def choose_columns(
             return int(asked) - 1
         raise InvalidInputError(f"there is no column {shown(asked)}. Give {flag} one of: {choices}")
 
-    once = options.count_column == "none"
+    once, export = options.count_column == "none" or options.uncounted, exports.recognise(names)
     text = pick(options.text_column, "--text-column", TEXT_NAMES)
     count = None if once else pick(options.count_column, "--count-column", COUNT_NAMES, text)
+    visitor = pick(options.visitor_column, "--visitor-column", ())
+    first_row = "\t".join(str(cell) for cell in next(filter(filled, rows), [])[:size])
+    for shape in exports.SHAPES if header and count is None and not once else ():
+        if shape.row.fullmatch(first_row) and text in (None, shape.text):
+            text, count = shape.text, shape.counts
+            export = export._replace(count_is_optional=shape.count_is_optional)
     if text is None:
-        others = [i for i in range(size) if i != count and kinds[i] != "date"]
+        others = [i for i in range(size) if i not in (count, visitor) and kinds[i] != "date"]
         wordy = [i for i in others if any(kind_of(r[i]) == "text" for r in rows if i < len(r))]
         # Numbers are searches, such as postcodes, only where nothing else could be.
         lone = others if len(others) == 1 and names[others[0]] not in COUNT_NAMES else []
@@ -248,23 +255,27 @@ def choose_columns(
             )
         text = sure[0]
     undated = options.date_column == "none"
-    date = pick(None if undated else options.date_column, "--date-column", _DATE_NAMES, text)
+    date = pick(None if undated else options.date_column, "--date-column", DATE_NAMES, text)
     if date is None:
         date = next((i for i in range(size) if kinds[i] == "date" and i != text), None)
     if count is None and not once:
-        numbers = [i for i in range(size) if kinds[i] == "number" and i not in (text, date)]
+        numbers = [
+            i for i in range(size) if kinds[i] == "number" and i not in (text, date, visitor)
+        ]
         numbers = [i for i in numbers if not (header and _NOT_A_COUNT.fullmatch(names[i]))]
         named = [options.tag_columns, options.data_columns, options.results_column]
         taken = set(map(normalize, ",".join(filter(None, named)).split(","))) - {""}
         numbers = [i for i in numbers if taken.isdisjoint([names[i], str(i + 1)])]
-        unexplained = [i for i in range(size) if kinds[i] != "empty" and i not in (text, date)]
+        unexplained = [
+            i for i in range(size) if kinds[i] != "empty" and i not in (text, date, visitor)
+        ]
         if numbers and (len(unexplained) > 1 or _looks_serial(rows, numbers[0], text)):
             raise InvalidInputError(
                 "it is unclear which column holds the counts. "
                 f'Give --count-column one of: {choices}; or "none" to count each row once'
             )
         count = numbers[0] if numbers else None
-    return Layout(text, count, None if undated else date, header, first_line, size)
+    return Layout(text, count, None if undated else date, header, first_line, size, visitor, export)
 
 
 def _looks_serial(rows: Sequence[Cells], index: int, text: int) -> bool:

@@ -6,11 +6,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files import columns
 from autocomplete.files.columns import Cells, Layout, Line, ReadOptions, Table
+from autocomplete.files.exports import TEXT_NAMES
 from autocomplete.files.source import Source
 from autocomplete.files.values import kind_of
 
@@ -19,6 +20,8 @@ _UNIQ = re.compile(r" *(\d+)(?: (.*))?", re.DOTALL)
 _STAMPED = re.compile(
     r"\[?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*)\]? +(?![\s,;|]|UTC|[AP]M|[+-]\d)"
 )
+_FREQUENCY = re.compile(r"([^\t]*[^\s,;|]) +(\d{1,18}) *")
+_COMMENT = re.compile(r'"?#(?:[ ,;\t\r\n]|$)')
 _COUNTED = re.compile(r"([^\t]+)\t[0-9]+")
 _QUOTED = re.compile(r' *"(?:[^"]|"")*" *')
 _MAX_LINES_IN_A_CELL = 130  # As many as a text of the greatest length can fill.
@@ -41,7 +44,7 @@ def read_counted_list(source: Source, options: ReadOptions) -> Table:
     sample = columns.take_sample(remaining, lambda line: len(line[1]))
     rows = [cells for _, cells in _split(sample, "\t", quoting=False)]
     layout = columns.choose_columns(None, rows, replace(options, text_column="1"))
-    return _delimited(chain(sample, remaining), "\t", _quotes_tabs(sample), layout)
+    return _delimited(chain(sample, remaining), "\t", _quotes_tabs(sample, source), layout)
 
 
 def _delimited(lines: Lines, delimiter: str, quoting: bool, layout: Layout) -> Table:
@@ -51,7 +54,7 @@ def _delimited(lines: Lines, delimiter: str, quoting: bool, layout: Layout) -> T
 
 
 def read_text_file(source: Source, options: ReadOptions) -> Table:
-    remaining = source.lines()
+    remaining = source.lines() if options.format == "lines" else _one_table(source, options)
     sample = columns.take_sample(remaining, lambda line: len(line[1]))
     lines = chain(sample, remaining)
     texts = [line.rstrip("\r\n") for _, line in sample if line.strip()]
@@ -62,13 +65,15 @@ def read_text_file(source: Source, options: ReadOptions) -> Table:
             "this is a web page or XML, not a list of searches. Export it again"
         )
     named = options.format or source.suffix.lstrip(".")
-    if options.format == "uniq" or (not options.format and _is_uniq(texts, named)):
+    if options.format == "uniq" or (not options.format and _is_uniq(texts, named, options)):
         return Table("uniq -c output", Layout(1, 0, width=2), map(_split_uniq, lines))
+    if options.format == "frequencies" or (not options.format and _is_frequencies(texts, options)):
+        return Table("a frequency list", Layout(0, 1, width=2), map(_split_frequency, lines))
     if not options.format and 2 * sum(bool(_STAMPED.match(text)) for text in texts) > len(texts):
         return Table("a log with times", Layout(1, None, 0, width=2), map(_split_stamped, lines))
     if options.format != "lines":
         if delimiter := _find_delimiter(sample, options, named):
-            quoting = delimiter != "\t" or _quotes_tabs(sample)
+            quoting = delimiter != "\t" or _quotes_tabs(sample, source)
             layout = columns.find_layout(list(_split(sample, delimiter, quoting)), options)
             return _delimited(lines, delimiter, quoting, layout)
         if named in ("csv", "tsv") or options.text_column or options.count_column:
@@ -77,9 +82,57 @@ def read_text_file(source: Source, options: ReadOptions) -> Table:
     return Table("one search a line", Layout(), ((n, [line.rstrip("\r\n")]) for n, line in lines))
 
 
-def _is_uniq(texts: list[str], named: str) -> bool:
+def _one_table(source: Source, options: ReadOptions) -> Iterator[tuple[int, str]]:
+    """GA4 saves several tables, each after some comments. Take the first that has searches."""
+    names = {*TEXT_NAMES, columns.normalize(options.text_column)} - {""}
+
+    def tables() -> Iterator[Iterator[tuple[int, str]]]:
+        runs = groupby(source.lines(), lambda line: bool(_COMMENT.match(line[1])))
+        return (lines for is_comment, lines in runs if not is_comment)
+
+    def is_wanted(lines: Iterator[tuple[int, str]]) -> bool:
+        header = next((line for _, line in lines if line.strip(",; \t\r\n")), "")
+        cells = re.split("[,;\t]", header)
+        return len(cells) > 1 and not names.isdisjoint(map(columns.normalize, cells))
+
+    if _COMMENT.match(next(source.lines(), (0, ""))[1]):
+        place = next((at for at, lines in enumerate(tables()) if is_wanted(lines)), None)
+        if place is not None:
+            return next(islice(tables(), place, None))
+    return source.lines()
+
+
+def _is_frequencies(texts: list[str], options: ReadOptions) -> bool:
+    """Searches end in numbers too, as `phone 15` does, but hardly all, and with distinct words."""
+    found = [each for each in map(_FREQUENCY.fullmatch, texts) if each]
+    if len(found) < max(3, 0.9 * len(texts)) or len({each[1] for each in found}) < 0.9 * len(found):
+        return False
+    if options.uncounted or options.text_column or any(re.search("[,;|\t]", t) for t in texts[:1]):
+        return False
+    counts = [int(each[2]) for each in found]
+    if len(counts) >= 5 and counts == sorted(counts, reverse=True):
+        return True
+    raise InvalidInputError(
+        "the lines end in numbers. "
+        "Pass --format frequencies if those are counts, or --format lines if they are searches"
+    )
+
+
+def _split_frequency(line: tuple[int, str]) -> tuple[int, Cells | InvalidInputError]:
+    number, text = line
+    if found := _FREQUENCY.fullmatch(text.rstrip("\r\n")):
+        return number, found.groups()
+    return number, InvalidInputError("the line ends in no count") if text.strip() else []
+
+
+def _is_uniq(texts: list[str], named: str, options: ReadOptions) -> bool:
     counted = [text for text in texts if _UNIQ.fullmatch(text) and "\t" not in text]
-    if not counted or 2 * len(counted) <= len(texts) or named in ("csv", "tsv"):
+    if (
+        not counted
+        or 2 * len(counted) <= len(texts)
+        or named in ("csv", "tsv")
+        or options.uncounted
+    ):
         return False
     if any(re.match(r" +\d+ ", text) for text in counted):
         return True
@@ -154,14 +207,20 @@ def _ends_wide(body: list[Cells]) -> bool:
     return sum(wide) >= 3 and wide == sorted(wide)
 
 
-def _quotes_tabs(sample: list[tuple[int, str]]) -> bool:
+def _quotes_tabs(sample: list[tuple[int, str]], source: Source) -> bool:
     """Quotes in TSV are literal, unless the writer evidently quoted: a spreadsheet, say."""
+    if any('""' in chunk for chunk in source.text()):
+        doubled = (line.rstrip("\r\n").split("\t") for _, line in source.lines() if '""' in line)
+        if any(
+            '""' in c.strip()[1:-1] and _QUOTED.fullmatch(c) for cells in doubled for c in cells
+        ):
+            return True
     for (_, line), (_, cells) in zip(sample, _split(sample, "\t", quoting=False), strict=True):
         for cell in filter(_QUOTED.fullmatch, cells):
             inner = cell.strip()[1:-1]
-            header = line is sample[0][1] and columns.normalize(inner) in columns.TEXT_NAMES
+            header = line is sample[0][1] and columns.normalize(inner) in TEXT_NAMES
             counted = kind_of(inner) == "number" and all(map(_QUOTED.fullmatch, cells))
-            if '""' in inner or header or counted or ("," in inner and line.endswith("\r\n")):
+            if header or counted or ("," in inner and line.endswith("\r\n")):
                 return True
     return any(
         "\t" in cell or "\n" in cell

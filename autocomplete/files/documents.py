@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import accumulate, islice
 from typing import Any
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files import columns
 from autocomplete.files.columns import SAMPLE, Cells, Layout, ReadOptions, Table
+from autocomplete.files.exports import TEXT_NAMES
 from autocomplete.files.source import MAX_LINE, Source
 from autocomplete.files.values import shown
 
@@ -99,7 +101,9 @@ def read_json(source: Source, options: ReadOptions) -> Table:
     if not lists:
         if "" in fields and len({path[:-1] for _, path, _, _ in _Stream(source).walk()}) > 1:
             raise InvalidInputError("it holds no list, and is no mapping of text to count")
-        return Table("a JSON mapping", Layout(0, 1, width=2), items(None))
+        return Table(
+            "a JSON mapping", Layout(0, None if options.uncounted else 1, width=2), items(None)
+        )
     paths = list(lists)
     if len(paths) > 1:
         paths = [
@@ -118,7 +122,7 @@ def read_json(source: Source, options: ReadOptions) -> Table:
 
 
 def _is_text_name(key: str, options: ReadOptions) -> bool:
-    names = [columns.normalize(options.text_column)] if options.text_column else columns.TEXT_NAMES
+    names = [columns.normalize(options.text_column)] if options.text_column else TEXT_NAMES
     return columns.normalize(key) in names
 
 
@@ -135,8 +139,8 @@ def _table(description: str, items: Callable[[], _Items], options: ReadOptions) 
     else:
         layout = columns.find_layout([(1, _as_cells(item)) for _, item in sample], options)
     # A pretty-printed list is not one row a line, so a header row is known by its content.
-    layout = Layout(layout.text, layout.count, layout.date, layout.header, 0, layout.width)
-    uncounted = layout.count is None and options.count_column is None
+    layout = replace(layout, first_line=0)
+    uncounted = layout.count is None and options.count_column is None and not options.uncounted
 
     def to_cells(item: Any) -> Cells | InvalidInputError:
         if isinstance(item, InvalidInputError):

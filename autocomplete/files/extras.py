@@ -13,7 +13,7 @@ from autocomplete.files import values
 from autocomplete.files.columns import Layout, ReadOptions, normalize
 from autocomplete.model.details import clean_data, clean_tag, clean_tags
 from autocomplete.model.rows import Exported, Row
-from autocomplete.model.text import Matching, is_blank
+from autocomplete.model.text import MAX_COUNT, Matching, check_label, is_blank
 from autocomplete.model.validation import describe, split_list
 
 _Role = Literal["tags", "data", "results"]
@@ -33,7 +33,9 @@ class Extras:
     def __init__(self, layout: Layout, options: ReadOptions, matching: Matching) -> None:
         self._layout, self._options, self._matching = layout, options, matching
         self.names = [str(name or "") for name in layout.header or range(1, layout.width + 1)]
-        self._taken = {self.names[at] for at in (layout.text, layout.count) if at is not None}
+        self._taken = {
+            self.names[at] for at in (layout.text, layout.count, layout.visitor) if at is not None
+        }
         asked: dict[_Role, str | None] = {
             "tags": options.tag_columns,
             "data": options.data_columns,
@@ -44,7 +46,9 @@ class Extras:
         if options.learned or layout.date is not None:
             self._asked.setdefault("data", set())
         self._roles = lru_cache(maxsize=1000)(self._roles_of)
-        self.is_idle = layout.date is None and not any(map(self._roles, self.names))
+        self.is_idle = (layout.date, layout.visitor) == (None, None) and not any(
+            map(self._roles, self.names)
+        )
         self.unread_dates = 0
 
     def _find(self, role: _Role, listed: str) -> set[str]:
@@ -98,6 +102,7 @@ class Extras:
             data=clean_data(data) if data else "",
             results=results,
             at=self._read_date(named),
+            visitor=self._read_visitor(named),
         )
 
     def _read_results(self, cell: object, delimiter: str | None) -> int | None:
@@ -107,6 +112,14 @@ class Extras:
             if "results" in self._asked:
                 raise InvalidInputError(f"the results {values.shown(cell)} are no count") from None
             return None
+
+    def _read_visitor(self, named: dict[str, Any]) -> str | None:
+        cell = None if self._layout.visitor is None else named.get(self.names[self._layout.visitor])
+        return (
+            None
+            if values.is_no_value(cell)
+            else check_label(values.read_text(cell).strip(), "visitor")
+        )
 
     def _read_date(self, named: dict[str, Any]) -> float | None:
         if self._layout.date is None:
@@ -132,6 +145,9 @@ class Extras:
             raise InvalidInputError('"learned" is more than the count')
         if any(each.seeded + each.learned > row.times for each in found.tag_counts.values()):
             raise InvalidInputError("a tag's count is more than the count")
+        for heat in filter(None, [found.heat, *(each.heat for each in found.tag_counts.values())]):
+            if not all(0 <= part <= MAX_COUNT for part in heat):
+                raise InvalidInputError('"heat" is out of range')
         found.tag_counts = {clean_tag(tag): each for tag, each in found.tag_counts.items()}
         if any(key(clean(other)) != key(row.text) for other in found.spellings or ()):
             found.spellings = None  # They are sentences of their own in this collection.

@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, get_args
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files import delimited, documents, export, totals, values, workbook
+from autocomplete.files import access_logs, delimited, documents, export, totals, values, workbook
 from autocomplete.files.columns import Cells, Format, ReadOptions, Table, filled, normalize, width
 from autocomplete.files.extras import Extras
-from autocomplete.files.source import Source, open_source
+from autocomplete.files.source import Source
 from autocomplete.model.rows import Row
 from autocomplete.model.text import EXACT, Matching, is_blank
 
@@ -25,6 +27,13 @@ def _open_table(source: Source, options: ReadOptions) -> Table:
         return workbook.read_workbook(source, options)
     if source.starts_with(b"\xd0\xcf\x11\xe0"):
         raise InvalidInputError("this is an old or encrypted Excel file. Save it as xlsx or CSV")
+    if options.query_parameter:
+        return access_logs.read(source, options)
+    if not options.text_column and options.format != "lines" and access_logs.find_format(source):
+        raise InvalidInputError(
+            "this is an access log. Name the parameter that holds the search, as in "
+            "--query-parameter q"
+        )
     if options.format == "jsonl":
         return documents.read_json_lines(source, options)
     columns_given = options.text_column or options.count_column
@@ -34,14 +43,24 @@ def _open_table(source: Source, options: ReadOptions) -> Table:
         not options.format and documents.looks_like_json(source)
     ):
         by_line = not options.format and documents.is_json_lines(source)
-        return (documents.read_json_lines if by_line else documents.read_json)(source, options)
+        read = documents.read_json_lines if by_line else documents.read_json
+        return replace(read(source, options), is_by_line=by_line or named in ("jsonl", "ndjson"))
     return delimited.read_text_file(source, options)
+
+
+def _is_summary(cells: Cells, text_at: int, summaries: re.Pattern[str]) -> bool:
+    text = cells[text_at] if text_at < len(cells) else None
+    return isinstance(text, str) and summaries.fullmatch(text.strip()) is not None
 
 
 class Reader:
     """Iterate once. `notes`, `skipped` and `columns` are complete afterwards."""
 
-    def __init__(self, source: Source, matching: Matching, options: ReadOptions) -> None:
+    def __init__(
+        self, source: Source, matching: Matching, options: ReadOptions, lines: range | None = None
+    ) -> None:
+        """With `lines`, it gives only the rows that start on those."""
+        self._lines = lines
         self.notes: list[str] = []
         self.skipped: Counter[str] = Counter()
         self.columns = ""
@@ -50,20 +69,34 @@ class Reader:
         self._matching = matching
         self._options = options
 
+    def open(self) -> Table:
+        """Decide how the file is read."""
+        with self._naming_the_file():
+            table, options = _open_table(self._source, self._options), self._options
+            self._extras = Extras(table.layout, options, self._matching)
+        self.columns = (
+            f"{(options.sheet or '').casefold()} {table.layout.text} {table.layout.count}"
+        )
+        if options.query_parameter:
+            self.columns += f" {options.query_parameter} {options.search_path}"
+        return table
+
     def __iter__(self) -> Iterator[Row]:
-        try:
-            table = _open_table(self._source, self._options)
-            self.notes.append(f"Read as {table.description}: {table.layout.describe()}.")
-            sheet = (self._options.sheet or "").casefold()
-            self.columns = f"{sheet} {table.layout.text} {table.layout.count}"
-            self._extras = Extras(table.layout, self._options, self._matching)
+        table = self.open()
+        self.notes.append(f"Read as {table.description}: {table.layout.describe()}.")
+        with self._naming_the_file():
             yield from self._without_totals(table)
-            self.notes += self._extras.notes()
+        self.notes += self._extras.notes()
+        self.skipped = +self.skipped
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
         except InvalidInputError as error:
             message, name = str(error).rstrip("."), self._source.name
             named = message if message.startswith(f"{name}, line") else f"{name}: {message}"
             raise InvalidInputError(named + ".") from None
-        self.skipped = +self.skipped
 
     def _without_totals(self, table: Table) -> Iterator[Row]:
         suspects: list[tuple[totals.Suspect, Row]] = []
@@ -81,7 +114,9 @@ class Reader:
                 yield found
         if self.skipped["no text"] and not rows and not suspects:
             raise InvalidInputError("no row has a text in that column. Pass --text-column")
-        matomo = "nbvisits" in map(normalize, table.layout.header or ())
+        matomo = table.layout.export.ends_in_remainder or "nbvisits" in map(
+            normalize, table.layout.header or ()
+        )
         everyone = [suspect for suspect, _ in suspects]
         for suspect, found in suspects:
             if totals.is_summary(suspect, rows, total, everyone, matomo):
@@ -97,13 +132,22 @@ class Reader:
         layout, clean = table.layout, self._matching.clean
         text_at, count_at, size = layout.text, layout.count, layout.width
         is_simple = self._extras.is_idle and count_at is not None
+        summaries = None if self._is_ours() else layout.export.summaries
         for number, cells in table.rows:
+            if self._lines is not None and number not in self._lines:
+                continue
             try:
+                if isinstance(cells, str):
+                    self.skipped[cells] += 1
+                    continue
                 if isinstance(cells, InvalidInputError):
                     raise cells
                 if number < layout.first_line:
                     header = cells == layout.header
                     self.skipped["a title or preamble"] += not header and bool(filled(cells))
+                    continue
+                if summaries and layout.header and _is_summary(cells, text_at, summaries):
+                    self.skipped["a total or remainder"] += 1
                     continue
                 # The usual row of a large file: plain digits and plain text.
                 if is_simple and len(cells) == size and type(cells) is list:
@@ -143,6 +187,12 @@ class Reader:
                 f"the row has {width(cells)} cells, not {layout.width}; "
                 "put a text that holds the separator in quotes"
             )
+        if (
+            layout.export.count_is_optional
+            and values.is_no_value(cell(layout.count))
+            and layout.count is not None
+        ):
+            return "no count"
         count = (
             1 if layout.count is None else values.read_count(cell(layout.count), table.delimiter)
         )
@@ -164,13 +214,3 @@ class Reader:
         self.skipped["a bad row"] += 1
         if self.skipped["a bad row"] <= _BAD_ROWS_NAMED:
             self.notes.append(where)
-
-
-def read_results(path: str) -> dict[str, int]:
-    """By text, from a file with a column of results."""
-    with open_source(path, None) as source:
-        reader = Reader(source, EXACT, ReadOptions(count_column="none", data_columns="none"))
-        found = {row.text: row.results for row in reader if row.results is not None}
-    if not found:
-        raise InvalidInputError(f'{source.name} has no results. Name their column "results".')
-    return found

@@ -41,6 +41,10 @@ def kind_of(cell: object) -> Kind:
     return "date" if _DATE.fullmatch(text) else "number" if _NUMBER.fullmatch(text) else "text"
 
 
+def is_no_value(cell: object) -> bool:
+    return cell is None or str(cell).strip().lower() in ("", "n/a", "na", "-", "--", "—", "–")
+
+
 def read_count(cell: object, delimiter: str | None) -> int:
     """A count is whole, so `1,200` and `1.250` hold thousands unless the file says otherwise."""
     if kind_of(cell) == "empty":

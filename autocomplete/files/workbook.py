@@ -10,6 +10,7 @@ from typing import Any
 from autocomplete.errors import InvalidInputError
 from autocomplete.files import columns
 from autocomplete.files.columns import SAMPLE, Line, ReadOptions, Table
+from autocomplete.files.exports import TEXT_NAMES
 from autocomplete.files.source import Source, check_expansion
 from autocomplete.files.values import shown
 
@@ -63,10 +64,10 @@ def read_workbook(source: Source, options: ReadOptions) -> Table:
             f"Give --sheet one of: {', '.join(map(shown, used))}"
         )
     layout = columns.find_layout(samples[names[0]], options)
-    return Table(f"the sheet {shown(names[0])}", layout, _rows(book[names[0]]))
+    return Table(f"the sheet {shown(names[0])}", layout, _rows(book[names[0]]), is_by_line=False)
 
 
 def _has_text_header(sample: list[Line], options: ReadOptions) -> bool:
     position = columns.find_header(sample, options)
-    names = {*columns.TEXT_NAMES, columns.normalize(options.text_column)} - {""}
+    names = {*TEXT_NAMES, columns.normalize(options.text_column)} - {""}
     return position is not None and any(columns.normalize(c) in names for c in sample[position][1])

@@ -43,6 +43,7 @@ class Row(NamedTuple):
     data: str = ""
     results: int | None = None
     at: float | None = None
+    visitor: str | None = None
     exported: Exported | None = None
     guarded: bool = False
     """A file's writer marked it as a text, so it is no report's label."""

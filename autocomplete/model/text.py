@@ -9,7 +9,6 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 from typing import Literal, Protocol
 
 import regex
@@ -215,7 +214,9 @@ def fold_any(text: str) -> str:
 
 def is_aligned(text: str, folded: str) -> bool:
     """Whether each offset in the folded form is the same in the text, and cuts no grapheme."""
-    return text.isascii() or (len(text) == len(folded) and not _IRREGULAR.search(text))
+    if text.isascii() or len(text) != len(folded):
+        return text.isascii()
+    return not (_UNCOMMON.search(text) and _IRREGULAR.search(text))
 
 
 def highlight(matching: Matching, text: str, folded: str, start: int, end: int) -> tuple[int, int]:
@@ -226,15 +227,16 @@ def highlight(matching: Matching, text: str, folded: str, start: int, end: int) 
     if first and len(matching.fold_unchecked(text[:first])) > start:
         first -= 1  # It starts within a character that folds to several.
     after = matching.locate(text, folded, end)
-    if _JOINING.search(text, max(first - 1, 0), first + 1):
-        first = max(at for at in _grapheme_bounds(text) if at <= first)
+    if first and _JOINING.search(text, first - 1, first + 1):
+        first = max(at for at in _grapheme_bounds(text[: first + 1]) if at <= first)
     if _JOINING.search(text, after - 1, after + 1):
-        after = min(at for at in _grapheme_bounds(text) if at >= after)
+        after = next(at for at in _grapheme_bounds(text) if at >= after)
     return first, after
 
 
 def _grapheme_bounds(text: str) -> Iterator[int]:
-    return accumulate(map(len, _GRAPHEME.findall(text)), initial=0)
+    yield 0
+    yield from (found.end() for found in _GRAPHEME.finditer(text))
 
 
 def _tidy(text: str, what: str) -> str:
@@ -283,6 +285,8 @@ _SHRINKING = re.compile(f"{_OPTIONAL.pattern[:-1]}\u3099\u309aﾞﾟ\ufcf2-\ufcf
 _GRAPHEME = regex.compile(r"\X")
 _JOINING = regex.compile(r"[^\p{GCB=Other}\p{GCB=LV}\p{GCB=LVT}]")
 _IRREGULAR = regex.compile(f"{_JOINING.pattern}|{_SHRINKING.pattern}")
+# Most texts have nothing but these, which a quicker pattern can tell.
+_UNCOMMON = re.compile("[^ -~\u00c0-\u02ff\u0370-\u0482\u1e00-\u1fff\u4e00-\u9fff]")
 _JAMO = re.compile("HANGUL (?:CHOSEONG|JUNGSEONG|JONGSEONG) (.+)")
 
 

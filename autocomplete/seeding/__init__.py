@@ -6,10 +6,10 @@ arguments. On a connection that autocommits, each call is a transaction of its o
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
-from itertools import islice
+from functools import partial
 from typing import Any
 
 from alembic import op
@@ -19,17 +19,16 @@ from sqlalchemy.engine.mock import MockConnection
 from autocomplete.errors import AutocompleteError, InvalidInputError, SchemaError
 from autocomplete.files import solr
 from autocomplete.files.columns import ReadOptions
-from autocomplete.files.reader import Reader
-from autocomplete.files.source import open_source
+from autocomplete.importing import sources
 from autocomplete.model.details import check_results, check_season, clean_data, clean_tags
-from autocomplete.model.rows import Row, Rows, clean_rows
+from autocomplete.model.rows import Rows
 from autocomplete.model.text import listed
-from autocomplete.store import catalog, edits, heads, imports, lists, migrate
-from autocomplete.store.change import Change, changing
+from autocomplete.seeding import feeding
+from autocomplete.store import catalog, edits, imports, lists, migrate
+from autocomplete.store.change import changing
 from autocomplete.store.feed import new_id
-from autocomplete.store.imports import Imported
 from autocomplete.store.schema import PREFIX
-from autocomplete.store.transaction import CHUNK, Transaction, joining
+from autocomplete.store.transaction import Transaction, joining
 
 __all__ = [
     "allow",
@@ -96,15 +95,26 @@ def seed(
     collection: str = "default",
     *,
     tags: _Tags = None,
+    source: str | None = None,
+    force: bool = False,
+    visitor_secret: str = "",
     **options: Any,
 ) -> None:
     """Add seeded counts from a mapping, pairs of text and count, mappings, or a file's path.
 
     Such a mapping has `text`, and any of `count`, `tags`, `data` and `results`. `tags` are added
-    to every row's. The `options` are those of `import_file` for reading a file, and `learned`.
+    to every row's. With a `source`, the rows replace that source's. The `options` are those of
+    `import_file` for reading a file, and `learned`.
     """
+    if source is not None and ReadOptions.of(**options).learned:
+        raise InvalidInputError("A source is seeded. Leave out source, or learned.")
     with _ready(bind, collection) as tx:
-        _in_chunks(tx, collection, _imported(tx, collection, rows, tags, options), imports.add)
+        imported = feeding.rows_of(tx, collection, rows, clean_tags(tags), options, warn=True)
+        if source is None:
+            add = partial(imports.add, visitor_secret=visitor_secret)
+            feeding.in_chunks(tx, collection, imported, add)
+        else:
+            sources.replace(feeding.target(tx, collection), source, imported, force=force)
 
 
 def unseed(
@@ -113,13 +123,18 @@ def unseed(
     collection: str = "default",
     *,
     tags: _Tags = None,
+    source: str | None = None,
+    force: bool = False,
+    visitor_secret: str = "",
     **options: Any,
 ) -> None:
-    """Take back what `seed` added. What was learned since stays."""
+    """Take back what `seed` added, or all of the `source`. What was learned since stays."""
     with _ready(bind) as tx:
-        _in_chunks(
-            tx, collection, _imported(tx, collection, rows, tags, options), imports.take_back
-        )
+        if source is None:
+            imported = feeding.rows_of(tx, collection, rows, clean_tags(tags), options, warn=False)
+            feeding.in_chunks(tx, collection, imported, imports.take_back)
+        else:
+            sources.remove(feeding.target(tx, collection), source)
 
 
 def set_data(
@@ -261,32 +276,3 @@ def _ready(bind: Connection, create: str | None = None) -> Iterator[Transaction]
         if create is not None:
             catalog.create(tx, create, "folded", {}, new_id())
         yield tx
-
-
-def _imported(
-    tx: Transaction, collection: str, rows: _Rows, tags: _Tags, given: dict[str, Any]
-) -> Iterator[Imported]:
-    matching, options, under = (
-        heads.one(tx, collection).text_rules,
-        ReadOptions.of(**given),
-        clean_tags(tags),
-    )
-    with ExitStack() as stack:
-        if isinstance(rows, str | os.PathLike):
-            source = stack.enter_context(open_source(rows, options.encoding))
-            clean: Iterable[Row] = Reader(source, matching, options)
-        else:
-            clean = clean_rows(rows, matching)
-        for row in clean:
-            yield Imported.of(row, matching.key(row.text), under, learned=options.learned)
-
-
-def _in_chunks(
-    tx: Transaction,
-    collection: str,
-    rows: Iterator[Imported],
-    edit: Callable[[Change, list[Imported]], object],
-) -> None:
-    while chunk := list(islice(rows, CHUNK)):
-        with changing(tx, collection) as change:
-            edit(change, chunk)

@@ -18,6 +18,7 @@ from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputEr
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
+from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.rows import Row, as_mapping
 from autocomplete.model.settings import check_name
 from autocomplete.model.text import EXACT, MAX_COUNT, is_blank
@@ -41,11 +42,11 @@ ROWS = {rows}
 
 
 def upgrade() -> None:
-    seed(op.get_bind(), ROWS, collection=COLLECTION)
+    seed(op.get_bind(), ROWS, collection=COLLECTION{more})
 
 
 def downgrade() -> None:
-    unseed(op.get_bind(), ROWS, collection=COLLECTION)
+    unseed(op.get_bind(), ROWS, collection=COLLECTION{more})
 '''
 
 
@@ -54,7 +55,12 @@ def revision_id(name: str) -> str:
 
 
 def write(
-    folder: Path, name: str, path: str | os.PathLike[str], collection: str, options: ReadOptions
+    folder: Path,
+    name: str,
+    path: str | os.PathLike[str],
+    collection: str,
+    options: ReadOptions,
+    **more: str | None,
 ) -> tuple[Path, Reader]:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,27}", name):
         raise InvalidInputError("A seed's name is 1 to 27 ASCII letters, digits, - or _.")
@@ -66,8 +72,17 @@ def write(
         reader = Reader(source, EXACT, options)
         rows = _merged(row for row in reader if row.times and not is_blank(row.text))
     source_code = _TEMPLATE.format(
-        size=len(rows), revision=target.stem, collection=check_name(collection), rows=_literal(rows)
+        size=len(rows),
+        revision=target.stem,
+        collection=check_name(collection),
+        rows=_literal(rows),
+        more="".join(f", {k}={v!r}" for k, v in (more | {"learned": options.learned}).items() if v),
     )
+    if not options.learned and (personal := sum(holds_personal_data(row.text) for row in rows)):
+        reader.notes.append(
+            f"Warning: {personal:,} of these may hold personal data, and a seed is suggested "
+            "despite ignore_personal_data. Remove them, or pass --learned."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     target.write_text(source_code, encoding="utf-8")
     return target, reader

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from autocomplete.clock import DAY
 from autocomplete.model.details import Word
 from autocomplete.model.personal import holds_personal_data
-from autocomplete.model.usage import MAX_MISSES, Day, Days, Miss, add_days, trim_days
+from autocomplete.model.usage import DAYS_KEPT, MAX_MISSES, Day, Days, Miss, add_days, trim_days
 from autocomplete.model.uses import Use
 from autocomplete.store.change import Change
 from autocomplete.store.feed import new_id
@@ -59,28 +59,32 @@ def count(change: Change, visits: Visits, record: Record, clean: CleanUse) -> in
     use, visitor, times = clean.use, clean.visitor, clean.use.times
     if visitor:
         times = visits.allowance(VisitKey(record.key, visitor), times)
+    at = use.at or change.moment
 
     def put_on_record(key: str, subject: Subject, spelling: str = "") -> Effects:
         return (
-            visits.add(VisitKey(key, visitor), subject, spelling, times) if visitor else Effects()
+            visits.add(VisitKey(key, visitor), subject, spelling, times, at)
+            if visitor
+            else Effects()
         )
 
     if times:
-        record.count_in(clean.text, 0, times, use.tags, use.at or change.moment, change.fading)
-        change.commits += 1
+        record.count_in(clean.text, 0, times, use.tags, at, change.fading)
+        change.commits += use.at is None
     elif use.results is None:
         return record.count
     if not (visitor or use.results is not None or use.is_reported or change.settings.insight):
         return record.count
     effects = put_on_record(record.key, record, clean.text)
     if use.results is not None:
-        _give_word(change, record, use.results, effects)
+        _give_word(record, Word(use.results, at, new_id()), effects, change.moment)
     if not times:
         return record.count
     for tag in use.tags:
         put_on_record(tag_key(record.key, tag), record.tally(tag))
-    if use.is_reported or change.settings.insight:
-        usage, today = record.use_of_days(), change.now // DAY
+    is_recent = at > change.now - DAYS_KEPT * DAY
+    if is_recent and (use.is_reported or change.settings.insight):
+        usage, today = record.use_of_days(), int(at) // DAY
         usage.trim(today)
         _add_day(_day(clean, times), today, usage.days, effects.days)
         if clean.miss and (clean.miss in usage.misses or len(usage.misses) < MAX_MISSES):
@@ -90,11 +94,11 @@ def count(change: Change, visits: Visits, record: Record, clean: CleanUse) -> in
     return record.count
 
 
-def _give_word(change: Change, record: Record, results: int, effects: Effects) -> None:
-    if not effects.word or effects.word != record.word.id:
-        effects.word_before = record.word
-    effects.word = new_id()
-    record.word = Word(results, change.moment, effects.word)
+def _give_word(record: Record, word: Word, effects: Effects, now: float) -> None:
+    if word.at >= min(record.word.at, now):
+        if not effects.word or effects.word != record.word.id:
+            effects.word_before = record.word
+        effects.word, record.word = word.id, word
 
 
 def _day(clean: CleanUse, times: int) -> Day:

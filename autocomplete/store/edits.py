@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from autocomplete.model.details import Tally, Word
 from autocomplete.model.visibility import unmet_threshold
-from autocomplete.store import schema, tags, visits
+from autocomplete.store import schema, sources, tags, visits
 from autocomplete.store.change import Change
 from autocomplete.store.records import Record
 from autocomplete.store.transaction import CHUNK
@@ -28,6 +28,7 @@ def erase(change: Change, records: Sequence[Record]) -> bool:
     keys = [key for each in records if each.revision for key in visits.subjects(change, each)]
     if not _remove_visits(change, keys):
         return False
+    sources.release(change, (record.key for record in records if record.seeded))
     for record in records:
         record.clear()
     return True

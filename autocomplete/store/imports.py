@@ -8,10 +8,12 @@ from autocomplete.errors import ConflictError
 from autocomplete.model.details import Word
 from autocomplete.model.rows import Exported, Row
 from autocomplete.model.usage import Day, add_days
-from autocomplete.store import schema, tags
+from autocomplete.model.uses import Use
+from autocomplete.store import counting, schema, tags
 from autocomplete.store.change import Change
 from autocomplete.store.records import Record, SentenceRow
 from autocomplete.store.transaction import Transaction, select_rows
+from autocomplete.store.visits import Visits
 
 
 class Extras(NamedTuple):
@@ -22,6 +24,7 @@ class Extras(NamedTuple):
     results: int | None
     exported: str | None
     """As JSON."""
+    visitor: str | None = None
 
 
 class Imported(NamedTuple):
@@ -37,15 +40,18 @@ class Imported(NamedTuple):
         """`tags` are added to the row's own."""
         exported, extras = row.exported, None
         share = row.times if learned else exported.learned if exported else 0
-        if tags or row.tags or row.data or row.results is not None or exported:
+        if tags or row.tags or row.data or row.results is not None or exported or row.visitor:
             stated = exported.model_dump_json(exclude_defaults=True) if exported else None
-            extras = Extras(tuple(dict.fromkeys(row.tags + tags)), row.data, row.results, stated)
+            extras = Extras(
+                tuple(dict.fromkeys(row.tags + tags)), row.data, row.results, stated, row.visitor
+            )
         return cls(key, row.text, row.times - share, share, row.at, extras)
 
-    def all_tags(self) -> set[str]:
+    def tag_counts(self) -> dict[str, int]:
         if not self.extras:
-            return set()
-        return {*self.extras.tags, *_exported(self.extras).tag_counts}
+            return {}
+        own = {tag: t.seeded + t.learned for tag, t in _exported(self.extras).tag_counts.items()}
+        return own | dict.fromkeys(self.extras.tags, self.seeded + self.learned)
 
 
 _NO_EXTRAS = Extras((), "", None, None)
@@ -72,6 +78,19 @@ _OF_RELEASE_1_0 = (
 def progress(tx: Transaction, collection: str, digest: str) -> Progress | None:
     found = tx.lookup(schema.imports, Progress, collection, [(digest,)])
     return found[0] if found and found[0].done else None
+
+
+def starting_with(tx: Transaction, collection: str, start: str) -> list[Progress]:
+    digest = schema.imports.c.digest
+    query = select_rows(schema.imports, Progress).where(digest > start, digest < f"{start}~")
+    return tx.rows(query, Progress, name=collection)
+
+
+def swap(change: Change, old: Progress | None, new: Progress) -> None:
+    """Unless another run has replaced the old record meanwhile."""
+    if progress(change.tx, change.collection, new.digest) not in (old, new):
+        raise overtaken(change.collection)
+    change.tx.upsert(schema.imports, change.collection, [new])
 
 
 def has_records_of_release_1_0(tx: Transaction, collection: str) -> bool:
@@ -101,11 +120,15 @@ def advance(change: Change, start: Progress, done: int) -> bool:
     raise overtaken(change.collection)
 
 
-def add(change: Change, rows: Sequence[Imported]) -> int:
+def add(change: Change, rows: Sequence[Imported], visitor_secret: str = "") -> int:
     """Returns how many of the rows made a new sentence."""
-    tags.require(change, {tag for row in rows if row.extras for tag in row.all_tags()})
+    tags.require(change, {tag for row in rows if row.extras for tag in row.tag_counts()})
     records, fading = change.load(row.key for row in rows), change.fading
     added = 0
+    if any(row.extras and row.extras.visitor for row in rows):
+        named = [row for row in rows if row.extras and row.extras.visitor]
+        added = _add_visits(change, named, visitor_secret)
+        rows = [row for row in rows if not (row.extras and row.extras.visitor)]
     for row in rows:
         record, extras = records[row.key], row.extras or _NO_EXTRAS
         new, exported = not record.alive, _exported(extras)
@@ -123,6 +146,24 @@ def add(change: Change, rows: Sequence[Imported]) -> int:
             record.word = Word(extras.results, at)
         if extras.exported:
             _restore(record, exported, new=new)
+    return added
+
+
+def _add_visits(change: Change, rows: Sequence[Imported], secret: str) -> int:
+    """As if each had been committed in its time."""
+    uses, added = [], 0
+    for row in rows:
+        extras, at = row.extras or _NO_EXTRAS, min(row.at or change.moment, change.moment)
+        use = Use(row.text, row.learned, extras.visitor, tuple(extras.tags), extras.results, at=at)
+        uses.append(counting.clean(change, use, secret))
+    records = change.load(each.key for each in uses)
+    visits = Visits(
+        change, {key for each in uses for key in counting.visit_keys(change, each)}, secret
+    )
+    for each in uses:
+        added += not records[each.key].alive
+        counting.count(change, visits, records[each.key], each)
+    visits.save()
     return added
 
 

@@ -207,6 +207,17 @@ imports = _table(
     Column("reading", Text),  # JSON; how the file was read. Null in the rows of release 1.0.
 )
 
+sources = _table(
+    "sources", _key("collection"), _key("source"), _number("sentences"), _number("replaced_at")
+)
+sourced = _table(
+    "sourced",
+    _key("collection"),
+    _key("source"),
+    _key("key"),
+    Column("share", Text, nullable=False),  # JSON; see sources.py.
+)
+
 # Which values of visitor_secret the visitors' records were made with.
 secrets = _table("secrets", _key("collection"), _key("fingerprint"), _number("used_at"))
 

@@ -33,7 +33,7 @@ class Staging:
                     )
                     digest.update(to_json(chunk).encode())
                     self.rows += len(chunk)
-                    self.tags.update(*(row.all_tags() for row in chunk if row.extras))
+                    self.tags.update(*(row.tag_counts() for row in chunk if row.extras))
                     tags.check_room(len(self.tags))
         except BaseException:
             self.close()

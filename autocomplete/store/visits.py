@@ -181,12 +181,12 @@ class Visits:
         most, visit = self._change.settings.max_per_visitor, self._visits.get(key)
         return times if most is None else max(min(times, most - (visit.times if visit else 0)), 0)
 
-    def add(self, key: VisitKey, subject: Subject, spelling: str, times: int) -> Effects:
+    def add(self, key: VisitKey, subject: Subject, spelling: str, times: int, at: float) -> Effects:
         """Put uses on record. Returns the visit's effects, for the caller to add to."""
         change, visit = self._change, self._visits.setdefault(key, Visit())
         self._changed.add(key)
         if (heat := visit.heat(change)) and (half_life := change.settings.half_life):
-            visit.effects.heat = heat.plus(Heat(times, change.moment, times), half_life)
+            visit.effects.heat = heat.plus(Heat(times, at, times), half_life)
         added = visit.spellings
         if spelling not in added and len(added) >= MAX_SPELLINGS:
             spelling = next(iter(added))

@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from autocomplete.service import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
-from autocomplete.web import admin, openapi, pages, proxies, public
+from autocomplete.web import admin, openapi, pages, proxies, public, transfers
 from autocomplete.web.access import Environ
 from autocomplete.web.dispatch import responder
 from autocomplete.web.parsing import collection_in
@@ -58,7 +58,7 @@ def _routes(site: Site, *, at_root: bool) -> list[Route]:
     """What is switched off has no route, so it cannot shadow one of a host's."""
     settings = site.settings
     home = pages.HOME if settings.home_page and at_root else []
-    guarded = admin.ROUTES + pages.ADMIN if settings.admin_token else []
+    guarded = admin.ROUTES + transfers.ROUTES + pages.ADMIN if settings.admin_token else []
     shared = pages.SHARED if home or guarded else []
     search = pages.OPENSEARCH if settings.search_url else []
     return openapi.with_description(

@@ -11,7 +11,7 @@ from autocomplete.model.settings import MATCH_KINDS, NAME_PATTERN, CollectionSet
 from autocomplete.model.text import MAX_COUNT, MAX_LENGTH, MatchingName
 from autocomplete.model.usage import DAYS_KEPT
 from autocomplete.model.uses import MAX_BATCH, MAX_PICKED
-from autocomplete.results import Block, Collection, MatchKind, Only, Order
+from autocomplete.results import Block, Collection, ExportFormat, MatchKind, Only, Order, Source
 
 _KIND = f"({'|'.join(MATCH_KINDS)})"
 
@@ -98,6 +98,29 @@ class SetResults(InCollection):
 class Pin(OneText):
     start: Time | None = None
     end: Time | None = None
+
+
+class SourceRow(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: Text
+    count: int = Field(1, ge=0, le=MAX_COUNT)
+    tags: Tags | None = None
+    data: dict[str, Any] | None = None
+    results: Results | None = None
+
+
+class OneSource(InCollection):
+    name: str = Field(examples=["catalogue"])
+
+
+class ReplaceSource(OneSource):
+    rows: list[SourceRow]
+    force: bool = False
+
+
+class ExportQuery(InCollection):
+    format: ExportFormat = "jsonl"
 
 
 class OneTag(InCollection):
@@ -213,6 +236,10 @@ class BlocksAdded(Changed):
 
 class TagNames(BaseModel):
     tags: list[str]
+
+
+class Sources(BaseModel):
+    sources: list[Source]
 
 
 class Allowed(BaseModel):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from autocomplete import InvalidInputError
 from autocomplete.model import text as text_rules
-from autocomplete.model import unicode14
+from autocomplete.model import unicode14, words
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.text import EXACT, FOLDED
 from autocomplete.store.records import Record
@@ -183,3 +183,10 @@ def test_the_quick_way_to_locate_knows_every_character_that_folds_to_nothing():
     ):
         if not character.isspace() and len(FOLDED.fold(f"x{character}x")) < 3:
             assert text_rules._SHRINKING.match(character), f"U+{ord(character):04X}"
+
+
+def test_the_quick_ways_agree_with_the_slow_patterns():
+    for character in map(chr, range(0x20, 0xA000)):
+        assert text_rules._UNCOMMON.match(character) or not text_rules._IRREGULAR.match(character)
+        for text in (f"a{character}b", f"é {character}, 1") if character < "\u1000" else ():
+            assert words.typed_words(text) == words._TYPED_WORD.findall(text), text

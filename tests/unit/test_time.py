@@ -109,9 +109,10 @@ def test_dated_rows_keep_their_dates(open_, clock):
     configure(runtime, half_life_days=30, insight=True)
     day = datetime.fromtimestamp(clock.now - DAY, UTC).isoformat()
     Path("log.csv").write_text(f"date,query,count\n{day},new,2\n2019-03-01,old,900\n,undated,1\n")
-    modes = {"tags": (), "again": False, "dry_run": False}
     options = ReadOptions(learned=True)
-    report = importing.import_file(runtime.writer, "log.csv", "default", options, print, **modes)
+    report = importing.import_file(
+        runtime.writer, "log.csv", "default", options, print, importing.Mode()
+    )
     assert "1 rows count as of today" in report.notes[-1]
     assert runtime.suggest() == [("new", 2), ("undated", 1), ("old", 900)]
     assert runtime.reviewer.insight("default", 7, None, 5).top == [Searched("new", 2)]

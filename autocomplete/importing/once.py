@@ -1,8 +1,7 @@
-"""Importing a file: check all of it first, then write it in chunks that can be resumed."""
+"""Importing a file once: check all of it first, then write it in chunks that can be resumed."""
 
 import hashlib
 import json
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
@@ -13,7 +12,7 @@ from typing import NamedTuple
 from autocomplete.errors import ConflictError
 from autocomplete.files.columns import Format, ReadOptions
 from autocomplete.files.reader import Reader
-from autocomplete.files.source import Source, open_source
+from autocomplete.files.source import Source
 from autocomplete.live.writer import Writer
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.results import ImportReport
@@ -39,51 +38,48 @@ class _Reading(NamedTuple):
     digest: str
 
 
-def import_file(
-    writer: Writer,
-    path: str | os.PathLike[str],
-    collection: str,
-    options: ReadOptions,
-    on_progress: OnProgress,
-    *,
-    tags: tuple[str, ...],
-    again: bool,
-    dry_run: bool,
-) -> ImportReport:
-    with writer.database.read() as tx:
-        head = heads.one(tx, collection)
-    with open_source(path, options.encoding) as source, ExitStack() as stack:
-        source.on_progress = partial(on_progress, "checking")
-        job = _Import(writer, head, source, options, stack, tags=tags, dry_run=dry_run)
-        return job.run(on_progress, again=again)
+class Job(NamedTuple):
+    writer: Writer
+    head: heads.Head
+    file: Source
+    options: ReadOptions
+    stack: ExitStack
+    tags: tuple[str, ...]
+    dry_run: bool
+    visitor_secret: str
+
+    def stored(self, identity: str) -> Progress | None:
+        with self.writer.database.read() as tx:
+            return imports.progress(tx, self.head.collection, _hashed(identity))
+
+    def is_finished(self, identity: str) -> bool:
+        stored = self.stored(identity)
+        if stored is None or stored.reading is None:
+            return False
+        return stored.done == _Reading(**json.loads(stored.reading)).rows
 
 
-class _Import:
+class Import:
     """A file is known by its bytes, its text and count columns, its tags and whether it is learned.
 
     Another encoding or format does not make it another file, but corrects the earlier reading.
     """
 
-    def __init__(
-        self,
-        writer: Writer,
-        head: heads.Head,
-        source: Source,
-        options: ReadOptions,
-        stack: ExitStack,
-        *,
-        tags: tuple[str, ...],
-        dry_run: bool,
-    ) -> None:
-        self._writer, self._head, self._source, self._options = writer, head, source, options
-        self._stack, self._tags, self._dry_run = stack, tags, dry_run
-        self._reader = reader = Reader(source, head.text_rules, options)
+    def __init__(self, job: Job, lines: range | None = None, identity: str | None = None) -> None:
+        """Of a log, only some `lines`; they keep the `identity` that they were begun under."""
+        self._job, self._lines = job, lines
+        self._writer, self._head, self._options = job.writer, job.head, job.options
+        self._reader = reader = Reader(job.file, job.head.text_rules, job.options, lines)
         self._staging = staging = self._stage(self._rows(reader))
-        self._identity = f"{source.digest()} {reader.columns} {options.learned}"
-        self._identity += f" {sorted(tags)}" if tags else ""
-        with writer.database.read() as tx:
-            known = stored_tags.every(tx, head.collection) if staging.tags else []
+        self.rows, self.skipped = staging.rows, reader.skipped
+        self.identity = f"{job.file.digest()} {reader.columns} {job.options.learned}"
+        self.identity += f" {sorted(job.tags)}" if job.tags else ""
+        self.identity += f" from {lines.start}" if lines and lines.start > 1 else ""
+        self.identity = identity or self.identity
+        with job.writer.database.read() as tx:
+            known = stored_tags.every(tx, job.head.collection) if staging.tags else []
         stored_tags.check_room(len(staging.tags.union(known)))
+        options = job.options
         self._reading = _Reading(
             options.encoding, options.format, options.skip_bad_rows, staging.rows, staging.digest
         )
@@ -106,7 +102,7 @@ class _Import:
                 rows = self._allowed(chunk)
                 new = (
                     self._preview(rows, last_key)
-                    if self._dry_run
+                    if self._job.dry_run
                     else self._add(rows, progress, end)
                 )
                 progress = progress._replace(done=end)
@@ -119,24 +115,20 @@ class _Import:
         return ImportReport(notes, added, written - added, dict(+skipped), already_imported=False)
 
     def _rows(self, reader: Reader) -> Iterator[Imported]:
-        key, tags, learned = self._head.text_rules.key, self._tags, self._options.learned
+        key, tags, learned = self._head.text_rules.key, self._job.tags, self._options.learned
         return (Imported.of(row, key(row.text), tags, learned=learned) for row in reader)
 
     def _stage(self, rows: Iterable[Imported]) -> Staging:
-        return self._stack.enter_context(closing(Staging(rows)))
+        return self._job.stack.enter_context(closing(Staging(rows)))
 
     def _allowed(self, rows: list[Imported]) -> list[Imported]:
         """Applied after staging, so that the setting does not change how rows are numbered."""
         return _impersonal(rows) if self._head.parsed_settings.ignore_personal_data else rows
 
-    def _stored(self, identity: str) -> Progress | None:
-        with self._writer.database.read() as tx:
-            return imports.progress(tx, self._head.collection, _hashed(identity))
-
     def _starting_point(self, again: bool) -> Progress | None:
         """None if the file is in already."""
-        fresh = Progress(_hashed(self._identity), 0, json.dumps(self._reading._asdict()))
-        stored = self._stored(self._identity) or self._stored_by_release_1_0()
+        fresh = Progress(_hashed(self.identity), 0, json.dumps(self._reading._asdict()))
+        stored = self._job.stored(self.identity) or self._stored_by_release_1_0()
         if stored is None:
             return fresh
         earlier = _Reading(**json.loads(stored.reading)) if stored.reading else None
@@ -164,10 +156,10 @@ class _Import:
         with self._writer.database.read() as tx:
             if not imports.has_records_of_release_1_0(tx, self._head.collection):
                 return None
-        if stored := self._stored(f"{self._identity} {self._staging.rows}"):
+        if stored := self._job.stored(f"{self.identity} {self._staging.rows}"):
             return stored
         rows = sum(len(_impersonal(chunk)) for chunk in self._staging.chunks())
-        if stored := self._stored(f"{self._identity} {rows}"):
+        if stored := self._job.stored(f"{self.identity} {rows}"):
             chunks = map(_impersonal, self._staging.chunks())
             self._staging = self._stage(row for chunk in chunks for row in chunk)
         return stored
@@ -179,8 +171,10 @@ class _Import:
             format=earlier.format,
             skip_bad_rows=earlier.skip_bad_rows,
         )
-        source = self._source.decoded_as(earlier.encoding)
-        staging = self._stage(self._rows(Reader(source, self._head.text_rules, options)))
+        source = self._job.file.decoded_as(earlier.encoding)
+        staging = self._stage(
+            self._rows(Reader(source, self._head.text_rules, options, self._lines))
+        )
         if staging.digest != earlier.digest:
             raise ConflictError(
                 f"{source.name} was imported before, by a release that read it differently, so "
@@ -209,7 +203,9 @@ class _Import:
         """Returns how many made a new sentence; None if another run has written them."""
         return self._change(
             lambda change: (
-                imports.add(change, rows) if imports.advance(change, start, done) else None
+                imports.add(change, rows, self._job.visitor_secret)
+                if imports.advance(change, start, done)
+                else None
             )
         )
 
@@ -219,7 +215,7 @@ class _Import:
                 raise imports.overtaken(change.collection)
             return edit(change)
 
-        if self._dry_run:
+        if self._job.dry_run:
             return None
         return self._writer.change(self._head.collection, checked, CHUNK_PATIENCE, show=False)
 

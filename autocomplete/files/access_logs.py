@@ -1,0 +1,157 @@
+"""Web servers' logs: common, combined, and JSON with an object a line."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, urlsplit
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.files.columns import Cells, Layout, ReadOptions, Table, normalize
+from autocomplete.files.source import Source
+from autocomplete.model.text import FOLDED
+
+UNFINISHED = "an unfinished last line"
+
+_SAMPLE = 20
+_QUOTED = r'"((?:[^"\\]|\\.)*)"'
+_COMBINED = re.compile(
+    rf"(?:\S+ )??(\S+?)(?:, \S+)* \S+ [^\[]+ \[([^\]]+)\] {_QUOTED} (\d{{3}}) \S+"
+    rf"(?: {_QUOTED} {_QUOTED})?"
+)
+_ESCAPE = re.compile(r"\\x([0-9A-Fa-f]{2})")
+_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
+_LOCAL_TIME = re.compile(rf"(\d\d)/({'|'.join(_MONTHS)})/(\d{{4}}):(\S+) ?(\S*)")
+
+# As nginx, Caddy, Traefik, Envoy, Cloudflare and Google Cloud call them; best first. A nested key
+# goes by its last part.
+_KEYS = {
+    "target": "request requesturi requesturl clientrequesturi requestpath uri url path",
+    "query": "args querystring requestquery query",
+    "method": "method requestmethod clientrequestmethod",
+    "status": "status statuscode downstreamstatus edgeresponsestatus responsecode",
+    "address": "clientip remoteaddr remoteip clienthost remotehost ip",
+    "agent": "httpuseragent useragent requestuseragent clientrequestuseragent agent",
+    "time": "timeiso8601 timelocal timestamp ts startutc starttime edgestarttimestamp time",
+}
+_TARGET = re.compile(r"(?:([A-Z]+) )?((?:https?://|/)\S*)(?: HTTP/\S+)?")
+
+
+class _Request(NamedTuple):
+    line: str
+    """As `GET /search?q=oak HTTP/1.1`, or only the middle of that."""
+    status: str
+    address: str
+    agent: str
+    time: str
+
+
+_Parse = Callable[[str], _Request | None]
+
+
+def _parse_combined(line: str) -> _Request | None:
+    if not (found := _COMBINED.match(line.strip())):
+        return None
+    address, time, request, status, _, agent = found.groups("")
+    return _Request(_ESCAPE.sub(r"%\1", request), status, address, agent, time)
+
+
+def _flat(item: dict[str, Any], depth: int = 3) -> Iterator[tuple[str, str]]:
+    for key, value in item.items():
+        value = value[0] if isinstance(value, list) and value else value
+        if isinstance(value, dict):
+            yield from _flat(value, depth - 1) if depth else ()
+        elif value not in (None, "", "-"):
+            yield _normal(key), str(value)
+
+
+_normal = lru_cache(maxsize=1000)(normalize)
+
+
+def _parse_json(line: str) -> _Request | None:
+    try:
+        item = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    flat = dict(_flat(item)) if isinstance(item, dict) else {}
+    got = {
+        part: next((flat[key] for key in keys.split() if key in flat), "")
+        for part, keys in _KEYS.items()
+    }
+    if not (got["status"].isdecimal() and flat.keys() & set(_KEYS["target"].split())):
+        return None
+    target = got["target"]
+    if " " not in target:
+        target += "" if "?" in target else f"?{got['query'].removeprefix('?')}"
+        target = f"{got['method']} {target}".lstrip()
+    return _Request(target, got["status"], got["address"], got["agent"], got["time"])
+
+
+def find_format(source: Source) -> _Parse | None:
+    """By the first lines."""
+    lines = re.split("[\r\n]+", next(source.text(), ""))
+    sample = list(islice(filter(str.strip, lines), _SAMPLE))
+    for parse in (_parse_combined, _parse_json):
+        requests = [each for each in map(parse, sample) if each and _TARGET.fullmatch(each.line)]
+        if requests and 4 * len(requests) >= len(sample):
+            return parse
+    return None
+
+
+def read(source: Source, options: ReadOptions) -> Table:
+    parse = find_format(source)
+    if parse is None and any(line.strip() for _, line in source.lines()):
+        raise InvalidInputError(
+            "this is no common, combined or JSON access log. Leave --query-parameter out"
+        )
+
+    def cells(line: str) -> Cells | InvalidInputError | str:
+        if not (parse and line.strip()):
+            return []
+        if request := parse(line):
+            return _search_in(request, options)
+        is_last = not line.endswith(("\n", "\r"))
+        return UNFINISHED if is_last else InvalidInputError("this is no line of an access log")
+
+    header = [f"{options.query_parameter}=", "time", "address"]
+    layout = Layout(text=0, date=1, visitor=2, header=header, width=len(header))
+    return Table("an access log", layout, ((n, cells(line)) for n, line in source.lines()))
+
+
+def _search_in(request: _Request, options: ReadOptions) -> Cells | str:
+    """Its text, time and address; or the reason to skip it."""
+    found = _TARGET.fullmatch(request.line)
+    try:
+        url = urlsplit(found[2] if found and found[1] in (None, "GET", "POST") else "")
+        pairs = parse_qsl(url.query, errors="surrogateescape")
+        typed = next((value for name, value in pairs if name == options.query_parameter), None)
+        path = url.path.rstrip("/")
+        # Without a path, all are taken but our own route, which has every keystroke.
+        wanted = options.search_path
+        is_search = not path.endswith("/suggest") if wanted is None else path == wanted.rstrip("/")
+        if typed is None or not is_search:
+            return "no search"
+        FOLDED.clean(typed)
+    except ValueError:  # Scanners send anything, and that must not stop a nightly job.
+        return "no usable search"
+    if not (request.status.startswith("2") or request.status == "304"):
+        return "not successful"
+    return (
+        "a crawler" if _is_crawler(request.agent) else [typed, _iso(request.time), request.address]
+    )
+
+
+@lru_cache(maxsize=10_000)
+def _is_crawler(agent: str) -> bool:
+    from crawleruseragents import is_crawler  # Its list is slow to load.
+
+    return bool(is_crawler(agent[:500]) or re.search(r"(?i)(?<!cu)bot\b|crawler|spider", agent))
+
+
+def _iso(time: str) -> str:
+    if found := _LOCAL_TIME.fullmatch(time):
+        day, month, year, clock, zone = found.groups()
+        return f"{year}-{_MONTHS.index(month) + 1:02}-{day}T{clock}{zone}"
+    return time

@@ -1,0 +1,33 @@
+"""Files that say something of texts without counting them."""
+
+import re
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.files.columns import ReadOptions
+from autocomplete.files.reader import Reader
+from autocomplete.files.source import open_source
+from autocomplete.model.text import EXACT
+
+_NOTHING_MORE = {"uncounted": True, "tag_columns": "none", "data_columns": "none"}
+
+
+def read_words(path: str, **given: str | None) -> list[str]:
+    options = ReadOptions.of(**_NOTHING_MORE, results_column="none", **given)
+    with open_source(path, options.encoding) as source:
+        words = [row.text for row in Reader(source, EXACT, options)]
+    lists = [word for word in words if re.search(r"\w\W*[,;|\t]\W*\w", word)]
+    if not options.format and not options.text_column and 2 * len(lists) > len(words):
+        raise InvalidInputError(
+            f"{source.name} has several things on a line. Put each word on its own line, or pass "
+            "--text-column; or --format lines if each line is one phrase."
+        )
+    return words
+
+
+def read_results(path: str) -> dict[str, int]:
+    with open_source(path, None) as source:
+        reader = Reader(source, EXACT, ReadOptions.of(**_NOTHING_MORE))
+        found = {row.text: row.results for row in reader if row.results is not None}
+    if not found:
+        raise InvalidInputError(f'{source.name} has no results. Name their column "results".')
+    return found

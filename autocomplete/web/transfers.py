@@ -1,0 +1,91 @@
+"""The admin's routes that move many sentences at once."""
+
+import io
+from typing import Any
+
+from autocomplete.results import Replaced
+from autocomplete.web import models
+from autocomplete.web.replies import Refusal, Reply, reply
+from autocomplete.web.site import Route, Site
+
+MAX_BYTES = 16 * 2**20
+"""Each way. A worker holds all of it in memory, several times over."""
+
+_TYPES = {
+    "jsonl": "application/x-ndjson",
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+}
+
+
+class _Bounded(io.BytesIO):
+    def write(self, data: Any, /) -> int:
+        if self.tell() > MAX_BYTES:
+            advice = 'Run "autocomplete export" instead.'
+            raise Refusal(413, f"The export is over the limit of {MAX_BYTES >> 20} MiB. {advice}")
+        return super().write(data)
+
+
+def _export(site: Site, query: models.ExportQuery) -> Reply:
+    out = io.TextIOWrapper(body := _Bounded(), "utf-8", newline="", write_through=True)
+    site.history.export(out, query.collection, format=query.format)
+    answer = reply(body.getvalue(), f"{_TYPES[query.format]}; charset=utf-8")
+    name = f"{query.collection}.{query.format}"
+    answer.headers.append(("Content-Disposition", f'attachment; filename="{name}"'))
+    return answer
+
+
+def _replace(site: Site, body: models.ReplaceSource) -> Replaced:
+    return site.history.replace_source(
+        body.name, map(dict, body.rows), body.collection, force=body.force
+    )
+
+
+def _remove(site: Site, body: models.OneSource) -> models.Changed:
+    return models.Changed(changed=site.history.remove_source(body.name, body.collection))
+
+
+def _list(site: Site, query: models.InCollection) -> models.Sources:
+    return models.Sources(sources=site.history.sources(query.collection))
+
+
+ROUTES = [
+    Route(
+        "GET",
+        "/admin/export",
+        "All sentences, as a file",
+        _export,
+        models.ExportQuery,
+        None,
+        dict.fromkeys(_TYPES.values(), str),
+        "admin",
+    ),
+    Route(
+        "GET",
+        "/admin/sources",
+        "List the sources",
+        _list,
+        models.InCollection,
+        models.Sources,
+        guard="admin",
+    ),
+    Route(
+        "POST",
+        "/admin/replace-source",
+        "Make a source equal to these rows",
+        _replace,
+        models.ReplaceSource,
+        Replaced,
+        guard="admin",
+        max_body=MAX_BYTES,
+    ),
+    Route(
+        "POST",
+        "/admin/remove-source",
+        "Take back all that a source has added",
+        _remove,
+        models.OneSource,
+        models.Changed,
+        guard="admin",
+    ),
+]
