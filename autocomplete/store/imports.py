@@ -131,8 +131,11 @@ def add(change: Change, rows: Sequence[Imported], visitor_secret: str = "") -> i
         rows = [row for row in rows if not (row.extras and row.extras.visitor)]
     for row in rows:
         record, extras = records[row.key], row.extras or _NO_EXTRAS
-        new, exported = not record.alive, _exported(extras)
-        added += new
+        added += (new := not record.alive)
+        if not (row.extras or row.at or row.learned):  # Most rows.
+            record.add(row.text, row.seeded)
+            continue
+        exported = _exported(extras)
         at = min(row.at or exported.used_at or fading.now, fading.now)
         record.count_in(row.text, row.seeded, row.learned, extras.tags, at, fading)
         if row.at:
