@@ -80,6 +80,7 @@ def test_lines_that_end_in_numbers_are_not_guessed_at(memory):
         ("a.json", '[{"word": "2 frak", "severity": 0}, {"word": "blarg", "severity": 3}]'),
         ("a.json", '{"2 frak": "mild", "blarg": "strong"}'),
         ("a.csv", "Word;Severity;Count\n2 frak;0;0\nblarg;3;1\n"),
+        ("a.csv", "```csv\nword,severity\n2 frak,1\nblarg,2\nTotal,3\n```\n"),
         ("a.csv", "2 frak,1\nblarg,0\n"),
         ("a.csv", "word\n2 frak\nblarg\n"),
     ],

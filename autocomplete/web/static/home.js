@@ -11,6 +11,7 @@ async function showRanking(prefix, submitted) {
   const answer = await fetch(`suggest?${query}`).catch(() => null);
   const found = answer?.ok ? (await answer.json()).suggestions : [];
   if (mine !== asked) return;
+  found.sort((one, other) => (other.count || 0) - (one.count || 0)); // Relevance weighs length too.
   const most = Math.max(1, ...found.map((item) => item.count || 0));
   const rows = found.map((item) => {
     const row = document.createElement("li");
