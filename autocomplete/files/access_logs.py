@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import Cells, Layout, ReadOptions, Table, normalize
+from autocomplete.files.exports import TEXT_NAMES
 from autocomplete.files.source import Source
 from autocomplete.model.text import FOLDED
 
@@ -75,12 +76,18 @@ def _parse_json(line: str) -> _Request | None:
         item = json.loads(line)
     except (ValueError, RecursionError):
         return None
-    flat = dict(_flat(item)) if isinstance(item, dict) else {}
+    # A catalogue may have a url and a status too. But then it has a text, which is no query string.
+    if not isinstance(item, dict) or any(
+        _normal(key) in TEXT_NAMES and value not in (None, "", "-") and "=" not in str(value)
+        for key, value in item.items()
+    ):
+        return None
+    flat = dict(_flat(item))
     got = {
         part: next((flat[key] for key in keys.split() if key in flat), "")
         for part, keys in _KEYS.items()
     }
-    if not (got["status"].isdecimal() and flat.keys() & set(_KEYS["target"].split())):
+    if not (re.fullmatch(r"\d{3}|0", got["status"]) and flat.keys() & set(_KEYS["target"].split())):
         return None
     target = got["target"]
     if " " not in target:

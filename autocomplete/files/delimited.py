@@ -87,8 +87,16 @@ def _one_table(source: Source, options: ReadOptions) -> Iterator[tuple[int, str]
     names = {*TEXT_NAMES, columns.normalize(options.text_column)} - {""}
 
     def tables() -> Iterator[Iterator[tuple[int, str]]]:
-        runs = groupby(source.lines(), lambda line: bool(_COMMENT.match(line[1])))
-        return (lines for is_comment, lines in runs if not is_comment)
+        in_table = False  # There, a line that starts with "#" is a search.
+
+        def is_row(line: tuple[int, str]) -> bool:
+            nonlocal in_table
+            if not in_table and _COMMENT.match(line[1]):
+                return False
+            in_table = bool(line[1].strip(",; \t\r\n"))
+            return True
+
+        return (lines for are_rows, lines in groupby(source.lines(), is_row) if are_rows)
 
     def is_wanted(lines: Iterator[tuple[int, str]]) -> bool:
         header = next((line for _, line in lines if line.strip(",; \t\r\n")), "")

@@ -63,6 +63,12 @@ def test_other_exports_of_those_kinds(memory, content):
     assert stored(memory) == {"oak": 12}
 
 
+def test_what_only_looks_like_a_comment_or_a_request(memory):
+    memory.import_file(write("ga4.csv", "# Report\nSearch term,Event count\n# 1 dad,5\nmug,3\n"))
+    memory.import_file(write("shop.jsonl", '{"text": "oak", "url": "/oak", "status": 200}\n' * 2))
+    assert stored(memory) == {"# 1 dad": 5, "mug": 3, "oak": 2}
+
+
 def test_lines_that_end_in_numbers_are_not_guessed_at(memory):
     path = write("list.txt", "phone 15\nlego 75192\nrtx 4090\n")
     with pytest.raises(InvalidInputError, match="--format frequencies"):
