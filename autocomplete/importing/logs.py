@@ -22,28 +22,31 @@ class Stretch(NamedTuple):
     after: int
     last: int
     """Numbers of lines."""
-    whole_lines: int
+    characters: int
     digest: str
-    """Of so many lines from the start. The last may still have been growing, so is not in it."""
+    """Of so many characters from the file's start. Its last line may have grown since."""
     identity: str
 
 
 class _Lines(NamedTuple):
     total: int
-    whole: int
+    characters: int
     digests: dict[int, str]
 
 
 def _read(source: Source, wanted: Collection[int]) -> _Lines:
-    digest, count, whole = hashlib.sha256(), 0, 0
-    digests = {0: digest.hexdigest()}
-    for count, line in source.lines():
-        if line.endswith(("\n", "\r")):
-            digest.update(line.rstrip("\r\n").encode(errors="surrogatepass") + b"\n")
-            whole = count
-            if count in wanted:
-                digests[count] = digest.hexdigest()
-    return _Lines(count, whole, digests | {whole: digest.hexdigest()})
+    """With the digests of all of it, and of its first so many characters. Line ends count alike."""
+    digest, total, characters = hashlib.sha256(), 0, 0
+    waiting, digests = sorted(wanted, reverse=True), {}
+    for _, line in source.lines():
+        line = line.rstrip("\r\n") + "\n" * line.endswith(("\n", "\r"))
+        while waiting and waiting[-1] <= characters + len(line):
+            part = digest.copy()
+            part.update(line[: waiting[-1] - characters].encode(errors="surrogatepass"))
+            digests[waiting.pop()] = part.hexdigest()
+        digest.update(line.encode(errors="surrogatepass"))
+        total, characters = total + 1, characters + len(line)
+    return _Lines(total, characters, digests | {characters: digest.hexdigest()})
 
 
 class Log:
@@ -55,13 +58,12 @@ class Log:
         with writer.database.read() as tx:
             records = imports.starting_with(tx, collection, self._family)
         chains = {r: [Stretch(*each) for each in json.loads(r.reading or "[]")] for r in records}
-        self._lines = lines = _read(source, {s.whole_lines for c in chains.values() for s in c})
+        self._lines = lines = _read(source, {s.characters for c in chains.values() for s in c})
         known = [
             (stretch.last, stretch is chain[-1], record, chain[: at + 1])
             for record, chain in chains.items()
             for at, stretch in enumerate(chain)
-            if lines.digests.get(stretch.whole_lines) == stretch.digest
-            and stretch.last <= lines.total
+            if lines.digests.get(stretch.characters) == stretch.digest
         ]
         self._chain: list[Stretch]
         last, is_newest, record, self._chain = max(known, default=(0, True, None, []))
@@ -85,7 +87,11 @@ class Log:
         """Record the new lines as a stretch, before any of them is written."""
         lines, last = self._lines, self._lines.total - without_last_line
         new = Stretch(
-            self.new_lines.start - 1, last, lines.whole, lines.digests[lines.whole], identity
+            self.new_lines.start - 1,
+            last,
+            lines.characters,
+            lines.digests[lines.characters],
+            identity,
         )
         chain = json.dumps([*self._chain, new][-_STRETCHES_KEPT:])
         key = self._record.digest if self._record else self._family + new.digest

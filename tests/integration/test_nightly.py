@@ -227,6 +227,12 @@ def test_a_log_that_grows_or_is_rotated_adds_only_its_new_rows(history):
         learned_after(write("copy.log", *lines[:2520]))
 
 
+def test_files_that_differ_only_in_an_unended_last_line_are_two(memory):
+    for content in ("query,count\noak,3", "query,count\nelm,4", "query,count\r\nelm,4\r\nash,1"):
+        memory.import_file(write("log.csv", content), learned=True)
+    assert stored(memory) == {"oak": 3, "elm": 4, "ash": 1}
+
+
 def test_a_column_of_visitors_counts_and_a_table_grows_too(memory):
     memory.configure(min_visitors=3)
     rows = ["query,user_id\n", "oak,1\n", "oak,1\n", "oak,2\n", "oak,\n", "oak,3\n"]
