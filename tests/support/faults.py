@@ -289,24 +289,22 @@ class FaultRun:
         visitor = draw.choice(["bot", "ann", "bob"])
         self._send_commit(draw.choice([own, shared]), visitor, f"moderator {number}")
         least = draw.choice([1, 3, 6])
-        body: dict[str, Any]
-        action, body = draw.choice(
-            [
-                ("delete", {"text": own}),
-                ("block", {"text": word}),
-                ("unblock", {"text": word}),
-                ("unblock", {"text": word}),
-                ("pin", {"text": own}),
-                ("unpin", {"text": own}),
-                ("pin", {"text": own, "end": "2001-01-01T00:00Z"}),
-                ("approve", {"text": own}),
-                ("set-data", {"text": own, "data": {"id": number}}),
-                ("set-results", {"results": {own: number % 2}}),
-                ("collections/set", {"settings": {"half_life_days": draw.choice([1, None])}}),
-                ("forget", {"visitor": "bot"}),
-                ("collections/set", {"settings": {"min_count": least}}),
-            ]
-        )
+        actions: list[tuple[str, dict[str, Any]]] = [
+            ("delete", {"text": own}),
+            ("block", {"text": word}),
+            ("unblock", {"text": word}),
+            ("unblock", {"text": word}),
+            ("pin", {"text": own}),
+            ("unpin", {"text": own}),
+            ("pin", {"text": own, "end": "2001-01-01T00:00Z"}),
+            ("approve", {"text": own}),
+            ("set-data", {"text": own, "data": {"id": number}}),
+            ("set-results", {"results": {own: number % 2}}),
+            ("collections/set", {"settings": {"half_life_days": draw.choice([1, None])}}),
+            ("forget", {"visitor": "bot"}),
+            ("collections/set", {"settings": {"min_count": least}}),
+        ]
+        action, body = draw.choice(actions)
         self._until_acknowledged(f"/admin/{action}", body)
         with self._lock:
             self.outcome.moderations += 1

@@ -72,9 +72,10 @@ class Oracle:
     def _give_word(self, entry: Entry, results: int, visitor: str | None) -> None:
         self._words += 1
         if visitor:
-            again = entry.word and entry.word == (visitor, entry.overruled.get(visitor, [0])[0])
-            before = entry.overruled[visitor][1:] if again else (entry.results, entry.word)
-            entry.overruled[visitor] = (self._words, *before)
+            results_before, word_before = entry.results, entry.word
+            if visitor in entry.overruled and entry.word == (visitor, entry.overruled[visitor][0]):
+                _, results_before, word_before = entry.overruled[visitor]
+            entry.overruled[visitor] = (self._words, results_before, word_before)
         entry.results, entry.word = results, (visitor, self._words) if visitor else None
 
     def stored(self, text: str) -> Entry:
