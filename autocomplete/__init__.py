@@ -17,8 +17,10 @@ from autocomplete.errors import (
 from autocomplete.results import Committed, Suggestion
 
 if TYPE_CHECKING:
+    from autocomplete.extension import FlaskAutocomplete
     from autocomplete.keystrokes import AutocompleteSystem, SearchAutocomplete, SentenceAutocomplete
     from autocomplete.service import Autocomplete
+    from autocomplete.tokens import make_token
     from autocomplete.web.app import create_app, create_blueprint
 
 __all__ = [
@@ -28,6 +30,7 @@ __all__ = [
     "Committed",
     "ConflictError",
     "DatabaseUnavailableError",
+    "FlaskAutocomplete",
     "InvalidInputError",
     "SchemaError",
     "SearchAutocomplete",
@@ -36,16 +39,19 @@ __all__ = [
     "UnknownCollectionError",
     "create_app",
     "create_blueprint",
+    "make_token",
 ]
 
 # Imported on first use, since SQLAlchemy, numpy and Flask take most of a second.
 _MODULES = {
     "Autocomplete": "service",
     "AutocompleteSystem": "keystrokes",
+    "FlaskAutocomplete": "extension",
     "SearchAutocomplete": "keystrokes",
     "SentenceAutocomplete": "keystrokes",
     "create_app": "web.app",
     "create_blueprint": "web.app",
+    "make_token": "tokens",
 }
 
 

@@ -13,9 +13,10 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
+from autocomplete.inside import Inside
 from autocomplete.model.text import MATCHINGS, MAX_LENGTH, Matching
 from autocomplete.model.uses import Use
-from autocomplete.service import Autocomplete, Inside
+from autocomplete.service import Autocomplete
 from autocomplete.typists import TYPISTS, Typist
 
 Rows = list[tuple[str, int]]

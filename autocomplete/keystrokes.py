@@ -8,6 +8,7 @@ from typing import Self
 
 from autocomplete.errors import ConflictError, InvalidInputError
 from autocomplete.index.search import Index
+from autocomplete.inside import Inside
 from autocomplete.model.rows import clean_rows
 from autocomplete.model.sentences import FeedRow, count_of
 from autocomplete.model.settings import CollectionSettings
@@ -15,7 +16,7 @@ from autocomplete.model.showing import show
 from autocomplete.model.text import EXACT, MAX_COUNT, MAX_LENGTH, check_characters
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Suggestion
-from autocomplete.service import Autocomplete, Inside
+from autocomplete.service import Autocomplete
 
 COLLECTION = "keystrokes"
 END_KEY = "#"

@@ -165,6 +165,35 @@ class Insight:
 
 
 @dataclass(frozen=True, slots=True)
+class RecentSearch:
+    text: str
+    searched_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Contribution:
+    """What one person has added to one sentence."""
+
+    text: str
+    count: int
+    spellings: dict[str, int]
+    tags: dict[str, int]
+    unanswered: list[str]
+    """What they had typed before it, when nothing was suggested."""
+    results: int | None
+    """If it is their word that stands."""
+    days: list[DayTotals]
+    used_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class VisitorData:
+    collection: str
+    recent: list[RecentSearch]
+    sentences: list[Contribution]
+
+
+@dataclass(frozen=True, slots=True)
 class Source:
     name: str
     sentences: int

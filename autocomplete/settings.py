@@ -23,6 +23,7 @@ from autocomplete.model.validation import describe, describe_unknown, split_list
 
 DEFAULT_URL = "sqlite:///autocomplete.db"
 
+_LEAST_SECRET = 32
 _PREFIX = "AUTOCOMPLETE_"
 # What Kubernetes sets for a service called "autocomplete" or "autocomplete-...".
 _SERVICE_LINK = re.compile(
@@ -51,6 +52,7 @@ class HistorySettings(_Model):
     max_waiting_commits: int = Field(256, ge=1, le=10_000)
     feed_retention: float = Field(600, ge=1, le=30 * 86_400)
     visitor_secret: _Secret = None
+    new_collections_from: Annotated[_Name | None, BeforeValidator(lambda v: v or None)] = None
     cache_dir: Annotated[Path | None, BeforeValidator(lambda value: value or None)] = None
 
 
@@ -59,6 +61,8 @@ class WebSettings(_Model):
 
     admin_token: _Secret = None
     commit_token: _Secret = None
+    token_secret: _Secret = None
+    previous_token_secret: _Secret = None
     public_commits: bool = True
     commit_rate_limit: _Optional = None
     trusted_proxies: int = Field(0, ge=0)
@@ -72,6 +76,23 @@ class WebSettings(_Model):
         if token and not re.fullmatch("[!-~]+", token.get_secret_value()):
             raise ValueError("use only visible ASCII characters, without spaces")
         return token
+
+    @field_validator("token_secret", "previous_token_secret")
+    @classmethod
+    def _cannot_be_guessed(cls, secret: SecretStr | None) -> SecretStr | None:
+        """Whoever holds one token can try secrets against it, unseen and at any rate."""
+        if secret and len(secret) < _LEAST_SECRET:
+            raise ValueError(f'use at least {_LEAST_SECRET} characters: "openssl rand -hex 32"')
+        return secret
+
+    @property
+    def token_secrets(self) -> list[str]:
+        both = (self.token_secret, self.previous_token_secret)
+        return [secret.get_secret_value() for secret in both if secret]
+
+    @property
+    def has_admins(self) -> bool:
+        return bool(self.admin_token or self.token_secrets)
 
     @field_validator("commit_rate_limit")
     @classmethod

@@ -16,7 +16,7 @@ from autocomplete.model.details import (
     clean_tag,
     clean_tags,
 )
-from autocomplete.model.text import check_characters, check_count, check_label
+from autocomplete.model.text import check_characters, check_count
 from autocomplete.results import (
     Explanation,
     Insight,
@@ -25,7 +25,7 @@ from autocomplete.results import (
     SentencePage,
     Stats,
 )
-from autocomplete.store import edits, heads, visits
+from autocomplete.store import edits, heads
 from autocomplete.store import tags as stored_tags
 from autocomplete.store.transaction import CHUNK
 
@@ -100,22 +100,6 @@ class Sentences(Opened):
 
     def unpin(self, text: str, collection: str = "default") -> bool:
         return self._writer.change(collection, partial(edits.set_pinned, text=text, pinned=False))
-
-    def forget(self, visitor: str, collection: str = "default") -> int:
-        """Take back what the visitor added, as far as it is on record, and erase the record.
-
-        Returns the number of sentences. If it is interrupted, calling it again finishes it.
-        Raises ConflictError if it finds nothing, although the visitor may have added something.
-        """
-        visitor, secret = check_label(visitor, "visitor"), self._runtime.visitor_secret
-        forget_some = partial(visits.forget_some, visitor=visitor, secret=secret)
-        forgotten: set[str] = set()
-        while some := self._writer.change(collection, forget_some, show=False):
-            forgotten |= some
-        if not forgotten:
-            self._writer.change(collection, partial(visits.require_findable, secret=secret))
-        self._writer.show(collection)
-        return len(forgotten)
 
     def prune(self, collection: str = "default") -> int:
         """Apply `retention_days` and `max_sentences` now. Returns how many sentences went."""

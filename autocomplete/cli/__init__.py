@@ -6,11 +6,23 @@ A command imports what is slow when it runs, so that `--help` and mistakes are a
 import io
 import os
 import sys
+from collections.abc import Callable
+from typing import Any
 
 import click
 
-from autocomplete.cli import collections, db, files, lists, moderation, reports, serving, typing_
-from autocomplete.cli.common import remember_options
+from autocomplete.cli import (
+    collections,
+    db,
+    files,
+    lists,
+    moderation,
+    people,
+    reports,
+    serving,
+    typing_,
+)
+from autocomplete.cli.common import Host, remember_options
 from autocomplete.errors import AutocompleteError
 
 
@@ -21,9 +33,33 @@ def cli() -> None:
     """Search-box suggestions that learn from every search."""
 
 
-for module in (serving, typing_, files, moderation, lists, reports, collections, db):
+for module in (serving, typing_, files, moderation, people, lists, reports, collections, db):
     for command in module.COMMANDS:
         cli.add_command(command)
+
+
+def for_a_host(host: Callable[[], Host]) -> click.Group:
+    """The same commands on a host's database and settings. Serving is the host's own job."""
+
+    class HostsGroup(click.Group):
+        def invoke(self, ctx: click.Context) -> Any:
+            from flask.cli import with_appcontext
+
+            ctx.meta["host"] = host
+            try:
+                return with_appcontext(super().invoke)(ctx)
+            except (AutocompleteError, OSError) as error:
+                raise click.ClickException(_described(error)) from None
+
+    commands = {name: each for name, each in cli.commands.items() if name != "serve"}
+    return HostsGroup("autocomplete", commands, help=cli.help)
+
+
+def _described(error: AutocompleteError | OSError) -> str:
+    if isinstance(error, AutocompleteError):
+        return str(error)
+    where = f" ({os.fsdecode(error.filename)})" if error.filename else ""
+    return f"{error.strerror or error}{where}."
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -31,8 +67,5 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     try:
         cli(arguments, prog_name="autocomplete")
-    except AutocompleteError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        where = f" ({os.fsdecode(error.filename)})" if error.filename else ""
-        sys.exit(f"Error: {error.strerror or error}{where}.")
+    except (AutocompleteError, OSError) as error:
+        sys.exit(f"Error: {_described(error)}")

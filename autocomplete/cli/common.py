@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 
 import click
 
@@ -10,6 +10,8 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import Format
 
 if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
     from autocomplete.service import Autocomplete
     from autocomplete.settings import Settings
 
@@ -90,11 +92,32 @@ def command(
     return lambda function: click.command(name, cls)(remember_options(function))
 
 
+class Host(NamedTuple):
+    """Under `flask autocomplete`, these take the place of the variables and the config file."""
+
+    database: "str | Engine"
+    settings: "Settings"
+
+
+def _host() -> Host | None:
+    meta = click.get_current_context().meta
+    return meta["host"]() if "host" in meta and "config" not in meta else None
+
+
 def current_settings(**flags: Any) -> "Settings":
-    from autocomplete.settings import load_settings
+    from autocomplete.settings import Settings, load_settings, validate
 
     meta = click.get_current_context().meta
-    return load_settings(meta.get("config"), database_url=meta.get("database_url"), **flags)
+    flags["database_url"] = meta.get("database_url")
+    if host := _host():
+        given = {name: value for name, value in flags.items() if value is not None}
+        return validate(Settings, host.settings.part(Settings) | given)
+    return load_settings(meta.get("config"), **flags)
+
+
+def current_database() -> "str | Engine":
+    host, is_named = _host(), "database_url" in click.get_current_context().meta
+    return host.database if host and not is_named else current_settings().database_url
 
 
 def open_history(*cached: str) -> "Autocomplete":
@@ -102,9 +125,8 @@ def open_history(*cached: str) -> "Autocomplete":
     from autocomplete.service import Autocomplete
     from autocomplete.settings import HistorySettings
 
-    settings = current_settings()
-    options = settings.part(HistorySettings) | {"collections": list(cached)}
-    return click.get_current_context().with_resource(Autocomplete(settings.database_url, **options))
+    options = current_settings().part(HistorySettings) | {"collections": list(cached)}
+    return click.get_current_context().with_resource(Autocomplete(current_database(), **options))
 
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str | None]:

@@ -8,6 +8,7 @@ import click
 from autocomplete.cli.common import (
     collection_option,
     command,
+    current_database,
     current_settings,
     note,
     plural,
@@ -28,7 +29,7 @@ _seeds_option = click.option("--seeds-dir", metavar="FOLDER", help="[default: se
 def _open(url: str | None = None) -> "Database":
     from autocomplete.store.database import Database
 
-    database = Database(url or current_settings().database_url)
+    database = Database(url or current_database())
     return click.get_current_context().with_resource(database)
 
 

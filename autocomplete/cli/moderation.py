@@ -164,20 +164,6 @@ def unpin(text: str, collection: str) -> None:
 
 
 @command()
-@click.argument("visitor")
-@collection_option
-def forget(visitor: str, collection: str) -> None:
-    """Take back what VISITOR (an address or an id) added, and erase the record."""
-    changed = open_history().forget(visitor, collection)
-    click.echo(f"Took back the visitor's commits to {plural(changed, 'sentence')}.")
-    if not changed:
-        note(
-            "No record matches: the visitor added nothing while visitors were recorded, the record "
-            "has expired (visitor_days), or release 1.0 made it with another visitor_secret."
-        )
-
-
-@command()
 @click.argument("text")
 @click.option("--prefix", help="Give its rank for this prefix.  [default: the whole text]")
 @scope_options
@@ -208,4 +194,4 @@ def prune(collection: str) -> None:
 
 
 COMMANDS = [sentences, delete, set_count, set_data, set_results, approve, unapprove, pin, unpin]
-COMMANDS += [tags_, drop_tag, forget, explain, prune]
+COMMANDS += [tags_, drop_tag, explain, prune]

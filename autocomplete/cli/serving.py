@@ -76,6 +76,7 @@ def suggest(prefix: str, collection: str, as_json: bool, **options: Any) -> None
 @click.argument("text")
 @click.option("--count", default=1, show_default=True)
 @click.option("--visitor", metavar="ID", help="Who submitted it.")
+@click.option("--user", metavar="ID", help="Likewise, if they have signed in.")
 @click.option("--idempotency-key", metavar="KEY", help="A repeat with this key counts nothing.")
 @tags_option("Count it under these too.")
 @click.option("--results", type=int, help="How many the search found.")

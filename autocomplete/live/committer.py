@@ -1,9 +1,11 @@
 """Group commit: one thread merges all waiting commits, to any collections, into one transaction."""
 
+import asyncio
 import copy
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from autocomplete.errors import AutocompleteError, DatabaseUnavailableError, RefusedAtOnceError
@@ -36,6 +38,7 @@ class Ticket:
         "expires_at",
         "request",
         "shown",
+        "wake",
     )
 
     def __init__(self, collection: str, request: CommitRequest, expires_at: float) -> None:
@@ -48,6 +51,14 @@ class Ticket:
         self.shown = False
         self.done = threading.Lock()
         self.done.acquire()
+        self.wake: Callable[[], None] = self.done.release
+
+
+def _answer_to(ticket: Ticket) -> list[Committed]:
+    answer = ticket.answer or (ticket.attempt or Deadline(0)).write_error()
+    if isinstance(answer, AutocompleteError):
+        raise answer
+    return answer
 
 
 class Committer:
@@ -98,49 +109,86 @@ class Committer:
         return self._thread
 
     def submit(self, collection: str, request: CommitRequest) -> tuple[list[Committed], Ticket]:
-        try:
+        with self._reporting():
             ticket = self.enqueue(collection, request)
-            answer = self.wait_for(ticket)
+            return self.wait_for(ticket), ticket
+
+    async def asubmit(
+        self, collection: str, request: CommitRequest
+    ) -> tuple[list[Committed], Ticket]:
+        """It holds no thread while it waits, so `max_waiting` does not apply."""
+        loop, done = asyncio.get_running_loop(), asyncio.Event()
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # The loop is closed.
+                loop.call_soon_threadsafe(done.set)
+
+        ticket = Ticket(collection, request, time.monotonic() + self._patience)
+        ticket.wake = wake
+        with self._reporting():
+            with self._lock:
+                self._add(ticket)
+            try:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(self._time_left(ticket)):
+                        await done.wait()
+            finally:
+                self._withdraw(ticket)
+            return _answer_to(ticket), ticket
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
         except DatabaseUnavailableError as error:
-            if not self._failing:
-                report("Commits are failing.", error)
-            self._failing = True
-            for listener in self.on_failure:
-                listener()
+            self.note_failure(error)
             raise
         if self._failing:
             self._failing = False
             log.warning("Commits succeed again.")
-        return answer, ticket
+
+    def note_failure(self, error: DatabaseUnavailableError) -> None:
+        if not self._failing:
+            report("Commits are failing.", error)
+        self._failing = True
+        for listener in self.on_failure:
+            listener()
 
     def enqueue(self, collection: str, request: CommitRequest) -> Ticket:
         ticket = Ticket(collection, request, time.monotonic() + self._patience)
         with self._lock:
-            if self._stopping:
-                raise RefusedAtOnceError("The history is closed. The write did not land.")
             if self._waiting >= self._max_waiting:
                 raise RefusedAtOnceError(
                     f"{self._waiting} commits are already waiting for the database "
                     "(max_waiting_commits). The write did not land; it is safe to try again."
                 )
+            self._add(ticket)
             self._waiting += 1
-            self._queue.append(ticket)
-            if len(self._queue) == (self._expected or 1):
-                self._arrived.notify()
         return ticket
+
+    def _add(self, ticket: Ticket) -> None:
+        if self._stopping:
+            raise RefusedAtOnceError("The history is closed. The write did not land.")
+        self._queue.append(ticket)
+        if len(self._queue) == (self._expected or 1):
+            self._arrived.notify()
 
     def wait_for(self, ticket: Ticket) -> list[Committed]:
         try:
-            ticket.done.acquire(timeout=max(ticket.expires_at + self._margin - time.monotonic(), 0))
+            ticket.done.acquire(timeout=self._time_left(ticket))
         finally:
+            self._withdraw(ticket)
             with self._lock:
                 self._waiting -= 1
-                if ticket.answer is None and ticket in self._queue:
-                    self._queue.remove(ticket)
-        answer = ticket.answer or (ticket.attempt or Deadline(0)).write_error()
-        if isinstance(answer, AutocompleteError):
-            raise answer
-        return answer
+        return _answer_to(ticket)
+
+    def _time_left(self, ticket: Ticket) -> float:
+        return max(ticket.expires_at + self._margin - time.monotonic(), 0)
+
+    def _withdraw(self, ticket: Ticket) -> None:
+        if ticket.answer is None:
+            with self._lock, suppress(ValueError):
+                self._queue.remove(ticket)
 
     def _run(self) -> None:
         while True:
@@ -168,7 +216,7 @@ class Committer:
         finished = self._write(batch, deadline)
         self._expected = len(finished) + len(self._queue) if len(finished) > 1 else 0
         for ticket in finished:
-            ticket.done.release()
+            ticket.wake()
         if not finished:
             time.sleep(_LOCKED_PAUSE_SECONDS)
 

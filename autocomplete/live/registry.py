@@ -10,7 +10,7 @@ from autocomplete.live.replica import Replica
 from autocomplete.live.segments import Segments
 from autocomplete.live.slot import Slot
 from autocomplete.log import report
-from autocomplete.model.settings import check_name
+from autocomplete.model.settings import check_name, unknown_collection
 from autocomplete.store import heads
 from autocomplete.store.change import Change
 from autocomplete.store.database import Database
@@ -45,11 +45,34 @@ class Registry:
         """Whether `load` would go to the database."""
         return name not in self.replicas and (self.on_demand or name in self.slots)
 
+    def is_known_public(self, name: str) -> bool:
+        replica = self.replicas.get(name)
+        return replica is not None and not replica.rules.settings.private
+
+    def may_be_unloaded(self, name: str) -> bool:
+        """Whether only the database can say if it exists, for all that a stranger may know."""
+        return self.on_demand or self.must_load(name)
+
+    def require_public(self, name: str, patience: float, *, up_to_date: bool) -> None:
+        """A private collection takes the same way as a missing one, to the same error.
+
+        Unless `up_to_date`, one that was made within the last poll may count as missing.
+        """
+        if self.is_known_public(name):
+            return
+        self.require_served(name)
+        if up_to_date or self.may_be_unloaded(name):
+            with self._database.read(patience) as tx:
+                head = heads.named(tx, [name]).get(name)
+            if head and not head.is_private:
+                return
+        raise unknown_collection(name)
+
     def load(self, name: str) -> Replica:
         self.require_served(name)
         if name not in self.slots:
             if not self.on_demand:
-                raise heads.unknown_collection(name) from None
+                raise unknown_collection(name) from None
             with self._database.read(patience=10) as tx:
                 heads.one(tx, name)  # So that made-up names get no slot.
         with _as_our_error(name):

@@ -37,9 +37,10 @@ class Runtime:
         limits: Limits | None = None,
     ) -> None:
         limits = limits or LIMITS
-        self._timeout = timeout = settings.commit_timeout
+        self.timeout = timeout = settings.commit_timeout
         self._started = False
         self.visitor_secret = reveal(settings.visitor_secret) or ""
+        self.template = settings.new_collections_from
         self.database = database = Database(source, clock, Schedule(settings.feed_retention))
         self.segments = Segments(database, cache_folder(database, settings.cache_dir), limits)
         self.registry = Registry(database, self.segments, settings.collections, limits)
@@ -86,7 +87,7 @@ class Runtime:
         forking.OPEN.discard(self)
         self.segments.stop()
         if self._started:
-            _join([self.committer.stop()], self._timeout)
+            _join([self.committer.stop()], self.timeout)
             _join([ticker.stop() for ticker in self._tickers], 2)
         self.database.close()
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from autocomplete.clock import DAY
-from autocomplete.errors import InvalidInputError
+from autocomplete.errors import InvalidInputError, UnknownCollectionError
 from autocomplete.model.languages import CODES
 from autocomplete.model.ranking import RankingName
 from autocomplete.model.text import MAX_COUNT
@@ -18,6 +18,7 @@ from autocomplete.results import MatchKind
 DEFAULT_COLLECTION = "default"
 MATCH_KINDS: tuple[MatchKind, ...] = get_args(MatchKind)
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+MAX_USER_HISTORY = 100
 _NAME = re.compile(NAME_PATTERN)
 
 
@@ -29,6 +30,10 @@ def _off_to_empty(value: object) -> object:
     return _off_to_none(value) or []
 
 
+def _off_to_zero(value: object) -> object:
+    return 0 if _off_to_none(value) is None else value
+
+
 _Threshold = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 _Days = Annotated[float, Field(gt=0, le=36_500)]
 
@@ -37,6 +42,10 @@ class CollectionSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     enabled: bool = Field(True, description="Off: learn, but suggest nothing.")
+    private: bool = Field(False, description="Answer only to a token that may read it.")
+    user_history: Annotated[int, BeforeValidator(_off_to_zero)] = Field(
+        0, ge=0, le=MAX_USER_HISTORY, description="Latest searches kept for each user."
+    )
     show_counts: bool = Field(True, description="Off: no count in any public answer.")
     matches: Annotated[list[MatchKind], BeforeValidator(split_list), Field(min_length=1)] = Field(
         ["prefix"], description="Kinds of match: prefix, word, typo, tail."
@@ -87,6 +96,10 @@ class CollectionSettings(BaseModel):
         return self.min_visitors > 1 or self.max_per_visitor is not None
 
     @property
+    def visitor_seconds(self) -> int:
+        return int(self.visitor_days * DAY)
+
+    @property
     def half_life(self) -> float | None:
         """In seconds."""
         return self.half_life_days and self.half_life_days * DAY
@@ -126,3 +139,10 @@ def check_name(name: str) -> str:
             "and starts with a letter or digit."
         )
     return name
+
+
+def unknown_collection(name: str) -> UnknownCollectionError:
+    return UnknownCollectionError(
+        f'There is no collection "{check_name(name)}". '
+        f'Check the name, or run "autocomplete collections create {name}".'
+    )

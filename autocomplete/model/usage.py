@@ -1,10 +1,13 @@
 """A sentence's daily totals. Kept in its own row, they go wherever the sentence goes."""
 
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from operator import add, neg
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
+
+from autocomplete.results import DayTotals
 
 DAYS_KEPT = 90
 MAX_MISSES = 8
@@ -29,6 +32,14 @@ def add_days(days: Days, more: Days, *, back: bool = False) -> None:
         total = days.pop(number, Day()).plus(Day._make(map(neg, day)) if back else day)
         if total.searches > 0:
             days[number] = Day._make(max(part, 0) for part in total)
+
+
+def date_of(number: int) -> date:
+    return date(1970, 1, 1) + timedelta(days=number)
+
+
+def day_totals(days: Days) -> list[DayTotals]:
+    return [DayTotals(date_of(number), *day) for number, day in sorted(days.items())]
 
 
 def trim_days(days: Days, today: int) -> None:

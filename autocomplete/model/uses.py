@@ -26,6 +26,8 @@ class Use(NamedTuple):
     """Nothing was suggested for what was typed."""
     at: float | None = None
     """When it happened, if it is replayed."""
+    is_by_user: bool = False
+    """The visitor has signed in, so is one person."""
 
     @property
     def is_reported(self) -> bool:
@@ -37,6 +39,7 @@ def checked_use(
     count: int = 1,
     visitor: str | None = None,
     *,
+    user: str | None = None,
     tags: str | Iterable[str] | None = None,
     results: int | None = None,
     typed: str | None = None,
@@ -48,18 +51,21 @@ def checked_use(
         EXACT.clean_prefix(typed)
     if picked is not None and (type(picked) is not int or not 1 <= picked <= MAX_PICKED):
         raise InvalidInputError(f"picked is the suggestion's place, from 1 to {MAX_PICKED}.")
+    if visitor is not None:
+        check_label(visitor, "visitor")
     return Use(
         text,
         check_count(count),
-        visitor if visitor is None else check_label(visitor, "visitor"),
+        visitor if user is None else check_label(user, "user"),
         clean_tags(tags, MAX_TAGS_ON_A_COMMIT),
         check_results(results),
         typed,
         picked,
+        is_by_user=user is not None,
     )
 
 
-_KEYS = ("text", "count", "visitor", "tags", "results", "typed", "picked")
+_KEYS = ("text", "count", "visitor", "user", "tags", "results", "typed", "picked")
 _POSITIONS = _KEYS[:3]
 
 
@@ -75,3 +81,8 @@ def fields_of(item: Given) -> dict[str, Any]:
             raise InvalidInputError(describe_unknown(str(key), _KEYS, "key"))
     required = {"text": item.get("text"), "count": item.get("count", 1)}
     return {key: value for key, value in item.items() if value is not None} | required
+
+
+def with_defaults(own: dict[str, Any], common: dict[str, Any]) -> dict[str, Any]:
+    """An item of a batch that names a visitor of its own is not the batch's user's."""
+    return common | ({"user": None} if "visitor" in own else {}) | own

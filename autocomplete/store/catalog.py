@@ -2,16 +2,16 @@
 
 import json
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import exists, select, text
 
-from autocomplete.errors import InvalidInputError
+from autocomplete.errors import InvalidInputError, UnknownCollectionError
 from autocomplete.model.settings import DEFAULT_COLLECTION, CollectionSettings, check_name
 from autocomplete.model.text import MATCHINGS
 from autocomplete.results import Collection
-from autocomplete.store import heads, schema
+from autocomplete.store import heads, lists, schema, tags
 from autocomplete.store.change import Change
 from autocomplete.store.feed import Batch, new_id
 from autocomplete.store.schema import collections, dropped, in_collection
@@ -53,6 +53,24 @@ def create(
         sweep_all(tx, name)
         tx.upsert(schema.batches, name, [first])
     return heads.one(tx, name).policy == policy
+
+
+def create_like(
+    tx: Transaction, name: str, template: str, first_texts: Iterable[str], policy: int
+) -> bool:
+    """Likewise with the template's settings, lists and tags, unless it would refuse the texts."""
+    try:
+        model = heads.one(tx, template)
+    except UnknownCollectionError:
+        raise UnknownCollectionError(
+            f'"{name}" cannot be made: new_collections_from names no collection. Create that one.'
+        ) from None
+    for first in first_texts:
+        model.text_rules.clean(first)
+    if made := create(tx, name, model.matching, model.parsed_settings.model_dump(), policy):
+        lists.copy(tx, template, name)
+        tags.copy(tx, template, name)
+    return made
 
 
 def drop(tx: Transaction, name: str) -> None:

@@ -1,6 +1,5 @@
 """One write to one collection: the unit that the feed carries."""
 
-import hashlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -102,11 +101,6 @@ class Change:
     def load_one(self, text: str) -> Record:
         key = self.matching.key(self.matching.clean(text))
         return self.load([key])[key]
-
-    def digest(self, text: str) -> str:
-        """A hash that is keyed for this collection."""
-        data = text.encode(errors="surrogatepass")
-        return hashlib.blake2b(data, key=self.head.secret.encode(), digest_size=16).hexdigest()
 
     def update_collection(self, **values: object) -> None:
         statement = collections.update().where(in_collection(collections)).values(values)

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from autocomplete.clock import DAY
 from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputError, SchemaError
+from autocomplete.model.settings import unknown_collection
 from autocomplete.model.uses import Use
 from autocomplete.results import Committed
 from autocomplete.store import counting, heads, schema, tags
 from autocomplete.store.change import Change
 from autocomplete.store.counting import CleanUse
+from autocomplete.store.recent import Histories, RecentRow
 from autocomplete.store.records import Record, SentenceRow
 from autocomplete.store.transaction import Transaction, to_json
 from autocomplete.store.visits import VisitRow, Visits
@@ -22,6 +24,7 @@ class CommitRequest(NamedTuple):
     uses: Sequence[Use]
     idempotency_key: str | None = None
     may_add_tags: bool = True
+    only_if_public: bool = False
 
 
 Answer = list[Committed] | AutocompleteError
@@ -44,7 +47,7 @@ def learn(
     answers: dict[str, list[Answer]] = {}
     if absent := requests.keys() - changes.keys():
         for name in absent - heads.named(tx, absent).keys():
-            answers[name] = [heads.unknown_collection(name) for _ in requests[name]]
+            answers[name] = [unknown_collection(name) for _ in requests[name]]
     lessons = {}
     for name, change in changes.items():
         try:
@@ -57,6 +60,7 @@ def learn(
         {n: [(key,) for key in each.keys] for n, each in lessons.items()},
     )
     tx.prefetch(schema.visits, VisitRow, {name: each.visits for name, each in lessons.items()})
+    tx.prefetch(schema.recent, RecentRow, {name: each.users for name, each in lessons.items()})
     tx.prefetch(
         schema.idempotency, _Replay, {n: each.replays.wanted for n, each in lessons.items()}
     )
@@ -73,6 +77,7 @@ class _Lesson:
         uses = [use for clean in accepted for use in clean if not use.ignored]
         self.keys = dict.fromkeys(use.key for use in uses)
         self.visits = list({key for use in uses for key in counting.visit_keys(change, use)})
+        self.users = list({(use.user,) for use in uses if use.user})
         self._tags = tags.Register(change, (tag for each in uses for tag in each.use.tags))
         self.replays = _Replays(change, requests)
 
@@ -80,12 +85,16 @@ class _Lesson:
         """In order. A refused request gets its error and changes nothing."""
         records = self._change.load(self.keys)
         visits = Visits(self._change, self.visits, self._secret)
+        histories = Histories(self._change, self.users)
         self.replays.load()
         answers = [
-            self._answer(request, clean, records, visits) if isinstance(clean, list) else clean
+            self._answer(request, clean, records, visits, histories)
+            if isinstance(clean, list)
+            else clean
             for request, clean in zip(self._requests, self._cleaned, strict=True)
         ]
         visits.save()
+        histories.save()
         self.replays.save()
         return answers
 
@@ -95,6 +104,7 @@ class _Lesson:
         uses: list[CleanUse],
         records: dict[str, Record],
         visits: Visits,
+        histories: Histories,
     ) -> Answer:
         counts = self.replays.earlier_counts(request)
         if isinstance(counts, ConflictError):
@@ -109,6 +119,9 @@ class _Lesson:
                 0 if use.ignored else counting.count(self._change, visits, records[use.key], use)
                 for use in uses
             ]
+            for use in uses:
+                if use.user and not use.ignored:
+                    histories.add(use.user, use.key, use.text)
             self.replays.remember(request, counts)
         answer = []
         for use, count in zip(uses, counts, strict=True):
@@ -119,7 +132,9 @@ class _Lesson:
 
 def _clean(
     change: Change, request: CommitRequest, secret: str
-) -> list[CleanUse] | InvalidInputError:
+) -> list[CleanUse] | AutocompleteError:
+    if request.only_if_public and change.settings.private:
+        return unknown_collection(change.collection)
     try:
         return [counting.clean(change, use, secret) for use in request.uses]
     except InvalidInputError as error:
@@ -132,7 +147,7 @@ class _Replays:
     def __init__(self, change: Change, requests: Sequence[CommitRequest]) -> None:
         self._change = change
         keys = {request.idempotency_key for request in requests}
-        self._tokens = {key: change.digest(f"key\0{key}") for key in keys if key}
+        self._tokens = {key: change.head.digest(f"key\0{key}") for key in keys if key}
         self.wanted = [(token,) for token in self._tokens.values()]
         self._known: dict[str, _Replay] = {}
         self._new: list[_Replay] = []
@@ -145,7 +160,7 @@ class _Replays:
 
     def _fingerprint(self, request: CommitRequest) -> str:
         # Without the visitor: a retry may come from another address.
-        return self._change.digest(
+        return self._change.head.digest(
             to_json([(use.text, use.times, *use.tags) for use in request.uses])
         )
 

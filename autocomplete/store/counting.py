@@ -9,6 +9,7 @@ from autocomplete.model.usage import DAYS_KEPT, MAX_MISSES, Day, Days, Miss, add
 from autocomplete.model.uses import Use
 from autocomplete.store.change import Change
 from autocomplete.store.feed import new_id
+from autocomplete.store.recent import user_hash
 from autocomplete.store.records import Record
 from autocomplete.store.visits import (
     Effects,
@@ -29,6 +30,8 @@ class CleanUse(NamedTuple):
     text: str
     visitor: str | None
     """Its hash, and only where a setting needs it."""
+    user: str | None
+    """The hash that their history is kept under, if it is."""
     ignored: bool
     miss: str | None
     """The key of what was typed in vain, if that may be kept."""
@@ -36,21 +39,23 @@ class CleanUse(NamedTuple):
 
 def clean(change: Change, use: Use, secret: str) -> CleanUse:
     matching, settings = change.matching, change.settings
-    text, hashed, miss = matching.clean(use.text), None, None
-    if use.visitor is not None and settings.tracks_visitors:
-        hashed = visitor_hash(change, use.visitor, secret)
+    text, hashed, user, miss = matching.clean(use.text), None, None, None
+    has_history = use.is_by_user and settings.user_history > 0
+    if use.visitor is not None and (settings.tracks_visitors or has_history):
+        hashed = visitor_hash(change.head, use.visitor, secret)
+        user = user_hash(change.head, use.visitor, secret) if has_history else None
     guarded = settings.ignore_personal_data
     if use.unanswered and use.typed and not (guarded and holds_personal_data(use.typed)):
         miss = matching.key(matching.clean_prefix(use.typed).strip()) or None
     ignored = guarded and holds_personal_data(text)
-    return CleanUse(use, matching.key(text), text, hashed, ignored, miss)
+    return CleanUse(use, matching.key(text), text, hashed, user, ignored, miss)
 
 
 def visit_keys(change: Change, clean: CleanUse) -> list[VisitKey]:
     if clean.visitor is None:
         return []
     keys = [clean.key, *(tag_key(clean.key, tag) for tag in clean.use.tags)]
-    keys += [miss_key(change, clean.key, clean.miss)] if clean.miss else []
+    keys += [miss_key(change.head, clean.key, clean.miss)] if clean.miss else []
     return [VisitKey(key, clean.visitor) for key in keys]
 
 
@@ -89,7 +94,7 @@ def count(change: Change, visits: Visits, record: Record, clean: CleanUse) -> in
         _add_day(_day(clean, times), today, usage.days, effects.days)
         if clean.miss and (clean.miss in usage.misses or len(usage.misses) < MAX_MISSES):
             miss = usage.misses.setdefault(clean.miss, Miss())
-            own = put_on_record(miss_key(change, record.key, clean.miss), miss)
+            own = put_on_record(miss_key(change.head, record.key, clean.miss), miss)
             _add_day(Day(times), today, miss.days, own.days)
     return record.count
 

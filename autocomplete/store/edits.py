@@ -25,7 +25,7 @@ def erase(change: Change, records: Sequence[Record]) -> bool:
     Returns False if it has only removed a chunk of the visitors' records, and must be repeated in
     another change. Until the last one the sentences stay, as if those records had expired.
     """
-    keys = [key for each in records if each.revision for key in visits.subjects(change, each)]
+    keys = [key for each in records if each.revision for key in visits.subjects(change.head, each)]
     if not _remove_visits(change, keys):
         return False
     sources.release(change, (record.key for record in records if record.seeded))

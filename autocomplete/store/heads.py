@@ -1,5 +1,6 @@
 """Reading a collection's own row: its rules, and how far its feed has come."""
 
+import hashlib
 import json
 from collections.abc import Collection as Names
 from typing import Any, NamedTuple
@@ -11,13 +12,13 @@ from autocomplete.errors import (
     AutocompleteError,
     DatabaseUnavailableError,
     SchemaError,
-    UnknownCollectionError,
 )
 from autocomplete.model.settings import (
     DEFAULT_COLLECTION,
     CollectionSettings,
     check_name,
     parse_settings,
+    unknown_collection,
 )
 from autocomplete.model.text import MATCHINGS, Matching
 from autocomplete.results import Collection
@@ -60,6 +61,16 @@ class Head(NamedTuple):
             place = error.errors()[0]["loc"]
             raise self._from_a_later_release(str(place[0]) if place else "settings") from None
 
+    @property
+    def is_private(self) -> bool:
+        """Also where this code cannot read the other settings."""
+        return bool(json.loads(self.settings).get("private"))
+
+    def digest(self, text: str) -> str:
+        """A hash that is keyed for this collection."""
+        data = text.encode(errors="surrogatepass")
+        return hashlib.blake2b(data, key=self.secret.encode(), digest_size=16).hexdigest()
+
     def require_known(self) -> None:
         """Raises SchemaError if this code cannot read the collection's rules."""
         _ = self.text_rules, self.parsed_settings
@@ -93,13 +104,6 @@ _NEWEST = select(collections.c.collection, collections.c.batch)
 _NEWEST_OF = _NEWEST.where(_LISTED)
 _NEWEST_OF_FIRST = _NEWEST.limit(bindparam("most"))
 _CHANGED_SINCE = _NEWEST.where(collections.c.changed_at >= bindparam("since"))
-
-
-def unknown_collection(name: str) -> UnknownCollectionError:
-    return UnknownCollectionError(
-        f'There is no collection "{check_name(name)}". '
-        f'Check the name, or run "autocomplete collections create {name}".'
-    )
 
 
 def being_restored() -> DatabaseUnavailableError:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Column, bindparam, func, select, tuple_
 
-from autocomplete.clock import DAY
-from autocomplete.store import checkpoints, days, heads
+from autocomplete.store import checkpoints, days, heads, recent, schema
 from autocomplete.store.commits import IDEMPOTENCY_SECONDS
 from autocomplete.store.feed import STAMPED, Batch
 from autocomplete.store.heads import Head
@@ -41,7 +40,7 @@ _TOMBSTONES = in_collection(sentences) & STAMPED & ~ALIVE
 _LAST_TOMBSTONE = select(func.max(sentences.c.revision)).where(_TOMBSTONES)
 _ANY_RECORD = [
     select(table.c.collection).where(in_collection(table)).limit(1)
-    for table in (idempotency, visits)
+    for table in (idempotency, visits, schema.recent)
 ]
 
 
@@ -70,12 +69,13 @@ class Round(NamedTuple):
         """Remove a chunk of expired bookkeeping. Returns whether there may be more."""
         name = head.collection
         number = tx.run(_LOCK, name=name).scalar()
-        visit_seconds = int(head.parsed_settings.visitor_days * DAY)
+        visit_seconds = head.parsed_settings.visitor_seconds
         more = [
             _trim_feed(tx, name, self.schedule.feed_retention),
             _expire(tx, name, idempotency.c.created_at, IDEMPOTENCY_SECONDS),
             _expire(tx, name, visits.c.used_at, visit_seconds),
             _expire(tx, name, secrets.c.used_at, visit_seconds),
+            recent.expire_some(tx, head),
         ]
         if not any(more) and number == head.revision:  # A busy one keeps the claim's date.
             tx.run(_PLAN, name=name, due=self._next_due(tx, head))

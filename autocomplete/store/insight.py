@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
 from functools import reduce
 from heapq import nsmallest
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from sqlalchemy import bindparam, select
 
 from autocomplete.clock import DAY
 from autocomplete.model.personal import holds_personal_data
-from autocomplete.model.usage import DAYS_KEPT, Day, Days, Miss, add_days, parse_usage
+from autocomplete.model.usage import DAYS_KEPT, Day, Days, Miss, add_days, date_of, parse_usage
 from autocomplete.model.visibility import Rules
 from autocomplete.results import DayTotals, Insight, Searched
 from autocomplete.store import feed
@@ -39,10 +38,6 @@ def _searches(days: Days, period: range) -> int:
     return sum(day.searches for number, day in days.items() if number in period)
 
 
-def _date(number: int) -> date:
-    return datetime.fromtimestamp(number * DAY, UTC).date()
-
-
 def report(
     tx: Transaction, name: str, rules: Rules, period: range, limit: int, without: list[Searched]
 ) -> Insight:
@@ -68,13 +63,13 @@ def report(
         rising = nsmallest(limit, rising + [e for e in page if e.count > e.before], _by_rise)
     whole = reduce(Day.plus, totals.values(), Day())
     return Insight(
-        first_day=_date(period.start),
-        last_day=_date(period.stop - 1),
+        first_day=date_of(period.start),
+        last_day=date_of(period.stop - 1),
         searches=whole.searches,
         picked=whole.picked,
         picked_share=whole.picked / whole.searches if whole.searches else None,
         keystrokes_saved=whole.keystrokes_saved,
-        days=[DayTotals(_date(number), *totals.get(number, Day())) for number in period],
+        days=[DayTotals(date_of(number), *totals.get(number, Day())) for number in period],
         top=top,
         rising=rising,
         without_results=without,

@@ -107,3 +107,10 @@ def restore_synonyms(change: Change) -> None:
     if newest := change.tx.run(_GENERATION, name=change.collection).scalar():
         change.tx.remove(schema.synonyms, change.collection, [(newest,)])
         change.change_policy()
+
+
+def copy(tx: Transaction, source: str, target: str) -> None:
+    tx.upsert(schema.blocks, target, tx.rows(_BLOCKS, _BlockRow, name=source))
+    tx.upsert(schema.allowed, target, tx.rows(_ALLOWED, _AllowedRow, name=source))
+    if groups := synonyms(tx, source):
+        tx.upsert(schema.synonyms, target, [_SynonymsRow(0, to_json(groups))])

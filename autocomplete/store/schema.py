@@ -181,6 +181,21 @@ visits = _table(
     ),
 )
 
+recent = _table(
+    "recent",
+    _key("collection"),
+    _key("person"),
+    Column("searches", Text, nullable=False),  # JSON; see recent.py.
+    _number("oldest_at"),
+    Index(
+        "autocomplete_recent_age",
+        "collection",
+        "oldest_at",
+        sqlite_where=text("oldest_at <> 0"),
+        postgresql_where=text("oldest_at <> 0"),
+    ),
+)
+
 blocks = _table(
     "blocks",
     _key("collection"),

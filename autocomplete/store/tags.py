@@ -25,6 +25,10 @@ def every(tx: Transaction, name: str) -> list[str]:
     return [row.tag for row in tx.rows(_ALL, _Row, name=name)]
 
 
+def copy(tx: Transaction, source: str, target: str) -> None:
+    tx.upsert(tags, target, tx.rows(_ALL, _Row, name=source))
+
+
 def check_room(count: int) -> None:
     if count > MAX_TAGS:
         raise InvalidInputError(

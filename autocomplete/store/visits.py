@@ -13,15 +13,15 @@ from typing import NamedTuple, Protocol
 from pydantic import TypeAdapter
 from sqlalchemy import bindparam, func, select
 
-from autocomplete.errors import ConflictError
 from autocomplete.model.details import Tally, Word
 from autocomplete.model.fading import Heat, Life, heat_of
 from autocomplete.model.usage import Days, Miss, add_days
 from autocomplete.model.visitors import visitor_name
 from autocomplete.store.change import Change
+from autocomplete.store.heads import Head
 from autocomplete.store.records import MAX_SPELLINGS, Record
 from autocomplete.store.schema import EMPTY, in_collection, secrets, visits
-from autocomplete.store.transaction import CHUNK, select_rows, to_json
+from autocomplete.store.transaction import CHUNK, Transaction, select_rows, to_json
 
 EXACT_VISITORS = 100
 """Up to this many visitors, or `min_visitors` if more, none is ever counted twice."""
@@ -116,33 +116,33 @@ _ANY = select_rows(visits, VisitKey).limit(1)
 _SECRETS = select_rows(secrets, SecretRow)
 
 
-def visitor_hash(change: Change, visitor: str, secret: str) -> str:
-    return change.digest(f"visitor\0{secret}\0{visitor_name(visitor)}")
+def visitor_hash(head: Head, visitor: str, secret: str) -> str:
+    return head.digest(f"visitor\0{secret}\0{visitor_name(visitor)}")
 
 
-def _fingerprint(change: Change, secret: str) -> str:
-    return change.digest(f"secret\0{secret}")
+def _fingerprint(head: Head, secret: str) -> str:
+    return head.digest(f"secret\0{secret}")
 
 
 def tag_key(key: str, tag: str) -> str:
     return f"{key}{_TAG}{tag}"
 
 
-def miss_key(change: Change, key: str, typed: str) -> str:
-    return f"{key}{_MISS}{change.digest(typed)}"
+def miss_key(head: Head, key: str, typed: str) -> str:
+    return f"{key}{_MISS}{head.digest(typed)}"
 
 
-def _sentence_key(key: str) -> str:
+def sentence_key(key: str) -> str:
     return key.partition(_TAG)[0].partition(_MISS)[0]
 
 
-def subjects(change: Change, record: Record) -> dict[str, Subject]:
+def subjects(head: Head, record: Record) -> dict[str, Subject]:
     tags = record.details.tags if record.details else {}
     misses = record.usage.misses if record.usage else {}
     return {
         record.key: record,
         **{tag_key(record.key, tag): tally for tag, tally in tags.items()},
-        **{miss_key(change, record.key, typed): miss for typed, miss in misses.items()},
+        **{miss_key(head, record.key, typed): miss for typed, miss in misses.items()},
     }
 
 
@@ -163,12 +163,12 @@ class Visits:
         self._on_record = self._count({visit.key for visit in keys if visit not in self._visits})
 
     def _count(self, keys: set[str]) -> Counter[str]:
-        change, sentences = self._change, set(map(_sentence_key, keys))
+        change, sentences = self._change, set(map(sentence_key, keys))
         records = change.load(sentences) if keys else {}
         unsure = [
             key
             for sentence in sentences
-            for key, subject in subjects(change, records[sentence]).items()
+            for key, subject in subjects(change.head, records[sentence]).items()
             if key in keys and 0 < subject.visitors < self._exact_below
         ]
         if not unsure:
@@ -208,25 +208,35 @@ class Visits:
         if self._changed:
             rows = [self._visits[key].to_row(key) for key in self._changed]
             change.tx.upsert(visits, change.collection, rows)
-            used = SecretRow(_fingerprint(change, self._secret), change.now)
+            used = SecretRow(_fingerprint(change.head, self._secret), change.now)
             change.tx.upsert(secrets, change.collection, [used])
 
 
-def forget_some(change: Change, visitor: str, secret: str) -> set[str]:
-    """Take back a chunk of the visitor's record. Returns the keys of the sentences."""
-    tx, name, hashed = change.tx, change.collection, visitor_hash(change, visitor, secret)
-    keys = tx.rows(_SOME_OF_VISITOR, VisitKey, name=name, hashed=hashed)
+def some_keys_of(tx: Transaction, name: str, hashed: str) -> list[VisitKey]:
+    return tx.rows(_SOME_OF_VISITOR, VisitKey, name=name, hashed=hashed)
+
+
+def all_of(tx: Transaction, name: str, hashed: str) -> dict[VisitKey, Visit]:
+    keys = tx.rows(_OF_VISITOR, VisitKey, name=name, hashed=hashed)
+    rows = tx.lookup(visits, VisitRow, name, keys)
+    return {VisitKey(row.key, row.visitor): Visit.from_row(row) for row in rows}
+
+
+def take_back_some(change: Change, hashed: str) -> set[str]:
+    """A chunk of the visitor's record. Returns the keys of the sentences."""
+    tx, name = change.tx, change.collection
+    keys = some_keys_of(tx, name, hashed)
     found = tx.lookup(visits, VisitRow, name, keys)
-    sentences = {_sentence_key(row.key) for row in found}
+    sentences = {sentence_key(row.key) for row in found}
     records = change.load(sentences)
     for row in found:
-        _take_back(change, records[_sentence_key(row.key)], row.key, Visit.from_row(row))
+        _take_back(change, records[sentence_key(row.key)], row.key, Visit.from_row(row))
     tx.remove(visits, name, keys)
     return sentences
 
 
 def _take_back(change: Change, record: Record, key: str, visit: Visit) -> None:
-    if (subject := subjects(change, record).get(key)) is None:
+    if (subject := subjects(change.head, record).get(key)) is None:
         return
     if visit.counted:
         subject.visitors = max(subject.visitors - 1, 0)
@@ -247,17 +257,8 @@ def _take_back(change: Change, record: Record, key: str, visit: Visit) -> None:
         record.word = visit.effects.word_before or Word()
 
 
-def require_findable(change: Change, secret: str) -> None:
-    """Raise if a visitor without a record may have added something all the same."""
-    tx, name = change.tx, change.collection
+def has_other_secrets(tx: Transaction, head: Head, secret: str) -> bool:
+    """Whether there are records that were made with another visitor_secret."""
+    name = head.collection
     used = {row.fingerprint for row in tx.rows(_SECRETS, SecretRow, name=name)}
-    if used - {_fingerprint(change, secret)} and tx.rows(_ANY, VisitKey, name=name):
-        raise ConflictError(
-            f'Nothing was erased: "{name}" has visitors\' records that were made with another '
-            "visitor_secret, and cannot be found with this one. Give every process the same."
-        )
-    if not change.settings.tracks_visitors:
-        raise ConflictError(
-            f'Nothing was erased: "{name}" does not record visitors, so their commits cannot be '
-            "told apart. Delete the sentences, and set min_visitors or max_per_visitor to record."
-        )
+    return bool(used - {_fingerprint(head, secret)} and tx.rows(_ANY, VisitKey, name=name))

@@ -1,99 +1,102 @@
-"""Who is calling, and what they may do: tokens, origins, visitors and the rate limit."""
+"""What a caller may do. No refusal depends on whether a private collection exists."""
 
-import hmac
-from collections.abc import Mapping
-from typing import Any
+from typing import Literal
 
-from pydantic import SecretStr
-
+from autocomplete.errors import UnknownCollectionError
+from autocomplete.inside import Inside
+from autocomplete.model.settings import unknown_collection
 from autocomplete.model.visitors import visitor_name
 from autocomplete.settings import WebSettings
 from autocomplete.web import proxies
-from autocomplete.web.replies import Headers, Refusal
+from autocomplete.web.callers import STRANGER, Caller, Callers, Environ, Loaders, Right
+from autocomplete.web.origins import Origins
+from autocomplete.web.replies import Refusal
 
-Environ = Mapping[str, Any]
-
-
-def _bearer(environ: Environ) -> bytes | None:
-    scheme, _, given = str(environ.get("HTTP_AUTHORIZATION", "")).partition(" ")
-    return given.strip().encode(errors="backslashreplace") if scheme.lower() == "bearer" else None
+Guard = Right | Literal["open"]
+"""The right that a route needs. An open one shows nothing of any collection."""
 
 
-def _bears(environ: Environ, token: SecretStr | None) -> bool:
-    given = _bearer(environ)
-    if token is None or given is None:
-        return False
-    return hmac.compare_digest(given, token.get_secret_value().encode())
+def _unauthorized(message: str) -> Refusal:
+    return Refusal(401, message, ("WWW-Authenticate", "Bearer"))
+
+
+def _lacks(scope: str) -> Refusal:
+    return Refusal(403, f'The token lacks the scope "{scope}". Get one that has it.')
 
 
 class Access:
-    def __init__(self, settings: WebSettings) -> None:
-        self._settings = settings
-        self._origins = frozenset(settings.cors_origins)
+    def __init__(self, settings: WebSettings, inside: Inside, loaders: Loaders | None) -> None:
+        self.callers = Callers(settings, loaders)
+        self.origins = Origins(settings.cors_origins)
+        self._settings, self._inside = settings, inside
         self._limiter = None
         if settings.commit_rate_limit:
             from autocomplete.web.limiter import RateLimiter  # Its library is slow to import.
 
             self._limiter = RateLimiter(settings.commit_rate_limit)
 
-    def require_admin(self, environ: Environ) -> None:
-        if not _bears(environ, self._settings.admin_token):
-            raise Refusal(
-                401,
-                'Send the admin_token as "Authorization: Bearer TOKEN".',
-                ("WWW-Authenticate", "Bearer"),
-            )
+    def admit(self, environ: Environ, guard: Guard) -> Caller:
+        """What can be checked before the body is read."""
+        if guard == "open":
+            return STRANGER
+        caller = self.callers.by_bearer(environ)
+        if caller.fault and guard != "suggest":  # A page that was left open keeps its suggestions.
+            raise _unauthorized(caller.fault)
+        if guard == "admin" or guard == "metrics":
+            if guard in caller.rights:
+                return caller
+            if caller.has_token:
+                raise _lacks(guard)
+            raise _unauthorized('Send the admin_token as "Authorization: Bearer TOKEN".')
+        if guard == "vouch":
+            self.require_vouching(caller, "This route")
+        if guard == "commit" and "commit" not in caller.rights:
+            if not self._settings.public_commits and not caller.has_token:
+                self.require_vouching(caller, "With public_commits off, a commit")
+            if caller.has_unknown_bearer:
+                # Otherwise a back end with a stale token would count, unnoticed, as one visitor.
+                self.require_vouching(caller, "A commit with a bearer token")
+        caller = self.callers.with_the_hosts_word(caller)
+        if environ["REQUEST_METHOD"] == "POST":
+            by_cookie = bool(caller.host_user or caller.tenant)
+            self.origins.require_may_write(environ, by_cookie=by_cookie)
+        return caller
 
-    def is_trusted(self, environ: Environ) -> bool:
-        return _bears(environ, self._settings.commit_token)
+    def authorise(self, caller: Caller, right: Right, collection: str) -> Caller:
+        """Returns the caller as far as they count in this collection."""
+        if caller.may(right, collection):
+            return caller
+        is_for_the_public = right == "suggest" or (
+            right == "commit" and self._settings.public_commits
+        )
+        if caller.names(collection) and right != "suggest":
+            raise _lacks("admin commit" if right == "vouch" else right)
+        if not is_for_the_public:
+            raise Refusal(403, "The token does not name this collection. Get one that does.")
+        try:
+            if not caller.sees_public:
+                raise unknown_collection(collection)
+            self._inside.require_public(collection, to_commit=right == "commit")
+        except UnknownCollectionError:
+            if caller.fault:
+                raise _unauthorized(caller.fault) from None
+            if caller.names(collection):
+                raise _lacks(right) from None
+            raise
+        return caller.as_stranger()
 
-    def require_trusted(self, environ: Environ, what: str) -> None:
-        if not self.is_trusted(environ):
+    def require_vouching(self, caller: Caller, what: str) -> None:
+        if "vouch" not in caller.rights:
             unset = "" if self._settings.commit_token else "set commit_token on the server, and "
             raise Refusal(
                 403,
                 f'{what} needs the commit_token: {unset}send it as "Authorization: Bearer TOKEN".',
             )
 
-    def require_may_commit(self, environ: Environ) -> None:
-        if not self._settings.public_commits:
-            self.require_trusted(environ, "With public_commits off, a commit")
-        elif self._settings.commit_token and _bearer(environ) is not None:
-            # Otherwise a back end with a stale token would count, unnoticed, as one visitor.
-            self.require_trusted(environ, "A commit with a bearer token")
-        origin = environ.get("HTTP_ORIGIN")
-        if origin is not None and not self._allows(origin) and not self._is_own(environ, origin):
-            raise Refusal(403, "This origin may not commit. Add it to the cors_origins setting.")
-
-    def _allows(self, origin: str) -> bool:
-        return origin in self._origins or "*" in self._origins
-
-    def _is_own(self, environ: Environ, origin: str) -> bool:
-        # A proxy may have rewritten Host, but the browser knows.
-        if site := environ.get("HTTP_SEC_FETCH_SITE"):
-            return bool(site == "same-origin")
-        return origin.partition("://")[2].lower() == str(environ.get("HTTP_HOST")).lower()
-
-    def cors_headers(self, environ: Environ) -> Headers:
-        if not self._origins:
-            return []
-        headers = [("Vary", "Origin")]
-        if (origin := environ.get("HTTP_ORIGIN")) and self._allows(origin):
-            headers += [
-                ("Access-Control-Allow-Origin", origin if origin in self._origins else "*"),
-                ("Access-Control-Expose-Headers", "Retry-After"),
-            ]
-            if environ["REQUEST_METHOD"] == "OPTIONS":
-                headers += [
-                    ("Access-Control-Allow-Methods", "GET, POST"),
-                    ("Access-Control-Allow-Headers", "*, Authorization, Content-Type"),
-                    ("Access-Control-Max-Age", "3600"),
-                ]
-        return headers
-
     def address(self, environ: Environ) -> str:
         return proxies.client_address(environ, self._settings.trusted_proxies)
 
-    def count_commit(self, visitor: str) -> None:
+    def count_commit(self, visitor: str, tenant: str | None = None) -> None:
+        """An id that a tenant has chosen is limited apart from the same id of another."""
         if self._limiter:
-            self._limiter.count(visitor_name(visitor))
+            self._limiter.count(f"{tenant}\0{visitor}" if tenant else visitor_name(visitor))

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from autocomplete.results import Explanation, Insight, SentencePage, Stats
 from autocomplete.service import Autocomplete
 from autocomplete.web import models
+from autocomplete.web.callers import Caller
 from autocomplete.web.parsing import MAX_BULK_BODY
 from autocomplete.web.replies import Reply, reply
 from autocomplete.web.site import Route, Site
@@ -15,26 +16,24 @@ from autocomplete.web.site import Route, Site
 _Call = Callable[[Autocomplete, Any], Any]
 
 
-def _get(name: str, summary: str, query: type[BaseModel] | None, output: Any, call: _Call) -> Route:
-    def handler(site: Site, given: Any) -> object:
+def _get(name: str, summary: str, query: type[BaseModel], output: Any, call: _Call) -> Route:
+    def handler(site: Site, given: Any, _: Caller) -> object:
         return call(site.history, given)
 
-    return Route("GET", f"/admin/{name}", summary, handler, query, output, guard="admin")
+    return Route("GET", f"/admin/{name}", "admin", summary, handler, query, output)
 
 
 def _post(
     name: str, summary: str, body: type[BaseModel], call: _Call, output: Any = models.Changed
 ) -> Route:
-    def handler(site: Site, given: Any) -> object:
+    def handler(site: Site, given: Any, _: Caller) -> object:
         result = call(site.history, given)
         if output is not models.Changed:
             return result
         return models.Changed(changed=int(result) if isinstance(result, int) else 1)
 
     path = f"/admin/{name}"
-    return Route(
-        "POST", path, summary, handler, body, output, guard="admin", max_body=MAX_BULK_BODY
-    )
+    return Route("POST", path, "admin", summary, handler, body, output, max_body=MAX_BULK_BODY)
 
 
 def _block(history: Autocomplete, body: models.Blocking) -> models.BlocksAdded:
@@ -42,9 +41,14 @@ def _block(history: Autocomplete, body: models.Blocking) -> models.BlocksAdded:
     return models.BlocksAdded(changed=int(added), hides=added.hides, examples=added.examples)
 
 
-def _metrics(site: Site, _: None) -> Reply:
+def _metrics(site: Site, _: None, caller: Caller) -> Reply:
     assert site.metrics
-    return reply(site.metrics.render(), "text/plain; version=0.0.4; charset=utf-8")
+    text = site.metrics.render(lambda name: caller.names(name) or site.inside.is_known_public(name))
+    return reply(text, "text/plain; version=0.0.4; charset=utf-8")
+
+
+def _collections(site: Site, _: None, caller: Caller) -> models.Collections:
+    return models.Collections(collections=site.inside.collections(caller.collections))
 
 
 def _given(settings: BaseModel) -> dict[str, Any]:
@@ -53,14 +57,20 @@ def _given(settings: BaseModel) -> dict[str, Any]:
 
 ROUTES = [
     Route(
-        "GET", "/metrics", "Prometheus metrics", _metrics, None, None, {"text/plain": str}, "admin"
+        "GET",
+        "/metrics",
+        "metrics",
+        "Prometheus metrics",
+        _metrics,
+        other_outputs={"text/plain": str},
     ),
-    _get(
-        "collections",
+    Route(
+        "GET",
+        "/admin/collections",
+        "admin",
         "List the collections with their settings",
-        None,
-        models.Collections,
-        lambda history, _: models.Collections(collections=history.collections()),
+        _collections,
+        output=models.Collections,
     ),
     _post(
         "collections/create",
@@ -182,9 +192,6 @@ ROUTES = [
         "Replace all synonyms",
         models.SetSynonyms,
         lambda history, body: history.set_synonyms(body.groups, body.collection),
-    ),
-    _post(
-        "forget", "Take back a visitor's commits", models.Forget, lambda h, b: h.forget(**dict(b))
     ),
     _post(
         "prune",

@@ -10,11 +10,13 @@ from flask import Blueprint, Flask, Response, request
 from flask.blueprints import BlueprintSetupState
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
+from autocomplete.errors import AutocompleteError
+from autocomplete.log import report
 from autocomplete.service import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
-from autocomplete.web import admin, openapi, pages, proxies, public, transfers
-from autocomplete.web.access import Environ
-from autocomplete.web.dispatch import responder
+from autocomplete.web import admin, openapi, pages, people, proxies, public, transfers
+from autocomplete.web.callers import Environ
+from autocomplete.web.dispatch import respond
 from autocomplete.web.parsing import collection_in
 from autocomplete.web.replies import CODES, Refusal, Reply, error_reply
 from autocomplete.web.site import Route, Site
@@ -30,7 +32,8 @@ def create_blueprint(
     `settings` are the HTTP ones of docs/settings.md; variables and files are not read. Mounted
     without a prefix, it leaves `/` to the host.
     """
-    return _blueprint(Site(history, validate(WebSettings, settings)), name, alone=False)
+    site = Site(history, validate(WebSettings, settings))
+    return blueprint_for(lambda: site, site.settings, name)
 
 
 def create_app(config: str | Path | None = None, **settings: Any) -> Flask:
@@ -48,21 +51,21 @@ def open_site(settings: Settings) -> Site:
 def build_app(site: Site) -> Flask:
     app = Flask("autocomplete.web", static_folder=None)
     app.extensions["autocomplete"] = site.history
-    app.register_blueprint(_blueprint(site, "autocomplete", alone=True))
+    app.register_blueprint(blueprint_for(lambda: site, site.settings, "autocomplete", alone=True))
     app.register_error_handler(HTTPException, _routing_error)
     app.wsgi_app = _in_front_of(app, site)  # type: ignore[method-assign, assignment]
     return app
 
 
-def _routes(site: Site, *, at_root: bool) -> list[Route]:
+def routes(settings: WebSettings, *, at_root: bool) -> list[Route]:
     """What is switched off has no route, so it cannot shadow one of a host's."""
-    settings = site.settings
     home = pages.HOME if settings.home_page and at_root else []
-    guarded = admin.ROUTES + transfers.ROUTES + pages.ADMIN if settings.admin_token else []
+    guarded = admin.ROUTES + people.ADMIN + transfers.ROUTES + pages.ADMIN
+    guarded = guarded if settings.has_admins else []
     shared = pages.SHARED if home or guarded else []
     search = pages.OPENSEARCH if settings.search_url else []
     return openapi.with_description(
-        [*public.ROUTES, *pages.WIDGET, *home, *guarded, *shared, *search]
+        [*public.ROUTES, *people.PUBLIC, *pages.WIDGET, *home, *guarded, *shared, *search]
     )
 
 
@@ -70,23 +73,31 @@ def _response(answer: Reply) -> Response:
     return Response(answer.body, _STATUS[answer.status], answer.headers)
 
 
-def _blueprint(site: Site, name: str, *, alone: bool) -> Blueprint:
+def blueprint_for(
+    site: Callable[[], Site], settings: WebSettings, name: str, *, alone: bool = False
+) -> Blueprint:
     blueprint = Blueprint(name, __name__)
 
     @blueprint.record
     def add_routes(state: BlueprintSetupState) -> None:
-        for route in _routes(site, at_root=alone or bool((state.url_prefix or "").strip("/"))):
-            endpoint = route.path.strip("/").replace(".", "_").replace("/", "_") or "home"
+        for route in routes(settings, at_root=alone or bool((state.url_prefix or "").strip("/"))):
             state.add_url_rule(
-                route.path, endpoint, _view(site, route), methods=[route.method, "OPTIONS"]
+                route.path, route.name, _view(site, route), methods=[route.method, "OPTIONS"]
             )
 
     return blueprint
 
 
-def _view(site: Site, route: Route) -> Callable[..., Response]:
-    respond = responder(site, route)
-    return lambda **_: _response(respond(request.environ))  # A prefix may have variables.
+def _view(site: Callable[[], Site], route: Route) -> Callable[..., Response]:
+    def view(**_: object) -> Response:  # A prefix may have variables.
+        try:
+            opened = site()
+        except AutocompleteError as error:
+            report("The history cannot be opened.", error)
+            return _response(error_reply(Refusal(503, "The history is not open. See the log.")))
+        return _response(respond(opened, route, request.environ))
+
+    return view
 
 
 def _routing_error(error: HTTPException) -> Response | HTTPException:
@@ -94,7 +105,7 @@ def _routing_error(error: HTTPException) -> Response | HTTPException:
         allowed = ", ".join(sorted(error.valid_methods or ()))
         refusal = Refusal(405, f"This route takes {allowed}.", ("Allow", allowed))
     elif error.code == 404:
-        hint = " /admin and /metrics are off until admin_token is set."
+        hint = " /admin and /metrics are off until admin_token or token_secret is set."
         guarded = request.path.startswith(("/admin", "/metrics"))
         refusal = Refusal(404, "No such route; /openapi.json lists them." + hint * guarded)
     elif error.code in CODES:
@@ -106,14 +117,21 @@ def _routing_error(error: HTTPException) -> Response | HTTPException:
 
 def shortcut(site: Site) -> Callable[[Environ], Reply | None]:
     """Answers `GET /suggest` without Flask, whose dispatch costs many look-ups. It never waits."""
-    respond, must_load = responder(site, public.SUGGEST), site.inside.must_load
+    inside, callers = site.inside, site.access.callers
+
+    def would_wait(name: str, environ: Environ) -> bool:
+        if inside.is_known_public(name):
+            return False
+        if callers.by_bearer(environ).may("suggest", name):
+            return inside.must_load(name)
+        return inside.may_be_unloaded(name)
 
     def answer(environ: Environ) -> Reply | None:
         if environ.get("PATH_INFO") != "/suggest" or environ["REQUEST_METHOD"] != "GET":
             return None
-        return (
-            None if must_load(collection_in(environ.get("QUERY_STRING", ""))) else respond(environ)
-        )
+        if would_wait(collection_in(environ.get("QUERY_STRING", "")), environ):
+            return None
+        return respond(site, public.SUGGEST, environ)
 
     return answer
 

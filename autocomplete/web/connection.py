@@ -23,7 +23,7 @@ IDLE_SECONDS = 120
 """For a request's head to arrive. Longer than load balancers keep an idle connection."""
 
 _LOOK_SECONDS = 10
-_READ_BY_A_SHORTCUT = (b"origin",)
+_READ_BY_A_SHORTCUT = (b"origin", b"authorization")
 
 
 class Connection(HttpToolsProtocol):

@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from heapq import nlargest
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
@@ -10,9 +11,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 from prometheus_client.registry import Collector
 
-from autocomplete.service import Autocomplete, Inside
+from autocomplete.inside import Inside
+from autocomplete.service import Autocomplete
 
 _LATENCY = "autocomplete_request_seconds"
+_MOST_NAMED = 100
 _FRESH_AT = "autocomplete_cache_fresh_at_seconds"
 
 
@@ -54,9 +57,11 @@ class Metrics(Collector):
             series = self._series[route, status] = self._latency.labels(route, status)
         series.observe(seconds)
 
-    def render(self) -> bytes:
+    def render(self, may_name: Callable[[str], bool]) -> bytes:
+        """`may_name` says which collections the reader may learn of."""
         registry = CollectorRegistry(auto_describe=False)
         registry.register(self)
+        registry.register(_Sizes(self._inside.sizes(), may_name))
         return generate_latest(registry)
 
     def collect(self) -> Iterator[Metric]:
@@ -81,11 +86,24 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "autocomplete_cache_lag_seconds", "Age of the stalest worker's cache.", lag
         )
-        sentences = GaugeMetricFamily(
-            "autocomplete_sentences", "Sentences that can be suggested.", labels=["collection"]
+
+
+class _Sizes(Collector):
+    def __init__(self, sizes: dict[str, int], may_name: Callable[[str], bool]) -> None:
+        self._sizes, self._may_name = sizes, may_name
+
+    def collect(self) -> Iterator[Metric]:
+        yield GaugeMetricFamily(
+            "autocomplete_loaded_collections", "Collections in memory.", len(self._sizes)
         )
-        for name, size in self._inside.sizes().items():
-            sentences.add_metric([name], size)
+        sentences = GaugeMetricFamily(
+            "autocomplete_sentences",
+            f"Sentences that can be suggested, in the {_MOST_NAMED} largest loaded collections.",
+            labels=["collection"],
+        )
+        named = filter(self._may_name, self._sizes)
+        for name in nlargest(_MOST_NAMED, named, self._sizes.__getitem__):
+            sentences.add_metric([name], self._sizes[name])
         yield sentences
 
 

@@ -7,16 +7,31 @@ from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Fiel
 
 from autocomplete.live.reviewing import MAX_PAGE
 from autocomplete.model.sentences import TOP
-from autocomplete.model.settings import MATCH_KINDS, NAME_PATTERN, CollectionSettings
+from autocomplete.model.settings import (
+    MATCH_KINDS,
+    MAX_USER_HISTORY,
+    NAME_PATTERN,
+    CollectionSettings,
+)
 from autocomplete.model.text import MAX_COUNT, MAX_LENGTH, MatchingName
 from autocomplete.model.usage import DAYS_KEPT
 from autocomplete.model.uses import MAX_BATCH, MAX_PICKED
-from autocomplete.results import Block, Collection, ExportFormat, MatchKind, Only, Order, Source
+from autocomplete.results import (
+    Block,
+    Collection,
+    ExportFormat,
+    MatchKind,
+    Only,
+    Order,
+    Source,
+    VisitorData,
+)
 
 _KIND = f"({'|'.join(MATCH_KINDS)})"
 
 # The collection's own rules check texts, since the limit applies after cleaning.
 Text = Annotated[str, Field(description=f"At most {MAX_LENGTH} characters.", examples=["oak desk"])]
+User = Annotated[str, Field(description="Needs the commit_token. A token's user is its sub.")]
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$", examples=["default"])]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 Results = Annotated[int, Field(ge=0, le=MAX_COUNT)]
@@ -38,7 +53,12 @@ class SuggestQuery(BaseModel):
     )
     tags: TagList | None = None
     prefer: TagList | None = None
-    format: Literal["json", "list", "select2", "options", "opensearch"] = "json"
+    # Described as one value, so that a generated client gets one type of answer.
+    format: Literal["json", "list", "select2", "options", "opensearch"] = Field(
+        "json",
+        description="list, select2, options and opensearch give other shapes, for those widgets.",
+        json_schema_extra={"enum": ["json"]},
+    )
 
 
 class CommitBody(BaseModel):
@@ -46,6 +66,7 @@ class CommitBody(BaseModel):
     collection: Name = "default"
     count: Count = Field(1, description="Above 1 it needs the commit_token.")
     visitor: Text | None = Field(None, description="Needs the commit_token.")
+    user: User | None = None
     tags: Tags | None = Field(None, description="A new one needs the commit_token.")
     results: Results | None = Field(None, description="Needs the commit_token.")
     typed: Text | None = None
@@ -58,6 +79,7 @@ class BatchItem(BaseModel):
     text: Text
     count: Count = 1
     visitor: Text | None = None
+    user: Text | None = None
     tags: Tags | None = None
     results: Results | None = None
     typed: Text | None = None
@@ -68,6 +90,7 @@ class BatchBody(BaseModel):
     sentences: list[BatchItem] = Field(max_length=MAX_BATCH)
     collection: Name = "default"
     visitor: Text | None = None
+    user: Text | None = None
     tags: Tags | None = None
 
 
@@ -149,8 +172,23 @@ class SetSynonyms(InCollection):
     groups: list[list[Text]] = Field(examples=[[["sofa", "couch"]]])
 
 
-class Forget(InCollection):
+class Visitor(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     visitor: Text
+    collection: str = Field("default", pattern=rf"^({NAME_PATTERN}|\*)$", examples=["default"])
+
+
+class RecentQuery(BaseModel):
+    q: Text | None = Field(None, description="What has been typed.")
+    prefix: Text | None = Field(None, description="Another name for q.")
+    limit: int = Field(5, ge=1, le=MAX_USER_HISTORY)
+    collection: Name = "default"
+    user: User | None = None
+
+
+class RemoveRecent(OneText):
+    user: User | None = None
 
 
 class SentencesQuery(InCollection):
@@ -215,6 +253,14 @@ class CommitOut(BaseModel):
 
 class BatchOut(BaseModel):
     sentences: list[CommitOut]
+
+
+class Recent(BaseModel):
+    recent: list[str] = Field(description="Newest first.")
+
+
+class VisitorRecords(BaseModel):
+    collections: list[VisitorData]
 
 
 class Health(BaseModel):

@@ -7,25 +7,25 @@ from typing import Any
 
 from flask import request
 from pydantic import TypeAdapter
+from pydantic.alias_generators import to_camel
+from pydantic.json_schema import GenerateJsonSchema
 
 from autocomplete.web import models
+from autocomplete.web.access import Guard
 from autocomplete.web.parsing import FORMS
 from autocomplete.web.replies import CODES, JSON
 from autocomplete.web.site import Route, Site
 
 _REFERENCE = "#/components/schemas/{model}"
-_SECURITY: dict[str | None, list[dict[str, list[str]]]] = {
-    "admin": [{"admin_token": []}],
-    "batch": [{"commit_token": []}],
-    "commit": [{}, {"commit_token": []}],
-    None: [],
+_TOKENS: dict[Guard, list[str | None]] = {
+    "open": [],
+    "suggest": [None, "token", "commit_token", "admin_token"],
+    "commit": [None, "token", "commit_token"],
+    "vouch": ["commit_token", "token"],
+    "admin": ["admin_token", "token"],
+    "metrics": ["admin_token", "token"],
 }
-_ERRORS: dict[str | None, list[int]] = {
-    "admin": [401, 503],
-    "batch": [403, 503],
-    "commit": [403, 429, 503],
-    None: [],
-}
+_ERRORS = [401, 403, 503]
 _COLLECTION = {
     "name": "collection",
     "in": "query",
@@ -40,15 +40,25 @@ _IDEMPOTENCY_KEY = {
 }
 
 
+class _WithoutDefaults(GenerateJsonSchema):
+    """Client generators take a property with a default for one that must be there."""
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        made = super().default_schema(schema)
+        if (default := made.pop("default", None)) is not None and "$ref" not in made:
+            made["x-default"] = default
+        return made
+
+
 def with_description(routes: Sequence[Route]) -> list[Route]:
     """The routes, and one that describes them all."""
     described = cache(lambda: _document(everything))
 
-    def handler(site: Site, _: None) -> models.Document:
+    def handler(site: Site, *_: object) -> models.Document:
         base = site.as_sent(request).script_root + request.path.removesuffix("/openapi.json")
         return {**described(), "servers": [{"url": base or "/"}]}
 
-    own = Route("GET", "/openapi.json", "This description", handler, None, models.Document)
+    own = Route("GET", "/openapi.json", "open", "This description", handler, None, models.Document)
     everything = [*routes, own]
     return everything
 
@@ -56,8 +66,8 @@ def with_description(routes: Sequence[Route]) -> list[Route]:
 def _document(routes: Sequence[Route]) -> models.Document:
     schemas: dict[str, Any] = {}
 
-    def schema(type_: Any) -> dict[str, Any]:
-        made = TypeAdapter(type_).json_schema(ref_template=_REFERENCE)
+    def schema(type_: Any, by: type[GenerateJsonSchema] = _WithoutDefaults) -> dict[str, Any]:
+        made = TypeAdapter(type_).json_schema(ref_template=_REFERENCE, schema_generator=by)
         schemas.update(made.pop("$defs", {}))
         return made
 
@@ -66,16 +76,21 @@ def _document(routes: Sequence[Route]) -> models.Document:
     paths: dict[str, Any] = {}
     for route in routes:
         content = {kind: {"schema": schema(type_)} for kind, type_ in route.outputs.items()}
-        operation: dict[str, Any] = {"summary": route.summary, "security": _SECURITY[route.guard]}
-        statuses = _ERRORS[route.guard] + ([400, 404] if route.input else [])
+        operation: dict[str, Any] = {
+            "operationId": to_camel(route.name.replace("-", "_")),
+            "summary": route.summary,
+            "security": [{token: []} if token else {} for token in _TOKENS[route.guard]],
+        }
+        statuses = [] if route.guard == "open" else list(_ERRORS)
+        statuses += [400, 404] * bool(route.input) + [429] * (route.guard == "commit")
         if route.input and route.method == "GET":
-            operation["parameters"] = _parameters(schema(route.input))
+            operation["parameters"] = _parameters(schema(route.input, GenerateJsonSchema))
         elif route.input:
             statuses += [409, 413, 415]
             kinds = [JSON, *FORMS] if route.guard == "commit" else [JSON]
             body = {kind: {"schema": schema(route.input)} for kind in kinds}
             operation["requestBody"] = {"required": True, "content": body}
-            keyed = [] if route.guard == "admin" else [_IDEMPOTENCY_KEY]
+            keyed = [_IDEMPOTENCY_KEY] if route.path.startswith("/commit") else []
             operation["parameters"] = [_COLLECTION, *keyed]
         operation["responses"] = {"200": {"description": "Done", "content": content}} | {
             str(status): {"description": CODES[status], "content": error}
@@ -89,7 +104,11 @@ def _document(routes: Sequence[Route]) -> models.Document:
         "paths": paths,
         "components": {
             "schemas": schemas,
-            "securitySchemes": {"admin_token": bearer, "commit_token": bearer},
+            "securitySchemes": {
+                "admin_token": bearer,
+                "commit_token": bearer,
+                "token": bearer | {"bearerFormat": "JWT"},
+            },
         },
     }
 

@@ -33,7 +33,7 @@ def _read(name: str) -> str:
 def _file(path: str, name: str, summary: str) -> Route:
     kind = _TYPES[PurePath(name).suffix]
 
-    def handler(site: Site, _: None) -> Reply:
+    def handler(site: Site, *_: object) -> Reply:
         text = _read(name)
         if site.settings.search_url:
             text = text.replace("<!-- search -->", _SEARCH_LINK)
@@ -41,14 +41,14 @@ def _file(path: str, name: str, summary: str) -> Route:
         answer.headers.append(("Content-Security-Policy", _POLICY))
         return answer
 
-    return Route("GET", path, summary, handler, other_outputs={kind: str})
+    return Route("GET", path, "open", summary, handler, other_outputs={kind: str})
 
 
 def _assets(*names: str) -> list[Route]:
     return [_file(f"/autocomplete/{name}", name, "Part of a page") for name in names]
 
 
-def _description(site: Site, _: None) -> Reply:
+def _description(site: Site, *_: object) -> Reply:
     search_url = site.settings.search_url or ""
     base = site.as_sent(request).base_url.removesuffix("opensearch.xml")
     document = _read("opensearch.xml").format(
@@ -71,6 +71,7 @@ OPENSEARCH = [
     Route(
         "GET",
         "/opensearch.xml",
+        "open",
         "Lets a browser's address bar use the suggestions",
         _description,
         other_outputs={_DESCRIPTION: str},

@@ -105,12 +105,19 @@ def _supervise(settings: Settings, listener: socket.socket) -> None:
 
 
 def missing_guards(history: Autocomplete, settings: Settings) -> list[str]:
+    collections = history.collections()
     warnings = [
         f'the collection "{each.name}" shows one visitor\'s search to everybody. Run "autocomplete '
         f'collections set {each.name} min_visitors=3 max_per_visitor=3 ignore_personal_data=true".'
-        for each in history.collections()
+        for each in collections
         if each.settings["min_visitors"] == 1
+        and not each.settings["private"]
         and (settings.collections is None or each.name in settings.collections)
+    ]
+    warnings += [
+        f'new collections are public. Run "autocomplete collections set {each.name} private=true".'
+        for each in collections
+        if each.name == settings.new_collections_from and not each.settings["private"]
     ]
     if settings.public_commits and not settings.commit_rate_limit:
         warnings.append("anyone can commit without limit. Set commit_rate_limit.")

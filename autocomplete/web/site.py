@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from flask import Request
 from pydantic import BaseModel
 
-from autocomplete.service import Autocomplete, Inside
+from autocomplete.inside import Inside
+from autocomplete.service import Autocomplete
 from autocomplete.settings import WebSettings
 from autocomplete.web import proxies
-from autocomplete.web.access import Access
+from autocomplete.web.access import Access, Guard
+from autocomplete.web.callers import Caller, Loaders
 from autocomplete.web.parsing import MAX_BODY
 from autocomplete.web.replies import JSON
 
@@ -19,13 +22,15 @@ if TYPE_CHECKING:
 
 
 class Site:
-    def __init__(self, history: Autocomplete, settings: WebSettings) -> None:
+    def __init__(
+        self, history: Autocomplete, settings: WebSettings, loaders: Loaders | None = None
+    ) -> None:
         self.history = history
         self.inside = Inside(history)
         self.settings = settings
-        self.access = Access(settings)
+        self.access = Access(settings, self.inside, loaders)
         self.metrics: Metrics | None = None
-        if settings.admin_token:  # Without it, nobody could read them.
+        if settings.has_admins:  # Otherwise nobody could read them.
             # Late: prometheus_client chooses its multi-process mode when it is first imported.
             from autocomplete.web import metrics
 
@@ -43,16 +48,26 @@ class Route:
 
     method: Literal["GET", "POST"]
     path: str
+    guard: Guard
     summary: str
-    handler: Callable[[Site, Any], object]
+    handler: Callable[[Site, Any, Caller], object]
     """Takes the validated input. Returns a Reply, or a value to send as JSON."""
     input: type[BaseModel] | None = None
-    """The query of a GET, the body of a POST."""
+    """The query of a GET, the body of a POST. It names the collection that the guard checks."""
     output: Any = None
     """The type of the JSON answer."""
     other_outputs: Mapping[str, Any] = field(default_factory=dict)
-    guard: Literal["admin", "commit", "batch"] | None = None
     max_body: int = MAX_BODY
+    takes_every_collection: bool = False
+    """The collection may be "*". The handler must then keep to the caller's own."""
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        return frozenset(self.input.model_fields if self.input else ())
+
+    @property
+    def name(self) -> str:
+        return self.path.strip("/").replace(".", "_").replace("/", "_") or "home"
 
     @property
     def outputs(self) -> Mapping[str, Any]:

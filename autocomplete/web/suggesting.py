@@ -7,6 +7,7 @@ from json.encoder import encode_basestring as quoted
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.results import Suggestion
+from autocomplete.web.callers import Caller
 from autocomplete.web.models import SuggestQuery
 from autocomplete.web.replies import JSON, Reply, reply
 from autocomplete.web.site import Site
@@ -54,7 +55,7 @@ _FORMATS: dict[str, tuple[Callable[[str, list[Suggestion]], str], str]] = {
 }
 
 
-def answer(site: Site, query: SuggestQuery) -> Reply:
+def answer(site: Site, query: SuggestQuery, _: Caller) -> Reply:
     # Select2 sends both names, and neither when it opens.
     typed = query.term if query.q is None else query.q
     if typed is None and query.format != "select2":

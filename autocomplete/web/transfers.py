@@ -5,6 +5,7 @@ from typing import Any
 
 from autocomplete.results import Replaced
 from autocomplete.web import models
+from autocomplete.web.callers import Caller
 from autocomplete.web.replies import Refusal, Reply, reply
 from autocomplete.web.site import Route, Site
 
@@ -26,7 +27,7 @@ class _Bounded(io.BytesIO):
         return super().write(data)
 
 
-def _export(site: Site, query: models.ExportQuery) -> Reply:
+def _export(site: Site, query: models.ExportQuery, _: Caller) -> Reply:
     out = io.TextIOWrapper(body := _Bounded(), "utf-8", newline="", write_through=True)
     site.history.export(out, query.collection, format=query.format)
     answer = reply(body.getvalue(), f"{_TYPES[query.format]}; charset=utf-8")
@@ -35,17 +36,17 @@ def _export(site: Site, query: models.ExportQuery) -> Reply:
     return answer
 
 
-def _replace(site: Site, body: models.ReplaceSource) -> Replaced:
+def _replace(site: Site, body: models.ReplaceSource, _: Caller) -> Replaced:
     return site.history.replace_source(
         body.name, map(dict, body.rows), body.collection, force=body.force
     )
 
 
-def _remove(site: Site, body: models.OneSource) -> models.Changed:
+def _remove(site: Site, body: models.OneSource, _: Caller) -> models.Changed:
     return models.Changed(changed=site.history.remove_source(body.name, body.collection))
 
 
-def _list(site: Site, query: models.InCollection) -> models.Sources:
+def _list(site: Site, query: models.InCollection, _: Caller) -> models.Sources:
     return models.Sources(sources=site.history.sources(query.collection))
 
 
@@ -53,39 +54,39 @@ ROUTES = [
     Route(
         "GET",
         "/admin/export",
+        "admin",
         "All sentences, as a file",
         _export,
         models.ExportQuery,
         None,
         dict.fromkeys(_TYPES.values(), str),
-        "admin",
     ),
     Route(
         "GET",
         "/admin/sources",
+        "admin",
         "List the sources",
         _list,
         models.InCollection,
         models.Sources,
-        guard="admin",
     ),
     Route(
         "POST",
         "/admin/replace-source",
+        "admin",
         "Make a source equal to these rows",
         _replace,
         models.ReplaceSource,
         Replaced,
-        guard="admin",
         max_body=MAX_BYTES,
     ),
     Route(
         "POST",
         "/admin/remove-source",
+        "admin",
         "Take back all that a source has added",
         _remove,
         models.OneSource,
         models.Changed,
-        guard="admin",
     ),
 ]

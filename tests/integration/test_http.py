@@ -167,6 +167,7 @@ def test_every_route_but_the_public_ones_refuses_a_missing_or_wrong_token(make):
         **TOKENS, public_commits=False, search_url="https://shop.example/?q={searchTerms}"
     )
     public = {"/", "/admin/", "/suggest", "/healthz", "/readyz", "/openapi.json", "/opensearch.xml"}
+    public |= {"/recent", "/recent/remove"}
     rules = list(client.application.url_map.iter_rules())
     assert {rule.rule for rule in rules} == set(client.get("/openapi.json").json["paths"])
     guarded = [r for r in rules if r.rule not in public and not r.rule.startswith("/autocomplete")]

@@ -1,8 +1,10 @@
+import fcntl
+import shutil
 import subprocess
 
 import pytest
 
-from tests.conftest import missing
+from tests.conftest import ROOT, missing
 from tests.support.release import Release
 
 
@@ -14,3 +16,15 @@ def release(tmp_path_factory):
         missing("The repository's history")
     assert str(found.folder) in found.run("-c", "import autocomplete; print(autocomplete.__file__)")
     return found
+
+
+@pytest.fixture(scope="session")
+def libraries():
+    folder = ROOT / "tests/node_modules"
+    with (folder.parent / "package.json").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Tests run in several processes.
+        if not (folder / ".package-lock.json").exists():
+            options = "install --no-package-lock --no-audit --no-fund --ignore-scripts".split()
+            npm = shutil.which("npm") or missing("npm")
+            subprocess.run([npm, *options], cwd=folder.parent, check=True)
+    return folder

@@ -1,9 +1,7 @@
 """The search box and both pages, in real Chromium."""
 
-import fcntl
 import re
 import shutil
-import subprocess
 import threading
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
@@ -29,18 +27,6 @@ def browser():
     found = shutil.which("chromium") or shutil.which("chromium-browser") or missing("Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=found, args=FLAGS.split())
-
-
-@pytest.fixture(scope="module")
-def libraries():
-    folder = ROOT / "tests/node_modules"
-    with (folder.parent / "package.json").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # Tests run in several processes.
-        if not (folder / ".package-lock.json").exists():
-            options = "install --no-package-lock --no-audit --no-fund --ignore-scripts".split()
-            npm = shutil.which("npm") or missing("npm")
-            subprocess.run([npm, *options], cwd=folder.parent, check=True)
-    return folder
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import pytest
 
 from autocomplete.index.building import Child
 from autocomplete.model.uses import Use
-from autocomplete.store import catalog, edits, lists, visits
+from autocomplete.store import catalog, edits, lists, people
 from autocomplete.store.commits import CommitRequest
 from tests.support import backups
 
@@ -73,7 +73,7 @@ def test_no_start_shows_what_was_removed_meanwhile(writer, open_, clock, removal
     edit, arguments = {
         "delete": (edits.delete, {"text": "secret"}),
         "block": (lists.set_blocked, {"texts": ["secret"], "exact": False, "blocked": True}),
-        "forget": (visits.forget_some, {"visitor": "ann", "secret": ""}),
+        "forget": (people.forget_some, {"person": people.Person("ann", "")}),
         "threshold": (catalog.configure, {"values": {"min_count": 2}}),
     }[removal]
     writer.edit(edit, **arguments)

@@ -15,7 +15,7 @@ from autocomplete.files.columns import ReadOptions
 from autocomplete.live.explaining import Asked
 from autocomplete.model.uses import Use
 from autocomplete.results import Searched
-from autocomplete.store import catalog, edits, visits
+from autocomplete.store import catalog, edits, heads, people
 from autocomplete.store.commits import CommitRequest
 from tests.conftest import texts
 
@@ -31,7 +31,7 @@ def configure(runtime, **values):
 
 
 def forget(runtime, visitor):
-    runtime.writer.change("default", partial(visits.forget_some, visitor=visitor, secret=""))
+    runtime.writer.change("default", partial(people.forget_some, person=people.Person(visitor, "")))
 
 
 def worth(runtime, text, *tags):
@@ -158,3 +158,23 @@ def test_reports_compare_periods_and_old_totals_go(open_, clock):
             "SELECT key FROM autocomplete_sentences WHERE insight IS NOT NULL"
         )
         assert sorted(kept.scalars()) == ["new", "steady"]
+
+
+def test_recent_searches_expire_one_by_one_and_leave_the_database(open_, clock):
+    runtime = open_()
+    configure(runtime, user_history=5, visitor_days=2)
+
+    def held():
+        runtime.janitor.tidy()
+        with runtime.database.read() as tx:
+            data = people.data_on(tx, heads.one(tx, "default"), people.Person("ann", ""))
+        return [each.text for each in data.recent] if data else []
+
+    for text in ("oak", "elm", "ash"):
+        use(runtime, text, 1, "ann", is_by_user=True)
+        clock.now += DAY * 0.75
+    assert held() == ["ash", "elm"]
+    clock.now += DAY
+    assert held() == ["ash"]
+    configure(runtime, user_history=0)
+    assert held() == []

@@ -1,0 +1,92 @@
+"""Commands about one person, and their tokens."""
+
+import click
+
+from autocomplete.cli.common import (
+    collection_option,
+    command,
+    current_settings,
+    json_option,
+    note,
+    one_line,
+    open_history,
+    plural,
+    print_json,
+)
+from autocomplete.errors import InvalidInputError
+
+_one_or_every = click.option(
+    "--collection", default="default", metavar="NAME", show_default=True, help='"*" is all.'
+)
+
+
+@command()
+@click.argument("user")
+@click.argument("prefix", default="")
+@click.option("--limit", default=5, show_default=True)
+@collection_option
+@json_option
+def recent(user: str, prefix: str, limit: int, collection: str, as_json: bool) -> None:
+    """Print USER's latest searches that start with PREFIX."""
+    found = open_history().recent(user, prefix, limit, collection)
+    if as_json:
+        print_json({"recent": found})
+    else:
+        for text in found:
+            click.echo(one_line(text))
+
+
+@command("remove-recent")
+@click.argument("user")
+@click.argument("text")
+@collection_option
+def remove_recent(user: str, text: str, collection: str) -> None:
+    """Remove TEXT from USER's latest searches."""
+    removed = open_history().remove_recent(user, text, collection)
+    click.echo("Removed." if removed else "It is not among them.")
+
+
+@command("visitor-data")
+@click.argument("visitor")
+@_one_or_every
+@json_option
+def visitor_data(visitor: str, collection: str, as_json: bool) -> None:
+    """Print all that is held on VISITOR (a user, an id or an address). It is always JSON."""
+    print_json({"collections": open_history().visitor_data(visitor, collection)})
+
+
+@command()
+@click.argument("visitor")
+@_one_or_every
+def forget(visitor: str, collection: str) -> None:
+    """Take back what VISITOR (a user, an id or an address) added, and erase the record."""
+    changed = open_history().forget(visitor, collection)
+    click.echo(f"Took back the visitor's commits to {plural(changed, 'sentence')}.")
+    if not changed:
+        note(
+            "No record matches: the visitor added nothing while visitors were recorded, the record "
+            "has expired (visitor_days), or release 1.0 made it with another visitor_secret."
+        )
+
+
+@command("make-token")
+@click.argument("collections", nargs=-1)
+@click.option("--user", metavar="ID", help="Who has signed in.")
+@click.option(
+    "--scope", default="suggest commit", show_default=True, help="Also admin and metrics."
+)
+@click.option("--expires-in", metavar="SECONDS", default=3600, show_default=True)
+def make_token(collections: tuple[str, ...], user: str | None, scope: str, expires_in: int) -> None:
+    """Print a token for COLLECTIONS, signed with token_secret."""
+    from autocomplete import tokens
+
+    if not (secret := current_settings().token_secret):
+        raise InvalidInputError("There is no token_secret. Set AUTOCOMPLETE_TOKEN_SECRET.")
+    click.echo(
+        tokens.make_token(
+            secret.get_secret_value(), collections, user=user, scope=scope, expires_in=expires_in
+        )
+    )
+
+
+COMMANDS = [recent, remove_recent, visitor_data, forget, make_token]

@@ -1,0 +1,119 @@
+"""`FlaskAutocomplete`: the history, the routes and the commands, as a Flask extension."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any, TypeVar
+from weakref import WeakSet
+
+from flask import Flask, current_app, has_app_context
+from sqlalchemy import Engine
+
+from autocomplete.cli import for_a_host
+from autocomplete.cli.common import Host
+from autocomplete.errors import AutocompleteError, InvalidInputError
+from autocomplete.service import Autocomplete
+from autocomplete.settings import HistorySettings, Settings, validate
+from autocomplete.web.app import blueprint_for
+from autocomplete.web.callers import Loader, Loaders
+from autocomplete.web.site import Site
+
+L = TypeVar("L", bound=Loader)
+
+_NAME = "autocomplete"
+
+
+class _State:
+    """One app's. It does not refer to the app, so that dropping the app closes the history."""
+
+    def __init__(self, database: Any, settings: Settings, loaders: Loaders) -> None:
+        self._database, self._settings, self._loaders = database, settings, loaders
+        self._lock = threading.Lock()
+        self._site: Site | None = None
+
+    def host(self) -> Host:
+        """Needs the app's context, as Flask-SQLAlchemy's engine does."""
+        database = self._database
+        if database is None and (database := current_app.extensions.get("sqlalchemy")) is None:
+            raise AutocompleteError(
+                "FlaskAutocomplete has no database. Pass one to init_app(), set "
+                "AUTOCOMPLETE_DATABASE_URL in app.config, or set up Flask-SQLAlchemy."
+            )
+        engine: str | Engine = getattr(database, "engine", database)
+        return Host(engine, self._settings)
+
+    def site(self) -> Site:
+        if (site := self._site) is None:
+            with self._lock:
+                site = self._site = self._site or self._open()
+        return site
+
+    def _open(self) -> Site:
+        history = Autocomplete(self.host().database, **self._settings.part(HistorySettings))
+        return Site(history, self._settings, self._loaders)
+
+    def close(self) -> None:
+        with self._lock:
+            site, self._site = self._site, None
+        if site:
+            site.history.close()
+
+
+class FlaskAutocomplete:
+    """It touches the database only at first use, so an app can be made before its tables."""
+
+    def __init__(self, app: Flask | None = None, database: Any = None, **settings: Any) -> None:
+        self._loaders = Loaders()
+        self._apps: WeakSet[Flask] = WeakSet()
+        if app is not None:
+            self.init_app(app, database, **settings)
+
+    def init_app(
+        self, app: Flask, database: Any = None, url_prefix: str | None = "/search", **settings: Any
+    ) -> None:
+        """Mount the routes, and add the command `flask autocomplete`.
+
+        `database` is a URL, an Engine or Flask-SQLAlchemy's `db`. Without one it is the setting
+        `database_url`, or else that `db`. `settings` beat the app's `AUTOCOMPLETE_*` config.
+        """
+        if _NAME in app.extensions:
+            raise InvalidInputError("This app has a FlaskAutocomplete already. Use that one.")
+        given: Mapping[str, Any] = app.config.get_namespace("AUTOCOMPLETE_") | settings
+        checked = validate(Settings, given)
+        if database is None:
+            database = given.get("database_url")
+        app.extensions[_NAME] = state = _State(database, checked, self._loaders)
+        app.register_blueprint(blueprint_for(state.site, checked, _NAME), url_prefix=url_prefix)
+        app.cli.add_command(for_a_host(state.host))
+        self._apps.add(app)
+
+    @property
+    def history(self) -> Autocomplete:
+        """The current app's. Outside an app context, the only app's."""
+        if has_app_context():
+            return _state_of(current_app).site().history
+        if len(apps := list(self._apps)) != 1:
+            raise AutocompleteError("Which app's history? Use it within app.app_context().")
+        with apps[0].app_context():
+            return self.history
+
+    def user_loader(self, loader: L) -> L:
+        """The function returns the id of the request's user, or None."""
+        self._loaders.user = loader
+        return loader
+
+    def collection_loader(self, loader: L) -> L:
+        """The function returns the request's collection, whatever it asks for, or None for none."""
+        self._loaders.collection = loader
+        return loader
+
+    def close(self, app: Flask | None = None) -> None:
+        """Close the history of that app, or of all. Another use opens it again."""
+        for each in list(self._apps) if app is None else [app]:
+            _state_of(each).close()
+
+
+def _state_of(app: Flask) -> _State:
+    state = app.extensions.get(_NAME)
+    if not isinstance(state, _State):
+        raise AutocompleteError("This app has no FlaskAutocomplete. Call init_app() with it.")
+    return state

@@ -1,0 +1,100 @@
+"""What the package's own layers need of a history beyond its public API."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from autocomplete.errors import DatabaseUnavailableError
+from autocomplete.model.uses import MAX_BATCH, Use, checked_use
+from autocomplete.results import (
+    Collection,
+)
+from autocomplete.service import Autocomplete, commit_request
+from autocomplete.store import edits, heads
+from autocomplete.store.commits import CommitRequest
+from autocomplete.store.transaction import CHUNK
+
+
+class Inside:
+    def __init__(self, history: Autocomplete) -> None:
+        self._history = history
+        self._runtime = history._runtime
+        self.must_load = self._runtime.registry.must_load
+        """Whether suggesting from that collection would first go to the database."""
+        self.is_known_public = self._runtime.registry.is_known_public
+        self.may_be_unloaded = self._runtime.registry.may_be_unloaded
+        follower = self._runtime.follower
+        self.stale_seconds: Callable[[], float] = lambda: follower.stale_seconds
+        """Without the history, which a listener must not keep from being collected."""
+
+    def observe(
+        self, *, batch: Callable[[int], None], failure: Callable[[], None], poll: Callable[[], None]
+    ) -> None:
+        """Be told of each transaction of commits, each commit that fails, and each poll."""
+        self._runtime.committer.on_batch.append(batch)
+        self._runtime.committer.on_failure.append(failure)
+        self._runtime.follower.on_poll.append(poll)
+
+    def sizes(self) -> dict[str, int]:
+        """How many sentences each loaded collection can suggest."""
+        return {name: len(each.index) for name, each in list(self._history._replicas.items())}
+
+    def collections(self, names: Iterable[str] | None) -> list[Collection]:
+        """Those of the names that exist, or all."""
+        if names is None:
+            return self._history.collections()
+        with self._runtime.database.read() as tx:
+            found = heads.named(tx, wanted := sorted(names))
+        return [found[name].public() for name in wanted if name in found]
+
+    def require_public(self, collection: str, *, to_commit: bool) -> None:
+        """Raises the same UnknownCollectionError for a private collection as for a missing one."""
+        runtime = self._runtime
+        try:
+            runtime.registry.require_public(collection, runtime.timeout, up_to_date=to_commit)
+        except DatabaseUnavailableError as error:
+            if to_commit:
+                runtime.committer.note_failure(error)
+            raise
+
+    def commit_in_public(
+        self,
+        collection: str,
+        given: Sequence[Mapping[str, Any]],
+        key: str | None,
+        *,
+        batch: bool,
+        may_add_tags: bool,
+        only_if_public: bool,
+    ) -> list[tuple[str, int | None]]:
+        """Texts and counts, as far as `show_counts` lets the public see them."""
+        history = self._history
+        self._runtime.registry.require_served(collection)
+        if batch:
+            uses = history._uses(collection, given, {})
+        else:
+            uses = [history._prepared(collection, checked_use(**each)) for each in given]
+        if not uses:
+            return []
+        request = commit_request(uses, key)._replace(
+            may_add_tags=may_add_tags, only_if_public=only_if_public
+        )
+        committed, change = history._submit(collection, request)
+        if change.settings.show_counts:
+            return [(each.text, each.count) for each in committed]
+        # Another spelling than the one sent would also reveal that someone else searched for it.
+        return [(change.matching.clean(use.text), None) for use in uses]
+
+    def replay(self, collection: str, uses: Sequence[Use]) -> None:
+        """Commit clean uses, each as of its own time."""
+        for start in range(0, len(uses), MAX_BATCH):
+            self._history._submit(collection, CommitRequest(uses[start : start + MAX_BATCH]))
+        self._runtime.writer.show(collection)
+
+    def set_seeds(self, collection: str, counts: Mapping[str, int]) -> None:
+        """Make these the seeded counts of clean texts; what was learned stays."""
+        writer, rows = self._runtime.writer, list(counts.items())
+        for start in range(0, len(rows), CHUNK):
+            edit = partial(edits.set_seeds, rows=rows[start : start + CHUNK])
+            writer.change(collection, edit, show=False)
+        writer.show(collection)

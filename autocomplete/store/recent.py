@@ -1,0 +1,105 @@
+"""Each user's latest searches. One row holds them all, so a commit reads and writes one."""
+
+import json
+from collections.abc import Collection
+from typing import NamedTuple
+
+from autocomplete.store import schema
+from autocomplete.store.change import Change
+from autocomplete.store.heads import Head
+from autocomplete.store.schedule import CLOCK_SKEW
+from autocomplete.store.transaction import CHUNK, Transaction, select_rows, to_json
+
+
+class Search(NamedTuple):
+    text: str
+    at: int
+
+
+class RecentRow(NamedTuple):
+    person: str
+    searches: str
+    oldest_at: int
+
+    @classmethod
+    def of(cls, person: str, searches: list[Search]) -> "RecentRow":
+        return cls(person, to_json(searches), min(search.at for search in searches))
+
+    def parsed(self) -> list[Search]:
+        """Newest first."""
+        return list(map(Search._make, json.loads(self.searches)))
+
+
+def user_hash(head: Head, user: str, secret: str) -> str:
+    """Of the id as it is. Visitors that look like neighbouring addresses are one; users are not."""
+    return head.digest(f"user\0{secret}\0{user}")
+
+
+def stored(tx: Transaction, name: str, person: str) -> list[Search]:
+    """With those that have expired, but are not trimmed yet."""
+    rows = tx.lookup(schema.recent, RecentRow, name, [(person,)])
+    return rows[0].parsed() if rows else []
+
+
+def current(head: Head, searches: list[Search], now: int) -> list[Search]:
+    settings = head.parsed_settings
+    kept = [each for each in searches if each.at >= now - settings.visitor_seconds]
+    return [Search(each.text, min(each.at, now)) for each in kept[: settings.user_history]]
+
+
+def _save(tx: Transaction, name: str, by_person: dict[str, list[Search]]) -> None:
+    rows = [RecentRow.of(person, own) for person, own in by_person.items() if own]
+    tx.upsert(schema.recent, name, rows)
+    tx.remove(schema.recent, name, [(person,) for person, own in by_person.items() if not own])
+
+
+class Histories:
+    """Of the users that one change touches."""
+
+    def __init__(self, change: Change, keys: Collection[tuple[str]]) -> None:
+        self._change = change
+        rows = change.tx.lookup(schema.recent, RecentRow, change.collection, list(keys))
+        self._searches = {row.person: row.parsed() for row in rows}
+        self._changed: set[str] = set()
+
+    def remove(self, person: str, key: str) -> bool:
+        before, key_of = self._searches.get(person, []), self._change.matching.key
+        self._searches[person] = [each for each in before if key_of(each.text) != key]
+        self._changed.add(person)
+        return len(self._searches[person]) < len(before)
+
+    def add(self, person: str, key: str, text: str) -> None:
+        self.remove(person, key)
+        self._searches[person].insert(0, Search(text, self._change.now))
+
+    def save(self) -> None:
+        change = self._change
+        kept = {p: current(change.head, self._searches[p], change.now) for p in self._changed}
+        _save(change.tx, change.collection, kept)
+
+
+def remove_one(change: Change, person: str, key: str) -> bool:
+    histories = Histories(change, [(person,)])
+    removed = histories.remove(person, key)
+    histories.save()
+    return removed
+
+
+def erase(change: Change, person: str) -> set[str]:
+    """Returns the keys of what they had searched for."""
+    searches = stored(change.tx, change.collection, person)
+    _save(change.tx, change.collection, {person: []})
+    return {change.matching.key(search.text) for search in searches}
+
+
+def expire_some(tx: Transaction, head: Head) -> bool:
+    """Under the collection's lock. Returns whether there may be more."""
+    settings, now, stamp = head.parsed_settings, tx.now(), schema.recent.c.oldest_at
+    due = [stamp < now - settings.visitor_seconds, stamp > now + CLOCK_SKEW]
+    more = False
+    for condition in due if settings.user_history else [stamp > 0]:
+        query = select_rows(schema.recent, RecentRow).where(stamp != schema.ZERO, condition)
+        rows = tx.rows(query.limit(CHUNK), RecentRow, name=head.collection)
+        _save(tx, head.collection, {row.person: current(head, row.parsed(), now) for row in rows})
+        more |= len(rows) == CHUNK
+    return more

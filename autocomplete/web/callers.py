@@ -1,0 +1,122 @@
+"""Who is calling: by their bearer token, or by what a host's loaders say."""
+
+import hmac
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Literal
+
+from pydantic import SecretStr
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.model.text import check_label
+from autocomplete.settings import WebSettings
+
+Environ = Mapping[str, Any]
+Loader = Callable[[], str | int | None]
+Right = Literal["suggest", "commit", "vouch", "admin", "metrics"]
+"""A token's scopes, and "vouch": being believed about visitors, counts, results and tags."""
+
+_TOKENS_KEPT = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    rights: frozenset[str] = frozenset()
+    collections: frozenset[str] | None = frozenset()
+    """Where those rights hold. None is everywhere."""
+    user: str | None = None
+    has_token: bool = False
+    """A signed one, and valid."""
+    fault: str | None = None
+    """What is wrong with the signed token that was sent."""
+    has_unknown_bearer: bool = False
+    tenant: str | None = None
+    """The collection that the host has bound the request to."""
+    sees_public: bool = True
+    host_user: str | None = None
+
+    def names(self, collection: str) -> bool:
+        return self.collections is None or collection in self.collections
+
+    def may(self, right: Right, collection: str) -> bool:
+        return right in self.rights and self.names(collection)
+
+    def as_stranger(self) -> "Caller":
+        """For a collection that their token does not name."""
+        return Caller(user=self.host_user, host_user=self.host_user) if self.host_user else STRANGER
+
+    @property
+    def is_operator(self) -> bool:
+        return "admin" in self.rights and self.collections is None
+
+
+STRANGER = Caller()
+
+
+@dataclass
+class Loaders:
+    user: Loader | None = None
+    collection: Loader | None = None
+
+
+def _equals(given: str, token: SecretStr | None) -> bool:
+    sent = given.encode(errors="backslashreplace")
+    return token is not None and hmac.compare_digest(sent, token.get_secret_value().encode())
+
+
+class Callers:
+    def __init__(self, settings: WebSettings, loaders: Loaders | None = None) -> None:
+        self._settings, self._loaders = settings, loaders
+        self._secrets = settings.token_secrets
+        self._as_the_public = {"suggest", "commit"} if settings.public_commits else {"suggest"}
+        self._remembered = lru_cache(_TOKENS_KEPT)(self._read)
+
+    def by_bearer(self, environ: Environ) -> Caller:
+        if not (header := environ.get("HTTP_AUTHORIZATION")):
+            return STRANGER
+        scheme, _, given = header.partition(" ")
+        if scheme.lower() != "bearer":
+            return STRANGER
+        settings, given = self._settings, given.strip()
+        rights: set[str] = set()
+        if _equals(given, settings.admin_token):
+            rights |= {"admin", "metrics", *self._as_the_public}
+        if _equals(given, settings.commit_token):
+            rights |= {"suggest", "commit", "vouch"}
+        if rights:
+            return Caller(frozenset(rights), None)
+        if not self._secrets or given.count(".") != 2:
+            return Caller(has_unknown_bearer=bool(self._secrets or settings.commit_token))
+        try:
+            caller, expires_at = self._remembered(given)
+            return caller if time.time() < expires_at else self._read(given)[0]
+        except InvalidInputError as error:
+            return Caller(fault=str(error))
+
+    def _read(self, token: str) -> tuple[Caller, float]:
+        from autocomplete.tokens import read_token  # Its library is slow to import.
+
+        claims = read_token(token, self._secrets)
+        rights = set(claims.scopes)
+        if "admin" in rights:
+            rights |= {"suggest", "vouch"} if "commit" in rights else {"suggest"}
+        caller = Caller(frozenset(rights), claims.collections, claims.user, has_token=True)
+        return caller, claims.expires_at
+
+    def with_the_hosts_word(self, caller: Caller) -> Caller:
+        if (loaders := self._loaders) is None:
+            return caller
+        if loaders.user and (user := loaders.user()) is not None:
+            caller = replace(caller, host_user=check_label(str(user), "user"))
+            caller = replace(caller, user=caller.user or caller.host_user)
+        if loaders.collection is None:
+            return caller
+        if (tenant := loaders.collection()) is None:
+            return replace(caller, sees_public=False)
+        name = str(tenant)
+        if not caller.names(name):
+            rights, only = frozenset(self._as_the_public), frozenset([name])
+            caller = Caller(rights, only, caller.host_user, host_user=caller.host_user)
+        return replace(caller, tenant=name)

@@ -1,0 +1,107 @@
+"""The routes about one person: their own searches, and an admin's export and erasure."""
+
+from contextlib import suppress
+
+from autocomplete.api.people import EVERY
+from autocomplete.errors import ConflictError, UnknownCollectionError
+from autocomplete.web import models
+from autocomplete.web.callers import Caller
+from autocomplete.web.replies import Refusal
+from autocomplete.web.site import Route, Site
+
+
+def _user(site: Site, named: str | None, caller: Caller) -> str | None:
+    if named is None:
+        return caller.user
+    if named != caller.user and "admin" not in caller.rights:
+        site.access.require_vouching(caller, "Naming a user")
+    return named
+
+
+def _recent(site: Site, query: models.RecentQuery, caller: Caller) -> models.Recent:
+    if (user := _user(site, query.user, caller)) is None:
+        return models.Recent(recent=[])
+    prefix = query.q or query.prefix or ""
+    return models.Recent(recent=site.history.recent(user, prefix, query.limit, query.collection))
+
+
+def _remove(site: Site, body: models.RemoveRecent, caller: Caller) -> models.Changed:
+    if (user := _user(site, body.user, caller)) is None:
+        raise Refusal(403, 'Only a user has recent searches. Send a token with a "sub".')
+    return models.Changed(changed=site.history.remove_recent(user, body.text, body.collection))
+
+
+def _own_collections(given: models.Visitor, caller: Caller) -> list[str] | None:
+    """To a tenant's admin, "*" is those of the token."""
+    if given.collection == EVERY and caller.collections is not None:
+        return sorted(caller.collections)
+    return None
+
+
+def _data(site: Site, query: models.Visitor, caller: Caller) -> models.VisitorRecords:
+    if (own := _own_collections(query, caller)) is None:
+        return models.VisitorRecords(collections=site.history.visitor_data(**dict(query)))
+    found = []
+    for name in own:
+        with suppress(UnknownCollectionError):
+            found += site.history.visitor_data(query.visitor, name)
+    return models.VisitorRecords(collections=found)
+
+
+def _forget(site: Site, body: models.Visitor, caller: Caller) -> models.Changed:
+    if (own := _own_collections(body, caller)) is None:
+        return models.Changed(changed=site.history.forget(**dict(body)))
+    changed, conflicts = 0, []
+    for name in own:
+        try:
+            with suppress(UnknownCollectionError):
+                changed += site.history.forget(body.visitor, name)
+        except ConflictError as error:
+            conflicts.append(error)
+    if conflicts and not changed:
+        raise conflicts[0]
+    return models.Changed(changed=changed)
+
+
+PUBLIC = [
+    Route(
+        "GET",
+        "/recent",
+        "suggest",
+        "The user's own latest searches",
+        _recent,
+        models.RecentQuery,
+        models.Recent,
+    ),
+    Route(
+        "POST",
+        "/recent/remove",
+        "suggest",
+        "Remove one of the user's latest searches",
+        _remove,
+        models.RemoveRecent,
+        models.Changed,
+    ),
+]
+ADMIN = [
+    Route(
+        "GET",
+        "/admin/visitor-data",
+        "admin",
+        "All that is held on one person",
+        _data,
+        models.Visitor,
+        models.VisitorRecords,
+        takes_every_collection=True,
+    ),
+    Route(
+        "POST",
+        "/admin/forget",
+        "admin",
+        "Take back a person's commits, and erase their record",
+        _forget,
+        models.Visitor,
+        models.Changed,
+        takes_every_collection=True,
+    ),
+]

@@ -1,0 +1,67 @@
+"""A shop with logins, in which each user's searches follow them.
+
+flask --app flask_shop db init
+cp flask_revision.py migrations/versions/
+flask --app flask_shop db upgrade
+flask --app flask_shop db migrate && flask --app flask_shop db upgrade
+FLASK_SECRET_KEY=... flask --app flask_shop run
+"""
+
+from flask import Flask, redirect, render_template_string, request
+from flask_login import LoginManager, UserMixin, current_user, login_user
+from flask_migrate import Migrate
+from flask_sqlalchemy import SQLAlchemy
+from flask_wtf import CSRFProtect
+from werkzeug.security import check_password_hash
+
+from autocomplete import FlaskAutocomplete
+from autocomplete.seeding import include_name
+
+db, login, csrf, search = SQLAlchemy(), LoginManager(), CSRFProtect(), FlaskAutocomplete()
+
+PAGE = """<!doctype html><title>Shop</title>
+<form><input name="q" aria-label="Search" data-autocomplete
+  {% if current_user.is_authenticated %}data-recent="user"{% endif %}></form>
+<script src="{{ url_for('autocomplete.autocomplete_js') }}" defer></script>
+<form method="post" action="/login"><input type="hidden" name="csrf_token"
+  value="{{ csrf_token() }}"><input name="name" aria-label="Name">
+  <input name="password" type="password" aria-label="Password"><button>Sign in</button></form>"""
+
+
+class Customer(UserMixin, db.Model):
+    id = db.Column(db.String, primary_key=True)
+    password_hash = db.Column(db.String, nullable=False)
+
+
+@login.user_loader
+def load_customer(name):
+    return db.session.get(Customer, name)
+
+
+@search.user_loader
+def searcher():
+    return current_user.get_id()  # None for a guest.
+
+
+def create_app():
+    app = Flask(__name__)
+    app.config.update(SQLALCHEMY_DATABASE_URI="sqlite:///shop.db", AUTOCOMPLETE_AUTO_MIGRATE=False)
+    app.config.from_prefixed_env()
+    for extension in (db, login, csrf):
+        extension.init_app(app)
+    Migrate(app, db, include_name=include_name)  # Autogenerate leaves the search's tables alone.
+    search.init_app(app, db, url_prefix="/search")
+    csrf.exempt(app.blueprints["autocomplete"])  # It checks the origin itself.
+
+    @app.get("/")
+    def home():
+        return render_template_string(PAGE)
+
+    @app.post("/login")
+    def sign_in():
+        customer = load_customer(request.form["name"])
+        if customer and check_password_hash(customer.password_hash, request.form["password"]):
+            login_user(customer)
+        return redirect("/")
+
+    return app

@@ -1,0 +1,139 @@
+"""The manual's Flask, Django and FastAPI projects as real processes, and a generated client."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import requests
+from werkzeug.security import generate_password_hash
+
+from tests.conftest import ROOT, sql
+from tests.support.tenants import SECRET, TOKENS
+
+
+@pytest.fixture(autouse=True)
+def _examples(tmp_path):
+    shutil.copytree(ROOT / "docs/examples", tmp_path, dirs_exist_ok=True)
+
+
+def python(*arguments):
+    done = subprocess.run([sys.executable, "-m", *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def visitor(request):
+    def session(**headers):
+        made = requests.Session()
+        made.trust_env = False
+        made.headers.update(headers)
+        request.addfinalizer(made.close)
+        return made
+
+    return session
+
+
+def attribute(name, page):
+    return re.search(rf'{name}="([^"]+)"', page.text)[1]
+
+
+def test_flask(host_url, monkeypatch, serve, visitor):
+    monkeypatch.setenv("FLASK_APP", "flask_shop")
+    monkeypatch.setenv("FLASK_SQLALCHEMY_DATABASE_URI", host_url)
+    monkeypatch.setenv("FLASK_SECRET_KEY", SECRET)
+    python("flask", "db", "init")
+    shutil.copy("flask_revision.py", "migrations/versions")
+    for command in ("upgrade", "migrate", "upgrade"):
+        python("flask", "db", command)
+    assert python("flask", "autocomplete", "suggest", "o") == "oak desk\noffice chair\n"
+    hashed = generate_password_hash("password", "pbkdf2:sha256:1")
+    sql(host_url, "INSERT INTO customer VALUES ('ann', :hashed)", hashed=hashed)
+    url = serve(sys.executable, "-m", "flask", "run", "--port", "{port}").url
+    laptop, phone, form = visitor(), visitor(), {"name": "ann", "password": "password"}
+    assert laptop.post(f"{url}/login", form).status_code == 400  # Its CSRF check is on.
+    for device in (laptop, phone):
+        page = device.post(
+            f"{url}/login", form | {"csrf_token": attribute("value", device.get(url))}
+        )
+        assert attribute("data-recent", page) == "user"
+    assert laptop.get(url + attribute("src", page)).ok
+    assert laptop.post(f"{url}/search/commit", {"text": "lamp"}).json()["count"] == 1
+    assert phone.get(f"{url}/search/recent").json() == {"recent": ["lamp"]}
+    assert visitor().get(f"{url}/search/recent").json() == {"recent": []}
+
+
+def test_django(url, monkeypatch, serve, visitor, engine):
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "django_shop.settings")
+    monkeypatch.setenv("DJANGO_SECRET_KEY", SECRET)
+    monkeypatch.setenv("SEARCH_TOKEN_SECRET", SECRET)
+    at = engine.url
+    database = {
+        "ENGINE": f"django.db.backends.{at.get_backend_name()}".replace("sqlite", "sqlite3")
+    }
+    database |= {"NAME": at.database, "USER": at.username, "HOST": at.host, "PORT": at.port}
+    with open("django_shop/settings.py", "a") as settings:
+        settings.write(f"DATABASES['default'] = {database}\n")
+    for target in ([], ["django_shop", "zero"], []):
+        python("django", "migrate", *target)
+    sign_in = (
+        "from django.contrib.auth.models import User; from django.test import Client;"
+        "c = Client(); c.force_login(User.objects.create(username='ann'));"
+        "print(c.cookies['sessionid'].value)"
+    )
+    cookie = python("django", "shell", "-c", sign_in).split()[-1]
+    gunicorn = "-m gunicorn --threads 8 --bind 127.0.0.1:{port} django_shop.wsgi".split()
+    shop = serve(sys.executable, *gunicorn).url
+    token = attribute("data-token", visitor(Cookie=f"sessionid={cookie}").get(shop))
+    box = visitor(Authorization=f"Bearer {token}")
+    assert box.post(f"{shop}/search/commit", {"text": "oak desk"}).json()["count"] == 121
+    assert box.get(f"{shop}/search/recent").json() == {"recent": ["oak desk"]}
+
+
+def test_fastapi(url, cli, serve, visitor):
+    cli("collections", "create", "template", "private=true", "user_history=10", database_url=url)
+    uvicorn = "-m uvicorn fastapi_saas:app --port {port}".split()
+    saas = serve(sys.executable, *uvicorn, database_url=url, token_secret=SECRET).url
+    page = visitor(**{"X-Tenant": "acme", "X-User": "ann"}).get(saas, params={"q": "budget"})
+    box = visitor(Authorization=f"Bearer {attribute('data-token', page)}")
+    asked = (
+        f"{saas}/search/suggest?q=b&format=list&collection={attribute('data-autocomplete', page)}"
+    )
+    assert box.get(asked).json() == ["budget"]
+    assert visitor().get(asked).status_code == 404
+
+
+CLIENT = """
+import createClient from "openapi-fetch";
+import type { paths } from "./api";
+
+const client = createClient<paths>();
+export async function use(): Promise<string[]> {
+  await client.POST("/commit", { body: { text: "oak" } });
+  await client.POST("/commit/batch", { body: { sentences: [{ text: "oak" }] } });
+  await client.POST("/admin/collections/set", { body: { settings: { min_count: 2 } } });
+  // @ts-expect-error A commit needs its text.
+  await client.POST("/commit", { body: {} });
+  const { data } = await client.GET("/suggest", { params: { query: { q: "o" } } });
+  return data ? data.suggestions.map((each) => each.text) : [];
+}
+"""
+
+
+def test_a_generated_typescript_client_compiles(serve, libraries):
+    document = serve(**TOKENS).request("GET", "/openapi.json")[1]
+    names = [each["operationId"] for path in document["paths"].values() for each in path.values()]
+    assert len(set(names)) == len(names) and all(map(str.isidentifier, names))
+    Path("openapi.json").write_text(json.dumps(document))
+    Path("client.ts").write_text(CLIENT)
+    Path("node_modules").symlink_to(libraries)
+    strict = "tsc --strict --noEmit --target es2022 --module preserve --skipLibCheck client.ts"
+    for command in ("openapi-typescript openapi.json -o api.ts", strict):
+        done = subprocess.run(
+            f"node_modules/.bin/{command}".split(), capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
