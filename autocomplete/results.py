@@ -75,6 +75,12 @@ class Score:
 
 
 @dataclass(frozen=True, slots=True)
+class Block:
+    text: str
+    exact: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Explanation:
     text: str
     sentence: Sentence | None
@@ -88,12 +94,8 @@ class Explanation:
     place: int | None = None
     """Among the ten suggestions for the prefix, of all kinds, from 1."""
     score: Score | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Block:
-    text: str
-    exact: bool
+    block: Block | None = None
+    """One that hides it."""
 
 
 class Blocked(int):
@@ -223,3 +225,5 @@ class ImportReport:
     already_imported: bool
     replaced: Replaced | None = None
     """If it was imported as a source."""
+    sample: list[Committed] = field(default_factory=list, compare=False)
+    """The first rows as they were read, each with its own count."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import TextIO
+from typing import IO, TextIO
 
 from autocomplete.api.opened import Opened
 from autocomplete.files.columns import Format, ReadOptions
@@ -25,7 +25,7 @@ _Columns = str | int | list[str] | None
 class Files(Opened):
     def import_file(
         self,
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | IO[bytes],
         collection: str = "default",
         *,
         format: Format | None = None,
@@ -49,7 +49,10 @@ class Files(Opened):
         dry_run: bool = False,
         progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
     ) -> ImportReport:
-        """Add a file's counts, as `autocomplete import` does. A refused file changes nothing."""
+        """Add a file's counts, as `autocomplete import` does. A refused file changes nothing.
+
+        `path` may also be an open binary file.
+        """
         from autocomplete import importing  # The readers are loaded when they are used.
 
         options = ReadOptions.of(

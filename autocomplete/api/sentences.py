@@ -16,7 +16,8 @@ from autocomplete.model.details import (
     clean_tag,
     clean_tags,
 )
-from autocomplete.model.text import check_characters, check_count
+from autocomplete.model.text import check_characters, check_count, listed
+from autocomplete.model.uses import MAX_BATCH
 from autocomplete.results import (
     Explanation,
     Insight,
@@ -71,19 +72,22 @@ class Sentences(Opened):
         self._writer.show(collection)
         return stored
 
-    def approve(self, text: str, collection: str = "default") -> bool:
-        """Show a stored sentence at its own rank, whatever the thresholds, also under the tags
-        that it has now. Returns whether that is a change.
+    def approve(self, text: str | Iterable[str], collection: str = "default") -> int:
+        """Show stored sentences at their own rank, whatever the thresholds, also under the tags
+        that they have now. Returns how many of them that changed.
         """
-        return self._set_approved(text, collection, approved=True)
+        return self._set_approved(listed(text), collection, approved=True)
 
-    def unapprove(self, text: str, collection: str = "default") -> bool:
-        return self._set_approved(text, collection, approved=False)
+    def unapprove(self, text: str | Iterable[str], collection: str = "default") -> int:
+        return self._set_approved(listed(text), collection, approved=False)
 
-    def _set_approved(self, text: str, collection: str, *, approved: bool) -> bool:
-        check_characters(text)
-        change = partial(edits.set_approved, texts=[text], approved=approved)
-        return bool(self._writer.change(collection, change))
+    def _set_approved(self, texts: list[str], collection: str, *, approved: bool) -> int:
+        if len(texts) > MAX_BATCH:
+            raise InvalidInputError(f"Give at most {MAX_BATCH:,} sentences at a time.")
+        for text in texts:
+            check_characters(text)
+        change = partial(edits.set_approved, texts=texts, approved=approved)
+        return self._writer.change(collection, change)
 
     def pin(
         self,

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from typing import Any, get_args
 
 from autocomplete.errors import InvalidInputError
@@ -14,9 +15,11 @@ from autocomplete.files.extras import Extras
 from autocomplete.files.source import Source
 from autocomplete.model.rows import Row
 from autocomplete.model.text import EXACT, Matching, is_blank
+from autocomplete.results import Committed
 
 _BAD_ROWS_NAMED = 10
 _MAX_SUSPECTS = 20
+_SAMPLE = 5
 
 
 def _open_table(source: Source, options: ReadOptions) -> Table:
@@ -54,7 +57,7 @@ def _is_summary(cells: Cells, text_at: int, summaries: re.Pattern[str]) -> bool:
 
 
 class Reader:
-    """Iterate once. `notes`, `skipped` and `columns` are complete afterwards."""
+    """Iterate once. `notes`, `sample`, `skipped` and `columns` are complete afterwards."""
 
     def __init__(
         self, source: Source, matching: Matching, options: ReadOptions, lines: range | None = None
@@ -62,6 +65,7 @@ class Reader:
         """With `lines`, it gives only the rows that start on those."""
         self._lines = lines
         self.notes: list[str] = []
+        self.sample: list[Committed] = []
         self.skipped: Counter[str] = Counter()
         self.columns = ""
         """The same for two readings of one file that give the same rows."""
@@ -85,7 +89,11 @@ class Reader:
         table = self.open()
         self.notes.append(f"Read as {table.description}: {table.layout.describe()}.")
         with self._naming_the_file():
-            yield from self._without_totals(table)
+            rows = self._without_totals(table)
+            first = list(islice(rows, _SAMPLE))
+            self.sample = [Committed(row.text, row.times) for row in first]
+            yield from first
+            yield from rows
         self.notes += self._extras.notes()
         self.skipped = +self.skipped
 

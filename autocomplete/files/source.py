@@ -18,6 +18,8 @@ import webencodings
 
 from autocomplete.errors import InvalidInputError
 
+PathOrFile = str | os.PathLike[str] | IO[bytes]
+
 MAX_LINE = 2**20
 MAX_EXPANSION = 200
 FREE_EXPANSION = 32 * 2**20  # Up to this size, any ratio is fine.
@@ -103,15 +105,22 @@ class Source:
             yield number, rest
 
 
+def _opened(path: PathOrFile, stack: ExitStack) -> IO[bytes]:
+    if not isinstance(path, str | os.PathLike):
+        return path
+    return sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+
+
 @contextmanager
-def open_source(path: str | os.PathLike[str], encoding: str | None) -> Iterator[Source]:
+def open_source(path: PathOrFile, encoding: str | None) -> Iterator[Source]:
     """`-` is standard input. Gzip is recognised by its content."""
-    name = "standard input" if path == "-" else os.fspath(path)
+    if isinstance(path, str | os.PathLike):
+        name = "standard input" if path == "-" else os.fspath(path)
+    else:
+        name = str(getattr(path, "name", "the file"))
     with ExitStack() as stack:
         try:
-            file: IO[bytes] = (
-                sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            )
+            file = _opened(path, stack)
             if not file.seekable():
                 file, pipe = stack.enter_context(tempfile.TemporaryFile()), file
                 shutil.copyfileobj(pipe, file)

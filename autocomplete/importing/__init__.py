@@ -1,6 +1,5 @@
 """Importing a file: once, as far as a log has grown, or as a source that it replaces."""
 
-import os
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,7 +10,7 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.files.access_logs import UNFINISHED
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
-from autocomplete.files.source import open_source
+from autocomplete.files.source import PathOrFile, open_source
 from autocomplete.importing import sources
 from autocomplete.importing.logs import Log
 from autocomplete.importing.once import CHUNK_PATIENCE, Import, Job, OnProgress
@@ -44,7 +43,7 @@ def target(writer: Writer, collection: str) -> sources.Target:
 
 def import_file(
     writer: Writer,
-    path: str | os.PathLike[str],
+    path: PathOrFile,
     collection: str,
     options: ReadOptions,
     on_progress: OnProgress,
@@ -84,7 +83,15 @@ def _replace_source(
     )
     job.writer.show(name)
     merged = outcome.changed + outcome.unchanged
-    return ImportReport(reader.notes, outcome.added, merged, dict(reader.skipped), False, outcome)
+    return ImportReport(
+        reader.notes,
+        outcome.added,
+        merged,
+        dict(reader.skipped),
+        already_imported=False,
+        replaced=outcome,
+        sample=reader.sample,
+    )
 
 
 def _import_log(job: Job, reading: str, on_progress: OnProgress) -> ImportReport:

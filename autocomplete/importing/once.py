@@ -85,10 +85,10 @@ class Import:
         )
 
     def run(self, on_progress: OnProgress, *, again: bool) -> ImportReport:
-        notes, skipped = self._reader.notes, Counter(self._reader.skipped)
+        notes, skipped, sample = self._reader.notes, Counter(self.skipped), self._reader.sample
         progress = self._starting_point(again)
         if progress is None:
-            return ImportReport(notes, 0, 0, dict(skipped), already_imported=True)
+            return ImportReport(notes, 0, 0, dict(skipped), already_imported=True, sample=sample)
         total = self._staging.rows
         if progress.done:
             notes.append(
@@ -112,7 +112,9 @@ class Import:
             last_key = chunk[-1].key
             on_progress("writing", end, total)
         self._writer.show(self._head.collection)
-        return ImportReport(notes, added, written - added, dict(+skipped), already_imported=False)
+        return ImportReport(
+            notes, added, written - added, dict(+skipped), already_imported=False, sample=sample
+        )
 
     def _rows(self, reader: Reader) -> Iterator[Imported]:
         key, tags, learned = self._head.text_rules.key, self._job.tags, self._options.learned

@@ -35,7 +35,8 @@ def explain(
     """`borrow` is called only if the index has something to say, as it may have to be built."""
     prefix, settings = record.text if asked.prefix is None else asked.prefix, rules.settings
     start, hidden = rules.matching.fold_prefix(prefix), _why_hidden(record, rules, asked.tags, now)
-    result = Explanation(record.text, sentence, prefix, None, hidden or "")
+    block = rules.blocklist.find(record.text)
+    result = Explanation(record.text, sentence, prefix, None, hidden or "", block=block)
     if hidden and not (settings.enabled and "tail" in settings.matches):
         return result
     replica = borrow()

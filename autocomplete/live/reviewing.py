@@ -92,7 +92,7 @@ class Reviewer:
                 name,
                 sums,
                 order=order,
-                holding=rules.matching.key(rules.matching.clean_prefix(search)),
+                search=listing.Search(search, rules.matching),
                 narrowed=narrowed,
                 offset=offset,
                 limit=limit + 1,

@@ -1,13 +1,16 @@
 """Pages of a collection's sentences, read from indexes so that their cost is the page's own."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, func, select, union_all
+from sqlalchemy import ColumnElement, func, select, true, union_all
 
 from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.text import EXACT, Matching
 from autocomplete.results import Only, Order
-from autocomplete.store.records import Record, SentenceRow, below_threshold
+from autocomplete.store.records import Record, SentenceRow, below_threshold, may_hold
 from autocomplete.store.schema import (
     LEARNED_ONLY,
     LISTED,
@@ -21,6 +24,7 @@ from autocomplete.store.transaction import Transaction, keys_in, to_json
 
 _row = sentences.c
 _COUNT = _row.seeded + _row.learned
+_MOST_KEYS_AT_ONCE = 200_000
 
 
 class Narrowed(NamedTuple):
@@ -52,46 +56,91 @@ class _Part(NamedTuple):
     descending: list[Any]
 
 
+class Search:
+    """A part of a sentence, compared as a prefix is: "auswartiges" is in "Auswärtiges Amt"."""
+
+    def __init__(self, typed: str, matching: Matching) -> None:
+        self._matching = matching
+        self.key = matching.key(matching.clean_prefix(typed))
+        self._folded = matching.fold_prefix(typed) or self.key
+
+    def suspects(self, tx: Transaction) -> ColumnElement[bool]:
+        """A database cannot fold as we do, so this is also true of other sentences."""
+        holds = func.replace(_row.key, self.key, "") != _row.key
+        return holds if self._matching is EXACT else holds | may_hold(tx.backend, [self._folded])
+
+    def is_in(self, key: str) -> bool:
+        return self.key in key or self._folded in self._matching.fold(key)
+
+
 def page(
     tx: Transaction,
     collection: str,
     totals: Totals,
     *,
     order: Order,
-    holding: str,
+    search: Search,
     narrowed: Narrowed | None,
     offset: int,
     limit: int,
 ) -> list[Record]:
-    """Ties go by key. `holding` is a part of the key."""
-    backwards = False
-    if not holding:  # Then the length of the list is known, and the nearer end is the quicker.
+    """Ties go by key."""
+    parts = _parts(tx, order, narrowed, totals)
+    if not parts:
+        return []
+    read = partial(_keys, tx, collection, parts, narrowed.blocked if narrowed else ())
+    if search.key:
+        suspects = _in_growing_steps(partial(read, search.suspects(tx)), offset + limit)
+        keys = list(islice(filter(search.is_in, suspects), offset, offset + limit))
+    else:  # The length of the list is known, and the nearer end is the quicker.
         length = sum(narrowed.sizes(totals).values()) if narrowed else totals.sentences
         limit = min(limit, length - offset)
-        if backwards := offset > length // 2:
-            offset = length - offset - limit
-    parts = _parts(tx, order, narrowed, totals)
-    if limit <= 0 or not parts:
-        return []
+        backwards = offset > length // 2
+        start = length - offset - limit if backwards else offset
+        keys = read(true(), start, limit, backwards=backwards) if limit > 0 else []
+    rows = tx.lookup(sentences, SentenceRow, collection, [(key,) for key in keys])
+    found = {row.key: row for row in rows}
+    return [Record.from_row(found[key]) for key in keys]
+
+
+def _in_growing_steps(read: Callable[[int, int], list[str]], step: int) -> Iterator[str]:
+    start = 0
+    while True:
+        step = min(step, _MOST_KEYS_AT_ONCE)
+        yield from (keys := read(start, step))
+        if len(keys) < step:
+            return
+        start, step = start + step, step * 8
+
+
+def _keys(
+    tx: Transaction,
+    collection: str,
+    parts: list[_Part],
+    blocked: Collection[str],
+    wanted: ColumnElement[bool],
+    offset: int,
+    limit: int,
+    *,
+    backwards: bool = False,
+) -> list[str]:
+    """In the list's order, also if `offset` counts from its end."""
 
     def ordered(descending: list[Any], key: Any) -> list[Any]:
         return [*descending, key.desc()] if backwards else [*(c.desc() for c in descending), key]
 
-    holds = [func.replace(_row.key, holding, "") != _row.key] if holding else []
     arms = []
     for where, descending in parts:
         labelled = [column.label(f"by_{n}") for n, column in enumerate(descending)]
-        arm = select(_row.key, *labelled).where(in_collection(sentences), where, *holds)
+        arm = select(_row.key, *labelled).where(in_collection(sentences), where, wanted)
         arms.append(
             select(arm.order_by(*ordered(descending, _row.key)).limit(offset + limit).subquery())
         )
     merged = union_all(*arms).subquery()
     key, *descending = merged.c
     query = select(key).order_by(*ordered(descending, key)).offset(offset).limit(limit)
-    blocked = to_json([[key] for key in narrowed.blocked] if narrowed else [])
-    keys = tx.rows(query, _Key, name=collection, rows=blocked)
-    found = {row.key: row for row in tx.lookup(sentences, SentenceRow, collection, keys)}
-    return [Record.from_row(found[key]) for (key,) in (keys[::-1] if backwards else keys)]
+    rows = tx.rows(query, _Key, name=collection, rows=to_json([[key] for key in blocked]))
+    return [row.key for row in (rows[::-1] if backwards else rows)]
 
 
 def _parts(tx: Transaction, order: Order, narrowed: Narrowed | None, totals: Totals) -> list[_Part]:

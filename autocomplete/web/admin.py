@@ -123,8 +123,8 @@ ROUTES = [
     _post("delete", "Remove a sentence", models.OneText, lambda h, body: h.delete(**dict(body))),
     _post("set-count", "Replace a count", models.SetCount, lambda h, b: h.set_count(**dict(b))),
     _post("pin", "Put a sentence first", models.Pin, lambda h, body: h.pin(**dict(body))),
-    _post("approve", "Lift the thresholds", models.OneText, lambda h, b: h.approve(**dict(b))),
-    _post("unapprove", "Undo an approval", models.OneText, lambda h, b: h.unapprove(**dict(b))),
+    _post("approve", "Lift the thresholds", models.Texts, lambda h, b: h.approve(**dict(b))),
+    _post("unapprove", "Undo an approval", models.Texts, lambda h, b: h.unapprove(**dict(b))),
     _post("set-data", "Attach a JSON object", models.SetData, lambda h, b: h.set_data(**dict(b))),
     _post(
         "set-results",

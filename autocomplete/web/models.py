@@ -142,6 +142,28 @@ class ReplaceSource(OneSource):
     force: bool = False
 
 
+class Upload(InCollection):
+    """The options are those of `import_file`."""
+
+    name: str = Field(max_length=255, description="The file's.", examples=["searches.csv"])
+    content: str = Field(description="Its bytes, in base64.", examples=["b2FrIGRlc2s="])
+    encoding: str | None = None
+    text_column: str | None = None
+    count_column: str | None = None
+    date_column: str | None = None
+    results_column: str | None = None
+    tag_columns: list[str] | None = None
+    data_columns: list[str] | None = None
+    sheet: str | None = None
+    tags: Tags | None = None
+    source: str | None = None
+    skip_bad_rows: bool = False
+    learned: bool = False
+    force: bool = False
+    again: bool = False
+    dry_run: bool = False
+
+
 class ExportQuery(InCollection):
     format: ExportFormat = "jsonl"
 

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from flask import request
 
+from autocomplete.web import scripts
 from autocomplete.web.replies import Reply, reply
 from autocomplete.web.site import Route, Site
 
@@ -18,19 +19,25 @@ _TYPES = {
     ".svg": "image/svg+xml",
 }
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
-    " form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
+    " img-src 'self' http: https:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _DESCRIPTION = "application/opensearchdescription+xml"
 _SEARCH_LINK = f'<link rel="search" type="{_DESCRIPTION}" title="Search" href="opensearch.xml">'
 
 
-@cache
-def _read(name: str) -> str:
+def _source(name: str) -> str:
     return files("autocomplete.web").joinpath("static", name).read_text(encoding="utf-8")
 
 
-def _file(path: str, name: str, summary: str) -> Route:
+@cache
+def _read(name: str) -> str:
+    if name.endswith(".js"):
+        return scripts.joined(name, _source)
+    return scripts.without_comments(_source(name)) if name.endswith(".css") else _source(name)
+
+
+def _file(path: str, name: str, summary: str = "Part of a page") -> Route:
     kind = _TYPES[PurePath(name).suffix]
 
     def handler(site: Site, *_: object) -> Reply:
@@ -42,10 +49,6 @@ def _file(path: str, name: str, summary: str) -> Route:
         return answer
 
     return Route("GET", path, "open", summary, handler, other_outputs={kind: str})
-
-
-def _assets(*names: str) -> list[Route]:
-    return [_file(f"/autocomplete/{name}", name, "Part of a page") for name in names]
 
 
 def _description(site: Site, *_: object) -> Reply:
@@ -60,13 +63,21 @@ def _description(site: Site, *_: object) -> Reply:
 
 
 WIDGET = [
-    _file("/autocomplete.js", "autocomplete.js", "The search box"),
+    _file("/autocomplete.js", "box/main.js", "The search box"),
     _file("/autocomplete.css", "autocomplete.css", "Its style, which the script loads"),
 ]
-SHARED = _assets("pages.css", "icon.svg")
-HOME = [_file("/", "home.html", "A page to try the search box on"), *_assets("home.js")]
+SHARED = [_file(f"/autocomplete/{name}", name) for name in ("pages.css", "icon.svg")]
+HOME = [
+    _file("/", "home.html", "A page to try the search box on"),
+    _file("/autocomplete/home.js", "home/main.js"),
+    _file("/autocomplete/home.css", "home.css"),
+]
 # The page holds no data: it asks for the token, and sends it with each call.
-ADMIN = [_file("/admin/", "admin.html", "The admin page"), *_assets("admin.js")]
+ADMIN = [
+    _file("/admin/", "admin.html", "The console"),
+    _file("/autocomplete/admin.js", "console/main.js"),
+    _file("/autocomplete/admin.css", "admin.css"),
+]
 OPENSEARCH = [
     Route(
         "GET",

@@ -1,9 +1,10 @@
 """The admin's routes that move many sentences at once."""
 
+import base64
 import io
 from typing import Any
 
-from autocomplete.results import Replaced
+from autocomplete.results import ImportReport, Replaced
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
 from autocomplete.web.replies import Refusal, Reply, reply
@@ -36,6 +37,15 @@ def _export(site: Site, query: models.ExportQuery, _: Caller) -> Reply:
     return answer
 
 
+def _import(site: Site, body: models.Upload, _: Caller) -> ImportReport:
+    try:
+        file = io.BytesIO(base64.b64decode(body.content, validate=True))
+    except ValueError:
+        raise Refusal(400, "content must be the file's bytes in base64.") from None
+    file.name = body.name
+    return site.history.import_file(file, **body.model_dump(exclude={"name", "content"}))
+
+
 def _replace(site: Site, body: models.ReplaceSource, _: Caller) -> Replaced:
     return site.history.replace_source(
         body.name, map(dict, body.rows), body.collection, force=body.force
@@ -60,6 +70,16 @@ ROUTES = [
         models.ExportQuery,
         None,
         dict.fromkeys(_TYPES.values(), str),
+    ),
+    Route(
+        "POST",
+        "/admin/import",
+        "admin",
+        "Add a file's counts, or see what it would add",
+        _import,
+        models.Upload,
+        ImportReport,
+        max_body=MAX_BYTES,
     ),
     Route(
         "GET",

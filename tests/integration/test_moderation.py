@@ -117,6 +117,30 @@ def test_listing_in_pages(history):
     assert stats.commits_per_day == {datetime.now(UTC).date().isoformat(): 9}
 
 
+@pytest.mark.parametrize("order", ["count", "newest"])
+def test_searching_the_list_folds_as_suggestions_do(history, order):
+    others = {f"übung {n}": 50 + n for n in range(40)}  # The database cannot rule these out.
+    wanted = {"Auswärtiges Amt": 9, "das auswartiges": 8, "AUSWÄRTIGES Spiel": 7}
+    history.commit_many(others | wanted)
+    for typed in ("auswartiges", "Auswärtiges", "swa\u0308rt"):
+        first = history.sentences(search=typed, limit=2, order=order)
+        rest = history.sentences(search=typed, limit=2, order=order, offset=first.next_offset)
+        assert sorted(texts(first.sentences + rest.sentences)) == sorted(wanted)
+        assert rest.next_offset is None
+    history.create_collection("exact", "exact")
+    history.commit_many(wanted, "exact")
+    assert texts(history.sentences("exact", search="wart").sentences) == ["das auswartiges"]
+
+
+def test_approving_in_bulk(history):
+    history.configure(min_count=5)
+    history.commit_many(["oak bed", "oak desk", "oak stool"])
+    assert history.approve(["oak bed", "OAK DESK", "never searched"]) == 2
+    assert texts(history.suggest("oak")) == ["oak bed", "oak desk"]
+    assert history.unapprove(["oak bed", "oak stool"]) == 1
+    assert texts(history.suggest("oak")) == ["oak desk"]
+
+
 def test_switches(memory):
     memory.commit("oak")
     memory.configure(show_counts=False)

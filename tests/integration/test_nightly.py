@@ -1,5 +1,6 @@
 """Sources that replace, logs that grow, and exports that used to mislead."""
 
+import base64
 import gzip
 import json
 import random
@@ -268,3 +269,24 @@ def test_a_back_end_replaces_and_exports_over_http(monkeypatch):
         assert client.get("/admin/export", headers=admin).status_code == 413
         removed = client.post("/admin/remove-source", json={"name": "shop"}, headers=admin)
         assert removed.json == {"changed": 2}
+
+
+def test_a_file_is_previewed_and_imported_over_http():
+    app = create_app(database_url="sqlite://", admin_token="admin")
+
+    def upload(content, **more):
+        body = {"name": "a.csv.gz", "content": base64.b64encode(content).decode(), **more}
+        headers = {"Authorization": "Bearer admin"}
+        return app.test_client().post("/admin/import", json=body, headers=headers).json
+
+    with app.extensions["autocomplete"] as history:
+        packed = gzip.compress(b"query,count\noak,2\nelm,1\n")
+        assert upload(packed, dry_run=True)["sample"][0] == {"text": "oak", "count": 2}
+        assert stored(history) == {}
+        assert upload(packed)["added"] == 2
+        assert upload(packed)["already_imported"]
+        assert upload(b"query,count\nash,1\nfir,x")["error"]["message"].startswith(
+            "a.csv.gz, line 3"
+        )
+        assert upload(b"", name="/etc/hostname").get("added", 0) == 0  # A name is not a path.
+        assert stored(history) == {"oak": 2, "elm": 1}

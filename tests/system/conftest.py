@@ -21,10 +21,12 @@ def release(tmp_path_factory):
 @pytest.fixture(scope="session")
 def libraries():
     folder = ROOT / "tests/node_modules"
-    with (folder.parent / "package.json").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # Tests run in several processes.
-        if not (folder / ".package-lock.json").exists():
+    with (folder.parent / "package.json").open() as wanted:
+        fcntl.flock(wanted, fcntl.LOCK_EX)  # Tests run in several processes.
+        text, installed = wanted.read(), folder / ".installed"
+        if not installed.exists() or installed.read_text() != text:
             options = "install --no-package-lock --no-audit --no-fund --ignore-scripts".split()
             npm = shutil.which("npm") or missing("npm")
             subprocess.run([npm, *options], cwd=folder.parent, check=True)
+            installed.write_text(text)
     return folder

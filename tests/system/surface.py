@@ -105,8 +105,10 @@ def http():
                     answer = client.get(f"{rule.rule}?{given}", headers=TOKEN)
                 else:
                     answer = client.post(rule.rule, json=given, headers=TOKEN)
-                if answer.status_code == 200:
+                if answer.status_code == 200 and rule.rule != "/openapi.json":
                     yield from shape(f"{rule.rule} {given} {answer.mimetype}", answer.json)
+        for path, methods in client.get("/openapi.json").json["paths"].items():
+            yield from (f"/openapi.json describes {method} {path}" for method in methods)
         yield from shape("error", client.get("/suggest").json)
         yield from re.findall("# TYPE .*", client.get("/metrics", headers=TOKEN).text)
         yield from re.findall(r"--autocomplete-[a-z]+", client.get("/autocomplete.css").text)

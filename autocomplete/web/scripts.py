@@ -1,0 +1,43 @@
+"""Joins a folder's ES modules into one classic script, so that nobody needs a build step.
+
+A page then makes one request, and never mixes the modules of two releases. The modules keep to
+`import { a, b } from "./c.js"`, and to `export` before a `function`, `class` or `const`.
+"""
+
+import re
+from collections.abc import Callable
+from posixpath import dirname, join, normpath
+
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "([^"]+)";$', re.M)
+_EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.M)
+_COMMENT_LINES = re.compile(r"^ *(/\*(?:(?!\*/).)*\*/|//[^\n]*)\n", re.M | re.S)
+_INDENTS = re.compile(r"^\s+", re.M)
+
+
+def without_comments(source: str) -> str:
+    """Of a script or a stylesheet; only those that have their lines to themselves."""
+    return _INDENTS.sub("", _COMMENT_LINES.sub("", source))
+
+
+def joined(entry: str, read: Callable[[str], str]) -> str:
+    names: dict[str, str] = {}
+    modules: list[str] = []
+
+    def add(path: str) -> str:
+        """After the modules that it imports. Returns the name of its exports."""
+
+        def imported(found: re.Match[str]) -> str:
+            return f"const {found[1]} = {add(normpath(join(dirname(path), found[2])))};"
+
+        if path not in names:
+            names[path] = f"${len(names)}"
+            source = _IMPORT.sub(imported, without_comments(read(path)))
+            exports = ", ".join(name for _, name in _EXPORT.findall(source))
+            body = _EXPORT.sub(r"\1", source)
+            modules.append(
+                f"const {names[path]} = (() => {{\n{body}return {{ {exports} }};\n}})();"
+            )
+        return names[path]
+
+    add(entry)
+    return "\n".join(["(() => {", '"use strict";', *modules, "})();\n"])

@@ -1,0 +1,226 @@
+/** One field as a WAI-ARIA combobox: what its events do. */
+
+/** @import { Options, Row } from "./types" */
+
+import { fire, rootOf, webAddress } from "./dom.js";
+import { fill, settingsOf, typedIn } from "./field.js";
+import { fitting } from "./fitting.js";
+import { ignoreSecondClick, onceAccepted, submit } from "./forms.js";
+import { List } from "./list.js";
+import { place } from "./placing.js";
+import { Questions } from "./questions.js";
+import { forget } from "./recent.js";
+import { Searches } from "./searches.js";
+
+export class Box {
+  #questions = new Questions();
+  #listening = new AbortController();
+  #composing = false;
+  #filling = false;
+  /** While a page's handlers may still rewrite what was typed, as into lower case. */
+  #settling = false;
+  /** An arrow key that was pressed before there were rows. */
+  #step = 0;
+  #frame = 0;
+  /** The field's value and settings at the latest question. */
+  #asked = { value: "", settings: "" };
+  #input;
+  #list;
+  #searches;
+
+  /**
+   * @param {HTMLInputElement} input
+   * @param {Options} options
+   */
+  constructor(input, options) {
+    this.#input = input;
+    this.#list = new List(input, options);
+    this.#searches = new Searches(input);
+    this.root = rootOf(input);
+    this.#listen();
+    if (this.root.activeElement === input) this.#ask();
+  }
+
+  #listen() {
+    const input = this.#input;
+    const list = this.#list.node;
+    const { signal } = this.#listening;
+    const on = { signal };
+    input.addEventListener("input", (event) => this.#onInput(event), on);
+    input.addEventListener("compositionend", (event) => this.#onInput(event), on);
+    input.addEventListener("keydown", (event) => this.#onKey(event), on);
+    input.addEventListener("focus", () => this.#ask(), on);
+    input.addEventListener("click", () => this.#isIdle && this.#ask(), on);
+    input.addEventListener("blur", () => this.#close(), on);
+    list.addEventListener("mousedown", (event) => event.preventDefault()); // Keeps the focus.
+    list.addEventListener("click", (event) => this.#onClick(event));
+    // Capturing, so that the text is read before the page's own handler can clear it.
+    this.root.addEventListener("submit", (event) => this.#onSubmit(event), {
+      signal,
+      capture: true,
+    });
+    addEventListener("pageshow", () => this.#searches.startAfresh(), on);
+  }
+
+  detach() {
+    this.#close();
+    this.#listening.abort();
+    this.#list.unmount();
+  }
+
+  get #isIdle() {
+    return !this.#list.rows.length && !this.#questions.areOpen;
+  }
+
+  get #state() {
+    return { value: this.#input.value, settings: JSON.stringify(settingsOf(this.#input)) };
+  }
+
+  async #ask(step = 0) {
+    const input = this.#input;
+    if (this.#filling || input.readOnly) return;
+    if (this.#state.settings !== this.#asked.settings) this.#close();
+    this.#asked = this.#state;
+    this.#step = step;
+    this.#searches.noticeValue();
+    this.#list.mount();
+    this.#list.activate(-1);
+    const typed = typedIn(input, this.#composing);
+    this.#list.show(fitting(this.#list.rows, typed));
+    const answer = this.#questions.ask(typed, settingsOf(input));
+    this.#follow();
+    const rows = await answer;
+    if (!rows || this.#closeIfOutdated()) return;
+    const now = typedIn(input, this.#composing);
+    this.#list.show(now === typed ? rows : fitting(rows, now));
+    if (this.#step && this.#list.rows.length) {
+      this.#list.move(this.#step);
+      this.#step = 0;
+    }
+  }
+
+  /** No event tells that a field has moved, or that code has set its value. */
+  #follow() {
+    cancelAnimationFrame(this.#frame);
+    if (this.#isIdle || this.#closeIfOutdated()) return;
+    if (this.#list.rows.length) place(this.#list.node, this.#input);
+    this.#frame = requestAnimationFrame(() => this.#follow());
+  }
+
+  #closeIfOutdated() {
+    const { value, settings } = this.#state;
+    const isOutdated = value !== this.#asked.value || settings !== this.#asked.settings;
+    if (isOutdated && this.#settling) this.#ask();
+    else if (isOutdated) this.#close();
+    return isOutdated;
+  }
+
+  #close() {
+    this.#settling = false;
+    this.#questions.drop();
+    this.#list.activate(-1);
+    this.#list.show([]);
+  }
+
+  /** @param {Event} event */
+  #onInput(event) {
+    this.#composing = event instanceof InputEvent && event.isComposing;
+    if (this.#filling) return;
+    this.#searches.startAfresh();
+    if (this.root.activeElement !== this.#input) return;
+    this.#ask();
+    this.#settling = true;
+    setTimeout(() => {
+      if (this.#settling) this.#closeIfOutdated();
+      this.#settling = false;
+    });
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    const { key } = event;
+    if (event.isComposing || event.keyCode === 229) {
+      // These keys are the input method's. Safari would also submit the form on its Enter.
+      if (key === "Enter") event.preventDefault();
+      return;
+    }
+    this.#closeIfOutdated();
+    const list = this.#list;
+    const row = list.rows[list.active];
+    if (key === "ArrowDown" || key === "ArrowUp") {
+      event.preventDefault();
+      this.#onArrow(key === "ArrowDown" ? 1 : -1, event.altKey);
+    } else if (key === "Enter" && row) {
+      event.preventDefault();
+      this.#pick(row);
+    } else if (key === "Enter" && !this.#input.form) {
+      this.#close();
+      this.#searches.commit(this.#searches.current());
+    } else if (key === "Escape") {
+      if (list.rows.length) {
+        event.preventDefault(); // A search field would clear itself, and a dialog close.
+        event.stopPropagation();
+      }
+      this.#close();
+    } else if ((key === "Delete" || key === "Backspace") && row?.match === "recent") {
+      event.preventDefault();
+      this.#forget(row);
+    } else if (["ArrowLeft", "ArrowRight", "Home", "End"].includes(key)) {
+      list.activate(-1);
+    }
+  }
+
+  /**
+   * @param {number} step
+   * @param {boolean} withAlt Then it only opens or closes the list.
+   */
+  #onArrow(step, withAlt) {
+    const move = withAlt ? 0 : step;
+    if (withAlt && step < 0) this.#close();
+    else if (this.#isIdle) this.#ask(move);
+    else if (this.#list.rows.length) this.#list.move(move);
+    else this.#step = move;
+  }
+
+  /** @param {MouseEvent} event */
+  #onClick(event) {
+    const target = /** @type {Element} */ (event.target);
+    const at = [...this.#list.node.children].findIndex((node) => node.contains(target));
+    const row = this.#list.rows[at];
+    if (!row) return;
+    ignoreSecondClick(event);
+    if (target.closest(".autocomplete-remove")) this.#forget(row);
+    else this.#pick(row);
+  }
+
+  /** @param {Event} event */
+  #onSubmit(event) {
+    if (event.target !== this.#input.form) return;
+    const search = this.#searches.current();
+    this.#close();
+    onceAccepted(this.#input, event, () => this.#searches.commit(search));
+  }
+
+  /** @param {Row} row */
+  async #pick(row) {
+    const input = this.#input;
+    const search = this.#searches.of(row.text, this.#list.rows.indexOf(row) + 1);
+    const commit = () => this.#searches.commit(search);
+    const url = webAddress(row.data?.url);
+    this.#close();
+    if (!fire(input, "pick", { ...row, url, picked: search.picked, commit })) return;
+    this.#searches.expect(search);
+    this.#filling = true;
+    fill(input, row.text, this.#composing);
+    this.#filling = false;
+    await null; // Lets a framework redraw, and enable its button.
+    if (input.form && !url) return submit(input);
+    commit();
+    if (url) location.assign(url);
+  }
+
+  /** @param {Row} row */
+  async #forget(row) {
+    if (await forget(settingsOf(this.#input), row.text)) this.#list.remove(row);
+  }
+}

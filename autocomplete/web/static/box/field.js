@@ -1,0 +1,60 @@
+/** Reading and filling the page's field. */
+
+/** @import { Settings } from "./types" */
+
+/** The consonants that a Japanese input method shows until their vowel comes. */
+const PENDING_ROMAJI = /(?<=[\p{sc=Hira}\p{sc=Kana}\p{sc=Han}ー] ?)[a-z]{1,3}$|[ａ-ｚ]{1,3}$/u;
+
+/** @param {string} token */
+function namesUser(token) {
+  try {
+    const claims = token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/");
+    return Boolean(JSON.parse(atob(claims)).sub);
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @returns {Settings}
+ */
+export function settingsOf(input) {
+  const { autocomplete, limit, tags = "", prefer = "", token = "", recent } = input.dataset;
+  const ownRecent = recent === "user" || namesUser(token) ? "user" : "browser";
+  return {
+    // React writes a bare attribute as "true".
+    collection: !autocomplete || autocomplete === "true" ? "default" : autocomplete,
+    limit: limit || "6",
+    tags,
+    prefer,
+    token,
+    commitTags: input.dataset.commitTags ?? tags,
+    commits: input.dataset.commit !== "off",
+    recent: recent === "off" ? "off" : ownRecent,
+  };
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {boolean} composing
+ */
+export function typedIn(input, composing) {
+  return composing ? input.value.replace(PENDING_ROMAJI, "") : input.value;
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {string} text
+ * @param {boolean} composing
+ */
+export function fill(input, text, composing) {
+  if (composing) {
+    input.blur(); // Ends the composition, during which Vue ignores the field.
+    input.focus();
+  }
+  // React notices only the prototype's setter, and v-model.lazy only "change".
+  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set?.call(input, text);
+  input.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  input.dispatchEvent(new Event("change", { bubbles: true }));
+}

@@ -1,0 +1,35 @@
+/** Which rows of an earlier answer still fit the field, until its own answer comes. */
+
+/** @import { Row } from "./types" */
+
+/** @param {string} text */
+export function fold(text) {
+  const plain = text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "");
+  return plain.replaceAll("ß", "ss").replace(/\s+/g, " ").trimStart();
+}
+
+/**
+ * @param {Row} row
+ * @param {string} typed Folded.
+ * @returns {Row[]} The row with its highlight for that text, or none.
+ */
+function refit(row, typed) {
+  const text = fold(row.text);
+  if (row.match === "recent") return typed ? [] : [row];
+  if (text.startsWith(typed)) {
+    const characters = Array.from(row.text);
+    let end = 0;
+    while (fold(characters.slice(0, end).join("")).length < typed.length) end++;
+    return [{ ...row, highlights: [[0, end]] }];
+  }
+  const hasEveryWord = typed.split(" ").every((word) => ` ${text}`.includes(` ${word}`));
+  return row.match === "word" && hasEveryWord ? [row] : [];
+}
+
+/**
+ * @param {Row[]} rows
+ * @param {string} typed
+ */
+export function fitting(rows, typed) {
+  return rows.flatMap((row) => refit(row, fold(typed)));
+}

@@ -1,0 +1,77 @@
+/** Submitting a field's form, and telling a search from one that the page has refused. */
+
+import { rootOf } from "./dom.js";
+
+const DOUBLE_CLICK_MS = 500;
+const NEAR_PX = 12;
+
+/**
+ * Not `form.elements`, which a field of that name hides, and which lacks image buttons.
+ * @param {HTMLInputElement} input
+ */
+function controls(input) {
+  /** @type {NodeListOf<HTMLInputElement>} */
+  const all = rootOf(input).querySelectorAll("input, button, select, textarea");
+  return [...all].filter((each) => each.form === input.form);
+}
+
+/**
+ * As Enter does: through the default button, with its name and its formaction.
+ * @param {HTMLInputElement} input
+ */
+export function submit(input) {
+  const button = controls(input).find(({ type }) => type === "submit" || type === "image");
+  if (button) button.click();
+  else HTMLFormElement.prototype.requestSubmit.call(input.form);
+}
+
+/**
+ * A page that cancels the submit may search by script, or may have refused the text. It has
+ * refused if the form is invalid, or the field is marked so afterwards.
+ * @param {HTMLInputElement} input
+ * @param {Event} event Before the page's own handlers have run.
+ * @param {() => void} then
+ */
+export function onceAccepted(input, event, then) {
+  const root = rootOf(input);
+  const wasValid = controls(input).every((each) => !each.willValidate || each.validity.valid);
+  const atOnce = () => {
+    if (event.defaultPrevented) return;
+    clearTimeout(later);
+    then(); // The page is about to go.
+  };
+  root.addEventListener("submit", atOnce, { once: true });
+  const later = setTimeout(() => {
+    root.removeEventListener("submit", atOnce);
+    const isMarked = input.validity.customError || input.getAttribute("aria-invalid") === "true";
+    if (!event.defaultPrevented || (wasValid && !isMarked)) then();
+  });
+}
+
+/**
+ * Not every browser counts clicks in `detail` when what is under the pointer has changed.
+ * @param {MouseEvent} event
+ * @param {MouseEvent} first
+ */
+export function isSecondClick(event, first) {
+  const isNear = Math.hypot(event.x - first.x, event.y - first.y) < NEAR_PX;
+  const isSoon = event.detail > 1 || event.timeStamp - first.timeStamp < DOUBLE_CLICK_MS;
+  return event.detail > 0 && isNear && isSoon; // A keyboard's click has no detail.
+}
+
+/**
+ * The second half of a double click would hit whatever lay beneath the list.
+ * @param {MouseEvent} first
+ */
+export function ignoreSecondClick(first) {
+  const options = { capture: true, signal: AbortSignal.timeout(2 * DOUBLE_CLICK_MS) };
+  /** @param {MouseEvent} event */
+  const ignore = (event) => {
+    if (!isSecondClick(event, first)) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  for (const type of /** @type {const} */ (["mousedown", "mouseup", "click", "dblclick"])) {
+    addEventListener(type, ignore, options);
+  }
+}

@@ -1,0 +1,151 @@
+/** The list and the status line beside a field, and the field's ARIA attributes. */
+
+/** @import { Options, Row } from "./types" */
+
+import { element, part, rootOf } from "./dom.js";
+import { place } from "./placing.js";
+import { option } from "./rows.js";
+import { base } from "./service.js";
+
+const LABELS = {
+  labelList: "Suggestions",
+  labelCount: "Suggestions: {count}",
+  labelRecent: "Recent search. Delete removes it.",
+  labelRemoved: "Removed {text}",
+};
+const SET_ON_THE_FIELD = [
+  "role",
+  "autocomplete",
+  "aria-autocomplete",
+  "aria-controls",
+  "aria-expanded",
+  "aria-activedescendant",
+];
+
+/** @type {WeakMap<Node, HTMLElement>} */
+const styles = new WeakMap();
+let made = 0;
+
+/** @param {Document | ShadowRoot} root */
+function addStyle(root) {
+  if (styles.get(root)?.isConnected) return;
+  const link = element("link", { rel: "stylesheet", href: `${base}autocomplete.css` });
+  styles.set(root, link);
+  (root instanceof Document ? root.head : root).prepend(link); // So the page's own rules win.
+}
+
+export class List {
+  /** @type {Row[]} */
+  rows = [];
+  active = -1;
+  // In the top layer, no ancestor's overflow or transform clips it.
+  node = part("list", { role: "listbox", popover: "manual", tabindex: "-1", hidden: "" });
+  #status = part("status", { role: "status" });
+  #sight = new IntersectionObserver((changes) => {
+    this.node.toggleAttribute("data-away", !changes.at(-1)?.isIntersecting);
+  });
+  #input;
+  #options;
+  #before;
+
+  /**
+   * @param {HTMLInputElement} input
+   * @param {Options} options
+   */
+  constructor(input, options) {
+    this.#input = input;
+    this.#options = options;
+    this.#before = new Map(SET_ON_THE_FIELD.map((name) => [name, input.getAttribute(name)]));
+    this.node.id = `autocomplete-list-${++made}`;
+    // A page that was restored from its HTML, as by htmx, has dead copies of ours.
+    while (this.#anchor.nextElementSibling?.matches("autocomplete-list, autocomplete-status")) {
+      this.#anchor.nextElementSibling.remove();
+    }
+    this.#sight.observe(input);
+    this.mount();
+  }
+
+  get #anchor() {
+    return this.#input.closest("label") ?? this.#input;
+  }
+
+  /** @param {keyof typeof LABELS} name */
+  #label(name) {
+    return this.#input.dataset[name] || LABELS[name];
+  }
+
+  /** Again at each use, since a framework may have moved the field or redrawn its parent. */
+  mount() {
+    const input = this.#input;
+    if (this.node.parentNode !== this.#anchor.parentNode) {
+      this.#anchor.after(this.node, this.#status);
+    }
+    addStyle(rootOf(input));
+    this.node.setAttribute("aria-label", this.#label("labelList"));
+    input.setAttribute("role", "combobox");
+    input.setAttribute("autocomplete", "off");
+    input.setAttribute("aria-autocomplete", "list");
+    input.setAttribute("aria-controls", this.node.id);
+    input.setAttribute("aria-expanded", String(this.rows.length > 0));
+  }
+
+  unmount() {
+    this.#sight.disconnect();
+    this.node.remove();
+    this.#status.remove();
+    for (const [name, value] of this.#before) {
+      if (value === null) this.#input.removeAttribute(name);
+      else this.#input.setAttribute(name, value);
+    }
+  }
+
+  /**
+   * The chosen row stays chosen, even if it is not among the new ones.
+   * @param {Row[]} given
+   */
+  show(given) {
+    const chosen = this.rows[this.active];
+    const isChosen = (/** @type {Row} */ row) => row.text === chosen?.text;
+    const rows = [...given];
+    if (chosen && !rows.some(isChosen)) rows.splice(this.active, 0, chosen);
+    if (JSON.stringify(rows) === JSON.stringify(this.rows)) return; // A click may be under way.
+    this.rows = rows;
+    const hint = this.#label("labelRecent");
+    this.node.replaceChildren(
+      ...rows.map((row, at) => option(row, `${this.node.id}-${at}`, hint, this.#options)),
+    );
+    const isOpen = rows.length > 0;
+    this.node.hidden = !isOpen;
+    if (this.node.isConnected) this.node.togglePopover?.(isOpen);
+    this.#input.setAttribute("aria-expanded", String(isOpen));
+    const count = this.#label("labelCount").replace("{count}", String(rows.length));
+    this.#status.textContent = isOpen ? count : "";
+    if (isOpen) place(this.node, this.#input);
+    this.activate(rows.findIndex(isChosen));
+  }
+
+  /** @param {number} index Of the row, or -1 for none. */
+  activate(index) {
+    this.active = index;
+    for (const [at, node] of [...this.node.children].entries()) {
+      node.setAttribute("aria-selected", String(at === index));
+    }
+    const node = this.node.children[index];
+    if (node) this.#input.setAttribute("aria-activedescendant", node.id);
+    else this.#input.removeAttribute("aria-activedescendant");
+    node?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {number} step */
+  move(step) {
+    const places = this.rows.length + 1; // The field itself is one of them.
+    this.activate(((this.active + 1 + step + places) % places) - 1);
+  }
+
+  /** @param {Row} removed */
+  remove(removed) {
+    this.activate(-1);
+    this.show(this.rows.filter((row) => row.text !== removed.text));
+    this.#status.textContent = this.#label("labelRemoved").replace("{text}", () => removed.text);
+  }
+}

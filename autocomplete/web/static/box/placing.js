@@ -1,0 +1,33 @@
+const GAP = 6;
+const MARGIN = 8;
+const LEAST_WIDTH = 240;
+const LEAST_HEIGHT = 160;
+
+/**
+ * Under the field, or above it where there is more room.
+ * @param {HTMLElement} list
+ * @param {HTMLInputElement} input
+ */
+export function place(list, input) {
+  const field = input.getBoundingClientRect();
+  const { clientWidth } = document.documentElement;
+  const { direction } = getComputedStyle(input);
+  const width = Math.min(Math.max(field.width, LEAST_WIDTH), clientWidth);
+  const left = direction === "rtl" ? field.right - width : field.left;
+  // A phone's keyboard covers part of the window.
+  const { offsetTop = 0, height = innerHeight } = visualViewport ?? {};
+  const above = field.top - offsetTop;
+  const below = offsetTop + height - field.bottom;
+  const upwards = below < LEAST_HEIGHT && above > below;
+  const styles = {
+    direction,
+    width: `${width}px`,
+    left: `${Math.max(0, Math.min(left, clientWidth - width))}px`,
+    top: `${upwards ? field.top - GAP : field.bottom + GAP}px`,
+    translate: upwards ? "0 -100%" : "none",
+    "max-height": `${(upwards ? above : below) - GAP - MARGIN}px`,
+  };
+  for (const [name, value] of Object.entries(styles)) {
+    list.style.setProperty(name, value, "important");
+  }
+}

@@ -1,0 +1,61 @@
+/** Asking for rows at each key. On a slow network, earlier answers are still of use. */
+
+/** @import { Row, Settings } from "./types" */
+
+import { recentSearches } from "./recent.js";
+import { get } from "./service.js";
+
+/** A browser opens six connections to a host, and the commit needs one. */
+const MAX_WAITING = 4;
+const PATIENCE_MS = 10000;
+
+/**
+ * @param {string} typed
+ * @param {Settings} settings
+ * @param {AbortSignal} signal
+ * @returns {Promise<Row[]>}
+ */
+async function rowsFor(typed, settings, signal) {
+  const { limit, tags, prefer } = settings;
+  const query = { q: typed, limit, tags: tags || undefined, prefer: prefer || undefined };
+  const [{ suggestions = [] }, own] = await Promise.all([
+    get("suggest", settings, query, signal),
+    typed.trim() ? [] : recentSearches(settings, signal),
+  ]);
+  const seen = new Set(own.map((text) => text.toLowerCase()));
+  return [
+    ...own.map((text) => ({ text, match: "recent", highlights: [] })),
+    ...suggestions.filter((row) => !seen.has(row.text.toLowerCase())),
+  ];
+}
+
+export class Questions {
+  /** @type {AbortController[]} Oldest first. */
+  #waiting = [];
+
+  /**
+   * @param {string} typed
+   * @param {Settings} settings
+   * @returns {Promise<Row[] | null>} Null once a later one is answered, or it is dropped.
+   */
+  async ask(typed, settings) {
+    // The older ones are the nearest to their answer.
+    if (this.#waiting.length === MAX_WAITING) this.#waiting.pop()?.abort();
+    const request = new AbortController();
+    this.#waiting.push(request);
+    const timer = setTimeout(() => request.abort(), PATIENCE_MS);
+    const rows = await rowsFor(typed, settings, request.signal);
+    clearTimeout(timer);
+    const settled = this.#waiting.splice(0, this.#waiting.indexOf(request) + 1);
+    for (const each of settled) each.abort();
+    return settled.length ? rows : null;
+  }
+
+  get areOpen() {
+    return this.#waiting.length > 0;
+  }
+
+  drop() {
+    for (const each of this.#waiting.splice(0)) each.abort();
+  }
+}

@@ -1,0 +1,150 @@
+/** What a moderator does to sentences, from whichever view. */
+
+/** @import { Block, Change, Sentence } from "./types" */
+/** @import { Page } from "./page.js" */
+
+import { element } from "../box/dom.js";
+import { hint, usersText } from "./controls.js";
+import { confirmed } from "./dialogs.js";
+import { caveat } from "./standing.js";
+import { counted, moment, quoted } from "./words.js";
+
+/** @param {string[]} texts */
+const named = (texts) => (texts.length > 1 ? counted(texts.length, "sentence") : quoted(texts[0]));
+
+/** @param {string} text */
+const paragraph = (text) => element("p", {}, text);
+
+/**
+ * @param {Page} page
+ * @param {string[]} texts
+ */
+export function approve(page, texts) {
+  /** @type {Change["done"]} */
+  const done = async ({ changed }) => {
+    if (!changed) return "Nothing was approved: it already was, or it is gone.";
+    if (texts.length > 1) return `Approved ${counted(changed, "sentence")}.`;
+    return `Approved ${named(texts)}.${await caveat(page, texts[0])}`;
+  };
+  const doing = `Approving ${named(texts)}`;
+  return page.change({ doing, path: "approve", body: { text: texts }, done });
+}
+
+/**
+ * @param {Page} page
+ * @param {string} text
+ * @param {{ start?: string, end?: string }} [season]
+ * @returns {Change}
+ */
+export function pinning(page, text, { start, end } = {}) {
+  const times = `${start ? ` from ${moment(start)}` : ""}${end ? ` until ${moment(end)}` : ""}`;
+  const isOver = end && new Date(end) <= new Date();
+  return {
+    doing: `Pinning ${quoted(text)}`,
+    path: "pin",
+    body: { text, start, end },
+    done: async () =>
+      `Pinned ${quoted(text)}${times}.${isOver ? " That time is over." : await caveat(page, text)}`,
+  };
+}
+
+/**
+ * @param {string} text
+ * @returns {Change}
+ */
+export function unpinning(text) {
+  return {
+    doing: `Unpinning ${quoted(text)}`,
+    path: "unpin",
+    body: { text },
+    done: ({ changed }) => (changed ? `Unpinned ${quoted(text)}.` : "It was not pinned."),
+  };
+}
+
+/**
+ * @param {Page} page
+ * @param {Sentence} sentence
+ */
+export async function remove(page, { text, count }) {
+  const content = [
+    paragraph(`Its count of ${count.toLocaleString("en")}, its tags and its pin go for good.`),
+    hint("It can be learned again. To prevent that, block it instead."),
+  ];
+  const title = `Delete ${quoted(text)} from ${page.collection}?`;
+  if (!(await confirmed({ title, content, yes: "Delete" }, page.signal))) return;
+  await page.change({
+    doing: `Deleting ${quoted(text)}`,
+    path: "delete",
+    body: { text },
+    inSteps: true,
+    done: ({ changed }) =>
+      changed ? `Deleted ${quoted(text)}.` : `Nothing was deleted: ${quoted(text)} was gone.`,
+  });
+}
+
+/**
+ * Shows what it will hide, and asks.
+ * @param {Page} page
+ * @param {string[]} texts
+ * @param {boolean} exact
+ * @returns {Promise<boolean>} Whether it landed.
+ */
+export async function block(page, texts, exact) {
+  const body = { text: texts, exact };
+  const seen = await page.attempt("Looking for what it hides", () => page.rehearse("block", body));
+  if (!seen) return false;
+  const examples = seen.examples.map((text) => element("li", {}, usersText(text)));
+  const such = seen.hides > examples.length ? ", such as" : "";
+  const effect = seen.hides
+    ? `This hides ${counted(seen.hides, "sentence")} that can be suggested now${such}:`
+    : "This hides nothing that is suggested now.";
+  const reach = exact
+    ? "Only the exact text is blocked."
+    : "Any sentence that holds it is blocked.";
+  const content = [
+    paragraph(seen.changed ? effect : "That is blocked already."),
+    examples.length ? element("ul", {}, ...examples) : "",
+    hint(`${reach} Counts are kept, and you can unblock it under Rules.`),
+  ];
+  const title = `Block ${named(texts)}?`;
+  if (!(await confirmed({ title, content, yes: "Block" }, page.signal))) return false;
+  /** @type {Change["done"]} */
+  const done = ({ changed }) => {
+    if (!changed) return "That was blocked already.";
+    return `Blocked ${texts.length > 1 ? counted(changed, "sentence") : named(texts)}.`;
+  };
+  return page.change({ doing: `Blocking ${named(texts)}`, path: "block", body, done });
+}
+
+/**
+ * @param {Page} page
+ * @param {Block} rule
+ */
+export function unblock(page, { text, exact }) {
+  /** @type {Change["done"]} */
+  const done = async ({ changed }) => {
+    if (!changed) return `Nothing was unblocked: the block ${quoted(text)} was gone.`;
+    const other = (await page.read("explain", { text })).block;
+    const still = other ? ` But the block ${quoted(other.text)} still hides it.` : "";
+    return `Unblocked ${quoted(text)}.${still}`;
+  };
+  const doing = `Unblocking ${quoted(text)}`;
+  return page.change({ doing, path: "unblock", body: { text, exact }, done });
+}
+
+/**
+ * Removes the block that hides a sentence. It asks first if that hides others too.
+ * @param {Page} page
+ * @param {string} text
+ */
+export async function unblockSentence(page, text) {
+  const found = await page.attempt("Looking for its block", () => page.read("explain", { text }));
+  if (!found) return;
+  const rule = found.block ?? { text, exact: true };
+  const content = [
+    paragraph(`${quoted(text)} is hidden because it holds ${quoted(rule.text)}.`),
+    hint("Without the block, all that hold it can show. To spare one phrase, allow it in Rules."),
+  ];
+  const question = { title: `Remove the block ${quoted(rule.text)}?`, content, yes: "Unblock" };
+  if (rule.exact || (await confirmed(question, page.signal))) await unblock(page, rule);
+}

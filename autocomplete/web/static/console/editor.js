@@ -1,0 +1,182 @@
+/** The dialogs that add, edit and pin a sentence. */
+
+/** @import { Change, Sentence } from "./types" */
+/** @import { Page } from "./page.js" */
+
+import { element } from "../box/dom.js";
+import { pinning, unpinning } from "./actions.js";
+import { button, field, form, hint, input } from "./controls.js";
+import { openDialog } from "./dialogs.js";
+import { say } from "./notices.js";
+import { caveat } from "./standing.js";
+import { items, number, quoted } from "./words.js";
+
+const TAGS_HINT = "With commas between them, such as its departments.";
+const SHOWN_DATA = { label: "Label", url: "Link", image: "Image address" };
+
+/** @param {number} count */
+function countInput(count) {
+  return input({ type: "number", min: "0", step: "1", required: "", value: String(count) });
+}
+
+/** @param {...Node} fields */
+const pair = (...fields) => element("div", { class: "columns" }, ...fields);
+
+/** @param {string | null} [time] */
+function timeInput(time) {
+  const at = new Date(time ?? 0);
+  const local = new Date(at.getTime() - at.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
+  return input({ type: "datetime-local", value: time ? local : "" });
+}
+
+/** @param {Sentence} [sentence] */
+function seasonFields(sentence) {
+  const start = timeInput(sentence?.pin_start);
+  const end = timeInput(sentence?.pin_end);
+  /** @param {HTMLInputElement} control */
+  const timeIn = ({ value }) => (value ? new Date(value).toISOString() : undefined);
+  return {
+    fields: [
+      pair(field("From", start), field("Until", end)),
+      hint("In your own time zone. Leave both empty for a pin that starts now and stays."),
+    ],
+    season: () => ({ start: timeIn(start), end: timeIn(end) }),
+  };
+}
+
+/**
+ * @param {Page} page
+ * @param {Sentence} sentence
+ */
+function countForm(page, { text, count, tags }) {
+  const counter = countInput(count);
+  const tagger = input({ value: Object.keys(tags).join(", ") });
+  const save = () => {
+    const given = Number(counter.value);
+    const areNew = tagger.value !== tagger.defaultValue;
+    /** @type {Change} */
+    const change = {
+      doing: `Setting the count of ${quoted(text)}`,
+      path: "set-count",
+      body: { text, count: given, tags: areNew ? items(tagger.value) : undefined },
+      inSteps: true,
+      done: async () => `Its count is now ${number(given)}.${await caveat(page, text)}`,
+    };
+    page.change(change, () => tagger.setAttribute("value", tagger.value));
+  };
+  return form("Save count and tags", save, [
+    pair(field("Count", counter), field("Tags", tagger, TAGS_HINT)),
+    hint("Saving replaces what was learned by this count, so the sentence no longer has to wait."),
+  ]);
+}
+
+/**
+ * @param {Page} page
+ * @param {Sentence} sentence
+ */
+function dataForm(page, { text, data }) {
+  const rest = { ...data };
+  const shown = Object.entries(SHOWN_DATA).map(([name, label]) => {
+    const value = rest[name];
+    if (typeof value === "string") delete rest[name];
+    return { name, label, control: input({ value: typeof value === "string" ? value : "" }) };
+  });
+  const written = Object.keys(rest).length ? JSON.stringify(rest) : "";
+  const other = element("textarea", { rows: "2", spellcheck: "false" }, written);
+  const save = () => {
+    const all = parsedObject(other.value.trim() || "{}");
+    if (!all) return say('Other data must be a JSON object, such as {"price": 49}.', "failed");
+    for (const { name, control } of shown) if (control.value) all[name] = control.value;
+    page.change({
+      doing: `Attaching data to ${quoted(text)}`,
+      path: "set-data",
+      body: { text, data: Object.keys(all).length ? all : null },
+      done: ({ changed }) => (changed ? "Saved its data." : "Nothing was saved: it is gone."),
+    });
+  };
+  const fields = [
+    ...shown.map(({ label, control }) => field(label, control)),
+    field("Other data", other, "A JSON object, for your own pages."),
+  ];
+  return form("Save data", save, [pair(...fields)]);
+}
+
+/**
+ * @param {string} text
+ * @returns {Record<string, unknown> | null}
+ */
+function parsedObject(text) {
+  try {
+    const value = JSON.parse(text);
+    return typeof value === "object" && !Array.isArray(value) ? value : null;
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * @param {Page} page
+ * @param {Sentence} sentence
+ */
+function pinForm(page, sentence) {
+  const { fields, season } = seasonFields(sentence);
+  const node = form("Save pin", () => page.change(pinning(page, sentence.text, season())), fields);
+  node.lastElementChild?.append(button("Unpin", () => page.change(unpinning(sentence.text))));
+  return node;
+}
+
+/**
+ * It is read afresh, so that saving does not bring back an old count.
+ * @param {Page} page
+ * @param {string} text
+ */
+export async function edit(page, text) {
+  const found = await page.attempt("Opening", () => page.read("explain", { text }));
+  if (!found) return;
+  if (!found.sentence) return say(`${quoted(text)} is gone.`, "failed");
+  const content = [
+    countForm(page, found.sentence),
+    element("h3", {}, "Pin it to the top"),
+    pinForm(page, found.sentence),
+    element("h3", {}, "Show more in the search box"),
+    dataForm(page, found.sentence),
+  ];
+  openDialog(`Edit ${quoted(text)}`, content, page.signal);
+}
+
+/** @param {Page} page */
+export function add(page) {
+  const [writer, counter, tagger] = [input({ required: "" }), countInput(1), input()];
+  counter.min = "1";
+  const save = async () => {
+    const text = writer.value;
+    const found = await page.attempt("Checking", () => page.read("explain", { text }));
+    if (!found) return;
+    if (found.sentence) {
+      const count = number(found.sentence.count);
+      return say(`It is there already, with a count of ${count}. Edit it instead.`, "failed");
+    }
+    /** @type {Change} */
+    const change = {
+      doing: `Adding ${quoted(text)}`,
+      path: "set-count",
+      body: { text, count: Number(counter.value), tags: items(tagger.value) },
+      done: async () => `Added ${quoted(text)}.${await caveat(page, text)}`,
+    };
+    page.change(change, () => dialog.close());
+  };
+  const fields = [
+    field("Sentence", writer),
+    pair(field("Count", counter, "A higher one ranks higher."), field("Tags", tagger, TAGS_HINT)),
+  ];
+  const dialog = openDialog("Add a sentence", [form("Add", save, fields)], page.signal);
+}
+
+/** @param {Page} page */
+export function pinPhrase(page) {
+  const writer = input({ required: "" });
+  const { fields, season } = seasonFields();
+  const save = () => page.change(pinning(page, writer.value, season()), () => dialog.close());
+  const phrase = field("Phrase", writer, "Nobody need have searched for it.");
+  const dialog = openDialog("Pin a phrase", [form("Pin", save, [phrase, ...fields])], page.signal);
+}

@@ -1,0 +1,158 @@
+/** Tabs, search fields and pages. Their state is in the address. */
+
+/** @import { Child, Query, Sentence } from "./types" */
+/** @import { Page } from "./page.js" */
+
+import { element } from "../box/dom.js";
+import { fold } from "../box/fitting.js";
+import { button, field, hint, input, row, select } from "./controls.js";
+import { number } from "./words.js";
+
+const PAGE_SIZE = 20;
+const TYPING_PAUSE_MS = 150;
+
+/**
+ * @param {Page} page
+ * @param {Record<string, { title: string, content: (page: Page) => Child[] }>} all
+ * @returns {Child[]}
+ */
+export function tabs(page, all) {
+  const chosen = Object.hasOwn(all, page.query.tab) ? page.query.tab : Object.keys(all)[0];
+  const links = Object.entries(all).map(([tab, { title }]) => {
+    const link = page.link(title, page.address.view, { tab });
+    if (tab === chosen) link.setAttribute("aria-current", "true");
+    return link;
+  });
+  const nav = element("nav", { class: "tabs", "aria-label": "Parts of this view" }, ...links);
+  return [nav, ...all[chosen].content(page)];
+}
+
+/**
+ * A field whose value is in the address.
+ * @param {Page} page
+ * @param {string} name
+ * @param {() => void} onChange
+ */
+export function rememberedInput(page, name, onChange, attributes = {}) {
+  const control = input({ value: page.query[name] ?? "", ...attributes });
+  let pause = 0;
+  control.addEventListener("input", () => {
+    clearTimeout(pause);
+    pause = setTimeout(() => {
+      page.remember({ [name]: control.value, from: "" });
+      onChange();
+    }, TYPING_PAUSE_MS);
+  });
+  return control;
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ * @param {Record<string, string>} options The first is the default.
+ * @param {() => void} onChange
+ */
+export function rememberedSelect(page, name, options, onChange) {
+  const control = select(options, page.query[name]);
+  control.addEventListener("change", () => {
+    page.remember({ [name]: control.value, from: "" });
+    onChange();
+  });
+  return control;
+}
+
+/**
+ * @template Item
+ * @typedef {object} Listing
+ * @property {(search: string, from: number) => Promise<Slice<Item>>} slice
+ * @property {(items: Item[]) => Child[]} show
+ * @property {string} none What an empty list says.
+ */
+
+/**
+ * @template Item
+ * @typedef {{ items: Item[], hasMore: boolean, total?: number }} Slice
+ */
+
+/**
+ * @template Item
+ * @param {Page} page
+ * @param {Listing<Item>} listing
+ */
+function searchable(page, { slice, show, none }) {
+  /** @param {number} from */
+  const turnTo = (from) => page.remember({ from: from > 0 ? String(from) : "" });
+
+  /** @returns {Promise<Child[]>} */
+  async function content() {
+    const search = page.query.search ?? "";
+    const from = Math.max(0, Number.parseInt(page.query.from, 10) || 0);
+    const { items, hasMore, total } = await slice(search, from);
+    if (!items.length && from) {
+      // Its last row has gone, or the address is an old one.
+      turnTo((await slice(search, Math.max(0, from - PAGE_SIZE))).items.length && from - PAGE_SIZE);
+      return content();
+    }
+    if (!items.length) return [hint(search ? "Nothing here holds that text." : none)];
+    /** @type {(label: string, to: number, disabled: boolean) => HTMLElement} */
+    const turner = (label, to, disabled) => {
+      const turn = () => {
+        turnTo(to);
+        panel.load();
+      };
+      return Object.assign(button(label, turn), { disabled });
+    };
+    const of = total === undefined ? "" : ` of ${number(total)}`;
+    const range = hint(`${number(from + 1)} to ${number(from + items.length)}${of}`);
+    range.classList.add("grow");
+    const turners = [
+      turner("Previous", from - PAGE_SIZE, !from),
+      turner("Next", from + PAGE_SIZE, !hasMore),
+    ];
+    return [...show(items), row(range, ...(from || hasMore ? turners : []))];
+  }
+
+  const panel = page.panel(content);
+  const search = rememberedInput(page, "search", () => panel.load(), { type: "search" });
+  return { panel, filters: element("div", { class: "inline" }, field("Search", search)) };
+}
+
+/**
+ * A list that the service searches and pages.
+ * @param {Page} page
+ * @param {Query} query
+ * @param {Omit<Listing<Sentence>, "slice">} listing
+ * @returns {Child[]}
+ */
+export function sentenceList(page, query, listing) {
+  /** @type {Listing<Sentence>["slice"]} */
+  const slice = async (search, offset) => {
+    const asked = { ...query, search, offset, order: order.value, limit: PAGE_SIZE };
+    const { sentences, next_offset } = await page.read("sentences", asked);
+    return { items: sentences, hasMore: next_offset !== null };
+  };
+  const { panel, filters } = searchable(page, { ...listing, slice });
+  const orders = { count: "Most searched", newest: "Newest" };
+  const order = rememberedSelect(page, "order", orders, () => panel.load());
+  filters.append(field("Order", order));
+  return [filters, panel.node];
+}
+
+/**
+ * A list that the service gives whole.
+ * @template Item
+ * @param {Page} page
+ * @param {{ all: () => Promise<Item[]>, textOf: (item: Item) => string }} source
+ * @param {Omit<Listing<Item>, "slice">} listing
+ * @returns {Child[]}
+ */
+export function wholeList(page, { all, textOf }, listing) {
+  /** @type {Listing<Item>["slice"]} */
+  const slice = async (search, from) => {
+    const found = (await all()).filter((item) => fold(textOf(item)).includes(fold(search)));
+    const end = from + PAGE_SIZE;
+    return { items: found.slice(from, end), hasMore: end < found.length, total: found.length };
+  };
+  const { panel, filters } = searchable(page, { ...listing, slice });
+  return [filters, panel.node];
+}

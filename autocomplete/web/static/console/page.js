@@ -1,0 +1,175 @@
+/** One view of one collection. All that it reads and changes is of that collection. */
+
+/** @import { Address, Change, Child, Query, Reads, Settings, Written } from "./types" */
+
+import { element } from "../box/dom.js";
+import { hashOf, rewriteAddress } from "./address.js";
+import { dismiss, say } from "./notices.js";
+import { Panel } from "./panel.js";
+import { Problem, post, read, requireService } from "./service.js";
+import { plain } from "./words.js";
+
+const SLOW_MS = 3000;
+
+/** One thing at a time, so that each outcome is seen. */
+let isBusy = false;
+
+export class Page {
+  /** @type {Panel[]} */
+  #panels = [];
+
+  /**
+   * @param {Address} address
+   * @param {Settings} settings
+   * @param {AbortSignal} signal Tells that the view is gone.
+   */
+  constructor(address, settings, signal) {
+    this.address = address;
+    this.collection = address.collection;
+    this.query = address.query;
+    this.settings = settings;
+    this.signal = signal;
+  }
+
+  /** @param {Record<string, string>} values */
+  remember(values) {
+    Object.assign(this.query, values);
+    if (!this.signal.aborted) rewriteAddress(this.address);
+  }
+
+  /**
+   * @param {string} label
+   * @param {string} view
+   * @param {Record<string, string>} [query]
+   */
+  link(label, view, query = {}) {
+    return element("a", { href: hashOf({ collection: this.collection, view, query }) }, label);
+  }
+
+  /** @param {() => Promise<Child[]>} content */
+  panel(content) {
+    const panel = new Panel(content, this.signal);
+    this.#panels.push(panel);
+    return panel;
+  }
+
+  /**
+   * @template {keyof Reads} Path
+   * @param {Path} path
+   * @param {Query} [query]
+   */
+  read(path, query = {}) {
+    return read(path, { collection: this.collection, ...query }, this.signal);
+  }
+
+  /**
+   * What a change would do.
+   * @param {string} path
+   * @param {object} body
+   */
+  rehearse(path, body) {
+    return post(path, { collection: this.collection, ...body, dry_run: true }, true);
+  }
+
+  /**
+   * Work that changes nothing, with its progress.
+   * @template Result
+   * @param {string} doing
+   * @param {() => Promise<Result>} work
+   * @returns {Promise<Result | null>} Null after a failure, which it has reported.
+   */
+  async attempt(doing, work) {
+    try {
+      const result = await showing(doing, work);
+      if (result !== null) dismiss();
+      return this.signal.aborted ? null : result;
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      if (this.signal.aborted) dismiss();
+      else say(`${plain(error.message)} Nothing was changed.`, "failed");
+      return null;
+    }
+  }
+
+  /**
+   * Shows progress, and then one of: it landed, it did not, it may have.
+   * @param {Change} change
+   * @param {() => void} [onLanded] Runs before the view is read again.
+   * @returns {Promise<boolean>} Whether it landed.
+   */
+  async change({ doing, path, body, done, inSteps = false }, onLanded) {
+    let isSent = false;
+    const send = async () => {
+      await requireService();
+      const given = typeof body === "function" ? await body() : body;
+      isSent = true;
+      const answer = await post(path, { collection: this.collection, ...given }, inSteps);
+      return this.#landed(answer, done, onLanded);
+    };
+    try {
+      const message = await showing(doing, send);
+      if (message !== null) this.#report(message, "landed");
+      return message !== null;
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      const isUnsure = isSent && error.isOutage && (inSteps || error.code !== "unavailable");
+      const outcome = isUnsure
+        ? "may have been saved. Check before you repeat it."
+        : "was not saved.";
+      if (isUnsure) this.#refresh();
+      this.#report(`${doing} ${outcome} ${plain(error.message)}`, isUnsure ? "unsure" : "failed");
+      return false;
+    }
+  }
+
+  /**
+   * Nothing that fails from here on may cast doubt on the change.
+   * @param {Written} answer
+   * @param {Change["done"]} done
+   * @param {() => void} [onLanded]
+   */
+  async #landed(answer, done, onLanded) {
+    onLanded?.();
+    const described = (async () => done(answer))().catch(() => "Saved.");
+    await Promise.race([this.#refresh(), new Promise((end) => setTimeout(end, SLOW_MS))]);
+    return described;
+  }
+
+  #refresh() {
+    return Promise.all(this.#panels.map((panel) => panel.load()));
+  }
+
+  /**
+   * @param {string} message
+   * @param {"landed" | "failed" | "unsure"} state
+   */
+  #report(message, state) {
+    if (this.signal.reason === "signed out") return;
+    say(this.signal.aborted ? `In ${this.collection}: ${message}` : message, state);
+  }
+}
+
+/**
+ * @template Result
+ * @param {string} doing
+ * @param {() => Promise<Result>} work
+ * @returns {Promise<Result | null>} Null if it was not begun, as other work is under way.
+ */
+async function showing(doing, work) {
+  if (isBusy) return null;
+  isBusy = true;
+  document.body.setAttribute("data-busy", "");
+  say(`${doing}…`, "working");
+  const slow = setTimeout(() => {
+    if (document.querySelector(".notice[data-state=working]")) {
+      say(`${doing}… Still waiting for the service.`, "working");
+    }
+  }, SLOW_MS);
+  try {
+    return await work();
+  } finally {
+    clearTimeout(slow);
+    document.body.removeAttribute("data-busy");
+    isBusy = false;
+  }
+}

@@ -1,0 +1,77 @@
+/** A part of a view that is read from the service, and read again after each change. */
+
+/** @import { Child } from "./types" */
+
+import { element } from "../box/dom.js";
+import { button, hint, row } from "./controls.js";
+import { nameOf } from "./repeats.js";
+import { Problem } from "./service.js";
+import { plain } from "./words.js";
+
+const RETRY_MS = 3000;
+
+/**
+ * @param {Element} scope
+ * @returns {HTMLElement[]}
+ */
+const focusable = (scope) => [
+  .../** @type {NodeListOf<HTMLElement>} */ (scope.querySelectorAll("button:enabled, a, input")),
+];
+
+export class Panel {
+  node = element("div", { class: "panel stack", tabindex: "-1" }, hint("Loading…"));
+  #turn = 0;
+  #timer = 0;
+  #content;
+  #signal;
+
+  /**
+   * @param {() => Promise<Child[]>} content
+   * @param {AbortSignal} signal Tells that its view is gone.
+   */
+  constructor(content, signal) {
+    this.#content = content;
+    this.#signal = signal;
+    queueMicrotask(() => this.load());
+  }
+
+  async load() {
+    if (this.#signal.aborted) return;
+    const turn = ++this.#turn;
+    clearTimeout(this.#timer);
+    this.node.setAttribute("aria-busy", "true");
+    const children = await this.#content().catch((error) => this.#failure(error, turn));
+    if (turn !== this.#turn || this.#signal.aborted) return; // A late answer replaces nothing.
+    this.node.removeAttribute("aria-busy");
+    this.#show(children);
+  }
+
+  /**
+   * Old rows go, since they may no longer be true.
+   * @param {unknown} error
+   * @param {number} turn
+   */
+  #failure(error, turn) {
+    if (!(error instanceof Problem)) throw error;
+    if (error.isOutage && turn === this.#turn) {
+      this.#timer = setTimeout(() => this.load(), RETRY_MS);
+    }
+    const message = plain(error.message) + (error.isOutage ? " Trying again…" : "");
+    const retry = error.isOutage ? button("Try now", () => this.load()) : "";
+    return [row(element("p", { class: "error" }, message), retry)];
+  }
+
+  /**
+   * The focus stays on its control, or goes to the one that has taken that place.
+   * @param {Child[]} children
+   */
+  #show(children) {
+    const focused = /** @type {HTMLElement} */ (document.activeElement);
+    const place = focusable(this.node).indexOf(focused);
+    this.node.replaceChildren(...children);
+    if (place < 0) return;
+    const now = focusable(this.node);
+    const same = now.find((each) => nameOf(each) === nameOf(focused));
+    (same ?? now[place] ?? this.node).focus({ preventScroll: true });
+  }
+}

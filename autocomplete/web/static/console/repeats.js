@@ -1,0 +1,30 @@
+/** A double click or a held key acts once, though another row or a dialog comes under it. */
+
+import { isSecondClick } from "../box/forms.js";
+
+const TARGETS = "button, a, input[type=checkbox]";
+
+/** @param {Element} node */
+export const nameOf = (node) => node.getAttribute("aria-label") ?? node.textContent;
+
+export function ignoreRepeats() {
+  /** @type {{ event: MouseEvent, name: string | null } | undefined} */
+  let first;
+
+  /** @param {MouseEvent} event */
+  function onClick(event) {
+    const target = /** @type {Element} */ (event.target).closest(TARGETS);
+    if (!target) return;
+    if (first && first.name !== nameOf(target) && isSecondClick(event, first.event)) {
+      event.preventDefault();
+      event.stopPropagation();
+      return;
+    }
+    first = { event, name: nameOf(target) };
+  }
+
+  addEventListener("click", onClick, true);
+  addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter") event.preventDefault();
+  });
+}

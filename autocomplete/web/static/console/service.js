@@ -1,0 +1,135 @@
+/** Calls to the admin routes, and what their failures mean. */
+
+/** @import { Query, Reads, Written } from "./types" */
+
+const TOKEN = `autocomplete-admin:${location.pathname}`;
+const SENDABLE = /^[ -~]+$/; // A header can hold nothing else.
+const GATEWAY_ERRORS = [502, 503, 504];
+const PROBE_MS = 5000;
+const PATIENCE_MS = 60000;
+const LONG_PATIENCE_MS = 600000;
+
+export class Problem extends Error {
+  /**
+   * @param {string} message
+   * @param {string} code The service's own, or "unreachable" if it gave none.
+   */
+  constructor(message, code) {
+    super(message);
+    this.code = code;
+  }
+
+  get isOutage() {
+    return ["unreachable", "unavailable", "may_have_landed"].includes(this.code);
+  }
+}
+
+/** Fires "refused" when the service does not take the token. */
+export const session = Object.assign(new EventTarget(), {
+  isOpen: () => sessionStorage.getItem(TOKEN) !== null,
+  open: (/** @type {string} */ token) => sessionStorage.setItem(TOKEN, token),
+  close: () => sessionStorage.removeItem(TOKEN),
+});
+
+/** @param {string} why */
+const unreachable = (why) => new Problem(why, "unreachable");
+
+function refused() {
+  session.dispatchEvent(new Event("refused"));
+  return new Problem("That is not an admin token, or it has expired.", "unauthorized");
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ * @param {number} patience
+ * @returns {Promise<{ status: number, body: Blob }>}
+ */
+async function exchange(path, options, patience) {
+  const request = new AbortController();
+  const timer = setTimeout(() => request.abort(), patience);
+  const signal = AbortSignal.any([request.signal, options.signal ?? request.signal]);
+  try {
+    const answer = await fetch(path, { ...options, signal });
+    return { status: answer.status, body: await answer.blob() };
+  } catch {
+    const why = request.signal.aborted ? "did not answer in time" : "cannot be reached";
+    throw unreachable(`The service ${why}.`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** @param {Blob} body */
+async function parsed(body) {
+  try {
+    return JSON.parse(await body.text());
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ * @param {number} patience
+ */
+async function call(path, options, patience) {
+  const token = sessionStorage.getItem(TOKEN) ?? "";
+  if (!SENDABLE.test(token)) throw refused();
+  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+  const { status, body } = await exchange(path, { ...options, headers }, patience);
+  if (status === 200) return body;
+  if (status === 401) throw refused();
+  const error = (await parsed(body))?.error;
+  if (error?.code) throw new Problem(error.message, error.code);
+  if (status >= 500) throw unreachable(`The service gave no answer (error ${status}).`);
+  const why = status === 413 ? " as too large" : "";
+  throw new Problem(`A proxy refused the request${why} (error ${status}).`, "forbidden");
+}
+
+/** @param {Blob} body */
+async function json(body) {
+  const answer = await parsed(body);
+  if (answer === null) throw unreachable("Something other than the service answered.");
+  return answer;
+}
+
+/**
+ * @param {string} path
+ * @param {Query} query
+ * @param {AbortSignal} [signal]
+ */
+export function download(path, query, signal) {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return call(`${path}?${search}`, { signal }, PATIENCE_MS);
+}
+
+/**
+ * @template {keyof Reads} Path
+ * @param {Path} path
+ * @param {Query} query
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Reads[Path]>}
+ */
+export async function read(path, query, signal) {
+  return json(await download(path, query, signal));
+}
+
+/**
+ * @param {string} path
+ * @param {object} body
+ * @param {boolean} isLong
+ * @returns {Promise<Written>}
+ */
+export async function post(path, body, isLong) {
+  const options = { method: "POST", body: JSON.stringify(body) };
+  return json(await call(path, options, isLong ? LONG_PATIENCE_MS : PATIENCE_MS));
+}
+
+/** A failed write does not tell whether it arrived. One that was never sent surely did not. */
+export async function requireService() {
+  const { status } = await exchange("../healthz", {}, PROBE_MS);
+  if (GATEWAY_ERRORS.includes(status)) throw unreachable(`The service is down (error ${status}).`);
+}

@@ -1,0 +1,56 @@
+/** Whether a sentence is suggested, and why not. */
+
+/** @import { Child, Column, Sentence } from "./types" */
+/** @import { Page } from "./page.js" */
+
+import { element } from "../box/dom.js";
+import { pill, usersText } from "./controls.js";
+import { moment, number, quoted } from "./words.js";
+
+const HIDDEN = {
+  block: "Blocked",
+  no_results: "Finds nothing",
+  min_count: "Waits for more searches",
+  min_visitors: "Waits for more people",
+};
+
+/** @param {Sentence} sentence */
+export function pinLabel({ pin_start: start, pin_end: end }) {
+  if (end && new Date(end) <= new Date()) return `Pin ended ${moment(end)}`;
+  return `Pinned${start ? ` from ${moment(start)}` : ""}${end ? ` until ${moment(end)}` : ""}`;
+}
+
+/**
+ * @param {Sentence} sentence
+ * @returns {Child[]}
+ */
+function described(sentence) {
+  const { text, pinned, approved, hidden_by, tags } = sentence;
+  const pills = [
+    hidden_by ? pill(HIDDEN[hidden_by], "warning") : "",
+    pinned ? pill(pinLabel(sentence)) : "",
+    approved ? pill("Approved") : "",
+    ...Object.keys(tags).map((tag) => pill(tag, "plain")),
+  ];
+  return [usersText(text), element("span", { class: "pills" }, ...pills)];
+}
+
+/** @type {Column<Sentence>[]} */
+export const SENTENCE_COLUMNS = [
+  { title: "Sentence", cell: described },
+  { title: "Count", cell: ({ count }) => number(count), kind: "number" },
+  { title: "People", cell: ({ visitors }) => number(visitors), kind: "number" },
+];
+
+/**
+ * To follow the news of a change that should make a sentence show.
+ * @param {Page} page
+ * @param {string} text
+ */
+export async function caveat(page, text) {
+  const { sentence, block } = await page.read("explain", { text });
+  if (block) return ` But the block ${quoted(block.text)} hides it.`;
+  if (sentence?.hidden_by === "no_results") return " But it finds nothing, so it stays hidden.";
+  if (sentence?.hidden_by) return " It still waits in Review.";
+  return page.settings.enabled ? "" : " But suggestions are turned off in Settings.";
+}

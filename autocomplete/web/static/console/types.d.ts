@@ -1,0 +1,141 @@
+export type Child = Node | string;
+export type Query = Record<string, string | number | undefined>;
+export type Settings = Record<string, boolean | number | string | string[] | null>;
+
+export interface Address {
+  collection: string;
+  view: string;
+  query: Record<string, string>;
+}
+
+export interface Collection {
+  name: string;
+  settings: Settings;
+}
+
+export interface Sentence {
+  text: string;
+  count: number;
+  seeded: number;
+  learned: number;
+  visitors: number;
+  pinned: boolean;
+  hidden_by: "block" | "no_results" | "min_count" | "min_visitors" | null;
+  tags: Record<string, number>;
+  data: Record<string, unknown> | null;
+  approved: boolean;
+  pin_start: string | null;
+  pin_end: string | null;
+}
+
+export interface Block {
+  text: string;
+  exact: boolean;
+}
+
+export interface Explanation {
+  text: string;
+  prefix: string;
+  sentence: Sentence | null;
+  rank: number | null;
+  place: number | null;
+  match: string | null;
+  reason: string;
+  block: Block | null;
+  score: { count: number; weights: Record<string, number>; total: number } | null;
+}
+
+export interface Stats {
+  sentences: number;
+  below_threshold: number;
+  pinned: number;
+  blocks: number;
+  seeded: number;
+  learned: number;
+  no_results: number;
+  commits_per_day: Record<string, number>;
+}
+
+export interface Searched {
+  text: string;
+  count: number;
+  before: number;
+}
+
+export interface Insight {
+  first_day: string;
+  last_day: string;
+  searches: number;
+  picked_share: number | null;
+  keystrokes_saved: number;
+  days: { day: string; searches: number; picked: number }[];
+  top: Searched[];
+  rising: Searched[];
+  without_results: Searched[];
+  unanswered: Searched[];
+}
+
+export interface ImportReport {
+  notes: string[];
+  added: number;
+  merged: number;
+  skipped: Record<string, number>;
+  already_imported: boolean;
+  replaced: { added: number; changed: number; removed: number; unchanged: number } | null;
+  sample: { text: string; count: number }[];
+}
+
+export interface PersonsData {
+  collection: string;
+  recent: { text: string; searched_at: string }[];
+  sentences: { text: string; count: number; used_at: string }[];
+}
+
+/** What each GET under /admin/ answers. */
+export interface Reads {
+  collections: { collections: Collection[] };
+  stats: Stats;
+  insight: Insight;
+  sentences: { sentences: Sentence[]; next_offset: number | null };
+  explain: Explanation;
+  blocks: { blocks: Block[] };
+  allowed: { allowed: string[] };
+  synonyms: { groups: string[][] };
+  sources: { sources: { name: string; sentences: number; replaced_at: string }[] };
+  "visitor-data": { collections: PersonsData[] };
+  "../suggest": { suggestions: { text: string; match: string; count?: number }[] };
+}
+
+/** What a POST answers. Each route gives some of it. */
+export interface Written extends ImportReport {
+  changed: number;
+  hides: number;
+  examples: string[];
+}
+
+export interface Change {
+  /** What it says meanwhile, such as "Deleting “oak”". */
+  doing: string;
+  path: string;
+  /** A function may read first what the body depends on. */
+  body: object | (() => Promise<object>);
+  /** Says what has happened. */
+  done: (answer: Written) => string | Promise<string>;
+  /** The service makes it in several steps, so a failure may leave some of it done. */
+  inSteps?: boolean;
+}
+
+export interface Column<Item> {
+  title: string;
+  cell: (item: Item) => Child | Child[];
+  kind?: "number" | "actions" | "choice";
+}
+
+export interface Setting {
+  name: string;
+  label: string;
+  hint: string;
+  control: "switch" | "number" | "optional number" | "choice" | "choices" | "list";
+  options?: Record<string, string>;
+  limits?: Record<string, string>;
+}

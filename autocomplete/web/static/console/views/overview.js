@@ -1,0 +1,116 @@
+/** Totals, and the reports on what people search for. */
+
+/** @import { Child, Column, Insight, Searched } from "../types" */
+/** @import { Page } from "../page.js" */
+
+import { element } from "../../box/dom.js";
+import { card, field, hint, table, usersText } from "../controls.js";
+import { rememberedSelect } from "../lists.js";
+import { daysFrom, plot } from "../plots.js";
+import { number } from "../words.js";
+
+const PERIODS = { 7: "The last 7 days", 30: "The last 30 days", 90: "The last 90 days" };
+const TOTALS_EVERY_MS = 30000;
+const REPORT_ROWS = 10;
+
+/** @param {[Child, string][]} all Each with its label and its value. */
+function figures(all) {
+  const pairs = all.map(([label, value]) =>
+    element("div", {}, element("dt", {}, label), element("dd", {}, value)),
+  );
+  return element("dl", { class: "figures" }, ...pairs);
+}
+
+/** @param {Page} page */
+async function totals(page) {
+  const stats = await page.read("stats");
+  return [
+    figures([
+      [page.link("Sentences", "sentences"), number(stats.sentences)],
+      [page.link("Waiting", "review"), number(stats.below_threshold)],
+      [page.link("Pins", "rules", { tab: "pins" }), number(stats.pinned)],
+      [page.link("Blocks", "rules"), number(stats.blocks)],
+      ["Searches learned", number(stats.learned)],
+      ["Counts imported", number(stats.seeded)],
+    ]),
+  ];
+}
+
+/**
+ * @param {Page} page
+ * @param {Insight} insight
+ */
+function lists(page, insight) {
+  /** @type {Column<Searched>} */
+  const search = { title: "Search", cell: ({ text }) => usersText(text) };
+  /** @type {Column<Searched>} */
+  const times = { title: "Times", cell: ({ count }) => number(count), kind: "number" };
+  /** @type {Column<Searched>} */
+  const before = { title: "Before", cell: (each) => number(each.before), kind: "number" };
+  /** @type {Column<Searched>} */
+  const typed = { title: "Typed", cell: ({ text }) => page.link(text, "try", { q: text }) };
+  /** @type {[string, string, Searched[], Column<Searched>[]][]} */
+  const reports = [
+    ["Most searched", "In this period.", insight.top, [search, times]],
+    ["Rising", "Against as many days before it.", insight.rising, [search, before, times]],
+    [
+      "Finds nothing",
+      "Your site has no results for these.",
+      insight.without_results,
+      [search, times],
+    ],
+    ["No suggestion", "People typed this, and got no help.", insight.unanswered, [typed, times]],
+  ];
+  return reports.map(([title, about, rows, columns]) =>
+    card(title, hint(about), rows.length ? table(columns, rows) : hint("None.")),
+  );
+}
+
+/**
+ * @param {Page} page
+ * @param {string} days
+ */
+async function reports(page, days) {
+  const [insight, stats] = await Promise.all([
+    page.read("insight", { days, limit: REPORT_ROWS }),
+    page.read("stats"),
+  ]);
+  const period = daysFrom(insight.first_day, insight.last_day);
+  const searches = period.map((day) => {
+    const found = insight.days.find((each) => each.day === day);
+    return { day, whole: found?.searches ?? 0, part: found?.picked ?? 0 };
+  });
+  const commits = period.map((day) => ({ day, whole: stats.commits_per_day[day] ?? 0 }));
+  const share = insight.picked_share;
+  const help = figures([
+    ["Searches", number(insight.searches)],
+    ["From a suggestion", share === null ? "–" : `${Math.round(100 * share)}%`],
+    ["Keys saved", number(insight.keystrokes_saved)],
+  ]);
+  const scope = page.settings.insight
+    ? "Of all searches."
+    : "Of searches from a search box; see Settings.";
+  const learned = figures([
+    ["Searches", number(commits.reduce((sum, { whole }) => sum + whole, 0))],
+  ]);
+  const cards = [
+    card("How much suggestions help", hint(scope), help, plot(searches, "Searches", "Suggested")),
+    card("Learning", hint("From search boxes and back ends."), learned, plot(commits, "Learned")),
+    ...lists(page, insight),
+  ];
+  return [element("div", { class: "columns" }, ...cards)];
+}
+
+/** @param {Page} page */
+export function overview(page) {
+  const sums = page.panel(() => totals(page));
+  const timer = setInterval(() => document.hidden || sums.load(), TOTALS_EVERY_MS);
+  page.signal.addEventListener("abort", () => clearInterval(timer));
+  const period = rememberedSelect(page, "days", PERIODS, () => panel.load());
+  const panel = page.panel(() => reports(page, period.value));
+  return [
+    card("Now", sums.node),
+    element("div", { class: "row" }, field("Period", period)),
+    panel.node,
+  ];
+}

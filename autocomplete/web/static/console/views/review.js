@@ -1,0 +1,141 @@
+/** What is hidden: that which waits for a decision, apart from that which is blocked. */
+
+/** @import { Child, Column, Sentence } from "../types" */
+/** @import { Page } from "../page.js" */
+
+import { element } from "../../box/dom.js";
+import { approve, block, remove, unblockSentence } from "../actions.js";
+import { button, card, checkbox, hint, row, table } from "../controls.js";
+import { sentenceList, tabs } from "../lists.js";
+import { say } from "../notices.js";
+import { SENTENCE_COLUMNS } from "../standing.js";
+import { counted, number } from "../words.js";
+
+/**
+ * Only rows that are in sight can be selected.
+ * @param {Page} page
+ * @param {Sentence[]} sentences
+ * @param {Set<string>} selected It outlasts the table, which is drawn again after each change.
+ * @returns {Child[]}
+ */
+function waitingTable(page, sentences, selected) {
+  const boxes = new Map(
+    sentences.map(({ text }) => [
+      text,
+      checkbox(selected.has(text), { "aria-label": `Select ${text}` }),
+    ]),
+  );
+  const all = checkbox(false, { "aria-label": "Select all on this page" });
+  const tally = element("span");
+  const update = () => {
+    selected.clear();
+    for (const [text, box] of boxes) if (box.checked) selected.add(text);
+    all.checked = selected.size === boxes.size;
+    all.indeterminate = selected.size > 0 && !all.checked;
+    tally.textContent = selected.size ? `${number(selected.size)} selected` : "Select all";
+  };
+  all.addEventListener("change", () => {
+    for (const box of boxes.values()) box.checked = all.checked;
+    update();
+  });
+  for (const box of boxes.values()) box.addEventListener("change", update);
+  update();
+
+  /** @type {(label: string, action: (texts: string[]) => unknown) => HTMLElement} */
+  const bulk = (label, action) =>
+    button(label, () =>
+      selected.size ? action([...selected]) : say("Select rows first.", "failed"),
+    );
+  /** @type {Column<Sentence>[]} */
+  const columns = [
+    {
+      title: "Select",
+      kind: "choice",
+      cell: ({ text }) => element("label", {}, boxes.get(text) ?? ""),
+    },
+    ...SENTENCE_COLUMNS,
+    {
+      title: "Actions",
+      kind: "actions",
+      cell: ({ text }) => [
+        button("Approve", () => approve(page, [text]), { about: text }),
+        button("Block", () => block(page, [text], true), { about: text }),
+      ],
+    },
+  ];
+  const bar = row(
+    element("label", { class: "grow check" }, all, tally),
+    row(
+      bulk("Approve selected", (texts) => approve(page, texts)),
+      bulk("Block selected", (texts) => block(page, texts, true)),
+    ),
+  );
+  bar.classList.add("bulk");
+  return [bar, table(columns, sentences)];
+}
+
+/** @param {Page} page */
+function thresholds({ settings }) {
+  const people = Number(settings.min_visitors);
+  const searches = Number(settings.min_count);
+  const needs = [
+    people > 1 ? `by ${counted(people, "person", "people")}` : "",
+    searches > 1 ? counted(searches, "time") : "",
+  ].filter(Boolean);
+  return needs.length
+    ? `A new sentence shows once it has been searched for ${needs.join(" and ")}, or you approve it.`
+    : "Nothing has to wait: each new sentence shows at once. Settings can change that.";
+}
+
+/** @param {Page} page */
+function waiting(page) {
+  /** @type {Set<string>} */
+  const selected = new Set();
+  const about = page.panel(async () => {
+    const { below_threshold } = await page.read("stats");
+    return [hint(`${number(below_threshold)} waiting. ${thresholds(page)}`)];
+  });
+  const list = sentenceList(
+    page,
+    { only: "waiting" },
+    { show: (sentences) => waitingTable(page, sentences, selected), none: "Nothing waits." },
+  );
+  return [card("Waiting", about.node, ...list)];
+}
+
+/**
+ * @param {Page} page
+ * @param {string} only
+ * @param {(sentence: Sentence) => Child} action
+ */
+function hidden(page, only, action) {
+  /** @type {Column<Sentence>[]} */
+  const columns = [...SENTENCE_COLUMNS, { title: "Actions", kind: "actions", cell: action }];
+  return sentenceList(page, { only }, { show: (all) => [table(columns, all)], none: "None." });
+}
+
+/** @param {Page} page */
+function blocked(page) {
+  const list = hidden(page, "blocked", ({ text }) =>
+    button("Unblock", () => unblockSentence(page, text), { about: text }),
+  );
+  return [card("Blocked", hint("These would be suggested, but for a block."), ...list)];
+}
+
+/** @param {Page} page */
+function fruitless(page) {
+  const list = hidden(page, "no_results", (sentence) =>
+    button("Delete", () => remove(page, sentence), { about: sentence.text }),
+  );
+  const about = "Your site reports no results for these. Each shows again when it finds some.";
+  return [card("Finds nothing", hint(about), ...list)];
+}
+
+/** @param {Page} page */
+export function review(page) {
+  return tabs(page, {
+    waiting: { title: "Waiting", content: waiting },
+    blocked: { title: "Blocked", content: blocked },
+    "no-results": { title: "Finds nothing", content: fruitless },
+  });
+}

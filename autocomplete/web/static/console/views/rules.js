@@ -1,0 +1,180 @@
+/** Blocks, allowed words, synonyms and pins. */
+
+/** @import { Block, Change, Child, Column, Sentence } from "../types" */
+/** @import { Page } from "../page.js" */
+
+import { block, unblock, unpinning } from "../actions.js";
+import {
+  button,
+  card,
+  field,
+  form,
+  hint,
+  input,
+  pill,
+  row,
+  select,
+  table,
+  usersText,
+} from "../controls.js";
+import { edit, pinPhrase } from "../editor.js";
+import { sentenceList, tabs, wholeList } from "../lists.js";
+import { say } from "../notices.js";
+import { SENTENCE_COLUMNS } from "../standing.js";
+import { items, quoted } from "../words.js";
+
+/**
+ * @template Item
+ * @param {Page} page
+ * @param {object} rules
+ * @param {string} rules.title
+ * @param {() => Promise<Item[]>} rules.all
+ * @param {(item: Item) => string} rules.textOf
+ * @param {(item: Item) => Child} [rules.note]
+ * @param {string} rules.removal
+ * @param {(item: Item) => unknown} rules.remove
+ */
+function ruleList(page, { title, all, textOf, note = () => "", removal, remove }) {
+  /** @type {Column<Item>[]} */
+  const columns = [
+    { title, cell: (item) => [usersText(textOf(item)), note(item)] },
+    {
+      title: "Actions",
+      kind: "actions",
+      cell: (item) => button(removal, () => remove(item), { about: textOf(item) }),
+    },
+  ];
+  const listing = { show: (/** @type {Item[]} */ shown) => [table(columns, shown)], none: "None." };
+  return wholeList(page, { all, textOf }, listing);
+}
+
+/** @param {Page} page */
+function blocks(page) {
+  const writer = input({ required: "" });
+  const reach = select({ holds: "Any sentence that holds it", exact: "Only exactly this" });
+  const save = async () => {
+    if (await block(page, [writer.value], reach.value === "exact")) writer.value = "";
+  };
+  const list = ruleList(page, {
+    title: "Block",
+    all: async () => (await page.read("blocks")).blocks,
+    textOf: (/** @type {Block} */ { text }) => text,
+    note: ({ exact }) => (exact ? pill("Only exactly this", "plain") : ""),
+    removal: "Unblock",
+    remove: (rule) => unblock(page, rule),
+  });
+  const fields = [field("Word or phrase", writer), field("Hide", reach)];
+  const about = hint("You see what it hides before it applies. A block beats a pin.");
+  return [
+    card("Add a block", about, form("Block…", save, fields, "inline")),
+    card("Blocks", ...list),
+  ];
+}
+
+/** @param {Page} page */
+function allowed(page) {
+  const writer = input({ required: "" });
+  const save = () => {
+    const text = writer.value;
+    /** @type {Change["done"]} */
+    const done = ({ changed }) =>
+      changed ? `Allowed ${quoted(text)}.` : "It was allowed already.";
+    const change = { doing: `Allowing ${quoted(text)}`, path: "allow", body: { text }, done };
+    page.change(change, () => adder.reset());
+  };
+  const list = ruleList(page, {
+    title: "Word or phrase",
+    all: async () => (await page.read("allowed")).allowed,
+    textOf: (/** @type {string} */ text) => text,
+    removal: "Remove",
+    remove: (text) =>
+      page.change({
+        doing: `Removing ${quoted(text)}`,
+        path: "disallow",
+        body: { text },
+        done: ({ changed }) =>
+          changed ? `Blocks apply to ${quoted(text)} again.` : "It was gone.",
+      }),
+  });
+  const adder = form("Allow", save, [field("Word or phrase", writer)], "inline");
+  const about = hint("Blocks do not apply within it: block “gun”, but allow “glue gun”.");
+  return [card("Allow a phrase", about, adder), card("Allowed words", ...list)];
+}
+
+/** @param {Page} page */
+function synonyms(page) {
+  const all = async () => (await page.read("synonyms")).groups;
+  const textOf = (/** @type {string[]} */ group) => group.join(", ");
+  /**
+   * The service replaces them all, so they are read just before.
+   * @param {string} doing
+   * @param {(groups: string[][]) => string[][]} edited
+   * @param {string} done
+   * @returns {Change}
+   */
+  const replacing = (doing, edited, done) => {
+    let before = 0;
+    const body = async () => {
+      const groups = await all();
+      before = groups.length;
+      return { groups: edited(groups) };
+    };
+    const outcome = async () => ((await all()).length === before ? "It was so already." : done);
+    return { doing, path: "set-synonyms", body, done: outcome };
+  };
+  const writer = input({ required: "" });
+  const save = () => {
+    const group = items(writer.value);
+    if (group.length < 2) return say("Give two or more, with commas between them.", "failed");
+    const change = replacing(
+      "Adding synonyms",
+      (groups) => [...groups, group],
+      "Added the synonyms.",
+    );
+    page.change(change, () => adder.reset());
+  };
+  /** @param {string[]} group */
+  const remove = (group) => {
+    const without = (/** @type {string[][]} */ groups) =>
+      groups.filter((each) => textOf(each) !== textOf(group));
+    page.change(replacing("Removing synonyms", without, `Removed ${quoted(textOf(group))}.`));
+  };
+  const list = ruleList(page, { title: "Words", all, textOf, removal: "Remove", remove });
+  const adder = form("Add", save, [field("Words that mean the same", writer)], "inline");
+  const isOn = String(page.settings.matches).includes("word");
+  const about = hint(
+    "With “sofa, couch”, typing “couch b” suggests “sofa bed”.",
+    isOn ? "" : " They have no effect until Settings finds a sentence by any of its words.",
+  );
+  return [card("Add synonyms", about, adder), card("Synonyms", ...list)];
+}
+
+/** @param {Page} page */
+function pins(page) {
+  /** @param {Sentence} sentence */
+  const cell = ({ text }) => [
+    button("Edit", () => edit(page, text), { about: text }),
+    button("Unpin", () => page.change(unpinning(text)), { about: text }),
+  ];
+  /** @type {Column<Sentence>[]} */
+  const columns = [...SENTENCE_COLUMNS, { title: "Actions", kind: "actions", cell }];
+  const list = sentenceList(
+    page,
+    { only: "pinned" },
+    { show: (all) => [table(columns, all)], none: "None." },
+  );
+  const about = hint("A pinned sentence comes first wherever it matches what is typed.");
+  about.classList.add("grow");
+  const adder = button("Pin a phrase", () => pinPhrase(page), { look: "primary" });
+  return [card("Pins", row(about, adder), ...list)];
+}
+
+/** @param {Page} page */
+export function rules(page) {
+  return tabs(page, {
+    blocks: { title: "Blocks", content: blocks },
+    allowed: { title: "Allowed", content: allowed },
+    synonyms: { title: "Synonyms", content: synonyms },
+    pins: { title: "Pins", content: pins },
+  });
+}

@@ -1,0 +1,48 @@
+/** Every stored sentence. */
+
+/** @import { Column, Sentence } from "../types" */
+/** @import { Page } from "../page.js" */
+
+import { block, pinning, remove, unblockSentence, unpinning } from "../actions.js";
+import { button, card, hint, row, table } from "../controls.js";
+import { add, edit } from "../editor.js";
+import { sentenceList } from "../lists.js";
+import { SENTENCE_COLUMNS } from "../standing.js";
+import { counted } from "../words.js";
+
+/**
+ * @param {Page} page
+ * @param {Sentence} sentence
+ */
+function actions(page, sentence) {
+  const { text, pinned, hidden_by } = sentence;
+  const about = { about: text };
+  return [
+    button("Edit", () => edit(page, text), about),
+    pinned
+      ? button("Unpin", () => page.change(unpinning(text)), about)
+      : button("Pin", () => page.change(pinning(page, text)), about),
+    hidden_by === "block"
+      ? button("Unblock", () => unblockSentence(page, text), about)
+      : button("Block", () => block(page, [text], true), about),
+    button("Delete", () => remove(page, sentence), about),
+  ];
+}
+
+/** @param {Page} page */
+export function sentences(page) {
+  /** @type {Column<Sentence>[]} */
+  const columns = [
+    ...SENTENCE_COLUMNS,
+    { title: "Actions", kind: "actions", cell: (sentence) => actions(page, sentence) },
+  ];
+  const total = page.panel(async () => {
+    const stats = await page.read("stats");
+    return [hint(`${counted(stats.sentences, "sentence")}, hidden ones too.`)];
+  });
+  total.node.classList.add("grow");
+  const none = "There are none yet. Add one, or import a file under Settings.";
+  const list = sentenceList(page, {}, { show: (all) => [table(columns, all)], none });
+  const adder = button("Add a sentence", () => add(page), { look: "primary" });
+  return [card("All sentences", row(total.node, adder), ...list)];
+}

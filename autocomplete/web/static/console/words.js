@@ -1,0 +1,70 @@
+/** Numbers, times and the service's messages, as a moderator reads them. */
+
+import { IMPORT_LABELS, SETTINGS } from "./vocabulary.js";
+
+const LONGEST_QUOTE = 60;
+
+/** @param {number} value */
+export const number = (value) => value.toLocaleString("en");
+
+/**
+ * @param {number} count
+ * @param {string} one
+ */
+export function counted(count, one, many = `${one}s`) {
+  return `${number(count)} ${count === 1 ? one : many}`;
+}
+
+/**
+ * Shortened, and isolated so that a right-to-left text does not reorder the message.
+ * @param {string} text
+ */
+export function quoted(text) {
+  const characters = Array.from(text);
+  const end = characters.length > LONGEST_QUOTE ? "…" : "";
+  const shown = characters.slice(0, LONGEST_QUOTE).join("") + end;
+  return /[\p{sc=Arab}\p{sc=Hebr}]/u.test(shown) ? `“\u2068${shown}\u2069”` : `“${shown}”`;
+}
+
+/** @param {string} time */
+export function moment(time) {
+  return new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** @param {string} day */
+export function date(day) {
+  const style = /** @type {const} */ ({ day: "numeric", month: "short", timeZone: "UTC" });
+  return new Date(day).toLocaleDateString("en-GB", style);
+}
+
+/** @param {string} text With commas between its items. */
+export function items(text) {
+  return text
+    .split(/[,،、]/)
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+/** @param {string} flag Such as "tag-column". */
+function importLabel(flag) {
+  const name = flag.replaceAll("-", "_");
+  return IMPORT_LABELS[name] ?? IMPORT_LABELS[`${name}s`];
+}
+
+/**
+ * The service names settings and flags, for which the console has controls.
+ * @param {string} message
+ */
+export function plain(message) {
+  /** @type {(name: string) => string | undefined} */
+  const settingLabel = (name) => SETTINGS.find((each) => each.name === name)?.label;
+  // Users' own words are in quotes, and stay as they are.
+  const terms = /"settings\.(\w+)"|"[^"]*"|enabled=false|([Pp]ass )?--([a-z-]+)|\b[a-z]+_\w+/g;
+  return message
+    .replace(/^The parameter /, "The field ")
+    .replace(terms, (term, setting, verb, flag) => {
+      if (term === "enabled=false") return `“${settingLabel("enabled")}” off`;
+      const label = flag ? importLabel(flag) : settingLabel(setting ?? term);
+      return label ? `${{ "Pass ": "Use ", "pass ": "use " }[String(verb)] ?? ""}“${label}”` : term;
+    });
+}

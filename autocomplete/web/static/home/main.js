@@ -1,0 +1,76 @@
+/** The page at /: a search box, the ranking that it changes, and lines to copy. */
+
+/** @import { Outcome } from "../box/types" */
+
+import { element } from "../box/dom.js";
+import { byId, showRanking, suggest } from "./ranking.js";
+
+const LONGEST_PREFIX = 12;
+/** Each is offered only where this history finds it, as that of `serve --demo` does. */
+const EXAMPLES = [
+  { label: "Any order", typed: "lamp desk", meant: "desk lamp" },
+  { label: "Typo", typed: "vaccum", meant: "vacuum cleaner" },
+  { label: "Joined", typed: "lunchbox", meant: "lunch box" },
+  { label: "Synonym", typed: "couch b", meant: "sofa bed" },
+];
+
+const input = /** @type {HTMLInputElement} */ (document.querySelector("input"));
+let submitted = "";
+
+/** @param {Outcome} outcome */
+async function showOutcome({ text = "", count, error }) {
+  const total = count === undefined ? "" : ` Its count is now ${count.toLocaleString()}.`;
+  byId("outcome").classList.toggle("error", Boolean(error));
+  byId("outcome").textContent = error ? error.message : `Recorded “${text}”.${total}`;
+  if (error && !input.value) input.value = submitted;
+  if (input.value) return;
+  // Lengthen the prefix until the search is among the rows, or something else is shown.
+  let prefix = "";
+  for (const character of Array.from(text).slice(0, LONGEST_PREFIX)) {
+    prefix += character;
+    if (!(await showRanking(prefix, text))) return;
+  }
+}
+
+/** @param {(typeof EXAMPLES)[number]} example */
+async function exampleButtons({ label, typed, meant }) {
+  const { suggestions = [] } = await suggest({ q: typed });
+  if (!suggestions.some(({ text }) => text === meant)) return [];
+  const button = element("button", { class: "small", type: "button" }, `${label}: ${typed}`);
+  button.addEventListener("click", () => {
+    input.value = typed;
+    input.focus();
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+  return [button];
+}
+
+/** @param {Element} snippet */
+function makeCopyable(snippet) {
+  const code = /** @type {HTMLElement} */ (snippet.querySelector("pre"));
+  const button = /** @type {HTMLElement} */ (snippet.querySelector("button"));
+  const text = String(code.textContent).replaceAll("BASE/", () => new URL(".", location.href).href);
+  code.textContent = text;
+  button.addEventListener("click", async () => {
+    getSelection()?.selectAllChildren(code); // Without HTTPS there is no clipboard, only this.
+    await navigator.clipboard?.writeText(text);
+    button.textContent = navigator.clipboard ? "Copied" : "Selected";
+    setTimeout(() => button.replaceChildren("Copy"), 1500);
+  });
+}
+
+input.addEventListener("input", () => showRanking(input.value));
+input.form?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  submitted = input.value;
+  input.value = "";
+});
+input.addEventListener("autocomplete:commit", (event) => {
+  showOutcome(/** @type {CustomEvent<Outcome>} */ (event).detail);
+});
+Promise.all(EXAMPLES.map(exampleButtons)).then((buttons) => {
+  byId("examples").replaceChildren(...buttons.flat());
+  byId("examples").hidden = !buttons.flat().length;
+});
+for (const snippet of document.querySelectorAll(".snippet")) makeCopyable(snippet);
+showRanking("");
