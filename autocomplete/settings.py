@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.log import log
 from autocomplete.model.settings import NAME_PATTERN, CollectionSettings
 from autocomplete.model.validation import describe, describe_unknown, split_list
 
@@ -25,6 +26,14 @@ DEFAULT_URL = "sqlite:///autocomplete.db"
 
 _LEAST_SECRET = 32
 _PREFIX = "AUTOCOMPLETE_"
+_SECRETS = (
+    "database_url",
+    "admin_token",
+    "commit_token",
+    "token_secret",
+    "previous_token_secret",
+    "visitor_secret",
+)
 # What Kubernetes sets for a service called "autocomplete" or "autocomplete-...".
 _SERVICE_LINK = re.compile(
     r"(\w+_)?(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)=.*"
@@ -69,6 +78,7 @@ class WebSettings(_Model):
     cors_origins: Annotated[list[str], BeforeValidator(split_list)] = []
     home_page: bool = True
     search_url: _Optional = None
+    suggest_max_age: int = Field(0, ge=0, le=86_400)
 
     @field_validator("admin_token", "commit_token")
     @classmethod
@@ -130,6 +140,7 @@ class Settings(HistorySettings, WebSettings):
     port: int = Field(8000, ge=1, le=65_535)
     workers: int = Field(1, ge=1, le=256)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] = "text"
 
     def part(self, model: type[BaseModel]) -> dict[str, Any]:
         return {name: getattr(self, name) for name in model.model_fields}
@@ -154,13 +165,45 @@ def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
     }
     config = config or variables.get("config")
     variables.pop("config", None)
+    for name in _SECRETS:
+        if path := variables.pop(f"{name}_file", None):
+            variables[name] = _read_secret(name, Path(path), variables.get(name))
     for name in variables.keys() - Settings.model_fields.keys():
         known = [_PREFIX + each.upper() for each in Settings.model_fields]
+        known += [f"{_PREFIX}{each.upper()}_FILE" for each in _SECRETS]
         raise InvalidInputError(
             _misplaced(name) or describe_unknown(_PREFIX + name.upper(), known, "variable")
         )
     given = {name: value for name, value in flags.items() if value is not None}
     return validate(Settings, (_read_file(Path(config)) if config else {}) | variables | given)
+
+
+def _read_secret(name: str, path: Path, also_given: str | None) -> str:
+    variable = _PREFIX + name.upper()
+    if also_given:
+        raise InvalidInputError(f"Both {variable} and {variable}_FILE are set. Unset one.")
+    try:
+        secret = path.read_text(encoding="utf-8-sig").rstrip("\r\n")
+    except (OSError, UnicodeError) as error:
+        # Without the path: it may be the secret itself, put there by mistake.
+        cause = getattr(error, "strerror", "It is not UTF-8")
+        raise InvalidInputError(
+            f"Cannot read the file that {variable}_FILE names: {cause}. Check its path and mode."
+        ) from None
+    if not secret:
+        raise InvalidInputError(f"The file that {variable}_FILE names is empty. Fill it in.")
+    return secret
+
+
+def warn_if_meant_for_another(database: object) -> None:
+    """Hosting platforms set DATABASE_URL, and often wipe local files at each start."""
+    path = Path(DEFAULT_URL.removeprefix("sqlite:///"))
+    if database == DEFAULT_URL and os.environ.get("DATABASE_URL") and not path.exists():
+        log.warning(
+            "DATABASE_URL is set, but is not read: the history goes to the new SQLite file %s. "
+            "To use that database instead, give it as database_url or AUTOCOMPLETE_DATABASE_URL.",
+            path.absolute(),
+        )
 
 
 def _misplaced(name: str) -> str | None:

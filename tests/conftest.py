@@ -13,7 +13,7 @@ from autocomplete import Autocomplete
 from autocomplete.cli import main
 from autocomplete.live import runtime
 from autocomplete.live.limits import Limits
-from tests.support import postgres
+from tests.support import citus, postgres
 from tests.support.processes import Server
 
 ROOT = Path(__file__).parent.parent
@@ -98,7 +98,10 @@ def new_url(request, tmp_path):
     """A context manager that gives the URL of an empty database."""
     if request.param == "postgres":
         server = request.getfixturevalue("postgres_server")
-        return lambda: postgres.new_database(server)
+        if not citus.is_coordinator(server):
+            return lambda: postgres.new_database(server)
+        is_empty = request.node.get_closest_marker("empty_database") is not None
+        return lambda: citus.new_schema(server, distributed=not is_empty)
     return contextmanager(lambda: (yield f"sqlite:///{tmp_path}/{uuid4().hex}.db"))
 
 

@@ -27,10 +27,11 @@ _seeds_option = click.option("--seeds-dir", metavar="FOLDER", help="[default: se
 
 
 def _open(url: str | None = None) -> "Database":
+    from autocomplete.settings import warn_if_meant_for_another
     from autocomplete.store.database import Database
 
-    database = Database(url or current_database())
-    return click.get_current_context().with_resource(database)
+    warn_if_meant_for_another(source := url or current_database())
+    return click.get_current_context().with_resource(Database(source))
 
 
 def _folder(seeds_dir: str | None) -> Path:
@@ -45,7 +46,8 @@ def upgrade(seeds_dir: str | None) -> None:
     from autocomplete.store import migrate
 
     migrate.ensure_current(database := _open(), auto_migrate=True)
-    click.echo(f"The schema is at revision {migrate.revisions()[-1]}.")
+    with database.read(patience=10) as tx:
+        click.echo(f"The schema is at revision {migrate.current(tx)}.")
     for revision in revisions.upgrade(database, _folder(seeds_dir)):
         click.echo(f"Applied {revision}.")
 
@@ -59,6 +61,8 @@ def current(seeds_dir: str | None) -> None:
 
     with _open().read(patience=10) as tx:
         state = "head" if migrate.is_current(tx) else 'run "autocomplete db upgrade"'
+        if migrate.is_newer(tx):
+            state = "newer than this code, and compatible"
         click.echo(f"{migrate.current(tx) or 'base'} ({state})")
         applied = migrate.applied_seeds(tx)
     for revision in applied:
@@ -155,7 +159,22 @@ def copy(url: str) -> None:
     click.echo(f"Copied everything, with {plural(copying.copy(database, _open(url)), 'sentence')}.")
 
 
-@click.group(commands=[upgrade, current, downgrade, seed, backup, copy])
+@command()
+@click.option("--shards", type=click.IntRange(1, 4096), help="[default: Citus's own, 32]")
+def distribute(shards: int | None) -> None:
+    """Spread the tables over the nodes of a Citus cluster, by collection."""
+    from autocomplete.store import migrate
+
+    migrate.ensure_current(database := _open(), current_settings().auto_migrate)
+    with database.exclusive() as tx:
+        migrate.require_known(tx)
+        tables = tx.backend.distribute(tx.connection, shards)
+    click.echo(
+        f"Distributed {plural(tables, 'table')}." if tables else "It is distributed already."
+    )
+
+
+@click.group(commands=[upgrade, current, downgrade, seed, backup, copy, distribute])
 @remember_options
 def db() -> None:
     """The schema, seed revisions, backups and copies."""

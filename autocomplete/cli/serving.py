@@ -33,13 +33,13 @@ _DEMO_SYNONYMS = [["sofa", "couch"], ["rug", "carpet"], ["wardrobe", "closet"]]
 @click.option("--workers", type=int, help="Processes, which share the caches.  [default: 1]")
 @click.option("--demo", is_flag=True, help="Use a temporary database of sample searches.")
 def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -> None:
-    """Run the HTTP service until SIGTERM."""
+    """Run the HTTP service until SIGTERM. SIGHUP reloads its settings and code."""
     from importlib.resources import as_file, files
 
     from autocomplete.service import Autocomplete
     from autocomplete.web import server
 
-    settings = current_settings(host=host, port=port, workers=workers)
+    overrides: dict[str, Any] = {}
     if demo:
         temporary = tempfile.TemporaryDirectory(prefix="autocomplete-demo-")
         url = f"sqlite:///{click.get_current_context().with_resource(temporary)}/demo.db"
@@ -50,8 +50,10 @@ def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -
             history.configure(**_DEMO_SETTINGS)
             history.set_synonyms(_DEMO_SYNONYMS)
             history.import_file(searches)
-        settings = settings.model_copy(update={"database_url": url, "collections": None})
-    server.serve(settings)
+        overrides = {"database_url": url, "collections": None}
+    server.serve(
+        lambda: current_settings(host=host, port=port, workers=workers).model_copy(update=overrides)
+    )
 
 
 @command()

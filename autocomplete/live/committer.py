@@ -221,11 +221,16 @@ class Committer:
             time.sleep(_LOCKED_PAUSE_SECONDS)
 
     def _take(self) -> list[Ticket]:
-        uses = taken = 0
-        while taken < len(self._queue) and uses < CHUNK:
-            uses += len(self._queue[taken].request.uses)
-            taken += 1
-        batch, self._queue = self._queue[:taken], self._queue[taken:]
+        """Over shards, a transaction on several collections would lock whole shards."""
+        batch: list[Ticket] = []
+        left, uses, is_sharded = [], 0, self._database.backend.is_sharded
+        for ticket in self._queue:
+            if uses >= CHUNK or (is_sharded and batch and ticket.collection != batch[0].collection):
+                left.append(ticket)
+            else:
+                batch.append(ticket)
+                uses += len(ticket.request.uses)
+        self._queue = left
         return batch
 
     def _write(self, batch: list[Ticket], deadline: Deadline) -> list[Ticket]:
@@ -283,5 +288,7 @@ class Committer:
         with self._lock:
             for ticket in tickets:
                 ticket.attempt = not_landed
-            self._queue[:0] = [ticket for ticket in tickets if ticket.expires_at > soon]
+            # Where a transaction has one collection, a locked one must not keep the first place.
+            place = len(self._queue) if self._database.backend.is_sharded else 0
+            self._queue[place:place] = [ticket for ticket in tickets if ticket.expires_at > soon]
         return [ticket for ticket in tickets if ticket.expires_at <= soon]

@@ -88,10 +88,15 @@ class Follower:
         """The newest change's id, or None if it is missing, of the collections to look at now."""
         registry, few = self._registry, self._limits.few_collections
         self._polls += 1
-        if registry.only is None and (not registry.on_demand or self._polls % _RECOUNT_POLLS == 0):
+        is_sharded = self._database.backend.is_sharded
+        if registry.only is None and is_sharded and not everything:
+            registry.on_demand = True  # To list the collections would cost every shard.
+        elif registry.only is None and (
+            not registry.on_demand or self._polls % _RECOUNT_POLLS == 0
+        ):
             listed = heads.newest_of_first(tx, few + 1)
-            registry.on_demand = len(listed) > few
-            if not registry.on_demand:
+            registry.on_demand = is_sharded or len(listed) > few
+            if len(listed) <= few:
                 return dict.fromkeys(list(registry.slots)) | listed
         watched = set(registry.slots) if registry.only is None else registry.only
         names, changed = list(watched), {}

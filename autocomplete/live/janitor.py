@@ -33,6 +33,7 @@ class Janitor:
         self._writer.saw_housekeeping_due = False
         with _contained():
             with self._database.read(patience=5) as tx:
+                self._database.backend.look_for_shards(tx.connection)
                 round_ = housekeeping.Round.of(tx, self._database.schedule)
                 due, dropped = round_.due(tx), catalog.unswept(tx)
             for head in due:

@@ -19,6 +19,8 @@ class Limits:
     """From this many on, a segment is built in a child process."""
     turn_seconds: float = 10 * _MINUTE
     """How long to leave the building of a segment to another process that is at it."""
+    progress_seconds: float = 5
+    """Between two lines in the log, while it is built."""
 
     least_overlay: int = 1000
     most_overlay: int = 50_000

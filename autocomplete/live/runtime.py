@@ -15,7 +15,7 @@ from autocomplete.live.reviewing import Reviewer
 from autocomplete.live.segments import Segments, cache_folder
 from autocomplete.live.ticker import Ticker
 from autocomplete.live.writer import Writer
-from autocomplete.settings import HistorySettings, reveal
+from autocomplete.settings import HistorySettings, reveal, warn_if_meant_for_another
 from autocomplete.store import migrate
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
@@ -36,6 +36,7 @@ class Runtime:
         clock: Clock = system_clock,
         limits: Limits | None = None,
     ) -> None:
+        warn_if_meant_for_another(source)
         limits = limits or LIMITS
         self.timeout = timeout = settings.commit_timeout
         self._started = False

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import partial
@@ -18,6 +17,7 @@ from autocomplete.index.building import Child, Page, Recipe, build_here
 from autocomplete.index.cache_files import CacheFolder, Stamp
 from autocomplete.live.limits import Limits
 from autocomplete.live.origins import Origin, identity
+from autocomplete.live.progress import Progress
 from autocomplete.log import log
 from autocomplete.model.visibility import Rules
 from autocomplete.store import checkpoints, feed, heads, lists
@@ -114,7 +114,7 @@ class Segments:
             return not feed.has_rows(tx, name, self._limits.file_rows)
 
     def build(self, name: str) -> Segment:
-        began, limits = time.monotonic(), self._limits
+        limits = self._limits
         with ExitStack() as stack:
             with self._database.read(_SCAN_PATIENCE) as tx:
                 head = heads.one(tx, name)
@@ -125,8 +125,11 @@ class Segments:
                 recipe = Recipe(head.matching, rules.settings, blocks, allowed, tx.clock(), header)
                 large = feed.has_rows(tx, name, limits.file_rows)
                 huge = large and feed.has_rows(tx, name, limits.child_rows)
+                progress = Progress(name, limits.progress_seconds)
+                if large:
+                    stack.enter_context(progress)
                 child = self._start_child(recipe, stack) if huge else None
-                kept = list(self._pass_on(feed.raw_pages(tx, name), child))
+                kept = list(self._pass_on(feed.raw_pages(tx, name), child, progress))
             if large and self.folder:
                 self._make_checkpoint(origin)
             built = child.finish() if child else build_here(recipe, kept)
@@ -134,7 +137,7 @@ class Segments:
         if self.folder and large:
             try:
                 arrays, stamp = self.folder.write(name, built)
-                log.info("Wrote %s in %.1f s.", self.folder.file(name), time.monotonic() - began)
+                log.info("Wrote %s in %.1f s.", self.folder.file(name), progress.seconds)
             except OSError as error:
                 log.warning(
                     'Cannot write a cache file in %s: %s. This process keeps "%s" in its own '
@@ -155,15 +158,19 @@ class Segments:
         stack.callback(self._children.discard, child)
         return child
 
-    def _pass_on(self, pages: Iterator[Page], child: Child | None) -> Iterator[Page]:
+    def _pass_on(
+        self, pages: Iterator[tuple[Page, int]], child: Child | None, progress: Progress
+    ) -> Iterator[Page]:
         """Yields the pages that no child takes."""
-        for page in pages:
+        for page, size in pages:
+            progress.sentences += size
             if self._stopped:
                 raise AutocompleteError("The history is closed. Open it again.")
             if child:
                 child.send(page)
             else:
                 yield page
+        progress.is_reading = False
 
     def _make_checkpoint(self, origin: Origin) -> None:
         """Without one, the file serves only for as long as the feed reaches back to it."""

@@ -36,6 +36,7 @@ def _off_to_zero(value: object) -> object:
 
 _Threshold = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 _Days = Annotated[float, Field(gt=0, le=36_500)]
+_HalfLife = Annotated[float, Field(ge=1e-9, le=36_500)]  # Ages are divided by it.
 
 
 class CollectionSettings(BaseModel):
@@ -58,7 +59,7 @@ class CollectionSettings(BaseModel):
         Field([], description="ISO 639-1 codes, for stems, spellings and keyboards.", max_length=16)
     )
     block_variants: bool = Field(False, description="Blocks also hide plurals and disguises.")
-    half_life_days: Annotated[_Days | None, BeforeValidator(_off_to_none)] = Field(
+    half_life_days: Annotated[_HalfLife | None, BeforeValidator(_off_to_none)] = Field(
         None, description="Days after which a use counts half as much for ranking."
     )
     insight: bool = Field(False, description="Report on all commits, not only those with typed.")

@@ -11,7 +11,7 @@ from autocomplete.errors import InvalidInputError, UnknownCollectionError
 from autocomplete.model.settings import DEFAULT_COLLECTION, CollectionSettings, check_name
 from autocomplete.model.text import MATCHINGS
 from autocomplete.results import Collection
-from autocomplete.store import heads, lists, schema, tags
+from autocomplete.store import heads, lists, schema, stored_settings, tags
 from autocomplete.store.change import Change
 from autocomplete.store.feed import Batch, new_id
 from autocomplete.store.schema import collections, dropped, in_collection
@@ -21,8 +21,10 @@ _CONTENTS = [table for table in schema.BY_COLLECTION if table not in (collection
 # Core spells ON CONFLICT for each dialect apart, though the SQL is the same.
 _CREATE = text(
     "INSERT INTO autocomplete_collections"
-    " (collection, matching, settings, replaced, secret, revision, batch, policy)"
-    " VALUES (:name, :matching, :settings, '{}', :secret, 0, :batch, :policy)"
+    " (collection, matching, replaced, secret, revision, batch, policy,"
+    " settings, added_settings, fence)"
+    " VALUES (:name, :matching, '{}', :secret, 0, :batch, :policy,"
+    " :settings, :added_settings, :fence)"
     " ON CONFLICT DO NOTHING RETURNING collection"
 )
 
@@ -44,10 +46,10 @@ def create(
         _CREATE,
         name=check_name(name),
         matching=matching,
-        settings=CollectionSettings().changed(settings).model_dump_json(exclude_defaults=True),
         secret=secrets.token_hex(32),
         batch=first.batch,
         policy=policy,
+        **stored_settings.columns(CollectionSettings().changed(settings), None, first.revision),
     ).first()
     if made:
         sweep_all(tx, name)
@@ -115,7 +117,8 @@ def configure(change: Change, values: Mapping[str, Any]) -> Collection:
     if (old.min_count, old.min_visitors) != (settings.min_count, settings.min_visitors):
         change.void_totals()
     change.settings = settings
-    change.update_collection(settings=settings.model_dump_json(exclude_defaults=True))
+    stored = stored_settings.columns(settings, change.head.added_settings, change.mark.number)
+    change.update_collection(**stored)
     change.tidy_at = change.now
     change.change_policy()
     return Collection(change.collection, change.matching.name, settings.model_dump())

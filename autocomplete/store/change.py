@@ -21,7 +21,9 @@ from autocomplete.store.transaction import Transaction, select_rows
 # Counter first: it makes the order of the numbers equal the order of the commits.
 _BEGIN = (
     collections.update()
-    .values(revision=collections.c.revision + 1, batch=bindparam("id"))
+    .values(
+        revision=collections.c.revision + 1, fence=collections.c.fence + 1, batch=bindparam("id")
+    )
     .returning(*heads.COLUMNS)
 )
 _BEGIN_ONE = _BEGIN.where(in_collection(collections))

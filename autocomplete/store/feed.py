@@ -85,13 +85,13 @@ def _raw_page(backend: type[Backend]) -> Query:
     return select(backend.pack(_LIVE_PAGE), func.max(_LIVE_PAGE.c.key), func.count())
 
 
-def raw_pages(tx: Transaction, collection: str) -> Iterator[str]:
-    """Like `scan`, but each page is its FeedRows as JSON, not yet parsed."""
+def raw_pages(tx: Transaction, collection: str) -> Iterator[tuple[str, int]]:
+    """Like `scan`, but each page is its FeedRows as JSON, not yet parsed, and their number."""
     after, size = "", PAGE
     while size == PAGE:
         page, after, size = tx.run(_raw_page(tx.backend), name=collection, after=after).one()
         if size:
-            yield page
+            yield page, size
 
 
 def has_rows(tx: Transaction, collection: str, least: int) -> bool:

@@ -1,7 +1,6 @@
 """Reading a collection's own row: its rules, and how far its feed has come."""
 
 import hashlib
-import json
 from collections.abc import Collection as Names
 from typing import Any, NamedTuple
 
@@ -17,11 +16,11 @@ from autocomplete.model.settings import (
     DEFAULT_COLLECTION,
     CollectionSettings,
     check_name,
-    parse_settings,
     unknown_collection,
 )
 from autocomplete.model.text import MATCHINGS, Matching
 from autocomplete.results import Collection
+from autocomplete.store import stored_settings
 from autocomplete.store.checkpoints import Mark
 from autocomplete.store.schema import collections, in_collection
 from autocomplete.store.transaction import Transaction
@@ -42,6 +41,7 @@ class Head(NamedTuple):
     policy: int
     tidy_at: int | None
     totals: str | None
+    added_settings: str | None
 
     @property
     def mark(self) -> Mark:
@@ -56,7 +56,7 @@ class Head(NamedTuple):
     @property
     def parsed_settings(self) -> CollectionSettings:
         try:
-            return parse_settings(self.settings)
+            return stored_settings.parsed(self.settings, self.added_settings)
         except ValidationError as error:
             place = error.errors()[0]["loc"]
             raise self._from_a_later_release(str(place[0]) if place else "settings") from None
@@ -64,7 +64,7 @@ class Head(NamedTuple):
     @property
     def is_private(self) -> bool:
         """Also where this code cannot read the other settings."""
-        return bool(json.loads(self.settings).get("private"))
+        return bool(stored_settings.merged(self.settings, self.added_settings).get("private"))
 
     def digest(self, text: str) -> str:
         """A hash that is keyed for this collection."""
@@ -83,7 +83,8 @@ class Head(NamedTuple):
 
     def public(self) -> Collection:
         """With the settings that this code does not know, too."""
-        settings = CollectionSettings().model_dump() | json.loads(self.settings)
+        stored = stored_settings.merged(self.settings, self.added_settings)
+        settings = CollectionSettings().model_dump() | stored
         return Collection(self.collection, self.matching, settings)
 
 

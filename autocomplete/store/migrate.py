@@ -9,7 +9,7 @@ from sqlalchemy import column, inspect, select, table
 
 from autocomplete.errors import InvalidInputError, SchemaError
 from autocomplete.store.database import Database
-from autocomplete.store.schema import VERSION_TABLE, seeds
+from autocomplete.store.schema import VERSION_TABLE, compatible, seeds
 from autocomplete.store.transaction import Transaction
 
 if TYPE_CHECKING:  # Alembic is slow to import, and a database that is current does not need it.
@@ -53,15 +53,39 @@ def current(tx: Transaction) -> str | None:
     return tx.run(_VERSION).scalar() if inspect(tx.connection).has_table(VERSION_TABLE) else None
 
 
+def is_newer(tx: Transaction) -> bool:
+    return current(tx) not in (None, *revisions())
+
+
+def _admits_this_code(tx: Transaction) -> bool:
+    if not inspect(tx.connection).has_table(compatible.name):
+        return False
+    return {current(tx), revisions()[-1]} <= set(tx.run(select(compatible)).scalars())
+
+
+def _too_new(tx: Transaction) -> SchemaError:
+    return SchemaError(
+        f"The database is at schema revision {current(tx)}, which is newer than this code "
+        f"({revisions()[-1]}). Upgrade the searchbox-autocomplete package."
+    )
+
+
+def require_known(tx: Transaction) -> None:
+    """For work on all tables, which would miss those of a newer schema."""
+    if is_newer(tx):
+        raise _too_new(tx)
+
+
 def _applied(tx: Transaction) -> int:
-    """How many revisions the database has."""
+    """How many of this code's revisions the database has."""
     revision = current(tx)
-    if revision is not None and revision not in revisions():
-        raise SchemaError(
-            f"The database is at schema revision {revision}, which is newer than this code "
-            f"({revisions()[-1]}). Upgrade the searchbox-autocomplete package."
-        )
-    return revisions().index(revision) + 1 if revision else 0
+    if revision is None:
+        return 0
+    if revision in revisions():
+        return revisions().index(revision) + 1
+    if not _admits_this_code(tx):
+        raise _too_new(tx)
+    return len(revisions())
 
 
 def is_current(tx: Transaction) -> bool:
@@ -87,11 +111,14 @@ def _step_up(tx: Transaction) -> bool:
     if not (pending := _scripts()[1][_applied(tx) :]):
         return False
     _run(tx, pending[0].module.upgrade, pending[0].revision)
+    if tx.backend.is_distributed(tx.connection):
+        tx.backend.distribute(tx.connection)  # The tables that it has made.
     return True
 
 
 def downgrade(tx: Transaction, target: str) -> None:
     tx.backend.lock_schema(tx.connection)
+    require_known(tx)
     _, scripts = _scripts()
     targets = ["base", *revisions()][: _applied(tx) + 1]
     if target not in targets:
@@ -102,6 +129,7 @@ def downgrade(tx: Transaction, target: str) -> None:
 
 def ensure_current(database: Database, auto_migrate: bool) -> None:
     with database.read(patience=10) as tx:
+        database.backend.look_for_shards(tx.connection)
         if is_current(tx):
             return
         state = f"is at schema revision {current(tx)}" if current(tx) else "has no tables of ours"

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import (
     BigInteger,
     Boolean,
+    CheckConstraint,
     Column,
     ColumnElement,
     Index,
@@ -56,7 +57,7 @@ collections = _table(
     "collections",
     _key("collection"),
     Column("matching", Text, nullable=False),
-    Column("settings", Text, nullable=False),  # JSON; only what differs from the defaults.
+    Column("settings", Text, nullable=False),  # JSON; see stored_settings.py.
     Column("replaced", Text, nullable=False),  # JSON; the values that migrations overwrote.
     Column("secret", Text, nullable=False),  # Keys the hashes of visitors and of bodies.
     _number("revision"),
@@ -65,6 +66,10 @@ collections = _table(
     Column("tidy_at", BigInteger),  # When housekeeping is due; null while it has nothing to do.
     Column("totals", Text),  # JSON; see totals.py.
     Column("changed_at", BigInteger),  # Tells a poll of many collections where to look first.
+    Column("added_settings", Text),
+    # Null unless it is private. Release 1.0 does not count it up, and so cannot write there.
+    Column("fence", BigInteger),
+    CheckConstraint("fence = revision", name="autocomplete_collections_fence"),
     Index("autocomplete_collections_changed", "changed_at"),
 )
 
@@ -250,5 +255,8 @@ dropped = _table("dropped", _key("collection"), _number("dropped_at"))
 
 # Which of an admin's seed revisions have been applied. One may touch several collections.
 seeds = _table("seeds", _key("revision"))
+
+# Older code may run on this schema if both their revisions are listed here.
+compatible = _table("compatible", _key("revision"))
 
 BY_COLLECTION = [table for table in metadata.tables.values() if "collection" in table.c]

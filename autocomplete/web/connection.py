@@ -21,6 +21,8 @@ from autocomplete.web.replies import Reply
 MAX_HEAD = 256 * 1024
 IDLE_SECONDS = 120
 """For a request's head to arrive. Longer than load balancers keep an idle connection."""
+DRAIN_SECONDS = 2
+"""For a last request on an idle connection, once the worker has been told to end."""
 
 _LOOK_SECONDS = 10
 _READ_BY_A_SHORTCUT = (b"origin", b"authorization")
@@ -41,6 +43,12 @@ class Connection(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
         super().connection_lost(exc)
+
+    def shutdown(self) -> None:
+        """To close it now would drop a request that is on its way. Its next answer closes it."""
+        self.server_state.lame_duck = True
+        self.retire(DRAIN_SECONDS)
+        self.loop.call_later(DRAIN_SECONDS, super().shutdown)
 
     def _is_answering(self) -> bool:
         return self.cycle is not None and not self.cycle.response_complete
@@ -94,7 +102,8 @@ class Connection(HttpToolsProtocol):
     def _answer_at_once(self) -> Reply | None:
         parser = self.parser
         stays_open = parser.should_keep_alive() and parser.get_http_version() == "1.1"
-        if not stays_open or self._is_answering() or self.flow.write_paused:
+        is_last = not stays_open or self.server_state.lame_duck
+        if is_last or self._is_answering() or self.flow.write_paused:
             return None
         path, _, query = self.url.decode().partition("?")
         method = parser.get_method().decode()

@@ -11,19 +11,22 @@ import socket
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
+from typing import Any
 
 from uvicorn import Config
-from uvicorn.supervisors import Multiprocess
 
 from autocomplete.errors import AutocompleteError
 from autocomplete.log import log
 from autocomplete.service import Autocomplete
-from autocomplete.settings import Settings
+from autocomplete.settings import Settings, validate
+from autocomplete.web import logs
 from autocomplete.web.app import build_app, open_site, shortcut
-from autocomplete.web.connection import IDLE_SECONDS, Connection
+from autocomplete.web.connection import DRAIN_SECONDS, IDLE_SECONDS, Connection
 from autocomplete.web.gateway import Gateway
+from autocomplete.web.supervisor import Generation, Supervisor
 
 _SPARE_THREADS = 64
 _MAX_OPEN_FILES = 32_768
@@ -32,36 +35,29 @@ _HUNG_SECONDS = 60
 """After this long without a sign of life, a worker is replaced."""
 
 
-class _Supervisor(Multiprocess):
-    """Its workers share one socket, so a connection waits while a worker is being replaced."""
+def serve(load: Callable[[], Settings]) -> None:
+    """Returns after SIGTERM or SIGINT, once the requests in progress are answered.
 
-    def __init__(self, config: Config, listener: socket.socket, grace: float) -> None:
-        super().__init__(config, [listener])
-        self._grace = grace
+    SIGHUP calls `load` again, and replaces the workers.
+    """
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # Until there are workers to replace.
+    logs.configure(first := load())
+    with (
+        _bind(first.host, first.port) as listener,
+        tempfile.TemporaryDirectory(prefix="autocomplete-metrics-") as metrics,
+    ):
 
-    def keep_subprocess_alive(self) -> None:
-        before = list(self.processes)
-        for worker in before:
-            # With our copy of its end open, one that dies during a ping would look hung instead.
-            worker.child_conn.close()
-        super().keep_subprocess_alive()
-        if self.processes != before:
-            log.warning("A worker ended; starting another.")
+        def reload() -> Generation:
+            logs.configure(settings := load())
+            if (settings.host, settings.port) != (first.host, first.port):
+                raise AutocompleteError("Another host or port needs a restart.")
+            return _generation(settings, metrics)
 
-    def join_all(self) -> None:
-        deadline = time.monotonic() + self._grace
-        for worker in self.processes:
-            worker.process.join(max(deadline - time.monotonic(), 0))
-            worker.process.kill()
-        super().join_all()
-
-
-def serve(settings: Settings) -> None:
-    """Returns after SIGTERM or SIGINT, once the requests in progress are answered."""
-    _log_to_stderr(settings)
-    with _bind(settings.host, settings.port) as listener:
-        _check(settings, listener.getsockname()[0])
-        _supervise(settings, listener)
+        _check(first, listener.getsockname()[0])
+        with suppress(ValueError, OSError):
+            most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, _MAX_OPEN_FILES), most))
+        Supervisor(_generation(first, metrics), reload, listener).run()
     log.info("Stopped.")
 
 
@@ -75,13 +71,13 @@ def _check(settings: Settings, address: str) -> None:
                 log.warning("Serving a network, but %s", warning)
 
 
-def _supervise(settings: Settings, listener: socket.socket) -> None:
-    with suppress(ValueError, OSError):
-        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, _MAX_OPEN_FILES), most))
-    # Workers are new interpreters: they inherit no connection, and no thread's lock.
+def _generation(settings: Settings, metrics_folder: str) -> Generation:
+    if settings.workers > 1:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
+    # Workers are new interpreters: they inherit no connection, and no thread's lock. They load
+    # the code that is installed by then, whose Settings may have more fields than ours.
     config = Config(
-        partial(_start_worker, settings),
+        partial(_start_worker, settings.model_dump(exclude_unset=True)),
         factory=True,
         interface="asgi3",
         http=Connection,
@@ -98,10 +94,7 @@ def _supervise(settings: Settings, listener: socket.socket) -> None:
         timeout_keep_alive=IDLE_SECONDS,
         timeout_worker_healthcheck=_HUNG_SECONDS,
     )
-    with tempfile.TemporaryDirectory(prefix="autocomplete-metrics-") as metrics:
-        if settings.workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
-        _Supervisor(config, listener, grace=settings.commit_timeout + 3).run()
+    return Generation(config, grace=DRAIN_SECONDS + settings.commit_timeout + 3)
 
 
 def missing_guards(history: Autocomplete, settings: Settings) -> list[str]:
@@ -144,20 +137,14 @@ def _bind(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _log_to_stderr(settings: Settings) -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s [%(process)d] %(message)s"))
-    log.addHandler(handler)
-    log.setLevel(settings.log_level.upper())
-
-
-def _start_worker(settings: Settings) -> Gateway:
+def _start_worker(values: dict[str, Any]) -> Gateway:
     """A worker listens only once its caches are loaded."""
     # Until then it has no request to finish.
     handlers = {
         each: signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGTERM)
     }
-    _log_to_stderr(settings)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # It is for the supervisor.
+    logs.configure(settings := validate(Settings, values))
     threading.Thread(target=_end_with_parent, daemon=True).start()
     began = time.monotonic()
     while True:

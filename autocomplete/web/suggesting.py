@@ -55,7 +55,7 @@ _FORMATS: dict[str, tuple[Callable[[str, list[Suggestion]], str], str]] = {
 }
 
 
-def answer(site: Site, query: SuggestQuery, _: Caller) -> Reply:
+def answer(site: Site, query: SuggestQuery, caller: Caller) -> Reply:
     # Select2 sends both names, and neither when it opens.
     typed = query.term if query.q is None else query.q
     if typed is None and query.format != "select2":
@@ -74,4 +74,9 @@ def answer(site: Site, query: SuggestQuery, _: Caller) -> Reply:
     if not found and site.metrics:
         site.metrics.empty_answers.inc()
     render, content_type = _FORMATS[query.format]
-    return reply(render(typed, found).encode(), content_type)
+    body = render(typed, found).encode()
+    seconds = site.settings.suggest_max_age
+    # A host may bind a request to its tenant by a cookie, which a cache does not look at.
+    if seconds and not caller.tenant and site.inside.is_known_public(query.collection):
+        return reply(body, content_type, cache=f"public, max-age={seconds}")
+    return reply(body, content_type)

@@ -227,3 +227,12 @@ def test_evaluate_replays_dates(cli):
     sets = ["--compare", "half_life_days=none", "--compare", "half_life_days=30"]
     results = json.loads(cli("evaluate", "log.csv", "--split-at", "2026-01-02", *sets, "--json"))
     assert [each["by_prefix_length"]["all"]["mrr"] for each in results["results"]] == [0.5, 1]
+
+
+def test_no_half_life_is_so_short_that_a_score_overflows(memory):
+    memory.commit("oak")
+    with pytest.raises(InvalidInputError, match="half_life_days"):
+        memory.configure(half_life_days=5e-324)
+    memory.configure(half_life_days=1e-9)
+    memory.commit("oak")
+    assert pairs(memory.suggest("o")) == [("oak", 2)]

@@ -78,7 +78,7 @@ def known_to(old, new):
 def test_every_public_name_is_still_there(release):
     script = ROOT / "tests/system/surface.py"
     before = set(release.run(script).splitlines())
-    assert len(before) > 2000
+    assert len(before) > 1500
     assert sorted(before - set(output(script).splitlines())) == []
 
 

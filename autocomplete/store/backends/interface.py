@@ -25,6 +25,8 @@ class Backend(ABC):
     """Whether other processes can write to the database."""
     path: Path | None
     """The database's file, if it is one."""
+    is_sharded = False
+    """As of the last `look_for_shards`. A statement should then keep to one collection."""
 
     @abstractmethod
     def __init__(self, engine: Engine) -> None: ...
@@ -45,6 +47,9 @@ class Backend(ABC):
     @abstractmethod
     def back_up(self, connection: Connection, target: Path) -> None:
         """Write the connection's snapshot to a new file."""
+
+    def look_for_shards(self, connection: Connection) -> None:
+        self.is_sharded = self.is_distributed(connection)
 
     @abstractmethod
     def after_fork(self) -> None:
@@ -83,6 +88,15 @@ class Backend(ABC):
     @abstractmethod
     def change_schema(connection: Connection, step: Callable[[], None]) -> None:
         """Run a migration's step, without making commits queue behind a long read."""
+
+    @staticmethod
+    @abstractmethod
+    def is_distributed(connection: Connection) -> bool: ...
+
+    @staticmethod
+    @abstractmethod
+    def distribute(connection: Connection, shards: int | None = None) -> int:
+        """Spread the tables over the nodes, by collection. Returns how many were not yet."""
 
     @staticmethod
     @abstractmethod

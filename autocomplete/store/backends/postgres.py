@@ -27,6 +27,7 @@ from sqlalchemy.exc import DBAPIError
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.log import log
+from autocomplete.store.backends import citus
 from autocomplete.store.backends.interface import Backend
 from autocomplete.store.backends.watchdog import Watchdog
 from autocomplete.store.deadline import Deadline
@@ -87,7 +88,7 @@ class Postgres(Backend):
             with self._watchdog.watching(driver.fileno(), deadline), _unprepared(connection):
                 autocommit, isolation = driver.autocommit, driver.isolation_level
                 try:
-                    _begin(connection, deadline, write=write)
+                    _begin(connection, deadline, write=write, sharded=self.is_sharded)
                     yield connection
                 except DBAPIError as error:
                     if write and _state(error.orig) == _READ_ONLY:
@@ -171,6 +172,9 @@ class Postgres(Backend):
         connection.exec_driver_sql("RELEASE SAVEPOINT autocomplete_schema")
         connection.execute(select(func.set_config("lock_timeout", usual, True)))
 
+    is_distributed = staticmethod(citus.is_distributed)
+    distribute = staticmethod(citus.distribute)
+
     @staticmethod
     def field(index: int, column: Column[Any]) -> str:
         if isinstance(column.type, Text):
@@ -223,7 +227,7 @@ def _unprepared(connection: Connection) -> Iterator[None]:
             driver.prepare_threshold = threshold
 
 
-def _begin(connection: Connection, deadline: Deadline, *, write: bool) -> None:
+def _begin(connection: Connection, deadline: Deadline, *, write: bool, sharded: bool) -> None:
     driver: Any = connection.connection.driver_connection
     driver.commit()  # A host's "checkout" listener may have run a query.
     # Part of the driver's BEGIN, and so ahead of any query of a host's "begin" listener.
@@ -237,7 +241,7 @@ def _begin(connection: Connection, deadline: Deadline, *, write: bool) -> None:
         " WHERE current_setting('synchronous_commit') = 'off'"
     )
     connection.exec_driver_sql(
-        f"SET LOCAL lock_timeout = {for_locks};"
+        f"{citus.SETTINGS if sharded else ''} SET LOCAL lock_timeout = {for_locks};"
         f" SET LOCAL idle_in_transaction_session_timeout = {milliseconds};"
         f" {durable if write else 'SET TRANSACTION READ ONLY'}"
     )

@@ -164,6 +164,16 @@ class Sqlite(Backend):
         step()
 
     @staticmethod
+    def is_distributed(connection: Connection) -> bool:
+        return False
+
+    @staticmethod
+    def distribute(connection: Connection, shards: int | None = None) -> int:
+        raise InvalidInputError(
+            'Only Postgres with Citus can be distributed. Move there with "autocomplete db copy".'
+        )
+
+    @staticmethod
     def field(index: int, column: Column[Any]) -> str:
         return f"json_extract(e.value, '$[{index}]')"
 

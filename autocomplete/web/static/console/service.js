@@ -50,7 +50,7 @@ async function exchange(path, options, patience) {
   const timer = setTimeout(() => request.abort(), patience);
   const signal = AbortSignal.any([request.signal, options.signal ?? request.signal]);
   try {
-    const answer = await fetch(path, { ...options, signal });
+    const answer = await fetch(path, { ...options, signal, cache: "no-store" });
     return { status: answer.status, body: await answer.blob() };
   } catch {
     const why = request.signal.aborted ? "did not answer in time" : "cannot be reached";

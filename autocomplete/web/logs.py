@@ -1,0 +1,34 @@
+"""The log of `serve`, on standard error."""
+
+import json
+import logging
+import traceback
+from datetime import UTC, datetime
+
+from autocomplete.settings import Settings
+
+_TEXT = "%(asctime)s %(levelname)s [%(process)d] %(message)s"
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "pid": record.process,
+            "message": record.getMessage(),
+        }
+        if record.exc_info and (kind := record.exc_info[0]):
+            # Without its message, which may be a sentence.
+            line["exception"] = "".join(traceback.format_tb(record.exc_info[2])) + kind.__name__
+        return json.dumps(line)
+
+
+def configure(settings: Settings) -> None:
+    """For the libraries' warnings too, so that every line has the format."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Json() if settings.log_format == "json" else logging.Formatter(_TEXT))
+    logging.basicConfig(handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("autocomplete").setLevel(settings.log_level.upper())

@@ -1,0 +1,77 @@
+"""What only a Citus cluster can show. With one at TEST_POSTGRES_URL, all other tests use it too."""
+
+import os
+import threading
+
+import pytest
+from sqlalchemy import event
+
+from autocomplete import Autocomplete
+from autocomplete.store import schema
+from tests.conftest import pairs, stored
+from tests.support import citus
+from tests.support.load import Load
+from tests.support.processes import eventually
+
+
+@pytest.fixture
+def url():
+    server = os.environ.get("TEST_POSTGRES_URL", "")
+    if not citus.is_coordinator(server):
+        pytest.skip("TEST_POSTGRES_URL names no Citus coordinator, and Citus is not packaged")
+    with citus.new_schema(server, distributed=False) as made:
+        yield made
+
+
+def groups(url):
+    """The colocation group of each distributed table."""
+    query = (
+        "SELECT relname, colocationid FROM pg_dist_partition JOIN pg_class ON oid = logicalrelid"
+    )
+    return dict(citus.run(url, f"{query} WHERE pg_table_is_visible(oid)"))
+
+
+def test_a_live_database_is_distributed_and_its_shards_move(url, serve, cli):
+    server = serve(database_url=url, commit_timeout=30)
+    with Load(server.port) as load:
+        load.goes_on()
+        said = cli("db", "distribute", "--shards", 4, database_url=url)
+        assert said == f"Distributed {len(schema.BY_COLLECTION)} tables.\n"
+        for mode in ("force_logical", "block_writes"):
+            load.goes_on()
+            citus.move_shard(url, "default", mode)
+        load.goes_on()
+    eventually(lambda: dict(server.suggest("", limit=10)) == load.acknowledged)
+    assert "already" in cli("db", "distribute", database_url=url)
+    assert citus.run(url, "SELECT pg_relation_size('autocomplete_sentences')") == [(0,)]
+
+
+def test_migrations_run_down_and_up_on_distributed_tables(url, cli):
+    cli("commit", "oak desk", database_url=url)
+    cli("db", "distribute", "--shards", 4, database_url=url)
+    cli("db", "downgrade", "0001", database_url=url)
+    assert len(groups(url)) == 8
+    with Autocomplete(url) as history:
+        assert pairs(history.suggest("o")) == [("oak desk", 1)]
+    assert groups(url).keys() == {table.name for table in schema.BY_COLLECTION}
+    assert len(set(groups(url).values())) == 1
+    cli("db", "copy", "sqlite:///copy.db", database_url=url)
+    with Autocomplete("sqlite:///copy.db") as history:
+        assert stored(history) == {"oak desk": 1}
+
+
+def test_a_poll_asks_only_the_shards_of_loaded_collections(url, cli):
+    cli("db", "distribute", "--shards", 16, database_url=url)
+    with Autocomplete(url) as history:
+        history.create_collection("shop")
+        history.suggest("", collection="shop")
+        engine, tasks = history._runtime.database.engine, []
+
+        @event.listens_for(engine, "before_cursor_execute")
+        def count(connection, cursor, statement, parameters, *_):
+            if threading.current_thread().name.endswith("follower") and "FROM" in statement:
+                [(plan,)] = cursor.execute(f"EXPLAIN (FORMAT JSON) {statement}", parameters)
+                tasks.append(plan[0]["Plan"]["Distributed Query"]["Job"]["Task Count"])
+
+        eventually(lambda: len(tasks) > 110)  # Past the poll that lists them on plain Postgres.
+        assert max(tasks) <= 2

@@ -1,0 +1,131 @@
+"""The files in config/ and the Dockerfile, each with its own program where there is one."""
+
+import gzip
+import http.client
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from tests.conftest import ROOT, missing
+from tests.support.nginx import proxy
+from tests.support.processes import environment
+
+CONFIG = ROOT / "config"
+
+
+def run(program, *arguments):
+    found = shutil.which(program) or missing(program)
+    done = subprocess.run([found, *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_systemd_accepts_the_unit_and_its_commands_work(serve, tmp_path):
+    unit = (CONFIG / "autocomplete.service").read_text().replace("/opt/autocomplete", sys.prefix)
+    Path("autocomplete.service").write_text(unit)
+    said = run("systemd-analyze", "verify", "--man=no", "./autocomplete.service")
+    assert "autocomplete.service" not in said
+
+    for name in re.findall(r"LoadCredential=(\w+)", unit):
+        Path(name).write_text("sqlite:///unit.db\n" if name == "database_url" else "secret\n")
+    unit = re.sub("%[Cd]", str(tmp_path), unit).replace("/etc/autocomplete", str(CONFIG))
+    variables = ["env", *re.findall("Environment=(.*)", unit)]
+    before, start = (
+        re.search(f"{key}=(.*)", unit)[1].split() for key in ("ExecStartPre", "ExecStart")
+    )
+    assert "Applied" in run(*variables, *before)
+    server = serve(*variables, *start, "--port", "{port}", "--workers", "1")
+    assert server.request("GET", "/admin/stats", token="secret")[0] == 200
+
+
+def test_nginx_forwards_the_real_client_and_logs_no_search(serve, tmp_path):
+    settings = {"trusted_proxies": 1, "commit_rate_limit": "1/hour", "admin_token": "token"}
+    server = serve(search_url="https://shop.example/?q={searchTerms}", **settings)
+    site = (CONFIG / "nginx.conf").read_text().replace("127.0.0.1:8000", f"127.0.0.1:{server.port}")
+    with proxy(tmp_path, site.replace("/var/log/nginx", str(tmp_path))) as url:
+
+        def ask(path, body=None, source="127.0.0.1", **headers):
+            address = url.removeprefix("http://")
+            with closing(http.client.HTTPConnection(address, source_address=(source, 0))) as client:
+                headers = {name.replace("_", "-"): value for name, value in headers.items()}
+                headers["Content-Type"] = "application/json"
+                client.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+                answer = client.getresponse()
+                return answer.status, answer.read()
+
+        search = {"text": "private words"}
+        assert ask("/commit", search)[0] == 200
+        assert ask("/commit", search, X_Forwarded_For="192.0.2.1")[0] == 429
+        assert ask("/commit", search, source="127.0.0.2")[0] == 200
+        assert b'"count":2' in ask("/suggest?q=private")[1]
+        forged = {"X_Forwarded_Host": "evil.example", "X_Forwarded_Prefix": "/evil"}
+        assert f'"{url}/suggest?'.encode() in ask("/opensearch.xml", **forged)[1]
+        assert b"combobox" in gzip.decompress(ask("/autocomplete.js", Accept_Encoding="gzip")[1])
+        upload = {"name": "a.txt", "content": "!" * 15_000_000}
+        assert b"base64" in ask("/admin/import", upload, Authorization="Bearer token")[1]
+    log = Path("autocomplete.log").read_text()
+    assert "/suggest" in log and "private" not in log
+
+
+def test_prometheus_fires_each_alert_on_metrics_that_exist(serve):
+    server = serve(admin_token="token")
+    server.suggest("")
+    metrics = server.request("GET", "/metrics", token="token")[1]
+    rules = (CONFIG / "alerts.yml").read_text()
+    assert [name for name in re.findall(r"autocomplete_\w+", rules) if name not in metrics] == []
+
+    bucket = 'autocomplete_request_seconds_bucket{route="/suggest",le="%s"}'
+    series = {  # Twenty good minutes, then twenty bad ones.
+        'up{job="autocomplete"}': "1x20 0x20",
+        "autocomplete_commit_failures_total": "3x20 4+1x20",
+        "autocomplete_cache_lag_seconds": "0.1x20 90x20",
+        bucket % "0.1": "0+9x20 180x20",
+        bucket % "0.5": "0+9x41",
+        bucket % "+Inf": "0+9x41",
+    }
+    firing = 'count(ALERTS{alertstate="firing"}) or vector(0)'
+    test = {
+        "input_series": [{"series": name, "values": values} for name, values in series.items()],
+        "interval": "1m",
+        "promql_expr_test": [
+            {"expr": firing, "eval_time": time, "exp_samples": [{"labels": "{}", "value": number}]}
+            for time, number in (("19m", 0), ("39m", rules.count("- alert:")))
+        ],
+    }
+    Path("test.json").write_text(
+        json.dumps({"rule_files": [f"{CONFIG}/alerts.yml"], "tests": [test]})
+    )
+    assert "SUCCESS" in run("promtool", "test", "rules", "test.json")
+
+
+def test_the_dockerfiles_steps_outside_an_engine(serve, tmp_path):
+    """In a virtual environment, as this user, with its folders under a temporary one."""
+    steps = re.sub("/(src|data)", rf"{tmp_path}/\1", (ROOT / "Dockerfile").read_text())
+    steps = steps.replace("10001", str(os.getuid())).replace("0.0.0.0", "127.0.0.1")
+    subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
+    path = f"PATH={tmp_path}/venv/bin:{os.environ['PATH']}"
+
+    def step(name):
+        return re.findall(rf"^{name} (.*)", steps, re.M)
+
+    Path("src").mkdir()
+    for *sources, target in map(str.split, step("COPY")):
+        assert {f"!{each}" for each in sources} <= set((ROOT / ".dockerignore").read_text().split())
+        run("cp", "-r", *(ROOT / each for each in sources), target)
+    for command in step("RUN"):
+        run("env", path, "sh", "-c", command)
+    variables = ["env", "-C", *step("WORKDIR"), path, *step("ENV")[0].split()]
+    server = serve(*variables, "AUTOCOMPLETE_PORT={port}", *json.loads(step("CMD")[0]))
+    server.commit("oak desk")
+    assert server.suggest("o") == [("oak desk", 1)]
+    assert Path("data/autocomplete.db").exists()
+    check = [*variables, f"AUTOCOMPLETE_PORT={server.port}", "sh", "-c"]
+    check.append(step("HEALTHCHECK")[0].partition(" CMD ")[2])
+    run(*check)
+    server.kill()
+    assert subprocess.run(check, env=environment(), capture_output=True).returncode == 1
