@@ -2,13 +2,14 @@
 
 import sys
 import tempfile
-from contextlib import nullcontext
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
 from benchmarks import guarantees, matching, peers, release, scale, shop
+from tests.support import citus
 from tests.support.faults import FaultRun
 from tests.support.postgres import Postgres
 
@@ -74,6 +75,13 @@ def tags(data: Path) -> None:
 
 @main.command()
 @_data
+def nightly(data: Path) -> None:
+    """Replacing a source that has hardly changed, beside its first import."""
+    shop.nightly(data, _scratch())
+
+
+@main.command()
+@_data
 @click.option("--largest", default=10_000_000, show_default=True)
 def sizes(data: Path, largest: int) -> None:
     """Large and awkward histories."""
@@ -96,16 +104,21 @@ def delays(data: Path) -> None:
 
 
 @main.command()
-@click.argument("database", type=click.Choice(["sqlite", "postgres"]))
+@click.argument("database")
 @click.option("--commits", default=100_000, show_default=True)
 @click.option("--faults", default=100, show_default=True)
 @click.option("--seed", default=1, show_default=True)
 def faults(database: str, commits: int, faults: int, seed: int) -> None:
-    """The long fault run. It gives up after an hour."""
-    folder = _scratch()
-    with Postgres() if database == "postgres" else nullcontext() as postgres:
-        url = postgres.url if postgres else f"sqlite:///{folder}/history.db"
-        outcome = FaultRun(folder, url, postgres, seed).run(commits, faults, seconds=3600)
+    """The long fault run. DATABASE is "sqlite", "postgres", or a Citus coordinator's URL."""
+    folder, postgres = _scratch(), None
+    with ExitStack() as stack:
+        if database == "sqlite":
+            url = f"sqlite:///{folder}/history.db"
+        elif database == "postgres":
+            url = (postgres := stack.enter_context(Postgres())).url
+        else:
+            url = stack.enter_context(citus.new_schema(database))
+        outcome = FaultRun(folder, url, postgres, seed).run(commits, faults, seconds=30 * faults)
     print(outcome)
     sys.exit(bool(outcome.problems))
 

@@ -27,10 +27,12 @@ def write_rows(path: Path, rows: Iterable[tuple[str, int]]) -> Path:
     return path
 
 
-def workload(rows: Sequence[tuple[str, int]], sentences: int = 1500) -> list[str]:
+def workload(
+    rows: Sequence[tuple[str, int]], sentences: int = 1500, *, by_count: bool = False
+) -> list[str]:
     """Every prefix of randomly drawn sentences, shuffled."""
-    draw = random.Random(1)
-    texts = [text for text, _ in draw.choices(rows, k=sentences)]
+    draw, weights = random.Random(1), [count for _, count in rows] if by_count else None
+    texts = [text for text, _ in draw.choices(rows, weights, k=sentences)]
     prefixes = [text[:end] for text in texts for end in range(1, len(text) + 1)]
     draw.shuffle(prefixes)
     return prefixes

@@ -192,17 +192,23 @@ def run(path: Path, folder: Path, parts: Collection[str]) -> None:
 def restarts(path: Path, folder: Path, times: int) -> None:
     """With all kinds on: the data file, then each sentence `times` over, with other last words."""
     ours, url = Contender([sys.executable], folder), f"sqlite:///{folder}/large.db"
+    prefixes, draw = data.workload(data.read_rows(path))[:2000], random.Random(1)
+    typos = [mistype(each, draw) for each in prefixes if 5 <= len(each) < 200]
+    typed = {"Clean": prefixes, "With a typo": typos}
+    workloads = {name: str(folder / f"{name}.json") for name in typed}
+    for name, file in workloads.items():
+        Path(file).write_text(json.dumps(typed[name]))
 
     def measure() -> list[object]:
         first = ours.probe(probe.start, "large", workloads={})["start"]
+        times = ours.probe(probe.start, "large", workloads=workloads)
+        lookups = [1000 * times[f"{name} {what}"] for name in workloads for what in ("mean", "p99")]
         again = median(ours.probe(probe.start, "large", workloads={})["start"] for _ in range(3))
-        command = ["-m", "autocomplete", "--database-url", url, "suggest", "a"]
-        whole = median(ours.seconds(*command) for _ in range(3))
         [file] = folder.glob("large.db-cache/*.segment")
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
         with closing(sqlite3.connect(folder / "large.db")) as db:
             [size] = db.execute("SELECT count(*) FROM autocomplete_sentences").fetchone()
-        return [size, first, peak / size, again, whole, file.stat().st_size / size]
+        return [size, first, peak / size, again, file.stat().st_size / size, *lookups]
 
     def lines() -> Iterator[list[object]]:
         ours.load("large", path)
@@ -217,7 +223,8 @@ def restarts(path: Path, folder: Path, times: int) -> None:
         yield measure()
 
     header = ["Sentences", "First build, s", "Its peak, bytes a sentence", "Restart, s"]
-    report.table([*header, "`autocomplete suggest`, s", "File, bytes a sentence"], lines())
+    per_lookup = [f"{name}: {what}, ms" for name in workloads for what in ("mean", "p99")]
+    report.table([*header, "File, bytes a sentence", *per_lookup], lines())
 
 
 _MULTIPLY = """

@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,16 +12,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from flask import Flask
 from sqlalchemy import create_engine, event, text
 
 from benchmarks.data import Rows
 from benchmarks.wrk import Target
 from tests.support.postgres import AS_USER
 from tests.support.processes import eventually, free_port, kill_family
-
-constant_app = Flask(__name__)
-constant_app.add_url_rule("/suggest", "suggest", lambda: {"query": "", "suggestions": []})
 
 
 def _call(port: int, method: str, path: str, body: object = None) -> Any:
@@ -48,15 +43,6 @@ def _running(command: Sequence[object], port: int, ready: str, **options: Any) -
     finally:
         kill_family(process)
         log.close()
-
-
-@contextmanager
-def constant_flask(requests: Sequence[tuple[str, str]]) -> Iterator[Target]:
-    port = free_port()
-    options = f"--interface wsgi --blocking-threads 1 --backpressure 1024 --port {port}".split()
-    command = [sys.executable, "-m", "granian", *options, "benchmarks.rivals:constant_app"]
-    with _running(command, port, "/suggest") as pid:
-        yield Target(pid, port, requests)
 
 
 @contextmanager
@@ -105,10 +91,16 @@ def opensearch(peers: Path, rows: Rows, prefixes: Sequence[str]) -> Iterator[tup
             seconds = time.perf_counter() - began
             _call(port, "POST", "/phrases/_forcemerge?max_num_segments=1")
             _call(port, "POST", "/phrases/_refresh")
-            asks = ({"prefix": p, "completion": {"field": "s", "size": 3}} for p in prefixes)
-            bodies = [json.dumps({"_source": False, "suggest": {"s": ask}}) for ask in asks]
-            assert _call(port, "POST", "/phrases/_search", bodies[0])["suggest"]["s"][0]["options"]
-            yield Target(pid, port, [("/phrases/_search", body) for body in bodies]), seconds
+            requests = completions(prefixes)
+            assert _call(port, "POST", *requests[0])["suggest"]["s"][0]["options"]
+            yield Target(pid, port, requests), seconds
+
+
+def completions(prefixes: Sequence[str], *, fuzzy: bool = False) -> list[tuple[str, str]]:
+    """OpenSearch's requests."""
+    completion = {"field": "s", "size": 3} | ({"fuzzy": {"unicode_aware": True}} if fuzzy else {})
+    asks = ({"s": {"prefix": prefix, "completion": completion}} for prefix in prefixes)
+    return [("/phrases/_search", json.dumps({"_source": False, "suggest": ask})) for ask in asks]
 
 
 @contextmanager
@@ -158,7 +150,10 @@ def plain_table(
         connection.execute(
             text(f"CREATE TABLE plain (text text {collation} PRIMARY KEY, count int8)")
         )
-        connection.execute(upsert, [{"text": t.lower(), "count": n} for t, n in rows])
+        counts = json.dumps({t.lower(): n for t, n in rows})
+        each = "json_each(:counts)" if sqlite else "json_each_text(CAST(:counts AS json))"
+        fill = f"INSERT INTO plain SELECT key, CAST(value AS int8) FROM {each}"
+        connection.execute(text(fill), {"counts": counts})
         connection.execute(text("ANALYZE plain"))
 
     def commit(sentence: str) -> None:
@@ -174,4 +169,6 @@ def plain_table(
 
     with engine.connect() as reader:
         yield like, commit
+    with engine.begin() as connection:
+        connection.execute(text("DROP TABLE plain"))
     engine.dispose()

@@ -1,4 +1,4 @@
-"""What tags cost a look-up."""
+"""What tags cost a look-up, and a catalogue a night."""
 
 import random
 from functools import partial
@@ -38,3 +38,12 @@ def tags(path: Path, folder: Path) -> None:
         ["Mean µs", "Any prefix", "Up to two characters"],
         ([name, fmean(any_length[name]), fmean(two[name])] for name in lookups),
     )
+
+
+def nightly(path: Path, folder: Path) -> None:
+    """The data file as a source, and again with one count in a hundred changed."""
+    rows, url = data.read_rows(path), f"sqlite:///{folder}/history.db"
+    changed = ((text, count + (n % 100 == 0)) for n, (text, count) in enumerate(rows))
+    files = [data.write_rows(folder / "1.tsv", rows), data.write_rows(folder / "2.tsv", changed)]
+    seconds = [import_seconds(url, file, "--source", "catalogue") for file in files]
+    report.table(["First import, s", "Replacement, s"], [seconds])

@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from functools import partial
 from itertools import count, product
 from pathlib import Path
 from typing import Any
@@ -24,9 +25,9 @@ from typing import Any
 import psutil
 from sqlalchemy import text as sql
 
-from autocomplete import Autocomplete
+from autocomplete import Autocomplete, make_token
 from autocomplete.store.database import Database
-from tests.support import backups
+from tests.support import backups, citus
 from tests.support.oracle import Oracle
 from tests.support.postgres import Postgres
 from tests.support.processes import COMMAND, Server, environment, eventually, family, send
@@ -34,7 +35,17 @@ from tests.support.processes import COMMAND, Server, environment, eventually, fa
 WORDS = ["oak", "old", "desk", "door", "lamp", "rug", "red", "café", "cafe", "tall"]
 TEXTS = [" ".join(words) for size in (1, 2, 3) for words in product(WORDS, repeat=size)]
 TAGS = ["garden", "mobile"]
-ADMIN, TRUSTED = "admin-token", "commit-token"
+ADMIN, TRUSTED, SECRET = "admin-token", "commit-token", "a secret that is long enough to sign"
+FEATURES: dict[str, Any] = {
+    "min_visitors": 2,
+    "matches": "prefix,word,typo,tail",
+    "languages": "en",
+    "block_variants": True,
+    "user_history": 3,
+    "insight": True,
+}
+LOOSE = ["desk o", "lmap", "old dorr t", "talloak", "light", "new red d", "importd 199"]
+BATCH = 40
 # `serve` with a time of day that is off by the seconds in the file "clock". Its workers are
 # spawned, and so run this file's top too.
 SERVE = """
@@ -74,14 +85,19 @@ class FaultRun:
         self._going = threading.Event()
         self._going.set()
         self._servers: list[Server] = []
+        self._searched: dict[str, list[str]] = {}  # Each user's latest.
+        self._private: Counter[str] = Counter()
 
     def run(self, commits: int, faults: int, seconds: float) -> Outcome:
         self._deadline = time.monotonic() + seconds
+        self._commits_a_fault = commits / faults
         self._oracle.min_visitors = 2
         with Autocomplete(self._url, collections=[]) as history:
-            history.configure(min_visitors=2)
+            history.configure(**FEATURES)
+            history.set_synonyms([["lamp", "light"]])
+            history.create_collection("tenant", private=True)
         settings = {"database_url": self._url, "admin_token": ADMIN, "commit_token": TRUSTED}
-        settings["cache_dir"] = str(self._folder / "caches")
+        settings |= {"cache_dir": str(self._folder / "caches"), "token_secret": SECRET}
         (self._folder / "serve.py").write_text(SERVE)
         (self._folder / "clock").write_text("0")
         command = [sys.executable, "serve.py", "serve", "--port", "{port}"]
@@ -100,14 +116,15 @@ class FaultRun:
             stack.callback(self._done.set)
             for server in self._servers:
                 server.wait_until_ready()
-            jobs = [pool.submit(self._commit, f"client-{n}") for n in range(WRITERS - 1)]
-            jobs += [pool.submit(self._moderate), pool.submit(self._import)]
+            jobs = [pool.submit(self._commit, f"client-{n}") for n in range(WRITERS - 2)]
+            jobs += map(pool.submit, (self._commit_in_private, self._moderate, self._import))
             draw = random.Random(self._seed)
             kinds = [
                 "kill a worker",
                 "pause a worker",
                 "kill a server",
-                "restore",
+                "reload",
+                "move a shard" if citus.is_coordinator(self._url) else "restore",
                 "jump the clock",
                 "kill a worker in mid-rewrite",
                 "damage the cache file",
@@ -117,7 +134,7 @@ class FaultRun:
             while self.outcome.faults.total() < faults or self.outcome.commits < commits:
                 for kind in draw.sample(kinds, len(kinds)):
                     self._check_time()
-                    time.sleep(draw.uniform(0.3, 1.2))
+                    time.sleep(draw.uniform(0.1, 0.7))
                     self._break(kind, draw)
                     self.outcome.faults[kind] += 1
             self._done.set()
@@ -149,6 +166,12 @@ class FaultRun:
         elif kind == "damage the cache file":
             self._damage_files(draw)
             send(server.workers(), signal.SIGKILL)  # Its successor starts on what is left.
+        elif kind == "reload":
+            before = server.log.read_text().count("Reloaded.")
+            server.process.send_signal(signal.SIGHUP)
+            eventually(lambda: server.log.read_text().count("Reloaded.") > before, 120)
+        elif kind == "move a shard":
+            citus.move_shard(self._url, "default", draw.choice(["force_logical", "block_writes"]))
         elif kind == "restore":
             self._restore(server)
         elif kind == "jump the clock":
@@ -230,7 +253,7 @@ class FaultRun:
     def _check_housekeeping(self) -> None:
         def is_trimmed() -> bool:
             with database.read() as tx:
-                return bool(tx.run(sql("SELECT count(*) FROM autocomplete_batches")).scalar() == 1)
+                return bool(tx.run(sql("SELECT count(*) FROM autocomplete_batches")).scalar() == 2)
 
         with Database(self._url) as database:
             try:
@@ -238,8 +261,8 @@ class FaultRun:
             except TimeoutError:
                 self.outcome.problems.append("The feed is no longer trimmed.")
 
-    def _until_acknowledged(self, path: str, body: Any, key: str = "") -> None:
-        token = ADMIN if path.startswith("/admin") else TRUSTED
+    def _until_acknowledged(self, path: str, body: Any, key: str = "", token: str = "") -> None:
+        token = token or (ADMIN if path.startswith("/admin") else TRUSTED)
         while True:
             self._check_time()
             with suppress(OSError, http.client.HTTPException):
@@ -254,25 +277,45 @@ class FaultRun:
                 self.outcome.retries += 1
             time.sleep(0.02)
 
-    def _send_commit(self, text: str, visitor: str, key: str) -> None:
+    def _send_commits(self, texts: list[str], who: str, key: str) -> None:
+        """Those whose name ends in an even digit are signed-in users."""
+        chance, is_user = zlib.crc32(key.encode()), who[-1] in "02468"
+        how: dict[str, Any] = {"tags": TAGS[: chance % 3], "picked": 1 if chance % 7 == 0 else None}
+        uses = [{"text": text, "user" if is_user else "visitor": who, **how} for text in texts]
+        path, body = ("/commit/batch", {"sentences": uses}) if uses[1:] else ("/commit", uses[0])
         # Few faults fall between a write and its answer, so some answers are also lost on purpose.
-        chance = zlib.crc32(key.encode())
-        use: dict[str, Any] = {"text": text, "visitor": visitor, "tags": TAGS[: chance % 3]}
-        use["picked"] = 1 if chance % 7 == 0 else None
         for _ in range(2 if chance % 50 == 0 else 1):
-            self._until_acknowledged("/commit", use, key)
+            self._until_acknowledged(path, body, key)
         with self._lock:
-            self._oracle.commit(**use)
-            self.outcome.commits += 1
+            for text in texts:
+                self._oracle.commit(text, visitor=who, **how)
+            if is_user:
+                latest = dict.fromkeys([*reversed(texts), *self._searched.get(who, [])])
+                self._searched[who] = list(latest)[:3]
+            self.outcome.commits += len(texts)
 
     def _commit(self, name: str) -> None:
+        """In batches whenever the commits lag behind the faults."""
         draw = random.Random(f"{self._seed} {name}")
         for number in count():
-            if self._done.is_set():
+            lags = self.outcome.commits < self._commits_a_fault * (self.outcome.faults.total() + 1)
+            if self._done.wait(0 if lags else 0.1):
                 return
-            text = TEXTS[int(len(TEXTS) * draw.random() ** 3)]
+            texts = [TEXTS[int(len(TEXTS) * draw.random() ** 3)] for _ in range(BATCH)]
             with self._turn():
-                self._send_commit(text, name, f"{name} {number}")
+                self._send_commits(
+                    texts if lags and number % 2 else texts[:1], name, f"{name} {number}"
+                )
+
+    def _commit_in_private(self) -> None:
+        token = make_token(SECRET, "tenant", expires_in=2 * JUMP)
+        for number in count():
+            if self._done.wait(0.05):
+                return
+            body = {"text": WORDS[number % len(WORDS)], "collection": "tenant"}
+            with self._turn():
+                self._until_acknowledged("/commit", body, f"private {number}", token)
+            self._private[body["text"]] += 1
 
     def _moderate(self) -> None:
         """Only this thread deletes, and only its own sentences, so the order of events is known."""
@@ -287,8 +330,10 @@ class FaultRun:
         oracle = self._oracle
         own, word, shared = f"own {number % 20}", draw.choice(WORDS[5:]), draw.choice(TEXTS)
         visitor = draw.choice(["bot", "ann", "bob"])
-        self._send_commit(draw.choice([own, shared]), visitor, f"moderator {number}")
+        self._send_commits([draw.choice([own, shared])], visitor, f"moderator {number}")
         least = draw.choice([1, 3, 6])
+        sourced = {f"sourced {n}": draw.randint(1, 9) for n in draw.sample(range(9), 4)}
+        rows = [{"text": text, "count": seeded} for text, seeded in sourced.items()]
         actions: list[tuple[str, dict[str, Any]]] = [
             ("delete", {"text": own}),
             ("block", {"text": word}),
@@ -301,6 +346,7 @@ class FaultRun:
             ("set-data", {"text": own, "data": {"id": number}}),
             ("set-results", {"results": {own: number % 2}}),
             ("collections/set", {"settings": {"half_life_days": draw.choice([1, None])}}),
+            ("replace-source", {"name": "shop", "rows": rows, "force": True}),
             ("forget", {"visitor": "bot"}),
             ("collections/set", {"settings": {"min_count": least}}),
         ]
@@ -320,6 +366,9 @@ class FaultRun:
                 oracle.stored(own).data = {"id": number}
             elif action == "set-results":
                 oracle.set_results(own, number % 2)
+            elif action == "replace-source":
+                for n in range(9):
+                    oracle.set_count(f"sourced {n}", sourced.get(f"sourced {n}", 0))
             elif action == "forget":
                 oracle.forget("bot")
             elif "min_count" in body["settings"]:
@@ -336,7 +385,11 @@ class FaultRun:
             command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         ) as first:
             eventually(
-                lambda: first.poll() is not None or self._servers[0].suggest("imported"), 120
+                lambda: (
+                    first.poll() is not None
+                    or self._servers[0].suggest("imported", matches="prefix")
+                ),
+                120,
             )
             first.kill()
         self._finish_import()
@@ -352,9 +405,16 @@ class FaultRun:
 
     def _compare(self) -> None:
         out, expected = io.StringIO(), self._oracle.counts()
-        with Autocomplete(self._url, collections=[]) as history:
+        with Autocomplete(self._url, cache_dir=self._folder / "fresh") as history:
             history.configure(half_life_days=None)  # The oracle does not know when things happened.
             history.export(out)
+            built = {
+                typed: [(e.text, e.count) for e in history.suggest(typed, 10)] for typed in LOOSE
+            }
+            if {user: history.recent(user) for user in self._searched} != self._searched:
+                self.outcome.problems.append("A user's latest searches are wrong.")
+            if {e.text: e.count for e in history.suggest("", 10, "tenant")} != self._private:
+                self.outcome.problems.append("The private collection's counts are wrong.")
             picked = history.insight(days=3, until=date.today() + timedelta(days=1)).picked
         if picked != sum(entry.picks.total() for entry in self._oracle.entries.values()):
             self.outcome.problems.append(f"The daily totals hold {picked} picks, which is wrong.")
@@ -364,7 +424,7 @@ class FaultRun:
             for text in sorted(stored.keys() | expected.keys())
             if stored.get(text) != expected.get(text)
         ]
-        prefixes = {"", "o", "own", "own 1", "imported ", "imported 19", *TEXTS[:110]}
+        prefixes = {"", "o", "own", "own 1", "s", "imported ", "imported 19", *TEXTS[:110]}
         lists: dict[str, list[tuple[str, int]]] = {prefix: [] for prefix in prefixes}
         for text, total in self._oracle.visible():
             for prefix in prefixes:
@@ -374,13 +434,19 @@ class FaultRun:
         for server in self._servers:
 
             def agrees(server: Server = server) -> bool:
-                own = server.request("GET", "/suggest?q=own&limit=10")[1]["suggestions"]
+                own = server.request("GET", "/suggest?q=own&limit=10&matches=prefix")[1]
+                plain = partial(server.suggest, limit=10, matches="prefix")
                 return (
-                    all(server.suggest(p, limit=10) == best[:10] for p, best in lists.items())
+                    all(plain(p) == best[:10] for p, best in lists.items())
+                    and all(plain("", tags=t) == best for t, best in tagged.items())
                     and all(
-                        server.suggest("", limit=10, tags=t) == best for t, best in tagged.items()
+                        e.get("data") == self._oracle.entries[e["text"]].data
+                        for e in own["suggestions"]
                     )
-                    and all(e.get("data") == self._oracle.entries[e["text"]].data for e in own)
+                    and all(
+                        server.suggest(typed, limit=10) == best for typed, best in built.items()
+                    )
+                    and server.request("GET", "/suggest?q=&collection=tenant")[0] == 404
                 )
 
             try:

@@ -10,6 +10,7 @@ from autocomplete import Autocomplete
 from autocomplete.store import schema
 from tests.conftest import pairs, stored
 from tests.support import citus
+from tests.support.faults import FaultRun
 from tests.support.load import Load
 from tests.support.processes import eventually
 
@@ -75,3 +76,10 @@ def test_a_poll_asks_only_the_shards_of_loaded_collections(url, cli):
 
         eventually(lambda: len(tasks) > 110)  # Past the poll that lists them on plain Postgres.
         assert max(tasks) <= 2
+
+
+def test_the_short_fault_run(url, cli, tmp_path):
+    cli("db", "distribute", "--shards", 4, database_url=url)
+    outcome = FaultRun(tmp_path, url, None, seed=1).run(commits=1500, faults=5, seconds=280)
+    assert outcome.problems == []
+    assert outcome.faults["move a shard"]
