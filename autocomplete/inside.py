@@ -2,17 +2,43 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from autocomplete.errors import DatabaseUnavailableError
 from autocomplete.model.uses import MAX_BATCH, Use, checked_use
-from autocomplete.results import (
-    Collection,
-)
+from autocomplete.results import Collection, Committed
 from autocomplete.service import Autocomplete, commit_request
 from autocomplete.store import edits, heads
+from autocomplete.store.change import Change
 from autocomplete.store.commits import CommitRequest
 from autocomplete.store.transaction import CHUNK
+
+Shown = list[tuple[str, int | None]]
+"""Texts and counts, as far as `show_counts` lets the public see them."""
+
+
+class PendingCommit(NamedTuple):
+    """Checked, and yet to be written: by a thread that waits, or by an event loop."""
+
+    history: Autocomplete
+    collection: str
+    request: CommitRequest
+    answer: Callable[[Shown], object]
+
+    def wait(self) -> object:
+        if not self.request.uses:
+            return self.answer([])
+        return self._answered(*self.history._submit(self.collection, self.request))
+
+    async def settle(self) -> object:
+        done = await self.history._asubmit(self.collection, self.request, bounded=True)
+        return self._answered(*done)
+
+    def _answered(self, committed: list[Committed], change: Change) -> object:
+        if change.settings.show_counts:
+            return self.answer([(each.text, each.count) for each in committed])
+        # Another spelling than the one sent would also reveal that someone else searched for it.
+        return self.answer([(change.matching.clean(use.text), None) for use in self.request.uses])
 
 
 class Inside:
@@ -62,28 +88,22 @@ class Inside:
         collection: str,
         given: Sequence[Mapping[str, Any]],
         key: str | None,
+        answer: Callable[[Shown], object],
         *,
         batch: bool,
         may_add_tags: bool,
         only_if_public: bool,
-    ) -> list[tuple[str, int | None]]:
-        """Texts and counts, as far as `show_counts` lets the public see them."""
+    ) -> PendingCommit:
         history = self._history
         self._runtime.registry.require_served(collection)
         if batch:
             uses = history._uses(collection, given, {})
         else:
             uses = [history._prepared(collection, checked_use(**each)) for each in given]
-        if not uses:
-            return []
         request = commit_request(uses, key)._replace(
             may_add_tags=may_add_tags, only_if_public=only_if_public
         )
-        committed, change = history._submit(collection, request)
-        if change.settings.show_counts:
-            return [(each.text, each.count) for each in committed]
-        # Another spelling than the one sent would also reveal that someone else searched for it.
-        return [(change.matching.clean(use.text), None) for use in uses]
+        return PendingCommit(history, collection, request, answer)
 
     def replay(self, collection: str, uses: Sequence[Use]) -> None:
         """Commit clean uses, each as of its own time."""

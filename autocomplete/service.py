@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from autocomplete.api.collections import Collections
@@ -135,13 +136,7 @@ class Autocomplete(Sentences, People, Lists, Collections, Files):
         else:
             use = self._prepared(collection, use)
         request = commit_request([use], idempotency_key)
-        try:
-            [committed], ticket = await runtime.committer.asubmit(collection, request)
-        except UnknownCollectionError as error:
-            await asyncio.to_thread(self._make_for, collection, request, error)
-            [committed], ticket = await runtime.committer.asubmit(collection, request)
-        if not ticket.shown:
-            await asyncio.to_thread(self._show, ticket)
+        [committed], _ = await self._asubmit(collection, request, bounded=False)
         return committed
 
     def commit_many(
@@ -199,6 +194,20 @@ class Autocomplete(Sentences, People, Lists, Collections, Files):
             answer, ticket = self._runtime.committer.submit(collection, request)
         if not ticket.shown:
             self._show(ticket)
+        assert ticket.change
+        return answer, ticket.change
+
+    async def _asubmit(
+        self, collection: str, request: CommitRequest, *, bounded: bool
+    ) -> tuple[list[Committed], Change]:
+        submit = partial(self._runtime.committer.asubmit, collection, request, bounded=bounded)
+        try:
+            answer, ticket = await submit()
+        except UnknownCollectionError as error:
+            await asyncio.to_thread(self._make_for, collection, request, error)
+            answer, ticket = await submit()
+        if not ticket.shown:
+            await asyncio.to_thread(self._show, ticket)
         assert ticket.change
         return answer, ticket.change
 

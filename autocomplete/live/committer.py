@@ -114,9 +114,9 @@ class Committer:
             return self.wait_for(ticket), ticket
 
     async def asubmit(
-        self, collection: str, request: CommitRequest
+        self, collection: str, request: CommitRequest, *, bounded: bool
     ) -> tuple[list[Committed], Ticket]:
-        """It holds no thread while it waits, so `max_waiting` does not apply."""
+        """It holds no thread while it waits, so `max_waiting` applies only if `bounded`."""
         loop, done = asyncio.get_running_loop(), asyncio.Event()
 
         def wake() -> None:
@@ -126,14 +126,13 @@ class Committer:
         ticket = Ticket(collection, request, time.monotonic() + self._patience)
         ticket.wake = wake
         with self._reporting():
-            with self._lock:
-                self._add(ticket)
+            self._add(ticket, bounded=bounded)
             try:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(self._time_left(ticket)):
                         await done.wait()
             finally:
-                self._withdraw(ticket)
+                self._withdraw(ticket, bounded=bounded)
             return _answer_to(ticket), ticket
 
     @contextmanager
@@ -156,38 +155,37 @@ class Committer:
 
     def enqueue(self, collection: str, request: CommitRequest) -> Ticket:
         ticket = Ticket(collection, request, time.monotonic() + self._patience)
+        self._add(ticket, bounded=True)
+        return ticket
+
+    def _add(self, ticket: Ticket, *, bounded: bool) -> None:
         with self._lock:
-            if self._waiting >= self._max_waiting:
+            if bounded and self._waiting >= self._max_waiting:
                 raise RefusedAtOnceError(
                     f"{self._waiting} commits are already waiting for the database "
                     "(max_waiting_commits). The write did not land; it is safe to try again."
                 )
-            self._add(ticket)
-            self._waiting += 1
-        return ticket
-
-    def _add(self, ticket: Ticket) -> None:
-        if self._stopping:
-            raise RefusedAtOnceError("The history is closed. The write did not land.")
-        self._queue.append(ticket)
-        if len(self._queue) == (self._expected or 1):
-            self._arrived.notify()
+            if self._stopping:
+                raise RefusedAtOnceError("The history is closed. The write did not land.")
+            self._waiting += bounded
+            self._queue.append(ticket)
+            if len(self._queue) == (self._expected or 1):
+                self._arrived.notify()
 
     def wait_for(self, ticket: Ticket) -> list[Committed]:
         try:
             ticket.done.acquire(timeout=self._time_left(ticket))
         finally:
-            self._withdraw(ticket)
-            with self._lock:
-                self._waiting -= 1
+            self._withdraw(ticket, bounded=True)
         return _answer_to(ticket)
 
     def _time_left(self, ticket: Ticket) -> float:
         return max(ticket.expires_at + self._margin - time.monotonic(), 0)
 
-    def _withdraw(self, ticket: Ticket) -> None:
-        if ticket.answer is None:
-            with self._lock, suppress(ValueError):
+    def _withdraw(self, ticket: Ticket, *, bounded: bool) -> None:
+        with self._lock:
+            self._waiting -= bounded
+            if ticket.answer is None and ticket in self._queue:
                 self._queue.remove(ticket)
 
     def _run(self) -> None:

@@ -15,10 +15,9 @@ from autocomplete.log import report
 from autocomplete.service import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
 from autocomplete.web import admin, openapi, pages, people, proxies, public, transfers
-from autocomplete.web.callers import Environ
 from autocomplete.web.dispatch import respond
-from autocomplete.web.parsing import collection_in
 from autocomplete.web.replies import CODES, Refusal, Reply, error_reply
+from autocomplete.web.shortcuts import Shortcuts
 from autocomplete.web.site import Route, Site
 
 _STATUS = {int(status): f"{int(status)} {status.phrase}" for status in HTTPStatus}
@@ -115,29 +114,8 @@ def _routing_error(error: HTTPException) -> Response | HTTPException:
     return _response(error_reply(refusal))
 
 
-def shortcut(site: Site) -> Callable[[Environ], Reply | None]:
-    """Answers `GET /suggest` without Flask, whose dispatch costs many look-ups. It never waits."""
-    inside, callers = site.inside, site.access.callers
-
-    def would_wait(name: str, environ: Environ) -> bool:
-        if inside.is_known_public(name):
-            return False
-        if callers.by_bearer(environ).may("suggest", name):
-            return inside.must_load(name)
-        return inside.may_be_unloaded(name)
-
-    def answer(environ: Environ) -> Reply | None:
-        if environ.get("PATH_INFO") != "/suggest" or environ["REQUEST_METHOD"] != "GET":
-            return None
-        if would_wait(collection_in(environ.get("QUERY_STRING", "")), environ):
-            return None
-        return respond(site, public.SUGGEST, environ)
-
-    return answer
-
-
 def _in_front_of(app: Flask, site: Site) -> WSGIApplication:
-    flask, quickly, hops = app.wsgi_app, shortcut(site), site.settings.trusted_proxies
+    flask, quickly, hops = app.wsgi_app, Shortcuts(site, app).suggest, site.settings.trusted_proxies
     before, after = app.before_request_funcs, app.after_request_funcs
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

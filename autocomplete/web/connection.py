@@ -33,7 +33,8 @@ class Connection(HttpToolsProtocol):
         super().connection_made(transport)
         gateway: Any = self.app
         assert isinstance(gateway, Gateway)
-        self._shortcut = gateway.shortcut
+        self._shortcut = gateway.shortcuts.suggest
+        self._unsent: list[bytes] = []
         self._before_head_ends = True
         self._for_the_app = False
         self._unparsed = 0  # Bytes since the last that belonged to a body or ended a head.
@@ -122,7 +123,23 @@ class Connection(HttpToolsProtocol):
         for header in self.server_state.default_headers:
             lines.append(b"%s: %s\r\n" % header)
         own = "\r\n".join(map(": ".join, answer.headers)).encode("latin-1")
-        self.transport.write(b"".join([*lines, own, b"\r\n\r\n", answer.body]))
+        if not self._unsent:
+            # After the other connections' turns. Look-ups that follow each other find their code
+            # in the processor's cache, and so do writes.
+            self.loop.call_soon(self._send)
+        self._unsent += [*lines, own, b"\r\n\r\n", answer.body]
+
+    def _send(self) -> None:
+        if self._unsent and not self.transport.is_closing():
+            self.transport.write(b"".join(self._unsent))
+        self._unsent.clear()
+
+    def eof_received(self) -> None:
+        self._send()
+
+    def send_400_response(self, msg: str) -> None:
+        self._send()
+        super().send_400_response(msg)
 
     def on_body(self, body: bytes) -> None:
         self._unparsed = 0

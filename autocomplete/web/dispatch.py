@@ -8,6 +8,7 @@ from pydantic_core import to_json
 
 from autocomplete.api.people import EVERY
 from autocomplete.errors import AutocompleteError
+from autocomplete.inside import PendingCommit
 from autocomplete.web.callers import STRANGER, Caller, Environ
 from autocomplete.web.parsing import parse_body, parse_query, validated
 from autocomplete.web.replies import Reply, error_reply, reply
@@ -24,9 +25,30 @@ def respond(site: Site, route: Route, environ: Environ) -> Reply:
         else:
             # First, so that no stranger's large body is read.
             caller = site.access.admit(environ, route.guard)
-            answer = _run(site, route, _input(route, environ), caller)
+            result = _run(site, route, _input(route, environ), caller)
+            answer = _as_reply(result.wait() if isinstance(result, PendingCommit) else result)
     except AutocompleteError as error:
         answer = error_reply(error, to_admin=caller.is_operator)
+    return finished(site, route, environ, answer, began)
+
+
+async def respond_on_a_loop(site: Site, route: Route, environ: Environ) -> Reply | None:
+    """Likewise for a commit. None, with nothing done, if it would have to read the database."""
+    began, caller = perf_counter(), STRANGER
+    try:
+        caller = site.access.admit(environ, route.guard)
+        given = _input(route, environ)
+        if not site.inside.is_known_public(given.collection):
+            return None
+        pending = _run(site, route, given, caller)
+        assert isinstance(pending, PendingCommit)
+        answer = _as_reply(await pending.settle())
+    except AutocompleteError as error:
+        answer = error_reply(error, to_admin=caller.is_operator)
+    return finished(site, route, environ, answer, began)
+
+
+def finished(site: Site, route: Route, environ: Environ, answer: Reply, began: float) -> Reply:
     if route.guard not in ("admin", "metrics"):
         answer.headers.extend(site.access.origins.headers(environ))
     if site.metrics:
@@ -42,12 +64,15 @@ def _input(route: Route, environ: Environ) -> Any:
     return parse_body(request, route.input, route.max_body, forms=route.guard == "commit")
 
 
-def _run(site: Site, route: Route, given: Any, caller: Caller) -> Reply:
+def _run(site: Site, route: Route, given: Any, caller: Caller) -> object:
     if given is not None:
         assert route.guard != "open"
         if caller.tenant:
             given.collection = caller.tenant
         if not (route.takes_every_collection and given.collection == EVERY):
             caller = site.access.authorise(caller, route.guard, given.collection)
-    result = route.handler(site, given, caller)
+    return route.handler(site, given, caller)
+
+
+def _as_reply(result: object) -> Reply:
     return result if isinstance(result, Reply) else reply(to_json(result))

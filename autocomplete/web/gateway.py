@@ -19,14 +19,13 @@ from werkzeug.wrappers import Response
 
 from autocomplete.web.parsing import MAX_BODY
 from autocomplete.web.replies import Refusal, Reply, error_reply
+from autocomplete.web.shortcuts import Shortcuts
 
 BODY_SECONDS = 10
 
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
-Shortcut = Callable[[Mapping[str, Any]], Reply | None]
-"""Answers a request from memory, or gives None if it has to wait for something."""
 
 _CLOSE = ("Connection", "close")
 
@@ -34,21 +33,19 @@ _CLOSE = ("Connection", "close")
 class Gateway:
     """An ASGI app."""
 
-    def __init__(self, app: WSGIApplication, shortcut: Shortcut, threads: int) -> None:
+    def __init__(self, app: WSGIApplication, shortcuts: Shortcuts, threads: int) -> None:
         self._app = app
-        self.shortcut = shortcut
+        self.shortcuts = shortcuts
         self._threads = ThreadPoolExecutor(threads, "autocomplete-request")
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
-        answer = self.shortcut(environ) or await self._on_a_thread(environ, scope, receive)
+        answer = self.shortcuts.suggest(environ) or await self._answer(environ, scope, receive)
         headers = list(map(_encoded, answer.headers))
         await send({"type": "http.response.start", "status": answer.status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.body})
 
-    async def _on_a_thread(
-        self, environ: dict[str, Any], scope: Message, receive: Receive
-    ) -> Reply:
+    async def _answer(self, environ: dict[str, Any], scope: Message, receive: Receive) -> Reply:
         loop, body = asyncio.get_running_loop(), _Body(receive)
         if scope["method"] == "POST":
             try:
@@ -72,6 +69,10 @@ class Gateway:
             "wsgi.multiprocess": True,
             "wsgi.run_once": False,
         }
+        is_commit = (scope["method"], scope["path"]) == ("POST", "/commit")
+        copy = body.copy_if_whole() if is_commit else None
+        if copy and (answer := await self.shortcuts.commit(environ | {"wsgi.input": copy})):
+            return answer
         return await loop.run_in_executor(self._threads, self._run_app, environ)
 
     def _run_app(self, environ: dict[str, Any]) -> Reply:
@@ -135,6 +136,9 @@ class _Body(io.RawIOBase):
         except TimeoutError:
             late = f"The body did not arrive within {BODY_SECONDS} s. Send it again."
             raise Refusal(400, late, _CLOSE) from None
+
+    def copy_if_whole(self) -> io.BytesIO | None:
+        return None if self._more else io.BytesIO(self._received)
 
     def readable(self) -> bool:
         return True

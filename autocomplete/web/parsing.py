@@ -26,6 +26,18 @@ def _repeated(name: str) -> InvalidInputError:
     return InvalidInputError(f"The parameter {json.dumps(name[:80])} is repeated. Send it once.")
 
 
+def decoded(name: str, value: str) -> str:
+    value = value.replace("+", " ").replace("%20", " ")  # Often the only escape.
+    if "%" not in value and value.isascii():
+        return value
+    try:
+        return unquote_to_bytes(value.encode("latin-1")).decode()
+    except UnicodeError:
+        raise InvalidInputError(
+            f'The parameter "{name}" is not UTF-8. Percent-encode its UTF-8 bytes.'
+        ) from None
+
+
 def parse_query(query: str, names: Collection[str]) -> dict[str, str]:
     """The named parameters. `query` holds one character for each byte, as in WSGI."""
     values: dict[str, str] = {}
@@ -34,15 +46,7 @@ def parse_query(query: str, names: Collection[str]) -> dict[str, str]:
         if name in names:
             if name in values:
                 raise _repeated(name)
-            value = value.replace("+", " ").replace("%20", " ")  # Often the only escape.
-            if "%" in value or not value.isascii():
-                try:
-                    value = unquote_to_bytes(value.encode("latin-1")).decode()
-                except UnicodeError:
-                    raise InvalidInputError(
-                        f'The parameter "{name}" is not UTF-8. Percent-encode its UTF-8 bytes.'
-                    ) from None
-            values[name] = value
+            values[name] = decoded(name, value)
     return values
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import request
 
+from autocomplete.inside import PendingCommit, Shown
 from autocomplete.model.uses import with_defaults
 from autocomplete.web import models, suggesting
 from autocomplete.web.callers import Caller
@@ -13,19 +14,23 @@ from autocomplete.web.site import Route, Site
 
 def _learn(
     site: Site, collection: str, given: list[dict[str, Any]], caller: Caller, *, batch: bool
-) -> list[models.CommitOut]:
-    shown = site.inside.commit_in_public(
+) -> PendingCommit:
+    def answer(shown: Shown) -> object:
+        out = [models.CommitOut(text=text, count=count) for text, count in shown]
+        return models.BatchOut(sentences=out) if batch else out[0]
+
+    return site.inside.commit_in_public(
         collection,
         given,
         request.headers.get("Idempotency-Key"),
+        answer,
         batch=batch,
         may_add_tags="vouch" in caller.rights,
         only_if_public=not caller.names(collection),
     )
-    return [models.CommitOut(text=text, count=count) for text, count in shown]
 
 
-def _commit(site: Site, body: models.CommitBody, caller: Caller) -> models.CommitOut:
+def _commit(site: Site, body: models.CommitBody, caller: Caller) -> PendingCommit:
     access, visitor = site.access, body.visitor
     if visitor is not None or body.count > 1:
         access.require_vouching(caller, "A visitor, or a count above 1,")
@@ -41,14 +46,13 @@ def _commit(site: Site, body: models.CommitBody, caller: Caller) -> models.Commi
     elif "vouch" not in caller.rights:  # A back end's address would make all its users one.
         access.count_commit(visitor := access.address(request.environ))
     given = body.model_dump(exclude={"collection"}) | {"visitor": visitor, "user": user}
-    [out] = _learn(site, body.collection, [given], caller, batch=False)
-    return out
+    return _learn(site, body.collection, [given], caller, batch=False)
 
 
-def _commit_batch(site: Site, body: models.BatchBody, caller: Caller) -> models.BatchOut:
+def _commit_batch(site: Site, body: models.BatchBody, caller: Caller) -> PendingCommit:
     common = {"visitor": body.visitor, "user": body.user, "tags": body.tags}
     given = [with_defaults(each.model_dump(exclude_none=True), common) for each in body.sentences]
-    return models.BatchOut(sentences=_learn(site, body.collection, given, caller, batch=True))
+    return _learn(site, body.collection, given, caller, batch=True)
 
 
 def _for_back_ends(name: str, summary: str, body: type[models.InCollection]) -> Route:
@@ -71,18 +75,19 @@ SUGGEST = Route(
     models.SuggestQuery,
     models.Suggestions,
 )
+COMMIT = Route(
+    "POST",
+    "/commit",
+    "commit",
+    "Record that a sentence was submitted",
+    _commit,
+    models.CommitBody,
+    models.CommitOut,
+)
 
 ROUTES = [
     SUGGEST,
-    Route(
-        "POST",
-        "/commit",
-        "commit",
-        "Record that a sentence was submitted",
-        _commit,
-        models.CommitBody,
-        models.CommitOut,
-    ),
+    COMMIT,
     Route(
         "POST",
         "/commit/batch",

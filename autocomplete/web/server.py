@@ -23,9 +23,10 @@ from autocomplete.log import log
 from autocomplete.service import Autocomplete
 from autocomplete.settings import Settings, validate
 from autocomplete.web import logs
-from autocomplete.web.app import build_app, open_site, shortcut
+from autocomplete.web.app import build_app, open_site
 from autocomplete.web.connection import DRAIN_SECONDS, IDLE_SECONDS, Connection
 from autocomplete.web.gateway import Gateway
+from autocomplete.web.shortcuts import Shortcuts
 from autocomplete.web.supervisor import Generation, Supervisor
 
 _SPARE_THREADS = 64
@@ -156,7 +157,7 @@ def _start_worker(values: dict[str, Any]) -> Gateway:
             time.sleep(1)
     # Started on demand. Waiting commits can never fill them all.
     threads = settings.max_waiting_commits + _SPARE_THREADS
-    gateway = Gateway(build_app(site), shortcut(site), threads)
+    gateway = Gateway(app := build_app(site), Shortcuts(site, app), threads)
     # What start-up made stays for good, so the collector need never walk it again.
     gc.collect()
     gc.freeze()

@@ -51,7 +51,7 @@ class Route:
     guard: Guard
     summary: str
     handler: Callable[[Site, Any, Caller], object]
-    """Takes the validated input. Returns a Reply, or a value to send as JSON."""
+    """Takes the validated input. Returns a Reply, a value to send as JSON, or a PendingCommit."""
     input: type[BaseModel] | None = None
     """The query of a GET, the body of a POST. It names the collection that the guard checks."""
     output: Any = None

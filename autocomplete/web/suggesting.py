@@ -1,4 +1,4 @@
-"""`GET /suggest`, in each format. The Flask route and the fast path both call `answer`."""
+"""`GET /suggest`, in each format."""
 
 from collections.abc import Callable
 from html import escape
@@ -62,7 +62,11 @@ def answer(site: Site, query: SuggestQuery, caller: Caller) -> Reply:
         raise InvalidInputError('The parameter "q" is missing. Ask for /suggest?q=PREFIX.')
     if query.term is not None and query.term != typed:
         raise InvalidInputError('The parameters "q" and "term" differ. Send one of them.')
-    typed = typed or ""
+    # A host may bind a request to its tenant by a cookie, which a cache does not look at.
+    return rendered(site, typed or "", query, may_be_cached=not caller.tenant)
+
+
+def rendered(site: Site, typed: str, query: SuggestQuery, *, may_be_cached: bool = True) -> Reply:
     found = site.history.suggest(
         typed,
         query.limit,
@@ -76,7 +80,6 @@ def answer(site: Site, query: SuggestQuery, caller: Caller) -> Reply:
     render, content_type = _FORMATS[query.format]
     body = render(typed, found).encode()
     seconds = site.settings.suggest_max_age
-    # A host may bind a request to its tenant by a cookie, which a cache does not look at.
-    if seconds and not caller.tenant and site.inside.is_known_public(query.collection):
+    if seconds and may_be_cached and site.inside.is_known_public(query.collection):
         return reply(body, content_type, cache=f"public, max-age={seconds}")
     return reply(body, content_type)

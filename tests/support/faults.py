@@ -405,7 +405,7 @@ class FaultRun:
 
     def _compare(self) -> None:
         out, expected = io.StringIO(), self._oracle.counts()
-        with Autocomplete(self._url, cache_dir=self._folder / "fresh") as history:
+        with Autocomplete(self._url, cache_dir=self._folder / "fresh", feed_retention=3) as history:
             history.configure(half_life_days=None)  # The oracle does not know when things happened.
             history.export(out)
             built = {
