@@ -118,7 +118,12 @@ def faults(database: str, commits: int, faults: int, seed: int) -> None:
             url = (postgres := stack.enter_context(Postgres())).url
         else:
             url = stack.enter_context(citus.new_schema(database))
-        outcome = FaultRun(folder, url, postgres, seed).run(commits, faults, seconds=30 * faults)
+        run = FaultRun(folder, url, postgres, seed)
+        try:
+            outcome = run.run(commits, faults, seconds=30 * faults)
+        except Exception:
+            print(run.outcome, *(log.read_text()[-3000:] for log in folder.glob("*.log")), sep="\n")
+            raise
     print(outcome)
     sys.exit(bool(outcome.problems))
 

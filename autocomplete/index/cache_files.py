@@ -92,7 +92,7 @@ class CacheFolder:
             Path(partial).unlink(missing_ok=True)
 
     @contextmanager
-    def turn(self, collection: str) -> Iterator[bool]:
+    def turn(self, collection: str, patience: float = 0) -> Iterator[bool]:
         """Whether this process may write the file now; false while another is at it.
 
         It only saves work, so without a usable folder the answer is yes.
@@ -104,7 +104,7 @@ class CacheFolder:
         except OSError:
             descriptor = None
         try:
-            yield descriptor is None or _try_lock(descriptor)
+            yield descriptor is None or _lock_within(descriptor, patience)
         finally:
             if descriptor is not None:
                 os.close(descriptor)
@@ -119,6 +119,13 @@ class CacheFolder:
             with suppress(OSError):
                 if abs(time.time() - partial.stat().st_mtime) > _ABANDONED_SECONDS:
                     partial.unlink()
+
+
+def _lock_within(descriptor: int, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not (is_ours := _try_lock(descriptor)) and time.monotonic() < deadline:
+        time.sleep(0.001)
+    return is_ours
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -14,7 +14,7 @@ from autocomplete.store import heads
 from autocomplete.store.change import Change
 from autocomplete.store.database import Database
 
-_TURN_POLL_SECONDS = 0.05
+_TURN_PATIENCE = 0.5
 
 
 class Slot:
@@ -110,10 +110,11 @@ class Slot:
                 self._renew()
 
     def _renew_patiently(self) -> None:
-        while not self._renew():
-            time.sleep(_TURN_POLL_SECONDS)
+        """Somebody waits for this, so it takes the next turn, ahead of routine renewals."""
+        while not self._renew(_TURN_PATIENCE):
+            pass
 
-    def _renew(self) -> bool:
+    def _renew(self, patience: float = 0) -> bool:
         """Take up another process's file, or build. False while another process is building."""
         if self._take_up_file():
             return True
@@ -125,7 +126,7 @@ class Slot:
         if folder is None or self._segments.is_small(self.name):
             self._install(self._segments.build(self.name))
             return True
-        with folder.turn(self.name) as ours:
+        with folder.turn(self.name, patience) as ours:
             if not ours and not self._has_waited_too_long():
                 return False
             self._waiting_since = None

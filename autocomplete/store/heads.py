@@ -89,7 +89,7 @@ class Head(NamedTuple):
 
 
 COLUMNS = [collections.c[name] for name in Head._fields]
-ALL = select(*COLUMNS).order_by(collections.c.collection)
+_ALL = select(*COLUMNS)
 _ONE = select(*COLUMNS).where(in_collection(collections))
 _LISTED = collections.c.collection.in_(bindparam("names", expanding=True))
 _NAMED = select(*COLUMNS).where(_LISTED)
@@ -129,7 +129,7 @@ def _require_default(names: Names[str]) -> None:
 
 
 def every(tx: Transaction) -> list[Head]:
-    found = tx.rows(ALL, Head)
+    found = sorted(tx.rows(_ALL, Head))  # Over shards, packed rows keep no order.
     _require_default([head.collection for head in found])
     return found
 

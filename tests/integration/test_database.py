@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import inspect, text
+from sqlalchemy import inspect, make_url, text
 
 from autocomplete import Autocomplete, DatabaseUnavailableError, InvalidInputError, SchemaError
 from autocomplete.store import heads, housekeeping, migrate, schema
@@ -57,6 +57,7 @@ def test_the_migrations_build_the_declared_schema_and_go_down_again(url):
         assert shape(tx.connection) == migrated
 
 
+@pytest.mark.empty_database
 def test_an_older_and_a_newer_database_each_get_advice(url):
     with pytest.raises(SchemaError, match="autocomplete db upgrade"):
         Autocomplete(url, auto_migrate=False)
@@ -116,7 +117,8 @@ def test_a_read_only_database_suggests_and_refuses_commits(url):
     if url.startswith("sqlite"):
         url = url.replace("///", "///file:") + "?mode=ro&uri=true"
     else:
-        url += "?options=-c%20default_transaction_read_only%3Don"
+        options = f"{make_url(url).query.get('options', '')} -cdefault_transaction_read_only=on"
+        url = make_url(url).update_query_dict({"options": options})
     with Autocomplete(url, commit_timeout=1) as history:
         with pytest.raises(DatabaseUnavailableError, match=r"read-?only.*did not land"):
             history.commit("oak")

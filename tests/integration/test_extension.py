@@ -25,6 +25,7 @@ def app_with(ext, database="sqlite://", config=(), **settings):
     return app
 
 
+@pytest.mark.empty_database
 def test_it_opens_at_first_use_and_can_bootstrap(ext, url):
     threads = threading.active_count()
     config = {"AUTOCOMPLETE_DATABASE_URL": url, "AUTOCOMPLETE_AUTO_MIGRATE": False}

@@ -13,6 +13,7 @@ from tests.conftest import pairs, stored, texts
 from tests.support.processes import eventually
 
 
+@pytest.mark.empty_database
 def test_unseed_takes_back_exactly_what_seed_added(engine):
     Path("rows.csv").write_text("query,count\nOAK DESK,50\nlamp,5\n")
     with engine.begin() as connection:

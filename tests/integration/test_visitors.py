@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete, ConflictError
+from autocomplete.store import schema
+from autocomplete.store.database import Database
+from autocomplete.store.visits import VisitRow
 from tests.conftest import rows, sql, stored, texts
 from tests.support.processes import eventually
 
@@ -104,12 +107,10 @@ def test_many_visitors_go_in_many_short_transactions(history, url, remove):
     history.create_collection("c", max_per_visitor=1)
     history.commit("crowded", "c", visitor="ann")
     sql(url, "UPDATE autocomplete_sentences SET used_at = 1")
-    sql(
-        url,
-        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000)"
-        " INSERT INTO autocomplete_visits (collection, key, visitor, spellings, used_at)"
-        " SELECT 'c', 'crowded', 'v' || i, '{}', used_at FROM n, autocomplete_visits",
-    )
+    [(used_at,)] = sql(url, "SELECT used_at FROM autocomplete_visits")
+    crowd = [VisitRow("crowded", f"v{n}", "{}", used_at, True, None) for n in range(30_000)]
+    with Database(url) as database, database.exclusive() as tx:
+        tx.upsert(schema.visits, "c", crowd)
     removing, seen = threading.Thread(target=remove, args=[history]), set()
     removing.start()
     while removing.is_alive():

@@ -5,8 +5,10 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from sqlalchemy import make_url
 
+from tests.support import citus
 from tests.support.postgres import find_binaries
 from tests.support.processes import eventually
 
@@ -17,6 +19,8 @@ def _copy_sqlite(source: object, target: object) -> None:
 
 
 def dump(url: str, path: Path) -> None:
+    if citus.is_coordinator(url):
+        pytest.skip("pg_restore does not distribute tables")
     path.unlink(missing_ok=True)
     if url.startswith("sqlite"):
         _copy_sqlite(make_url(url).database, path)

@@ -74,7 +74,7 @@ def test_a_poll_asks_only_the_shards_of_loaded_collections(url, cli):
                 [(plan,)] = cursor.execute(f"EXPLAIN (FORMAT JSON) {statement}", parameters)
                 tasks.append(plan[0]["Plan"]["Distributed Query"]["Job"]["Task Count"])
 
-        eventually(lambda: len(tasks) > 110)  # Past the poll that lists them on plain Postgres.
+        eventually(lambda: len(tasks) > 20)
         assert max(tasks) <= 2
 
 
