@@ -1,6 +1,7 @@
 """What only a Citus cluster can show. With one at TEST_POSTGRES_URL, all other tests use it too."""
 
 import os
+import re
 import threading
 
 import pytest
@@ -71,11 +72,11 @@ def test_a_poll_asks_only_the_shards_of_loaded_collections(url, cli):
         @event.listens_for(engine, "before_cursor_execute")
         def count(connection, cursor, statement, parameters, *_):
             if threading.current_thread().name.endswith("follower") and "FROM" in statement:
-                [(plan,)] = cursor.execute(f"EXPLAIN (FORMAT JSON) {statement}", parameters)
-                tasks.append(plan[0]["Plan"]["Distributed Query"]["Job"]["Task Count"])
+                plan = cursor.execute(f"EXPLAIN {statement}", parameters).fetchall()
+                tasks.append(sum(map(int, re.findall(r"Task Count: (\d+)", str(plan)))))
 
         eventually(lambda: len(tasks) > 20)
-        assert max(tasks) <= 2
+        assert 0 < max(tasks) <= 2
 
 
 def test_the_short_fault_run(url, cli, tmp_path):
