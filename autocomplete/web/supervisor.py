@@ -22,6 +22,14 @@ class Generation(NamedTuple):
     """Seconds for a worker to finish its requests."""
 
 
+def _is_ready(worker: Process) -> bool:
+    """By its latest answer. One that is busy starting answers earlier pings late."""
+    answer = worker.is_ready(_PING_SECONDS)
+    while worker.parent_conn.poll():
+        answer = worker.parent_conn.recv()
+    return answer
+
+
 class Supervisor(Multiprocess):
     """All workers share one socket, so a connection waits for whichever of them is ready."""
 
@@ -64,7 +72,7 @@ class Supervisor(Multiprocess):
             log.error("A new worker ended. The reload is cancelled, and the old workers go on.")
             self._dismiss(self._incoming)
             self._incoming = []
-        elif self._incoming and all(worker.is_ready(_PING_SECONDS) for worker in self._incoming):
+        elif self._incoming and all(map(_is_ready, self._incoming)):
             self._dismiss(self.processes)
             self.processes, self._incoming, self._current = self._incoming, [], self._next
             self.config, self.processes_num = self._current.config, len(self.processes)

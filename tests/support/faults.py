@@ -321,7 +321,8 @@ class FaultRun:
         """Only this thread deletes, and only its own sentences, so the order of events is known."""
         draw = random.Random(f"{self._seed} moderator")
         for number in count():
-            if self._done.wait(0.05):
+            # Many of its changes need a new segment, which would take all of a long run's time.
+            if self._done.wait(0.05 if number < 200 else 1):
                 return
             with self._turn():
                 self._moderate_once(draw, number)
