@@ -4,16 +4,18 @@ import hashlib
 import sys
 import unicodedata
 from functools import cache
+from importlib.metadata import distributions
 from importlib.resources import files
 from typing import Any, NamedTuple
 
 import regex
-import Stemmer
 
 from autocomplete.index.arrays import DamagedError
 from autocomplete.model.visibility import Rules
 from autocomplete.store.checkpoints import Mark
 from autocomplete.store.heads import Head
+
+_STEMMERS = ("snowballstemmer", "pystemmer")
 
 
 class Origin(NamedTuple):
@@ -86,5 +88,6 @@ def _code() -> str:
         for source in sorted(files(package).iterdir(), key=lambda each: each.name)
         if source.is_file()
     ]
-    versions = unicodedata.unidata_version, regex.__version__, Stemmer.version()
+    stemmers = [each.version for name in _STEMMERS for each in distributions(name=name)]
+    versions = unicodedata.unidata_version, regex.__version__, *stemmers
     return _hashed((sources, versions, sys.byteorder))

@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import permutations
-from typing import NamedTuple
-
-import Stemmer
+from typing import Any, NamedTuple
 
 CODES = frozenset(
     """
@@ -21,6 +19,16 @@ CODES = frozenset(
 )
 """ISO 639-1."""
 
+_SNOWBALL = dict(
+    pair.split(":")
+    for pair in """
+    ar:arabic ca:catalan cs:czech da:danish de:german el:greek en:english eo:esperanto
+    es:spanish et:estonian eu:basque fa:persian fi:finnish fr:french ga:irish hi:hindi
+    hu:hungarian hy:armenian id:indonesian it:italian lt:lithuanian ne:nepali nl:dutch
+    no:norwegian pl:polish pt:portuguese ro:romanian ru:russian sr:serbian st:sesotho sv:swedish
+    ta:tamil tr:turkish uk:ukrainian yi:yiddish
+    """.split()
+)
 _SAME_AS = {"nb": "no", "nn": "no"}
 
 
@@ -128,12 +136,14 @@ class Languages:
             for used, meant in permutations(sorted(keyboards), 2)
         ]
 
-    def _stemmers(self) -> list[Stemmer.Stemmer]:
+    def _stemmers(self) -> list[Any]:
         if not hasattr(self._local, "stemmers"):
             self._local.stemmers = []
             for code in self.codes:
+                import snowballstemmer  # Slow to import, unless it finds PyStemmer to use.
+
                 with suppress(KeyError):  # Snowball has none for it.
-                    self._local.stemmers.append(Stemmer.Stemmer(code))
+                    self._local.stemmers.append(snowballstemmer.stemmer(_SNOWBALL[code]))
         return list(self._local.stemmers)
 
     def _stems(self, word: str) -> frozenset[str]:
