@@ -123,11 +123,14 @@ class Connection(HttpToolsProtocol):
         for header in self.server_state.default_headers:
             lines.append(b"%s: %s\r\n" % header)
         own = "\r\n".join(map(": ".join, answer.headers)).encode("latin-1")
-        if not self._unsent:
+        is_pipelined = bool(self._unsent)
+        self._unsent += [*lines, own, b"\r\n\r\n", answer.body]
+        if is_pipelined:
+            self._send()  # So that the transport can tell when the client stops reading.
+        else:
             # After the other connections' turns. Look-ups that follow each other find their code
             # in the processor's cache, and so do writes.
             self.loop.call_soon(self._send)
-        self._unsent += [*lines, own, b"\r\n\r\n", answer.body]
 
     def _send(self) -> None:
         if self._unsent and not self.transport.is_closing():
