@@ -29,7 +29,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def plot(panels: Mapping[str, Mapping[str, float]], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    canvas = Figure(figsize=(11, 2.6 * -(-len(panels) // 2)), layout="constrained")
+    canvas = Figure(figsize=(13, 2.6 * -(-len(panels) // 2)), layout="constrained")
     for number, (title, values) in enumerate(panels.items(), 1):
         axes = canvas.add_subplot(-(-len(panels) // 2), 2, number)
         colors = ["#0b6e62" if name.startswith("autocomplete") else "#aab4b1" for name in values]
