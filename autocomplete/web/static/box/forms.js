@@ -64,7 +64,10 @@ export function isSecondClick(event, first) {
  * @param {MouseEvent} first
  */
 export function ignoreSecondClick(first) {
-  const options = { capture: true, signal: AbortSignal.timeout(2 * DOUBLE_CLICK_MS) };
+  const over = new AbortController();
+  const options = { capture: true, signal: over.signal };
+  setTimeout(() => over.abort(), 2 * DOUBLE_CLICK_MS);
+  addEventListener("keydown", () => over.abort(), options); // Then a click is a new one.
   /** @param {MouseEvent} event */
   const ignore = (event) => {
     if (!isSecondClick(event, first)) return;
