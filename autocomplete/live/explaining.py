@@ -14,7 +14,7 @@ from autocomplete.model.sentences import TOP, Entry
 from autocomplete.model.showing import show
 from autocomplete.model.twins import Wording
 from autocomplete.model.visibility import Counted, Rules, unmet_threshold
-from autocomplete.results import Explanation, Score, Sentence
+from autocomplete.results import Block, Explanation, Score, Sentence
 from autocomplete.store.records import Record
 
 
@@ -34,8 +34,8 @@ def explain(
 ) -> Explanation:
     """`borrow` is called only if the index has something to say, as it may have to be built."""
     prefix, settings = record.text if asked.prefix is None else asked.prefix, rules.settings
-    start, hidden = rules.matching.fold_prefix(prefix), _why_hidden(record, rules, asked.tags, now)
-    block = rules.blocklist.find(record.text)
+    start, block = rules.matching.fold_prefix(prefix), rules.blocklist.find(record.text)
+    hidden = _why_blocked(block) if block else _why_hidden(record, rules, asked.tags, now)
     result = Explanation(record.text, sentence, prefix, None, hidden or "", block=block)
     if hidden and not (settings.enabled and "tail" in settings.matches):
         return result
@@ -90,9 +90,12 @@ def _score(match: Match, rules: Rules, ranking: Ranking, typed: str, now: float)
     return Score(count, weights, count * prod(weights.values())) if weights else None
 
 
+def _why_blocked(block: Block) -> str:
+    return f'Hidden by the {"exact " if block.exact else ""}block "{block.text}".'
+
+
 def _why_hidden(record: Record, rules: Rules, tags: Tags, now: float) -> str | None:
-    if block := rules.blocklist.find(record.text):
-        return f'Hidden by the {"exact " if block.exact else ""}block "{block.text}".'
+    """Other than by a block."""
     if not record.alive:
         return "Not stored: it was never learned, or has been removed."
     if record.results == 0:

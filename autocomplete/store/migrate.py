@@ -57,10 +57,10 @@ def is_newer(tx: Transaction) -> bool:
     return current(tx) not in (None, *revisions())
 
 
-def _admits_this_code(tx: Transaction) -> bool:
+def _admits_this_code(tx: Transaction, revision: str) -> bool:
     if not inspect(tx.connection).has_table(compatible.name):
         return False
-    return {current(tx), revisions()[-1]} <= set(tx.run(select(compatible)).scalars())
+    return {revision, revisions()[-1]} <= set(tx.run(select(compatible)).scalars())
 
 
 def _too_new(tx: Transaction) -> SchemaError:
@@ -83,7 +83,7 @@ def _applied(tx: Transaction) -> int:
         return 0
     if revision in revisions():
         return revisions().index(revision) + 1
-    if not _admits_this_code(tx):
+    if not _admits_this_code(tx, revision):
         raise _too_new(tx)
     return len(revisions())
 

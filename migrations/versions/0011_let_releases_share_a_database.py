@@ -20,7 +20,7 @@ def upgrade(op: Operations) -> None:
     )
     op.execute(table.insert().values(revision=revision))
     op.add_column("autocomplete_collections", sa.Column("added_settings", sa.Text()))
-    # SQLite takes a new constraint only with its column, and Citus only apart from it.
+    # SQLite takes a new constraint only with its column.
     if op.get_bind().dialect.name == "sqlite":
         op.execute(f"ALTER TABLE autocomplete_collections ADD COLUMN fence BIGINT {FENCE}")
     else:

@@ -7,7 +7,7 @@ import { element } from "../box/dom.js";
 import { hint, usersText } from "./controls.js";
 import { confirmed } from "./dialogs.js";
 import { caveat } from "./standing.js";
-import { counted, moment, quoted } from "./words.js";
+import { counted, fromUntil, number, quoted } from "./words.js";
 
 /** @param {string[]} texts */
 const named = (texts) => (texts.length > 1 ? counted(texts.length, "sentence") : quoted(texts[0]));
@@ -37,7 +37,7 @@ export function approve(page, texts) {
  * @returns {Change}
  */
 export function pinning(page, text, { start, end } = {}) {
-  const times = `${start ? ` from ${moment(start)}` : ""}${end ? ` until ${moment(end)}` : ""}`;
+  const times = fromUntil(start, end);
   const isOver = end && new Date(end) <= new Date();
   return {
     doing: `Pinning ${quoted(text)}`,
@@ -67,7 +67,7 @@ export function unpinning(text) {
  */
 export async function remove(page, { text, count }) {
   const content = [
-    paragraph(`Its count of ${count.toLocaleString("en")}, its tags and its pin go for good.`),
+    paragraph(`Its count of ${number(count)}, its tags and its pin go for good.`),
     hint("It can be learned again. To prevent that, block it instead."),
   ];
   const title = `Delete ${quoted(text)} from ${page.collection}?`;

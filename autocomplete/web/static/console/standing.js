@@ -5,7 +5,7 @@
 
 import { element } from "../box/dom.js";
 import { pill, usersText } from "./controls.js";
-import { moment, number, quoted } from "./words.js";
+import { fromUntil, moment, number, quoted } from "./words.js";
 
 const HIDDEN = {
   block: "Blocked",
@@ -15,9 +15,9 @@ const HIDDEN = {
 };
 
 /** @param {Sentence} sentence */
-export function pinLabel({ pin_start: start, pin_end: end }) {
+function pinLabel({ pin_start: start, pin_end: end }) {
   if (end && new Date(end) <= new Date()) return `Pin ended ${moment(end)}`;
-  return `Pinned${start ? ` from ${moment(start)}` : ""}${end ? ` until ${moment(end)}` : ""}`;
+  return `Pinned${fromUntil(start, end)}`;
 }
 
 /**

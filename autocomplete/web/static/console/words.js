@@ -31,6 +31,15 @@ export function moment(time) {
   return new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 }
 
+/**
+ * With a space in front, to follow a word such as "Pinned".
+ * @param {string | null} [start]
+ * @param {string | null} [end]
+ */
+export function fromUntil(start, end) {
+  return `${start ? ` from ${moment(start)}` : ""}${end ? ` until ${moment(end)}` : ""}`;
+}
+
 /** @param {string} day */
 export function date(day) {
   const style = /** @type {const} */ ({ day: "numeric", month: "short", timeZone: "UTC" });
