@@ -5,7 +5,6 @@ this is the child: it reads a recipe and pages from standard input, and writes t
 """
 
 import gc
-import json
 import os
 import pickle
 import subprocess
@@ -14,11 +13,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any, NamedTuple, cast
 
+from pydantic_core import from_json
+
 from autocomplete.errors import AutocompleteError
 from autocomplete.index import segment
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.text import MATCHINGS
+from autocomplete.model.tuples import maker
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Block
 
@@ -26,6 +28,7 @@ Page = str
 """FeedRows as a JSON array of arrays. The process that reads them need not parse them."""
 
 _READY = b"ready\n"
+_feed_row = maker(FeedRow)
 
 
 class Recipe(NamedTuple):
@@ -40,7 +43,7 @@ class Recipe(NamedTuple):
 def build_here(recipe: Recipe, pages: Iterable[Page]) -> bytes:
     matching = MATCHINGS[recipe.matching]
     rules = Rules(matching, recipe.settings, recipe.blocks, recipe.allowed, epoch=recipe.now)
-    rows = (row for page in pages for row in map(FeedRow._make, json.loads(page)))
+    rows = (row for page in pages for row in map(_feed_row, from_json(page, cache_strings=False)))
     return segment.build(rows, rules, recipe.header)
 
 
@@ -96,12 +99,12 @@ def _received() -> Iterator[Any]:
 
 def _main() -> None:
     gc.disable()  # All that it makes lives to the end, and holds no cycle.
-    out = sys.stdout.buffer
-    out.write(_READY)
-    out.flush()
-    received = _received()
-    out.write(build_here(next(received), received))
-    out.flush()
+    # Not sys.stdout: under PYTHONUNBUFFERED, a pause of this process would cut a write short.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as out:
+        out.write(_READY)
+        out.flush()
+        received = _received()
+        out.write(build_here(next(received), received))
 
 
 if __name__ == "__main__":

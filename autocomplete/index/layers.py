@@ -6,9 +6,9 @@ from itertools import chain, islice
 
 import numpy as np
 
-from autocomplete.index.frozen import FrozenEntries
+from autocomplete.index.frozen import FrozenEntries, slot_of
 from autocomplete.index.overlay import Overlay
-from autocomplete.index.sorted_texts import FIELD
+from autocomplete.index.trie import FIELD
 from autocomplete.model.sentences import Entry
 
 
@@ -26,6 +26,8 @@ class Layers:
         self.version = 0
         self.unbeaten = frozen.entry(0) if len(frozen) else Entry(1, "", "", "", 0)
         """No entry ranks before it."""
+        self.touched: set[int] = set()
+        """The frozen cells with a change in or below them."""
         self._masks: dict[int, int] = {}  # From which version on each id is masked.
         self._masked_keys: set[str] = set()
 
@@ -40,8 +42,8 @@ class Layers:
     def get(self, folded: str, key: str) -> Entry | None:
         if entry := self.overlay.get(folded, key):
             return entry
-        id_ = self.frozen.find(folded, key)
-        return None if id_ is None or id_ in self._masks else self.frozen.entry(id_)
+        found = self.frozen.find(folded, key)
+        return found.entry if found and found.id not in self._masks else None
 
     def replace(self, folded: str, key: str, new: Entry | None) -> Entry | None:
         """Returns the entry that was there. Call `publish` once all overlays have the new one."""
@@ -50,12 +52,14 @@ class Layers:
         if old := self.overlay.get(folded, key):
             self.overlay.set(folded, key, new)
             return old
-        id_ = self.frozen.find(folded, key)
-        if id_ is not None and id_ not in self._masks:
-            if (old := self.frozen.entry(id_)) == new:
-                return old
+        found = self.frozen.find(folded, key)
+        old = found.entry if found and found.id not in self._masks else None
+        if old == new:
+            return old
+        self.touched.update(self.frozen.lineage(self.frozen.cell(slot_of(folded, key))))
+        if found and old:
             self._masked_keys.add(key)
-            self._masks[id_] = self.version + 1
+            self._masks[found.id] = self.version + 1
         if new:
             self.overlay.set(folded, key, new)
         return old
@@ -65,12 +69,14 @@ class Layers:
 
     def best(self, prefix: str, limit: int) -> list[Entry]:
         """The first of `ranked`, without its generators where that can be."""
-        found = self.frozen.best(prefix.encode(), limit)
-        if self._masks:
-            for entry in found:
-                if entry.key in self._masked_keys:
-                    return list(islice(self.ranked(prefix, limit), limit))
-        if self.overlay.size and (runs := self.overlay.runs(prefix)):
+        cell = self.frozen.cell(encoded := prefix.encode())
+        found = self.frozen.best(cell, encoded, limit)
+        if cell not in self.touched:
+            return found
+        for entry in found:
+            if entry.key in self._masked_keys:
+                return list(islice(self.ranked(prefix, limit), limit))
+        if runs := self.overlay.runs(prefix):
             if not found and len(runs) == 1:
                 return runs[0][:limit]
             for run in heapq.nsmallest(limit, runs):
@@ -82,7 +88,7 @@ class Layers:
         """The entries that start with the prefix, best first; past a limit, only some."""
         version, runs = self.version, self.overlay.runs(prefix)
         runs = runs if limit is None else heapq.nsmallest(limit, runs)
-        return self.merge(version, self.frozen.texts.ranked(prefix.encode()), runs)
+        return self.merge(version, self.frozen.ranked(prefix.encode()), runs)
 
     def merge(
         self, version: int, ids: Iterable[int], runs: Sequence[Iterable[Entry]]
@@ -103,21 +109,19 @@ class Layers:
         if runs or self.overlay.has(word):
             return True
         for prefix in (word.encode() + b" ", word.encode() + FIELD):
-            start, end = self.frozen.texts.span(prefix)
-            ids = self.frozen.texts.ids[start:end]
+            ids = self.frozen.ids(prefix)
             if len(ids) > len(self._masks) or any(self.merge(version, map(int, ids), ())):
                 return True
         return False
 
     def about_how_many(self, prefix: str) -> int:
         """Start with the prefix. Those that have changed count twice, and removed ones once."""
-        start, end = self.frozen.texts.span(prefix.encode())
-        return end - start + sum(map(len, self.overlay.runs(prefix) if self.overlay.size else ()))
+        runs = self.overlay.runs(prefix) if self.overlay.size else ()
+        return len(self.frozen.ids(prefix.encode())) + sum(map(len, runs))
 
     def count_better(self, entry: Entry, prefix: str) -> int:
         """How many of those that start with the prefix rank before the entry."""
-        start, end = self.frozen.texts.span(prefix.encode())
-        ids = self.frozen.texts.ids[start:end]
+        ids = self.frozen.ids(prefix.encode())
         better = ids[ids < self.frozen.count_better(entry)]
         masked = np.count_nonzero(np.isin(better, list(self._masks)))
         newer = (other for run in self.overlay.runs(prefix) for other in run)

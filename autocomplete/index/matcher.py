@@ -12,8 +12,8 @@ from autocomplete.model.visibility import Rules
 class Matcher(ABC):
     @staticmethod
     @abstractmethod
-    def build(entries: Sequence[Entry], rules: Rules) -> dict[str, Array]:
-        """Its arrays in a segment. The entries are in the order of their ids."""
+    def build(entries: Sequence[Entry], by_id: Array, rules: Rules) -> dict[str, Array]:
+        """Its arrays in a segment. `by_id` has each id's place among the entries."""
 
     @abstractmethod
     def __init__(self, arrays: Arrays, sentences: Layers, rules: Rules) -> None:

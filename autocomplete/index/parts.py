@@ -1,7 +1,6 @@
 """One history as it is searched: a collection's sentences, or those under one of its tags."""
 
 from collections.abc import Iterable
-from operator import attrgetter
 
 from autocomplete.index import frozen
 from autocomplete.index.arrays import Array, Arrays
@@ -21,13 +20,13 @@ def matchers(kinds: Iterable[MatchKind]) -> list[type[Matcher]]:
     return list(dict.fromkeys(_MATCHERS[kind] for kind in kinds if kind in _MATCHERS))
 
 
-def build(entries: list[Entry], rules: Rules) -> dict[str, Array]:
-    """It reorders the list."""
-    frozen.sort(entries)
-    built = frozen.build("sentences", entries)
-    for matcher in matchers(rules.settings.matches):
-        entries.sort(key=attrgetter("rank"))
-        built |= matcher.build(entries, rules)
+def build(entries: Iterable[Entry], rules: Rules) -> dict[str, Array]:
+    if not (needed := matchers(rules.settings.matches)):
+        return frozen.build("sentences", entries).arrays
+    kept = list(entries)
+    built, by_id = frozen.build("sentences", kept)
+    for matcher in needed:
+        built |= matcher.build(kept, by_id, rules)
     return built
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from autocomplete.model.settings import CollectionSettings, parse_settings
 from autocomplete.model.showing import Showing
 from autocomplete.model.text import Matching, highlight
 from autocomplete.model.visibility import Rules
+from autocomplete.model.words import Span
 from autocomplete.results import Suggestion
 
 Tags = Sequence[str]
@@ -120,12 +121,25 @@ class Index:
         frozen = self._all.sentences.frozen
         ids: Iterable[int] = range(len(frozen))
         if len(pieces) <= MAX_TELLTALES and all(pieces):
-            ids = chain.from_iterable(map(frozen.holding, pieces))
+            ids = chain.from_iterable(map(frozen.ids_holding, pieces))
         return self._all.sentences.now(ids)
 
     def rank(self, entry: Entry, typed: str) -> int:
         """Its place among the prefix matches, from 1."""
         return 1 + self._all.sentences.count_better(entry, self.matching.fold_prefix(typed))
+
+    def starting_with(self, typed: str, limit: int) -> list[Suggestion]:
+        """What `suggest` gives for the plain job."""
+        prefix, sentences = self.matching.fold_prefix(typed), self._all.sentences
+        frozen, encoded, span = sentences.frozen, prefix.encode(), (0, len(prefix))
+        if (cell := frozen.cell(encoded)) in sentences.touched:
+            return [*map(self._as_prefix_match, sentences.best(prefix, limit), repeat(span))]
+        return frozen.suggestions(cell, encoded, limit, span, self._as_prefix_match)
+
+    def _as_prefix_match(self, entry: Entry, span: Span) -> Suggestion:
+        _, folded, _, text, times, aligned, _, data = entry
+        span = span if aligned else highlight(self.matching, text, folded, *span)
+        return Suggestion(text, times, "prefix", span, [span], json.loads(data) if data else None)
 
     def suggest(
         self,
@@ -145,13 +159,7 @@ class Index:
                 starting = self._all.sentences.best(prefix, limit)
             is_enough = len(starting) == limit and self.settings.ranking == "count"
             if is_enough or (len(kinds) == 1 and rules.reader.is_literal):
-                # The plain job, without the cost of a Lookup.
-                found, whole = [], (0, len(prefix))
-                for _, folded, _, text, times, aligned, _, data in starting:
-                    span = whole if aligned else highlight(self.matching, text, folded, *whole)
-                    attached = json.loads(data) if data else None
-                    found.append(Suggestion(text, times, "prefix", span, [span], attached))
-                return found
+                return [*map(self._as_prefix_match, starting, repeat((0, len(prefix))))]
         question = Question(typed, kinds, rules, starting)
         return list(map(self._suggestion, self.matches(question, limit, tags, prefer)))
 

@@ -1,6 +1,6 @@
 """A segment: all that a collection shows at one time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,20 +21,24 @@ def hashed(key: str) -> int:
 
 def build(rows: Iterable[FeedRow], rules: Rules, header: Mapping[str, Any] | None = None) -> bytes:
     """As of the epoch of the rules' ranking."""
-    entries, timed, without_results = [], [], []
+    timed, without_results = [], []
     by_tag: dict[str, list[Entry]] = {}
     ranking = rules.ranking
-    for row in rows:
-        entry, tagged, is_without_results, changes_at = show(row, rules, ranking, ranking.epoch)
-        if entry:
-            entries.append(entry)
-        for tag in tagged:
-            by_tag.setdefault(tag, []).append(tagged[tag])
-        if is_without_results:
-            without_results.append(hashed(row.key))  # A hidden text is never written.
-        if changes_at is not None:
-            timed.append((changes_at, row))
-    built = parts.build(entries, rules)
+
+    def entries() -> Iterator[Entry]:
+        for row in rows:
+            entry, tagged, is_without_results, changes_at = show(row, rules, ranking, ranking.epoch)
+            if entry:
+                yield entry
+            if tagged:
+                for tag, own in tagged.items():
+                    by_tag.setdefault(tag, []).append(own)
+            if is_without_results:
+                without_results.append(hashed(row.key))  # A hidden text is never written.
+            if changes_at is not None:
+                timed.append((changes_at, row))
+
+    built = parts.build(entries(), rules)
     built["without_results"] = np.sort(np.array(without_results, np.uint64))
     while by_tag:
         tag, own = by_tag.popitem()

@@ -46,16 +46,14 @@ class Tails(Matcher):
     """An ending counts the sum of the sentences that it ends. Whole sentences are endings too."""
 
     @staticmethod
-    def build(entries: Sequence[Entry], rules: Rules) -> dict[str, Array]:
+    def build(entries: Sequence[Entry], by_id: Array, rules: Rules) -> dict[str, Array]:
         counts: Counter[tuple[str, str]] = Counter()
         for sentence in entries:
             share = _share(sentence, rules.ranking)
             for ending in _endings(sentence, rules.matching):
                 counts[ending] = counts.get(ending, 0) + share
-        endings = [_ending(*ending, count, rules.ranking) for ending, count in counts.items()]
-        del counts
-        frozen.sort(endings)
-        return frozen.build("tails", endings)
+        endings = (_ending(*ending, count, rules.ranking) for ending, count in counts.items())
+        return frozen.build("tails", endings).arrays
 
     def __init__(self, arrays: Arrays, sentences: Layers, rules: Rules) -> None:
         self._sentences = sentences

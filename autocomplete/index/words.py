@@ -46,8 +46,9 @@ class _Recent:
 
 class Words(Matcher):
     @staticmethod
-    def build(entries: Sequence[Entry], rules: Rules) -> dict[str, Array]:
-        return Starts.of((entry.folded for entry in entries), rules.languages).arrays("words")
+    def build(entries: Sequence[Entry], by_id: Array, rules: Rules) -> dict[str, Array]:
+        texts = [entry.folded for entry in entries]
+        return Starts.of(map(texts.__getitem__, by_id.tolist()), rules.languages).arrays("words")
 
     def __init__(self, arrays: Arrays, sentences: Layers, rules: Rules) -> None:
         self.sentences = sentences

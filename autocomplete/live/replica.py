@@ -71,6 +71,8 @@ class Replica:
         self.used = True
         if self._next_time is not None:
             self.keep_time()
+        if self.rules.is_plain and narrowed is None and not (tags or prefer):
+            return self.index.starting_with(typed, limit)
         settings = self.rules.settings
         kinds: Collection[str] = settings.matches if settings.enabled else ()
         if narrowed is not None:

@@ -98,7 +98,7 @@ class Segments:
             self.refuse(name, objection)
             return None
         due = self._limits.epoch_seconds(
-            rules.settings.half_life, len(arrays.array("sentences.ids"))
+            rules.settings.half_life, len(arrays.array("sentences.lengths"))
         )
         if origin.is_older_than(4 * due, self._database.clock()):
             self.refuse(name, "is too old for half_life_days")

@@ -9,6 +9,7 @@ from autocomplete.model.fading import Life
 from autocomplete.model.ranking import Ranking
 from autocomplete.model.sentences import Entry, FeedRow, count_of, rank_of
 from autocomplete.model.text import is_aligned
+from autocomplete.model.tuples import maker
 from autocomplete.model.visibility import Rules, unmet_threshold
 
 
@@ -23,6 +24,8 @@ class Showing(NamedTuple):
 
 
 NOTHING = Showing()
+
+_make_entry, _make_showing = maker(Entry), maker(Showing)
 
 
 def show(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -> Showing:
@@ -39,9 +42,9 @@ def show(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -> Showing:
         ranking.points_of(row.seeded, row.learned, details.heat, life, folded), row.pinned
     )
     count, aligned = count_of(row.seeded, row.learned), is_aligned(text, folded)
-    entry = Entry(rank, folded, row.key, text, count, aligned, "", details.data)
+    entry = _make_entry((rank, folded, row.key, text, count, aligned, "", details.data))
     if not details.tags:
-        return Showing(entry, NOTHING.tagged, False, changes_at)
+        return _make_showing((entry, NOTHING.tagged, False, changes_at))
     tagged = {
         tag: entry._replace(
             rank=rank_of(

@@ -8,7 +8,9 @@ is fixed, down to its Unicode version; folded forms exist only in caches.
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import accumulate
 from typing import Literal, Protocol
 
 import regex
@@ -170,7 +172,7 @@ class _Folded:
 
     def locate(self, text: str, folded: str, offset: int) -> int:
         # Where nothing shrinks and the length stays, nothing grows either.
-        if len(text) == len(folded) and not _SHRINKING.search(text):
+        if text == folded or (len(text) == len(folded) and not _SHRINKING.search(text)):
             return offset
         if not offset or text[: offset + 1].isascii():
             return offset
@@ -178,6 +180,9 @@ class _Folded:
         following = text[offset : offset + 1]
         if len(_fold(text[:offset])) == offset and (following.isascii() or following.isalpha()):
             return min(offset, len(text)) + (following in ("ﾞ", "ﾟ"))
+        widths = [0, *accumulate(map(len, map(_FOLDS.__getitem__, map(ord, text))))]
+        if widths[-1] == len(folded):  # No character folds together with its neighbour.
+            return bisect_right(widths, widths[min(bisect_left(widths, offset), len(text))]) - 1
 
         def width(end: int) -> int:
             return len(_fold(text[:end]))
@@ -227,16 +232,25 @@ def highlight(matching: Matching, text: str, folded: str, start: int, end: int) 
     if first and len(matching.fold_unchecked(text[:first])) > start:
         first -= 1  # It starts within a character that folds to several.
     after = matching.locate(text, folded, end)
-    if first and _JOINING.search(text, first - 1, first + 1):
-        first = max(at for at in _grapheme_bounds(text[: first + 1]) if at <= first)
-    if _JOINING.search(text, after - 1, after + 1):
-        after = next(at for at in _grapheme_bounds(text) if at >= after)
+    if first and _may_join(text[first - 1 : first + 1]):
+        first, _ = _grapheme_at(text, first)
+    if _may_join(text[after - 1 : after + 1]):
+        _, after = _grapheme_at(text, after - 1)
     return first, after
 
 
-def _grapheme_bounds(text: str) -> Iterator[int]:
-    yield 0
-    yield from (found.end() for found in _GRAPHEME.finditer(text))
+@lru_cache(maxsize=4096)
+def _may_join(neighbours: str) -> bool:
+    return _JOINING.search(neighbours) is not None
+
+
+def _grapheme_at(text: str, at: int) -> tuple[int, int]:
+    start = at
+    while start and _may_join(text[start - 1 : start + 1]):
+        start -= 1
+    while (found := _GRAPHEME.match(text, start)) and found.end() <= at:
+        start = found.end()
+    return found.span() if found else (at, at)
 
 
 def _tidy(text: str, what: str) -> str:

@@ -1,6 +1,6 @@
 """Which sentences a collection may suggest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Literal, Protocol
 
@@ -51,7 +51,7 @@ class Rules:
         settings: CollectionSettings,
         blocks: Iterable[Block] = (),
         allowed: Iterable[str] = (),
-        synonyms: Iterable[Sequence[str]] = (),
+        synonyms: Collection[Sequence[str]] = (),
         epoch: float = 0,
     ) -> None:
         self.matching = matching
@@ -61,6 +61,13 @@ class Rules:
         variants = self.languages if settings.block_variants else None
         self.blocklist = Blocklist(matching, blocks, allowed, variants)
         self._synonyms = synonyms
+        self.is_plain = (
+            settings.enabled
+            and settings.show_counts
+            and settings.matches == ["prefix"]
+            and not (settings.merge_similar or settings.languages or synonyms)
+        )
+        """Whether its suggestions are just the best sentences that start with what is typed."""
 
     @cached_property
     def reader(self) -> Reader:

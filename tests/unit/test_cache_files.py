@@ -1,17 +1,24 @@
 """A cache file is only ever a cache."""
 
+import json
 import logging
+import select
 import shutil
 import stat
+from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
-from autocomplete.index.building import Child
+from autocomplete.index.building import Child, Recipe, build_here
+from autocomplete.model.sentences import FeedRow
+from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.uses import Use
 from autocomplete.store import catalog, edits, lists, people
 from autocomplete.store.commits import CommitRequest
 from tests.support import backups
+from tests.support.processes import eventually
 
 ROWS = [(f"row {number}", number + 1) for number in range(9)]
 BEST = ROWS[::-1]
@@ -203,3 +210,18 @@ def test_a_large_segment_is_built_by_a_child_where_one_can_start(
     assert (len(finished), "in this process" in caplog.text) == (
         (0, True) if python else (1, False)
     )
+
+
+def test_a_child_that_is_paused_while_it_writes_still_gives_a_whole_segment(monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    rows = [FeedRow(f"row {number}", None, 1, 0, 0, False, 1) for number in range(20_000)]
+    recipe = Recipe("folded", CollectionSettings(), frozenset(), frozenset(), 0, {})
+    with closing(Child(recipe)) as child:
+        child.send(json.dumps(rows))
+        child.send(None)
+        select.select([child._output], [], [])  # It has begun, and the pipe holds only a part.
+        process = psutil.Process(child._process.pid)
+        process.suspend()
+        eventually(lambda: process.status() == psutil.STATUS_STOPPED)
+        process.resume()
+        assert child.finish() == build_here(recipe, [json.dumps(rows)])

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from autocomplete.index import effort, sieve
+from autocomplete.index import effort, sieve, trie
 from autocomplete.index.search import Index
 from autocomplete.model.fitting import Sentence
 from autocomplete.model.sentences import FeedRow
@@ -75,6 +75,14 @@ def change(draw, oracle, cache, letters, longest):
     cache.update(changed)
 
 
+@pytest.fixture(autouse=True, scope="module")
+def small_leaves():
+    """So that these few sentences make a deep trie."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(trie, "LEAF", 11)
+        yield
+
+
 @given(st.integers())
 @settings(max_examples=15)
 def test_prefix_matches_follow_updates(seed):
@@ -89,6 +97,8 @@ def test_prefix_matches_follow_updates(seed):
         for typed in sorted({sentence(draw, letters, 4)[: draw.randrange(7)] for _ in range(25)}):
             matching = [each[1:] for each in visible if each[0].startswith(fold(typed))]
             assert pairs(cache.suggest(typed)) == pairs(fresh.suggest(typed)) == matching[:10]
+            for each in (cache, fresh):
+                assert pairs(each.index.starting_with(typed, 3)) == matching[:3]
             for rank, (text, count) in list(enumerate(matching, 1))[::37]:
                 assert cache.index.rank(cache.showing(text, count).entry, typed) == rank
         cache = fresh if step % 5 == 4 else cache

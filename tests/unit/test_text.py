@@ -3,6 +3,7 @@ import sys
 import unicodedata
 
 import pytest
+import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -190,3 +191,18 @@ def test_the_quick_ways_agree_with_the_slow_patterns():
         assert text_rules._UNCOMMON.match(character) or not text_rules._IRREGULAR.match(character)
         for text in (f"a{character}b", f"é {character}, 1") if character < "\u1000" else ():
             assert words.typed_words(text) == words._TYPED_WORD.findall(text), text
+
+
+_MARKED = "ab é\u0301\u200d\u094dकि한ㄱﬁß™ﾊﾟ👩🇩🇪"
+
+
+@given(st.text(_MARKED, min_size=1, max_size=12), st.sampled_from([FOLDED, EXACT]))
+def test_a_highlight_is_the_fewest_whole_graphemes_that_hold_the_prefix(raw, matching):
+    text = matching.clean(f"x{raw}x")
+    folded = matching.fold(text)
+    ends = [found.end() for found in regex.finditer(r"\X", text)]
+    for length in range(1, len(folded) + 1):
+        enough = [end for end in ends if len(matching.fold_unchecked(text[:end])) >= length]
+        _, end = text_rules.highlight(matching, text, folded, 0, length)
+        assert end in enough
+        assert matching.fold_unchecked(text[:end]) == matching.fold_unchecked(text[: enough[0]])
