@@ -13,10 +13,9 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
-from autocomplete.inside import Inside
 from autocomplete.model.text import MATCHINGS, MAX_LENGTH, Matching
 from autocomplete.model.uses import Use
-from autocomplete.service import Autocomplete
+from autocomplete.service import Autocomplete, inside_of
 from autocomplete.typists import TYPISTS, Typist
 
 Rows = list[tuple[str, int]]
@@ -87,7 +86,7 @@ def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
     history.create_collection("log", log.matching.name, **settings)
     now, rows = time.time(), enumerate(zip(log.earlier, log.ages, strict=True))
     uses = [Use(text, count, str(number), at=now - age) for number, ((text, count), age) in rows]
-    Inside(history).replay("log", uses)
+    inside_of(history).replay("log", uses)
     history.prune("log")
     return history
 

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from autocomplete.errors import DatabaseUnavailableError
+from autocomplete.live.learner import Learned, Learner, commit_request
+from autocomplete.live.runtime import Runtime
 from autocomplete.model.uses import MAX_BATCH, Use, checked_use
-from autocomplete.results import Collection, Committed
-from autocomplete.service import Autocomplete, commit_request
+from autocomplete.results import Collection
 from autocomplete.store import edits, heads
-from autocomplete.store.change import Change
 from autocomplete.store.commits import CommitRequest
 from autocomplete.store.transaction import CHUNK
 
@@ -20,7 +20,7 @@ Shown = list[tuple[str, int | None]]
 class PendingCommit(NamedTuple):
     """Checked, and yet to be written: by a thread that waits, or by an event loop."""
 
-    history: Autocomplete
+    learner: Learner
     collection: str
     request: CommitRequest
     answer: Callable[[Shown], object]
@@ -28,30 +28,30 @@ class PendingCommit(NamedTuple):
     def wait(self) -> object:
         if not self.request.uses:
             return self.answer([])
-        return self._answered(*self.history._submit(self.collection, self.request))
+        return self._answered(self.learner.learn(self.collection, self.request))
 
     async def settle(self) -> object:
-        done = await self.history._asubmit(self.collection, self.request, bounded=True)
-        return self._answered(*done)
+        done = await self.learner.alearn(self.collection, self.request, bounded=True)
+        return self._answered(done)
 
-    def _answered(self, committed: list[Committed], change: Change) -> object:
+    def _answered(self, learned: Learned) -> object:
+        change = learned.change
         if change.settings.show_counts:
-            return self.answer([(each.text, each.count) for each in committed])
+            return self.answer([(each.text, each.count) for each in learned.sentences])
         # Another spelling than the one sent would also reveal that someone else searched for it.
         return self.answer([(change.matching.clean(use.text), None) for use in self.request.uses])
 
 
 class Inside:
-    def __init__(self, history: Autocomplete) -> None:
-        self._history = history
-        self._runtime = history._runtime
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self.must_load = self._runtime.registry.must_load
         """Whether suggesting from that collection would first go to the database."""
         self.is_known_public = self._runtime.registry.is_known_public
         self.may_be_unloaded = self._runtime.registry.may_be_unloaded
-        follower = self._runtime.follower
-        self.stale_seconds: Callable[[], float] = lambda: follower.stale_seconds
-        """Without the history, which a listener must not keep from being collected."""
+
+    def stale_seconds(self) -> float:
+        return self._runtime.follower.stale_seconds
 
     def observe(
         self, *, batch: Callable[[int], None], failure: Callable[[], None], poll: Callable[[], None]
@@ -63,13 +63,14 @@ class Inside:
 
     def sizes(self) -> dict[str, int]:
         """How many sentences each loaded collection can suggest."""
-        return {name: len(each.index) for name, each in list(self._history._replicas.items())}
+        replicas = list(self._runtime.registry.replicas.items())
+        return {name: len(each.index) for name, each in replicas}
 
     def collections(self, names: Iterable[str] | None) -> list[Collection]:
         """Those of the names that exist, or all."""
-        if names is None:
-            return self._history.collections()
         with self._runtime.database.read() as tx:
+            if names is None:
+                return [head.public() for head in heads.every(tx)]
             found = heads.named(tx, wanted := sorted(names))
         return [found[name].public() for name in wanted if name in found]
 
@@ -94,21 +95,21 @@ class Inside:
         may_add_tags: bool,
         only_if_public: bool,
     ) -> PendingCommit:
-        history = self._history
+        learner = self._runtime.learner
         self._runtime.registry.require_served(collection)
         if batch:
-            uses = history._uses(collection, given, {})
+            uses = learner.prepared_batch(collection, given, {})
         else:
-            uses = [history._prepared(collection, checked_use(**each)) for each in given]
+            uses = [learner.prepared(collection, checked_use(**each)) for each in given]
         request = commit_request(uses, key)._replace(
             may_add_tags=may_add_tags, only_if_public=only_if_public
         )
-        return PendingCommit(history, collection, request, answer)
+        return PendingCommit(learner, collection, request, answer)
 
     def replay(self, collection: str, uses: Sequence[Use]) -> None:
         """Commit clean uses, each as of its own time."""
         for start in range(0, len(uses), MAX_BATCH):
-            self._history._submit(collection, CommitRequest(uses[start : start + MAX_BATCH]))
+            self._runtime.learner.learn(collection, CommitRequest(uses[start : start + MAX_BATCH]))
         self._runtime.writer.show(collection)
 
     def set_seeds(self, collection: str, counts: Mapping[str, int]) -> None:

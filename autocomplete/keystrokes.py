@@ -8,7 +8,6 @@ from typing import Self
 
 from autocomplete.errors import ConflictError, InvalidInputError
 from autocomplete.index.search import Index
-from autocomplete.inside import Inside
 from autocomplete.model.rows import clean_rows
 from autocomplete.model.sentences import FeedRow, count_of
 from autocomplete.model.settings import CollectionSettings
@@ -16,7 +15,7 @@ from autocomplete.model.showing import show
 from autocomplete.model.text import EXACT, MAX_COUNT, MAX_LENGTH, check_characters
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Suggestion
-from autocomplete.service import Autocomplete
+from autocomplete.service import Autocomplete, inside_of
 
 COLLECTION = "keystrokes"
 END_KEY = "#"
@@ -97,7 +96,7 @@ class _Keystrokes:
             each.name == COLLECTION and each.matching != "exact" for each in history.collections()
         ):
             raise ConflictError(f'The collection "{COLLECTION}" must be exact. Drop it first.')
-        Inside(history).set_seeds(COLLECTION, counts)
+        inside_of(history).set_seeds(COLLECTION, counts)
         self._typist = Typist(
             partial(history.suggest, collection=COLLECTION),
             partial(history.commit, collection=COLLECTION),

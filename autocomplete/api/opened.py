@@ -12,7 +12,7 @@ from autocomplete.settings import DEFAULT_URL, HistorySettings, validate
 class Opened:
     def __init__(self, database: str | Engine = DEFAULT_URL, **settings: Any) -> None:
         self._runtime = runtime = Runtime(database, validate(HistorySettings, settings))
-        self._writer = runtime.writer
+        self._writer, self._learner = runtime.writer, runtime.learner
         self._replicas = runtime.registry.replicas
         runtime.start()
         self._finalizer = weakref.finalize(self, runtime.close)

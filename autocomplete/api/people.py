@@ -86,7 +86,7 @@ class People(Opened):
         try:
             return heads.one(tx, collection)
         except UnknownCollectionError:
-            if self._runtime.template is None:
+            if self._runtime.registry.template is None:
                 raise
         return None
 

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import IO, Any, NamedTuple, cast
 
 from pydantic_core import from_json
@@ -43,7 +44,9 @@ class Recipe(NamedTuple):
 def build_here(recipe: Recipe, pages: Iterable[Page]) -> bytes:
     matching = MATCHINGS[recipe.matching]
     rules = Rules(matching, recipe.settings, recipe.blocks, recipe.allowed, epoch=recipe.now)
-    rows = (row for page in pages for row in map(_feed_row, from_json(page, cache_strings=False)))
+    rows = map(
+        _feed_row, chain.from_iterable(from_json(page, cache_strings=False) for page in pages)
+    )
     return segment.build(rows, rules, recipe.header)
 
 

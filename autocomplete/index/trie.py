@@ -8,7 +8,6 @@ bisection finds the cell that has the best records for any prefix.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +50,8 @@ def build(
     leaves = np.arange(len(sizes)).repeat(sizes) * len(ids)
     in_leaves = np.sort(leaves + ids) - leaves  # Sorted within each.
     # The nodes' copies come after all leaves, so that the records below a node are neighbours.
-    tops, firsts, afters = [], [], []
+    tops: list[int] = []
+    firsts, afters = [], []
     for cell in cells:
         first, after = cell.start, cell.end
         if cell.is_node:
@@ -92,7 +92,8 @@ def _cells(slots: Sequence[bytes]) -> list[_Cell]:
 
 
 def _children(slots: Sequence[bytes], node: _Cell, number: int) -> Iterator[_Cell]:
-    start, depth = node.start, len(commonprefix([slots[node.start], slots[node.end - 1]])) + 1
+    start, ends = node.start, zip(slots[node.start], slots[node.end - 1], strict=False)
+    depth = next(at for at, (first, last) in enumerate(ends, 1) if first != last)
     while start < node.end:
         path, end = slots[start][:depth], node.end
         if end - start > LEAF:  # As many whole children as fit into a leaf, or else one.

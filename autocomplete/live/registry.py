@@ -1,7 +1,7 @@
 """Which collections this process has loaded."""
 
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from autocomplete.errors import AutocompleteError, UnknownCollectionError
@@ -11,6 +11,7 @@ from autocomplete.live.segments import Segments
 from autocomplete.live.slot import Slot
 from autocomplete.log import report
 from autocomplete.model.settings import check_name, unknown_collection
+from autocomplete.settings import HistorySettings
 from autocomplete.store import heads
 from autocomplete.store.change import Change
 from autocomplete.store.database import Database
@@ -20,11 +21,12 @@ class Registry:
     """A collection with a slot is loaded or about to be."""
 
     def __init__(
-        self, database: Database, segments: Segments, only: Collection[str] | None, limits: Limits
+        self, database: Database, segments: Segments, settings: HistorySettings, limits: Limits
     ) -> None:
         self.replicas: dict[str, Replica] = {}
         self.slots: dict[str, Slot] = {}
-        self.only = None if only is None else frozenset(only)
+        self.only = None if settings.collections is None else frozenset(settings.collections)
+        self.template = settings.new_collections_from
         self.on_demand = False
         """Whether there are too many collections for all of them to have a slot."""
         self.closed = False
@@ -77,6 +79,15 @@ class Registry:
                 heads.one(tx, name)  # So that made-up names get no slot.
         with _as_our_error(name):
             return self.slot(name).load()
+
+    def load_unless_unborn(self, name: str) -> Replica | None:
+        """None if its first commit is yet to make it."""
+        try:
+            return self.load(name)
+        except UnknownCollectionError:
+            if self.template is None or not self.serves(name):
+                raise
+        return None
 
     def borrow(self, name: str) -> Replica:
         """A current replica, also of a collection that this process does not serve."""

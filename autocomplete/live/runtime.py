@@ -9,6 +9,7 @@ from autocomplete.live import forking
 from autocomplete.live.committer import Committer
 from autocomplete.live.follower import POLL_SECONDS, Follower
 from autocomplete.live.janitor import LOOK_SECONDS, Janitor
+from autocomplete.live.learner import Learner
 from autocomplete.live.limits import Limits
 from autocomplete.live.registry import Registry
 from autocomplete.live.reviewing import Reviewer
@@ -41,10 +42,9 @@ class Runtime:
         self.timeout = timeout = settings.commit_timeout
         self._started = False
         self.visitor_secret = reveal(settings.visitor_secret) or ""
-        self.template = settings.new_collections_from
         self.database = database = Database(source, clock, Schedule(settings.feed_retention))
         self.segments = Segments(database, cache_folder(database, settings.cache_dir), limits)
-        self.registry = Registry(database, self.segments, settings.collections, limits)
+        self.registry = Registry(database, self.segments, settings, limits)
         self.follower = Follower(database, self.registry, limits)
         self.reviewer = Reviewer(database, self.registry)
         self.writer = Writer(database, self.registry, timeout)
@@ -56,6 +56,7 @@ class Runtime:
             max_waiting=settings.max_waiting_commits,
             visitor_secret=self.visitor_secret,
         )
+        self.learner = Learner(self.committer, self.registry, self.writer)
         look = min(settings.feed_retention / 2, LOOK_SECONDS)
         poll = POLL_SECONDS if database.backend.shared else _IN_MEMORY_POLL_SECONDS
         self._builder = Ticker("builder", self.follower.renew, None)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from autocomplete.model.details import parse_details
+from autocomplete.model.details import NO_DETAILS, parse_details
 from autocomplete.model.fading import Life
 from autocomplete.model.ranking import Ranking
 from autocomplete.model.sentences import Entry, FeedRow, count_of, rank_of
@@ -30,18 +30,22 @@ _make_entry, _make_showing = maker(Entry), maker(Showing)
 
 def show(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -> Showing:
     """The ranking is that of the index, which may be older than the rules."""
-    text, details, changes_at = row.text or row.key, parse_details(row.details), None
-    if row.pinned and row.details:
-        row, changes_at = row._replace(pinned=details.is_in_season(now)), details.next_change(now)
+    text, details, changes_at = row.text or row.key, NO_DETAILS, None
+    if row.details:
+        details = parse_details(row.details)
+        if row.pinned:
+            changes_at = details.next_change(now)
+            row = row._replace(pinned=details.is_in_season(now))
     if hidden_by := rules.hidden_by(text, row):
         waits = hidden_by not in ("block", "no_results")
         return Showing(None, {}, row.results == 0, changes_at if waits else None)
-    folded = rules.matching.fold(text)
-    life = Life(row.created_at, row.used_at, now) if ranking.half_life else None
-    rank = rank_of(
-        ranking.points_of(row.seeded, row.learned, details.heat, life, folded), row.pinned
-    )
-    count, aligned = count_of(row.seeded, row.learned), is_aligned(text, folded)
+    folded, count, life = rules.matching.fold(text), count_of(row.seeded, row.learned), None
+    if ranking.half_life:
+        life = Life(row.created_at, row.used_at, now)
+        points = ranking.points_of(row.seeded, row.learned, details.heat, life, folded)
+    else:
+        points = ranking.points(count, folded)
+    rank, aligned = rank_of(points, row.pinned), is_aligned(text, folded)
     entry = _make_entry((rank, folded, row.key, text, count, aligned, "", details.data))
     if not details.tags:
         return _make_showing((entry, NOTHING.tagged, False, changes_at))

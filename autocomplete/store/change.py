@@ -165,7 +165,7 @@ def begin(tx: Transaction, names: Collection[str], *, wait: bool = True) -> dict
 
 def finish(tx: Transaction, changes: Iterable[Change], schedule: Schedule) -> None:
     if values := [change.write(schedule) for change in changes]:
-        tx.connection.execute(_FINISH, values)
+        tx.run_last(_FINISH, values)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from autocomplete.store.change import Change
 from autocomplete.store.counting import CleanUse
 from autocomplete.store.recent import Histories, RecentRow
 from autocomplete.store.records import Record, SentenceRow
-from autocomplete.store.transaction import Transaction, to_json
+from autocomplete.store.transaction import Transaction, Wanted, to_json
 from autocomplete.store.visits import VisitRow, Visits
 
 IDEMPOTENCY_SECONDS = DAY
@@ -54,15 +54,13 @@ def learn(
             lessons[name] = _Lesson(change, requests[name], secret)
         except SchemaError as error:
             answers[name] = [SchemaError(str(error)) for _ in requests[name]]
+    each = lessons.items()
     tx.prefetch(
-        schema.sentences,
-        SentenceRow,
-        {n: [(key,) for key in each.keys] for n, each in lessons.items()},
-    )
-    tx.prefetch(schema.visits, VisitRow, {name: each.visits for name, each in lessons.items()})
-    tx.prefetch(schema.recent, RecentRow, {name: each.users for name, each in lessons.items()})
-    tx.prefetch(
-        schema.idempotency, _Replay, {n: each.replays.wanted for n, each in lessons.items()}
+        Wanted(schema.sentences, SentenceRow, {n: [(k,) for k in own.keys] for n, own in each}),
+        Wanted(schema.visits, VisitRow, {name: own.visits for name, own in each}),
+        Wanted(schema.recent, RecentRow, {name: own.users for name, own in each}),
+        Wanted(schema.tags, tags.TagRow, {n: [(tag,) for tag in own.tags] for n, own in each}),
+        Wanted(schema.idempotency, _Replay, {name: own.replays.wanted for name, own in each}),
     )
     return answers | {name: lesson.learn() for name, lesson in lessons.items()}
 
@@ -78,7 +76,7 @@ class _Lesson:
         self.keys = dict.fromkeys(use.key for use in uses)
         self.visits = list({key for use in uses for key in counting.visit_keys(change, use)})
         self.users = list({(use.user,) for use in uses if use.user})
-        self._tags = tags.Register(change, (tag for each in uses for tag in each.use.tags))
+        self.tags = {tag for each in uses for tag in each.use.tags}
         self.replays = _Replays(change, requests)
 
     def learn(self) -> list[Answer]:
@@ -86,6 +84,7 @@ class _Lesson:
         records = self._change.load(self.keys)
         visits = Visits(self._change, self.visits, self._secret)
         histories = Histories(self._change, self.users)
+        self._register = tags.Register(self._change, self.tags)
         self.replays.load()
         answers = [
             self._answer(request, clean, records, visits, histories)
@@ -112,7 +111,7 @@ class _Lesson:
         if counts is None:
             try:
                 wanted = [tag for each in uses if not each.ignored for tag in each.use.tags]
-                self._tags.require(wanted, may_add=request.may_add_tags)
+                self._register.require(wanted, may_add=request.may_add_tags)
             except InvalidInputError as error:
                 return error
             counts = [

@@ -165,7 +165,7 @@ class Database:
             changes[collection].head.require_known()
             return edit(changes[collection])
 
-        result, changes = self.change_several([collection], edit_one, deadline)
+        result, changes = self.change_several([collection], edit_one, deadline, batching=False)
         return result, changes[collection]
 
     def change_several(
@@ -173,15 +173,21 @@ class Database:
         names: Collection[str],
         edit: Callable[[Transaction, dict[str, Change]], T],
         deadline: Deadline,
+        *,
+        batching: bool = True,
     ) -> tuple[T, dict[str, Change]]:
-        """Likewise a change to each, in one transaction. Those that are locked may be left out."""
+        """Likewise a change to each, in one transaction. Those that are locked may be left out.
+
+        With `batching`, the edit must not count on reading what it has written.
+        """
+        batching &= not self.backend.is_sharded  # Its statements would go to every shard.
         last_try: tuple[T, dict[str, Change]] | None = None
 
         def work(tx: Transaction) -> tuple[T, dict[str, Change]]:
             nonlocal last_try
             # Taking the locks waits for the outcome of an earlier try.
             changes = begin(tx, names, wait=deadline.may_have_landed)
-            with tx.batching() if len(changes) > 1 else nullcontext():
+            with tx.batching() if batching else nullcontext():
                 if not (last_try and deadline.may_have_landed and landed(last_try[1], changes)):
                     deadline.may_have_landed = False
                     last_try = edit(tx, changes), changes

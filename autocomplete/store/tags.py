@@ -12,21 +12,21 @@ from autocomplete.store.schema import in_collection, tags
 from autocomplete.store.transaction import Transaction, select_rows
 
 
-class _Row(NamedTuple):
+class TagRow(NamedTuple):
     tag: str
     created_at: int
 
 
-_ALL = select_rows(tags, _Row).order_by(tags.c.tag)
+_ALL = select_rows(tags, TagRow).order_by(tags.c.tag)
 _COUNT = select(func.count()).where(in_collection(tags))
 
 
 def every(tx: Transaction, name: str) -> list[str]:
-    return [row.tag for row in tx.rows(_ALL, _Row, name=name)]
+    return [row.tag for row in tx.rows(_ALL, TagRow, name=name)]
 
 
 def copy(tx: Transaction, source: str, target: str) -> None:
-    tx.upsert(tags, target, tx.rows(_ALL, _Row, name=source))
+    tx.upsert(tags, target, tx.rows(_ALL, TagRow, name=source))
 
 
 def check_room(count: int) -> None:
@@ -42,7 +42,7 @@ class Register:
     def __init__(self, change: Change, wanted: Iterable[str]) -> None:
         self._change = change
         keys = [(tag,) for tag in set(wanted)]
-        self._known = {row.tag for row in change.tx.lookup(tags, _Row, change.collection, keys)}
+        self._known = {row.tag for row in change.tx.lookup(tags, TagRow, change.collection, keys)}
         self._count: int | None = None
 
     def require(self, wanted: Collection[str], *, may_add: bool = True) -> None:
@@ -58,7 +58,7 @@ class Register:
         if self._count is None:
             self._count = change.tx.run(_COUNT, name=change.collection).scalar_one()
         check_room(self._count + len(new))
-        change.tx.upsert(tags, change.collection, [_Row(tag, change.now) for tag in new])
+        change.tx.upsert(tags, change.collection, [TagRow(tag, change.now) for tag in new])
         self._known.update(new)
         self._count += len(new)
 

@@ -19,6 +19,7 @@ from sqlalchemy import (
     Select,
     Table,
     TextClause,
+    Update,
     column,
     select,
     text,
@@ -52,7 +53,16 @@ def keys_in(backend: type[Backend], key: Column[Any]) -> ColumnElement[bool]:
     return key.op("IN", is_comparison=True)(_elements(backend, [key]))
 
 
-_Deferred = dict[tuple[Table, tuple[str, ...]], list[Key]]
+_Columns = tuple[Table, tuple[str, ...]]
+_Deferred = dict[_Columns, list[Key]]
+
+
+class Wanted(NamedTuple):
+    """Rows of a table, by collection and key."""
+
+    table: Table
+    kind: type[NamedTuple]
+    keys: Mapping[str, Sequence[Key]]
 
 
 class _Fetched(NamedTuple):
@@ -109,7 +119,7 @@ class Transaction:
 
     @contextmanager
     def batching(self) -> Iterator[None]:
-        """For work on many collections: their upserts wait, and go in one statement a table."""
+        """Upserts wait until the end, so that those of all collections can go together."""
         deferred: _Deferred = {}
         self._deferred = deferred
         try:
@@ -119,16 +129,31 @@ class Transaction:
         for (table, names), rows in deferred.items():
             self.run(_upsert(self.backend, table, names), rows=to_json(rows))
 
-    def prefetch(self, table: Table, kind: type[R], keys: Mapping[str, Sequence[Key]]) -> None:
-        """While batching, read in one statement what each collection's next `lookup` asks for."""
-        wanted = [(name, *key) for name, own in keys.items() for key in own]
-        if self._deferred is None or not wanted:
+    def run_last(self, update: Update, values: list[dict[str, Any]]) -> None:
+        """Once for each set of values. While batching, the upserts go with it if they can."""
+        if self._deferred and self.backend.chains_writes:
+            rows = {f"rows_{n}": to_json(each) for n, each in enumerate(self._deferred.values())}
+            self.run(_chained(self.backend, update, *self._deferred), **values.pop(), **rows)
+            self._deferred.clear()
+        if values:
+            self.connection.execute(update, values)
+
+    def prefetch(self, *wanted: Wanted) -> None:
+        """While batching, read in one statement what the next `lookup`s will ask for."""
+        asked = [each for each in wanted if any(each.keys.values())]
+        if self._deferred is None or not asked:
             return
-        for name, own in keys.items():
-            self._fetched[table, name] = _Fetched(frozenset(own), [])
-        query = _packed(self.backend, _lookup(self.backend, table, ("collection", *kind._fields)))
-        for name, *values in self._unpack(query, {"rows": to_json(wanted)}):
-            self._fetched[table, name].rows.append(kind._make(values))
+        rows = {
+            f"rows_{n}": to_json([(name, *key) for name, own in each.keys.items() for key in own])
+            for n, each in enumerate(asked)
+        }
+        columns = [(each.table, ("collection", *each.kind._fields)) for each in asked]
+        answers = self.run(_lookups(self.backend, *columns), **rows).one()
+        for (table, kind, keys), answer in zip(asked, answers, strict=True):
+            for name, own in keys.items():
+                self._fetched[table, name] = _Fetched(frozenset(own), [])
+            for name, *values in json.loads(answer or "[]"):
+                self._fetched[table, name].rows.append(kind._make(values))
 
     def remove(self, table: Table, collection: str, keys: Sequence[Key]) -> int:
         """Delete the rows whose primary keys start with these values. Returns how many."""
@@ -163,25 +188,42 @@ def _packed(backend: type[Backend], query: Query) -> Query:
 
 
 @lru_cache(maxsize=64)
-def _lookup(backend: type[Backend], table: Table, names: tuple[str, ...]) -> Query:
+def _lookups(backend: type[Backend], *columns: _Columns) -> Query:
+    found = (_lookup(backend, *each, f"rows_{n}") for n, each in enumerate(columns))
+    return select(*(_packed(backend, each).scalar_subquery() for each in found))
+
+
+@lru_cache(maxsize=64)
+def _chained(backend: type[Backend], update: Update, *columns: _Columns) -> Update:
+    upserts = (_upsert(backend, *each, f"rows_{n}") for n, each in enumerate(columns))
+    return update.add_cte(*(each.columns().cte() for each in upserts))
+
+
+@lru_cache(maxsize=64)
+def _lookup(
+    backend: type[Backend], table: Table, names: tuple[str, ...], rows: str = "rows"
+) -> Query:
     """The collection is the parameter `name`, unless it is among the columns; likewise below."""
     key = list(table.primary_key)[0 if "collection" in names else 1 :]
     match = [f"t.{each.name} = {backend.field(index, each)}" for index, each in enumerate(key)]
     match += [] if "collection" in names else ["t.collection = :name"]
     probe = backend.probe.format(table=table.name, match=" AND ".join(match))
-    found = text(f"SELECT {', '.join(f't.{n}' for n in names)} FROM {backend.elements} {probe}")
+    elements = backend.elements.format(rows=rows)
+    found = text(f"SELECT {', '.join(f't.{n}' for n in names)} FROM {elements} {probe}")
     return select(found.columns(*map(column, names)).subquery())
 
 
 @lru_cache(maxsize=64)
-def _upsert(backend: type[Backend], table: Table, names: tuple[str, ...]) -> TextClause:
+def _upsert(
+    backend: type[Backend], table: Table, names: tuple[str, ...], rows: str = "rows"
+) -> TextClause:
     values = {name: backend.field(index, table.c[name]) for index, name in enumerate(names)}
     values.setdefault("collection", "CAST(:name AS text)")
     key = table.primary_key.columns.keys()
     updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
     return text(
         f"INSERT INTO {table.name} ({', '.join(values)})"
-        f" SELECT {', '.join(values.values())} FROM {backend.elements} WHERE true"
+        f" SELECT {', '.join(values.values())} FROM {backend.elements.format(rows=rows)} WHERE true"
         f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
     )
 
@@ -196,4 +238,4 @@ def _remove(backend: type[Backend], table: Table, length: int) -> Executable:
 
 def _elements(backend: type[Backend], columns: Sequence[Column[Any]]) -> TextClause:
     fields = ", ".join(backend.field(index, each) for index, each in enumerate(columns))
-    return text(f"(SELECT {fields} FROM {backend.elements})")
+    return text(f"(SELECT {fields} FROM {backend.elements.format(rows='rows')})")

@@ -11,8 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 from prometheus_client.registry import Collector
 
-from autocomplete.inside import Inside
-from autocomplete.service import Autocomplete
+from autocomplete.service import Autocomplete, inside_of
 
 _LATENCY = "autocomplete_request_seconds"
 _MOST_NAMED = 100
@@ -21,7 +20,7 @@ _FRESH_AT = "autocomplete_cache_fresh_at_seconds"
 
 class Metrics(Collector):
     def __init__(self, history: Autocomplete) -> None:
-        self._inside = Inside(history)
+        self._inside = inside_of(history)
         self._registry = own = CollectorRegistry()
         self._latency = Histogram(
             _LATENCY,

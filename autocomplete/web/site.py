@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from flask import Request
 from pydantic import BaseModel
 
-from autocomplete.inside import Inside
-from autocomplete.service import Autocomplete
+from autocomplete.service import Autocomplete, inside_of
 from autocomplete.settings import WebSettings
 from autocomplete.web import proxies
 from autocomplete.web.access import Access, Guard
@@ -26,7 +25,7 @@ class Site:
         self, history: Autocomplete, settings: WebSettings, loaders: Loaders | None = None
     ) -> None:
         self.history = history
-        self.inside = Inside(history)
+        self.inside = inside_of(history)
         self.settings = settings
         self.access = Access(settings, self.inside, loaders)
         self.metrics: Metrics | None = None

@@ -1,5 +1,6 @@
 """The engines and URLs that hosts really have."""
 
+import threading
 from urllib.parse import quote
 
 import pytest
@@ -110,3 +111,18 @@ def test_what_cannot_work_is_refused_by_name(make, named):
 def test_seeding_names_what_it_got_instead_of_a_connection(given):
     with pytest.raises(InvalidInputError, match=f"not {type(given).__name__}. Pass op.get_bind"):
         seeding.seed(given, {"oak": 1})
+
+
+def test_a_commit_with_all_features_takes_postgres_four_statements_and_a_commit(cluster_url):
+    with Autocomplete(cluster_url, collections=[]) as history:
+        history.configure(user_history=3, min_visitors=2)
+        history.commit("oak desk", tags="garden", user="ann")
+        engine, statements = history._runtime.database.engine, []
+
+        @event.listens_for(engine, "before_cursor_execute")
+        def note(_connection, _cursor, statement, *_):
+            if threading.current_thread().name == "autocomplete-committer":
+                statements.append(statement.split()[0])
+
+        again = history.commit("oak desk", tags="garden", user="ann", idempotency_key="k")
+        assert (again.count, statements) == (2, ["BEGIN", "UPDATE", "SELECT", "WITH"])

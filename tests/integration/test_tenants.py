@@ -14,8 +14,8 @@ from autocomplete import (
     create_app,
     make_token,
 )
-from autocomplete.inside import Inside
 from autocomplete.model.settings import CollectionSettings
+from autocomplete.service import inside_of
 from autocomplete.settings import Settings
 from autocomplete.web.server import missing_guards
 from tests.conftest import stored, texts
@@ -127,7 +127,7 @@ def test_a_stranger_costs_the_same_queries_for_both_and_loads_nothing(make, smal
         costs.append(queries[:])
         queries.clear()
     assert costs[0] and costs[0] == costs[1] == costs[2]
-    assert "cold" not in Inside(client.history).sizes()
+    assert "cold" not in inside_of(client.history).sizes()
 
 
 def test_a_stranger_cannot_commit_through_a_stale_cache(make, tmp_path):

@@ -17,9 +17,11 @@ class Backend(ABC):
     drivers: ClassVar[tuple[str, ...]]
     """The SQLAlchemy drivers that an engine may have."""
     elements: ClassVar[str]
-    """SQL for a table `e` with a row for each element of the JSON array `:rows`."""
+    """SQL for a table `e` with a row for each item of a JSON array, the parameter `{rows}`."""
     probe: ClassVar[str]
     """SQL that joins to each element the row `t` of `{table}` where `{match}`, by its key."""
+    chains_writes: ClassVar[bool]
+    """Whether a statement may write to other tables in its WITH clause."""
 
     shared: bool
     """Whether other processes can write to the database."""

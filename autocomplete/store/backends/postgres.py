@@ -23,6 +23,7 @@ from sqlalchemy import (
     make_url,
     select,
 )
+from sqlalchemy.engine.interfaces import IsolationLevel
 from sqlalchemy.exc import DBAPIError
 
 from autocomplete.errors import InvalidInputError
@@ -35,6 +36,8 @@ from autocomplete.store.deadline import Deadline
 _SCHEMA_LOCK = int.from_bytes(b"autocomp")
 _SCHEMA_LOCK_TIMEOUT = "200ms"
 
+_IDLE = 0  # libpq's status outside a transaction.
+
 # SQLSTATE codes and classes.
 _READ_ONLY = "25006"
 _CONTENTION = ("40", "55P03")  # Deadlock or serialisation; lock timeout.
@@ -46,9 +49,10 @@ _HOST = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<name>[^:@]*))(?::(?P<port>\d*))
 
 class Postgres(Backend):
     drivers = ("psycopg", "psycopg2")
-    elements = "jsonb_array_elements(CAST(CAST(:rows AS text) AS jsonb)) AS e"
+    elements = "jsonb_array_elements(CAST(CAST(:{rows} AS text) AS jsonb)) AS e"
     # LIMIT keeps the planner from turning the probes into a scan of the collection.
     probe = ", LATERAL (SELECT * FROM {table} AS t WHERE {match} LIMIT 1) AS t"
+    chains_writes = True
     shared = True
     path = None
 
@@ -231,7 +235,13 @@ def _begin(connection: Connection, deadline: Deadline, *, write: bool, sharded: 
     driver: Any = connection.connection.driver_connection
     driver.commit()  # A host's "checkout" listener may have run a query.
     # Part of the driver's BEGIN, and so ahead of any query of a host's "begin" listener.
-    connection.dialect.set_isolation_level(driver, "READ COMMITTED" if write else "REPEATABLE READ")
+    isolation: IsolationLevel = "READ COMMITTED" if write else "REPEATABLE READ"
+    connection.dialect.set_isolation_level(driver, isolation)
+    connection.begin()
+    begin = ""
+    if connection.dialect.driver == "psycopg" and driver.info.transaction_status == _IDLE:
+        # Without such a query, our own BEGIN can share a round trip with the settings.
+        driver.autocommit, begin = True, f"BEGIN ISOLATION LEVEL {isolation};"
     # Only transaction-local settings: the connection may be a host's, or pooled.
     # The idle timeout frees the collection from a worker that was paused mid-write.
     milliseconds = int(min(deadline.seconds, 86_400) * 1000) + 1
@@ -241,7 +251,7 @@ def _begin(connection: Connection, deadline: Deadline, *, write: bool, sharded: 
         " WHERE current_setting('synchronous_commit') = 'off'"
     )
     connection.exec_driver_sql(
-        f"{citus.SETTINGS if sharded else ''} SET LOCAL lock_timeout = {for_locks};"
+        f"{begin} {citus.SETTINGS if sharded else ''} SET LOCAL lock_timeout = {for_locks};"
         f" SET LOCAL idle_in_transaction_session_timeout = {milliseconds};"
         f" {durable if write else 'SET TRANSACTION READ ONLY'}"
     )

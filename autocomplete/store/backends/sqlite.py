@@ -37,8 +37,9 @@ _SWITCH_TO_WAL_SECONDS = 10
 
 class Sqlite(Backend):
     drivers = ("pysqlite", "pysqlcipher")
-    elements = "json_each(:rows) AS e"
+    elements = "json_each(:{rows}) AS e"
     probe = "CROSS JOIN {table} AS t WHERE {match}"
+    chains_writes = False
 
     def __init__(self, engine: Engine) -> None:
         if sqlite3.sqlite_version_info < (3, 35):
