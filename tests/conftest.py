@@ -13,6 +13,7 @@ from autocomplete import Autocomplete
 from autocomplete.cli import main
 from autocomplete.live import runtime
 from autocomplete.live.limits import Limits
+from autocomplete.store import staging
 from tests.support import citus, postgres
 from tests.support.processes import Server
 
@@ -133,6 +134,13 @@ def cluster_url(cluster):
 def history(url):
     with Autocomplete(url) as opened:
         yield opened
+
+
+@pytest.fixture(autouse=True)
+def _small_chunks(monkeypatch):
+    """So that a few thousand rows of an import make several runs and several changes."""
+    monkeypatch.setattr(staging, "PLAIN_CHUNK", 1000)
+    monkeypatch.setattr(staging, "_RUN_CHARACTERS", 50_000)
 
 
 @pytest.fixture

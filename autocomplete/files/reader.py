@@ -15,11 +15,13 @@ from autocomplete.files.extras import Extras
 from autocomplete.files.source import Source
 from autocomplete.model.rows import Row
 from autocomplete.model.text import EXACT, Matching, is_blank
+from autocomplete.model.tuples import maker
 from autocomplete.results import Committed
 
 _BAD_ROWS_NAMED = 10
 _MAX_SUSPECTS = 20
 _SAMPLE = 5
+_row, _NOTHING_MORE = maker(Row), tuple(Row._field_defaults.values())
 
 
 def _open_table(source: Source, options: ReadOptions) -> Table:
@@ -162,7 +164,7 @@ class Reader:
                     text, count = cells[text_at], cells[count_at or 0]
                     plain = type(text) is str and text[:1].isalnum() and type(count) is str
                     if plain and count.isdecimal() and len(count) < 16 and (count := int(count)):
-                        yield Row(clean(text), count)
+                        yield _row((clean(text), count, *_NOTHING_MORE))
                         continue
                 found = self._read_row(table, cells)
                 if isinstance(found, str):

@@ -99,6 +99,7 @@ class Import:
         for chunk in self._staging.chunks():
             end += len(chunk)
             if end > progress.done:
+                chunk = chunk[progress.done - end :]  # An earlier release may have stopped in it.
                 rows = self._allowed(chunk)
                 new = (
                     self._preview(rows, last_key)

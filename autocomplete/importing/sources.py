@@ -87,7 +87,7 @@ def _check(outcome: Replaced, source: str) -> None:
 
 
 def _shares(staging: Staging) -> Iterator[Held]:
-    rows = (row for chunk in staging.chunks() for row in chunk if row.seeded or row.learned)
+    rows = (row for row in staging if row.seeded or row.learned)
     for key, own in groupby(rows, attrgetter("key")):
         yield Held(key, sources.share_of(key, list(own)))
 

@@ -22,7 +22,7 @@ from autocomplete.store.checkpoints import Mark
 from autocomplete.store.feed import Batch
 from autocomplete.store.heads import Head
 from autocomplete.store.records import HAS_TAGS_OR_PIN, below_threshold, may_hold
-from autocomplete.store.transaction import Transaction
+from autocomplete.store.transaction import CHUNK, Transaction
 
 _ROWS_PER_TURN = 250  # A commit waits for the lock no longer than this many rows take.
 
@@ -122,6 +122,8 @@ class Replica:
 
     def apply_own(self, change: Change) -> bool:
         """Show a durable write of this process. False if that takes more: the feed or a segment."""
+        if change.batch.size > CHUNK and not change.commits:
+            return False  # The feed applies it in turns, so that commits get the lock between.
         with self._lock:
             # The change that brought new rules is shown only once they have been adopted.
             if change.policy != self._policy or (self._adopting and not change.commits):

@@ -58,7 +58,7 @@ def listed(texts: str | Iterable[str]) -> list[str]:
 
 def is_blank(text: str) -> bool:
     """Whether it holds only whitespace and invisible formatting characters."""
-    return all(c.isspace() or unicode14.is_format(c) for c in text)
+    return not text[:1].isalnum() and all(c.isspace() or unicode14.is_format(c) for c in text)
 
 
 def is_short(folded: str) -> bool:

@@ -1,8 +1,9 @@
 """One write to one collection: the unit that the feed carries."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from typing import Any
 
 from sqlalchemy import bindparam, select
 
@@ -12,7 +13,7 @@ from autocomplete.model.text import Matching
 from autocomplete.store import heads, schema, totals
 from autocomplete.store.checkpoints import Mark
 from autocomplete.store.feed import Batch, new_id
-from autocomplete.store.records import PLAIN_COLUMNS, Fading, Record, SentenceRow, feed_row
+from autocomplete.store.records import PLAIN_COLUMNS, Fading, Record, Seed, SentenceRow, feed_row
 from autocomplete.store.schedule import Schedule
 from autocomplete.store.schema import batches, collections, in_collection
 from autocomplete.store.totals import Totals
@@ -72,6 +73,7 @@ class Change:
         """Of the change before this one. Where its id is not known, it equals no mark."""
         self._records: dict[str, Record] = {}
         self._rows: list[SentenceRow] = []
+        self._seeds: list[Seed] = []
         self._were_plain = True
 
     @cached_property
@@ -88,7 +90,8 @@ class Change:
 
     @property
     def batch(self) -> Batch:
-        return Batch(self.mark.number, self.mark.id, len(self._rows), self.commits, self.now)
+        size = len(self._rows) + len(self._seeds)
+        return Batch(self.mark.number, self.mark.id, size, self.commits, self.now)
 
     def load(self, keys: Iterable[str]) -> dict[str, Record]:
         """The records by key, with a blank one for each that is not stored."""
@@ -99,6 +102,18 @@ class Change:
         self._were_plain &= all(row.is_plain for row in rows)
         self._records |= missing | {row.key: Record.from_row(row) for row in rows}
         return self._records
+
+    def add_seeds(self, seeds: Sequence[Seed]) -> None:
+        """Of keys that have no row, and are not loaded. It is several times quicker than `load`."""
+        zeros = {"learned": 0, "visitors": 0, "pinned": False}
+        self.tx.insert(schema.sentences, self.collection, seeds, **zeros, **self._stamp)
+        self._totals.sentences += len(seeds)
+        self._totals.seeded += sum(seed.seeded for seed in seeds)
+        self._seeds += seeds
+
+    @property
+    def _stamp(self) -> dict[str, Any]:
+        return {"created_at": self.now, "used_at": self.now, "revision": self.mark.number}
 
     def load_one(self, text: str) -> Record:
         key = self.matching.key(self.matching.clean(text))
@@ -118,7 +133,8 @@ class Change:
             self._totals = Totals(since=self.mark.number)
 
     def feed_rows(self) -> list[FeedRow]:
-        return list(map(feed_row, self._rows))
+        seeded = (SentenceRow(*seed, **self._stamp) for seed in self._seeds)
+        return list(map(feed_row, [*self._rows, *seeded]))
 
     def follows(self, earlier: "Change") -> bool | None:
         """Whether the earlier try was committed; None if its record has been trimmed since."""
@@ -141,7 +157,7 @@ class Change:
         self.tx.upsert(batches, self.collection, [self.batch])
         self._totals.number, self._totals.id = self.mark
         capped = False
-        if self._rows:
+        if self._rows or self._seeds:
             self._totals.add(self._rows, self.settings)
             capped = self.settings.max_sentences is not None
         due = schedule.after_change(self.now, self.tidy_at, capped=capped)

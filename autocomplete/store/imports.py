@@ -1,17 +1,22 @@
 """Writing a file's rows in chunks, with a record of how far that has come."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
+
+from sqlalchemy import bindparam
 
 from autocomplete.clock import DAY
 from autocomplete.errors import ConflictError
 from autocomplete.model.details import Word
 from autocomplete.model.rows import Exported, Row
+from autocomplete.model.tuples import maker
 from autocomplete.model.usage import Day, add_days
 from autocomplete.model.uses import Use
 from autocomplete.store import counting, schema, tags
 from autocomplete.store.change import Change
-from autocomplete.store.records import Record, SentenceRow
+from autocomplete.store.records import Record, Seed, SentenceRow
 from autocomplete.store.transaction import Transaction, select_rows
 from autocomplete.store.visits import Visits
 
@@ -38,14 +43,16 @@ class Imported(NamedTuple):
     @classmethod
     def of(cls, row: Row, key: str, tags: tuple[str, ...], *, learned: bool) -> "Imported":
         """`tags` are added to the row's own."""
-        exported, extras = row.exported, None
-        share = row.times if learned else exported.learned if exported else 0
-        if tags or row.tags or row.data or row.results is not None or exported or row.visitor:
+        text, times, own_tags, data, results, at, visitor, exported, _ = row
+        share, extras = times if learned else exported.learned if exported else 0, None
+        if tags or own_tags or data or results is not None or exported or visitor:
             stated = exported.model_dump_json(exclude_defaults=True) if exported else None
-            extras = Extras(
-                tuple(dict.fromkeys(row.tags + tags)), row.data, row.results, stated, row.visitor
-            )
-        return cls(key, row.text, row.times - share, share, row.at, extras)
+            extras = Extras(tuple(dict.fromkeys(own_tags + tags)), data, results, stated, visitor)
+        return _imported((key, text, times - share, share, at, extras))
+
+    def is_plain(self) -> bool:
+        """Whether it holds only a seeded count."""
+        return not (self.extras or self.at or self.learned)
 
     def tag_counts(self) -> dict[str, int]:
         if not self.extras:
@@ -54,6 +61,7 @@ class Imported(NamedTuple):
         return own | dict.fromkeys(self.extras.tags, self.seeded + self.learned)
 
 
+_imported, _seed = maker(Imported), maker(Seed)
 _NO_EXTRAS = Extras((), "", None, None)
 _NOT_EXPORTED = Exported()
 
@@ -70,6 +78,18 @@ class Progress(NamedTuple):
     reading: str | None
 
 
+class _Key(NamedTuple):
+    key: str
+
+
+_key = attrgetter("key")
+_KEYS_BETWEEN = (
+    select_rows(schema.sentences, _Key)
+    .where(schema.sentences.c.key >= bindparam("first"))
+    .where(schema.sentences.c.key <= bindparam("last"))
+    .order_by(schema.sentences.c.key)
+    .limit(bindparam("most"))
+)
 _OF_RELEASE_1_0 = (
     select_rows(schema.imports, Progress).where(schema.imports.c.reading.is_(None)).limit(1)
 )
@@ -123,16 +143,18 @@ def advance(change: Change, start: Progress, done: int) -> bool:
 def add(change: Change, rows: Sequence[Imported], visitor_secret: str = "") -> int:
     """Returns how many of the rows made a new sentence."""
     tags.require(change, {tag for row in rows if row.extras for tag in row.tag_counts()})
+    seeds, rows = _new_seeds(change, rows)
+    change.add_seeds(seeds)
     records, fading = change.load(row.key for row in rows), change.fading
-    added = 0
+    added = len(seeds)
     if any(row.extras and row.extras.visitor for row in rows):
         named = [row for row in rows if row.extras and row.extras.visitor]
-        added = _add_visits(change, named, visitor_secret)
+        added += _add_visits(change, named, visitor_secret)
         rows = [row for row in rows if not (row.extras and row.extras.visitor)]
     for row in rows:
         record, extras = records[row.key], row.extras or _NO_EXTRAS
         added += (new := not record.alive)
-        if not (row.extras or row.at or row.learned):  # Most rows.
+        if row.is_plain():
             record.add(row.text, row.seeded)
             continue
         exported = _exported(extras)
@@ -150,6 +172,24 @@ def add(change: Change, rows: Sequence[Imported], visitor_secret: str = "") -> i
         if extras.exported:
             _restore(record, exported, new=new)
     return added
+
+
+def _new_seeds(change: Change, rows: Sequence[Imported]) -> tuple[list[Seed], Sequence[Imported]]:
+    """The plain rows that make a new sentence by themselves, as most do; and the others."""
+    if not (keys := Counter(map(_key, rows))):
+        return [], rows
+    span = {"first": min(keys), "last": max(keys), "most": len(keys)}
+    stored = change.tx.rows(_KEYS_BETWEEN, _Key, name=change.collection, **span)
+    if len(stored) == len(keys):  # There may be more.
+        return [], rows
+    keys.update(map(_key, stored))
+    seeds, others = [], []
+    for row in rows:
+        if keys[key := row.key] == 1 and row.is_plain():
+            seeds.append(_seed((key, None if row.text == key else row.text, row.seeded)))
+        else:
+            others.append(row)
+    return seeds, others
 
 
 def _add_visits(change: Change, rows: Sequence[Imported], secret: str) -> int:

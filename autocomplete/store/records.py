@@ -65,6 +65,14 @@ PLAIN_COLUMNS = SentenceRow._fields.index("approved")
 _NOTHING_MORE = (None,) * (len(SentenceRow._fields) - PLAIN_COLUMNS)
 
 
+class Seed(NamedTuple):
+    """A new sentence with only a seeded count: the first fields of its row."""
+
+    key: str
+    text: str | None
+    seeded: int
+
+
 class Fading(NamedTuple):
     half_life: float | None
     now: float

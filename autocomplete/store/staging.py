@@ -1,79 +1,106 @@
-"""Checked rows of a file wait in a temporary database, so that memory does not grow with it."""
+"""Checked rows of a file wait in a temporary file, so that memory does not grow with it."""
 
 import hashlib
-import json
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import islice
-from typing import Any
+import heapq
+import os
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
+from operator import attrgetter
 
 from autocomplete.errors import AutocompleteError
+from autocomplete.model.tuples import maker
 from autocomplete.store import tags
-from autocomplete.store.imports import Extras, Imported
+from autocomplete.store.imports import Imported
 from autocomplete.store.transaction import CHUNK, to_json
 
-_IN_ORDER = "SELECT * FROM staged ORDER BY key, rowid"
+PLAIN_CHUNK = 5 * CHUNK
+"""Rows that hold only a seeded count are that much quicker to write."""
+
+_RUN_CHARACTERS = 4_000_000  # Of the rows, as JSON, that are sorted in memory at one time.
+_BLOCK = 250  # Merging holds this many rows of each run.
+_key = attrgetter("key")
+_imported = maker(Imported)
 
 
 class Staging:
-    """The rows by key, then in the file's order. A chunk is one change's worth."""
+    """The rows by key, then in the file's order."""
 
     def __init__(self, rows: Iterable[Imported]) -> None:
         self.rows = 0
         self.tags: set[str] = set()
-        self._db = sqlite3.connect("")  # A file that is gone when it is closed.
-        source, digest = iter(rows), hashlib.sha256()
+        self._runs: list[list[int]] = []  # Each is sorted, and lists the places of its blocks.
+        with _needing_room():
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
         try:
-            with _needing_room():
-                self._db.execute("CREATE TABLE staged (key, text, seeded, learned, at, extras)")
-                while chunk := list(islice(source, CHUNK)):
-                    self._db.executemany(
-                        "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?)", map(_to_cells, chunk)
-                    )
-                    digest.update(to_json(chunk).encode())
-                    self.rows += len(chunk)
-                    self.tags.update(*(row.tag_counts() for row in chunk if row.extras))
-                    tags.check_room(len(self.tags))
+            self.digest = self._take(iter(rows))
+            """Equal for two readings that give the same rows."""
         except BaseException:
             self.close()
             raise
-        self.digest = digest.hexdigest()
-        """Equal for two readings that give the same rows."""
+
+    def _take(self, rows: Iterator[Imported]) -> str:
+        digest, characters = hashlib.sha256(), 0
+        run: list[Imported] = []
+        while chunk := list(islice(rows, CHUNK)):
+            digest.update((written := to_json(chunk)).encode())
+            self.rows += len(chunk)
+            self.tags.update(*(row.tag_counts() for row in chunk if row.extras))
+            tags.check_room(len(self.tags))
+            run += chunk
+            if (characters := characters + len(written)) > _RUN_CHARACTERS:
+                self._add_run(run)
+                run, characters = [], 0
+        self._add_run(run)
+        return digest.hexdigest()
+
+    def _add_run(self, rows: list[Imported]) -> None:
+        rows.sort(key=_key)
+        starts = range(0, len(rows), _BLOCK)
+        self._runs.append([self._put(rows[start : start + _BLOCK]) for start in starts])
+
+    def _put(self, rows: Sequence[Imported]) -> int:
+        with _needing_room():
+            place = self._file.seek(0, os.SEEK_END)
+            pickle.dump(list(map(tuple, rows)), self._file)
+            self._file.flush()
+        return place
+
+    def _get(self, place: int) -> list[Imported]:
+        self._file.seek(place)
+        return list(map(_imported, pickle.load(self._file)))
 
     def close(self) -> None:
-        self._db.close()
+        with suppress(OSError):  # What could not be written is not needed.
+            self._file.close()
+
+    def __iter__(self) -> Iterator[Imported]:
+        runs = (chain.from_iterable(map(self._get, places)) for places in self._runs)
+        return iter(heapq.merge(*runs, key=_key))
 
     def chunks(self) -> Iterator[list[Imported]]:
-        with _needing_room():
-            cursor = self._db.execute(_IN_ORDER)
-            while chunk := cursor.fetchmany(CHUNK):
-                yield list(map(_from_cells, chunk))
+        """Each is one change's worth."""
+        rows = iter(self)
+        while chunk := list(islice(rows, PLAIN_CHUNK)):
+            size = PLAIN_CHUNK if all(map(Imported.is_plain, chunk)) else CHUNK
+            yield from (chunk[start : start + size] for start in range(0, len(chunk), size))
 
     def chunks_backwards(self, end: int) -> Iterator[list[Imported]]:
-        """The chunks that hold the first `end` rows, the last one first."""
-        with _needing_room():
-            self._db.execute(f"CREATE TABLE sorted AS {_IN_ORDER}")
-            query = "SELECT * FROM sorted WHERE rowid > ? AND rowid <= ?"
-            for start in reversed(range(0, end, CHUNK)):
-                cells = self._db.execute(query, (start, min(start + CHUNK, end)))
-                yield list(map(_from_cells, cells))
-
-
-def _to_cells(row: Imported) -> tuple[Any, ...]:
-    return (*row[:-1], to_json(row.extras)) if row.extras else row
-
-
-def _from_cells(cells: tuple[Any, ...]) -> Imported:
-    row = Imported._make(cells)
-    return row._replace(extras=Extras(*json.loads(cells[-1]))) if row.extras else row
+        """The first `end` rows, the last chunk first."""
+        rows, places = islice(self, end), []
+        while chunk := list(islice(rows, CHUNK)):
+            places.append(self._put(chunk))
+        return map(self._get, reversed(places))
 
 
 @contextmanager
 def _needing_room() -> Iterator[None]:
     try:
         yield
-    except sqlite3.Error as error:
+    except OSError as error:
         raise AutocompleteError(
-            f"Cannot sort the rows in a temporary file: {error}. Point TMPDIR at a disk with room."
+            f"Cannot sort the rows in a temporary file: {error.strerror}. "
+            "Point TMPDIR at a disk with room."
         ) from None

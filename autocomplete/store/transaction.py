@@ -117,6 +117,14 @@ class Transaction:
         else:
             self.run(_upsert(self.backend, table, names), name=collection, rows=to_json(cells))
 
+    def insert(
+        self, table: Table, collection: str, rows: Sequence[NamedTuple], **common: object
+    ) -> None:
+        """New rows. `common` has the values of further columns, the same for all."""
+        if rows:
+            statement = _insert(self.backend, table, rows[0]._fields, tuple(common))
+            self.run(statement, name=collection, rows=to_json(rows), **common)
+
     @contextmanager
     def batching(self) -> Iterator[None]:
         """Upserts wait until the end, so that those of all collections can go together."""
@@ -214,16 +222,30 @@ def _lookup(
 
 
 @lru_cache(maxsize=64)
-def _upsert(
-    backend: type[Backend], table: Table, names: tuple[str, ...], rows: str = "rows"
+def _insert(
+    backend: type[Backend],
+    table: Table,
+    names: tuple[str, ...],
+    common: tuple[str, ...] = (),
+    rows: str = "rows",
 ) -> TextClause:
     values = {name: backend.field(index, table.c[name]) for index, name in enumerate(names)}
     values.setdefault("collection", "CAST(:name AS text)")
+    values |= {name: f"CAST(:{name} AS {table.c[name].type})" for name in common}
+    return text(
+        f"INSERT INTO {table.name} ({', '.join(values)})"
+        f" SELECT {', '.join(values.values())} FROM {backend.elements.format(rows=rows)}"
+    )
+
+
+@lru_cache(maxsize=64)
+def _upsert(
+    backend: type[Backend], table: Table, names: tuple[str, ...], rows: str = "rows"
+) -> TextClause:
     key = table.primary_key.columns.keys()
     updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
     return text(
-        f"INSERT INTO {table.name} ({', '.join(values)})"
-        f" SELECT {', '.join(values.values())} FROM {backend.elements.format(rows=rows)} WHERE true"
+        f"{_insert(backend, table, names, rows=rows).text} WHERE true"
         f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
     )
 

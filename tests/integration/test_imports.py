@@ -1,10 +1,15 @@
 """What makes a file the same file, and what happens when an import is overtaken."""
 
+import io
+import json
+import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from autocomplete import Autocomplete, ConflictError
+from autocomplete.store import staging
 from tests.conftest import stored
 from tests.support import backups
 
@@ -89,3 +94,31 @@ def test_a_correction_takes_back_only_what_an_interrupted_import_wrote(history):
     history.import_file("a.tsv")
     stats = history.stats()
     assert (stats.sentences, stats.seeded) == (2501, 5007)
+
+
+@pytest.mark.parametrize("stored", [0, 40, 9000])
+def test_new_repeated_and_stored_rows_add_up_across_runs_and_chunks(history, monkeypatch, stored):
+    draw, expected = random.Random(stored), Counter()
+    rows = [(f"row {draw.randrange(12_000)}", draw.randint(1, 9)) for _ in range(9000)]
+    before = {f"row {number}": 5 for number in draw.sample(range(12_000), stored)}
+    history.replace_source("before", before, force=True)
+    for text, count in [*rows, *before.items()]:
+        expected[text] += count
+    Path("a.tsv").write_text("".join(f"{text}\t{count}\n" for text, count in rows))
+
+    def interrupt(stage, done, total):
+        if stage == "writing":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        history.import_file("a.tsv", progress=interrupt)
+    monkeypatch.setattr(staging, "PLAIN_CHUNK", 3000)  # It resumes within a chunk.
+    history.import_file("a.tsv")
+    history.export(out := io.StringIO())
+    exported = map(json.loads, out.getvalue().splitlines())
+    assert {row["text"]: row["count"] for row in exported} == expected
+    stats = history.stats()
+    assert (stats.sentences, stats.seeded) == (len(expected), expected.total())
+    for text in draw.sample(sorted(expected), 50):
+        best = sorted((-n, other) for other, n in expected.items() if other.startswith(text))
+        assert [(-each.count, each.text) for each in history.suggest(text)] == best[:3]
