@@ -14,6 +14,8 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+import psutil
+
 from autocomplete import Autocomplete
 
 Figures = dict[str, float]
@@ -79,6 +81,13 @@ def commits(url: str, texts: list[str], spread: int, seconds: float) -> Figures:
         return {"rate": sum(pool.map(work, range(32))) / seconds}
 
 
+def _wait_until_idle() -> None:
+    """A change of the rules has a new segment built."""
+    own = psutil.Process()
+    while own.cpu_percent(1) > 20 or own.children():
+        pass
+
+
 def admin(url: str, hidden: list[str], block: str) -> Figures:
     """The median of five calls of each, after a first one that is timed apart."""
     with Autocomplete(url) as history:
@@ -86,6 +95,7 @@ def admin(url: str, hidden: list[str], block: str) -> Figures:
         history.commit_many(hidden)
         history.block(block)
         figures = {"first hidden page": _seconds(partial(history.sentences, hidden=True))}
+        _wait_until_idle()
         size = history.stats().sentences
         rare = history.sentences(offset=size // 2, limit=1).sentences[0].text
         calls: dict[str, Callable[[], object]] = {

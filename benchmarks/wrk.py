@@ -16,6 +16,7 @@ import psutil
 
 from tests.support.processes import family
 
+_COMMITTERS = 16  # Enough to hold the rate, however long an answer takes.
 _SCRIPT = """
 local requests, at = {}, 0
 function init(args)
@@ -67,14 +68,14 @@ class Target:
 
 @contextmanager
 def committing(port: int, texts: Sequence[str], rate: int) -> Iterator[list[int]]:
-    """Commits at a steady rate from four connections. Gives the statuses so far."""
+    """Commits at a steady rate from 16 connections. Gives the statuses so far."""
     stop, statuses, began = threading.Event(), [], time.monotonic()
 
     def send(share: int) -> None:
         os.sched_setaffinity(0, {1})
         with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-            for number, text in enumerate(cycle(texts[share::4])):
-                if stop.wait(began + (4 * number + share) / rate - time.monotonic()):
+            for number, text in enumerate(cycle(texts[share::_COMMITTERS])):
+                if stop.wait(began + (_COMMITTERS * number + share) / rate - time.monotonic()):
                     return
                 body = json.dumps({"text": text}).encode()
                 connection.request("POST", "/commit", body, {"Content-Type": "application/json"})
@@ -82,7 +83,7 @@ def committing(port: int, texts: Sequence[str], rate: int) -> Iterator[list[int]
                 answer.read()
                 statuses.append(answer.status)
 
-    threads = [threading.Thread(target=send, args=[share]) for share in range(4)]
+    threads = [threading.Thread(target=send, args=[share]) for share in range(_COMMITTERS)]
     for thread in threads:
         thread.start()
     try:

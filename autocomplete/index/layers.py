@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,15 @@ from autocomplete.index.frozen import FrozenEntries, slot_of
 from autocomplete.index.overlay import Overlay
 from autocomplete.index.trie import FIELD
 from autocomplete.model.sentences import Entry
+
+_MOST_MERGED = 2000
+
+
+class _Merged(NamedTuple):
+    """A node's top list, with the overlay's entries."""
+
+    version: int
+    entries: list[Entry]
 
 
 class Layers:
@@ -26,8 +36,10 @@ class Layers:
         self.version = 0
         self.unbeaten = frozen.entry(0) if len(frozen) else Entry(1, "", "", "", 0)
         """No entry ranks before it."""
-        self.touched: set[int] = set()
-        """The frozen cells with a change in or below them."""
+        self.touched: dict[int, int] = {}
+        """The cells whose frozen list may be outdated, each with its last change's version."""
+        self._touching: set[int] = set()  # From the next version on.
+        self._merged: dict[tuple[str, int], _Merged] = {}  # By prefix and limit.
         self._masks: dict[int, int] = {}  # From which version on each id is masked.
         self._masked_keys: set[str] = set()
 
@@ -51,28 +63,49 @@ class Layers:
             self.unbeaten = new
         if old := self.overlay.get(folded, key):
             self.overlay.set(folded, key, new)
-            return old
-        found = self.frozen.find(folded, key)
-        old = found.entry if found and found.id not in self._masks else None
-        if old == new:
-            return old
-        self.touched.update(self.frozen.lineage(self.frozen.cell(slot_of(folded, key))))
-        if found and old:
-            self._masked_keys.add(key)
-            self._masks[found.id] = self.version + 1
-        if new:
-            self.overlay.set(folded, key, new)
+        else:
+            found = self.frozen.find(folded, key)
+            old = found.entry if found and found.id not in self._masks else None
+            if old == new:
+                return old
+            if found and old:
+                self._masked_keys.add(key)
+                self._masks[found.id] = self.version + 1
+            if new:
+                self.overlay.set(folded, key, new)
+        self._touch(slot_of(folded, key), min(filter(None, (old, new))))
         return old
+
+    def _touch(self, slot: bytes, entry: Entry) -> None:
+        """Most changes are far from the top lists of the nodes above them."""
+        own, *above = self.frozen.lineage(self.frozen.cell(slot))
+        self._touching.add(own)
+        reaches = True
+        for node in above:
+            reaches = reaches and entry <= self.frozen.entry(self.frozen.last_listed(node))
+            if reaches or node in self.touched:
+                self._touching.add(node)
 
     def publish(self) -> None:
         self.version += 1
+        self.touched.update(dict.fromkeys(self._touching, self.version))
+        self._touching.clear()
 
     def best(self, prefix: str, limit: int) -> list[Entry]:
-        """The first of `ranked`, without its generators where that can be."""
+        """The first of `ranked`, without its generators where that can be. Do not change it."""
         cell = self.frozen.cell(encoded := prefix.encode())
-        found = self.frozen.best(cell, encoded, limit)
-        if cell not in self.touched:
-            return found
+        if (version := self.touched.get(cell)) is None:
+            return self.frozen.best(cell, encoded, limit)
+        if (merged := self._merged.get((prefix, limit))) and merged.version == version:
+            return merged.entries
+        entries = self._with_overlay(self.frozen.best(cell, encoded, limit), prefix, limit)
+        if self.frozen.is_node(cell):
+            if len(self._merged) >= _MOST_MERGED:
+                self._merged = {}
+            self._merged[prefix, limit] = _Merged(version, entries)
+        return entries
+
+    def _with_overlay(self, found: list[Entry], prefix: str, limit: int) -> list[Entry]:
         for entry in found:
             if entry.key in self._masked_keys:
                 return list(islice(self.ranked(prefix, limit), limit))
@@ -121,11 +154,12 @@ class Layers:
 
     def count_better(self, entry: Entry, prefix: str) -> int:
         """How many of those that start with the prefix rank before the entry."""
-        ids = self.frozen.ids(prefix.encode())
-        better = ids[ids < self.frozen.count_better(entry)]
-        masked = np.count_nonzero(np.isin(better, list(self._masks)))
+        frozen, encoded = self.frozen, prefix.encode()
+        own = frozen.count_better(entry)
+        better = int(np.count_nonzero(frozen.ids(encoded) < own))
+        masked = sum(id_ < own and frozen.record(id_).startswith(encoded) for id_ in [*self._masks])
         newer = (other for run in self.overlay.runs(prefix) for other in run)
-        return len(better) - int(masked) + sum(other < entry for other in newer)
+        return better - masked + sum(other < entry for other in newer)
 
 
 def distinct(entries: Iterable[Entry]) -> Iterator[Entry]:

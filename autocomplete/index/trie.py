@@ -162,18 +162,21 @@ class Trie:
     def ids(self, prefix: bytes) -> Array:
         """Of all records that start with the prefix, in any order."""
         listed = self.listed(cell := self.cell(prefix), prefix)
-        return self._below(cell) if listed and self._is_node(cell) else np.array(listed, np.int64)
+        return self._below(cell) if listed and self.is_node(cell) else np.array(listed, np.int64)
 
     def ranked(self, prefix: bytes) -> Iterator[int]:
         """The same, best first. It sorts only as many as are asked for."""
         yield from (best := self.listed(cell := self.cell(prefix), prefix))
-        if best and self._is_node(cell):
+        if best and self.is_node(cell):
             ids = self._below(cell)
             while (done := len(best)) < len(ids):
                 yield from (best := _smallest(ids, 8 * done))[done:]
 
-    def _is_node(self, cell: int) -> bool:
+    def is_node(self, cell: int) -> bool:
         return bool(self._firsts[cell] != self._starts[cell])
+
+    def last_listed(self, node: int) -> int:
+        return int(self._ids.item(self._firsts[node] + TOP - 1))
 
     def _below(self, node: int) -> Array:
         return self._ids[self._starts[node] : self._ends[node]]

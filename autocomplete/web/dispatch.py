@@ -10,6 +10,7 @@ from autocomplete.api.people import EVERY
 from autocomplete.errors import AutocompleteError
 from autocomplete.inside import PendingCommit
 from autocomplete.web.callers import STRANGER, Caller, Environ
+from autocomplete.web.pacing import Pacer
 from autocomplete.web.parsing import parse_body, parse_query, validated
 from autocomplete.web.replies import Reply, error_reply, reply
 from autocomplete.web.site import Route, Site
@@ -32,7 +33,9 @@ def respond(site: Site, route: Route, environ: Environ) -> Reply:
     return finished(site, route, environ, answer, began)
 
 
-async def respond_on_a_loop(site: Site, route: Route, environ: Environ) -> Reply | None:
+async def respond_on_a_loop(
+    site: Site, route: Route, environ: Environ, pacer: Pacer
+) -> Reply | None:
     """Likewise for a commit. None, with nothing done, if it would have to read the database."""
     began, caller = perf_counter(), STRANGER
     try:
@@ -42,6 +45,7 @@ async def respond_on_a_loop(site: Site, route: Route, environ: Environ) -> Reply
             return None
         pending = _run(site, route, given, caller)
         assert isinstance(pending, PendingCommit)
+        await pacer.wait_for_company()
         answer = _as_reply(await pending.settle())
     except AutocompleteError as error:
         answer = error_reply(error, to_admin=caller.is_operator)

@@ -4,6 +4,7 @@ import json
 from typing import NamedTuple
 
 from autocomplete import errors
+from autocomplete.model.tuples import maker
 
 Headers = list[tuple[str, str]]
 
@@ -28,6 +29,9 @@ class Reply(NamedTuple):
     body: bytes
 
 
+_reply = maker(Reply)
+
+
 class Refusal(errors.AutocompleteError):
     """An error that only HTTP knows."""
 
@@ -46,7 +50,7 @@ def reply(
         ("Cache-Control", cache),
         ("X-Content-Type-Options", "nosniff"),
     ]
-    return Reply(status, headers, body)
+    return _reply((status, headers, body))
 
 
 def _for_the_public(error: errors.AutocompleteError) -> str:

@@ -10,6 +10,7 @@ from autocomplete.errors import AutocompleteError
 from autocomplete.web import dispatch, proxies, public, suggesting
 from autocomplete.web.callers import Environ
 from autocomplete.web.models import SuggestQuery
+from autocomplete.web.pacing import Pacer
 from autocomplete.web.parsing import collection_in, decoded, parse_query, validated
 from autocomplete.web.replies import Reply
 from autocomplete.web.site import Site
@@ -29,11 +30,13 @@ class Shortcuts:
     def __init__(self, site: Site, app: Flask) -> None:
         self._site, self._app = site, app
         self._is_public = site.inside.is_known_public
+        self._pacer = Pacer()
 
     def suggest(self, environ: Environ) -> Reply | None:
         if environ.get("PATH_INFO") != "/suggest" or environ["REQUEST_METHOD"] != "GET":
             return None
         began, query = perf_counter(), environ.get("QUERY_STRING", "")
+        self._pacer.suggestions += 1
         typed, _, rest = query.partition("&")
         if typed.startswith("q=") and len(rest) <= _LONGEST_KEPT:
             try:
@@ -60,4 +63,4 @@ class Shortcuts:
         hops = self._site.settings.trusted_proxies
         environ = proxies.as_sent(environ, hops) if hops else environ
         with self._app.request_context(environ):
-            return await dispatch.respond_on_a_loop(self._site, public.COMMIT, environ)
+            return await dispatch.respond_on_a_loop(self._site, public.COMMIT, environ, self._pacer)

@@ -21,10 +21,13 @@ def _json(typed: str, found: list[Suggestion]) -> str:
     for each in found:
         count = "" if each.count is None else f'"count":{each.count},'
         data = "" if each.data is None else f',"data":{dumps(each.data, ensure_ascii=False)}'
-        spans = [f"[{start},{end}]" for start, end in each.highlights]
+        start, end = each.highlight
+        first = spans = f"[{start},{end}]"
+        for start, end in each.highlights[1:]:
+            spans += f",[{start},{end}]"
         items.append(
             f'{{"text":{quoted(each.text)},{count}"match":"{each.match}",'
-            f'"highlight":{spans[0]},"highlights":[{",".join(spans)}]{data}}}'
+            f'"highlight":{first},"highlights":[{spans}]{data}}}'
         )
     return f'{{"query":{quoted(typed)},"suggestions":[{",".join(items)}]}}'
 

@@ -231,3 +231,20 @@ def test_readers_never_miss_a_sentence_that_moves_to_the_overlay_or_between_chun
         reader.join()
         sys.setswitchinterval(interval)
     assert seen == {("abc stay",)}
+
+
+@given(st.integers())
+@settings(max_examples=10, phases=[Phase.generate])
+def test_top_lists_follow_each_single_change(seed):
+    draw = random.Random(seed)
+    counts = {sentence(draw, "ab", 3): draw.randint(1, 50) for _ in range(200)}
+    cache = Cache(counts)
+    for _ in range(120):
+        leaders = sorted(counts, key=counts.get, reverse=True)[:12]
+        text = draw.choice([draw.choice(leaders), sentence(draw, "abc", 3)])
+        counts[text] = draw.choice([0, 0, 1, draw.randint(1, 50)])
+        cache.update({text: counts[text]})
+        ranked = sorted((-count, text) for text, count in counts.items() if count)
+        for typed in [text[:end] for end in range(5)]:
+            expected = [(text, -count) for count, text in ranked if text.startswith(typed)]
+            assert pairs(cache.index.starting_with(typed, 10)) == expected[:10]
