@@ -66,6 +66,11 @@ def test_psycopgs_options_work_and_are_left_as_they_were(cluster_url, options):
     does_the_main_job(engine, cluster_url)
 
 
+def test_an_engine_that_skips_rollbacks_in_autocommit(cluster_url):
+    engine = create_engine(host_address(cluster_url), skip_autocommit_rollback=True)
+    does_the_main_job(engine, cluster_url)
+
+
 def test_seeding_on_a_connection_that_autocommits_is_whole_or_nothing(history, url):
     engine = create_engine(host_address(url), isolation_level="AUTOCOMMIT")
     with engine.connect() as connection:

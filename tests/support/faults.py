@@ -53,7 +53,7 @@ import pathlib, time
 from autocomplete.cli import main
 from autocomplete.live import limits, runtime
 
-runtime.LIMITS = limits.Limits(file_rows=100, least_overlay=100)  # So that segments are rewritten.
+runtime.LIMITS = limits.Limits(file_rows=100, least_overlay={overlay})
 real = time.time
 time.time = lambda: real() + float(pathlib.Path("clock").read_text() or 0)
 if __name__ == "__main__":
@@ -98,7 +98,8 @@ class FaultRun:
             history.create_collection("tenant", private=True)
         settings = {"database_url": self._url, "admin_token": ADMIN, "commit_token": TRUSTED}
         settings |= {"cache_dir": str(self._folder / "caches"), "token_secret": SECRET}
-        (self._folder / "serve.py").write_text(SERVE)
+        overlay = 100 if faults < 50 else 1000  # So that a short run also rewrites segments.
+        (self._folder / "serve.py").write_text(SERVE.format(overlay=overlay))
         (self._folder / "clock").write_text("0")
         command = [sys.executable, "serve.py", "serve", "--port", "{port}"]
         with ExitStack() as stack:
@@ -322,7 +323,7 @@ class FaultRun:
         draw = random.Random(f"{self._seed} moderator")
         for number in count():
             # Many of its changes need a new segment, which would take all of a long run's time.
-            if self._done.wait(0.05 if number < 200 else 1):
+            if self._done.wait(0.05 if number < 200 else 4):
                 return
             with self._turn():
                 self._moderate_once(draw, number)

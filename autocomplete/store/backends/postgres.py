@@ -102,6 +102,7 @@ class Postgres(Backend):
                 finally:
                     connection.rollback()  # Still watched: this too hangs on a frozen server.
                     if not driver.closed:
+                        driver.rollback()  # An engine with skip_autocommit_rollback has not.
                         driver.autocommit, driver.isolation_level = autocommit, isolation
 
     def commit(self, connection: Connection) -> None:
