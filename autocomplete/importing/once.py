@@ -13,6 +13,7 @@ from autocomplete.errors import ConflictError
 from autocomplete.files.columns import Format, ReadOptions
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import Source
+from autocomplete.importing.ahead import Ahead
 from autocomplete.live.writer import Writer
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.results import ImportReport
@@ -96,7 +97,8 @@ class Import:
             )
         added = written = end = 0
         last_key = ""
-        for chunk in self._staging.chunks():
+        chunks = self._job.stack.enter_context(closing(Ahead(self._staging.chunks())))
+        for chunk in chunks:
             end += len(chunk)
             if end > progress.done:
                 chunk = chunk[progress.done - end :]  # An earlier release may have stopped in it.
@@ -104,7 +106,7 @@ class Import:
                 new = (
                     self._preview(rows, last_key)
                     if self._job.dry_run
-                    else self._add(rows, progress, end)
+                    else self._add(rows, progress, end, chunks)
                 )
                 progress = progress._replace(done=end)
                 if new is not None:
@@ -202,11 +204,11 @@ class Import:
         with self._writer.database.read() as tx:
             return len(keys - imports.stored_keys(tx, self._head.collection, keys))
 
-    def _add(self, rows: list[Imported], start: Progress, done: int) -> int | None:
+    def _add(self, rows: list[Imported], start: Progress, done: int, ahead: Ahead) -> int | None:
         """Returns how many made a new sentence; None if another run has written them."""
         return self._change(
             lambda change: (
-                imports.add(change, rows, self._job.visitor_secret)
+                imports.add(change, rows, self._job.visitor_secret, ahead.fetch)
                 if imports.advance(change, start, done)
                 else None
             )

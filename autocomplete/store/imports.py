@@ -1,7 +1,7 @@
 """Writing a file's rows in chunks, with a record of how far that has come."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -140,10 +140,16 @@ def advance(change: Change, start: Progress, done: int) -> bool:
     raise overtaken(change.collection)
 
 
-def add(change: Change, rows: Sequence[Imported], visitor_secret: str = "") -> int:
+def add(
+    change: Change,
+    rows: Sequence[Imported],
+    visitor_secret: str = "",
+    before_writing: Callable[[], object] = lambda: None,
+) -> int:
     """Returns how many of the rows made a new sentence."""
     tags.require(change, {tag for row in rows if row.extras for tag in row.tag_counts()})
     seeds, rows = _new_seeds(change, rows)
+    before_writing()
     change.add_seeds(seeds)
     records, fading = change.load(row.key for row in rows), change.fading
     added = len(seeds)
