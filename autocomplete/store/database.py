@@ -180,14 +180,15 @@ class Database:
 
         With `batching`, the edit must not count on reading what it has written.
         """
-        batching &= not self.backend.is_sharded  # Its statements would go to every shard.
         last_try: tuple[T, dict[str, Change]] | None = None
 
         def work(tx: Transaction) -> tuple[T, dict[str, Change]]:
             nonlocal last_try
             # Taking the locks waits for the outcome of an earlier try.
             changes = begin(tx, names, wait=deadline.may_have_landed)
-            with tx.batching() if batching else nullcontext():
+            # Over shards, a batch's statements would go to every one.
+            may_batch = batching and not self.backend.is_sharded
+            with tx.batching() if may_batch else nullcontext():
                 if not (last_try and deadline.may_have_landed and landed(last_try[1], changes)):
                     deadline.may_have_landed = False
                     last_try = edit(tx, changes), changes

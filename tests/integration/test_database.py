@@ -25,7 +25,8 @@ def shape(connection):
     tables = set(found.get_table_names()) - {schema.VERSION_TABLE}
     listing = {
         "sqlite": "SELECT tbl_name, sql FROM sqlite_master WHERE type = 'index'",
-        "postgresql": "SELECT tablename, indexdef FROM pg_indexes",
+        "postgresql": "SELECT tablename, indexdef FROM pg_indexes"
+        " WHERE schemaname = current_schema()",
     }
     indexes = connection.exec_driver_sql(listing[connection.dialect.name]).all()
     return {

@@ -40,6 +40,7 @@ _IDLE = 0  # libpq's status outside a transaction.
 
 # SQLSTATE codes and classes.
 _READ_ONLY = "25006"
+_UNSUPPORTED = "0A000"  # By Citus, if the tables have been distributed since we last looked.
 _CONTENTION = ("40", "55P03")  # Deadlock or serialisation; lock timeout.
 _OUTAGE = ("08", "53300", "57", "25P03")  # Connection; too many; shutdown; idle timeout.
 
@@ -98,6 +99,9 @@ class Postgres(Backend):
                     if write and _state(error.orig) == _READ_ONLY:
                         # It may be a demoted primary's, and stay read-only for good.
                         connection.invalidate()
+                    elif _state(error.orig) == _UNSUPPORTED:
+                        connection.rollback()
+                        self.look_for_shards(connection)
                     raise
                 finally:
                     connection.rollback()  # Still watched: this too hangs on a frozen server.
@@ -123,7 +127,7 @@ class Postgres(Backend):
     @staticmethod
     def is_transient(error: BaseException) -> bool:
         state = _state(error)
-        return not state or state.startswith((*_OUTAGE, *_CONTENTION, _READ_ONLY))
+        return not state or state.startswith((*_OUTAGE, *_CONTENTION, _READ_ONLY, _UNSUPPORTED))
 
     @staticmethod
     def is_contention(error: BaseException) -> bool:
