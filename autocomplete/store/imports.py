@@ -16,7 +16,7 @@ from autocomplete.model.usage import Day, add_days
 from autocomplete.model.uses import Use
 from autocomplete.store import counting, schema, tags
 from autocomplete.store.change import Change
-from autocomplete.store.records import Record, Seed, SentenceRow
+from autocomplete.store.records import KeyRow, Record, Seed, SentenceRow
 from autocomplete.store.transaction import Transaction, select_rows
 from autocomplete.store.visits import Visits
 
@@ -78,13 +78,9 @@ class Progress(NamedTuple):
     reading: str | None
 
 
-class _Key(NamedTuple):
-    key: str
-
-
 _key = attrgetter("key")
 _KEYS_BETWEEN = (
-    select_rows(schema.sentences, _Key)
+    select_rows(schema.sentences, KeyRow)
     .where(schema.sentences.c.key >= bindparam("first"))
     .where(schema.sentences.c.key <= bindparam("last"))
     .order_by(schema.sentences.c.key)
@@ -185,7 +181,7 @@ def _new_seeds(change: Change, rows: Sequence[Imported]) -> tuple[list[Seed], Se
     if not (keys := Counter(map(_key, rows))):
         return [], rows
     span = {"first": min(keys), "last": max(keys), "most": len(keys)}
-    stored = change.tx.rows(_KEYS_BETWEEN, _Key, name=change.collection, **span)
+    stored = change.tx.rows(_KEYS_BETWEEN, KeyRow, name=change.collection, **span)
     if len(stored) == len(keys):  # There may be more.
         return [], rows
     keys.update(map(_key, stored))

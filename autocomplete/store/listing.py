@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, func, select, true, union_all
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.text import EXACT, Matching
 from autocomplete.results import Only, Order
-from autocomplete.store.records import Record, SentenceRow, below_threshold, may_hold
+from autocomplete.store.records import KeyRow, Record, SentenceRow, below_threshold, may_hold
 from autocomplete.store.schema import (
     LEARNED_ONLY,
     LISTED,
@@ -43,10 +43,6 @@ class Narrowed(NamedTuple):
             "pinned": totals.pinned,
         }
         return {group: sizes[group] for group in self.groups if sizes[group]}
-
-
-class _Key(NamedTuple):
-    key: str
 
 
 class _Part(NamedTuple):
@@ -139,7 +135,7 @@ def _keys(
     merged = union_all(*arms).subquery()
     key, *descending = merged.c
     query = select(key).order_by(*ordered(descending, key)).offset(offset).limit(limit)
-    rows = tx.rows(query, _Key, name=collection, rows=to_json([[key] for key in blocked]))
+    rows = tx.rows(query, KeyRow, name=collection, rows=to_json([[key] for key in blocked]))
     return [row.key for row in (rows[::-1] if backwards else rows)]
 
 

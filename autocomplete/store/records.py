@@ -65,6 +65,10 @@ PLAIN_COLUMNS = SentenceRow._fields.index("approved")
 _NOTHING_MORE = (None,) * (len(SentenceRow._fields) - PLAIN_COLUMNS)
 
 
+class KeyRow(NamedTuple):
+    key: str
+
+
 class Seed(NamedTuple):
     """A new sentence with only a seeded count: the first fields of its row."""
 

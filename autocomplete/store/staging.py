@@ -1,4 +1,4 @@
-"""Checked rows of a file wait in a temporary file, so that memory does not grow with it."""
+"""Checked rows of a file wait in a temporary file, so that memory hardly grows with it."""
 
 import hashlib
 import heapq
