@@ -28,6 +28,21 @@ def test_commits_work_again_after_postgres_was_read_only(cluster, cluster_url):
         assert history.commit("oak").count == 2
 
 
+def test_an_error_that_only_citus_outgrows_is_not_tried_again(cluster_url):
+    with Autocomplete(cluster_url) as history:
+        for statement in (
+            "CREATE SEQUENCE tries",
+            "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+            " PERFORM nextval('tries'); RAISE feature_not_supported; END $$",
+            "CREATE TRIGGER refuse BEFORE INSERT ON autocomplete_sentences"
+            " EXECUTE FUNCTION refuse()",
+        ):
+            sql(cluster_url, statement)
+        with pytest.raises(DatabaseUnavailableError, match="feature_not_supported"):
+            history.commit("oak")
+    assert sql(cluster_url, "SELECT last_value FROM tries") == [(1,)]
+
+
 def test_suggestions_outlast_a_real_restore(history, url):
     history.commit("kept")
     backups.dump(url, Path("backup"))

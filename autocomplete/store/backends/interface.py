@@ -61,9 +61,8 @@ class Backend(ABC):
     def close(self) -> None:
         """Release all but the engine."""
 
-    @staticmethod
     @abstractmethod
-    def is_transient(error: BaseException) -> bool:
+    def is_transient(self, error: BaseException) -> bool:
         """Whether a transaction that failed with this error of the driver may succeed next time."""
 
     @staticmethod

@@ -124,10 +124,10 @@ class Postgres(Backend):
     def close(self) -> None:
         self._watchdog.stop()
 
-    @staticmethod
-    def is_transient(error: BaseException) -> bool:
-        state = _state(error)
-        return not state or state.startswith((*_OUTAGE, *_CONTENTION, _READ_ONLY, _UNSUPPORTED))
+    def is_transient(self, error: BaseException) -> bool:
+        if (state := _state(error)) == _UNSUPPORTED:
+            return self.is_sharded
+        return not state or state.startswith((*_OUTAGE, *_CONTENTION, _READ_ONLY))
 
     @staticmethod
     def is_contention(error: BaseException) -> bool:

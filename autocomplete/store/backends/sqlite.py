@@ -123,8 +123,7 @@ class Sqlite(Backend):
     def close(self) -> None:
         """There is nothing to release but the engine."""
 
-    @staticmethod
-    def is_transient(error: BaseException) -> bool:
+    def is_transient(self, error: BaseException) -> bool:
         return _is_busy(error)
 
     @staticmethod
