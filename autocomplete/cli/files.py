@@ -1,5 +1,6 @@
 """import, export and evaluate."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 _FIGURES = ("MRR@10", "success@3", "keystrokes saved")
 _COMPARED = ("matches=prefix", "matches=prefix,word,typo,tail")
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @contextmanager
@@ -44,6 +46,17 @@ def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         yield lambda stage, done, total: bar.update(
             task, description=stage.capitalize(), completed=done, total=total
         )
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some would take an eighth of an import's time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def describe_skipped(skipped: Mapping[str, int]) -> str:
@@ -70,7 +83,7 @@ def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: A
     history = open_history()
 
     def run(path: str, dry_run: bool) -> ImportReport:
-        with _progress_bar() as bar:
+        with _progress_bar() as bar, _collecting_seldom():
             return history.import_file(path, collection, dry_run=dry_run, progress=bar, **options)
 
     # A bad file among several stops the command before any is written. A pipe is read only once.

@@ -212,6 +212,8 @@ def _prepare(connection: sqlite3.Connection, _: Any) -> None:
     # chunks before it. So keep those pages, and copy them from the log less often.
     connection.execute("PRAGMA cache_size=-32768")
     connection.execute("PRAGMA wal_autocheckpoint=10000")
+    # Otherwise a statement that changes over 16 pages first copies them to a temporary file.
+    connection.execute("PRAGMA temp_store=MEMORY")
 
 
 def _is_busy(error: BaseException) -> bool:
