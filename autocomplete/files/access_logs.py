@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import Cells, Layout, ReadOptions, Table, normalize
-from autocomplete.files.exports import TEXT_NAMES
+from autocomplete.files.exports import LOG_KEYS, TEXT_NAMES
 from autocomplete.files.source import Source
 from autocomplete.model.text import FOLDED
 
@@ -25,18 +25,6 @@ _COMBINED = re.compile(
 _ESCAPE = re.compile(r"\\x([0-9A-Fa-f]{2})")
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
 _LOCAL_TIME = re.compile(rf"(\d\d)/({'|'.join(_MONTHS)})/(\d{{4}}):(\S+) ?(\S*)")
-
-# As nginx, Caddy, Traefik, Envoy, Cloudflare and Google Cloud call them; best first. A nested key
-# goes by its last part.
-_KEYS = {
-    "target": "request requesturi requesturl clientrequesturi requestpath uri url path",
-    "query": "args querystring requestquery query",
-    "method": "method requestmethod clientrequestmethod",
-    "status": "status statuscode downstreamstatus edgeresponsestatus responsecode",
-    "address": "clientip remoteaddr remoteip clienthost remotehost ip",
-    "agent": "httpuseragent useragent requestuseragent clientrequestuseragent agent",
-    "time": "timeiso8601 timelocal timestamp ts startutc starttime edgestarttimestamp time",
-}
 _TARGET = re.compile(r"(?:([A-Z]+) )?((?:https?://|/)\S*)(?: HTTP/\S+)?")
 
 
@@ -85,9 +73,11 @@ def _parse_json(line: str) -> _Request | None:
     flat = dict(_flat(item))
     got = {
         part: next((flat[key] for key in keys.split() if key in flat), "")
-        for part, keys in _KEYS.items()
+        for part, keys in LOG_KEYS.items()
     }
-    if not (re.fullmatch(r"\d{3}|0", got["status"]) and flat.keys() & set(_KEYS["target"].split())):
+    if not (
+        re.fullmatch(r"\d{3}|0", got["status"]) and flat.keys() & set(LOG_KEYS["target"].split())
+    ):
         return None
     target = got["target"]
     if " " not in target:
@@ -98,7 +88,7 @@ def _parse_json(line: str) -> _Request | None:
 
 def find_format(source: Source) -> _Parse | None:
     """By the first lines."""
-    lines = re.split("[\r\n]+", next(source.text(), ""))
+    lines = re.split("[\r\n]+", source.start())
     sample = list(islice(filter(str.strip, lines), _SAMPLE))
     for parse in (_parse_combined, _parse_json):
         requests = [each for each in map(parse, sample) if each and _TARGET.fullmatch(each.line)]

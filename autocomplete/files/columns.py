@@ -9,12 +9,13 @@ from typing import Any, Literal, TypeVar
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files import exports
-from autocomplete.files.exports import COUNT_NAMES, DATE_NAMES, TEXT_NAMES, Export
+from autocomplete.files.exports import COUNT_NAMES, DATE_NAMES, NOT_A_COUNT, TEXT_NAMES, Export
 from autocomplete.files.values import Kind, kind_of, shown
 
 Format = Literal["csv", "tsv", "json", "jsonl", "xlsx", "lines", "uniq", "frequencies"]
 Cells = Sequence[Any]
 Line = tuple[int, Cells]
+Lines = Iterable[tuple[int, str]]
 
 SAMPLE = 200
 """How many rows are looked at to decide how a file is read."""
@@ -24,10 +25,6 @@ _SAMPLE_CHARACTERS = 2**20
 
 T = TypeVar("T")
 
-_NOT_A_COUNT = re.compile(
-    r"(?:user|session|visitor|row|event|client|query)?id|rank|position|no|nr|index|row|year|ctr"
-    r"|nbhits|status|page|price|.*(?:result|rate|latency|duration|percent).*|"
-)
 _NO_VALUE = re.compile(r"\W*(?:n/?a|nan|null|none|inf|infinity|#.*|.*\d.*|)\W*", re.IGNORECASE)
 
 
@@ -134,6 +131,10 @@ def filled(cells: Cells) -> int:
     return sum(kind_of(cell) != "empty" for cell in cells)
 
 
+def _is_wordy(cells: Cells) -> bool:
+    return all(kind_of(cell) in ("text", "empty") for cell in cells)
+
+
 def usual_filling(sample: Sequence[Line]) -> int:
     """How many cells a row of data has. The later rows decide, since titles come first."""
     sizes = [size for _, cells in sample if (size := filled(cells))]
@@ -143,30 +144,27 @@ def usual_filling(sample: Sequence[Line]) -> int:
 
 def find_header(sample: Sequence[Line], options: ReadOptions) -> int | None:
     """The position in the sample of a row that names its columns in ways we know."""
-    texts = {*TEXT_NAMES, *_asked(options.text_column)}
-    counts = {*COUNT_NAMES, *_asked(options.count_column)}
     usual, fallback = usual_filling(sample), None
     for position, (_, cells) in enumerate(sample[:50]):
-        names = {normalize(cell) for cell in cells}
-        if names & texts and names & counts and filled(cells) > 1:
+        texts = names_text(cells, options)
+        counts = _names_any(cells, COUNT_NAMES, options.count_column)
+        if texts and counts and filled(cells) > 1:
             return position
-        wordy = all(kind_of(cell) in ("text", "empty") for cell in cells)
         # In a single column, a header is the first row, or follows a title and an empty row.
         placed = usual > 1 or not position or (position < 6 and not filled(sample[position - 1][1]))
-        known = names & texts or names & counts
-        if (
-            known
-            and wordy
-            and placed
-            and filled(cells) >= usual
-            and (fallback is None or usual == 1)
-        ):
-            fallback = position
+        if (texts or counts) and _is_wordy(cells) and placed and filled(cells) >= usual:
+            fallback = position if fallback is None or usual == 1 else fallback
     return fallback
 
 
-def _asked(column: str | None) -> list[str]:
-    return [normalize(column)] if column and not column.isdecimal() else []
+def names_text(cells: Cells, options: ReadOptions) -> bool:
+    """Whether, as a header, they name a column of searches."""
+    return _names_any(cells, TEXT_NAMES, options.text_column)
+
+
+def _names_any(cells: Cells, known: list[str], asked: str | None) -> bool:
+    own = [normalize(asked)] if asked and not asked.isdecimal() else []
+    return not {*known, *own}.isdisjoint(map(normalize, cells))
 
 
 def column_kinds(rows: Sequence[Cells], size: int) -> list[Kind]:
@@ -191,7 +189,7 @@ def find_layout(sample: Sequence[Line], options: ReadOptions) -> Layout:
         if len(body) > 1 and len(body[0][1]) > 1 and filled(body[0][1]) and filled(body[1][1]) > 1:
             break  # Right above the data and with its separator: a row that lacks its count.
         del body[0]
-    if not body:
+    if not usual or not body:
         return Layout()
     if len(body) > 2 and filled(body[0][1]) == 1 < usual and find_layout(body[1:], options).header:
         del body[0]  # It was a title after all.
@@ -200,12 +198,7 @@ def find_layout(sample: Sequence[Line], options: ReadOptions) -> Layout:
     below = column_kinds(rows[1:], len(first))
     typed = [cell for cell, kind in zip(first, below, strict=True) if kind in ("number", "date")]
     named = typed and not any(_NO_VALUE.fullmatch(str(cell or "")) for cell in typed)
-    if (
-        usual > 1
-        and named
-        and filled(first) > 1
-        and all(kind_of(cell) in ("text", "empty") for cell in first)
-    ):
+    if usual > 1 and named and filled(first) > 1 and _is_wordy(first):
         return choose_columns(first, rows[1:], options, number + 1)
     return choose_columns(None, rows, options, number)
 
@@ -213,69 +206,93 @@ def find_layout(sample: Sequence[Line], options: ReadOptions) -> Layout:
 def choose_columns(
     header: Cells | None, rows: Sequence[Cells], options: ReadOptions, first_line: int = 0
 ) -> Layout:
-    size = width(header) if header else Counter(filter(None, map(width, rows))).most_common(1)[0][0]
-    size = size if header else max(size, width(rows[0]))
-    names = [normalize(cell) for cell in header[:size]] if header else [""] * size
-    kinds = column_kinds(rows, size)
-    choices = ", ".join(shown(header[i]) if header else str(i + 1) for i in range(size))
+    """Each is the one that was asked for, else one with a known name, else the only that fits."""
+    columns = _Columns(header, rows)
+    is_counted = options.count_column != "none" and not options.uncounted
+    export, count = exports.by_names(columns.names), None
+    text = columns.pick(options.text_column, "--text-column", TEXT_NAMES)
+    if is_counted:
+        count = columns.pick(options.count_column, "--count-column", COUNT_NAMES, text)
+    visitor = columns.pick(options.visitor_column, "--visitor-column", ())
+    if header and is_counted and count is None:
+        shaped = exports.by_shape(
+            "\t".join(map(str, next(filter(filled, rows), [])[: columns.size]))
+        )
+        if shaped.shape and text in (None, shaped.shape.text_at):
+            export, text, count = shaped, shaped.shape.text_at, shaped.shape.count_at
+    if text is None:
+        text = columns.guess_text(taken={count, visitor})
+    is_dated = options.date_column != "none"
+    date = columns.pick(
+        options.date_column if is_dated else None, "--date-column", DATE_NAMES, text
+    )
+    if date is None:
+        date = next(iter(columns.holding(["date"], taken={text})), None)
+    if is_counted and count is None:
+        count = columns.guess_count(text, {text, date, visitor}, options)
+    date = date if is_dated else None
+    return Layout(text, count, date, header, first_line, columns.size, visitor, export)
+
+
+class _Columns:
+    def __init__(self, header: Cells | None, rows: Sequence[Cells]) -> None:
+        self.size = size = width(header) if header else _usual_width(rows)
+        self.names = [normalize(cell) for cell in header[:size]] if header else [""] * size
+        self._header, self._rows, self._kinds = header, rows, column_kinds(rows, size)
+        self._choices = ", ".join(shown(header[i]) if header else str(i + 1) for i in range(size))
 
     def pick(
-        asked: str | None, flag: str, known: Sequence[str], taken: object = None
+        self, asked: str | None, flag: str, known: Sequence[str], taken: int | None = None
     ) -> int | None:
         if asked is None:
-            free = [None if index == taken else name for index, name in enumerate(names)]
+            free = [None if index == taken else name for index, name in enumerate(self.names)]
             return next((free.index(name) for name in known if name in free), None)
-        if header and asked in header[:size]:
-            return header.index(asked)
-        if normalize(asked) and normalize(asked) in names:
-            return names.index(normalize(asked))
-        if asked.isdecimal() and 1 <= int(asked) <= size:
+        if self._header and asked in self._header[: self.size]:
+            return self._header.index(asked)
+        if normalize(asked) and normalize(asked) in self.names:
+            return self.names.index(normalize(asked))
+        if asked.isdecimal() and 1 <= int(asked) <= self.size:
             return int(asked) - 1
-        raise InvalidInputError(f"there is no column {shown(asked)}. Give {flag} one of: {choices}")
+        raise InvalidInputError(
+            f"there is no column {shown(asked)}. Give {flag} one of: {self._choices}"
+        )
 
-    once, export = options.count_column == "none" or options.uncounted, exports.recognise(names)
-    text = pick(options.text_column, "--text-column", TEXT_NAMES)
-    count = None if once else pick(options.count_column, "--count-column", COUNT_NAMES, text)
-    visitor = pick(options.visitor_column, "--visitor-column", ())
-    first_row = "\t".join(str(cell) for cell in next(filter(filled, rows), [])[:size])
-    for shape in exports.SHAPES if header and count is None and not once else ():
-        if shape.row.fullmatch(first_row) and text in (None, shape.text):
-            text, count = shape.text, shape.counts
-            export = export._replace(count_is_optional=shape.count_is_optional)
-    if text is None:
-        others = [i for i in range(size) if i not in (count, visitor) and kinds[i] != "date"]
-        wordy = [i for i in others if any(kind_of(r[i]) == "text" for r in rows if i < len(r))]
+    def holding(self, kinds: list[Kind], taken: set[int | None]) -> list[int]:
+        return [i for i, kind in enumerate(self._kinds) if kind in kinds and i not in taken]
+
+    def guess_text(self, taken: set[int | None]) -> int:
+        free = self.holding(["text", "number", "empty"], taken)
+        wordy = [i for i in free if any(kind_of(r[i]) == "text" for r in self._rows if i < len(r))]
         # Numbers are searches, such as postcodes, only where nothing else could be.
-        lone = others if len(others) == 1 and names[others[0]] not in COUNT_NAMES else []
-        sure = [i for i in others if kinds[i] == "text"] or wordy or lone
-        if len(sure) != 1:
+        lone = free if len(free) == 1 and self.names[free[0]] not in COUNT_NAMES else []
+        if len(sure := self.holding(["text"], taken) or wordy or lone) != 1:
             raise InvalidInputError(
                 "it is unclear which column holds the searches. "
-                f"Give --text-column one of: {choices}"
+                f"Give --text-column one of: {self._choices}"
             )
-        text = sure[0]
-    undated = options.date_column == "none"
-    date = pick(None if undated else options.date_column, "--date-column", DATE_NAMES, text)
-    if date is None:
-        date = next((i for i in range(size) if kinds[i] == "date" and i != text), None)
-    if count is None and not once:
+        return sure[0]
+
+    def guess_count(self, text: int, taken: set[int | None], options: ReadOptions) -> int | None:
+        extras = filter(None, [options.tag_columns, options.data_columns, options.results_column])
+        asked = set(map(normalize, ",".join(extras).split(","))) - {""}
         numbers = [
-            i for i in range(size) if kinds[i] == "number" and i not in (text, date, visitor)
+            i
+            for i in self.holding(["number"], taken)
+            if asked.isdisjoint([self.names[i], str(i + 1)])
+            and not (self._header and NOT_A_COUNT.fullmatch(self.names[i]))
         ]
-        numbers = [i for i in numbers if not (header and _NOT_A_COUNT.fullmatch(names[i]))]
-        named = [options.tag_columns, options.data_columns, options.results_column]
-        taken = set(map(normalize, ",".join(filter(None, named)).split(","))) - {""}
-        numbers = [i for i in numbers if taken.isdisjoint([names[i], str(i + 1)])]
-        unexplained = [
-            i for i in range(size) if kinds[i] != "empty" and i not in (text, date, visitor)
-        ]
-        if numbers and (len(unexplained) > 1 or _looks_serial(rows, numbers[0], text)):
+        unexplained = self.holding(["text", "number", "date"], taken)
+        if numbers and (len(unexplained) > 1 or _looks_serial(self._rows, numbers[0], text)):
             raise InvalidInputError(
                 "it is unclear which column holds the counts. "
-                f'Give --count-column one of: {choices}; or "none" to count each row once'
+                f'Give --count-column one of: {self._choices}; or "none" to count each row once'
             )
-        count = numbers[0] if numbers else None
-    return Layout(text, count, None if undated else date, header, first_line, size, visitor, export)
+        return numbers[0] if numbers else None
+
+
+def _usual_width(rows: Sequence[Cells]) -> int:
+    [(usual, _)] = Counter(filter(None, map(width, rows))).most_common(1)
+    return max(usual, width(rows[0]))
 
 
 def _looks_serial(rows: Sequence[Cells], index: int, text: int) -> bool:

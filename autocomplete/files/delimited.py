@@ -1,32 +1,26 @@
-"""Text files: CSV, TSV, `uniq -c` output and one search a line."""
+"""CSV, TSV and the like: which separator a file has, and what its quotes mean."""
 
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, groupby, islice
+from itertools import chain, dropwhile, groupby, islice
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files import columns
-from autocomplete.files.columns import Cells, Layout, Line, ReadOptions, Table
+from autocomplete.files import columns, lists
+from autocomplete.files.columns import Cells, Layout, Line, Lines, ReadOptions, Table
 from autocomplete.files.exports import TEXT_NAMES
 from autocomplete.files.source import Source
 from autocomplete.files.values import kind_of
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
-_UNIQ = re.compile(r" *(\d+)(?: (.*))?", re.DOTALL)
-_STAMPED = re.compile(
-    r"\[?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*)\]? +(?![\s,;|]|UTC|[AP]M|[+-]\d)"
-)
-_FREQUENCY = re.compile(r"([^\t]*[^\s,;|]) +(\d{1,18}) *")
 _COMMENT = re.compile(r'"?#(?:[ ,;\t\r\n]|$)')
 _COUNTED = re.compile(r"([^\t]+)\t[0-9]+")
 _QUOTED = re.compile(r' *"(?:[^"]|"")*" *')
+_NOTHING = ",; \t\r\n"
 _MAX_LINES_IN_A_CELL = 130  # As many as a text of the greatest length can fill.
-
-Lines = Iterable[tuple[int, str]]
 
 
 def is_counted_list(source: Source) -> bool:
@@ -34,26 +28,24 @@ def is_counted_list(source: Source) -> bool:
 
     That says more than what the first text looks like, which may be JSON, a log or a header.
     """
-    lines = islice(re.split("[\r\n]+", next(source.text(), "")), columns.SAMPLE)
-    found = [_COUNTED.fullmatch(line) for line in list(lines)[:-1] if line]
+    lines = re.split("[\r\n]+", source.start())[: columns.SAMPLE][:-1]
+    found = [_COUNTED.fullmatch(line) for line in lines if line]
     return all(found) and any(kind_of(each[1]) == "text" for each in found if each)
 
 
 def read_counted_list(source: Source, options: ReadOptions) -> Table:
-    remaining = source.lines()
-    sample = columns.take_sample(remaining, lambda line: len(line[1]))
+    sample = columns.take_sample(source.lines(), lambda line: len(line[1]))
     rows = [cells for _, cells in _split(sample, "\t", quoting=False)]
     layout = columns.choose_columns(None, rows, replace(options, text_column="1"))
-    return _delimited(chain(sample, remaining), "\t", _quotes_tabs(sample, source), layout)
+    return _delimited(source.lines(), "\t", _quotes_tabs(sample, source), layout)
 
 
 def _delimited(lines: Lines, delimiter: str, quoting: bool, layout: Layout) -> Table:
-    description = f"separated by {_DELIMITERS[delimiter]}"
-    description += "" if quoting else ", quotes literal"
+    description = f"separated by {_DELIMITERS[delimiter]}" + ("" if quoting else ", quotes literal")
     return Table(description, layout, _split(lines, delimiter, quoting), delimiter)
 
 
-def read_text_file(source: Source, options: ReadOptions) -> Table:
+def read_text_file(source: Source, named: str, options: ReadOptions) -> Table:
     remaining = source.lines() if options.format == "lines" else _one_table(source, options)
     sample = columns.take_sample(remaining, lambda line: len(line[1]))
     lines = chain(sample, remaining)
@@ -64,106 +56,36 @@ def read_text_file(source: Source, options: ReadOptions) -> Table:
         raise InvalidInputError(
             "this is a web page or XML, not a list of searches. Export it again"
         )
-    named = options.format or source.suffix.lstrip(".")
-    if options.format == "uniq" or (not options.format and _is_uniq(texts, named, options)):
-        return Table("uniq -c output", Layout(1, 0, width=2), map(_split_uniq, lines))
-    if options.format == "frequencies" or (not options.format and _is_frequencies(texts, options)):
-        return Table("a frequency list", Layout(0, 1, width=2), map(_split_frequency, lines))
-    if not options.format and 2 * sum(bool(_STAMPED.match(text)) for text in texts) > len(texts):
-        return Table("a log with times", Layout(1, None, 0, width=2), map(_split_stamped, lines))
-    if options.format != "lines":
-        if delimiter := _find_delimiter(sample, options, named):
-            quoting = delimiter != "\t" or _quotes_tabs(sample, source)
-            layout = columns.find_layout(list(_split(sample, delimiter, quoting)), options)
-            return _delimited(lines, delimiter, quoting, layout)
-        if named in ("csv", "tsv") or options.text_column or options.count_column:
-            layout = columns.find_layout(list(map(_single_cell, sample)), options)
-            return Table("one column", layout, map(_single_cell, lines), ",")
-    return Table("one search a line", Layout(), ((n, [line.rstrip("\r\n")]) for n, line in lines))
+    if pattern := lists.find_pattern(texts, named, options):
+        return pattern.read(lines)
+    if delimiter := _find_delimiter(sample, options, named):
+        quoting = delimiter != "\t" or _quotes_tabs(sample, source)
+        layout = columns.find_layout(list(_split(sample, delimiter, quoting)), options)
+        return _delimited(lines, delimiter, quoting, layout)
+    if named in ("csv", "tsv") or options.text_column or options.count_column:
+        layout = columns.find_layout(list(map(_single_cell, sample)), options)
+        return Table("one column", layout, map(_single_cell, lines), ",")
+    return lists.PLAIN.read(lines)
 
 
 def _one_table(source: Source, options: ReadOptions) -> Iterator[tuple[int, str]]:
     """GA4 saves several tables, each after some comments. Take the first that has searches."""
-    names = {*TEXT_NAMES, columns.normalize(options.text_column)} - {""}
+    in_table = False  # There, a line that starts with "#" is a search.
 
-    def tables() -> Iterator[Iterator[tuple[int, str]]]:
-        in_table = False  # There, a line that starts with "#" is a search.
+    def is_comment(line: tuple[int, str]) -> bool:
+        nonlocal in_table
+        found = not in_table and bool(_COMMENT.match(line[1]))
+        in_table = not found and bool(line[1].strip(_NOTHING))
+        return found
 
-        def is_row(line: tuple[int, str]) -> bool:
-            nonlocal in_table
-            if not in_table and _COMMENT.match(line[1]):
-                return False
-            in_table = bool(line[1].strip(",; \t\r\n"))
-            return True
-
-        return (lines for are_rows, lines in groupby(source.lines(), is_row) if are_rows)
-
-    def is_wanted(lines: Iterator[tuple[int, str]]) -> bool:
-        header = next((line for _, line in lines if line.strip(",; \t\r\n")), "")
-        cells = re.split("[,;\t]", header)
-        return len(cells) > 1 and not names.isdisjoint(map(columns.normalize, cells))
-
-    if _COMMENT.match(next(source.lines(), (0, ""))[1]):
-        place = next((at for at, lines in enumerate(tables()) if is_wanted(lines)), None)
-        if place is not None:
-            return next(islice(tables(), place, None))
+    if _COMMENT.match(source.start()):
+        for lines in (group for skip, group in groupby(source.lines(), is_comment) if not skip):
+            table = dropwhile(lambda line: not line[1].strip(_NOTHING), lines)
+            header = next(table, (0, ""))
+            cells = re.split("[,;\t]", header[1])
+            if len(cells) > 1 and columns.names_text(cells, options):
+                return chain([header], table)
     return source.lines()
-
-
-def _is_frequencies(texts: list[str], options: ReadOptions) -> bool:
-    """Searches end in numbers too, as `phone 15` does, but hardly all, and with distinct words."""
-    found = [each for each in map(_FREQUENCY.fullmatch, texts) if each]
-    if len(found) < max(3, 0.9 * len(texts)) or len({each[1] for each in found}) < 0.9 * len(found):
-        return False
-    if options.uncounted or options.text_column or any(re.search("[,;|\t]", t) for t in texts[:1]):
-        return False
-    counts = [int(each[2]) for each in found]
-    if len(counts) >= 5 and counts == sorted(counts, reverse=True):
-        return True
-    raise InvalidInputError(
-        "the lines end in numbers. "
-        "Pass --format frequencies if those are counts, or --format lines if they are searches"
-    )
-
-
-def _split_frequency(line: tuple[int, str]) -> tuple[int, Cells | InvalidInputError]:
-    number, text = line
-    if found := _FREQUENCY.fullmatch(text.rstrip("\r\n")):
-        return number, found.groups()
-    return number, InvalidInputError("the line ends in no count") if text.strip() else []
-
-
-def _is_uniq(texts: list[str], named: str, options: ReadOptions) -> bool:
-    counted = [text for text in texts if _UNIQ.fullmatch(text) and "\t" not in text]
-    if (
-        not counted
-        or 2 * len(counted) <= len(texts)
-        or named in ("csv", "tsv")
-        or options.uncounted
-    ):
-        return False
-    if any(re.match(r" +\d+ ", text) for text in counted):
-        return True
-    if len(counted) == len(texts) and any(" " in text for text in counted):
-        raise InvalidInputError(
-            "every line starts with a number. "
-            "Pass --format uniq if those are counts, or --format lines if they are searches"
-        )
-    return False
-
-
-def _split_uniq(line: tuple[int, str]) -> tuple[int, Cells | InvalidInputError]:
-    number, text = line
-    if found := _UNIQ.fullmatch(text.rstrip("\r\n")):
-        return number, [found[1], found[2] or ""]
-    return number, InvalidInputError("the line starts with no count") if text.strip() else []
-
-
-def _split_stamped(line: tuple[int, str]) -> tuple[int, Cells | InvalidInputError]:
-    number, text = line
-    if found := _STAMPED.match(text):
-        return number, [found[1], text[found.end() :].rstrip("\r\n")]
-    return number, InvalidInputError("the line starts with no time") if text.strip() else []
 
 
 def _single_cell(line: tuple[int, str]) -> Line:
@@ -223,10 +145,12 @@ def _quotes_tabs(sample: list[tuple[int, str]], source: Source) -> bool:
             '""' in c.strip()[1:-1] and _QUOTED.fullmatch(c) for cells in doubled for c in cells
         ):
             return True
-    for (_, line), (_, cells) in zip(sample, _split(sample, "\t", quoting=False), strict=True):
+    literal = list(_split(sample, "\t", quoting=False))
+    headers = (0, columns.find_header(literal, ReadOptions()))
+    for position, ((_, line), (_, cells)) in enumerate(zip(sample, literal, strict=True)):
         for cell in filter(_QUOTED.fullmatch, cells):
             inner = cell.strip()[1:-1]
-            header = line is sample[0][1] and columns.normalize(inner) in TEXT_NAMES
+            header = position in headers and columns.normalize(inner) in TEXT_NAMES
             counted = kind_of(inner) == "number" and all(map(_QUOTED.fullmatch, cells))
             if header or counted or ("," in inner and line.endswith("\r\n")):
                 return True

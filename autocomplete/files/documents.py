@@ -15,9 +15,11 @@ from autocomplete.files.source import MAX_LINE, Source
 from autocomplete.files.values import shown
 
 MAX_DEPTH = 100
+_LONGEST_NUMBER = 5000  # Only a number can be cut short and still be valid.
 
 _Items = Iterator[tuple[int, Any]]
-_SPACE = re.compile(r"\s*")
+_Walk = Iterator[tuple[int, tuple[str, ...], bool, Any]]
+_SPACE = re.compile(r"\s+")
 _BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"|([\[\]{}])')
 _decode = json.JSONDecoder().raw_decode
 
@@ -26,11 +28,14 @@ def _too_deep(line: int) -> InvalidInputError:
     return InvalidInputError(f"line {line} is nested deeper than the limit of {MAX_DEPTH} levels")
 
 
-def _read_value(text: str, start: int, line: int) -> tuple[Any, int]:
+def _read_value(text: str, start: int, line: int) -> tuple[Any, int | None]:
+    """And where it ends; None if it is not valid."""
     try:
         value, end = _decode(text, start)
     except RecursionError:
         raise _too_deep(line) from None
+    except ValueError:
+        return None, None
     if text.count("[", start, end) + text.count("{", start, end) > MAX_DEPTH:
         steps = (1 if b in "[{" else -1 for b in _BRACKETS.findall(text, start, end) if b)
         if max(accumulate(steps), default=0) > MAX_DEPTH:
@@ -39,12 +44,7 @@ def _read_value(text: str, start: int, line: int) -> tuple[Any, int]:
 
 
 def looks_like_json(source: Source) -> bool:
-    start = next(source.text(), "")
-    return bool(re.match(r'\s*(?:\{\s*["}]|\[\s*[\[{"\]])', start))
-
-
-def looks_like_list(source: Source) -> bool:
-    return next(source.text(), "").lstrip().startswith("[")
+    return bool(re.match(r'\s*(?:\{\s*["}]|\[\s*[\[{"\]])', source.start()))
 
 
 def is_json_lines(source: Source) -> bool:
@@ -53,19 +53,13 @@ def is_json_lines(source: Source) -> bool:
         filled = (line for _, line in source.lines() if line.strip())
         lines = list(islice(columns.take_sample(filled, len), 20))
     except InvalidInputError:  # A line past the limit. A document may be one line of any length.
-        return source.suffix in (".jsonl", ".ndjson") and not looks_like_list(source)
+        return source.suffix in (".jsonl", ".ndjson") and source.start().lstrip()[:1] != "["
     whole = [not isinstance(_read_line(1, line), Exception) for line in lines]
     return len(lines) > 1 and (whole[0] or sum(whole) > len(lines) / 2) and lines[0].strip() != "["
 
 
 def _read_line(number: int, line: str) -> Any:
-    line = line.strip()
-    try:
-        value, end = _read_value(line, 0, number)
-    except InvalidInputError:
-        raise
-    except ValueError:
-        end = -1
+    value, end = _read_value(line := line.strip(), 0, number)
     return value if end == len(line) else InvalidInputError("this is not valid JSON")
 
 
@@ -175,17 +169,14 @@ class _Stream:
         self._chunks = source.text()
         self._text, self._at, self._line = "", 0, 1
 
-    def walk(self) -> Iterator[tuple[int, tuple[str, ...], bool, Any]]:
+    def walk(self) -> _Walk:
         """Line, path, whether it is a list's item, and value; for all items and plain fields."""
-        if not self._peek():
-            return
-        if self._peek() not in "[{":
-            raise self._invalid()
-        yield from self._container(())
+        if self._peek():
+            yield from self._container(())
         if self._peek():
             raise self._invalid()
 
-    def _container(self, path: tuple[str, ...]) -> Iterator[tuple[int, tuple[str, ...], bool, Any]]:
+    def _container(self, path: tuple[str, ...]) -> _Walk:
         if len(path) > MAX_DEPTH:
             raise _too_deep(self._line)
         closing = "]" if self._take("[{") == "[" else "}"
@@ -208,21 +199,20 @@ class _Stream:
             if self._take("," + closing) == closing:
                 return
 
-    def _more(self) -> bool:
-        chunk = next(self._chunks, "")
-        self._text, self._at = self._text[self._at :] + chunk, 0
-        return bool(chunk)
-
     def _advance(self, end: int) -> None:
         self._line += self._text.count("\n", self._at, end)
         self._at = end
 
+    def _has_over(self, characters: int) -> bool:
+        """Read until there are more than so many in hand."""
+        while len(self._text) - self._at <= characters and (chunk := next(self._chunks, "")):
+            self._text, self._at = self._text[self._at :] + chunk, 0
+        return len(self._text) - self._at > characters
+
     def _peek(self) -> str:
-        while True:
-            space = _SPACE.match(self._text, self._at)
-            self._advance(space.end() if space else self._at)
-            if self._at < len(self._text) or not self._more():
-                return self._text[self._at : self._at + 1]
+        while self._has_over(0) and (space := _SPACE.match(self._text, self._at)):
+            self._advance(space.end())
+        return self._text[self._at : self._at + 1]
 
     def _take(self, expected: str) -> str:
         if not (found := self._peek()) or found not in expected:
@@ -231,25 +221,18 @@ class _Stream:
         return found
 
     def _value(self) -> Any:
-        while True:
-            # A number could go on in the next chunk, so have some text in hand.
-            while len(self._text) - self._at < 5000 and self._more():
-                pass
-            try:
-                value, end = _read_value(self._text, self._at, self._line)
-            except InvalidInputError:
-                raise
-            except ValueError:
-                if len(self._text) - self._at > MAX_LINE:
-                    raise InvalidInputError(
-                        f"the value at line {self._line} is not valid JSON, "
-                        f"or is over the limit of {MAX_LINE:,} characters"
-                    ) from None
-                if not self._more():
-                    raise self._invalid() from None
-            else:
+        for wanted in (_LONGEST_NUMBER, MAX_LINE):
+            may_go_on = self._has_over(wanted)
+            value, end = _read_value(self._text, self._at, self._line)
+            if end is not None:
                 self._advance(end)
                 return value
+            if not may_go_on:
+                raise self._invalid()
+        raise InvalidInputError(
+            f"the value at line {self._line} is not valid JSON, "
+            f"or is over the limit of {MAX_LINE:,} characters"
+        )
 
     def _invalid(self) -> InvalidInputError:
         return InvalidInputError(

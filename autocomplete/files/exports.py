@@ -1,19 +1,31 @@
-"""What is known of the files that other programs export. Names are as `normalize` gives them."""
+"""All that is known of the files that other programs write.
+
+Names of columns and keys are as `normalize` gives them, in any language, and best first.
+"""
 
 import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 
+class Shape(NamedTuple):
+    """An export's first row of data, which tells it in a language whose names are not listed."""
+
+    row: str
+    """A pattern of the cells, with tabs between them."""
+    text_at: int
+    count_at: int
+
+
 class Export(NamedTuple):
     name: str
-    texts: str
-    counts: str
-    """The names of the column of searches and of their counts, in any language; best first."""
+    texts: str = ""
+    counts: str = ""
     marks: str = ""
-    """If given, it also has one of these columns."""
-    summaries: re.Pattern[str] | None = None
-    """Texts that are never searches."""
+    """It has a column from each of these three that is given."""
+    shape: Shape | None = None
+    summaries: re.Pattern[str] = re.compile("<empty search>")
+    """Texts that are never searches. That one is Algolia's, and outlives renamed columns."""
     ends_in_remainder: bool = False
     count_is_optional: bool = False
 
@@ -33,6 +45,8 @@ EXPORTS = [
         texts="keyword motclé palabraclave parolachiave palavrachave zoekwoord キーワード",
         counts="avgmonthlysearches durchschnsuchanfragenpromonat durchschnittlsuchanfragenpromonat "
         "nombremoyenderecherchesmensuelles promediodebúsquedasmensuales 月間平均検索ボリューム",
+        # Keyword, currency, searches and more.
+        shape=Shape(r"[^\t]+\t[A-Z]{3}\t[\d ,.]*(?:\t[^\t]*){3,}", text_at=0, count_at=2),
         count_is_optional=True,
     ),
     Export(
@@ -46,14 +60,19 @@ EXPORTS = [
         texts="topqueries häufigstesuchanfragen requêteslesplusfréquentes consultasprincipales "
         "上位のクエリ keys",
         counts="impressions impressionen impresiones 表示回数",
+        # Query, clicks, impressions, rate and position.
+        shape=Shape(
+            r"(?!https?://)[^\t]+(?:\t[\d ,.]+){2}\t[\d,.]+\s?%\t[\d,.]+", text_at=0, count_at=2
+        ),
     ),
-    Export("Algolia", texts="search", counts="count", summaries=re.compile("<empty search>")),
+    Export("Algolia", texts="search", counts="count"),
     Export(
         "Matomo",
         texts="label bezeichnung libellé etiqueta",
         counts="searches nbvisits visits suchen besuche recherches visites búsquedas visitas",
         ends_in_remainder=True,
     ),
+    Export("Matomo's API", counts="nbvisits", ends_in_remainder=True),
 ]
 OTHER = Export(
     "",
@@ -69,7 +88,6 @@ OTHER = Export(
         weight searchvolume volume popularity anzahl häufigkeit impressionen suchen nombre total
         sessions totalsessions views users totalusers clicks
     """,
-    summaries=re.compile("<empty search>"),
 )
 """For all files. It comes before the others where a file has several of these columns."""
 
@@ -78,30 +96,44 @@ COUNT_NAMES = list(
     dict.fromkeys(name for each in (OTHER, *EXPORTS) for name in each.counts.split())
 )
 DATE_NAMES = "date timestamp time datetime createdat day month week ts datum".split()
+EXTRA_NAMES = {
+    "tags": {"tags"},
+    "data": {"data", "url", "image", "label"},
+    "results": {"nbhits", "results"},
+}
+NOT_A_COUNT = re.compile(
+    r"(?:user|session|visitor|row|event|client|query)?id|rank|position|no|nr|index|row|year|ctr"
+    r"|nbhits|status|page|price|.*(?:result|rate|latency|duration|percent).*|"
+)
+
+# What reports write in the place of a search. Visitors may search for the last two kinds too.
+PLACEHOLDERS = {"(other)", "(others)", "(not set)", "(not provided)", "(other queries)"}
+TOTALS = {"total", "totals", "grand total", "overall total", "sum", "summe", "gesamt", "all"}
+TOTALS |= {"total:", "gesamtsumme", "insgesamt", "gesamtergebnis", "合計"}
+REMAINDERS = {"others", "other", "all others", "all other", "andere", "sonstige", "autres"}
+LABELS = PLACEHOLDERS | TOTALS | REMAINDERS
+
+# Of the JSON logs of nginx, Caddy, Traefik, Envoy, Cloudflare and Google Cloud. A nested key goes
+# by its last part.
+LOG_KEYS = {
+    "target": "request requesturi requesturl clientrequesturi requestpath uri url path",
+    "query": "args querystring requestquery query",
+    "method": "method requestmethod clientrequestmethod",
+    "status": "status statuscode downstreamstatus edgeresponsestatus responsecode",
+    "address": "clientip remoteaddr remoteip clienthost remotehost ip",
+    "agent": "httpuseragent useragent requestuseragent clientrequestuseragent agent",
+    "time": "timeiso8601 timelocal timestamp ts startutc starttime edgestarttimestamp time",
+}
 
 
-def recognise(names: Collection[str]) -> Export:
+def by_names(names: Collection[str]) -> Export:
     for export in EXPORTS:
-        needed = (export.texts, export.counts, export.marks)
-        if all(not listed or set(listed.split()) & set(names) for listed in needed):
+        needed = filter(None, (export.texts, export.counts, export.marks))
+        if all(set(listed.split()) & set(names) for listed in needed):
             return export
     return OTHER
 
 
-class Shape(NamedTuple):
-    """An export in a language whose names are not listed, known by its first row of data."""
-
-    row: re.Pattern[str]
-    """Of the cells, with tabs between them."""
-    text: int
-    counts: int
-    """The places of those two columns."""
-    count_is_optional: bool = False
-
-
-SHAPES = [
-    # Search Console: query, clicks, impressions, rate, position.
-    Shape(re.compile(r"(?!https?://)[^\t]+\t[\d ,.]+\t[\d ,.]+\t[\d,.]+\s?%\t[\d,.]+"), 0, 2),
-    # Keyword Planner: keyword, currency, searches and more.
-    Shape(re.compile(r"[^\t]+\t[A-Z]{3}\t[\d ,.]*(?:\t[^\t]*){3,}"), 0, 2, count_is_optional=True),
-]
+def by_shape(row: str) -> Export:
+    shaped = (each for each in EXPORTS if each.shape and re.fullmatch(each.shape.row, row))
+    return next(shaped, OTHER)

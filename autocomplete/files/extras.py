@@ -4,25 +4,19 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import ValidationError
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files import values
 from autocomplete.files.columns import Layout, ReadOptions, normalize
+from autocomplete.files.exports import EXTRA_NAMES
 from autocomplete.model.details import clean_data, clean_tag, clean_tags
 from autocomplete.model.rows import Exported, Row
 from autocomplete.model.text import MAX_COUNT, Matching, check_label, is_blank
 from autocomplete.model.validation import describe, split_list
 
-_Role = Literal["tags", "data", "results"]
-
-_KNOWN: dict[_Role, set[str]] = {
-    "tags": {"tags"},
-    "data": {"data", "url", "image", "label"},
-    "results": {"nbhits", "results"},
-}
 _OPTIONS = {"tags": "--tag-columns", "data": "--data-columns", "results": "--results-column"}
 _OF_OUR_EXPORT = Exported.model_fields.keys() - {"visitors", "used_at", "heat", "insight"}
 
@@ -36,7 +30,7 @@ class Extras:
         self._taken = {
             self.names[at] for at in (layout.text, layout.count, layout.visitor) if at is not None
         }
-        asked: dict[_Role, str | None] = {
+        asked = {
             "tags": options.tag_columns,
             "data": options.data_columns,
             "results": options.results_column,
@@ -51,7 +45,7 @@ class Extras:
         )
         self.unread_dates = 0
 
-    def _find(self, role: _Role, listed: str) -> set[str]:
+    def _find(self, role: str, listed: str) -> set[str]:
         by_number = {str(number): name for number, name in enumerate(self.names, 1)}
         known = by_number | {normalize(name): name for name in self.names}
         wanted = [] if listed == "none" else [name.strip() for name in listed.split(",")]
@@ -64,16 +58,16 @@ class Extras:
                 )
         return {known[normalize(name)] for name in wanted}
 
-    def _roles_of(self, name: str) -> list[_Role]:
-        def has(role: _Role) -> bool:
+    def _roles_of(self, name: str) -> list[str]:
+        def has(role: str) -> bool:
             if role in self._asked:
                 return name in self._asked[role]
-            return name not in self._taken and normalize(name) in _KNOWN[role]
+            return name not in self._taken and normalize(name) in EXTRA_NAMES[role]
 
-        return list(filter(has, _KNOWN))
+        return list(filter(has, EXTRA_NAMES))
 
     def notes(self) -> Iterable[str]:
-        for role in _KNOWN:
+        for role in EXTRA_NAMES:
             if used := [values.shown(name) for name in self.names if role in self._roles(name)]:
                 yield f"Took {role} from {', '.join(used)}."
         date = None if self._layout.date is None else self.names[self._layout.date]
@@ -115,11 +109,9 @@ class Extras:
 
     def _read_visitor(self, named: dict[str, Any]) -> str | None:
         cell = None if self._layout.visitor is None else named.get(self.names[self._layout.visitor])
-        return (
-            None
-            if values.is_no_value(cell)
-            else check_label(values.read_text(cell).strip(), "visitor")
-        )
+        if values.is_no_value(cell):
+            return None
+        return check_label(values.read_text(cell).strip(), "visitor")
 
     def _read_date(self, named: dict[str, Any]) -> float | None:
         if self._layout.date is None:
@@ -171,6 +163,6 @@ def _read_data(name: str, cell: object) -> dict[str, Any]:
         with suppress(ValueError, RecursionError):
             cell = json.loads(cell) if isinstance(cell, str) else cell
         return cell if isinstance(cell, dict) else {}
-    key = normalize(name) if normalize(name) in {*_KNOWN["data"], "id"} else name.strip()
+    key = normalize(name) if normalize(name) in {*EXTRA_NAMES["data"], "id"} else name.strip()
     plain = isinstance(cell, str | int | float | list | dict)
     return {key: cell if plain else str(cell)}

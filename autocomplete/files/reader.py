@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files import access_logs, delimited, documents, export, totals, values, workbook
-from autocomplete.files.columns import Cells, Format, ReadOptions, Table, filled, normalize, width
+from autocomplete.files.columns import Cells, Format, ReadOptions, Table, filled, width
 from autocomplete.files.extras import Extras
 from autocomplete.files.source import Source
 from autocomplete.model.rows import Row
@@ -19,8 +19,8 @@ from autocomplete.model.tuples import maker
 from autocomplete.results import Committed
 
 _BAD_ROWS_NAMED = 10
-_MAX_SUSPECTS = 20
 _SAMPLE = 5
+_SUMMARY = "a total or remainder"
 _row, _NOTHING_MORE = maker(Row), tuple(Row._field_defaults.values())
 
 
@@ -50,7 +50,7 @@ def _open_table(source: Source, options: ReadOptions) -> Table:
         by_line = not options.format and documents.is_json_lines(source)
         read = documents.read_json_lines if by_line else documents.read_json
         return replace(read(source, options), is_by_line=by_line or named in ("jsonl", "ndjson"))
-    return delimited.read_text_file(source, options)
+    return delimited.read_text_file(source, named, options)
 
 
 def _is_summary(cells: Cells, text_at: int, summaries: re.Pattern[str]) -> bool:
@@ -91,8 +91,13 @@ class Reader:
         table = self.open()
         self.notes.append(f"Read as {table.description}: {table.layout.describe()}.")
         with self._naming_the_file():
-            rows = self._without_totals(table)
+            rows = self._sentences(table)
+            # Neither a raw log nor our own export has totals.
+            if table.layout.count is not None and not self._is_ours():
+                rows = totals.without(rows, table.layout.export, self._leave_out)
             first = list(islice(rows, _SAMPLE))
+            if not first and self.skipped["no text"] and not self.skipped[_SUMMARY]:
+                raise InvalidInputError("no row has a text in that column. Pass --text-column")
             self.sample = [Committed(row.text, row.times) for row in first]
             yield from first
             yield from rows
@@ -108,32 +113,9 @@ class Reader:
             named = message if message.startswith(f"{name}, line") else f"{name}: {message}"
             raise InvalidInputError(named + ".") from None
 
-    def _without_totals(self, table: Table) -> Iterator[Row]:
-        suspects: list[tuple[totals.Suspect, Row]] = []
-        rows = total = previous = 0
-        # Neither a raw log nor our own export has totals.
-        report = table.layout.count is not None and not self._is_ours()
-        labels = totals.LABELS if report else ()
-        for found in self._sentences(table):
-            text, count = found.text, found.times
-            labelled = len(text) < 16 and text.lower() in labels and not found.guarded
-            if labelled and len(suspects) < _MAX_SUSPECTS:
-                suspects.append((totals.Suspect(text, count, rows, previous), found))
-            else:
-                rows, total, previous = rows + 1, total + count, count
-                yield found
-        if self.skipped["no text"] and not rows and not suspects:
-            raise InvalidInputError("no row has a text in that column. Pass --text-column")
-        matomo = table.layout.export.ends_in_remainder or "nbvisits" in map(
-            normalize, table.layout.header or ()
-        )
-        everyone = [suspect for suspect, _ in suspects]
-        for suspect, found in suspects:
-            if totals.is_summary(suspect, rows, total, everyone, matomo):
-                self.skipped["a total or remainder"] += 1
-                self.notes.append(f"Left out {values.shown(suspect.text)} as a total or remainder.")
-            else:
-                yield found
+    def _leave_out(self, summary: Row) -> None:
+        self.skipped[_SUMMARY] += 1
+        self.notes.append(f"Left out {values.shown(summary.text)} as {_SUMMARY}.")
 
     def _is_ours(self) -> bool:
         return any(map(self._source.starts_with, export.SIGNATURES))
@@ -157,7 +139,7 @@ class Reader:
                     self.skipped["a title or preamble"] += not header and bool(filled(cells))
                     continue
                 if summaries and layout.header and _is_summary(cells, text_at, summaries):
-                    self.skipped["a total or remainder"] += 1
+                    self.skipped[_SUMMARY] += 1
                     continue
                 # The usual row of a large file: plain digits and plain text.
                 if is_simple and len(cells) == size and type(cells) is list:
@@ -197,15 +179,11 @@ class Reader:
                 f"the row has {width(cells)} cells, not {layout.width}; "
                 "put a text that holds the separator in quotes"
             )
-        if (
-            layout.export.count_is_optional
-            and values.is_no_value(cell(layout.count))
-            and layout.count is not None
-        ):
-            return "no count"
-        count = (
-            1 if layout.count is None else values.read_count(cell(layout.count), table.delimiter)
-        )
+        count = 1
+        if layout.count is not None:
+            if layout.export.count_is_optional and values.is_no_value(cell(layout.count)):
+                return "no count"
+            count = values.read_count(cell(layout.count), table.delimiter)
         row = Row(self._matching.clean(text), count, guarded=guarded)
         if fields and (exported := self._extras.exported(row, fields)):
             row = row._replace(exported=exported)

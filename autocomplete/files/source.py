@@ -88,6 +88,10 @@ class Source:
                 "Name the file's encoding, as in --encoding windows-1252."
             ) from None
 
+    def start(self) -> str:
+        """Enough of the text to tell its format. It may end within a line."""
+        return next(self.text(), "")
+
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines with their ends. Only CR and LF end a line."""
         number, rest = 1, ""

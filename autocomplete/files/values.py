@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Literal
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files.totals import LABELS
+from autocomplete.files.exports import LABELS
 from autocomplete.model.text import MAX_COUNT
 
 Kind = Literal["empty", "number", "date", "text"]

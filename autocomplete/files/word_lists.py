@@ -4,9 +4,9 @@ import re
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import ReadOptions
+from autocomplete.files.exports import LABELS
 from autocomplete.files.reader import Reader
 from autocomplete.files.source import open_source
-from autocomplete.files.totals import LABELS
 from autocomplete.model.text import EXACT
 
 _FENCE = re.compile(r"```\w*")  # Of Markdown, around a list that was pasted.

@@ -10,7 +10,6 @@ from typing import Any
 from autocomplete.errors import InvalidInputError
 from autocomplete.files import columns
 from autocomplete.files.columns import SAMPLE, Line, ReadOptions, Table
-from autocomplete.files.exports import TEXT_NAMES
 from autocomplete.files.source import Source, check_expansion
 from autocomplete.files.values import shown
 
@@ -69,5 +68,4 @@ def read_workbook(source: Source, options: ReadOptions) -> Table:
 
 def _has_text_header(sample: list[Line], options: ReadOptions) -> bool:
     position = columns.find_header(sample, options)
-    names = {*TEXT_NAMES, columns.normalize(options.text_column)} - {""}
-    return position is not None and any(columns.normalize(c) in names for c in sample[position][1])
+    return position is not None and columns.names_text(sample[position][1], options)

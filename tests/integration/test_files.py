@@ -102,7 +102,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(memory, name, content):
         ("a.csv", "user_id,query\n17,oak\n23,oak\n", {"oak": 2}),
         ("a.jsonl", '{"text": "oak", "count": 3}', {"oak": 3}),
         ("a.json", '["oak", "oak", 1984]', {"oak": 2, "1984": 1}),
+        ("a.tsv", 'Title\n\n"Keyword"\t"Page"\n"lamp"\t"home"\n', {"lamp": 1}),
+        ("a.log", "2026-01-05 10:00 oak\n2026-01-05 10:01 \n", {"oak": 1}),
+        ("a.csv", "keyword,nb_visits\noak,9\n<empty search>,5\nOthers,2\n", {"oak": 9}),
         ("a.csv", "query,count\n", {}),
+        ("a.csv", "\n\n", {}),
         ("a.json", "", {}),
         ("a.txt", "", {}),
     ],
@@ -110,6 +114,32 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(memory, name, content):
 def test_rows_that_only_look_odd(memory, name, content, expected):
     memory.import_file(write(name, content))
     assert stored(memory) == expected
+
+
+PIECES = [
+    *'\n\n\n,,;\t "#{}[]:',
+    "oak",
+    "query",
+    "count",
+    "Total",
+    "3",
+    "1,200",
+    "2026-01-05 10:00",
+]
+
+
+@given(
+    content=st.lists(st.sampled_from(PIECES), max_size=14).map("".join),
+    suffix=st.sampled_from(["csv", "tsv", "txt", "json", "jsonl"]),
+    options=st.sampled_from([{}, {"text_column": 1}, {"count_column": "none"}]),
+)
+@settings(max_examples=300)
+def test_any_text_is_read_or_refused_by_name(memory, content, suffix, options):
+    try:
+        said = memory.import_file(write(f"a.{suffix}", content), dry_run=True, **options).notes[0]
+    except InvalidInputError as error:
+        said = str(error)
+    assert said.startswith(("Read as ", f"a.{suffix}"))
 
 
 def zipped(size):
