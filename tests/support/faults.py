@@ -46,6 +46,7 @@ FEATURES: dict[str, Any] = {
 }
 LOOSE = ["desk o", "lmap", "old dorr t", "talloak", "light", "new red d", "importd 199"]
 BATCH = 40
+IMPORTED = 11_000  # Rows for three transactions, so that the import can be killed between them.
 # `serve` with a time of day that is off by the seconds in the file "clock". Its workers are
 # spawned, and so run this file's top too.
 SERVE = """
@@ -138,6 +139,7 @@ class FaultRun:
                     time.sleep(draw.uniform(0.1, 0.7))
                     self._break(kind, draw)
                     self.outcome.faults[kind] += 1
+                    print(time.strftime("%X"), f"{self.outcome.commits:,} commits:", kind)
             self._done.set()
             for job in jobs:
                 job.result()
@@ -378,7 +380,7 @@ class FaultRun:
 
     def _import(self) -> None:
         """Killed once it has written something, then run until it succeeds."""
-        rows = {f"imported {number}": number % 9 + 1 for number in range(20_000)}
+        rows = {f"imported {number}": number % 9 + 1 for number in range(IMPORTED)}
         rows |= dict.fromkeys(TEXTS[::7], 2)
         path = self._folder / "import.tsv"
         path.write_text("".join(f"{text}\t{n}\n" for text, n in rows.items()), encoding="utf-8")
