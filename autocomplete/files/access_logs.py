@@ -1,14 +1,16 @@
-"""Web servers' logs: common, combined, and JSON with an object a line."""
+"""Web servers' logs: common, combined, and JSON with an object for each request."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.files import documents
 from autocomplete.files.columns import Cells, Layout, ReadOptions, Table, normalize
 from autocomplete.files.exports import LOG_KEYS, TEXT_NAMES
 from autocomplete.files.source import Source
@@ -61,9 +63,12 @@ _normal = lru_cache(maxsize=1000)(normalize)
 
 def _parse_json(line: str) -> _Request | None:
     try:
-        item = json.loads(line)
+        return _from_json(json.loads(line))
     except (ValueError, RecursionError):
         return None
+
+
+def _from_json(item: Any) -> _Request | None:
     # A catalogue may have a url and a status too. But then it has a text, which is no query string.
     if not isinstance(item, dict) or any(
         _normal(key) in TEXT_NAMES and value not in (None, "", "-") and "=" not in str(value)
@@ -75,46 +80,66 @@ def _parse_json(line: str) -> _Request | None:
         part: next((flat[key] for key in keys.split() if key in flat), "")
         for part, keys in LOG_KEYS.items()
     }
-    if not (
-        re.fullmatch(r"\d{3}|0", got["status"]) and flat.keys() & set(LOG_KEYS["target"].split())
-    ):
+    status = got["status"].removesuffix(".0")
+    if not (re.fullmatch(r"\d{3}|0", status) and flat.keys() & set(LOG_KEYS["target"].split())):
         return None
     target = got["target"]
     if " " not in target:
         target += "" if "?" in target else f"?{got['query'].removeprefix('?')}"
         target = f"{got['method']} {target}".lstrip()
-    return _Request(target, got["status"], got["address"], got["agent"], got["time"])
+    return _Request(target, status, got["address"], got["agent"], got["time"])
 
 
-def find_format(source: Source) -> _Parse | None:
+def _are_requests(sample: list[_Request | None]) -> bool:
+    requests = [each for each in sample if each and _TARGET.fullmatch(each.line)]
+    return bool(requests) and 4 * len(requests) >= len(sample)
+
+
+def _find_parser(source: Source) -> _Parse | None:
     """By the first lines."""
-    lines = re.split("[\r\n]+", source.start())
-    sample = list(islice(filter(str.strip, lines), _SAMPLE))
-    for parse in (_parse_combined, _parse_json):
-        requests = [each for each in map(parse, sample) if each and _TARGET.fullmatch(each.line)]
-        if requests and 4 * len(requests) >= len(sample):
-            return parse
-    return None
+    sample = list(islice(filter(str.strip, re.split("[\r\n]+", source.start())), _SAMPLE))
+    parsers = (_parse_combined, _parse_json)
+    return next((parse for parse in parsers if _are_requests(list(map(parse, sample)))), None)
+
+
+def _is_listed(source: Source) -> bool:
+    """As one JSON list, which is how Google Cloud's logs are downloaded."""
+    sample: list[_Request | None] = []
+    with suppress(InvalidInputError):  # Whichever reader takes the file reports that.
+        for _, item in islice(documents.list_items(source), _SAMPLE):
+            sample.append(_from_json(item))
+    return _are_requests(sample)
+
+
+def is_one(source: Source) -> bool:
+    return _is_listed(source) or _find_parser(source) is not None
 
 
 def read(source: Source, options: ReadOptions) -> Table:
-    parse = find_format(source)
+    header = [f"{options.query_parameter}=", "time", "address"]
+    layout = Layout(text=0, date=1, visitor=2, header=header, width=len(header))
+
+    def cells(request: _Request | None) -> Cells | InvalidInputError | str:
+        if request is None:
+            return InvalidInputError("this is no request of an access log")
+        return _search_in(request, options)
+
+    if _is_listed(source):
+        rows = ((number, cells(_from_json(item))) for number, item in documents.list_items(source))
+        return Table("an access log", layout, rows, is_by_line=False)
+    parse = _find_parser(source)
     if parse is None and any(line.strip() for _, line in source.lines()):
         raise InvalidInputError(
             "this is no common, combined or JSON access log. Leave --query-parameter out"
         )
 
-    def cells(line: str) -> Cells | InvalidInputError | str:
+    def cells_of_line(line: str) -> Cells | InvalidInputError | str:
         if not (parse and line.strip()):
             return []
-        if request := parse(line):
-            return _search_in(request, options)
-        is_last = not line.endswith(("\n", "\r"))
-        return UNFINISHED if is_last else InvalidInputError("this is no line of an access log")
+        request = parse(line)
+        return cells(request) if request or line.endswith(("\n", "\r")) else UNFINISHED
 
-    header = [f"{options.query_parameter}=", "time", "address"]
-    layout = Layout(text=0, date=1, visitor=2, header=header, width=len(header))
-    return Table("an access log", layout, ((n, cells(line)) for n, line in source.lines()))
+    return Table("an access log", layout, ((n, cells_of_line(line)) for n, line in source.lines()))
 
 
 def _search_in(request: _Request, options: ReadOptions) -> Cells | str:

@@ -70,6 +70,12 @@ def read_json_lines(source: Source, options: ReadOptions) -> Table:
     return _table("JSON Lines", items, options)
 
 
+def list_items(source: Source) -> _Items:
+    """With their lines' numbers; none unless the document is a list."""
+    if re.match(r"\s*\[", source.start()):
+        yield from ((line, item) for line, _, _, item in _Stream(source).walk())
+
+
 def read_json(source: Source, options: ReadOptions) -> Table:
     """A list, the one list of searches inside an object, or a mapping of text to count."""
     lists: dict[tuple[str, ...], Any] = {}  # The first item of each.

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files import access_logs, delimited, documents, export, totals, values, workbook
-from autocomplete.files.columns import Cells, Format, ReadOptions, Table, filled, width
+from autocomplete.files.columns import Cells, Format, Layout, ReadOptions, Table, filled, width
 from autocomplete.files.extras import Extras
 from autocomplete.files.source import Source
 from autocomplete.model.rows import Row
@@ -34,7 +34,7 @@ def _open_table(source: Source, options: ReadOptions) -> Table:
         raise InvalidInputError("this is an old or encrypted Excel file. Save it as xlsx or CSV")
     if options.query_parameter:
         return access_logs.read(source, options)
-    if not options.text_column and options.format != "lines" and access_logs.find_format(source):
+    if not options.text_column and options.format != "lines" and access_logs.is_one(source):
         raise InvalidInputError(
             "this is an access log. Name the parameter that holds the search, as in "
             "--query-parameter q"
@@ -98,11 +98,20 @@ class Reader:
             first = list(islice(rows, _SAMPLE))
             if not first and self.skipped["no text"] and not self.skipped[_SUMMARY]:
                 raise InvalidInputError("no row has a text in that column. Pass --text-column")
+            if first:
+                self._check_named_columns(table.layout)
             self.sample = [Committed(row.text, row.times) for row in first]
             yield from first
             yield from rows
         self.notes += self._extras.notes()
         self.skipped = +self.skipped
+
+    def _check_named_columns(self, layout: Layout) -> None:
+        """A list or a mapping has no columns to choose from."""
+        if self._options.visitor_column and layout.visitor is None:
+            raise InvalidInputError("it has no column of visitors. Leave --visitor-column out")
+        if self._options.date_column not in (None, "", "none") and layout.date is None:
+            raise InvalidInputError("it has no column of dates. Leave --date-column out")
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

@@ -197,11 +197,15 @@ def test_only_peoples_successful_searches_count(memory):
         {"remote_addr": "192.0.2.1", "uri": "/s", "args": "q=oak", "status": 200},
         {"ts": 1.7e9, "request": {"client_ip": "192.0.2.1", "uri": "/s?q=oak"}, "status": 200},
         {"ClientHost": "192.0.2.1", "RequestPath": "/s?q=oak", "DownstreamStatus": 200},
+        {"ip": "192.0.2.1", "path": "/s", "query": "q=oak", "status": 200.0},
+        {"httpRequest": {"remoteIp": "192.0.2.1", "requestUrl": "http://a/?q=oak", "status": 200}},
     ],
 )
-def test_json_access_logs(memory, entry):
+@pytest.mark.parametrize("shape", ["lines", "list", "indented list"])
+def test_json_access_logs(memory, entry, shape):
     memory.configure(max_per_visitor=2)
-    path = write("access.json", f"{json.dumps(entry)}\n" * 3)
+    listed = json.dumps([entry] * 3, indent=2 if shape == "indented list" else None)
+    path = write("access.json", f"{json.dumps(entry)}\n" * 3 if shape == "lines" else listed)
     with pytest.raises(InvalidInputError, match="--query-parameter"):
         memory.import_file(path)
     memory.import_file(path, query_parameter="q")
@@ -241,6 +245,15 @@ def test_a_column_of_visitors_counts_and_a_table_grows_too(memory):
     assert memory.suggest("o") == []
     memory.import_file(write("log.csv", *rows), visitor_column="user_id")
     assert pairs(memory.suggest("o")) == [("oak", 5)]
+
+
+@pytest.mark.parametrize("content", ["oak desk\nlamp\n", '{"oak desk": 2, "lamp": 1}'])
+@pytest.mark.parametrize("kind", ["visitor", "date"])
+def test_a_column_that_a_list_cannot_have_is_refused(memory, content, kind):
+    assert memory.import_file(write("empty", ""), **{f"{kind}_column": "x"}).added == 0
+    with pytest.raises(InvalidInputError, match=f"Leave --{kind}-column out"):
+        memory.import_file(write("searches", content), **{f"{kind}_column": "x"})
+    assert stored(memory) == {}
 
 
 def test_seeds_replace_sources_learn_and_warn(history, engine):
