@@ -85,6 +85,14 @@ class Access:
             raise
         return caller.as_stranger()
 
+    def would_wait(self, caller: Caller, right: Right, collection: str) -> bool:
+        """Whether `authorise`, or a look-up after it, may have to read the database."""
+        if self._inside.is_known_public(collection):
+            return False
+        if caller.may(right, collection):
+            return self._inside.must_load(collection)
+        return right == "commit" or self._inside.may_be_unloaded(collection)
+
     def require_vouching(self, caller: Caller, what: str) -> None:
         if "vouch" not in caller.rights:
             unset = "" if self._settings.commit_token else "set commit_token on the server, and "

@@ -41,7 +41,7 @@ async def respond_on_a_loop(
     try:
         caller = site.access.admit(environ, route.guard)
         given = _input(route, environ)
-        if not site.inside.is_known_public(given.collection):
+        if site.access.would_wait(caller, "commit", given.collection):
             return None
         pending = _run(site, route, given, caller)
         assert isinstance(pending, PendingCommit)

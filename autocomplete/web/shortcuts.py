@@ -47,16 +47,10 @@ class Shortcuts:
                     return dispatch.finished(self._site, public.SUGGEST, environ, answer, began)
             except AutocompleteError:
                 pass  # The way below words the error.
-        if self._would_wait(collection_in(query), environ):
+        access = self._site.access
+        if access.would_wait(access.callers.by_bearer(environ), "suggest", collection_in(query)):
             return None
         return dispatch.respond(self._site, public.SUGGEST, environ)
-
-    def _would_wait(self, name: str, environ: Environ) -> bool:
-        if self._is_public(name):
-            return False
-        if self._site.access.callers.by_bearer(environ).may("suggest", name):
-            return self._site.inside.must_load(name)
-        return self._site.inside.may_be_unloaded(name)
 
     async def commit(self, environ: WSGIEnvironment) -> Reply | None:
         """Its body must have arrived."""
