@@ -19,6 +19,7 @@ from autocomplete.model.tuples import maker
 from autocomplete.model.words import Span
 from autocomplete.results import Suggestion
 
+_FIELD = FIELD.decode()
 _RARE = "\2"
 _AS_THE_TEXT = "\3"
 _make_entry = maker(Entry)
@@ -31,7 +32,7 @@ class Found(NamedTuple):
 
 def slot_of(folded: str, key: str) -> bytes:
     """These sort as entries of one rank do."""
-    return f"{folded}\1{key}\1".encode()
+    return f"{folded}{_FIELD}{key}{_FIELD}".encode()
 
 
 class Built(NamedTuple):
@@ -59,13 +60,13 @@ def _record(entry: Entry) -> bytes:
     key = "" if key == text.lower() else _AS_THE_TEXT if key == text else key
     text = "" if text == folded else text
     if aligned and times == -rank and not (tags or data):
-        return f"{folded}\1{text}\1{times}\1{key}".encode()
+        return _FIELD.join((folded, text, str(times), key)).encode()
     rare = [key, str(rank), str(times), "" if aligned else "~", tags, data]
-    return f"{folded}\1{text}\1\1{_RARE.join(rare)}".encode()
+    return _FIELD.join((folded, text, "", _RARE.join(rare))).encode()
 
 
 def _entry(record: bytes) -> Entry:
-    folded, text, digits, key = record.decode().split("\1")
+    folded, text, digits, key = record.decode().split(_FIELD)
     text = text or folded
     if digits:
         times = int(digits)
