@@ -51,14 +51,18 @@ def may_be_disguised(folded: str) -> bool:
 
 
 def readings(folded: str) -> Iterator[list[Token]]:
+    choices = _MOST_READINGS if "*" in folded else 2
     for tokens in _tokenized(folded):
-        for reading in (
-            tokens,
-            [each._replace(text=_without_ending(each.text)) for each in tokens],
-        ):
-            yield reading
-            for choice in range(_MOST_READINGS if "*" in folded else 2):
-                yield [each._replace(text=_in_letters(each.text, choice)) for each in reading]
+        # Most come out the same, as they do wherever a number is only a number.
+        for words in dict.fromkeys(_spellings(tuple(each.text for each in tokens), choices)):
+            yield [Token(word, at.start, at.end) for word, at in zip(words, tokens, strict=True)]
+
+
+def _spellings(typed: tuple[str, ...], choices: int) -> Iterator[tuple[str, ...]]:
+    for words in dict.fromkeys([typed, tuple(map(_without_ending, typed))]):
+        yield words
+        for choice in range(choices):
+            yield tuple(_in_letters(word, choice) for word in words)
 
 
 def _tokenized(folded: str) -> Iterator[list[Token]]:
@@ -75,6 +79,8 @@ def _without_ending(word: str) -> str:
 
 def _in_letters(word: str, choice: int) -> str:
     """One that is mostly digits is a model's name, as `a55` is."""
+    if word.isdigit() or (word.isascii() and word.isalpha()):
+        return word
     letters = sum(map(str.isalpha, word))
     if not letters or sum(map(str.isdigit, word)) > letters:
         return word
