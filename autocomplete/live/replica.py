@@ -186,17 +186,27 @@ class Replica:
         telltales = new.blocklist.telltales(beyond=old.blocklist)
         self._hide_blocked(telltales - {ANYTHING})  # These take a moment, and the rest seconds.
         self._hide_blocked(telltales & {ANYTHING})
-        affected: list[ColumnElement[bool]] = []
+
+        def differs(row: FeedRow) -> bool:
+            now = self._clock()
+            return self._showing(row, old, now) != self._showing(row, new, now)
+
+        def is_unblocked(row: FeedRow) -> bool:
+            return old.blocklist.find(row.text or row.key) is not None and differs(row)
+
         if old.thresholds != new.thresholds:
-            affected.append(below_threshold(old.settings) | below_threshold(new.settings))
-            affected.append(HAS_TAGS_OR_PIN)
+            below_either = below_threshold(old.settings) | below_threshold(new.settings)
+            self._reapply(tx, below_either, differs)
+            self._reapply(tx, HAS_TAGS_OR_PIN, differs)
         if telltales := old.blocklist.telltales(beyond=new.blocklist):
-            affected.append(may_hold(tx.backend, telltales))
-        for where in affected:
-            pages = feed.scan(tx, self.name, FeedRow, where)
-            differing = ([row for row in rows if self._differs(old, new, row)] for rows in pages)
-            self._apply_pages(differing, lambda row: self._is_full(), again=True)
+            self._reapply(tx, may_hold(tx.backend, telltales), is_unblocked)
         self._adopting = False
+
+    def _reapply(
+        self, tx: Transaction, where: ColumnElement[bool], is_due: Callable[[FeedRow], bool]
+    ) -> None:
+        pages = (list(filter(is_due, rows)) for rows in feed.scan(tx, self.name, FeedRow, where))
+        self._apply_pages(pages, lambda row: self._is_full(), again=True)
 
     def _hide_blocked(self, telltales: Collection[str]) -> None:
         if not telltales:
@@ -239,10 +249,6 @@ class Replica:
 
     def _showing(self, row: FeedRow, rules: Rules, now: float | None = None) -> Showing:
         return show(row, rules, self.index.ranking, now or self._clock())
-
-    def _differs(self, old: Rules, new: Rules, row: FeedRow) -> bool:
-        now = self._clock()
-        return self._showing(row, old, now) != self._showing(row, new, now)
 
     def _set(self, row: FeedRow, showing: Showing) -> None:
         if showing.changes_at is not None:
