@@ -10,7 +10,7 @@ from sqlalchemy import event
 from autocomplete import Autocomplete
 from autocomplete.store import schema
 from tests.conftest import pairs, stored
-from tests.support import citus
+from tests.support import citus, postgres
 from tests.support.faults import FaultRun
 from tests.support.load import Load
 from tests.support.processes import eventually
@@ -31,6 +31,18 @@ def groups(url):
         "SELECT relname, colocationid FROM pg_dist_partition JOIN pg_class ON oid = logicalrelid"
     )
     return dict(citus.run(url, f"{query} WHERE pg_table_is_visible(oid)"))
+
+
+@pytest.mark.usefixtures("url")
+def test_a_coordinator_without_nodes_is_told_to_add_one(cli):
+    with postgres.new_database(os.environ["TEST_POSTGRES_URL"]) as alone:
+        citus.run(alone, "CREATE EXTENSION citus")
+        citus.run(alone, "SELECT citus_set_coordinator_host('127.0.0.1')")
+        cli("db", "upgrade", database_url=alone)
+        assert "citus_add_node()" in cli("db", "distribute", fails=True, database_url=alone)
+        citus.run(alone, "DELETE FROM pg_dist_node")
+        cli("db", "distribute", "--shards", 2, database_url=alone)
+        assert len(groups(alone)) == len(schema.BY_COLLECTION)
 
 
 def test_a_live_database_is_distributed_and_its_shards_move(url, serve, cli):

@@ -12,6 +12,8 @@ SETTINGS = (
 )
 
 _IS_INSTALLED = text("SELECT true FROM pg_extension WHERE extname = 'citus'")
+# NULL where no node is listed at all. Then Citus puts the shards on the coordinator.
+_TAKES_SHARDS = text("SELECT bool_or(isactive AND shouldhaveshards) FROM pg_dist_node")
 _LOCAL = text(
     "SELECT name FROM unnest(CAST(:names AS text[])) AS name"
     " WHERE to_regclass(name) IS NOT NULL AND NOT EXISTS ("
@@ -45,6 +47,11 @@ def distribute(connection: Connection, shards: int | None = None) -> int:
             "nodes, and add the nodes."
         )
     pending = _local(connection, [table.name for table in BY_COLLECTION])
+    if pending and connection.execute(_TAKES_SHARDS).scalar() is False:
+        raise InvalidInputError(
+            "This Citus has no node that takes shards. Add one with citus_add_node(), then run "
+            "this again."
+        )
     if collections.name in pending:
         connection.execute(_FIRST, {"name": collections.name, "shards": shards})
     for name in pending:
