@@ -75,5 +75,7 @@ def soak(path: Path, folder: Path, minutes: int) -> None:
                     (folder / "history.db").stat().st_size,
                 )
                 results.append([minute, load.rate, load.p99_ms, len(commits), memory, disk / 1e6])
-        assert server.workers() == [worker] and len(server.log.read_text().splitlines()) == 1
+        workers, log = server.workers(), server.log.read_text()
     report.table(["Minute", "Requests/s", "p99 ms", "Commits", "Memory MB", "Disk MB"], results)
+    if workers != [worker] or any(" INFO " not in line for line in log.splitlines()):
+        raise RuntimeError(f"The worker was replaced, or logged trouble:\n{log}")
