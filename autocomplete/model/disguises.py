@@ -79,7 +79,7 @@ def _without_ending(word: str) -> str:
 
 def _in_letters(word: str, choice: int) -> str:
     """One that is mostly digits is a model's name, as `a55` is."""
-    if word.isdigit() or (word.isascii() and word.isalpha()):
+    if word.isascii() and word.isalpha():
         return word
     letters = sum(map(str.isalpha, word))
     if not letters or sum(map(str.isdigit, word)) > letters:
