@@ -36,6 +36,8 @@ class ReadOptions:
     count_column: str | None = None
     sheet: str | None = None
     skip_bad_rows: bool = False
+    offers_skipping: bool = True
+    """The command has `--skip-bad-rows`, so an error may advise it."""
     date_column: str | None = None
     tag_columns: str | None = None
     data_columns: str | None = None

@@ -207,7 +207,8 @@ class Reader:
         problem = re.split(r"\. [A-Z]", problem)[0].rstrip(".")
         where = f"{self._source.name}, line {number}: {problem[0].lower()}{problem[1:]}."
         if not self._options.skip_bad_rows:
-            raise InvalidInputError(f"{where} Fix the row or pass --skip-bad-rows.") from None
+            otherwise = " or pass --skip-bad-rows" if self._options.offers_skipping else ""
+            raise InvalidInputError(f"{where} Fix the row{otherwise}.") from None
         self.skipped["a bad row"] += 1
         if self.skipped["a bad row"] <= _BAD_ROWS_NAMED:
             self.notes.append(where)

@@ -10,7 +10,12 @@ from autocomplete.files.source import open_source
 from autocomplete.model.text import EXACT
 
 _FENCE = re.compile(r"```\w*")  # Of Markdown, around a list that was pasted.
-_NOTHING_MORE = {"uncounted": True, "tag_columns": "none", "data_columns": "none"}
+_NOTHING_MORE = {
+    "uncounted": True,
+    "tag_columns": "none",
+    "data_columns": "none",
+    "offers_skipping": False,
+}
 
 
 def read_words(path: str, **given: str | None) -> list[str]:

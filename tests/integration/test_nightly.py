@@ -101,6 +101,21 @@ def test_a_block_list_on_one_line_is_refused(cli):
     assert "own line" in cli("block", "--from", write("a.txt", "frak, blarg, smeg"), fails=True)
 
 
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        (["import"], "Fix the row or pass --skip-bad-rows."),
+        (["block", "--from"], "Fix the row."),
+        (["set-results", "--from"], "Fix the row."),
+    ],
+)
+def test_skipping_a_bad_row_is_advised_only_where_it_is_an_option(cli, command, advice):
+    path = write("a.csv", "query,results\noak,1\nel\x1bm,2\n")
+    assert f"line 3: the text holds the control character U+001B. {advice}" in cli(
+        *command, path, fails=True
+    )
+
+
 @given(seed=st.integers())
 @settings(max_examples=4, phases=[Phase.generate])
 def test_sources_add_up_to_their_latest_rows(new_url, seed):
