@@ -196,19 +196,40 @@ def test_the_work_of_writing_following_trimming_and_listing_does_not_grow_with_t
     assert steps(10_000) < 1.5 * steps(1000)
 
 
-@pytest.mark.parametrize("dump", sorted((SAMPLES / "formats").glob("*.sql")), ids=lambda p: p.stem)
-def test_a_database_of_every_released_format_opens_whole(dump):
+def restored(dump):
+    """Load a dump into a new SQLite file, with its records not yet expired. Returns the URL."""
     with closing(sqlite3.connect("old.db")) as connection:
         connection.executescript(dump.read_text(encoding="utf-8"))
         connection.execute("UPDATE autocomplete_idempotency SET created_at = ?", [int(time.time())])
         connection.execute("UPDATE autocomplete_visits SET used_at = ?", [int(time.time())])
         connection.commit()
-    with Autocomplete("sqlite:///old.db") as history:
+    return "sqlite:///old.db"
+
+
+@pytest.mark.parametrize("dump", sorted((SAMPLES / "formats").glob("*.sql")), ids=lambda p: p.stem)
+def test_a_database_of_every_released_format_opens_whole(dump):
+    with Autocomplete(restored(dump)) as history:
         assert pairs(history.suggest("o")) == [("on sale", 0), ("Oak Desk", 6)]
         assert pairs(history.suggest("H", collection="codes")) == [("Hi ", 1)]
         assert history.commit("oak desk", idempotency_key="k").count == 6
         assert history.forget("ann") == 2
         assert stored(history) == {"odd word": 9, "Oak Desk": 5, "on sale": 0}
+
+
+def test_what_release_1_1_added_to_the_format_opens_whole():
+    with Autocomplete(restored(SAMPLES / "formats/0011.sql")) as history:
+        [pin, desk] = history.suggest("o", 2, "shop")
+        assert (pin.text, desk.count, desk.data) == ("on sale", 113, {"url": "/desk"})
+        assert pairs(history.suggest("oak", 1, "shop", tags="home")) == [("oak shelf", 40)]
+        assert pairs(history.suggest("couch", 1, "shop")) == [("sofa", 30)]
+        assert pairs(history.suggest("frak", 3, "shop")) == [("frak oil", 8)]
+        assert history.recent("ann", collection="shop") == ["ann's own", "lamp", "oak desk"]
+        assert history.collections()[0].name == "acme"
+        assert history.collections()[0].settings["private"]
+        assert history.forget("ann", "shop") == 3
+        assert history.remove_source("feed", "shop") == 3
+        assert pairs(history.suggest("oak", 3, "shop")) == [("oak desk", 11)]
+        assert history.explain("lamp", "shop").sentence.results == 4
 
 
 def test_a_history_of_several_pages_loads_whole(url):

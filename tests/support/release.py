@@ -1,23 +1,25 @@
-"""Release 1.0, taken from this repository's history."""
+"""Earlier releases, taken from this repository's history, and comparing today's code with them."""
 
 import io
+import json
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from tests.support.processes import environment
 
-COMMIT = "c81eb19"
+COMMITS = {"1.0": "c81eb19", "1.1": "f3b8a55"}
 
 
 class Release:
-    """It runs on the dependencies that are installed for today's code."""
+    """An earlier release's code, unpacked into a folder. It runs on today's dependencies."""
 
-    def __init__(self, folder: Path) -> None:
-        """Raises CalledProcessError in a copy without the history."""
+    def __init__(self, folder: Path, version: str = "1.0") -> None:
+        """Unpack the release. Raises CalledProcessError in a copy without the history."""
         archive = subprocess.run(
-            ["git", "archive", "--format=zip", COMMIT, "autocomplete", "migrations"],
+            ["git", "archive", "--format=zip", COMMITS[version], "autocomplete", "migrations"],
             cwd=Path(__file__).parents[2],
             check=True,
             capture_output=True,
@@ -27,10 +29,37 @@ class Release:
         self.folder = folder
 
     def python(self, *arguments: object, interpreter: str = sys.executable) -> list[str]:
+        """Return the command line of a Python that imports this release."""
         return ["env", f"PYTHONPATH={self.folder}", interpreter, "-P", *map(str, arguments)]
 
     def run(self, *arguments: object, interpreter: str = sys.executable) -> str:
-        command = self.python(*arguments, interpreter=interpreter)
-        return subprocess.run(
-            command, env=environment(), check=True, stdout=subprocess.PIPE, text=True
-        ).stdout
+        """Run Python on this release, and return what it prints."""
+        return _output(self.python(*arguments, interpreter=interpreter))
+
+
+def run_today(*arguments: object) -> str:
+    """Run Python on today's code, and return what it prints."""
+    return _output([sys.executable, *map(str, arguments)])
+
+
+def _output(command: list[str]) -> str:
+    return subprocess.run(
+        command, env=environment(), check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def known_to(old: Any, new: Any) -> Any:
+    """Return the JSON value `new` without the fields that `old` lacks, at any depth.
+
+    A later release may add fields, so a test asserts `known_to(old, new) == old`.
+    """
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: known_to(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(known_to, old, new))
+    return new
+
+
+def json_lines(text: str) -> list[Any]:
+    """Parse an export, so that `known_to` can look inside its lines."""
+    return [json.loads(line) for line in text.splitlines()]

@@ -8,14 +8,26 @@ from tests.conftest import ROOT, missing
 from tests.support.release import Release
 
 
-@pytest.fixture(scope="session")
-def release(tmp_path_factory):
+def _unpacked(version, tmp_path_factory):
+    """Return that release, after checking that a program run on it imports its code."""
     try:
-        found = Release(tmp_path_factory.mktemp("release"))
+        found = Release(tmp_path_factory.mktemp("release"), version)
     except (OSError, subprocess.CalledProcessError):
         missing("The repository's history")
     assert str(found.folder) in found.run("-c", "import autocomplete; print(autocomplete.__file__)")
     return found
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """Release 1.0."""
+    return _unpacked("1.0", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def release_1_1(tmp_path_factory):
+    """Release 1.1."""
+    return _unpacked("1.1", tmp_path_factory)
 
 
 @pytest.fixture(scope="session")

@@ -83,6 +83,16 @@ def shape(path, value):
         yield f"{path} is a {type(value).__name__}"
 
 
+def fill_what_1_1_added(history):
+    """Put something into each list that release 1.1 added, so that its items' fields show."""
+    history.configure(user_history=3, insight=True)
+    history.replace_source("feed", [{"text": "oak desk", "tags": "office", "data": {"url": "/"}}])
+    history.commit("oak desk", user="ann", tags="office", results=2, typed="x")
+    history.commit("oak bed", user="ann", results=0)
+    history.allow("rude awakening")
+    history.set_synonyms([["desk", "table"]])
+
+
 def http():
     tokens = {"admin_token": "token", "commit_token": "token"}
     app = autocomplete.create_app(
@@ -94,11 +104,16 @@ def http():
             yield f"collection setting {name} defaults to {value!r}"
         history.configure(max_per_visitor=9)
         history.commit("oak desk")
+        if hasattr(history, "replace_source"):
+            fill_what_1_1_added(history)
         history.block("rude")
         bodies = [{}, {"text": "elm"}, {"text": "elm", "count": 1}, {"visitor": "ann"}]
         bodies += [{"sentences": [{"text": "elm"}]}, {"collection": "c"}, {"settings": {}}]
         queries = ["", "text=oak+desk", "q=oak", *(f"q=oak&format={f}" for f in FORMATS)]
-        for rule in app.url_map.iter_rules():
+        queries += ["q=oak&tags=office", "q=oak&prefer=office", "user=ann", "visitor=ann"]
+        # Reads go first, so that what they show does not depend on the order of the routes.
+        rules = sorted(app.url_map.iter_rules(), key=lambda r: ("GET" not in r.methods, r.rule))
+        for rule in rules:
             yield from (f"{method} {rule.rule}, named {rule.endpoint}" for method in rule.methods)
             for given in queries if "GET" in rule.methods else bodies:
                 if "GET" in rule.methods:

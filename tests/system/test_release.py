@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,6 +14,7 @@ from autocomplete import Autocomplete, ConflictError
 from autocomplete.store import migrate
 from tests.conftest import ROOT, host_address, pairs, sql, stored, texts
 from tests.support.processes import COMMAND, environment, eventually
+from tests.support.release import json_lines, known_to, run_today
 
 FILL = """
 import sys
@@ -48,7 +48,7 @@ with Autocomplete(sys.argv[1]) as history:
         history.export(out := io.StringIO(), each.name)
         described[each.name] = {
             "collection": each,
-            "export": out.getvalue(),
+            "export": [json.loads(line) for line in out.getvalue().splitlines()],
             "blocks": history.blocks(each.name),
             "stats": history.stats(each.name),
             "page": history.sentences(each.name, limit=1000),
@@ -59,27 +59,11 @@ with Autocomplete(sys.argv[1]) as history:
 """
 
 
-def output(*arguments, **settings):
-    command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(
-        command, env=environment(**settings), check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
-
-
-def known_to(old, new):
-    """What is new, less the fields that were added."""
-    if isinstance(old, dict):
-        return {key: known_to(old[key], new[key]) for key in old}
-    if isinstance(old, list) and len(old) == len(new):
-        return list(map(known_to, old, new))
-    return new
-
-
 def test_every_public_name_is_still_there(release):
     script = ROOT / "tests/system/surface.py"
     before = set(release.run(script).splitlines())
     assert len(before) > 1500
-    assert sorted(before - set(output(script).splitlines())) == []
+    assert sorted(before - set(run_today(script).splitlines())) == []
 
 
 def test_what_it_stored_opens_whole(release, url, cli, tmp_path, monkeypatch):
@@ -95,7 +79,7 @@ def test_what_it_stored_opens_whole(release, url, cli, tmp_path, monkeypatch):
     before = json.loads(release.run("-c", DESCRIBE, url))
     assert sql(url, "SELECT version_num FROM autocomplete_version") == [("0001",)]
 
-    assert known_to(before, json.loads(output("-c", DESCRIBE, url))) == before
+    assert known_to(before, json.loads(run_today("-c", DESCRIBE, url))) == before
     assert "Applied" not in cli("db", "upgrade", database_url=url)
     with Autocomplete(url, visitor_secret="secret") as history:
         assert pairs(history.suggest("o")) == [("On Sale", 0), ("oak desk", 120), ("Oak Bed", 5)]
@@ -111,10 +95,10 @@ def test_what_it_stored_opens_whole(release, url, cli, tmp_path, monkeypatch):
         assert history.import_file("long.txt", "codes", learned=True).added == 500
         assert history.stats("codes").learned == 1501
         cli("db", "downgrade", "launch", database_url=url)
-        output("-m", "alembic", "downgrade", "-1")
+        run_today("-m", "alembic", "downgrade", "-1")
         assert stored(history) == {"oak bed": 2, "On Sale": 0}
-    output("-m", "alembic", "upgrade", "head")
-    output("-m", "alembic", "check")
+    run_today("-m", "alembic", "upgrade", "head")
+    run_today("-m", "alembic", "check")
 
 
 def test_its_export_imports_back(release, memory):
@@ -125,7 +109,8 @@ def test_its_export_imports_back(release, memory):
     memory.import_file("old.jsonl")
     with open("new.jsonl", "w", newline="") as out:
         memory.export(out)
-    assert Path("new.jsonl").read_text() == exported
+    old = json_lines(exported)
+    assert known_to(old, json_lines(Path("new.jsonl").read_text())) == old
 
 
 def test_its_server_keeps_committing_through_an_upgrade_and_back(release, serve, url, cli):
