@@ -11,6 +11,7 @@ from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from autocomplete.clock import DAY, Clock, system_clock
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
+from autocomplete.log import log
 from autocomplete.store import heads
 from autocomplete.store.backends import backend_for
 from autocomplete.store.change import Change, begin, finish
@@ -85,6 +86,8 @@ class Database:
         self.name = engine.url.set(query={}).render_as_string(hide_password=True)
         self._owned = engine is not source
         self._failures = (SQLAlchemyError, engine.dialect.loaded_dbapi.Error, OSError)
+        self.own_file = self.backend.file() if self._owned else None
+        """The SQLite file, if it is ours to checkpoint and vacuum."""
 
     def __enter__(self) -> Self:
         return self
@@ -93,9 +96,22 @@ class Database:
         self.close()
 
     def close(self) -> None:
+        """Release the connections, after moving the latest commits into an SQLite file of ours.
+
+        SQLite does that by itself only when the last connection of all processes closes.
+        """
+        if not self._checkpoint():
+            log.info("The latest commits to %s may be only in its -wal file for now.", self.name)
         self.backend.close()
         if self._owned:
             self.engine.dispose()
+
+    def _checkpoint(self) -> bool:
+        """Return False if our file is busy, read-only or gone. The commits are durable anyway."""
+        try:
+            return self.own_file is None or self.own_file.checkpoint()
+        except (*self._failures, DatabaseUnavailableError):
+            return False
 
     @contextmanager
     def read(self, patience: float = 60) -> Iterator[Transaction]:

@@ -2,6 +2,7 @@
 
 import io
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
@@ -164,6 +165,29 @@ def test_commits_to_a_deleted_file_are_not_acknowledged():
             path.unlink()
         with pytest.raises(DatabaseUnavailableError, match="No such file"):
             history.commit("oak")
+
+
+def test_after_a_close_the_file_alone_holds_the_latest_commits():
+    """Another connection is open, so SQLite's own checkpoint at the last close does not run."""
+    with closing(sqlite3.connect("live.db")) as other:
+        with Autocomplete("sqlite:///live.db") as history:
+            other.execute("SELECT * FROM autocomplete_sentences").fetchall()
+            history.commit("oak", count=2)
+        subprocess.run(["cp", "live.db", "copy.db"], check=True)
+    with Autocomplete("sqlite:///copy.db") as history:
+        assert stored(history) == {"oak": 2}
+
+
+def test_a_close_beside_a_long_read_ends_and_loses_nothing(caplog):
+    caplog.set_level("INFO", "autocomplete")
+    with closing(sqlite3.connect("live.db")) as reader:
+        with Autocomplete("sqlite:///live.db") as history:
+            reader.execute("BEGIN")
+            reader.execute("SELECT * FROM autocomplete_sentences").fetchall()
+            history.commit("oak")
+        assert "only in its -wal file" in caplog.text
+    with Autocomplete("sqlite:///live.db") as history:
+        assert stored(history) == {"oak": 1}
 
 
 def test_the_work_of_writing_following_trimming_and_listing_does_not_grow_with_the_history():

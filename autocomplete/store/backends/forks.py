@@ -34,7 +34,13 @@ class _Gate:
         self._inherited: set[str] = set()
 
     @contextmanager
-    def passing(self, engine: Engine, *, write: bool) -> Iterator[None]:
+    def passing(
+        self, engine: Engine, *, write: bool, patience: float | None = None
+    ) -> Iterator[None]:
+        """Hold off forks while the engine is in use, after waiting for one that is under way.
+
+        Raises TimeoutError if that wait takes over `patience` seconds.
+        """
         if engine.url.database in self._inherited:
             raise DatabaseUnavailableError(
                 "This process was forked from inside a read of the SQLite database, such as an "
@@ -42,7 +48,8 @@ class _Gate:
             )
         user = _User(engine, write)
         with self._changed:
-            self._changed.wait_for(lambda: not self._forks)
+            if not self._changed.wait_for(lambda: not self._forks, patience):
+                raise TimeoutError("the process is forking")
             self._users.add(user)
         try:
             yield

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from sqlalchemy import Column, ColumnElement, Connection, Engine, Subquery
 
+from autocomplete.store.backends.database_file import DatabaseFile
 from autocomplete.store.deadline import Deadline
 
 
@@ -49,6 +50,10 @@ class Backend(ABC):
     @abstractmethod
     def back_up(self, connection: Connection, target: Path) -> None:
         """Write the connection's snapshot to a new file."""
+
+    def file(self) -> DatabaseFile | None:
+        """Return the means to maintain the database's file, or None if it is not one."""
+        return None
 
     def look_for_shards(self, connection: Connection) -> None:
         self.is_sharded = self.is_distributed(connection)

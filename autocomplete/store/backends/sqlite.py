@@ -28,6 +28,7 @@ from sqlalchemy import (
 )
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.store.backends.database_file import DatabaseFile
 from autocomplete.store.backends.forks import GATE
 from autocomplete.store.backends.interface import Backend
 from autocomplete.store.deadline import Deadline
@@ -83,11 +84,7 @@ class Sqlite(Backend):
             self._notice_replaced_file()
             connection = stack.enter_context(self._engine.connect())
             if write and self.path:
-                # SQLite's busy handler starves writers, so they queue here. Whoever waits
-                # holds the turnstile, which stops a long job from taking the lock again.
-                # Checkpoints run inside COMMIT, so they too never race with a write.
-                with _lock(f"{self.path}-turnstile", deadline):
-                    stack.enter_context(_lock(f"{self.path}-lock", deadline))
+                stack.enter_context(self._write_lock(deadline))
             stack.callback(_roll_back, connection)
             # A host's "begin" listener, or a driver with autocommit=False, opens a transaction
             # of its own choosing. A deferred one can fail to become a write; an immediate one
@@ -98,6 +95,31 @@ class Sqlite(Backend):
                 driver.execute("COMMIT")
             driver.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield connection
+
+    @contextmanager
+    def _write_lock(self, deadline: Deadline) -> Iterator[None]:
+        """Queue behind our other writers, in all processes. Raises TimeoutError at the deadline.
+
+        SQLite's own busy handler starves writers. Here, whoever waits holds the turnstile, which
+        stops a long job from taking the lock again. Every checkpoint runs under this lock too, so
+        none races with a write.
+        """
+        with ExitStack() as stack:
+            with _lock(f"{self.path}-turnstile", deadline):
+                stack.enter_context(_lock(f"{self.path}-lock", deadline))
+            yield
+
+    def file(self) -> DatabaseFile | None:
+        return DatabaseFile(self.path, self._locked) if self.path else None
+
+    @contextmanager
+    def _locked(self, deadline: Deadline) -> Iterator[sqlite3.Connection]:
+        """Give a connection with no transaction open, under the write lock."""
+        # The garbage collector may close a history in the very thread that is forking.
+        with GATE.passing(self._engine, write=True, patience=deadline.remaining):
+            self._notice_replaced_file()
+            with self._engine.connect() as connection, self._write_lock(deadline):
+                yield _driver(connection)
 
     def commit(self, connection: Connection) -> None:
         if _autocommit(connection) is True:
