@@ -1,7 +1,7 @@
 """Housekeeping: trimming, pruning and sweeping whatever is due, in the database and on disk."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -12,24 +12,38 @@ from autocomplete.live.segments import Segments
 from autocomplete.live.writer import Writer
 from autocomplete.log import report
 from autocomplete.store import catalog, housekeeping
+from autocomplete.store.deadline import Deadline
 from autocomplete.store.heads import Head
+from autocomplete.store.transaction import Transaction
 
 LOOK_SECONDS = 5
 
 
 class Janitor:
-    def __init__(self, writer: Writer, segments: Segments, limits: Limits) -> None:
+    """Does the housekeeping that is due. Every process has one, and they share the work."""
+
+    def __init__(self, writer: Writer, segments: Segments, limits: Limits, timeout: float) -> None:
+        """`timeout` is the setting `commit_timeout`."""
         self._writer = writer
         self._database = writer.database
         self._segments = segments
         self._limits = limits
+        self._timeout = timeout
         self._day = 0.0
         self._trimmed: set[str] = set()
         # Not at once: a worker that is starting may be about to use an old file.
         self._swept_at = time.monotonic()
+        # Erased text must leave a file of ours even if only short-lived commands open it.
+        self._closing_trim_seconds = timeout if self._database.own_file else 0
+        self._closing: Deadline | None = None
+
+    @property
+    def closing_seconds(self) -> float:
+        """How long a closing process should allow for the last trimming and a VACUUM."""
+        return 2 * self._closing_trim_seconds
 
     def tidy(self) -> None:
-        """One round. A failure in one collection does not keep the others waiting."""
+        """Do one round. A failure in one collection does not keep the others waiting."""
         self._writer.saw_housekeeping_due = False
         with _contained():
             with self._database.read(patience=5) as tx:
@@ -40,28 +54,36 @@ class Janitor:
                 with _contained():
                     self._tidy_one(round_, head)
             for name in dropped:
-                self._writer.sweep(name)
+                self._repeat(partial(catalog.sweep_some, name=name))
+            self._database.vacuum_if_due(most_seconds=self._timeout)
         if time.monotonic() - self._swept_at > self._limits.sweep_seconds:
             self._swept_at = time.monotonic()
             with _contained():
                 self._segments.sweep()
 
     def tidy_at_the_end(self) -> None:
-        """A history that only short-lived commands write to needs trimming too."""
-        if self._writer.saw_housekeeping_due:
+        """Do a last round at close, since a short-lived command never gets to a regular one."""
+        if self._writer.saw_housekeeping_due or self._database.own_file:
             self.tidy()
 
     def _tidy_one(self, round_: housekeeping.Round, head: Head) -> None:
-        writer = self._writer
-        if not self._database.write(partial(round_.claim, head=head), writer.any_deadline()):
+        """Prune and trim one collection, unless another process has claimed this round."""
+        writer, database = self._writer, self._database
+        if not database.write(partial(round_.claim, head=head), writer.any_deadline()):
             return
         if not writer.closed:
             with _contained():
                 writer.prune(head.collection, show=False)
                 self._trim_insight(head.collection)
-        trim = partial(round_.trim_some, head=head)
-        while self._database.write(trim, writer.any_deadline()) and not writer.closed:
-            pass
+        self._repeat(partial(round_.trim_some, head=head, on_erasure=database.note_erasure))
+
+    def _repeat(self, step: Callable[[Transaction], bool]) -> None:
+        """Write one step after another, until one returns False or a closing process must end."""
+        while self._database.write(step, self._writer.any_deadline()):
+            if self._writer.closed:
+                self._closing = self._closing or Deadline(self._closing_trim_seconds)
+                if not self._closing.remaining:
+                    return
 
     def _trim_insight(self, name: str) -> None:
         """Once a day, since it reads all of the collection."""

@@ -48,7 +48,7 @@ class Runtime:
         self.follower = Follower(database, self.registry, limits)
         self.reviewer = Reviewer(database, self.registry)
         self.writer = Writer(database, self.registry, timeout)
-        self.janitor = janitor = Janitor(self.writer, self.segments, limits)
+        self.janitor = janitor = Janitor(self.writer, self.segments, limits, timeout)
         self.committer = Committer(
             database,
             self.writer.publish,
@@ -60,7 +60,8 @@ class Runtime:
         look = min(settings.feed_retention / 2, LOOK_SECONDS)
         poll = POLL_SECONDS if database.backend.shared else _IN_MEMORY_POLL_SECONDS
         self._builder = Ticker("builder", self.follower.renew, None)
-        self._tickers = [Ticker("janitor", janitor.tidy, look, janitor.tidy_at_the_end)]
+        self._tidier = Ticker("janitor", janitor.tidy, look, janitor.tidy_at_the_end)
+        self._tickers = [self._tidier]
         if settings.collections != []:
             self._tickers += [self._builder, Ticker("follower", self._poll, poll)]
         try:
@@ -83,6 +84,7 @@ class Runtime:
             self._builder.wake()
 
     def close(self) -> None:
+        """Write the waiting commits, stop the threads, and close the database."""
         if self.writer.closed:
             return
         self.writer.closed = self.registry.closed = True
@@ -91,6 +93,7 @@ class Runtime:
         if self._started:
             _join([self.committer.stop()], self.timeout)
             _join([ticker.stop() for ticker in self._tickers], 2)
+            _join([self._tidier.stop()], self.janitor.closing_seconds)
         self.database.close()
 
     def before_fork(self) -> None:

@@ -4,9 +4,9 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from sqlalchemy import URL, Engine
+from sqlalchemy import URL, Engine, event
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from autocomplete.clock import DAY, Clock, system_clock
@@ -14,14 +14,17 @@ from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
 from autocomplete.log import log
 from autocomplete.store import heads
 from autocomplete.store.backends import backend_for
+from autocomplete.store.backends.database_file import DatabaseFile
 from autocomplete.store.change import Change, begin, finish
 from autocomplete.store.deadline import Deadline
 from autocomplete.store.schedule import Schedule
+from autocomplete.store.schema import dropped
 from autocomplete.store.transaction import Transaction
 
 T = TypeVar("T")
 
 _SCHEME = re.compile(r"(?P<kind>\w+)(?:\+(?P<driver>\w+))?://")
+_END_OF_A_DROP = f"DELETE FROM {dropped.name} "
 
 
 def _check_driver(kind: str, driver: str, *, is_async: bool = False) -> None:
@@ -73,6 +76,18 @@ def _cause(error: BaseException) -> str:
     return str(_original(error)).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
+def _note_drops(engine: Engine, file: DatabaseFile, clock: Clock) -> None:
+    """Ask for a VACUUM whenever the last rows of a dropped collection have been removed.
+
+    Housekeeping learns of every other erasure from the feed, but a drop takes its feed with it.
+    """
+
+    @event.listens_for(engine, "after_cursor_execute")
+    def note(_connection: object, cursor: Any, statement: str, *_: object) -> None:
+        if statement.startswith(_END_OF_A_DROP) and cursor.rowcount:
+            file.note_erasure(clock())
+
+
 class Database:
     """A URL gets an engine of its own. A host's engine is borrowed, and left as it is."""
 
@@ -88,6 +103,8 @@ class Database:
         self._failures = (SQLAlchemyError, engine.dialect.loaded_dbapi.Error, OSError)
         self.own_file = self.backend.file() if self._owned else None
         """The SQLite file, if it is ours to checkpoint and vacuum."""
+        if self.own_file:
+            _note_drops(engine, self.own_file, clock)
 
     def __enter__(self) -> Self:
         return self
@@ -112,6 +129,24 @@ class Database:
             return self.own_file is None or self.own_file.checkpoint()
         except (*self._failures, DatabaseUnavailableError):
             return False
+
+    def note_erasure(self, at: float) -> None:
+        """Within a write, say that text may have been erased at that time."""
+        if self.own_file:
+            self.own_file.note_erasure(at)
+
+    def vacuum_if_due(self, most_seconds: float) -> None:
+        """Clear the traces of erased text from an SQLite file of ours, when it is time to.
+
+        A file that would keep commits waiting for over `most_seconds` is not rewritten.
+        """
+        if self.own_file:
+            with self._reporting("vacuum"):
+                self.own_file.vacuum_if_due(
+                    self.clock(),
+                    least_delay=self.schedule.feed_retention,
+                    most_seconds=most_seconds,
+                )
 
     @contextmanager
     def read(self, patience: float = 60) -> Iterator[Transaction]:

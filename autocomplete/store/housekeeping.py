@@ -4,6 +4,7 @@ A clock that jumped forward and back leaves times in the future. They count as n
 hold everything up for as long as the jump.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sqlalchemy import Column, bindparam, func, select, tuple_
@@ -65,13 +66,19 @@ class Round(NamedTuple):
         due = tx.now() + self.schedule.interval
         return bool(tx.run(_CLAIM, name=head.collection, due=due, **self._times(tx)).rowcount)
 
-    def trim_some(self, tx: Transaction, head: Head) -> bool:
-        """Remove a chunk of expired bookkeeping. Returns whether there may be more."""
+    def trim_some(
+        self, tx: Transaction, head: Head, on_erasure: Callable[[float], None] = lambda at: None
+    ) -> bool:
+        """Remove a chunk of expired bookkeeping. Returns whether there may be more.
+
+        If a change that may have erased text leaves the feed, `on_erasure` gets its time. From
+        then on no row holds that text, not even a tombstone.
+        """
         name = head.collection
         number = tx.run(_LOCK, name=name).scalar()
         visit_seconds = head.parsed_settings.visitor_seconds
         more = [
-            _trim_feed(tx, name, self.schedule.feed_retention),
+            _trim_feed(tx, name, self.schedule.feed_retention, on_erasure),
             _expire(tx, name, idempotency.c.created_at, IDEMPOTENCY_SECONDS),
             _expire(tx, name, visits.c.used_at, visit_seconds),
             _expire(tx, name, secrets.c.used_at, visit_seconds),
@@ -103,8 +110,13 @@ def _expire(tx: Transaction, name: str, stamp: Column[int], lifetime: int) -> bo
     return CHUNK in (removed, tx.run(restamp, name=name).rowcount)
 
 
-def _trim_feed(tx: Transaction, name: str, retention: float) -> bool:
-    """The oldest batch that stays is the horizon: a follower at or after it has missed nothing."""
+def _trim_feed(
+    tx: Transaction, name: str, retention: float, on_erasure: Callable[[float], None]
+) -> bool:
+    """Remove a chunk of the expired changes with their tombstones. Returns whether there were any.
+
+    The oldest batch that stays is the horizon: a follower at or after it has missed nothing.
+    """
     now = tx.now()
     oldest = tx.rows(_OLDEST_BATCHES, Batch, name=name, most=CHUNK)
     trimmed, rows = oldest[:1], 0
@@ -116,6 +128,9 @@ def _trim_feed(tx: Transaction, name: str, retention: float) -> bool:
         rows += batch.size
     if len(trimmed) < 2:
         return False
+    # Commits only add. Any other change may have erased text, with or without a tombstone.
+    if edits := [batch.created_at for batch in trimmed[1:] if not batch.commits]:
+        on_erasure(min(now, *edits))
     horizon = trimmed.pop()
     span = {"name": name, "after": trimmed[0].revision, "last": horizon.revision}
     if last_purged := tx.run(_LAST_TOMBSTONE, **span).scalar() or 0:
