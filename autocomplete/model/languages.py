@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 from itertools import permutations
 from typing import Any, NamedTuple
+
+import regex
 
 CODES = frozenset(
     """
@@ -30,6 +32,8 @@ _SNOWBALL = dict(
     """.split()
 )
 _SAME_AS = {"nb": "no", "nn": "no"}
+# Hindi, Nepali and Tamil write vowels as combining marks, which `str.isalpha` rejects.
+_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 
 
 class _Keyboard(NamedTuple):
@@ -137,17 +141,14 @@ class Languages:
         ]
 
     def _stemmers(self) -> list[Any]:
+        """Return this thread's stemmers, one for each of the languages that Snowball covers."""
         if not hasattr(self._local, "stemmers"):
-            self._local.stemmers = []
-            for code in self.codes:
-                import snowballstemmer  # Slow to import, unless it finds PyStemmer to use.
-
-                with suppress(KeyError):  # Snowball has none for it.
-                    self._local.stemmers.append(snowballstemmer.stemmer(_SNOWBALL[code]))
+            self._local.stemmers = [_stemmer(_SNOWBALL[c]) for c in self.codes if c in _SNOWBALL]
         return list(self._local.stemmers)
 
     def _stems(self, word: str) -> frozenset[str]:
-        stemmers = self._stemmers() if word.isalpha() else ()
+        """Return a folded word's stem in each language. Words with digits or signs have none."""
+        stemmers = self._stemmers() if word.isalpha() or _LETTERS.fullmatch(word) else ()
         return frozenset(stemmer.stemWord(word) or word for stemmer in stemmers)
 
     def further_stems(self, words: list[str]) -> list[str]:
@@ -171,6 +172,20 @@ class Languages:
                 if table.keys() >= set(map(ord, text)):
                     yield text.translate(table)
                     break
+
+
+def _stemmer(language: str) -> Any:
+    """Return a new Snowball stemmer: PyStemmer's compiled one if it has it, or else the Python one.
+
+    Where PyStemmer is installed, snowballstemmer offers only that package's languages, which are
+    fewer than its own.
+    """
+    import snowballstemmer  # Slow to import, unless it finds PyStemmer to use.
+
+    if language in snowballstemmer.algorithms():
+        return snowballstemmer.stemmer(language)
+    module = import_module(f"snowballstemmer.{language}_stemmer")
+    return getattr(module, f"{language.title()}Stemmer")()
 
 
 def _retyping(used: _Keyboard, meant: _Keyboard) -> dict[int, str]:
