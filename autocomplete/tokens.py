@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jwt
 
@@ -13,9 +13,15 @@ from autocomplete.model.text import check_label, listed
 SCOPES = ("suggest", "commit", "admin", "metrics")
 
 _ALGORITHM = "HS256"
+_CLOCK_SKEW = 30
+"""How many seconds the minting host's clock may be ahead of ours, for the claim "nbf"."""
+_MILLISECONDS_FROM = 10**12
+"""As seconds this is the year 33658, and as milliseconds 2001. So a larger "exp" is no seconds."""
 
 
 class Claims(NamedTuple):
+    """What a valid token grants, to whom, and until when."""
+
     collections: frozenset[str]
     scopes: frozenset[str]
     user: str | None
@@ -30,18 +36,24 @@ def make_token(
     scope: str = "suggest commit",
     expires_in: float = 3600,
 ) -> str:
-    """A JWT to send as a bearer token. `secret` is the server's `token_secret`.
+    """Return a JWT to send as a bearer token. `secret` is the server's `token_secret`.
 
-    `scope` is any of suggest, commit, admin and metrics, with spaces between them.
+    `scope` is any of suggest, commit, admin and metrics, with spaces between them. `expires_in` is
+    the token's lifetime in seconds.
     """
     if not secret or not isinstance(secret, str):
         raise InvalidInputError("A token needs a secret. Give the server's token_secret.")
     if not isinstance(scope, str) or not scope.split() or not set(scope.split()) <= set(SCOPES):
         raise InvalidInputError(f"The scopes are {', '.join(SCOPES)}. Put spaces between them.")
+    now = time.time()
+    if not abs(expires_in) < _MILLISECONDS_FROM - now:  # Written so that NaN fails too.
+        raise InvalidInputError(
+            "expires_in is out of range. Give the token's lifetime in seconds, such as 3600."
+        )
     claims = {
         "collections": [check_name(name) for name in listed(collections)],
         "scope": " ".join(scope.split()),
-        "exp": int(time.time() + expires_in),
+        "exp": int(now + expires_in),
     }
     if user is not None:
         claims["sub"] = check_label(str(user), "user")
@@ -49,24 +61,27 @@ def make_token(
 
 
 def read_token(token: str, secrets: Sequence[str]) -> Claims:
-    """Raises InvalidInputError unless one of the secrets has signed it, and it holds now."""
+    """Return a token's claims.
+
+    Raises InvalidInputError unless one of the secrets has signed it, and it is valid now.
+    """
+    # "iat" grants nothing, and a minting host whose clock is ahead would fail its check.
+    options: Any = {"require": ["exp"], "verify_iat": False}
     for secret in secrets:
         try:
-            # "iat" grants nothing, and a minting host whose clock is ahead would fail its check.
-            claims = jwt.decode(
-                token, secret, [_ALGORITHM], {"require": ["exp"], "verify_iat": False}
-            )
+            claims = jwt.decode(token, secret, [_ALGORITHM], options, leeway=_CLOCK_SKEW)
         except jwt.InvalidSignatureError:
             continue
         except jwt.ExpiredSignatureError:
-            raise InvalidInputError("The token has expired. Get a new one.") from None
+            raise _expired() from None
         except jwt.MissingRequiredClaimError:
             raise InvalidInputError('The token lacks the claim "exp". Add it.') from None
         except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError):
             raise InvalidInputError(
                 f'The token is no valid {_ALGORITHM} JWT. Its "sub" must be a string, "exp" a '
-                'number and "nbf" past, and it may have no "aud".'
+                'number and "nbf" a past time in seconds, and it may have no "aud".'
             ) from None
+        expires_at = _checked_expiry(int(claims["exp"]))
         names, scope, user = claims.get("collections"), claims.get("scope"), claims.get("sub")
         if not isinstance(names, list) or not isinstance(scope, str):
             raise InvalidInputError('The token needs "collections", a list, and "scope", a string.')
@@ -74,6 +89,22 @@ def read_token(token: str, secrets: Sequence[str]) -> Claims:
             frozenset(map(check_name, names)),
             frozenset(scope.split()).intersection(SCOPES),
             user if user is None else check_label(user, "token's sub"),
-            int(claims["exp"]),
+            expires_at,
         )
     raise InvalidInputError("The token's signature is wrong. Sign it with the token_secret.")
+
+
+def _checked_expiry(expires_at: int) -> int:
+    """Return the claim "exp" if it is a future time in seconds."""
+    if expires_at >= _MILLISECONDS_FROM:
+        raise InvalidInputError(
+            'The token\'s "exp" looks like milliseconds, so it would never expire. Give seconds '
+            "since 1970; in JavaScript, Math.floor(Date.now() / 1000) + 3600."
+        )
+    if expires_at <= time.time():  # PyJWT's leeway is meant for "nbf", but also extends "exp".
+        raise _expired()
+    return expires_at
+
+
+def _expired() -> InvalidInputError:
+    return InvalidInputError("The token has expired. Get a new one.")

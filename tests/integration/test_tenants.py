@@ -177,6 +177,8 @@ def test_which_tokens_are_refused(make):
         "signature": [signed(OTHER_SECRET)],
         "expired": [signed(exp=time.time() - 1)],
         '"exp"': [signed(exp=None), signed(exp="soon"), signed(exp=float("inf"))],
+        "milliseconds": [signed(exp=time.time() * scale) for scale in (1e3, 1e6, 1e9)],
+        "in seconds": [signed(nbf=time.time() * 1000)],
         "HS256": [signed(None, "none"), signed(algorithm="HS512"), signed(aud="billing"), "é.é.é"],
         '"sub"': [signed(sub=17), signed(nbf=time.time() + 60)],
         '"collections"': [signed(collections="acme"), signed(collections=None), signed(scope=None)],
@@ -188,6 +190,19 @@ def test_which_tokens_are_refused(make):
                 assert answer.status_code == 401 and cause in answer.json["error"]["message"]
             assert suggest(client, sent, "default").json == []
     assert suggest(client, signed(scope="vouch")).status_code == 403
+
+
+def test_long_lived_tokens_and_a_minting_clock_that_is_a_little_ahead_are_accepted(make):
+    client, end_of_9999 = make(), 253_402_300_799
+    tokens = [token("acme", expires_in=100 * 365 * 86_400), signed(exp=end_of_9999)]
+    for sent in [*tokens, signed(nbf=time.time() + 25)]:
+        assert suggest(client, sent).json == ["merger plan"]
+
+
+@pytest.mark.parametrize("lifetime", [1_800_000_000_000, 2**63, float("inf"), float("nan")])
+def test_no_token_is_made_that_would_be_refused_for_its_expiry(lifetime):
+    with pytest.raises(InvalidInputError, match="lifetime in seconds"):
+        token("acme", expires_in=lifetime)
 
 
 def test_a_token_that_was_accepted_still_expires(make):
