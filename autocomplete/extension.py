@@ -22,6 +22,13 @@ L = TypeVar("L", bound=Loader)
 _NAME = "autocomplete"
 
 
+class _DefaultPrefix(str):
+    """The default of `url_prefix`, as a type that tells it from the same value passed by name."""
+
+
+_SEARCH = _DefaultPrefix("/search")
+
+
 class _State:
     """One app's. It does not refer to the app, so that dropping the app closes the history."""
 
@@ -59,28 +66,43 @@ class _State:
 
 
 class FlaskAutocomplete:
-    """It touches the database only at first use, so an app can be made before its tables."""
+    """The Flask extension: it adds the routes and the commands to an app.
+
+    It touches the database only at first use, so an app can be made before its tables.
+    """
 
     def __init__(self, app: Flask | None = None, database: Any = None, **settings: Any) -> None:
+        """Take the arguments of `init_app`.
+
+        With an `app`, they set up that app now. Without one, they are the defaults of every later
+        call of `init_app`.
+        """
         self._loaders = Loaders()
         self._apps: WeakSet[Flask] = WeakSet()
+        self._database: Any = database if app is None else None
+        self._settings = settings if app is None else {}
         if app is not None:
             self.init_app(app, database, **settings)
 
     def init_app(
-        self, app: Flask, database: Any = None, url_prefix: str | None = "/search", **settings: Any
+        self, app: Flask, database: Any = None, url_prefix: str | None = _SEARCH, **settings: Any
     ) -> None:
         """Mount the routes, and add the command `flask autocomplete`.
 
         `database` is a URL, an Engine or Flask-SQLAlchemy's `db`. Without one it is the setting
-        `database_url`, or else that `db`. `settings` beat the app's `AUTOCOMPLETE_*` config.
+        `database_url`, or else that `db`. These arguments beat the constructor's, which beat the
+        app's `AUTOCOMPLETE_*` config.
         """
         if _NAME in app.extensions:
             raise InvalidInputError("This app has a FlaskAutocomplete already. Use that one.")
-        given: Mapping[str, Any] = app.config.get_namespace("AUTOCOMPLETE_") | settings
+        defaults = dict(self._settings)
+        default_prefix = defaults.pop("url_prefix", _SEARCH)
+        if url_prefix is _SEARCH:
+            url_prefix = default_prefix
+        given: Mapping[str, Any] = app.config.get_namespace("AUTOCOMPLETE_") | defaults | settings
         checked = validate(Settings, given)
-        if database is None:
-            database = given.get("database_url")
+        choices = database, settings.get("database_url"), self._database, given.get("database_url")
+        database = next((each for each in choices if each is not None), None)
         app.extensions[_NAME] = state = _State(database, checked, self._loaders)
         app.register_blueprint(blueprint_for(state.site, checked, _NAME), url_prefix=url_prefix)
         app.cli.add_command(for_a_host(state.host))

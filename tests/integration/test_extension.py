@@ -54,6 +54,21 @@ def test_arguments_beat_the_config_and_mistakes_show_at_once(ext):
         ext.history.suggest("")
 
 
+def test_the_constructors_arguments_are_the_defaults_of_init_app(request):
+    ext = FlaskAutocomplete(database="sqlite:///given.db", public_commits=False, url_prefix="/find")
+    request.addfinalizer(ext.close)
+
+    def commit(app, prefix):
+        return app.test_client().post(f"{prefix}/commit", data={"text": "a"}).status_code
+
+    config = {"AUTOCOMPLETE_PUBLIC_COMMITS": True, "AUTOCOMPLETE_DATABASE_URL": "sqlite:///cfg.db"}
+    first = app_with(ext, None, config)
+    second = app_with(ext, "sqlite:///second.db", url_prefix="/search", public_commits=True)
+    third = app_with(ext, None, database_url="sqlite:///third.db", url_prefix=None)
+    assert (commit(first, "/find"), commit(second, "/search"), commit(third, "")) == (403, 200, 403)
+    assert sorted(path.stem for path in Path().glob("*.db")) == ["given", "second", "third"]
+
+
 def test_each_app_has_its_own_history_which_ends_with_it(ext):
     threads, apps = threading.active_count(), [app_with(ext, **TOKENS) for _ in range(20)]
     for number, app in enumerate(apps):
