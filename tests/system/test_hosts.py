@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,12 @@ from pathlib import Path
 
 import pytest
 import requests
+from django.conf import settings as django_settings
+from django.db.utils import ConnectionHandler
+from sqlalchemy import make_url
 from werkzeug.security import generate_password_hash
 
+from autocomplete import Autocomplete, DatabaseUnavailableError
 from tests.conftest import ROOT, sql
 from tests.support.tenants import SECRET, TOKENS
 
@@ -92,6 +97,47 @@ def test_django(url, monkeypatch, serve, visitor, engine):
     box = visitor(Authorization=f"Bearer {token}")
     assert box.post(f"{shop}/search/commit", {"text": "oak desk"}).json()["count"] == 121
     assert box.get(f"{shop}/search/recent").json() == {"recent": ["oak desk"]}
+
+
+@pytest.fixture
+def django_url():
+    """Gives the URL that the Django example makes of a database's settings, as a string."""
+    url_of = runpy.run_path("django_shop/database.py")["url_of"]
+
+    def made(engine, **settings):
+        handler = ConnectionHandler(
+            {"default": {"ENGINE": f"django.db.backends.{engine}", **settings}}
+        )
+        return url_of(handler["default"]).render_as_string(hide_password=False)
+
+    if not django_settings.configured:
+        django_settings.configure()
+    return made
+
+
+@pytest.mark.parametrize("host", ["{folder}", "127.0.0.1", "{folder}/missing,127.0.0.1"])
+def test_djangos_host_and_options_reach_postgres(django_url, cluster, cluster_url, host):
+    name = make_url(cluster_url).database
+    sql(cluster_url, f"CREATE ROLE {name}; CREATE SCHEMA shop AUTHORIZATION {name}")
+    given = {"NAME": name, "USER": "postgres", "PORT": cluster.port}
+    given["HOST"] = host.format(folder=cluster.folder)
+    for_django = {"isolation_level": 2, "server_side_binding": True, "prepare_threshold": 5}
+    options = {"options": "-c search_path=shop", "connect_timeout": 9, "assume_role": name}
+    with Autocomplete(django_url("postgresql", **given, OPTIONS=options | for_django)) as history:
+        history.commit("oak")
+    tables = "SELECT DISTINCT schemaname, tableowner FROM pg_tables WHERE tablename ~ '^autocomp'"
+    assert sql(cluster_url, tables) == [("shop", name)]
+
+
+def test_djangos_sslmode_is_enforced(django_url, cluster):
+    given = {"NAME": "postgres", "USER": "postgres", "HOST": "127.0.0.1", "PORT": cluster.port}
+    with pytest.raises(DatabaseUnavailableError, match="SSL was required"):
+        Autocomplete(django_url("postgresql", **given, OPTIONS={"sslmode": "verify-full"})).close()
+
+
+def test_djangos_sqlite_name_may_be_a_uri(django_url):
+    Autocomplete(django_url("sqlite3", NAME="file:shop.db?mode=rwc")).close()
+    assert [path.name for path in Path().glob("*.db")] == ["shop.db"]
 
 
 def test_fastapi(url, cli, serve, visitor):
