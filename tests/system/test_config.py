@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.conftest import ROOT, missing
 from tests.support.nginx import proxy
-from tests.support.processes import environment
+from tests.support.processes import environment, eventually
 
 CONFIG = ROOT / "config"
 
@@ -31,15 +31,35 @@ def test_systemd_accepts_the_unit_and_its_commands_work(serve, tmp_path):
     said = run("systemd-analyze", "verify", "--man=no", "./autocomplete.service")
     assert "autocomplete.service" not in said
 
-    for name in re.findall(r"LoadCredential=(\w+)", unit):
-        Path(name).write_text("sqlite:///unit.db\n" if name == "database_url" else "secret\n")
-    unit = re.sub("%[Cd]", str(tmp_path), unit).replace("/etc/autocomplete", str(CONFIG))
-    variables = ["env", *re.findall("Environment=(.*)", unit)]
-    before, start = (
-        re.search(f"{key}=(.*)", unit)[1].split() for key in ("ExecStartPre", "ExecStart")
-    )
-    assert "Applied" in run(*variables, *before)
-    server = serve(*variables, *start, "--port", "{port}", "--workers", "1")
+    # What systemd would do: provide the credentials, and make the folders.
+    (credentials := tmp_path / "credentials").mkdir()
+    for name in re.findall(r"^LoadCredential=(\w+)", unit, re.M):
+        value = "sqlite:///unit.db" if name == "database_url" else "secret"
+        (credentials / name).write_text(f"{value}\n")
+    for name in re.findall(r"^RuntimeDirectory=(\w+)", unit, re.M):
+        Path("run", name).mkdir(parents=True)
+    places = {
+        "%C": tmp_path,
+        "%d": credentials,
+        "%t": tmp_path / "run",
+        "/etc/autocomplete": CONFIG,
+    }
+    for specifier, place in places.items():
+        unit = unit.replace(specifier, str(place))
+    variables = ["env", *re.findall("^Environment=(.*)", unit, re.M)]
+
+    def commands(key):
+        return [line.split() for line in re.findall(f"^{key}=(.*)", unit, re.M)]
+
+    assert "Applied" in "".join(run(*variables, *each) for each in commands("ExecStartPre"))
+    server = serve(*variables, *commands("ExecStart")[0], "--port", "{port}", "--workers", "1")
+    assert server.request("GET", "/admin/stats", token="secret")[0] == 200
+
+    shutil.rmtree(credentials)  # In the unit's sandbox, ExecReload may not see them.
+    unit = unit.replace("$MAINPID", str(server.process.pid))
+    for command in commands("ExecReload"):
+        run(*variables, *command)
+    eventually(lambda: "Reloaded." in server.log.read_text())
     assert server.request("GET", "/admin/stats", token="secret")[0] == 200
 
 
