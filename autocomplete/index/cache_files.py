@@ -18,6 +18,7 @@ from typing import NamedTuple
 from autocomplete.index.arrays import Arrays, DamagedError
 
 _SUFFIX = ".segment"
+_LOCK = ".lock"
 _PARTIAL = ".partial"
 _ABANDONED_SECONDS = 600
 
@@ -72,6 +73,13 @@ class CacheFolder:
     def files(self) -> list[Path]:
         return sorted(self.path.glob(f"*{_SUFFIX}"))
 
+    def files_by_collection(self) -> dict[str, list[Path]]:
+        """Return the segment files and the lock files, by the name of their collection."""
+        found: dict[str, list[Path]] = {}
+        for path in [*self.files(), *self.path.glob(f"*{_LOCK}")]:
+            found.setdefault(path.stem.rpartition("-")[0], []).append(path)
+        return found
+
     def _make(self) -> None:
         for folder in (self.path.parent, self.path):
             if not folder.is_dir():
@@ -99,7 +107,7 @@ class CacheFolder:
         """
         try:
             self._make()
-            path = self.file(collection).with_suffix(".lock")
+            path = self.file(collection).with_suffix(_LOCK)
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
         except OSError:
             descriptor = None
@@ -108,10 +116,6 @@ class CacheFolder:
         finally:
             if descriptor is not None:
                 os.close(descriptor)
-
-    def remove(self, file: Path) -> None:
-        with suppress(OSError):
-            file.unlink()
 
     def remove_abandoned(self) -> None:
         """What a process left when it was killed while writing."""

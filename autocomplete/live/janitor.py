@@ -65,6 +65,8 @@ class Janitor:
         """Do a last round at close, since a short-lived command never gets to a regular one."""
         if self._writer.saw_housekeeping_due or self._database.own_file:
             self.tidy()
+        with _contained():
+            self._segments.sweep_dropped()
 
     def _tidy_one(self, round_: housekeeping.Round, head: Head) -> None:
         """Prune and trim one collection, unless another process has claimed this round."""

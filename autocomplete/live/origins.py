@@ -3,9 +3,11 @@
 import hashlib
 import sys
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import distributions
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any, NamedTuple
 
 import regex
@@ -81,13 +83,21 @@ def digest(rules: Rules) -> str:
 
 @cache
 def _code() -> str:
-    """The source itself, so that nobody has to remember to raise a version number."""
-    sources = [
-        source.read_bytes()
-        for package in ("autocomplete.model", "autocomplete.index")
-        for source in sorted(files(package).iterdir(), key=lambda each: each.name)
-        if source.is_file()
-    ]
+    """Return a hash of the code, so that nobody has to remember to raise a version number.
+
+    It covers the whole package. A list of the files that decide what a segment holds would go
+    out of date, unnoticed, whenever such code moved.
+    """
+    sources = list(_digests(files("autocomplete")))
     stemmers = [each.version for name in _STEMMERS for each in distributions(name=name)]
     versions = unicodedata.unidata_version, regex.__version__, *stemmers
     return _hashed((sources, versions, sys.byteorder))
+
+
+def _digests(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Yield the relative path and the hash of each file under the folder, in a fixed order."""
+    for entry in sorted(folder.iterdir(), key=lambda each: each.name):
+        if entry.is_file():
+            yield prefix + entry.name, hashlib.blake2b(entry.read_bytes()).hexdigest()
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _digests(entry, f"{prefix}{entry.name}/")

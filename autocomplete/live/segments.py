@@ -24,6 +24,7 @@ from autocomplete.store import checkpoints, feed, heads, lists
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
 from autocomplete.store.heads import Head
+from autocomplete.store.transaction import CHUNK
 
 _SCAN_PATIENCE = 600
 _CHECKPOINT_PATIENCE = 1
@@ -145,7 +146,7 @@ class Segments:
                     *(self.folder.path, error.strerror, name),
                 )
         elif self.folder:
-            self.folder.remove(self.folder.file(name))  # From when it was larger.
+            _remove(self.folder.file(name))  # From when it was larger.
         return Segment(arrays, origin, head, rules, stamp)
 
     def _start_child(self, recipe: Recipe, stack: ExitStack) -> Child | None:
@@ -182,10 +183,22 @@ class Segments:
         """Remove the files that may hold what the database no longer does, whoever wrote them."""
         if self.folder:
             self.folder.remove_abandoned()
+            self.sweep_dropped()
             for path in self.folder.files():
                 if self._is_overdue(path):
-                    self.folder.remove(path)
-                    log.info("Removed the outdated cache file %s.", path)
+                    _remove(path)
+
+    def sweep_dropped(self) -> None:
+        """Remove the segment files and lock files of collections that no longer exist."""
+        by_collection = self.folder.files_by_collection() if self.folder else {}
+        names = list(by_collection)
+        for start in range(0, len(names), CHUNK):
+            some = names[start : start + CHUNK]
+            with self._database.read(patience=5) as tx:
+                dropped = set(some).difference(heads.newest_of(tx, some))
+            for name in dropped:
+                for path in by_collection[name]:
+                    _remove(path)
 
     def _is_overdue(self, path: Path) -> bool:
         try:
@@ -200,3 +213,19 @@ class Segments:
             return True
         old = origin.is_older_than(self._limits.remove_seconds, self._database.clock())
         return old and head.mark != origin.mark
+
+
+def _remove(path: Path) -> None:
+    """Remove an outdated cache file if it is there, and log what became of it."""
+    try:
+        path.unlink()
+    except OSError as error:
+        # On a read-only file system, removing a missing file gives this error too.
+        if os.path.lexists(path):
+            log.warning(
+                "Cannot remove the outdated cache file %s: %s. It may hold erased text, so "
+                "remove it by hand, or let this process write to its folder.",
+                *(path, error.strerror),
+            )
+    else:
+        log.info("Removed the outdated cache file %s.", path)

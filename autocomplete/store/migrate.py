@@ -5,11 +5,19 @@ from functools import cache, partial
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from sqlalchemy import column, inspect, select, table
+from sqlalchemy import ColumnElement, column, inspect, select, table
 
 from autocomplete.errors import InvalidInputError, SchemaError
 from autocomplete.store.database import Database
-from autocomplete.store.schema import VERSION_TABLE, compatible, seeds
+from autocomplete.store.feed import new_id
+from autocomplete.store.schema import (
+    VERSION_TABLE,
+    batches,
+    checkpoints,
+    collections,
+    compatible,
+    seeds,
+)
 from autocomplete.store.transaction import Transaction
 
 if TYPE_CHECKING:  # Alembic is slow to import, and a database that is current does not need it.
@@ -17,6 +25,7 @@ if TYPE_CHECKING:  # Alembic is slow to import, and a database that is current d
     from alembic.script import Script, ScriptDirectory
 
 _VERSION = select(table(VERSION_TABLE, column("version_num")))
+_IDS = 2**62  # Random ids are below this, so the sum of two fits a 64-bit column.
 
 
 @cache
@@ -117,14 +126,39 @@ def _step_up(tx: Transaction) -> bool:
 
 
 def downgrade(tx: Transaction, target: str) -> None:
+    """Take the schema back to that revision, or with "base" remove all our tables."""
     tx.backend.lock_schema(tx.connection)
     require_known(tx)
     _, scripts = _scripts()
     targets = ["base", *revisions()][: _applied(tx) + 1]
     if target not in targets:
         raise InvalidInputError(f"Downgrade to one of: {', '.join(targets)}.")
-    for script in reversed(scripts[targets.index(target) : len(targets) - 1]):
+    undone = scripts[targets.index(target) : len(targets) - 1]
+    for script in reversed(undone):
         _run(tx, script.module.downgrade, str(script.down_revision or "base"))
+    if undone:
+        tx.backend.change_schema(tx.connection, partial(invalidate_caches, tx))
+
+
+def invalidate_caches(tx: Transaction) -> None:
+    """Make every cache file and running worker, of any release, read the collections again.
+
+    A downgrade removes data without a change in the feed. New ids for all changes make the
+    database look like another history, as after a restore. This works at every schema revision.
+    """
+    tables = inspect(tx.connection).get_table_names()
+    if collections.name not in tables:
+        return  # Collections that are made anew get new secrets, which no cache file matches.
+    offset = new_id()
+
+    def shifted(id_: ColumnElement[int]) -> ColumnElement[int]:
+        return (id_ + offset) % _IDS
+
+    row = collections.c
+    tx.run(collections.update().values(batch=shifted(row.batch), policy=shifted(row.policy)))
+    tx.run(batches.update().values(batch=shifted(batches.c.batch)))
+    if checkpoints.name in tables:
+        tx.run(checkpoints.delete())
 
 
 def ensure_current(database: Database, auto_migrate: bool) -> None:

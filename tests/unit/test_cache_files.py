@@ -2,21 +2,27 @@
 
 import json
 import logging
+import os
+import pwd
 import select
 import shutil
 import stat
-from contextlib import closing
+import tempfile
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
 import pytest
 
+from autocomplete import Autocomplete
 from autocomplete.index.building import Child, Recipe, build_here
+from autocomplete.live import origins
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.uses import Use
-from autocomplete.store import catalog, edits, lists, people
+from autocomplete.store import catalog, edits, lists, migrate, people
 from autocomplete.store.commits import CommitRequest
+from tests.conftest import ROOT
 from tests.support import backups
 from tests.support.processes import eventually
 
@@ -124,6 +130,51 @@ def test_another_releases_is_not_used(file, open_, caplog, monkeypatch):
     assert "another release or Unicode version" in caplog.text
 
 
+def test_the_version_covers_every_source_file_wherever_it_is(monkeypatch):
+    ignored = shutil.ignore_patterns("__pycache__")
+    package = shutil.copytree(ROOT / "autocomplete", Path("autocomplete"), ignore=ignored)
+    (package / "moved/deeper").mkdir(parents=True)
+    for name in ("folding.py", "stop_words.txt"):
+        (package / "moved/deeper" / name).touch()
+    monkeypatch.setattr(origins, "files", lambda name: Path(*name.split(".")))
+    version, unnoticed = origins._code.__wrapped__, []
+    before = version()
+    (package / "__pycache__").mkdir()
+    (package / "__pycache__/clock.pyc").touch()
+    assert version() == before
+    for source in [*package.rglob("*.py"), package / "moved/deeper/stop_words.txt"]:
+        source.write_bytes(source.read_bytes() + b"\n")
+        before, earlier = version(), before
+        unnoticed += [source] * (before == earlier)
+    assert unnoticed == []
+
+
+@pytest.mark.parametrize("target", migrate.revisions()[:-1])
+def test_a_downgrade_and_upgrade_invalidates_files_and_running_workers(open_, url, target):
+    writer = open_(url, collections=[])
+    writer.edit(edits.set_seeds, rows=ROWS)
+    writer.edit(edits.set_data, data={"row 8": '{"url":"/8"}'})
+    writer.edit(lists.set_synonyms, groups=[["row", "line"]])
+    running = open_(url)
+    [path] = running.segments.folder.files()
+    old_file, old_replica = path.read_bytes(), running.replica()
+    with writer.database.exclusive() as tx:
+        migrate.downgrade(tx, target)
+    migrate.ensure_current(writer.database, auto_migrate=True)
+    data = {"url": "/8"} if target >= "0007" else None
+
+    running.commit("row 0")  # Its own next write must not carry it past the downgrade.
+    running.step()
+    assert running.replica() is not old_replica
+    assert running.replica().suggest("row 8", 1, None)[0].data == data
+    assert bool(running.suggest("line 8")) == (target >= "0006")
+    running.close()
+
+    path.write_bytes(old_file)
+    assert open_(url).replica().suggest("row 8", 1, None)[0].data == data
+    assert path.read_bytes() != old_file
+
+
 @pytest.mark.parametrize("later_commits", [0, 1, 5])
 def test_one_from_before_a_restore_is_not_used(writer, open_, clock, caplog, later_commits):
     url = str(writer.database.engine.url)
@@ -196,6 +247,49 @@ def test_a_dropped_collections_is_removed_and_a_current_one_is_kept(writer, file
     clock.now += 100 * MINUTE
     runtime.janitor.tidy()
     assert runtime.segments.folder.files() == [file]
+
+
+@pytest.mark.parametrize("remover", ["a running process", "a command"])
+def test_a_dropped_collections_lock_file_goes_too(writer, file, open_, remover):
+    writer.create("a-b.c")
+    writer.edit(edits.set_seeds, "a-b.c", rows=ROWS)
+    runtime = open_(limits={"sweep_seconds": 0})
+    assert len(list(file.parent.glob("a-b.c-*"))) == 2
+    writer.writer.drop("a-b.c")
+    if remover == "a command":
+        Autocomplete("sqlite:///history.db", collections=[]).close()
+    else:
+        runtime.janitor.tidy()
+    assert sorted(file.parent.iterdir()) == [file.with_suffix(".lock"), file]
+
+
+@contextmanager
+def read_only(folder):
+    """Make a folder read-only. Root ignores modes, so it acts as the user nobody meanwhile."""
+    user = os.geteuid()
+    folder.chmod(0o555)
+    os.seteuid(user or pwd.getpwnam("nobody").pw_uid)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+        folder.chmod(0o755)
+
+
+def test_a_file_that_cannot_be_removed_is_not_called_removed(open_, caplog):
+    caplog.set_level(logging.INFO, "autocomplete")
+    with tempfile.TemporaryDirectory() as shared:  # Unlike tmp_path, any user can reach it.
+        Path(shared).chmod(0o755)
+        segments = open_(f"sqlite:///{shared}/history.db", collections=[]).segments
+        segments.folder.path.mkdir()
+        (damaged := segments.folder.file("default")).write_text("damaged")
+        damaged.chmod(0o644)
+        with read_only(damaged.parent):
+            segments.sweep()
+        assert f"Cannot remove the outdated cache file {damaged}" in caplog.text
+        assert "Removed" not in caplog.text
+        segments.sweep()
+        assert "Removed" in caplog.text and not damaged.exists()
 
 
 @pytest.mark.parametrize("python", [None, "/usr/sbin/uwsgi"])
