@@ -74,6 +74,12 @@ class Inside:
             found = heads.named(tx, wanted := sorted(names))
         return [found[name].public() for name in wanted if name in found]
 
+    def create_for_a_tenant(
+        self, name: str, matching: str | None, settings: Mapping[str, Any]
+    ) -> None:
+        """Make a collection from the template, as the tenant's first commit would."""
+        self._runtime.writer.create_new(name, matching, settings, self._runtime.registry.template)
+
     def require_public(self, collection: str, *, to_commit: bool) -> None:
         """Raises the same UnknownCollectionError for a private collection as for a missing one."""
         runtime = self._runtime

@@ -83,6 +83,7 @@ class _Keystrokes:
         counts: Counter[str] = Counter()
         for row in clean_rows(zip(texts, numbers, strict=True), EXACT):
             counts[row.text] = min(counts[row.text] + row.times, MAX_COUNT)
+        counts = +counts  # A count of zero makes no sentence.
         self._history = None
         if database_url is None:
             index = Index.of(_RULES, (_row(text, count) for text, count in counts.items()))

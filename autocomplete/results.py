@@ -183,7 +183,7 @@ class Contribution:
     unanswered: list[str]
     """What they had typed before it, when nothing was suggested."""
     results: int | None
-    """If it is their word that stands."""
+    """The number of results that they last reported, if the sentence still keeps that report."""
     days: list[DayTotals]
     used_at: datetime
 
@@ -204,12 +204,16 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Replaced:
-    """How many of a source's sentences were each of these."""
+    """How many of a source's sentences were added, changed, removed and left unchanged."""
 
     added: int
     changed: int
     removed: int
     unchanged: int
+    merged: int = field(default=0, compare=False)
+    """How many rows were added to an earlier row for the same sentence."""
+    skipped: int = field(default=0, compare=False)
+    """How many rows were left out, such as those with a count of zero."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,11 +4,10 @@ from functools import partial
 from typing import Any
 
 from autocomplete.api.opened import Opened
-from autocomplete.errors import ConflictError
 from autocomplete.results import (
     Collection,
 )
-from autocomplete.store import catalog, feed, heads
+from autocomplete.store import catalog, heads
 
 
 class Collections(Opened):
@@ -17,12 +16,8 @@ class Collections(Opened):
             return [head.public() for head in heads.every(tx)]
 
     def create_collection(self, name: str, /, matching: str = "folded", **settings: Any) -> None:
-        """Raises ConflictError if it exists."""
-        work = partial(
-            catalog.create, name=name, matching=matching, settings=settings, policy=feed.new_id()
-        )
-        if not self._writer.create(name, work):
-            raise ConflictError(f'The collection "{name}" exists already. Choose another name.')
+        """Make a collection with these settings. Raises ConflictError if it exists."""
+        self._writer.create_new(name, matching, settings)
 
     def configure(self, collection: str = "default", **settings: Any) -> Collection:
         """Change the collection's settings. None gives a setting its default."""

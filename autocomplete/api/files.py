@@ -14,10 +14,10 @@ from autocomplete.results import (
     Replaced,
     Source,
 )
-from autocomplete.store import feed, heads
+from autocomplete.store import feed, heads, records
 from autocomplete.store import sources as stored_sources
-from autocomplete.store.imports import Imported
-from autocomplete.store.records import Record, SentenceRow
+from autocomplete.store.imported_rows import Imported
+from autocomplete.store.records import SentenceRow
 
 _Columns = str | int | list[str] | None
 
@@ -114,4 +114,4 @@ class Files(Opened):
 
         with self._runtime.database.read(patience=3600) as tx:
             pages = feed.scan(tx, heads.one(tx, collection).collection, SentenceRow)
-            export.write((Record.from_row(row) for rows in pages for row in rows), out, format)
+            export.write((records.from_row(row) for rows in pages for row in rows), out, format)

@@ -43,11 +43,14 @@ def _folder(seeds_dir: str | None) -> Path:
 def upgrade(seeds_dir: str | None) -> None:
     """Create or upgrade the tables, then apply the seed revisions that are pending."""
     from autocomplete.seeding import revisions
-    from autocomplete.store import migrate
+    from autocomplete.store import catalog, migrate
 
     migrate.ensure_current(database := _open(), auto_migrate=True)
     with database.read(patience=10) as tx:
         click.echo(f"The schema is at revision {migrate.current(tx)}.")
+    if template := current_settings().new_collections_from:
+        with database.exclusive() as tx:
+            catalog.record_template(tx, template)
     for revision in revisions.upgrade(database, _folder(seeds_dir)):
         click.echo(f"Applied {revision}.")
 

@@ -17,7 +17,7 @@ from autocomplete.importing.once import CHUNK_PATIENCE, Import, Job, OnProgress
 from autocomplete.live.writer import Writer
 from autocomplete.results import ImportReport
 from autocomplete.store import heads
-from autocomplete.store.imports import Imported
+from autocomplete.store.imported_rows import Imported
 
 __all__ = ["Mode", "import_file", "sources", "target"]
 
@@ -82,14 +82,15 @@ def _replace_source(
         on_progress=progress,
     )
     job.writer.show(name)
-    merged = outcome.changed + outcome.unchanged
+    merged = outcome.changed + outcome.unchanged + outcome.merged
+    skipped = reader.skipped + Counter({"a count of zero": outcome.skipped})
     return ImportReport(
         reader.notes,
         outcome.added,
         merged,
-        dict(reader.skipped),
+        dict(skipped),
         already_imported=False,
-        replaced=outcome,
+        replaced=replace(outcome, skipped=skipped.total()),
         sample=reader.sample,
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from autocomplete.store.imports import Imported
+from autocomplete.store.imported_rows import Imported
 
 
 class Ahead:

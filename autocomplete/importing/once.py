@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from autocomplete.errors import ConflictError
 from autocomplete.files.columns import Format, ReadOptions
@@ -15,13 +15,17 @@ from autocomplete.files.reader import Reader
 from autocomplete.files.source import Source
 from autocomplete.importing.ahead import Ahead
 from autocomplete.live.writer import Writer
+from autocomplete.model.fading import Decay
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.results import ImportReport
-from autocomplete.store import heads, imports, schema
+from autocomplete.store import heads, imports, schema, undoing
 from autocomplete.store import tags as stored_tags
 from autocomplete.store.change import Change
-from autocomplete.store.imports import Imported, Progress
+from autocomplete.store.imported_rows import Imported
+from autocomplete.store.imports import Progress, Written
 from autocomplete.store.staging import Staging
+
+T = TypeVar("T")
 
 OnProgress = Callable[[str, int, int], None]
 """Called with the stage ("checking" or "writing"), the work done and the work in all."""
@@ -102,16 +106,15 @@ class Import:
             end += len(chunk)
             if end > progress.done:
                 chunk = chunk[progress.done - end :]  # An earlier release may have stopped in it.
-                rows = self._allowed(chunk)
-                new = (
-                    self._preview(rows, last_key)
+                outcome = (
+                    self._preview(chunk, last_key)
                     if self._job.dry_run
-                    else self._add(rows, progress, end, chunks)
+                    else self._add(chunk, progress, end, chunks)
                 )
                 progress = progress._replace(done=end)
-                if new is not None:
-                    added, written = added + new, written + len(rows)
-                    skipped["personal data"] += len(chunk) - len(rows)
+                if outcome is not None:
+                    added, written = added + outcome.added, written + len(chunk) - outcome.ignored
+                    skipped["personal data"] += outcome.ignored
             last_key = chunk[-1].key
             on_progress("writing", end, total)
         self._writer.show(self._head.collection)
@@ -125,10 +128,6 @@ class Import:
 
     def _stage(self, rows: Iterable[Imported]) -> Staging:
         return self._job.stack.enter_context(closing(Staging(rows)))
-
-    def _allowed(self, rows: list[Imported]) -> list[Imported]:
-        """Applied after staging, so that the setting does not change how rows are numbered."""
-        return _impersonal(rows) if self._head.parsed_settings.ignore_personal_data else rows
 
     def _starting_point(self, again: bool) -> Progress | None:
         """None if the file is in already."""
@@ -192,20 +191,31 @@ class Import:
 
         def take_back(change: Change, rows: list[Imported], start: Progress, done: int) -> None:
             imports.advance(change, start, done)
-            imports.take_back(change, rows)
+            undoing.revert_rows(change, rows, self._job.visitor_secret)
 
-        for chunk in staging.chunks_backwards(progress.done):
+        for chunk in staging.whole_sentences_backwards(progress.done):
             done = progress.done - len(chunk)
-            self._change(partial(take_back, rows=self._allowed(chunk), start=progress, done=done))
+            self._change(partial(take_back, rows=chunk, start=progress, done=done))
             progress = progress._replace(done=done)
 
-    def _preview(self, rows: list[Imported], last_key: str) -> int:
-        keys = {row.key for row in rows} - {last_key}
+    def _preview(self, rows: list[Imported], last_key: str) -> Written:
+        """Return what writing the rows would do. `last_key` ended the chunk before them."""
+        settings = self._head.parsed_settings
         with self._writer.database.read() as tx:
-            return len(keys - imports.stored_keys(tx, self._head.collection, keys))
+            decay = Decay(settings.half_life, tx.clock())
+            wanted = [
+                row.key
+                for row in rows
+                if row.is_plain() or not row.contribution(settings, decay).is_ignored(settings)
+            ]
+            keys = set(wanted) - {last_key}
+            new = keys - imports.stored_keys(tx, self._head.collection, keys)
+        return Written(len(new), len(rows) - len(wanted))
 
-    def _add(self, rows: list[Imported], start: Progress, done: int, ahead: Ahead) -> int | None:
-        """Returns how many made a new sentence; None if another run has written them."""
+    def _add(
+        self, rows: list[Imported], start: Progress, done: int, ahead: Ahead
+    ) -> Written | None:
+        """Write the rows. Return None if another run has written them."""
         return self._change(
             lambda change: (
                 imports.add(change, rows, self._job.visitor_secret, ahead.fetch)
@@ -214,8 +224,8 @@ class Import:
             )
         )
 
-    def _change(self, edit: Callable[[Change], int | None]) -> int | None:
-        def checked(change: Change) -> int | None:
+    def _change(self, edit: Callable[[Change], T]) -> T | None:
+        def checked(change: Change) -> T:
             if change.head.secret != self._head.secret:
                 raise imports.overtaken(change.collection)
             return edit(change)
@@ -226,6 +236,7 @@ class Import:
 
 
 def _impersonal(rows: list[Imported]) -> list[Imported]:
+    """Return the rows that release 1.0 counted when it was told to ignore personal data."""
     return [row for row in rows if row.seeded or not holds_personal_data(row.text)]
 
 

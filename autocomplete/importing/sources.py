@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing
+from dataclasses import fields
 from functools import partial
 from itertools import groupby, islice
 from operator import attrgetter
@@ -13,9 +14,9 @@ from typing import NamedTuple
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.text import check_label
 from autocomplete.results import Replaced
-from autocomplete.store import sources, tags
+from autocomplete.store import shares, sources, tags
 from autocomplete.store.change import Change
-from autocomplete.store.imports import Imported
+from autocomplete.store.imported_rows import Imported
 from autocomplete.store.sources import Held
 from autocomplete.store.staging import Staging
 from autocomplete.store.transaction import CHUNK, Transaction
@@ -51,12 +52,12 @@ def replace(
         with target.read() as tx:
             tags.check_room(len(staging.tags.union(tags.every(tx, target.name))))
             difference = _difference(
-                sources.held(tx, target.name, source), _shares(staging), counts
+                sources.held(tx, target.name, source), _shares(staging, counts), counts
             )
             while chunk := list(islice(difference, CHUNK)):
                 pickle.dump(chunk, spool)
                 chunks += 1
-        outcome = Replaced(*(counts[kind] for kind in ("added", "changed", "removed", "unchanged")))
+        outcome = Replaced(*(counts[each.name] for each in fields(Replaced)))
         if not force:
             _check(outcome, source)
         spool.seek(0)
@@ -86,10 +87,15 @@ def _check(outcome: Replaced, source: str) -> None:
     raise InvalidInputError(f"{problem}, so nothing was changed. If that is right, pass --force.")
 
 
-def _shares(staging: Staging) -> Iterator[Held]:
-    rows = (row for row in staging if row.seeded or row.learned)
-    for key, own in groupby(rows, attrgetter("key")):
-        yield Held(key, sources.share_of(key, list(own)))
+def _shares(staging: Staging, counts: Counter[str]) -> Iterator[Held]:
+    """Yield the share of each sentence, and count the rows that are skipped or merged."""
+    for key, group in groupby(staging, attrgetter("key")):
+        given = list(group)
+        rows = [row for row in given if row.seeded or row.learned]
+        counts["skipped"] += len(given) - len(rows)
+        if rows:
+            counts["merged"] += len(rows) - 1
+            yield Held(key, shares.share_of(key, rows))
 
 
 def _difference(old: Iterator[Held], new: Iterator[Held], counts: Counter[str]) -> Iterator[Held]:

@@ -12,10 +12,11 @@ from autocomplete.live.replica import Replica
 from autocomplete.model.ranking import Ranking, length_weight
 from autocomplete.model.sentences import TOP, Entry
 from autocomplete.model.showing import show
+from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.twins import Wording
 from autocomplete.model.visibility import Counted, Rules, unmet_threshold
-from autocomplete.results import Block, Explanation, Score, Sentence
-from autocomplete.store.records import Record
+from autocomplete.results import Explanation, Score, Sentence
+from autocomplete.store.records import feed_row, to_row
 
 
 class Asked(NamedTuple):
@@ -25,7 +26,7 @@ class Asked(NamedTuple):
 
 
 def explain(
-    record: Record,
+    stored: StoredSentence,
     sentence: Sentence | None,
     asked: Asked,
     rules: Rules,
@@ -33,38 +34,38 @@ def explain(
     now: float,
 ) -> Explanation:
     """`borrow` is called only if the index has something to say, as it may have to be built."""
-    prefix, settings = record.text if asked.prefix is None else asked.prefix, rules.settings
-    start, block = rules.matching.fold_prefix(prefix), rules.blocklist.find(record.text)
-    hidden = _why_blocked(block) if block else _why_hidden(record, rules, asked.tags, now)
-    result = Explanation(record.text, sentence, prefix, None, hidden or "", block=block)
+    prefix, settings = stored.text if asked.prefix is None else asked.prefix, rules.settings
+    start, block = rules.matching.fold_prefix(prefix), rules.blocklist.find(stored.text)
+    hidden = _why_hidden(stored, rules, asked.tags, now)
+    result = Explanation(stored.text, sentence, prefix, None, hidden or "", block=block)
     if hidden and not (settings.enabled and "tail" in settings.matches):
         return result
     replica = borrow()
     replica.keep_time()
     index, question = replica.index, Question(prefix, settings.matches, replica.rules)
     shown = index.matches(question, TOP, asked.tags, asked.prefer)
-    place = next((at for at, match in enumerate(shown, 1) if match.entry.key == record.key), None)
+    place = next((at for at, match in enumerate(shown, 1) if match.entry.key == stored.key), None)
     if place:
         found = shown[place - 1]
         score = _score(found, rules, index.ranking, start, now)
         result = replace(result, match=found.kind, place=place, score=score)
     if hidden:
         return replace(result, reason=_AS_A_TAIL) if result.match == "tail" else result
-    row = record.to_feed_row()
+    row = feed_row(to_row(stored))
     # The replica may be a commit further on, and must not count the sentence itself.
-    entry = index.get(record.key) or show(row, rules, index.ranking, now).entry
+    entry = index.get(stored.key) or show(row, rules, index.ranking, now).entry
     assert entry
     if entry.folded.startswith(start) and not asked.tags:
         result = replace(result, rank=index.rank(entry, prefix))
     if place:
-        return replace(result, reason=_why_shown(record, rules, now))
+        return replace(result, reason=_why_shown(stored, rules, now))
     alone = Index.of(Rules(rules.matching, settings, epoch=now), [row])
     matches = alone.matches(question, 1, asked.tags, ())
-    if not matches or matches[0].entry.key != record.key:
+    if not matches or matches[0].entry.key != stored.key:
         plain = settings.matches == ["prefix"]
         fault = "it does not start with" if plain else "no kind of match finds it for"
         return replace(result, reason=f"Visible, but {fault} this prefix.")
-    reason = _merged_with(entry, shown, rules) or _why_shown(record, rules, now)
+    reason = _merged_with(entry, shown, rules) or _why_shown(stored, rules, now)
     score = _score(matches[0], rules, alone.ranking, start, now)
     return replace(result, reason=reason, match=matches[0].kind, score=score)
 
@@ -90,19 +91,22 @@ def _score(match: Match, rules: Rules, ranking: Ranking, typed: str, now: float)
     return Score(count, weights, count * prod(weights.values())) if weights else None
 
 
-def _why_blocked(block: Block) -> str:
-    return f'Hidden by the {"exact " if block.exact else ""}block "{block.text}".'
-
-
-def _why_hidden(record: Record, rules: Rules, tags: Tags, now: float) -> str | None:
-    """Other than by a block."""
-    if not record.alive:
+def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) -> str | None:
+    """Put into words why the sentence is not suggested under these tags, if it is not."""
+    reason = rules.hidden_by(stored.text, stored, stored.pin, now)
+    if reason == "block":
+        block = rules.blocklist.find(stored.text)
+        assert block
+        return f'Hidden by the {"exact " if block.exact else ""}block "{block.text}".'
+    if not stored.alive:
         return "Not stored: it was never learned, or has been removed."
-    if record.results == 0:
-        return "Hidden: the latest word is that this search finds no results."
-    if unmet := _unmet(replace(record, pinned=record.is_pinned_at(now)), rules):
-        return f"Hidden by {unmet}" + " Its pin is not in force now." * record.pinned
-    own = record.details.tags if record.details else {}
+    if reason == "no_results":
+        return "Hidden: this search was last reported to find no results."
+    if reason:
+        return (
+            f"Hidden by {_unmet(stored, rules)}" + " Its pin is not in force now." * stored.pinned
+        )
+    own = stored.tags
     under = {tag: _unmet(own[tag], rules) for tag in tags if tag in own}
     if tags and not under:
         return "Visible, but not counted under any of these tags."
@@ -118,11 +122,11 @@ def _unmet(counted: Counted, rules: Rules) -> str | None:
     return f"{rule}: it has {has} of {getattr(rules.settings, rule)}."
 
 
-def _why_shown(record: Record, rules: Rules, now: float) -> str:
-    if record.is_pinned_at(now):
+def _why_shown(stored: StoredSentence, rules: Rules, now: float) -> str:
+    if stored.is_pinned_at(now):
         return "Lifted by a pin."
-    if _unmet(replace(record, seeded=0, pinned=False, approved=False), rules):
-        why = "seeded" if record.seeded else "approved"
+    if _unmet(replace(stored, seeded=0, approved=False), rules):
+        why = "seeded" if stored.seeded else "approved"
         return f"Visible: it is {why}, so thresholds do not apply."
     by_count = rules.settings.ranking == "count" and not rules.settings.half_life
     return f"Visible, and ranked by its {'count' if by_count else 'score'}."

@@ -17,6 +17,7 @@ from autocomplete.results import Committed
 from autocomplete.store import catalog, feed
 from autocomplete.store.change import Change
 from autocomplete.store.commits import CommitRequest
+from autocomplete.store.transaction import Transaction
 
 
 class Learned(NamedTuple):
@@ -89,8 +90,15 @@ class Learner:
     def _make_for(self, name: str, request: CommitRequest, unknown: UnknownCollectionError) -> None:
         if (template := self._registry.template) is None or request.only_if_public:
             raise unknown
-        texts, policy = [use.text for use in request.uses], feed.new_id()
-        self._writer.create(name, lambda tx: catalog.create_like(tx, name, template, texts, policy))
+        policy = feed.new_id()
+
+        def create(tx: Transaction) -> bool:
+            matching = catalog.template_for(tx, name, template).text_rules
+            for use in request.uses:  # A commit that will be refused makes no collection.
+                matching.clean(use.text)
+            return catalog.create(tx, name, policy, template=template)
+
+        self._writer.create(name, create)
 
     def _show(self, ticket: Ticket) -> None:
         self._registry.sync(ticket.collection, ticket.expires_at - time.monotonic())

@@ -4,7 +4,6 @@ import json
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, date, datetime
 from functools import partial
 from heapq import nsmallest
@@ -16,9 +15,10 @@ from autocomplete.clock import DAY
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
 from autocomplete.live.explaining import Asked, explain
 from autocomplete.live.registry import Registry
-from autocomplete.model.details import NO_DETAILS
+from autocomplete.model.details import Pin
 from autocomplete.model.sentences import Entry, FeedRow, count_of
 from autocomplete.model.showing import show
+from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import MAX_COUNT
 from autocomplete.model.usage import DAYS_KEPT
 from autocomplete.model.visibility import Rules
@@ -34,10 +34,22 @@ from autocomplete.results import (
     SentencePage,
     Stats,
 )
-from autocomplete.store import blocked, days, feed, heads, insight, listing, lists, schema, totals
+from autocomplete.store import (
+    days,
+    feed,
+    heads,
+    hidden,
+    insight,
+    listing,
+    lists,
+    records,
+    schema,
+    totals,
+)
 from autocomplete.store.database import Database
 from autocomplete.store.deadline import Deadline
-from autocomplete.store.records import ALIVE, Record, SentenceRow, may_hold
+from autocomplete.store.hidden import Hidden
+from autocomplete.store.records import ALIVE, SentenceRow, may_hold
 from autocomplete.store.totals import Totals
 from autocomplete.store.transaction import Transaction
 
@@ -58,7 +70,7 @@ class Reviewer:
         self.after_fork()
 
     def after_fork(self) -> None:
-        self._blocked: LRUCache[str, blocked.Blocked] = LRUCache(_BLOCKED_LISTS_KEPT)
+        self._blocked: LRUCache[str, hidden.BlockedSentences] = LRUCache(_BLOCKED_LISTS_KEPT)
         self._blocked_lock = threading.Lock()
 
     def page(
@@ -79,15 +91,11 @@ class Reviewer:
         with self._database.read() as tx:
             head = heads.one(tx, name)
             rules, sums = lists.rules(tx, head), totals.current(tx, head)
-            narrowed = listing.Narrowed(groups, rules.settings) if groups else None
-            if narrowed and "blocked" in narrowed.groups:
-                with self._blocked_lock:
-                    earlier = self._blocked.get(name)
-                found = blocked.find(tx, head, rules, earlier)
-                with self._blocked_lock:
-                    self._blocked[name] = found
-                narrowed = narrowed._replace(blocked=found.keys)
-            records = listing.page(
+            narrowed = None
+            if groups:
+                found = self._hidden(tx, head, rules, sums)
+                narrowed = listing.Narrowed(groups, rules.settings, found)
+            listed = listing.page(
                 tx,
                 name,
                 sums,
@@ -98,24 +106,25 @@ class Reviewer:
                 limit=limit + 1,
             )
         self._keep(head, sums)
-        shown = [_sentence(record, rules, self._database.clock()) for record in records[:limit]]
-        return SentencePage(shown, offset + limit if len(records) > limit else None)
+        shown = [_sentence(each, rules, self._database.clock()) for each in listed[:limit]]
+        return SentencePage(shown, offset + limit if len(listed) > limit else None)
 
     def stats(self, name: str) -> Stats:
         with self._database.read() as tx:
             head = heads.one(tx, name)
-            sums = totals.current(tx, head)
-            blocks, per_day = len(lists.blocks(tx, name)), days.commits_per_day(tx, name)
+            rules, sums = lists.rules(tx, head), totals.current(tx, head)
+            sizes = self._hidden(tx, head, rules, sums).sizes()
+            per_day = days.commits_per_day(tx, name)
         self._keep(head, sums)
         return Stats(
             sentences=sums.sentences,
-            below_threshold=sums.below_threshold,
+            below_threshold=sizes["waiting"],
             pinned=sums.pinned,
-            blocks=blocks,
+            blocks=len(rules.blocklist.blocks),
             seeded=min(sums.seeded, MAX_COUNT),
             learned=min(sums.learned, MAX_COUNT),
             commits_per_day=per_day,
-            no_results=sums.no_results,
+            no_results=sizes["no_results"],
         )
 
     def insight(self, name: str, days: int, until: date | None, limit: int) -> Insight:
@@ -130,6 +139,15 @@ class Reviewer:
         with self._database.read(_SCAN_PATIENCE) as tx:
             rules, period = lists.rules(tx, heads.one(tx, name)), range(last - days + 1, last + 1)
             return insight.report(tx, name, rules, period, limit, without)
+
+    def _hidden(self, tx: Transaction, head: heads.Head, rules: Rules, sums: Totals) -> Hidden:
+        """Find the hidden sentences. The blocked ones take a scan, so they are remembered."""
+        with self._blocked_lock:
+            earlier = self._blocked.get(head.collection)
+        blocked = hidden.find_blocked(tx, head, rules, earlier)
+        with self._blocked_lock:
+            self._blocked[head.collection] = blocked
+        return hidden.find(tx, head.collection, rules, sums, blocked)
 
     def _keep(self, head: heads.Head, sums: Totals) -> None:
         """Totals that had to be counted. In a read-only database they are counted each time."""
@@ -150,9 +168,9 @@ class Reviewer:
                 Block(wanted[key], exact) for key in wanted.keys() - old
             )
             suspects = self._visible(tx, name, rules, new.telltales()) if new.blocks else ()
-            hidden = {entry.key: entry for entry in suspects if new.find(entry.text)}
-        examples = [entry.text for entry in nsmallest(_EXAMPLES, hidden.values())]
-        return Blocked(len(new.blocks), len(hidden), examples)
+            matched = {entry.key: entry for entry in suspects if new.find(entry.text)}
+        examples = [entry.text for entry in nsmallest(_EXAMPLES, matched.values())]
+        return Blocked(len(new.blocks), len(matched), examples)
 
     def _visible(
         self, tx: Transaction, name: str, rules: Rules, parts: set[str]
@@ -171,31 +189,29 @@ class Reviewer:
             text = rules.matching.clean(text)
             key = rules.matching.key(text)
             rows = tx.lookup(schema.sentences, SentenceRow, name, [(key,)])
-        record = Record.from_row(rows[0]) if rows else Record(key, text)
+        stored = records.from_row(rows[0]) if rows else StoredSentence(key=key, text=text)
         now = self._database.clock()
-        sentence = _sentence(record, rules, now) if record.alive else None
-        return explain(record, sentence, asked, rules, partial(self._registry.borrow, name), now)
+        sentence = _sentence(stored, rules, now) if stored.alive else None
+        return explain(stored, sentence, asked, rules, partial(self._registry.borrow, name), now)
 
 
-def _sentence(record: Record, rules: Rules, now: float) -> Sentence:
-    details = record.details or NO_DETAILS
-    start, end = (
-        at and datetime.fromtimestamp(at, UTC) for at in (details.pin_start, details.pin_end)
-    )
+def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:
+    """Return the sentence as the API shows it to an admin."""
+    start, end = (datetime.fromtimestamp(at, UTC) if at else None for at in stored.pin or Pin())
     return Sentence(
-        text=record.text,
-        count=record.count,
-        seeded=min(record.seeded, MAX_COUNT),
-        learned=min(record.learned, MAX_COUNT),
-        visitors=record.visitors,
-        pinned=record.pinned,
-        hidden_by=rules.hidden_by(record.text, replace(record, pinned=record.is_pinned_at(now))),
-        created_at=datetime.fromtimestamp(record.created_at, UTC),
-        used_at=datetime.fromtimestamp(record.used_at, UTC),
-        tags={tag: count_of(own.seeded, own.learned) for tag, own in sorted(details.tags.items())},
-        data=json.loads(details.data) if details.data else None,
-        results=record.results,
-        approved=record.approved,
-        pin_start=start or None,
-        pin_end=end or None,
+        text=stored.text,
+        count=stored.count,
+        seeded=min(stored.seeded, MAX_COUNT),
+        learned=min(stored.learned, MAX_COUNT),
+        visitors=stored.visitors,
+        pinned=stored.pinned,
+        hidden_by=rules.hidden_by(stored.text, stored, stored.pin, now),
+        created_at=datetime.fromtimestamp(stored.first_used_at, UTC),
+        used_at=datetime.fromtimestamp(stored.last_used_at, UTC),
+        tags={tag: count_of(own.seeded, own.learned) for tag, own in sorted(stored.tags.items())},
+        data=json.loads(stored.data) if stored.data else None,
+        results=stored.results,
+        approved=stored.approved,
+        pin_start=start,
+        pin_end=end,
     )

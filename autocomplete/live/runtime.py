@@ -66,6 +66,7 @@ class Runtime:
             self._tickers += [self._builder, Ticker("follower", self._poll, poll)]
         try:
             migrate.ensure_current(database, settings.auto_migrate)
+            self.writer.record_template()
             self.follower.load_at_start()
         except BaseException:
             database.close()

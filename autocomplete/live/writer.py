@@ -1,10 +1,11 @@
 """Writes other than commits. Each is durable, and shown by this process, on return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from autocomplete.errors import AutocompleteError
+from autocomplete.errors import AutocompleteError, ConflictError, DatabaseUnavailableError
 from autocomplete.live.registry import Registry
 from autocomplete.model.details import parse_details
 from autocomplete.model.sentences import FeedRow
@@ -73,6 +74,36 @@ class Writer:
         self._registry.note(collection)
         self.show(collection)
         return made
+
+    def create_new(
+        self,
+        name: str,
+        matching: str | None,
+        settings: Mapping[str, Any],
+        template: str | None = None,
+    ) -> None:
+        """Make a collection. Raises ConflictError if it exists."""
+        work = partial(
+            catalog.create,
+            name=name,
+            policy=feed.new_id(),
+            matching=matching,
+            settings=settings,
+            template=template,
+        )
+        if not self.create(name, work):
+            raise ConflictError(f'The collection "{name}" exists already. Choose another name.')
+
+    def record_template(self) -> None:
+        """Store the setting `new_collections_from`, if this process has it, for migrations."""
+        if (template := self._registry.template) is None:
+            return
+        with self.database.read() as tx:
+            if catalog.recorded_template(tx) == template:
+                return
+        with suppress(DatabaseUnavailableError):  # A read-only database can still be served.
+            record = partial(catalog.record_template, template=template)
+            self.database.write(record, self._deadline())
 
     def drop(self, collection: str) -> None:
         self.database.write(partial(catalog.drop, name=collection), self._deadline())

@@ -10,6 +10,7 @@ from pydantic import Field, TypeAdapter
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.fading import Heat
+from autocomplete.model.reports import ResultsReport
 from autocomplete.model.text import FOLDED, MAX_COUNT, listed
 
 MAX_TAGS = 2000
@@ -25,7 +26,7 @@ Count = Annotated[int, Field(ge=0)]
 
 @dataclass(slots=True)
 class Tally:
-    """A sentence's counts under one tag."""
+    """A sentence's counts, either as a whole or under one tag."""
 
     seeded: Count = 0
     learned: Count = 0
@@ -33,38 +34,40 @@ class Tally:
     approved: bool = False
     heat: Heat | None = None
 
-    @property
-    def pinned(self) -> bool:
-        """A pin lifts no sentence into a tag."""
-        return False
 
+class Pin(NamedTuple):
+    """A pin, with the times between which it is in force."""
 
-class Word(NamedTuple):
-    """On how many results a search finds."""
+    start: float | None = None
+    end: float | None = None
 
-    results: int | None = None
-    at: float = 0
-    id: int = 0
-    """Tells `forget` whether a visitor's word is still the latest."""
+    def is_in_force(self, now: float) -> bool:
+        return (self.start is None or self.start <= now) and (self.end is None or now < self.end)
+
+    def next_change(self, now: float) -> float | None:
+        """Return the time at which the pin next starts or ends, if it does."""
+        return min((time for time in self if time is not None and time > now), default=None)
 
 
 @dataclass(slots=True)
 class Details:
+    """The JSON in a sentence's column `details`."""
+
     tags: dict[str, Tally] = field(default_factory=dict)
     data: str = ""
     """A JSON object, as `clean_data` gives it."""
     heat: Heat | None = None
     pin_start: float | None = None
     pin_end: float | None = None
-    word: Word | None = None
+    word: tuple[int | None, float, int] | None = None
+    """The first three fields of the report of results that stands. Release 1.1 reads only this."""
+    reports: list[ResultsReport] = field(default_factory=list)
+    """All of the reports, unless `word` says everything about them."""
 
-    def is_in_season(self, now: float) -> bool:
-        started = self.pin_start is None or self.pin_start <= now
-        return started and (self.pin_end is None or now < self.pin_end)
-
-    def next_change(self, now: float) -> float | None:
-        times = (self.pin_start, self.pin_end)
-        return min((time for time in times if time is not None and time > now), default=None)
+    @property
+    def pin(self) -> Pin:
+        """The sentence's pin, if its column `pinned` says that it has one."""
+        return Pin(self.pin_start, self.pin_end)
 
 
 _DETAILS = TypeAdapter(Details)
@@ -76,8 +79,8 @@ def parse_details(stored: str | None) -> Details:
     return _DETAILS.validate_json(stored) if stored else NO_DETAILS
 
 
-def details_json(details: Details | None) -> str | None:
-    if details is None or details == NO_DETAILS:
+def details_json(details: Details) -> str | None:
+    if details == NO_DETAILS:
         return None
     return _DETAILS.dump_json(details, exclude_defaults=True).decode()
 

@@ -4,6 +4,13 @@ from math import expm1, inf, log, log2
 from typing import NamedTuple
 
 
+class Decay(NamedTuple):
+    """A collection's half-life, if it has one, and the time at which a change is made."""
+
+    half_life: float | None
+    now: float
+
+
 class Heat(NamedTuple):
     """What some uses are worth at the time of the latest. It needs no rewriting as time passes."""
 

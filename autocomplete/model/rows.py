@@ -26,6 +26,8 @@ class Exported(BaseModel):
     pinned: bool = False
     spellings: Annotated[dict[str, Count], Field(max_length=8)] | None = None
     used_at: Annotated[int, Field(ge=0, le=2**37)] | None = None
+    created_at: Annotated[int, Field(ge=0, le=2**37)] | None = None
+    """The time of the first use. It is left out where it equals `used_at`."""
     approved: bool = False
     pin_start: _Time | None = None
     pin_end: _Time | None = None
@@ -53,14 +55,13 @@ _KEYS = ("text", "count", "tags", "data", "results")
 
 
 def clean_rows(rows: Rows, matching: Matching) -> Iterator[Row]:
-    """Without counts of zero. An error names the row."""
+    """Check the rows that a program gives. An error names the row. A count may be zero."""
     for number, given in enumerate(rows.items() if isinstance(rows, Mapping) else rows, 1):
         try:
             row = _clean_row(given, matching)
         except InvalidInputError as error:
             raise InvalidInputError(f"Row {number}: {error}") from None
-        if row.times:
-            yield row
+        yield row
 
 
 def _clean_row(given: Any, matching: Matching) -> Row:

@@ -30,13 +30,12 @@ _make_entry, _make_showing = maker(Entry), maker(Showing)
 
 def show(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -> Showing:
     """The ranking is that of the index, which may be older than the rules."""
-    text, details, changes_at = row.text or row.key, NO_DETAILS, None
-    if row.details:
-        details = parse_details(row.details)
-        if row.pinned:
-            changes_at = details.next_change(now)
-            row = row._replace(pinned=details.is_in_season(now))
-    if hidden_by := rules.hidden_by(text, row):
+    text, details = row.text or row.key, parse_details(row.details) if row.details else NO_DETAILS
+    pin, is_pinned, changes_at = None, False, None
+    if row.pinned:
+        pin = details.pin
+        is_pinned, changes_at = pin.is_in_force(now), pin.next_change(now)
+    if hidden_by := rules.hidden_by(text, row, pin, now):
         waits = hidden_by not in ("block", "no_results")
         return Showing(None, {}, row.results == 0, changes_at if waits else None)
     folded, count, life = rules.matching.fold(text), count_of(row.seeded, row.learned), None
@@ -45,14 +44,14 @@ def show(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -> Showing:
         points = ranking.points_of(row.seeded, row.learned, details.heat, life, folded)
     else:
         points = ranking.points(count, folded)
-    rank, aligned = rank_of(points, row.pinned), is_aligned(text, folded)
+    rank, aligned = rank_of(points, is_pinned), is_aligned(text, folded)
     entry = _make_entry((rank, folded, row.key, text, count, aligned, "", details.data))
     if not details.tags:
         return _make_showing((entry, NOTHING.tagged, False, changes_at))
     tagged = {
         tag: entry._replace(
             rank=rank_of(
-                ranking.points_of(own.seeded, own.learned, own.heat, life, folded), row.pinned
+                ranking.points_of(own.seeded, own.learned, own.heat, life, folded), is_pinned
             ),
             times=count_of(own.seeded, own.learned),
         )

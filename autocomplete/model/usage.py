@@ -54,6 +54,10 @@ class Miss:
     days: Days = field(default_factory=dict)
     visitors: int = 0
 
+    @property
+    def searches(self) -> int:
+        return sum(day.searches for day in self.days.values())
+
 
 @dataclass(slots=True)
 class Usage:
@@ -73,7 +77,7 @@ def parse_usage(stored: str) -> Usage:
     return _USAGE.validate_json(stored)
 
 
-def usage_json(usage: Usage | None) -> str | None:
-    if usage is None or not (usage.days or usage.misses):
+def usage_json(usage: Usage) -> str | None:
+    if not (usage.days or usage.misses):
         return None
     return _USAGE.dump_json(usage, exclude_defaults=True).decode()

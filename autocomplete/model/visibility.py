@@ -1,10 +1,15 @@
-"""Which sentences a collection may suggest."""
+"""Which sentences a collection may suggest.
+
+`Rules.hidden_by` says whether a sentence is shown, and why not. The index, the admin's lists and
+totals, `explain` and the console all report its answer.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Literal, Protocol
 
 from autocomplete.model.blocks import Blocklist
+from autocomplete.model.details import Pin
 from autocomplete.model.languages import languages
 from autocomplete.model.queries import Reader
 from autocomplete.model.ranking import Ranking
@@ -16,6 +21,8 @@ Threshold = Literal["min_count", "min_visitors"]
 
 
 class Counted(Protocol):
+    """The counts of a sentence, or of one of its tags."""
+
     @property
     def seeded(self) -> int: ...
     @property
@@ -23,23 +30,36 @@ class Counted(Protocol):
     @property
     def visitors(self) -> int: ...
     @property
-    def pinned(self) -> bool: ...
-    @property
     def approved(self) -> bool | None: ...
 
 
 class Stored(Counted, Protocol):
+    """A sentence, or its row."""
+
     @property
     def results(self) -> int | None: ...
 
 
-def unmet_threshold(settings: CollectionSettings, sentence: Counted) -> Threshold | None:
-    """A sentence without any count is below `min_count`. `store.records` says the same in SQL."""
-    if sentence.seeded or sentence.pinned or (sentence.approved and sentence.learned):
+def unmet_threshold(settings: CollectionSettings, counts: Counted) -> Threshold | None:
+    """Return the threshold that the counts are below, if any. No count at all is below one."""
+    if counts.seeded or (counts.approved and counts.learned):
         return None
-    if sentence.learned < settings.min_count:
+    if counts.learned < settings.min_count:
         return "min_count"
-    return "min_visitors" if max(sentence.visitors, 1) < settings.min_visitors else None
+    return "min_visitors" if max(counts.visitors, 1) < settings.min_visitors else None
+
+
+def hidden_by_columns(
+    settings: CollectionSettings, sentence: Stored, is_pinned: bool
+) -> HiddenBy | None:
+    """Return why a sentence that no block matches is hidden, if it is.
+
+    A pin beats the thresholds, but not a search that returns no results. `store.records` has the
+    same rule in SQL, and a test keeps the two equal.
+    """
+    if sentence.results == 0:
+        return "no_results"
+    return None if is_pinned else unmet_threshold(settings, sentence)
 
 
 class Rules:
@@ -74,11 +94,16 @@ class Rules:
         """It is slow to make, and only suggesting needs it."""
         return Reader(self.matching, self.languages, self._synonyms)
 
-    def hidden_by(self, text: str, sentence: Stored) -> HiddenBy | None:
-        """A pin beats the thresholds. A block beats a pin, and so does finding nothing."""
+    def hidden_by(
+        self, text: str, sentence: Stored, pin: Pin | None, now: float
+    ) -> HiddenBy | None:
+        """Return why the sentence is not suggested at this time, or None if it may be.
+
+        A block comes before every other reason. A pin counts only while it is in force.
+        """
         if self.blocklist.blocks and self.blocklist.find(text):
             return "block"
-        return "no_results" if sentence.results == 0 else unmet_threshold(self.settings, sentence)
+        return hidden_by_columns(self.settings, sentence, pin is not None and pin.is_in_force(now))
 
     @property
     def thresholds(self) -> tuple[int, int]:

@@ -9,7 +9,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 from alembic import op
@@ -24,7 +23,7 @@ from autocomplete.model.details import check_results, check_season, clean_data, 
 from autocomplete.model.rows import Rows
 from autocomplete.model.text import listed
 from autocomplete.seeding import feeding
-from autocomplete.store import catalog, edits, imports, lists, migrate
+from autocomplete.store import catalog, edits, heads, lists, migrate
 from autocomplete.store.change import changing
 from autocomplete.store.feed import new_id
 from autocomplete.store.schema import PREFIX
@@ -54,6 +53,8 @@ __all__ = [
     "upgrade_schema",
 ]
 
+_TEMPLATE_VARIABLE = "AUTOCOMPLETE_NEW_COLLECTIONS_FROM"
+
 _Tags = str | Iterable[str] | None
 _Rows = Rows | str | os.PathLike[str]
 _Synonyms = Iterable[Iterable[str]] | str | os.PathLike[str]
@@ -80,7 +81,7 @@ def downgrade_schema(bind: Connection | None = None) -> None:
 def create_collection(bind: Connection, collection: str, matching: str = "folded") -> None:
     """Make a collection unless it exists. Only an `exact` one needs this; `seed` makes others."""
     with _ready(bind) as tx:
-        catalog.create(tx, collection, matching, {}, new_id())
+        _create(tx, collection, matching)
 
 
 def drop_collection(bind: Connection, collection: str) -> None:
@@ -109,10 +110,10 @@ def seed(
     if source is not None and ReadOptions.of(**options).learned:
         raise InvalidInputError("A source is seeded. Leave out source, or learned.")
     with _ready(bind, collection) as tx:
-        imported = feeding.rows_of(tx, collection, rows, clean_tags(tags), options, warn=True)
+        imported = feeding.rows_of(tx, collection, rows, clean_tags(tags), options)
+        imported = feeding.warning_of_personal_data(tx, collection, imported)
         if source is None:
-            add = partial(imports.add, visitor_secret=visitor_secret)
-            feeding.in_chunks(tx, collection, imported, add)
+            feeding.add(tx, collection, imported, visitor_secret)
         else:
             sources.replace(feeding.target(tx, collection), source, imported, force=force)
 
@@ -128,11 +129,15 @@ def unseed(
     visitor_secret: str = "",
     **options: Any,
 ) -> None:
-    """Take back what `seed` added, or all of the `source`. What was learned since stays."""
+    """Take back what `seed` added with the same arguments, or all of the `source`.
+
+    Only what the seed still holds is taken. Counts that were capped, ignored, forgotten or deleted
+    are not taken from anybody else, and what was learned since stays.
+    """
     with _ready(bind) as tx:
         if source is None:
-            imported = feeding.rows_of(tx, collection, rows, clean_tags(tags), options, warn=False)
-            feeding.in_chunks(tx, collection, imported, imports.take_back)
+            imported = feeding.rows_of(tx, collection, rows, clean_tags(tags), options)
+            feeding.take_back(tx, collection, imported, visitor_secret)
         else:
             sources.remove(feeding.target(tx, collection), source)
 
@@ -274,5 +279,17 @@ def _ready(bind: Connection, create: str | None = None) -> Iterator[Transaction]
             # A revision that was written for an earlier release must keep working.
             migrate.upgrade(tx)
         if create is not None:
-            catalog.create(tx, create, "folded", {}, new_id())
+            _create(tx, create)
         yield tx
+
+
+def _create(tx: Transaction, collection: str, matching: str | None = None) -> None:
+    """Make the collection unless it exists, as a copy of the template if there is one.
+
+    A migration has no settings of its own. The template is the one that the environment names, or
+    else the one that a process has left on record.
+    """
+    template = os.environ.get(_TEMPLATE_VARIABLE) or catalog.recorded_template(tx)
+    # An earlier revision of a history may run before the revision that makes the template.
+    exists = template is not None and template in heads.named(tx, [template])
+    catalog.create(tx, collection, new_id(), matching, template=template if exists else None)

@@ -3,8 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, nullcontext
-from itertools import islice
+from contextlib import ExitStack, closing, nullcontext
 from typing import Any
 
 from autocomplete.files.columns import ReadOptions
@@ -13,10 +12,11 @@ from autocomplete.files.source import open_source
 from autocomplete.importing.sources import Target
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.rows import Row, Rows, clean_rows
-from autocomplete.store import heads
+from autocomplete.store import heads, imports, undoing
 from autocomplete.store.change import Change, changing
-from autocomplete.store.imports import Imported
-from autocomplete.store.transaction import CHUNK, Transaction
+from autocomplete.store.imported_rows import Imported
+from autocomplete.store.staging import Staging
+from autocomplete.store.transaction import Transaction
 
 
 def rows_of(
@@ -25,26 +25,28 @@ def rows_of(
     rows: Rows | str | os.PathLike[str],
     tags: tuple[str, ...],
     given: dict[str, Any],
-    *,
-    warn: bool,
 ) -> Iterator[Imported]:
-    """Learned rows obey `ignore_personal_data`. Seeded ones are vouched for, so it only warns."""
-    head, options, personal = heads.one(tx, collection), ReadOptions.of(**given), 0
-    matching, guarded = head.text_rules, head.parsed_settings.ignore_personal_data
+    """Check the rows, or read them from the file at that path with the given options."""
+    matching, options = heads.one(tx, collection).text_rules, ReadOptions.of(**given)
     with ExitStack() as stack:
         if isinstance(rows, str | os.PathLike):
             source = stack.enter_context(open_source(rows, options.encoding))
             clean: Iterable[Row] = Reader(source, matching, options)
         else:
-            clean = clean_rows(rows, matching)
+            clean = (row for row in clean_rows(rows, matching) if row.times)
         for row in clean:
-            imported = Imported.of(row, matching.key(row.text), tags, learned=options.learned)
-            if guarded and holds_personal_data(row.text):
-                if not imported.seeded:
-                    continue
-                personal += 1
-            yield imported
-    if personal and warn:
+            yield Imported.of(row, matching.key(row.text), tags, learned=options.learned)
+
+
+def warning_of_personal_data(
+    tx: Transaction, collection: str, rows: Iterable[Imported]
+) -> Iterator[Imported]:
+    """Pass the rows on, and warn of seeded ones that `ignore_personal_data` would keep out."""
+    is_guarded, personal = heads.one(tx, collection).parsed_settings.ignore_personal_data, 0
+    for row in rows:
+        personal += bool(is_guarded and row.seeded and holds_personal_data(row.text))
+        yield row
+    if personal:
         warnings.warn(
             f'{personal:,} of the seeds for "{collection}" hold personal data, and are suggested '
             "despite ignore_personal_data. Remove them, or pass learned=True.",
@@ -52,15 +54,29 @@ def rows_of(
         )
 
 
-def in_chunks(
-    tx: Transaction,
-    collection: str,
-    rows: Iterator[Imported],
-    edit: Callable[[Change, list[Imported]], object],
-) -> None:
-    while chunk := list(islice(rows, CHUNK)):
+def add(tx: Transaction, collection: str, rows: Iterable[Imported], visitor_secret: str) -> None:
+    """Apply the rows as one seed, which leaves a receipt in each of its sentences."""
+    with closing(Staging(rows)) as staging:
         with changing(tx, collection) as change:
-            edit(change, chunk)
+            origin = undoing.register_seed(change, staging.digest)
+        for chunk in staging.whole_sentences():
+            with changing(tx, collection) as change:
+                imports.apply_rows(change, chunk, visitor_secret, origin)
+
+
+def take_back(
+    tx: Transaction, collection: str, rows: Iterable[Imported], visitor_secret: str
+) -> None:
+    """Revert the seed that had exactly these rows, or the rows as they are if there was none."""
+    with closing(Staging(rows)) as staging:
+        with changing(tx, collection) as change:
+            origin = undoing.unregister_seed(change, staging.digest)
+        for chunk in staging.whole_sentences():
+            with changing(tx, collection) as change:
+                if origin:
+                    undoing.revert_seed(change, chunk, visitor_secret, origin)
+                else:
+                    undoing.revert_rows(change, chunk, visitor_secret)
 
 
 def target(tx: Transaction, collection: str) -> Target:

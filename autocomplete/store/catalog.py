@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import exists, select, text
@@ -36,10 +36,25 @@ def is_used(tx: Transaction) -> bool:
 
 
 def create(
-    tx: Transaction, name: str, matching: str, settings: Mapping[str, Any], policy: int
+    tx: Transaction,
+    name: str,
+    policy: int,
+    matching: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    template: str | None = None,
 ) -> bool:
-    """Make the collection unless it exists. Returns whether it has this policy id, so is ours."""
-    if matching not in MATCHINGS:
+    """Make the collection unless it exists. Every collection but "default" is made here.
+
+    With a template, it gets a copy of that collection's matching, settings, lists and tags, except
+    where `matching` and `settings` say otherwise. `policy` is a new random id. The result is True
+    if the collection has that id, so also when an earlier try of the same call made it.
+    """
+    inherited = CollectionSettings()
+    if template is not None:
+        model = template_for(tx, name, template)
+        matching, inherited = matching or model.matching, model.parsed_settings
+    if (matching := "folded" if matching is None else matching) not in MATCHINGS:
         raise InvalidInputError('The matching must be "folded" or "exact".')
     first = Batch(revision=0, batch=new_id(), size=0, commits=0, created_at=tx.now())
     made = tx.run(
@@ -49,30 +64,38 @@ def create(
         secret=secrets.token_hex(32),
         batch=first.batch,
         policy=policy,
-        **stored_settings.columns(CollectionSettings().changed(settings), None, first.revision),
+        **stored_settings.columns(inherited.changed(settings or {}), None, first.revision),
     ).first()
     if made:
         sweep_all(tx, name)
         tx.upsert(schema.batches, name, [first])
+    if made and template is not None:
+        lists.copy(tx, template, name, MATCHINGS[matching])
+        tags.copy(tx, template, name)
     return heads.one(tx, name).policy == policy
 
 
-def create_like(
-    tx: Transaction, name: str, template: str, first_texts: Iterable[str], policy: int
-) -> bool:
-    """Likewise with the template's settings, lists and tags, unless it would refuse the texts."""
+def template_for(tx: Transaction, name: str, template: str) -> heads.Head:
+    """Return the template of the new collection `name`, or raise UnknownCollectionError."""
     try:
-        model = heads.one(tx, template)
+        return heads.one(tx, template)
     except UnknownCollectionError:
         raise UnknownCollectionError(
             f'"{name}" cannot be made: new_collections_from names no collection. Create that one.'
         ) from None
-    for first in first_texts:
-        model.text_rules.clean(first)
-    if made := create(tx, name, model.matching, model.parsed_settings.model_dump(), policy):
-        lists.copy(tx, template, name)
-        tags.copy(tx, template, name)
-    return made
+
+
+def recorded_template(tx: Transaction) -> str | None:
+    """Return the last value of `new_collections_from` that a process has put on record."""
+    query = select(collections.c.template).where(in_collection(collections))
+    template: str | None = tx.run(query, name=DEFAULT_COLLECTION).scalar()
+    return template
+
+
+def record_template(tx: Transaction, template: str) -> None:
+    """Leave the template's name where migrations, which cannot see our settings, will find it."""
+    statement = collections.update().where(in_collection(collections)).values(template=template)
+    tx.run(statement, name=DEFAULT_COLLECTION)
 
 
 def drop(tx: Transaction, name: str) -> None:

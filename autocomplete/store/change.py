@@ -7,13 +7,15 @@ from typing import Any
 
 from sqlalchemy import bindparam, select
 
+from autocomplete.model.fading import Decay
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings, check_name
+from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import Matching
-from autocomplete.store import heads, schema, totals
+from autocomplete.store import heads, records, schema, totals
 from autocomplete.store.checkpoints import Mark
 from autocomplete.store.feed import Batch, new_id
-from autocomplete.store.records import PLAIN_COLUMNS, Fading, Record, Seed, SentenceRow, feed_row
+from autocomplete.store.records import PLAIN_COLUMNS, NewSeededRow, SentenceRow, feed_row
 from autocomplete.store.schedule import Schedule
 from autocomplete.store.schema import batches, collections, in_collection
 from autocomplete.store.totals import Totals
@@ -55,7 +57,7 @@ _BATCH_UP_TO = (
 class Change:
     """Holds the collection's lock until its transaction ends.
 
-    `load` records and change them: `finish` then writes and stamps all that was loaded.
+    `load` sentences and change them: `finish` then writes and stamps all that was loaded.
     """
 
     def __init__(self, tx: Transaction, head: heads.Head) -> None:
@@ -71,9 +73,10 @@ class Change:
         self._totals = totals.stored(head, head.revision - 1)
         self.previous = Mark(self._totals.number, self._totals.id)
         """Of the change before this one. Where its id is not known, it equals no mark."""
-        self._records: dict[str, Record] = {}
+        self.sentences: dict[str, StoredSentence] = {}
+        """Those that have been loaded, by key."""
         self._rows: list[SentenceRow] = []
-        self._seeds: list[Seed] = []
+        self._inserted: list[NewSeededRow] = []
         self._were_plain = True
 
     @cached_property
@@ -84,38 +87,41 @@ class Change:
     def settings(self) -> CollectionSettings:
         return self.head.parsed_settings
 
-    @property
-    def fading(self) -> Fading:
-        return Fading(self.settings.half_life, self.moment)
+    @cached_property
+    def decay(self) -> Decay:
+        return Decay(self.settings.half_life, self.moment)
 
     @property
     def batch(self) -> Batch:
-        size = len(self._rows) + len(self._seeds)
+        size = len(self._rows) + len(self._inserted)
         return Batch(self.mark.number, self.mark.id, size, self.commits, self.now)
 
-    def load(self, keys: Iterable[str]) -> dict[str, Record]:
-        """The records by key, with a blank one for each that is not stored."""
-        missing = {key: Record(key, key) for key in keys if key not in self._records}
+    def load(self, keys: Iterable[str]) -> dict[str, StoredSentence]:
+        """Read the sentences, and return all loaded ones. One that is not stored comes blank."""
+        missing = dict.fromkeys(key for key in keys if key not in self.sentences)
         wanted = [(key,) for key in missing]
         rows = self.tx.lookup(schema.sentences, SentenceRow, self.collection, wanted)
         self._totals.add(rows, self.settings, sign=-1)
         self._were_plain &= all(row.is_plain for row in rows)
-        self._records |= missing | {row.key: Record.from_row(row) for row in rows}
-        return self._records
+        self.sentences |= {row.key: records.from_row(row) for row in rows}
+        for key in missing:
+            if key not in self.sentences:
+                self.sentences[key] = StoredSentence(key=key, text=key)
+        return self.sentences
 
-    def add_seeds(self, seeds: Sequence[Seed]) -> None:
-        """Of keys that have no row, and are not loaded. It is several times quicker than `load`."""
+    def insert_new(self, rows: Sequence[NewSeededRow]) -> None:
+        """Insert sentences whose keys have no row and are not loaded. See `imports.add`."""
         zeros = {"learned": 0, "visitors": 0, "pinned": False}
-        self.tx.insert(schema.sentences, self.collection, seeds, **zeros, **self._stamp)
-        self._totals.sentences += len(seeds)
-        self._totals.seeded += sum(seed.seeded for seed in seeds)
-        self._seeds += seeds
+        self.tx.insert(schema.sentences, self.collection, rows, **zeros, **self._stamp)
+        self._totals.sentences += len(rows)
+        self._totals.seeded += sum(row.seeded for row in rows)
+        self._inserted += rows
 
     @property
     def _stamp(self) -> dict[str, Any]:
         return {"created_at": self.now, "used_at": self.now, "revision": self.mark.number}
 
-    def load_one(self, text: str) -> Record:
+    def load_one(self, text: str) -> StoredSentence:
         key = self.matching.key(self.matching.clean(text))
         return self.load([key])[key]
 
@@ -133,7 +139,7 @@ class Change:
             self._totals = Totals(since=self.mark.number)
 
     def feed_rows(self) -> list[FeedRow]:
-        seeded = (SentenceRow(*seed, **self._stamp) for seed in self._seeds)
+        seeded = (SentenceRow(*row, **self._stamp) for row in self._inserted)
         return list(map(feed_row, [*self._rows, *seeded]))
 
     def follows(self, earlier: "Change") -> bool | None:
@@ -143,13 +149,13 @@ class Change:
 
     def write(self, schedule: Schedule) -> dict[str, object]:
         """Returns what `finish` puts into the collection's own row."""
-        for record in self._records.values():
+        for sentence in self.sentences.values():
             # A text that was never stored gets no tombstone, which would store it.
-            if record.revision or record.alive:
-                record.revision = self.mark.number
-                record.created_at = record.created_at or self.now
-                record.used_at = record.used_at or self.now
-                self._rows.append(record.to_row())
+            if sentence.revision or sentence.alive:
+                sentence.revision = self.mark.number
+                sentence.first_used_at = sentence.first_used_at or self.now
+                sentence.last_used_at = sentence.last_used_at or self.now
+                self._rows.append(records.to_row(sentence))
         plain = self._were_plain and all(row.is_plain for row in self._rows)
         self.tx.upsert(
             schema.sentences, self.collection, self._rows, PLAIN_COLUMNS if plain else None
@@ -157,7 +163,7 @@ class Change:
         self.tx.upsert(batches, self.collection, [self.batch])
         self._totals.number, self._totals.id = self.mark
         capped = False
-        if self._rows or self._seeds:
+        if self._rows or self._inserted:
             self._totals.add(self._rows, self.settings)
             capped = self.settings.max_sentences is not None
         due = schedule.after_change(self.now, self.tidy_at, capped=capped)

@@ -1,7 +1,7 @@
 """Learning from commits: many requests in one transaction, each of them all or nothing."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from autocomplete.clock import DAY
@@ -9,13 +9,14 @@ from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputEr
 from autocomplete.model.settings import unknown_collection
 from autocomplete.model.uses import Use
 from autocomplete.results import Committed
-from autocomplete.store import counting, heads, schema, tags
+from autocomplete.store import counting, heads, schema, tags, visits
 from autocomplete.store.change import Change
 from autocomplete.store.counting import CleanUse
+from autocomplete.store.ledger import Ledger, open_ledger
 from autocomplete.store.recent import Histories, RecentRow
-from autocomplete.store.records import Record, SentenceRow
+from autocomplete.store.records import SentenceRow
 from autocomplete.store.transaction import Transaction, Wanted, to_json
-from autocomplete.store.visits import VisitRow, Visits
+from autocomplete.store.visits import VisitRow
 
 IDEMPOTENCY_SECONDS = DAY
 
@@ -71,62 +72,65 @@ class _Lesson:
     def __init__(self, change: Change, requests: Sequence[CommitRequest], secret: str) -> None:
         self._change, self._requests, self._secret = change, requests, secret
         self._cleaned = [_clean(change, request, secret) for request in requests]
-        accepted = (clean for clean in self._cleaned if isinstance(clean, list))
-        uses = [use for clean in accepted for use in clean if not use.ignored]
-        self.keys = dict.fromkeys(use.key for use in uses)
-        self.visits = list({key for use in uses for key in counting.visit_keys(change, use)})
+        accepted = (use for clean in self._cleaned if isinstance(clean, list) for use in clean)
+        uses = self._without_ignored(accepted)
+        self.keys = dict.fromkeys(use.contribution.key for use in uses)
+        self.visits = visits.keys_for(change.head, (use.contribution for use in uses))
         self.users = list({(use.user,) for use in uses if use.user})
-        self.tags = {tag for each in uses for tag in each.use.tags}
+        self.tags = {tag for use in uses for tag in use.contribution.tags}
         self.replays = _Replays(change, requests)
 
+    def _without_ignored(self, uses: Iterable[CleanUse]) -> list[CleanUse]:
+        """Personal data that is ignored must not reach the database even as a query."""
+        return [use for use in uses if not use.contribution.is_ignored(self._change.settings)]
+
     def learn(self) -> list[Answer]:
-        """In order. A refused request gets its error and changes nothing."""
-        records = self._change.load(self.keys)
-        visits = Visits(self._change, self.visits, self._secret)
-        histories = Histories(self._change, self.users)
-        self._register = tags.Register(self._change, self.tags)
-        self.replays.load()
-        answers = [
-            self._answer(request, clean, records, visits, histories)
-            if isinstance(clean, list)
-            else clean
-            for request, clean in zip(self._requests, self._cleaned, strict=True)
-        ]
-        visits.save()
+        """Answer the requests in order. A refused one gets its error and changes nothing."""
+        with open_ledger(self._change, self.keys, self.visits, self._secret) as ledger:
+            histories = Histories(self._change, self.users)
+            self._register = tags.Register(self._change, self.tags)
+            self.replays.load()
+            answers = [
+                self._answer(request, clean, ledger, histories)
+                if isinstance(clean, list)
+                else clean
+                for request, clean in zip(self._requests, self._cleaned, strict=True)
+            ]
         histories.save()
         self.replays.save()
         return answers
 
     def _answer(
-        self,
-        request: CommitRequest,
-        uses: list[CleanUse],
-        records: dict[str, Record],
-        visits: Visits,
-        histories: Histories,
+        self, request: CommitRequest, uses: list[CleanUse], ledger: Ledger, histories: Histories
     ) -> Answer:
         counts = self.replays.earlier_counts(request)
         if isinstance(counts, ConflictError):
             return counts
         if counts is None:
+            wanted = [tag for use in self._without_ignored(uses) for tag in use.contribution.tags]
             try:
-                wanted = [tag for each in uses if not each.ignored for tag in each.use.tags]
                 self._register.require(wanted, may_add=request.may_add_tags)
             except InvalidInputError as error:
                 return error
-            counts = [
-                0 if use.ignored else counting.count(self._change, visits, records[use.key], use)
-                for use in uses
-            ]
-            for use in uses:
-                if use.user and not use.ignored:
-                    histories.add(use.user, use.key, use.text)
+            counts = [self._count(use, ledger, histories) for use in uses]
             self.replays.remember(request, counts)
         answer = []
-        for use, count in zip(uses, counts, strict=True):
-            record = records.get(use.key)
-            answer.append(Committed(record.text if record and record.alive else use.text, count))
+        for (contribution, _, _), count in zip(uses, counts, strict=True):
+            sentence = self._change.sentences.get(contribution.key)
+            shown = sentence if sentence and sentence.alive else contribution
+            answer.append(Committed(shown.text, count))
         return answer
+
+    def _count(self, use: CleanUse, ledger: Ledger, histories: Histories) -> int:
+        """Apply one commit. Return its sentence's new count, or 0 if the commit is ignored."""
+        change, contribution = self._change, use.contribution
+        if contribution.is_ignored(change.settings):
+            return 0
+        if ledger.apply(contribution).learned and not use.is_replayed:
+            change.commits += 1
+        if use.user:
+            histories.add(use.user, contribution.key, contribution.text)
+        return change.sentences[contribution.key].count
 
 
 def _clean(

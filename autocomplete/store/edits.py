@@ -1,130 +1,144 @@
-"""What an admin does to sentences. Each function is the work of one change."""
+"""What an admin does to sentences. Each function is the work of one change.
+
+Those that remove visitors' records return None when they have removed only a chunk of them. The
+caller then repeats the function in another change, so that commits get a turn in between. Until
+the last of those changes the sentence stays, as if the removed records had expired.
+"""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 
-from autocomplete.model.details import Tally, Word
+from autocomplete.model.contributions import Contribution
+from autocomplete.model.details import Pin, Tally
+from autocomplete.model.reports import ResultsReport
+from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.visibility import unmet_threshold
-from autocomplete.store import schema, sources, tags, visits
+from autocomplete.store import shares, tags, visits
 from autocomplete.store.change import Change
-from autocomplete.store.records import Record
-from autocomplete.store.transaction import CHUNK
+from autocomplete.store.ledger import open_ledger
 
 
-def _remove_visits(change: Change, keys: list[str]) -> bool:
-    """False if it has only removed a chunk of them."""
-    for start in range(0, len(keys), CHUNK):
-        some, where = keys[start : start + CHUNK], visits.OF_SUBJECTS
-        if change.tx.remove_some(schema.visits, change.collection, where, keys=some) == CHUNK:
-            return False
-    return True
-
-
-def erase(change: Change, records: Sequence[Record]) -> bool:
-    """Drop the records' counts, and with them what their visitors added.
-
-    Returns False if it has only removed a chunk of the visitors' records, and must be repeated in
-    another change. Until the last one the sentences stay, as if those records had expired.
-    """
-    keys = [key for each in records if each.revision for key in visits.subjects(change.head, each)]
-    if not _remove_visits(change, keys):
-        return False
-    sources.release(change, (record.key for record in records if record.seeded))
-    for record in records:
-        record.clear()
+def erase(change: Change, sentences: Sequence[StoredSentence]) -> bool | None:
+    """Remove the sentences, with their pins and their visitors' records."""
+    if not _remove_visits(change, sentences):
+        return None
+    with open_ledger(change, ()) as ledger:
+        for sentence in sentences:
+            sentence.pin = None
+            ledger.revert(_all_counts(sentence))
     return True
 
 
 def delete(change: Change, text: str) -> bool | None:
-    """Returns whether it was stored, or None if it must be repeated."""
-    record = change.load_one(text)
-    existed = record.alive
-    if not erase(change, [record]):
-        return None
-    record.pinned = False
-    return existed
+    """Remove the sentence, and return whether it was stored."""
+    sentence = change.load_one(text)
+    existed = sentence.alive
+    return erase(change, [sentence]) and existed
 
 
 def set_count(
     change: Change, text: str, count: int, under: Sequence[str] | None = None
 ) -> int | None:
-    """Returns the count, or None if it must be repeated.
+    """Replace the sentence's counts with a seeded one, and return that.
 
-    Unless others are given, it stays under the tags that show it, with at most that count.
+    Unless other tags are given, it stays under those that show it, with at most the new count.
+    Its sources and seeds keep their part in the new count, as far as that reaches.
     """
-    record = change.load_one(text)
+    sentence, text = change.load_one(text), change.matching.clean(text)
     tags.require(change, under or ())
-    counts = dict.fromkeys(under or (), count)
-    if under is None and record.details:
-        for tag, tally in record.details.tags.items():
-            if not unmet_threshold(change.settings, tally):
-                counts[tag] = min(tally.seeded + tally.learned, count)
-    if not erase(change, [record]):
+    new = Contribution.of(sentence.key, text, seeded=count, tags=under or ())
+    for tag, tally in sentence.tags.items() if under is None else ():
+        if not unmet_threshold(change.settings, tally):
+            new.tags[tag] = Tally(seeded=min(tally.seeded + tally.learned, count))
+    if not _remove_visits(change, [sentence]):
         return None
-    record.text, record.seeded = change.matching.clean(text), count
-    for tag, own in counts.items():
-        record.detailed().tags[tag] = Tally(seeded=own)
+    with open_ledger(change, ()) as ledger:
+        ledger.revert(_all_counts(sentence))
+        sentence.text = text
+        ledger.apply(new)
+    shares.fit_receipts(sentence, shares.of_sentences(change, [sentence.key]), change.decay)
     return count
+
+
+def set_seeds(change: Change, rows: Sequence[tuple[str, int]]) -> None:
+    """Make these the seeded counts of clean, distinct texts. What was learned stays."""
+    wanted = {change.matching.key(text): (text, count) for text, count in rows}
+    with open_ledger(change, wanted) as ledger:
+        for key, (text, count) in wanted.items():
+            missing = count - change.sentences[key].seeded
+            step = ledger.apply if missing >= 0 else ledger.revert
+            step(Contribution.of(key, text, seeded=abs(missing)))
+
+
+def untag(change: Change, keys: list[str], tag: str) -> bool | None:
+    """Remove the tag from these sentences, and from what their sources and seeds hold."""
+    if not visits.remove_some(change, [visits.tag_key(key, tag) for key in keys]):
+        return None
+    with open_ledger(change, keys) as ledger:
+        for key in keys:
+            sentence = change.sentences[key]
+            if tally := sentence.tags.get(tag):
+                ledger.revert(Contribution(key=key, tags={tag: deepcopy(tally)}))
+            for receipt in sentence.receipts.values():
+                receipt.tags.pop(tag, None)
+    shares.remove_tag(change, keys, tag)
+    return True
 
 
 def set_pinned(
     change: Change, text: str, pinned: bool, start: float | None = None, end: float | None = None
 ) -> bool:
-    record = change.load_one(text)
-    if not record.alive:
-        record.text = change.matching.clean(text)
-    details = record.detailed()
-    changed = (record.pinned, details.pin_start, details.pin_end) != (pinned, start, end)
-    record.pinned, details.pin_start, details.pin_end = pinned, start, end
+    """Pin or unpin the sentence, and return whether that is a change."""
+    sentence, pin = change.load_one(text), Pin(start, end) if pinned else None
+    if not sentence.alive:
+        sentence.text = change.matching.clean(text)
+    changed, sentence.pin = sentence.pin != pin, pin
+    if changed and not sentence.alive:
+        shares.release(change, shares.of_sentences(change, [sentence.key]))
     return changed
 
 
 def set_approved(change: Change, texts: Sequence[str], approved: bool) -> int:
-    """Also under the tags that they have now. Returns how many stored sentences that changed."""
+    """Approve or unapprove sentences, also under their present tags. Return how many changed."""
     changed = 0
-    for record in _stored(change, texts).values():
-        counts: list[Record | Tally] = [record, *record.detailed().tags.values()]
-        changed += any(each.approved != approved for each in counts)
-        for each in counts:
-            each.approved = approved
+    for sentence in _stored(change, texts).values():
+        tallies = [sentence, *sentence.tags.values()]
+        changed += any(tally.approved != approved for tally in tallies)
+        for tally in tallies:
+            tally.approved = approved
     return changed
 
 
 def set_data(change: Change, data: Mapping[str, str]) -> int:
-    """By text. Returns how many of the sentences are stored."""
-    records = _stored(change, list(data))
-    for text, record in records.items():
-        record.detailed().data = data[text]
-    return len(records)
+    """Replace the data of sentences, given by text. Return how many of them are stored."""
+    sentences = _stored(change, list(data))
+    for text, sentence in sentences.items():
+        sentence.data = data[text]
+    return len(sentences)
 
 
 def set_results(change: Change, results: Mapping[str, int | None]) -> int:
-    """Likewise."""
-    records = _stored(change, list(results))
-    for text, record in records.items():
-        record.word = Word(results[text], change.moment)
-    return len(records)
+    """Report the results of searches, given by text. Return how many of them are stored."""
+    sentences = _stored(change, list(results))
+    for text, sentence in sentences.items():
+        sentence.add_report(ResultsReport(results[text], change.moment), change.moment)
+    return len(sentences)
 
 
-def _stored(change: Change, texts: Sequence[str]) -> dict[str, Record]:
+def _stored(change: Change, texts: Sequence[str]) -> dict[str, StoredSentence]:
     keys = {text: change.matching.key(change.matching.clean(text)) for text in texts}
-    records = change.load(keys.values())
-    return {text: records[key] for text, key in keys.items() if records[key].alive}
+    sentences = change.load(keys.values())
+    return {text: sentences[key] for text, key in keys.items() if sentences[key].alive}
 
 
-def untag(change: Change, keys: list[str], tag: str) -> bool | None:
-    """Drop these sentences' counts under the tag. None if it must be repeated."""
-    if not _remove_visits(change, [visits.tag_key(key, tag) for key in keys]):
-        return None
-    records = change.load(keys)
-    for key in keys:
-        records[key].detailed().tags.pop(tag, None)
-    return True
+def _remove_visits(change: Change, sentences: Sequence[StoredSentence]) -> bool:
+    stored = (each for each in sentences if each.revision)
+    keys = [key for each in stored for key in visits.scopes(change.head, each.key, each)]
+    return visits.remove_some(change, keys)
 
 
-def set_seeds(change: Change, rows: Sequence[tuple[str, int]]) -> None:
-    """Make these the seeded counts of clean, distinct texts; what was learned stays."""
-    key = change.matching.key
-    records = change.load(key(text) for text, _ in rows)
-    for text, count in rows:
-        record = records[key(text)]
-        record.add(text, seeded=count - record.seeded)
+def _all_counts(sentence: StoredSentence) -> Contribution:
+    """Return the contribution whose reversal leaves the sentence without any count."""
+    tallies, usage = deepcopy((sentence.tags, sentence.usage))
+    counts = sentence.seeded, sentence.learned, sentence.visitors
+    return Contribution(*counts, tags=tallies, usage=usage, key=sentence.key)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Column, bindparam, func, select, tuple_
 
-from autocomplete.store import checkpoints, days, heads, recent, schema
+from autocomplete.store import checkpoints, days, heads, recent, schema, visits
 from autocomplete.store.commits import IDEMPOTENCY_SECONDS
 from autocomplete.store.feed import STAMPED, Batch
 from autocomplete.store.heads import Head
@@ -23,7 +23,6 @@ from autocomplete.store.schema import (
     in_collection,
     secrets,
     sentences,
-    visits,
 )
 from autocomplete.store.transaction import CHUNK, Transaction, select_rows
 
@@ -41,7 +40,7 @@ _TOMBSTONES = in_collection(sentences) & STAMPED & ~ALIVE
 _LAST_TOMBSTONE = select(func.max(sentences.c.revision)).where(_TOMBSTONES)
 _ANY_RECORD = [
     select(table.c.collection).where(in_collection(table)).limit(1)
-    for table in (idempotency, visits, schema.recent)
+    for table in (idempotency, schema.visits, schema.recent)
 ]
 
 
@@ -80,7 +79,8 @@ class Round(NamedTuple):
         more = [
             _trim_feed(tx, name, self.schedule.feed_retention, on_erasure),
             _expire(tx, name, idempotency.c.created_at, IDEMPOTENCY_SECONDS),
-            _expire(tx, name, visits.c.used_at, visit_seconds),
+            visits.expire_some(tx, name, before=tx.now() - visit_seconds),
+            _restamp_future(tx, name, schema.visits.c.used_at),
             _expire(tx, name, secrets.c.used_at, visit_seconds),
             recent.expire_some(tx, head),
         ]
@@ -101,13 +101,19 @@ class Round(NamedTuple):
 
 
 def _expire(tx: Transaction, name: str, stamp: Column[int], lifetime: int) -> bool:
+    """Remove a chunk of the rows that are older than that. Return True if there may be more."""
+    removed = tx.remove_some(stamp.table, name, stamp != ZERO, stamp < tx.now() - lifetime)
+    return _restamp_future(tx, name, stamp) or removed == CHUNK
+
+
+def _restamp_future(tx: Transaction, name: str, stamp: Column[int]) -> bool:
+    """Set a chunk of the times that lie ahead to now. Return True if there may be more."""
     table, now = stamp.table, tx.now()
-    removed = tx.remove_some(table, name, stamp != ZERO, stamp < now - lifetime)
     key = list(table.primary_key)
     ahead = select(*key).where(in_collection(table), stamp != ZERO, stamp > now + CLOCK_SKEW)
     ahead = ahead.limit(CHUNK).correlate(None)
     restamp = table.update().where(tuple_(*key).in_(ahead)).values({stamp: now})
-    return CHUNK in (removed, tx.run(restamp, name=name).rowcount)
+    return bool(tx.run(restamp, name=name).rowcount == CHUNK)
 
 
 def _trim_feed(

@@ -114,7 +114,7 @@ def expired(tx: Transaction, name: str, after: str) -> list[str]:
 
 
 def trim(change: Change, keys: list[str]) -> None:
-    records = change.load(keys)
+    """Drop the daily totals of these sentences that are too old for any report."""
+    stored = change.load(keys)
     for key in keys:
-        if usage := records[key].usage:
-            usage.trim(change.now // DAY)
+        stored[key].usage.trim(change.now // DAY)

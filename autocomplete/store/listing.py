@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, func, select, true, union_all
 
 from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import EXACT, Matching
 from autocomplete.results import Only, Order
-from autocomplete.store.records import KeyRow, Record, SentenceRow, below_threshold, may_hold
+from autocomplete.store import records
+from autocomplete.store.hidden import Hidden
+from autocomplete.store.records import KeyRow, SentenceRow, below_threshold, may_hold
 from autocomplete.store.schema import (
     LEARNED_ONLY,
     LISTED,
@@ -28,21 +31,24 @@ _MOST_KEYS_AT_ONCE = 200_000
 
 
 class Narrowed(NamedTuple):
-    """A list of only some groups. Those that are hidden do not overlap."""
+    """The part of the list that holds only these groups of sentences."""
 
     groups: Collection[Only]
     settings: CollectionSettings
-    blocked: Collection[str] = ()
-    """The keys of the blocked sentences that nothing else hides."""
+    hidden: Hidden
 
-    def sizes(self, totals: Totals) -> dict[Only, int]:
-        sizes: dict[Only, int] = {
-            "waiting": totals.below_threshold,
-            "blocked": len(self.blocked),
-            "no_results": totals.no_results,
-            "pinned": totals.pinned,
-        }
+    def sizes(self) -> dict[Only, int]:
+        """Return the number of sentences in each of the groups that has any."""
+        sizes = self.hidden.sizes()
         return {group: sizes[group] for group in self.groups if sizes[group]}
+
+    def parameters(self) -> dict[str, str]:
+        """Return the keys that `_parts` leaves out of the indexed groups, and those it adds."""
+        keys = {
+            "exceptions": self.hidden.exceptions,
+            "added": self.hidden.exceptions_in(self.groups),
+        }
+        return {name: to_json([[key] for key in each]) for name, each in keys.items()}
 
 
 class _Part(NamedTuple):
@@ -79,24 +85,24 @@ def page(
     narrowed: Narrowed | None,
     offset: int,
     limit: int,
-) -> list[Record]:
+) -> list[StoredSentence]:
     """Ties go by key."""
     parts = _parts(tx, order, narrowed, totals)
     if not parts:
         return []
-    read = partial(_keys, tx, collection, parts, narrowed.blocked if narrowed else ())
+    read = partial(_keys, tx, collection, parts, narrowed.parameters() if narrowed else {})
     if search.key:
         suspects = _in_growing_steps(partial(read, search.suspects(tx)), offset + limit)
         keys = list(islice(filter(search.is_in, suspects), offset, offset + limit))
     else:  # The length of the list is known, and the nearer end is the quicker.
-        length = sum(narrowed.sizes(totals).values()) if narrowed else totals.sentences
+        length = sum(narrowed.sizes().values()) if narrowed else totals.sentences
         limit = min(limit, length - offset)
         backwards = offset > length // 2
         start = length - offset - limit if backwards else offset
         keys = read(true(), start, limit, backwards=backwards) if limit > 0 else []
     rows = tx.lookup(sentences, SentenceRow, collection, [(key,) for key in keys])
     found = {row.key: row for row in rows}
-    return [Record.from_row(found[key]) for key in keys]
+    return [records.from_row(found[key]) for key in keys]
 
 
 def _in_growing_steps(read: Callable[[int, int], list[str]], step: int) -> Iterator[str]:
@@ -113,7 +119,7 @@ def _keys(
     tx: Transaction,
     collection: str,
     parts: list[_Part],
-    blocked: Collection[str],
+    parameters: dict[str, str],
     wanted: ColumnElement[bool],
     offset: int,
     limit: int,
@@ -135,7 +141,7 @@ def _keys(
     merged = union_all(*arms).subquery()
     key, *descending = merged.c
     query = select(key).order_by(*ordered(descending, key)).offset(offset).limit(limit)
-    rows = tx.rows(query, KeyRow, name=collection, rows=to_json([[key] for key in blocked]))
+    rows = tx.rows(query, KeyRow, name=collection, **parameters)
     return [row.key for row in (rows[::-1] if backwards else rows)]
 
 
@@ -148,10 +154,13 @@ def _parts(tx: Transaction, order: Order, narrowed: Narrowed | None, totals: Tot
             return [_Part(LISTED, by(_COUNT))]
         return [_Part(LISTED & VOUCHED, by(_COUNT)), _Part(LISTED & LEARNED_ONLY, by(_row.learned))]
     waiting = below_threshold(narrowed.settings) & (_row.learned <= totals.most_below)
-    parts: dict[Only, _Part] = {
-        "waiting": _Part(LISTED & waiting, by(_row.learned)),
-        "blocked": _Part(keys_in(tx.backend, _row.key), by(_COUNT)),
-        "no_results": _Part(LISTED & NO_RESULTS, by(_COUNT)),
+    usual = LISTED & ~keys_in(tx.backend, _row.key, "exceptions")
+    indexed: dict[Only, _Part] = {
+        "waiting": _Part(usual & waiting, by(_row.learned)),
+        "no_results": _Part(usual & NO_RESULTS, by(_COUNT)),
         "pinned": _Part(LISTED & _row.pinned, by(_COUNT)),
     }
-    return [parts[group] for group in narrowed.sizes(totals)]
+    parts = [indexed[group] for group in narrowed.sizes() if group in indexed]
+    if narrowed.hidden.exceptions_in(narrowed.groups):
+        parts.append(_Part(keys_in(tx.backend, _row.key, "added"), by(_COUNT)))
+    return parts

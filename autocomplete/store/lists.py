@@ -109,8 +109,13 @@ def restore_synonyms(change: Change) -> None:
         change.change_policy()
 
 
-def copy(tx: Transaction, source: str, target: str) -> None:
-    tx.upsert(schema.blocks, target, tx.rows(_BLOCKS, _BlockRow, name=source))
+def copy(tx: Transaction, source: str, target: str, matching: Matching) -> None:
+    """Copy all three lists to a new collection, whose matching may differ from the source's."""
+    copied = {}
+    for row in tx.rows(_BLOCKS, _BlockRow, name=source):
+        key = matching.key(row.text) if row.exact else row.key
+        copied[key, row.exact] = row._replace(key=key)
+    tx.upsert(schema.blocks, target, list(copied.values()))
     tx.upsert(schema.allowed, target, tx.rows(_ALLOWED, _AllowedRow, name=source))
     if groups := synonyms(tx, source):
         tx.upsert(schema.synonyms, target, [_SynonymsRow(0, to_json(groups))])

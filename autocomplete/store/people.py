@@ -4,14 +4,16 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from autocomplete.errors import ConflictError
+from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.usage import day_totals
 from autocomplete.results import Contribution, RecentSearch, VisitorData
-from autocomplete.store import recent, schema, visits
+from autocomplete.store import recent, records, schema, visits
 from autocomplete.store.change import Change
 from autocomplete.store.heads import Head
-from autocomplete.store.records import Record, SentenceRow
+from autocomplete.store.ledger import open_ledger
+from autocomplete.store.records import SentenceRow
 from autocomplete.store.transaction import Transaction
-from autocomplete.store.visits import Visit
+from autocomplete.store.visits import Visit, VisitKey, VisitRow
 
 
 class Person(NamedTuple):
@@ -30,16 +32,23 @@ class Person(NamedTuple):
 def is_on_record(tx: Transaction, head: Head, person: Person) -> bool:
     name = head.collection
     return bool(
-        visits.some_keys_of(tx, name, person.as_visitor(head))
+        visits.some_keys_of_visitor(tx, name, person.as_visitor(head))
         or recent.stored(tx, name, person.as_user(head))
     )
 
 
 def forget_some(change: Change, person: Person) -> set[str]:
     """Erase a chunk of the record. Returns the keys of the sentences that it named."""
-    head = change.head
+    head, visitor = change.head, person.as_visitor(change.head)
     searched = recent.erase(change, person.as_user(head))
-    return searched | visits.take_back_some(change, person.as_visitor(head))
+    found = visits.some_keys_of_visitor(change.tx, change.collection, visitor)
+    sentences = change.load(keys := {visits.sentence_key(each.key) for each in found})
+    # The chunk may end within a sentence's rows, and a visit has to be reverted as a whole.
+    scopes = (scope for key in keys for scope in visits.scopes(head, key, sentences[key]))
+    with open_ledger(change, keys, {*found, *(VisitKey(s, visitor) for s in scopes)}) as ledger:
+        for key in keys:
+            ledger.forget(key, visitor)
+    return searched | keys
 
 
 def require_findable(tx: Transaction, among: list[Head], person: Person) -> None:
@@ -61,38 +70,37 @@ def require_findable(tx: Transaction, among: list[Head], person: Person) -> None
 
 
 def data_on(tx: Transaction, head: Head, person: Person) -> VisitorData | None:
+    """Return all that the collection holds on the person, or None if it holds nothing."""
     name = head.collection
     searches = recent.stored(tx, name, person.as_user(head))
-    own = visits.all_of(tx, name, person.as_visitor(head))
-    if not (searches or own):
+    keys = visits.keys_of_visitor(tx, name, person.as_visitor(head))
+    if not (searches or keys):
         return None
-    keys = sorted({(visits.sentence_key(each.key),) for each in own})
-    rows = {row.key: row for row in tx.lookup(schema.sentences, SentenceRow, name, keys)}
-    by_subject = {key.key: visit for key, visit in own.items()}
+    by_sentence: dict[str, list[VisitRow]] = {}
+    for row in tx.lookup(schema.visits, VisitRow, name, keys):
+        by_sentence.setdefault(visits.sentence_key(row.key), []).append(row)
+    rows = tx.lookup(schema.sentences, SentenceRow, name, [(key,) for key in by_sentence])
     return VisitorData(
         name,
         [RecentSearch(each.text, _time(each.at)) for each in searches],
         [
-            _contribution(head, Record.from_row(rows[key]), by_subject)
-            for [key] in keys
-            if key in rows
+            _described(sentence, visits.from_rows(head, sentence, by_sentence[sentence.key]))
+            for sentence in map(records.from_row, sorted(rows))
         ],
     )
 
 
-def _contribution(head: Head, record: Record, own: dict[str, Visit]) -> Contribution:
-    key, visit = record.key, own.get(record.key, Visit())
-    tags = {tag: visits.tag_key(key, tag) for tag in record.detailed().tags}
-    misses = {typed: visits.miss_key(head, key, typed) for typed in record.use_of_days().misses}
-    gave_results = visit.effects.word and visit.effects.word == record.word.id
+def _described(sentence: StoredSentence, visit: Visit) -> Contribution:
+    added = visit.added
+    own = [report for report in sentence.reports if visit.id and report.visit_id == visit.id]
     return Contribution(
-        text=record.text,
-        count=visit.times,
-        spellings={text: times for text, times in visit.spellings.items() if times},
-        tags={tag: own[subject].times for tag, subject in tags.items() if subject in own},
-        unanswered=[typed for typed, subject in misses.items() if subject in own],
-        results=record.results if gave_results else None,
-        days=day_totals(visit.effects.days),
+        text=sentence.text,
+        count=added.learned,
+        spellings={text: times for text, times in added.spellings.items() if times},
+        tags={tag: tally.learned for tag, tally in sorted(added.tags.items())},
+        unanswered=sorted(added.usage.misses),
+        results=own[-1].results if own else None,
+        days=day_totals(added.usage.days),
         used_at=_time(visit.used_at),
     )
 

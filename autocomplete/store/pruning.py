@@ -44,11 +44,11 @@ def remove(change: Change, candidates: Sequence[Candidate]) -> int | None:
 
     Returns how many, or None if it must be repeated.
     """
-    records = change.load(candidate.key for candidate in candidates)
+    stored = change.load(candidate.key for candidate in candidates)
     untouched = []
     for candidate in candidates:
-        record = records[candidate.key]
-        unused = (record.learned, record.used_at) == (candidate.learned, candidate.used_at)
-        if unused and not record.seeded and not record.pinned:
-            untouched.append(record)
+        sentence = stored[candidate.key]
+        unused = (sentence.learned, sentence.last_used_at) == (candidate.learned, candidate.used_at)
+        if unused and not sentence.seeded and not sentence.pinned:
+            untouched.append(sentence)
     return len(untouched) if edits.erase(change, untouched) else None

@@ -69,6 +69,7 @@ collections = _table(
     Column("added_settings", Text),
     # Null unless it is private. Release 1.0 does not count it up, and so cannot write there.
     Column("fence", BigInteger),
+    Column("template", Text),  # Only in the row of "default"; see catalog.py.
     CheckConstraint("fence = revision", name="autocomplete_collections_fence"),
     Index("autocomplete_collections_changed", "changed_at"),
 )
@@ -87,11 +88,12 @@ sentences = _table(
     _number("created_at"),
     _number("used_at"),
     _number("revision"),
-    # These four are null unless they are used.
+    # These five are null unless they are used.
     Column("approved", Boolean),
     Column("results", BigInteger),
     Column("details", Text),  # JSON; see model/details.py.
     Column("insight", Text),  # JSON; see model/usage.py.
+    Column("receipts", Text),  # JSON; see model/stored_sentence.py.
     # The condition always holds. It keeps planners with stale statistics from using this index
     # for a look-up by key, which would scan the collection. It is no "> 0", which SQLite would
     # take for the start of the range to read. The other indexes follow suit.
@@ -235,7 +237,7 @@ sourced = _table(
     _key("collection"),
     _key("source"),
     _key("key"),
-    Column("share", Text, nullable=False),  # JSON; see sources.py.
+    Column("share", Text, nullable=False),  # JSON; see shares.py.
 )
 
 # Which values of visitor_secret the visitors' records were made with.

@@ -7,13 +7,13 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from operator import attrgetter
 
 from autocomplete.errors import AutocompleteError
 from autocomplete.model.tuples import maker
 from autocomplete.store import tags
-from autocomplete.store.imports import Imported
+from autocomplete.store.imported_rows import Imported
 from autocomplete.store.transaction import CHUNK, to_json
 
 PLAIN_CHUNK = 5 * CHUNK
@@ -87,11 +87,20 @@ class Staging:
             size = PLAIN_CHUNK if all(map(Imported.is_plain, chunk)) else CHUNK
             yield from (chunk[start : start + size] for start in range(0, len(chunk), size))
 
-    def chunks_backwards(self, end: int) -> Iterator[list[Imported]]:
-        """The first `end` rows, the last chunk first."""
-        rows, places = islice(self, end), []
-        while chunk := list(islice(rows, CHUNK)):
-            places.append(self._put(chunk))
+    def whole_sentences(self, end: int | None = None) -> Iterator[list[Imported]]:
+        """Yield the first `end` rows in chunks that never part the rows of one sentence."""
+        chunk: list[Imported] = []
+        for _, rows in groupby(islice(self, end), _key):
+            chunk += rows
+            if len(chunk) >= CHUNK:
+                yield chunk
+                chunk = []
+        if chunk:
+            yield chunk
+
+    def whole_sentences_backwards(self, end: int) -> Iterator[list[Imported]]:
+        """Yield the same chunks, the last one first."""
+        places = list(map(self._put, self.whole_sentences(end)))
         return map(self._get, reversed(places))
 
 

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import func, select
 
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.visibility import Stored, unmet_threshold
+from autocomplete.model.visibility import hidden_by_columns
 from autocomplete.store.heads import COLUMNS, Head
-from autocomplete.store.records import ALIVE, below_threshold
+from autocomplete.store.records import ALIVE, SentenceRow, below_threshold
 from autocomplete.store.schema import NO_RESULTS, collections, in_collection, sentences
 from autocomplete.store.transaction import Transaction, to_json
 
@@ -35,16 +35,16 @@ class Totals:
     """Of that last change, if it is known."""
     no_results: int = 0
 
-    def add(self, rows: Iterable[Stored], settings: CollectionSettings, sign: int = 1) -> None:
+    def add(self, rows: Iterable[SentenceRow], settings: CollectionSettings, sign: int = 1) -> None:
         for row in rows:
             if row.seeded or row.learned or row.pinned:
                 self.sentences += sign
                 self.pinned += sign * row.pinned
                 self.seeded += sign * row.seeded
                 self.learned += sign * row.learned
-                if row.results == 0:
+                if (reason := hidden_by_columns(settings, row, row.pinned)) == "no_results":
                     self.no_results += sign
-                elif not row.seeded and unmet_threshold(settings, row):
+                elif reason:
                     self.below_threshold += sign
                     self.most_below = max(self.most_below, row.learned)
 

@@ -48,9 +48,9 @@ def select_rows(table: Table, kind: type[NamedTuple]) -> Query:
     return select(*(table.c[name] for name in kind._fields)).where(in_collection(table))
 
 
-def keys_in(backend: type[Backend], key: Column[Any]) -> ColumnElement[bool]:
-    """True of the rows whose key is among those, each in a list, of the JSON parameter `rows`."""
-    return key.op("IN", is_comparison=True)(_elements(backend, [key]))
+def keys_in(backend: type[Backend], key: Column[Any], parameter: str) -> ColumnElement[bool]:
+    """Return the condition that the key is in the parameter, which is JSON like [["a"], ["b"]]."""
+    return key.op("IN", is_comparison=True)(_elements(backend, [key], parameter))
 
 
 _Columns = tuple[Table, tuple[str, ...]]
@@ -258,6 +258,8 @@ def _remove(backend: type[Backend], table: Table, length: int) -> Executable:
     )
 
 
-def _elements(backend: type[Backend], columns: Sequence[Column[Any]]) -> TextClause:
+def _elements(
+    backend: type[Backend], columns: Sequence[Column[Any]], parameter: str = "rows"
+) -> TextClause:
     fields = ", ".join(backend.field(index, each) for index, each in enumerate(columns))
-    return text(f"(SELECT {fields} FROM {backend.elements.format(rows='rows')})")
+    return text(f"(SELECT {fields} FROM {backend.elements.format(rows=parameter)})")

@@ -1,35 +1,43 @@
-"""The record of what each visitor added: counting visitors, capping them and taking it back.
+"""Visitors' records: what each visitor has added to each sentence.
 
-A sentence, each of its tags and each of its misses counts its own visitors. So each is a *subject*
-with its own rows, whose key starts with the sentence's.
+They serve to count a sentence's distinct visitors, to apply `max_per_visitor`, and to `forget`.
+A sentence, each of its tags and each of its unanswered texts counts its visitors separately. Each
+of those is called a *scope*, and a visit has one row for each scope. The key of such a row starts
+with the sentence's key.
 """
 
 import json
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 from sqlalchemy import bindparam, func, select
 
-from autocomplete.model.details import Tally, Word
-from autocomplete.model.fading import Heat, Life, heat_of
-from autocomplete.model.usage import Days, Miss, add_days
+from autocomplete.model.contributions import Contribution, spellings_adding_up_to
+from autocomplete.model.counts import Counts
+from autocomplete.model.details import Tally
+from autocomplete.model.fading import Heat
+from autocomplete.model.reports import ResultsReport
+from autocomplete.model.stored_sentence import MAX_SPELLINGS, StoredSentence
+from autocomplete.model.usage import Days, Miss
 from autocomplete.model.visitors import visitor_name
 from autocomplete.store.change import Change
 from autocomplete.store.heads import Head
-from autocomplete.store.records import MAX_SPELLINGS, Record
-from autocomplete.store.schema import EMPTY, in_collection, secrets, visits
+from autocomplete.store.schema import EMPTY, ZERO, in_collection, secrets, visits
 from autocomplete.store.transaction import CHUNK, Transaction, select_rows, to_json
 
 EXACT_VISITORS = 100
-"""Up to this many visitors, or `min_visitors` if more, none is ever counted twice."""
+"""Up to this many visitors, or `min_visitors` if that is more, none is ever counted twice."""
 
-_TAG, _MISS = "\1", "\2"  # No key holds these.
+# These separate a sentence's key from its tag or unanswered text. No key holds control characters.
+_TAG, _MISS = "\1", "\2"
 
 
 class VisitKey(NamedTuple):
+    """The key of a sentence or of one of its scopes, and the hash of a visitor."""
+
     key: str
     visitor: str
 
@@ -38,59 +46,45 @@ class VisitRow(NamedTuple):
     key: str
     visitor: str
     spellings: str
+    """JSON. The numbers add up to the visitor's count in this scope."""
     used_at: int
     counted: bool
+    """Whether the scope's number of visitors includes this one."""
     effects: str | None = None
 
 
 @dataclass(slots=True)
-class Effects:
-    """What the visitor has caused beside the count."""
+class _Effects:
+    """The JSON in the column `effects`."""
 
     heat: Heat | None = None
     days: Days = field(default_factory=dict)
     word: int = 0
-    """The id of their word on the number of results."""
-    word_before: Word | None = None
+    """See `Visit.id`."""
+    word_before: tuple[int | None, float, int] | None = None
+    """See `Visit.replaced_report`."""
+    seeds: dict[str, Contribution] = field(default_factory=dict)
 
 
-_EFFECTS = TypeAdapter(Effects)
+_EFFECTS = TypeAdapter(_Effects)
 
 
 @dataclass(slots=True)
 class Visit:
-    spellings: dict[str, int] = field(default_factory=dict)
-    counted: bool | None = None
-    """Whether they are among the subject's visitors; None until they have added something."""
-    effects: Effects = field(default_factory=Effects)
+    """One visitor's record for one sentence."""
+
+    added: Contribution = field(default_factory=Contribution)
+    """All that the visitor added. Its `visitors` are 1 in each scope that counts the visitor."""
+    seeds: dict[str, Contribution] = field(default_factory=dict)
+    """The parts of that which came from seeds, by origin."""
+    id: int = 0
+    """The random number that marks the visitor's reports of results, once they have made one."""
+    replaced_report: ResultsReport | None = None
+    """Release 1.1 kept the report before the visitor's own here, and not with the sentence."""
     used_at: int = 0
 
-    @classmethod
-    def from_row(cls, row: VisitRow) -> "Visit":
-        effects = _EFFECTS.validate_json(row.effects) if row.effects else Effects()
-        return cls(json.loads(row.spellings), bool(row.counted), effects, row.used_at)
 
-    def to_row(self, key: VisitKey) -> VisitRow:
-        effects = _EFFECTS.dump_json(self.effects, exclude_defaults=True).decode()
-        stated = None if effects == "{}" else effects
-        return VisitRow(*key, to_json(self.spellings), self.used_at, bool(self.counted), stated)
-
-    @property
-    def times(self) -> int:
-        return sum(self.spellings.values())
-
-    def heat(self, change: Change) -> Heat | None:
-        if not (half_life := change.settings.half_life):
-            return None
-        life = Life(self.used_at, self.used_at, change.moment)
-        return heat_of(self.times, self.effects.heat, life, half_life)
-
-
-class Subject(Protocol):
-    visitors: int
-
-
-class SecretRow(NamedTuple):
+class _SecretRow(NamedTuple):
     fingerprint: str
     used_at: int
 
@@ -100,165 +94,239 @@ class _OnRecord(NamedTuple):
     visitors: int
 
 
-OF_SUBJECTS = visits.c.key.in_(bindparam("keys", expanding=True))
-
+_IN_SCOPES = visits.c.key.in_(bindparam("keys", expanding=True))
 _ON_RECORD = (
     select(visits.c.key, func.count())
-    .where(in_collection(visits), OF_SUBJECTS)
+    .where(in_collection(visits), _IN_SCOPES)
     .group_by(visits.c.key)
 )
-# Only indexed columns: otherwise SQLite prefers a scan to the index.
+# It selects only indexed columns, because otherwise SQLite prefers a scan to the index.
 _OF_VISITOR = select_rows(visits, VisitKey).where(
     visits.c.visitor == bindparam("hashed"), visits.c.visitor != EMPTY
 )
 _SOME_OF_VISITOR = _OF_VISITOR.limit(CHUNK)
+_EXPIRED = (
+    select_rows(visits, VisitKey)
+    .where(visits.c.used_at != ZERO, visits.c.used_at < bindparam("before"))
+    .limit(CHUNK)
+)
+_WITH_EFFECT = select_rows(visits, VisitKey).where(
+    visits.c.key == bindparam("sentence"), visits.c.effects.contains(bindparam("part"))
+)
 _ANY = select_rows(visits, VisitKey).limit(1)
-_SECRETS = select_rows(secrets, SecretRow)
+_SECRETS = select_rows(secrets, _SecretRow)
 
 
 def visitor_hash(head: Head, visitor: str, secret: str) -> str:
+    """Return the hash under which this collection keeps an address or an id."""
     return head.digest(f"visitor\0{secret}\0{visitor_name(visitor)}")
-
-
-def _fingerprint(head: Head, secret: str) -> str:
-    return head.digest(f"secret\0{secret}")
 
 
 def tag_key(key: str, tag: str) -> str:
     return f"{key}{_TAG}{tag}"
 
 
-def miss_key(head: Head, key: str, typed: str) -> str:
+def _miss_key(head: Head, key: str, typed: str) -> str:
     return f"{key}{_MISS}{head.digest(typed)}"
 
 
 def sentence_key(key: str) -> str:
+    """Return the key of the sentence that a scope belongs to."""
     return key.partition(_TAG)[0].partition(_MISS)[0]
 
 
-def subjects(head: Head, record: Record) -> dict[str, Subject]:
-    tags = record.details.tags if record.details else {}
-    misses = record.usage.misses if record.usage else {}
+def scopes(head: Head, key: str, counts: Counts) -> dict[str, Tally | Miss]:
+    """Return each part of the counts that counts its own visitors, by the key of its rows."""
     return {
-        record.key: record,
-        **{tag_key(record.key, tag): tally for tag, tally in tags.items()},
-        **{miss_key(head, record.key, typed): miss for typed, miss in misses.items()},
+        key: counts,
+        **{tag_key(key, tag): tally for tag, tally in counts.tags.items()},
+        **{_miss_key(head, key, typed): miss for typed, miss in counts.usage.misses.items()},
     }
 
 
-class Visits:
-    """The visits that one change touches.
-
-    A visitor whose record has expired looks new when they return. So a subject's `visitors` is
-    the most that were on record at one time, and a new record raises it only past that.
-    """
-
-    def __init__(self, change: Change, keys: Collection[VisitKey], secret: str) -> None:
-        self._change = change
-        self._secret = secret
-        rows = change.tx.lookup(visits, VisitRow, change.collection, list(keys))
-        self._visits = {VisitKey(row.key, row.visitor): Visit.from_row(row) for row in rows}
-        self._changed: set[VisitKey] = set()
-        self._exact_below = max(EXACT_VISITORS, change.settings.min_visitors)
-        self._on_record = self._count({visit.key for visit in keys if visit not in self._visits})
-
-    def _count(self, keys: set[str]) -> Counter[str]:
-        change, sentences = self._change, set(map(sentence_key, keys))
-        records = change.load(sentences) if keys else {}
-        unsure = [
-            key
-            for sentence in sentences
-            for key, subject in subjects(change.head, records[sentence]).items()
-            if key in keys and 0 < subject.visitors < self._exact_below
-        ]
-        if not unsure:
-            return Counter()
-        found = change.tx.rows(_ON_RECORD, _OnRecord, name=change.collection, keys=unsure)
-        return Counter({each.key: each.visitors for each in found})
-
-    def allowance(self, key: VisitKey, times: int) -> int:
-        """How many of these uses `max_per_visitor` admits."""
-        most, visit = self._change.settings.max_per_visitor, self._visits.get(key)
-        return times if most is None else max(min(times, most - (visit.times if visit else 0)), 0)
-
-    def add(self, key: VisitKey, subject: Subject, spelling: str, times: int, at: float) -> Effects:
-        """Put uses on record. Returns the visit's effects, for the caller to add to."""
-        change, visit = self._change, self._visits.setdefault(key, Visit())
-        self._changed.add(key)
-        if (heat := visit.heat(change)) and (half_life := change.settings.half_life):
-            visit.effects.heat = heat.plus(Heat(times, at, times), half_life)
-        added = visit.spellings
-        if spelling not in added and len(added) >= MAX_SPELLINGS:
-            spelling = next(iter(added))
-        added[spelling] = added.get(spelling, 0) + times
-        visit.used_at = change.now
-        if visit.counted is None:
-            visit.counted = self._count_newcomer(key.key, subject)
-        return visit.effects
-
-    def _count_newcomer(self, key: str, subject: Subject) -> bool:
-        self._on_record[key] += 1
-        may_be_back = self._on_record[key] <= subject.visitors < self._exact_below
-        if not may_be_back:
-            subject.visitors += 1
-        return not may_be_back
-
-    def save(self) -> None:
-        change = self._change
-        if self._changed:
-            rows = [self._visits[key].to_row(key) for key in self._changed]
-            change.tx.upsert(visits, change.collection, rows)
-            used = SecretRow(_fingerprint(change.head, self._secret), change.now)
-            change.tx.upsert(secrets, change.collection, [used])
+def keys_for(head: Head, contributions: Iterable[Contribution]) -> list[VisitKey]:
+    """Return the keys of the rows that applying or reverting the contributions may change."""
+    return list(
+        {
+            VisitKey(scope, contribution.visitor): None
+            for contribution in contributions
+            if contribution.visitor
+            for scope in scopes(head, contribution.key, contribution)
+        }
+    )
 
 
-def some_keys_of(tx: Transaction, name: str, hashed: str) -> list[VisitKey]:
+def some_keys_of_visitor(tx: Transaction, name: str, hashed: str) -> list[VisitKey]:
+    """Return the keys of up to a chunk of the visitor's rows in the collection."""
     return tx.rows(_SOME_OF_VISITOR, VisitKey, name=name, hashed=hashed)
 
 
-def all_of(tx: Transaction, name: str, hashed: str) -> dict[VisitKey, Visit]:
-    keys = tx.rows(_OF_VISITOR, VisitKey, name=name, hashed=hashed)
-    rows = tx.lookup(visits, VisitRow, name, keys)
-    return {VisitKey(row.key, row.visitor): Visit.from_row(row) for row in rows}
+def keys_of_visitor(tx: Transaction, name: str, hashed: str) -> list[VisitKey]:
+    """Return the keys of all of the visitor's rows in the collection."""
+    return tx.rows(_OF_VISITOR, VisitKey, name=name, hashed=hashed)
 
 
-def take_back_some(change: Change, hashed: str) -> set[str]:
-    """A chunk of the visitor's record. Returns the keys of the sentences."""
-    tx, name = change.tx, change.collection
-    keys = some_keys_of(tx, name, hashed)
-    found = tx.lookup(visits, VisitRow, name, keys)
-    sentences = {sentence_key(row.key) for row in found}
-    records = change.load(sentences)
-    for row in found:
-        _take_back(change, records[sentence_key(row.key)], row.key, Visit.from_row(row))
-    tx.remove(visits, name, keys)
-    return sentences
+def from_rows(head: Head, sentence: StoredSentence, rows: Iterable[VisitRow]) -> Visit:
+    """Put one visitor's rows for the sentence together."""
+    visit = Visit()
+    added = visit.added
+    typed_by_key = {_miss_key(head, sentence.key, typed): typed for typed in sentence.usage.misses}
+    for row in rows:
+        effects = _EFFECTS.validate_json(row.effects) if row.effects else _Effects()
+        spellings, counted = json.loads(row.spellings), int(row.counted)
+        times = sum(spellings.values())
+        if row.key == sentence.key:
+            added.learned, added.visitors, added.heat = times, counted, effects.heat
+            added.spellings, added.usage.days = spellings, effects.days
+            added.first_used_at = added.last_used_at = visit.used_at = row.used_at
+            visit.id, visit.seeds = effects.word, effects.seeds
+            visit.replaced_report = effects.word_before and ResultsReport(*effects.word_before)
+        elif tag := row.key.partition(_TAG)[2]:
+            added.tags[tag] = Tally(learned=times, visitors=counted, heat=effects.heat)
+        elif row.key in typed_by_key:
+            added.usage.misses[typed_by_key[row.key]] = Miss(effects.days, counted)
+    return visit
 
 
-def _take_back(change: Change, record: Record, key: str, visit: Visit) -> None:
-    if (subject := subjects(change.head, record).get(key)) is None:
-        return
-    if visit.counted:
-        subject.visitors = max(subject.visitors - 1, 0)
-    if isinstance(subject, Miss):
-        add_days(subject.days, visit.effects.days, back=True)
-        return
-    assert isinstance(subject, Record | Tally)
-    if heat := visit.heat(change):
-        record.warm(subject, heat.negated(), change.fading)
-    if isinstance(subject, Tally):
-        subject.learned = max(subject.learned - visit.times, 0)
-        return
-    for spelling, times in visit.spellings.items():
-        record.add(spelling, learned=-times)
-    if record.usage:
-        add_days(record.usage.days, visit.effects.days, back=True)
-    if visit.effects.word and visit.effects.word == record.word.id:
-        record.word = visit.effects.word_before or Word()
+def _to_rows(
+    head: Head, sentence: StoredSentence, key: VisitKey, visit: Visit
+) -> Iterator[VisitRow]:
+    """Yield the visit's rows. There are none once nothing of it is left in the sentence."""
+
+    def row(scope: str, spellings: dict[str, int], visitors: int, effects: _Effects) -> VisitRow:
+        stored = _EFFECTS.dump_json(effects, exclude_defaults=True).decode()
+        values = to_json(spellings), visit.used_at, bool(visitors)
+        return VisitRow(scope, key.visitor, *values, None if stored == "{}" else stored)
+
+    added, replaced = visit.added, visit.replaced_report
+    has_report = visit.id and any(report.visit_id == visit.id for report in sentence.reports)
+    if added.learned or (has_report and sentence.alive):
+        commonest = dict(Counter(added.spellings).most_common(MAX_SPELLINGS))
+        spellings = spellings_adding_up_to(added.learned, commonest)
+        word_before = replaced[:3] if replaced else None
+        effects = _Effects(added.heat, added.usage.days, visit.id, word_before, visit.seeds)
+        yield row(key.key, spellings, added.visitors, effects)
+    for tag, tally in added.tags.items():
+        yield row(tag_key(key.key, tag), {"": tally.learned}, tally.visitors, _Effects(tally.heat))
+    for typed, miss in added.usage.misses.items():
+        scope = _miss_key(head, key.key, typed)
+        yield row(scope, {"": miss.searches}, miss.visitors, _Effects(days=miss.days))
+
+
+class Visits:
+    """The visitors' records that one change touches. `save` writes those that were changed."""
+
+    def __init__(self, change: Change, keys: Collection[VisitKey]) -> None:
+        """Read the rows with these keys. The sentences that they belong to must be loaded."""
+        self._change = change
+        self._rows: dict[VisitKey, list[VisitRow]] = {}
+        for row in change.tx.lookup(visits, VisitRow, change.collection, list(keys)):
+            self._rows.setdefault(VisitKey(sentence_key(row.key), row.visitor), []).append(row)
+        self._visits = {
+            key: from_rows(change.head, change.sentences[key.key], rows)
+            for key, rows in self._rows.items()
+        }
+        self._changed: set[VisitKey] = set()
+        stored = {(row.key, row.visitor) for rows in self._rows.values() for row in rows}
+        self._scopes_with_newcomers = {key.key for key in keys if key not in stored}
+        self._exact_below = max(EXACT_VISITORS, change.settings.min_visitors)
+        self._on_record: Counter[str] | None = None
+
+    def get(self, key: str, visitor: str) -> Visit:
+        """Return the visitor's record for the sentence, which is blank if there is none."""
+        return self._visits.setdefault(VisitKey(key, visitor), Visit())
+
+    def mark_changed(self, key: str, visitor: str) -> None:
+        self._changed.add(VisitKey(key, visitor))
+
+    def clear(self, key: str, visitor: str) -> None:
+        """Remove all of the rows that were read of the visitor's record for the sentence."""
+        self._visits[VisitKey(key, visitor)] = Visit()
+        self.mark_changed(key, visitor)
+
+    def count_newcomer(self, scope: str, visitors: int) -> bool:
+        """Note a new record in a scope, and return True if it raises that number of visitors.
+
+        A visitor whose record has expired looks new when they return. So a scope's number of
+        visitors is the most that were on record at one time, and only rises past that.
+        """
+        if self._on_record is None:
+            self._on_record = self._count_records()
+        self._on_record[scope] += 1
+        return not self._on_record[scope] <= visitors < self._exact_below
+
+    def _count_records(self) -> Counter[str]:
+        """Count the stored records of the scopes in which a newcomer may be a returning visitor."""
+        change, wanted = self._change, self._scopes_with_newcomers
+        keys = [
+            scope
+            for key in set(map(sentence_key, wanted))
+            for scope, counts in scopes(change.head, key, change.sentences[key]).items()
+            if scope in wanted and 0 < counts.visitors < self._exact_below
+        ]
+        rows = (
+            change.tx.rows(_ON_RECORD, _OnRecord, name=change.collection, keys=keys) if keys else []
+        )
+        return Counter(dict(rows))
+
+    def save(self) -> None:
+        """Write the changed records, and remove the rows of the scopes that they have left."""
+        change = self._change
+        rows = [
+            row
+            for key in self._changed
+            for row in _to_rows(change.head, change.sentences[key.key], key, self._visits[key])
+        ]
+        loaded = {row[:2] for key in self._changed for row in self._rows.get(key, ())}
+        change.tx.remove(visits, change.collection, list(loaded - {row[:2] for row in rows}))
+        change.tx.upsert(visits, change.collection, rows)
+
+
+def remove_some(change: Change, keys: list[str]) -> bool:
+    """Remove all visitors' rows for these scopes. Return False if only a chunk of them went."""
+    for start in range(0, len(keys), CHUNK):
+        some = keys[start : start + CHUNK]
+        if change.tx.remove_some(visits, change.collection, _IN_SCOPES, keys=some) == CHUNK:
+            return False
+    return True
+
+
+def expire_some(tx: Transaction, name: str, before: int) -> bool:
+    """Remove a chunk of the records last used before that time. Return True if there may be more.
+
+    A visit expires as a whole. The row of a tag or an unanswered text is not rewritten by the
+    visitor's other commits to the sentence, so it takes on the time of the sentence's row here.
+    """
+    keys = tx.rows(_EXPIRED, VisitKey, name=name, before=before)
+    wanted = list({VisitKey(sentence_key(key), visitor) for key, visitor in keys}.union(keys))
+    rows = tx.lookup(visits, VisitRow, name, wanted)
+    times = {(row.key, row.visitor): row.used_at for row in rows}
+    dated = [
+        row._replace(used_at=times.get((sentence_key(row.key), row.visitor), 0)) for row in rows
+    ]
+    tx.remove(visits, name, [row[:2] for row in dated if row.used_at < before])
+    tx.upsert(visits, name, [row for row in dated if row.used_at >= before])
+    return len(keys) == CHUNK
+
+
+def is_on_record(change: Change, key: str, visit_id: int) -> bool:
+    """Return True if a visit to the sentence still marks its reports with this id."""
+    query, part = _WITH_EFFECT.limit(1), f'"word":{visit_id}'
+    return bool(change.tx.rows(query, VisitKey, name=change.collection, sentence=key, part=part))
+
+
+def note_secret(change: Change, secret: str) -> None:
+    """Store a fingerprint of the `visitor_secret` that has just been used to make records."""
+    used = _SecretRow(_fingerprint(change.head, secret), change.now)
+    change.tx.upsert(secrets, change.collection, [used])
 
 
 def has_other_secrets(tx: Transaction, head: Head, secret: str) -> bool:
-    """Whether there are records that were made with another visitor_secret."""
+    """Return True if there are records that were made with another `visitor_secret`."""
     name = head.collection
-    used = {row.fingerprint for row in tx.rows(_SECRETS, SecretRow, name=name)}
+    used = {row.fingerprint for row in tx.rows(_SECRETS, _SecretRow, name=name)}
     return bool(used - {_fingerprint(head, secret)} and tx.rows(_ANY, VisitKey, name=name))
+
+
+def _fingerprint(head: Head, secret: str) -> str:
+    return head.digest(f"secret\0{secret}")

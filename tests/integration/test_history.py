@@ -134,13 +134,7 @@ def disturb(history, action):
 def check_pages(history, oracle):
     visible, counts = dict(oracle.visible()), oracle.counts()
     listed = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
-    # One that only waits for its pin is listed with the pins.
-    hidden = [
-        (text, count)
-        for text, count in listed
-        if text not in visible
-        and (not (e := oracle.entries[text]).pinned or e.results == 0 or oracle.blocked(text))
-    ]
+    hidden = [(text, count) for text, count in listed if text not in visible]
     for expected, query in ((listed, {}), (hidden, {"hidden": True})):
         for offset in (0, max(len(expected) - 3, 0)):
             page = history.sentences(limit=4, offset=offset, **query)

@@ -9,7 +9,7 @@ from sqlalchemy import event
 from autocomplete import Autocomplete
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.visibility import unmet_threshold
+from autocomplete.model.visibility import hidden_by_columns
 from autocomplete.store import feed, schema
 from autocomplete.store.records import ALIVE, below_threshold
 from tests.conftest import pairs, rows, sql, stored, texts
@@ -247,7 +247,8 @@ def test_the_thresholds_say_the_same_in_python_and_in_sql(history, min_count, mi
                 .values(values)
             )
         [found] = feed.scan(tx, "default", FeedRow, below_threshold(settings) | ~ALIVE)
-    assert {row.key for row in found} == {r.key for r in rows_ if unmet_threshold(settings, r)}
+    below = {r.key for r in rows_ if hidden_by_columns(settings, r, r.pinned)}
+    assert {row.key for row in found} == below
 
 
 def test_totals_that_a_writer_left_behind_are_counted_again_and_kept(history, url):

@@ -107,7 +107,7 @@ def test_a_hosts_autocommit_engine_still_gets_transactions(host_url):
     with Autocomplete(engine) as history:
 
         def fail(change):
-            change.load_one("oak").add("oak", learned=1)
+            change.load_one("oak").learned = 1
             change.write(Schedule())
             raise InvalidInputError("on purpose")
 

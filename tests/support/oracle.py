@@ -29,12 +29,13 @@ class Entry(Tally):
     in_season: bool = True
     tags: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
     data: dict[str, Any] | None = None
-    results: int | None = None
-    word: tuple[str, int] | None = None
-    """The visitor who gave the results, and which of all words that was."""
-    overruled: dict[str, tuple[int, int | None, Any]] = field(default_factory=dict)
-    """By visitor: their latest word, and the results and word before it."""
+    reports: list[tuple[str | None, int | None]] = field(default_factory=list)
+    """Each report of results, oldest first, with its visitor if they are on record."""
     picks: Counter[str | None] = field(default_factory=Counter)
+
+    @property
+    def results(self) -> int | None:
+        return self.reports[-1][1] if self.reports else None
 
 
 class Oracle:
@@ -45,7 +46,6 @@ class Oracle:
         self.blocks: set[tuple[str, bool]] = set()
         self.min_count = self.min_visitors = 1
         self.max_per_visitor: int | None = None
-        self._words = 0
 
     def commit(
         self,
@@ -66,24 +66,15 @@ class Oracle:
                 tally.visitors[visitor] += count
         entry.picks[visitor] += count if picked else 0
         if results is not None:
-            self._give_word(entry, results, visitor)
+            entry.reports.append((visitor, results))
         return entry.count
-
-    def _give_word(self, entry: Entry, results: int, visitor: str | None) -> None:
-        self._words += 1
-        if visitor:
-            results_before, word_before = entry.results, entry.word
-            if visitor in entry.overruled and entry.word == (visitor, entry.overruled[visitor][0]):
-                _, results_before, word_before = entry.overruled[visitor]
-            entry.overruled[visitor] = (self._words, results_before, word_before)
-        entry.results, entry.word = results, (visitor, self._words) if visitor else None
 
     def stored(self, text: str) -> Entry:
         """A stand-in that nobody keeps, if it is not."""
         return self.entries[text] if text in self.counts() else Entry()
 
     def set_results(self, text: str, results: int | None) -> None:
-        self.stored(text).results, self.stored(text).word = results, None
+        self.stored(text).reports.append((None, results))
 
     def approve(self, text: str, approved: bool = True) -> None:
         for tally in [self.stored(text), *self.stored(text).tags.values()]:
@@ -99,7 +90,7 @@ class Oracle:
     def set_count(self, text: str, count: int) -> None:
         old = self.entries[text]
         self.entries[text] = new = replace(old, seeded=count, learned=0, visitors=Counter())
-        new.tags, new.overruled, new.picks = defaultdict(Tally), {}, Counter()
+        new.tags, new.picks, new.reports = defaultdict(Tally), Counter(), [(None, old.results)]
         for tag, tally in old.tags.items():
             if self._passes(tally):
                 new.tags[tag].seeded = min(tally.count, count)
@@ -110,9 +101,7 @@ class Oracle:
             for tally in [entry, *entry.tags.values()]:
                 tally.learned -= tally.visitors.pop(visitor, 0)
             entry.picks.pop(visitor, 0)
-            number, results, word = entry.overruled.pop(visitor, (0, None, None))
-            if entry.word == (visitor, number):
-                entry.results, entry.word = results, word
+            entry.reports = [report for report in entry.reports if report[0] != visitor]
             self._tidy(text)
 
     def _tidy(self, text: str) -> None:

@@ -39,9 +39,7 @@ class Stepped(Runtime):
 
     def create(self, *names):
         for name in names:
-            self.writer.create(
-                name, lambda tx, n=name: catalog.create(tx, n, "folded", {}, feed.new_id())
-            )
+            self.writer.create(name, lambda tx, n=name: catalog.create(tx, n, feed.new_id()))
 
     def replica(self, collection="default"):
         return self.registry.load(collection)

@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 from autocomplete import InvalidInputError
 from autocomplete.model import text as text_rules
 from autocomplete.model import unicode14, words
+from autocomplete.model.contributions import Contribution
+from autocomplete.model.fading import Decay
 from autocomplete.model.personal import holds_personal_data
+from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import EXACT, FOLDED
-from autocomplete.store.records import Record
+from autocomplete.store.records import from_row, to_row
 from tests.conftest import SAMPLES, texts
 
 CASES = json.loads((SAMPLES / "cases/matching.json").read_text(encoding="utf-8"))
@@ -97,14 +100,14 @@ def test_a_sentence_matches_each_of_its_own_prefixes(raw):
 
 @given(st.lists(st.tuples(st.integers(0, 15), st.integers(1, 60)), min_size=1, max_size=40))
 def test_a_spelling_with_over_half_the_count_is_shown(uses):
-    record, totals = Record("key", "key"), {}
+    sentence, totals = StoredSentence(key="key", text="key"), {}
     for spelling, count in uses:
-        record.add(f"spelling {spelling}", learned=count)
-        record = Record.from_row(record.to_row())
+        sentence.add(Contribution.of("key", f"spelling {spelling}", learned=count), Decay(None, 0))
+        sentence = from_row(to_row(sentence))
         totals[spelling] = totals.get(spelling, 0) + count
         leader = max(totals, key=totals.get)
         if 2 * totals[leader] > sum(totals.values()):
-            assert record.text == f"spelling {leader}"
+            assert sentence.text == f"spelling {leader}"
 
 
 @pytest.mark.parametrize(

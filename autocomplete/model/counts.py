@@ -1,0 +1,108 @@
+"""The arithmetic on counts. No other code adds to a sentence's counts or subtracts from them.
+
+A stored sentence, a contribution to it and a visitor's record of it all have the same shape, which
+is `Counts`. So one addition and one subtraction serve them all.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from autocomplete.clock import DAY
+from autocomplete.model.details import Tally
+from autocomplete.model.fading import Decay, Life, heat_of
+from autocomplete.model.sentences import count_of
+from autocomplete.model.usage import Miss, Usage, add_days
+
+# A stored count may pass the largest count that is shown, so that a seed which took it past that
+# limit can still be taken back exactly.
+_MAX_STORED_COUNT = 2**61
+
+
+@dataclass(slots=True)
+class Counts(Tally):
+    """A tally for the sentence as a whole, a tally for each of its tags, and its daily totals.
+
+    No number falls below zero, and no tag's count rises above the sentence's own.
+    """
+
+    tags: dict[str, Tally] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    first_used_at: float = 0
+    last_used_at: float = 0
+    """Both times are 0 for counts that have no date, such as those of a plain seed."""
+
+    @property
+    def count(self) -> int:
+        """The count that is shown."""
+        return count_of(self.seeded, self.learned)
+
+    def add_counts(self, other: "Counts", decay: Decay) -> None:
+        """Add the other counts to these, and extend the period of use to cover theirs."""
+        if other.usage.days and self.last_used_at:
+            self.usage.trim(int(decay.now) // DAY)
+        self._combine(other, 1, decay)
+        if other.last_used_at:
+            self.first_used_at = min(self.first_used_at or decay.now, other.first_used_at)
+            self.last_used_at = max(min(self.last_used_at, decay.now), other.last_used_at)
+
+    def subtract_counts(self, other: "Counts", decay: Decay) -> None:
+        """Take the other counts away from these. The period of use stays as it is."""
+        self._combine(other, -1, decay)
+
+    def _combine(self, other: "Counts", sign: int, decay: Decay) -> None:
+        if other.last_used_at:
+            self._combine_heat(other, sign, decay)
+        for own, given in self._pairs_with(other):
+            own.seeded = min(max(own.seeded + sign * given.seeded, 0), _MAX_STORED_COUNT)
+            own.learned = min(max(own.learned + sign * given.learned, 0), _MAX_STORED_COUNT)
+            own.visitors = min(max(own.visitors + sign * given.visitors, 0), own.learned)
+            if given.approved:
+                own.approved = sign > 0
+        if not self.learned:
+            self.heat = None
+        self._keep_tags_within_the_total()
+        self._combine_usage(other.usage, sign)
+
+    def _pairs_with(self, other: "Counts") -> Iterator[tuple[Tally, Tally]]:
+        """Yield each of the other's tallies beside ours, which is made if it is missing."""
+        yield self, other
+        for tag, given in other.tags.items():
+            yield self.tags.setdefault(tag, Tally()), given
+
+    def _combine_heat(self, other: "Counts", sign: int, decay: Decay) -> None:
+        """Update the decayed counts. This needs the learned counts as they were before."""
+        pairs, half_life = list(self._pairs_with(other)), decay.half_life
+        if not self.last_used_at:
+            for own, given in pairs:
+                own.heat = given.heat
+        elif half_life:
+            # Uses without a stored heat are estimated from the period of use. Store that estimate
+            # for every tag now, because the period is about to change.
+            for own in (self, *self.tags.values()):
+                own.heat = heat_of(own.learned, own.heat, self.life(decay), half_life)
+            for own, given in pairs:
+                assert own.heat
+                heat = heat_of(given.learned, given.heat, other.life(decay), half_life)
+                own.heat = own.heat.plus(heat if sign > 0 else heat.negated(), half_life)
+
+    def life(self, decay: Decay) -> Life:
+        """Return the period over which uses without a stored heat are taken to be spread."""
+        return Life(self.first_used_at, self.last_used_at, decay.now)
+
+    def _keep_tags_within_the_total(self) -> None:
+        for tag, own in list(self.tags.items()):
+            own.seeded, own.learned = min(own.seeded, self.seeded), min(own.learned, self.learned)
+            own.visitors = min(own.visitors, own.learned)
+            if not own.learned:
+                own.heat = None
+            if not (own.seeded or own.learned):
+                del self.tags[tag]
+
+    def _combine_usage(self, other: Usage, sign: int) -> None:
+        add_days(self.usage.days, other.days, back=sign < 0)
+        for typed, given in other.misses.items():
+            own = self.usage.misses.setdefault(typed, Miss())
+            add_days(own.days, given.days, back=sign < 0)
+            own.visitors = max(own.visitors + sign * given.visitors, 0)
+            if not own.days:
+                del self.usage.misses[typed]

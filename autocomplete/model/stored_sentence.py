@@ -1,0 +1,96 @@
+"""A sentence with all that is stored about it, and what a contribution does to it."""
+
+from dataclasses import dataclass, field
+
+from autocomplete.model.contributions import Contribution
+from autocomplete.model.counts import Counts
+from autocomplete.model.details import Pin
+from autocomplete.model.fading import Decay
+from autocomplete.model.reports import ResultsReport, with_report
+
+MAX_SPELLINGS = 8
+"""A sentence, and a visitor's record of it, each tell this many spellings apart."""
+
+
+@dataclass(slots=True, kw_only=True)
+class StoredSentence(Counts):
+    """One sentence, as a change to its collection sees it.
+
+    It exists while it has a count or a pin. Its counts are changed through `store.ledger`, which
+    keeps the visitors' records and the receipts in step with them.
+    """
+
+    key: str
+    text: str
+    """The commonest spelling, which is the one that is shown."""
+    spellings: dict[str, int] | None = None
+    """The votes for each spelling, or None while `text` has all of them."""
+    pin: Pin | None = None
+    data: str = ""
+    reports: list[ResultsReport] = field(default_factory=list)
+    """Oldest first."""
+    receipts: dict[str, Contribution] = field(default_factory=dict)
+    """What each seed holds of the counts, by origin. A source is here only if it holds less than
+    its rows say, as happens after `set_count`."""
+    revision: int = 0
+    """The number of the change that last wrote it, or 0 if it has no row."""
+
+    @property
+    def alive(self) -> bool:
+        return bool(self.seeded or self.learned or self.pin)
+
+    @property
+    def pinned(self) -> bool:
+        """Whether it has a pin, be that in force now or not."""
+        return self.pin is not None
+
+    @property
+    def results(self) -> int | None:
+        """The number of results in the report that stands."""
+        return self.reports[-1].results if self.reports else None
+
+    def is_pinned_at(self, now: float) -> bool:
+        return self.pin is not None and self.pin.is_in_force(now)
+
+    def add(self, contribution: Contribution, decay: Decay) -> None:
+        """Add the contribution's counts and spellings. Its data and pin replace the sentence's."""
+        count_before = self.seeded + self.learned
+        if not self.alive:
+            self.text, self.spellings = contribution.text, None
+        self.add_counts(contribution, decay)
+        self._vote(contribution.spellings, count_before)
+        self.data, self.pin = contribution.data or self.data, contribution.pin or self.pin
+
+    def subtract(self, contribution: Contribution, decay: Decay) -> None:
+        """Undo `add`. The data and the pin go only if they are still the contribution's own."""
+        count_before = self.seeded + self.learned
+        self.subtract_counts(contribution, decay)
+        self._vote({text: -times for text, times in contribution.spellings.items()}, count_before)
+        if self.data == contribution.data:
+            self.data = ""
+        if self.pin == contribution.pin:
+            self.pin = None
+
+    def add_report(self, report: ResultsReport, now: float) -> None:
+        self.reports = with_report(self.reports, report, now)
+
+    def _vote(self, more: dict[str, int], count_before: int) -> None:
+        """Count votes for spellings, and show the one that leads. A tie keeps the present one."""
+        count = self.seeded + self.learned
+        if not count or (self.spellings is None and more.keys() <= {self.text}):
+            self.spellings = None
+            return
+        votes = self.spellings or ({self.text: count_before} if count_before else {})
+        votes = _bounded({text: votes.get(text, 0) + more.get(text, 0) for text in votes | more})
+        if votes.get(self.text, 0) < max(votes.values(), default=0):
+            self.text = max(votes, key=votes.__getitem__)
+        # An empty mapping would read as "one spelling has all the votes".
+        is_unanimous = len(votes) == 1 and count <= sum(votes.values())
+        self.spellings = None if is_unanimous else votes or {self.text: 0}
+
+
+def _bounded(votes: dict[str, int]) -> dict[str, int]:
+    """Keep at most MAX_SPELLINGS by the Misra-Gries method, under which a majority still leads."""
+    descending = sorted(votes.values(), reverse=True)
+    floor = max(descending[MAX_SPELLINGS], 0) if len(descending) > MAX_SPELLINGS else 0
+    return {text: count - floor for text, count in votes.items() if count > floor}

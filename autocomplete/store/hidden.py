@@ -1,0 +1,116 @@
+"""Which stored sentences are hidden, and why, for the admin's lists and totals.
+
+`Rules.hidden_by` decides that, but running it on every sentence would be slow. For most sentences
+its answer follows from their columns, which the database indexes and keeps totals of. This module
+finds the exceptions: sentences that are blocked, and those whose pin is not in force.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from autocomplete.model.details import parse_details
+from autocomplete.model.sentences import FeedRow
+from autocomplete.model.visibility import Rules, hidden_by_columns
+from autocomplete.results import HiddenBy, Only
+from autocomplete.store import feed
+from autocomplete.store.checkpoints import Mark
+from autocomplete.store.heads import Head
+from autocomplete.store.records import ALIVE, may_hold
+from autocomplete.store.schema import LISTED, sentences
+from autocomplete.store.totals import Totals
+from autocomplete.store.transaction import Transaction, select_rows
+
+GROUPS: dict[HiddenBy | None, Only] = {
+    "min_count": "waiting",
+    "min_visitors": "waiting",
+    "block": "blocked",
+    "no_results": "no_results",
+}
+"""The list in which a sentence appears, by the reason that it is hidden."""
+
+_row = sentences.c
+# The order is that of the index of pins, so that the database uses it.
+_PINS_WITH_DETAILS = (
+    select_rows(sentences, FeedRow)
+    .where(LISTED & _row.pinned, _row.details.is_not(None))
+    .order_by((_row.seeded + _row.learned).desc(), _row.key)
+)
+
+
+class Reasons(NamedTuple):
+    """Why a sentence is hidden, and what its columns alone would say."""
+
+    actual: HiddenBy | None
+    by_columns: HiddenBy | None
+
+
+class BlockedSentences(NamedTuple):
+    """The sentences that are blocked at one point of the feed, under one version of the rules."""
+
+    policy: int
+    mark: Mark
+    by_key: Mapping[str, Reasons]
+
+
+class Hidden(NamedTuple):
+    """A collection's totals, and the sentences that those put in the wrong group."""
+
+    totals: Totals
+    exceptions: Mapping[str, Reasons]
+
+    def sizes(self) -> dict[Only, int]:
+        """Return the number of sentences in each group. Only pins are also in other groups."""
+        totals = self.totals
+        sizes: dict[Only, int] = {
+            "waiting": totals.below_threshold,
+            "blocked": 0,
+            "no_results": totals.no_results,
+            "pinned": totals.pinned,
+        }
+        for actual, by_columns in self.exceptions.values():
+            for reason, step in ((actual, 1), (by_columns, -1)):
+                if reason:
+                    sizes[GROUPS[reason]] += step
+        return sizes
+
+    def exceptions_in(self, groups: Collection[Only]) -> list[str]:
+        """Return the keys of the exceptions that belong to one of these groups."""
+        return [key for key, each in self.exceptions.items() if GROUPS.get(each.actual) in groups]
+
+
+def find_blocked(
+    tx: Transaction, head: Head, rules: Rules, earlier: BlockedSentences | None
+) -> BlockedSentences:
+    """Find the blocked sentences by a scan, or from the feed if there is an earlier answer."""
+    name, blocks = head.collection, rules.blocklist.blocks
+    found: dict[str, Reasons] = {}
+    pages: Iterable[list[FeedRow]] = ()
+    same_rules = earlier and earlier.policy == head.policy
+    if blocks and earlier and same_rules and feed.batches_after(tx, name, earlier.mark) is not None:
+        found, pages = dict(earlier.by_key), feed.rows_after(tx, name, earlier.mark.number)
+    elif blocks:
+        suspects = ALIVE & may_hold(tx.backend, rules.blocklist.telltales())
+        pages = feed.scan(tx, name, FeedRow, suspects)
+    for rows in pages:
+        for row in rows:
+            found.pop(row.key, None)
+            is_alive = row.seeded or row.learned or row.pinned
+            if is_alive and (reasons := _reasons(row, rules, tx.clock())).actual == "block":
+                found[row.key] = reasons
+    return BlockedSentences(head.policy, head.mark, found)
+
+
+def find(
+    tx: Transaction, name: str, rules: Rules, totals: Totals, blocked: BlockedSentences
+) -> Hidden:
+    """Add the pins that are not in force to the blocked sentences."""
+    pins = tx.rows(_PINS_WITH_DETAILS, FeedRow, name=name) if totals.pinned else []
+    reasons = {row.key: _reasons(row, rules, tx.clock()) for row in pins}
+    dormant = {key: each for key, each in reasons.items() if each.actual != each.by_columns}
+    return Hidden(totals, {**blocked.by_key, **dormant})
+
+
+def _reasons(row: FeedRow, rules: Rules, now: float) -> Reasons:
+    pin = parse_details(row.details).pin if row.pinned else None
+    actual = rules.hidden_by(row.text or row.key, row, pin, now)
+    return Reasons(actual, hidden_by_columns(rules.settings, row, row.pinned))

@@ -1,0 +1,115 @@
+"""The checked rows of a file, a seed or a source, and the contribution that each of them makes."""
+
+from typing import NamedTuple
+
+from autocomplete.model.contributions import Contribution
+from autocomplete.model.details import Pin, Tally
+from autocomplete.model.fading import Decay
+from autocomplete.model.rows import Exported, Row
+from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.tuples import maker
+from autocomplete.model.usage import Day
+
+
+class Extras(NamedTuple):
+    """What only some rows have. It is kept apart so that the others stay small."""
+
+    tags: tuple[str, ...] = ()
+    data: str = ""
+    results: int | None = None
+    exported: str | None = None
+    """The further fields of our own export, as JSON."""
+    visitor: str | None = None
+
+
+class Imported(NamedTuple):
+    """One row, with its sentence's key and with its count split into seeded and learned.
+
+    An import is recognised by a digest of its rows, so the fields and their order must stay.
+    """
+
+    key: str
+    text: str
+    seeded: int
+    learned: int
+    at: float | None = None
+    extras: Extras | None = None
+
+    @classmethod
+    def of(cls, row: Row, key: str, tags: tuple[str, ...], *, learned: bool) -> "Imported":
+        """Return the row for the sentence with this key. `tags` are added to the row's own."""
+        text, times, own_tags, data, results, at, visitor, exported, _ = row
+        share, extras = times if learned else exported.learned if exported else 0, None
+        if tags or own_tags or data or results is not None or exported or visitor:
+            stated = exported.model_dump_json(exclude_defaults=True) if exported else None
+            extras = Extras(tuple(dict.fromkeys(own_tags + tags)), data, results, stated, visitor)
+        return _imported((key, text, times - share, share, at, extras))
+
+    @property
+    def visitor(self) -> str | None:
+        return self.extras.visitor if self.extras else None
+
+    def is_plain(self) -> bool:
+        """Return True if the row holds nothing but a seeded count."""
+        return not (self.extras or self.at or self.learned)
+
+    def tag_counts(self) -> dict[str, int]:
+        """Return the row's count under each of its tags."""
+        if not self.extras:
+            return {}
+        exported = self._exported()
+        own = (
+            {tag: t.seeded + t.learned for tag, t in exported.tag_counts.items()}
+            if exported
+            else {}
+        )
+        return own | dict.fromkeys(self.extras.tags, self.seeded + self.learned)
+
+    def contribution(self, settings: CollectionSettings, decay: Decay) -> Contribution:
+        """Return what the row would add. The caller fills in the visitor's hash and the origin.
+
+        Learned counts without a date are taken to be from the time of `decay`.
+        """
+        extras = self.extras or Extras()
+        made = Contribution.of(
+            self.key, self.text, seeded=self.seeded, learned=self.learned, tags=extras.tags
+        )
+        made.data, made.results = extras.data, extras.results
+        if exported := self._exported():
+            _restore(made, exported, decay)
+        if not made.last_used_at and (self.at or self.learned):
+            made.date(self.at or decay.now, decay)
+            if self.at and self.learned and settings.insight:
+                made.add_to_daily_totals(Day(self.learned), decay)
+        return made
+
+    def _exported(self) -> Exported | None:
+        stated = self.extras and self.extras.exported
+        return Exported.model_validate_json(stated) if stated else None
+
+
+_imported = maker(Imported)
+
+
+def _restore(contribution: Contribution, exported: Exported, decay: Decay) -> None:
+    """Add all that our own export says about a sentence beyond its count."""
+    contribution.visitors, contribution.approved = exported.visitors, exported.approved
+    contribution.spellings = exported.spellings or contribution.spellings
+    contribution.usage = exported.insight or contribution.usage
+    contribution.heat = exported.heat
+    if exported.pinned:
+        contribution.pin = Pin(exported.pin_start, exported.pin_end)
+    if exported.used_at:
+        contribution.last_used_at = last = min(exported.used_at, decay.now)
+        contribution.first_used_at = min(exported.created_at or last, last)
+    for tally in contribution.tags.values():  # Those of --tags, which cover the whole count.
+        tally.heat = exported.heat
+    for tag, tally in exported.tag_counts.items():
+        if not contribution.seeded:  # With --learned, nothing in the file is vouched for.
+            tally = Tally(
+                0, tally.seeded + tally.learned, tally.visitors, tally.approved, tally.heat
+            )
+        # Release 1.1 could store, and so export, a tag's count that is above the sentence's.
+        tally.seeded = min(tally.seeded, contribution.seeded)
+        tally.learned = min(tally.learned, contribution.learned)
+        contribution.tags.setdefault(tag, tally)

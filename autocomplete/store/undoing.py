@@ -1,0 +1,101 @@
+"""Taking back the rows of a seed or of an import.
+
+A seed leaves a receipt in each of its sentences, and is taken back by those. Imports leave none,
+because a nightly log would pile them up, and neither did the seeds of releases 1.0 and 1.1. For
+such rows, `revert_rows` works out from the rows themselves what they added.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from autocomplete.model.contributions import Contribution
+from autocomplete.model.counts import Counts
+from autocomplete.store import imports, schema, shares, visits
+from autocomplete.store.change import Change
+from autocomplete.store.feed import new_id
+from autocomplete.store.imported_rows import Imported
+from autocomplete.store.imports import Progress
+from autocomplete.store.ledger import SEED, Ledger, open_ledger
+
+
+def register_seed(change: Change, digest: str) -> str:
+    """Note that the rows with this digest are being seeded, and return their new origin."""
+    origin = f"{SEED}{new_id():x}"
+    _store_origins(change, digest, [*_origins(change, digest), origin])
+    return origin
+
+
+def unregister_seed(change: Change, digest: str) -> str | None:
+    """Return the origin under which these rows were last seeded, if any, and forget it."""
+    if not (origins := _origins(change, digest)):
+        return None
+    _store_origins(change, digest, origins[:-1])
+    return origins[-1]
+
+
+def _origins(change: Change, digest: str) -> list[str]:
+    record = imports.progress(change.tx, change.collection, SEED + digest)
+    return list(json.loads(record.reading)) if record and record.reading else []
+
+
+def _store_origins(change: Change, digest: str, origins: list[str]) -> None:
+    tx, name = change.tx, change.collection
+    if origins:
+        tx.upsert(
+            schema.imports, name, [Progress(SEED + digest, len(origins), json.dumps(origins))]
+        )
+    else:
+        tx.remove(schema.imports, name, [(SEED + digest,)])
+
+
+def revert_seed(change: Change, rows: Sequence[Imported], secret: str, origin: str) -> None:
+    """Take back what the seed still holds of these sentences. Pass all rows of each sentence."""
+    stated = [imports.contribution_of(change, row, secret) for row in rows]
+    keys, visit_keys = {row.key for row in rows}, visits.keys_for(change.head, stated)
+    with open_ledger(change, keys, visit_keys) as ledger:
+        for key, visitor in {(each.key, each.visitor) for each in stated if each.visitor}:
+            if part := ledger.detach_from_seed(key, visitor, origin):
+                ledger.revert(replace(part, key=key, visitor=visitor))
+        for key in keys:
+            if receipt := change.sentences[key].receipts.pop(origin, None):
+                ledger.revert(replace(receipt, key=key, origin=origin))
+
+
+def revert_rows(change: Change, rows: Sequence[Imported], secret: str) -> None:
+    """Take back rows that have no receipts. Pass all rows of each sentence.
+
+    It assumes that today's settings applied when they were added. It never takes what a source
+    holds, nor more from a visitor than their record has.
+    """
+    sentences = change.load(keys := {row.key for row in rows})
+    stated: dict[tuple[str, str | None], Contribution] = {}
+    for row in rows:
+        # Rows without a date are taken to be as old as the sentence's last use.
+        decay = change.decay._replace(now=sentences[row.key].last_used_at or change.moment)
+        each = row.contribution(change.settings, decay)
+        visitor = row.visitor and visits.visitor_hash(change.head, row.visitor, secret)
+        if not each.is_ignored(change.settings):
+            blank = Contribution(key=row.key, visitor=visitor)
+            stated.setdefault((row.key, visitor), blank).add(each, change.decay)
+    of_sources = shares.by_sentence(change, keys)
+    with open_ledger(change, keys, visits.keys_for(change.head, stated.values())) as ledger:
+        for (key, _), contribution in stated.items():
+            free = Counts()
+            free.add_counts(sentences[key], change.decay)
+            for share in of_sources[key]:
+                free.subtract_counts(shares.held(sentences[key], share), change.decay)
+            ledger.revert(_as_admitted(change, ledger, contribution).limited_to(free))
+        for key in keys:
+            shares.fit_receipts(sentences[key], of_sources[key], change.decay)
+
+
+def _as_admitted(change: Change, ledger: Ledger, stated: Contribution) -> Contribution:
+    """Return what is likely to have been admitted, where no visitor's record can tell."""
+    if not stated.visitor or ledger.visits.get(stated.key, stated.visitor).added.learned:
+        return stated
+    settings = change.settings
+    admitted = replace(stated.capped_at(settings.max_per_visitor or stated.learned), visitor=None)
+    for tally in (admitted, *admitted.tags.values()):
+        tally.visitors = int(settings.tracks_visitors)  # The record has expired.
+    return admitted
