@@ -84,6 +84,14 @@ read_options = _stack(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."),
 )
+encoding_option = click.option("--encoding", metavar="NAME", help="Of that file.  [default: UTF-8]")
+word_list_options = _stack(
+    encoding_option,
+    click.option("--format", type=click.Choice(get_args(Format)), help="Instead of detecting it."),
+    click.option("--text-column", metavar="NAME", help="A name, or a number from 1."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+"""The options for reading a `--from` file whose texts are not counted."""
 
 
 def command(

@@ -3,48 +3,48 @@
 import os
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from autocomplete.cli.common import (
     collection_option,
     command,
+    encoding_option,
     json_option,
     note,
     one_line,
     open_history,
     plural,
     print_json,
+    word_list_options,
 )
-from autocomplete.files.columns import Format
+from autocomplete.results import Block
 
-_encoding_option = click.option(
-    "--encoding", metavar="NAME", help="Of that file.  [default: UTF-8]"
-)
 _exact_option = click.option(
     "--exact", is_flag=True, help="Only the sentence that equals the text."
 )
 
 
 def _taking_texts(function: Callable[..., None]) -> click.Command:
-    """A command whose texts come from its arguments and from a file."""
+    """Make a command whose texts come from its arguments and from a file.
+
+    The function is given them as blocks, since a file may mark some of them as exact.
+    """
 
     @wraps(function)
     def run(texts: tuple[str, ...], path: str | None, **rest: Any) -> None:
-        from autocomplete.files.word_lists import read_words
+        from autocomplete.files.word_lists import read_blocks
 
         if not texts and path is None:
             raise click.UsageError("Give a TEXT, or --from FILE.")
         reading = {name: rest.pop(name) for name in ("encoding", "format", "text_column", "sheet")}
-        function([*texts, *(() if path is None else read_words(path, **reading))], **rest)
+        from_file = [] if path is None else read_blocks(path, **reading)
+        function([*(Block(text, exact=False) for text in texts), *from_file], **rest)
 
     for option in (
         collection_option,
-        click.option("--sheet", metavar="NAME", help="Likewise."),
-        click.option("--text-column", metavar="NAME", help="Likewise."),
-        click.option("--format", type=click.Choice(get_args(Format)), help="As for import."),
-        _encoding_option,
+        word_list_options,
         click.option("--from", "path", metavar="FILE", help="Any file that import reads."),
     ):
         run = option(run)
@@ -55,7 +55,7 @@ def _taking_texts(function: Callable[..., None]) -> click.Command:
 @_taking_texts
 @_exact_option
 @click.option("--dry-run", is_flag=True, help="Only say what it would hide.")
-def block(texts: list[str], collection: str, exact: bool, dry_run: bool) -> None:
+def block(texts: list[Block], collection: str, exact: bool, dry_run: bool) -> None:
     """Hide every sentence that holds the word or phrase TEXT."""
     added = open_history().block(texts, collection, exact=exact, dry_run=dry_run)
     blocks, hidden = plural(added, "block"), plural(added.hides, "sentence")
@@ -70,7 +70,7 @@ def block(texts: list[str], collection: str, exact: bool, dry_run: bool) -> None
 
 @_taking_texts
 @_exact_option
-def unblock(texts: list[str], collection: str, exact: bool) -> None:
+def unblock(texts: list[Block], collection: str, exact: bool) -> None:
     """Remove a block."""
     removed = open_history().unblock(texts, collection, exact=exact)
     click.echo(f"Removed {plural(removed, 'block')}.")
@@ -80,25 +80,29 @@ def unblock(texts: list[str], collection: str, exact: bool) -> None:
 @collection_option
 @json_option
 def blocks(collection: str, as_json: bool) -> None:
-    """List the blocks."""
+    """List the blocks, in a form that `block --from` reads."""
+    from autocomplete.files.listings import EXACT_MARK
+
     found = open_history().blocks(collection)
     if as_json:
         print_json({"blocks": found})
     else:
         for each in found:
-            click.echo(one_line(each.text) + "\texact" * each.exact)
+            click.echo(one_line(each.text) + EXACT_MARK * each.exact)
 
 
 @_taking_texts
-def allow(texts: list[str], collection: str) -> None:
+def allow(texts: list[Block], collection: str) -> None:
     """Exempt the word or phrase TEXT from blocks."""
-    click.echo(f"Added {plural(open_history().allow(texts, collection), 'exemption')}.")
+    added = open_history().allow([each.text for each in texts], collection)
+    click.echo(f"Added {plural(added, 'exemption')}.")
 
 
 @_taking_texts
-def disallow(texts: list[str], collection: str) -> None:
+def disallow(texts: list[Block], collection: str) -> None:
     """Let blocks apply to TEXT again."""
-    click.echo(f"Removed {plural(open_history().disallow(texts, collection), 'exemption')}.")
+    removed = open_history().disallow([each.text for each in texts], collection)
+    click.echo(f"Removed {plural(removed, 'exemption')}.")
 
 
 @command()
@@ -116,8 +120,8 @@ def allowed(collection: str, as_json: bool) -> None:
 
 @command("set-synonyms")
 @click.argument("lines", metavar="[GROUP]...", nargs=-1)
-@click.option("--from", "path", metavar="FILE", help="Read a group a line, in Solr's format.")
-@_encoding_option
+@click.option("--from", "path", metavar="FILE", help="In Solr's format, or our or Algolia's JSON.")
+@encoding_option
 @click.option("--clear", is_flag=True, help="Remove all synonyms.")
 @collection_option
 def set_synonyms(

@@ -19,6 +19,7 @@ from autocomplete.cli.common import (
     print_table,
     scope_options,
     tags_option,
+    word_list_options,
 )
 from autocomplete.errors import InvalidInputError
 from autocomplete.results import Only, Order
@@ -86,8 +87,11 @@ def set_data(text: str, data: str, collection: str) -> None:
 @click.argument("text", required=False)
 @click.argument("results", type=int, required=False)
 @click.option("--from", "path", metavar="FILE", help="Texts with a column nbHits or results.")
+@word_list_options
 @collection_option
-def set_results(text: str | None, results: int | None, path: str | None, collection: str) -> None:
+def set_results(
+    text: str | None, results: int | None, path: str | None, collection: str, **reading: str | None
+) -> None:
     """Say how many RESULTS the search TEXT finds now. With none, it is not suggested."""
     given = {} if text is None or results is None else {text: results}
     if bool(given) == (path is not None):
@@ -95,7 +99,7 @@ def set_results(text: str | None, results: int | None, path: str | None, collect
     if path is not None:
         from autocomplete.files.word_lists import read_results
 
-        given = read_results(path)
+        given = read_results(path, **reading)
     stored = open_history().set_results(given, collection)
     click.echo(f"Updated {plural(stored, 'sentence')}; {len(given) - stored:,} not stored.")
 

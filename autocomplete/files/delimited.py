@@ -9,7 +9,8 @@ from dataclasses import replace
 from itertools import chain, dropwhile, groupby, islice
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files import columns, lists
+from autocomplete.files import columns, headers, lists
+from autocomplete.files.column_roles import choose_columns
 from autocomplete.files.columns import Cells, Layout, Line, Lines, ReadOptions, Table
 from autocomplete.files.exports import TEXT_NAMES
 from autocomplete.files.source import Source
@@ -36,7 +37,7 @@ def is_counted_list(source: Source) -> bool:
 def read_counted_list(source: Source, options: ReadOptions) -> Table:
     sample = columns.take_sample(source.lines(), lambda line: len(line[1]))
     rows = [cells for _, cells in _split(sample, "\t", quoting=False)]
-    layout = columns.choose_columns(None, rows, replace(options, text_column="1"))
+    layout = choose_columns(None, rows, replace(options, text_column="1"))
     return _delimited(source.lines(), "\t", _quotes_tabs(sample, source), layout)
 
 
@@ -60,10 +61,10 @@ def read_text_file(source: Source, named: str, options: ReadOptions) -> Table:
         return pattern.read(lines)
     if delimiter := _find_delimiter(sample, options, named):
         quoting = delimiter != "\t" or _quotes_tabs(sample, source)
-        layout = columns.find_layout(list(_split(sample, delimiter, quoting)), options)
+        layout = headers.find_layout(list(_split(sample, delimiter, quoting)), options)
         return _delimited(lines, delimiter, quoting, layout)
     if named in ("csv", "tsv") or options.text_column or options.count_column:
-        layout = columns.find_layout(list(map(_single_cell, sample)), options)
+        layout = headers.find_layout(list(map(_single_cell, sample)), options)
         return Table("one column", layout, map(_single_cell, lines), ",")
     return lists.PLAIN.read(lines)
 
@@ -83,7 +84,7 @@ def _one_table(source: Source, options: ReadOptions) -> Iterator[tuple[int, str]
             table = dropwhile(lambda line: not line[1].strip(_NOTHING), lines)
             header = next(table, (0, ""))
             cells = re.split("[,;\t]", header[1])
-            if len(cells) > 1 and columns.names_text(cells, options):
+            if len(cells) > 1 and headers.names_text(cells, options):
                 return chain([header], table)
     return source.lines()
 
@@ -105,7 +106,7 @@ def _find_delimiter(sample: list[tuple[int, str]], options: ReadOptions, named: 
             number, cells = max(rows, key=lambda row: len(row[1]))
             columns.check_width(len(cells), number)
     for delimiter, rows in splits.items():
-        position = columns.find_header(rows, options)
+        position = headers.find_header(rows, options)
         if position is not None and len(rows[position][1]) > 1:
             return delimiter
     doubtful = None
@@ -122,7 +123,7 @@ def _find_delimiter(sample: list[tuple[int, str]], options: ReadOptions, named: 
         if "number" in kinds or "date" in kinds or options.text_column:
             return delimiter
         doubtful = doubtful or (delimiter if declared else None)
-    if doubtful and columns.find_header(list(map(_single_cell, sample)), options) is None:
+    if doubtful and headers.find_header(list(map(_single_cell, sample)), options) is None:
         first = next(number for number, cells in splits[doubtful] if len(cells) > 1)
         raise InvalidInputError(
             f"line {first} and others have several columns, but no header or counts that are "
@@ -146,11 +147,11 @@ def _quotes_tabs(sample: list[tuple[int, str]], source: Source) -> bool:
         ):
             return True
     literal = list(_split(sample, "\t", quoting=False))
-    headers = (0, columns.find_header(literal, ReadOptions()))
+    header_positions = (0, headers.find_header(literal, ReadOptions()))
     for position, ((_, line), (_, cells)) in enumerate(zip(sample, literal, strict=True)):
         for cell in filter(_QUOTED.fullmatch, cells):
             inner = cell.strip()[1:-1]
-            header = position in headers and columns.normalize(inner) in TEXT_NAMES
+            header = position in header_positions and columns.normalize(inner) in TEXT_NAMES
             counted = kind_of(inner) == "number" and all(map(_QUOTED.fullmatch, cells))
             if header or counted or ("," in inner and line.endswith("\r\n")):
                 return True

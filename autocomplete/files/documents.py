@@ -1,46 +1,22 @@
-"""JSON and JSON Lines. A document is streamed, one list item or mapping entry at a time."""
+"""Reading JSON and JSON Lines as a table."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, islice
+from itertools import islice
 from typing import Any
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files import columns
+from autocomplete.files import columns, headers, own_export
+from autocomplete.files.column_roles import choose_columns
 from autocomplete.files.columns import SAMPLE, Cells, Layout, ReadOptions, Table
-from autocomplete.files.exports import TEXT_NAMES
-from autocomplete.files.source import MAX_LINE, Source
+from autocomplete.files.dates import are_timestamps
+from autocomplete.files.exports import OURS, TEXT_NAMES
+from autocomplete.files.json_stream import Stream, read_value
+from autocomplete.files.source import Source
 from autocomplete.files.values import shown
 
-MAX_DEPTH = 100
-_LONGEST_NUMBER = 5000  # Only a number can be cut short and still be valid.
-
 _Items = Iterator[tuple[int, Any]]
-_Walk = Iterator[tuple[int, tuple[str, ...], bool, Any]]
-_SPACE = re.compile(r"\s+")
-_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"|([\[\]{}])')
-_decode = json.JSONDecoder().raw_decode
-
-
-def _too_deep(line: int) -> InvalidInputError:
-    return InvalidInputError(f"line {line} is nested deeper than the limit of {MAX_DEPTH} levels")
-
-
-def _read_value(text: str, start: int, line: int) -> tuple[Any, int | None]:
-    """And where it ends; None if it is not valid."""
-    try:
-        value, end = _decode(text, start)
-    except RecursionError:
-        raise _too_deep(line) from None
-    except ValueError:
-        return None, None
-    if text.count("[", start, end) + text.count("{", start, end) > MAX_DEPTH:
-        steps = (1 if b in "[{" else -1 for b in _BRACKETS.findall(text, start, end) if b)
-        if max(accumulate(steps), default=0) > MAX_DEPTH:
-            raise _too_deep(line)
-    return value, end
 
 
 def looks_like_json(source: Source) -> bool:
@@ -59,7 +35,7 @@ def is_json_lines(source: Source) -> bool:
 
 
 def _read_line(number: int, line: str) -> Any:
-    value, end = _read_value(line := line.strip(), 0, number)
+    value, end = read_value(line := line.strip(), 0, number)
     return value if end == len(line) else InvalidInputError("this is not valid JSON")
 
 
@@ -67,20 +43,20 @@ def read_json_lines(source: Source, options: ReadOptions) -> Table:
     def items() -> _Items:
         return ((n, _read_line(n, line)) for n, line in source.lines() if line.strip())
 
-    return _table("JSON Lines", items, options)
+    return _table("JSON Lines", items, source, options)
 
 
 def list_items(source: Source) -> _Items:
     """With their lines' numbers; none unless the document is a list."""
     if re.match(r"\s*\[", source.start()):
-        yield from ((line, item) for line, _, _, item in _Stream(source).walk())
+        yield from ((line, item) for line, _, _, item in Stream(source).walk())
 
 
 def read_json(source: Source, options: ReadOptions) -> Table:
-    """A list, the one list of searches inside an object, or a mapping of text to count."""
+    """Read a list, the list of searches in an object, one row, or a mapping of text to count."""
     lists: dict[tuple[str, ...], Any] = {}  # The first item of each.
     fields: dict[str, Any] = {}
-    for _, path, in_list, value in _Stream(source).walk():
+    for _, path, in_list, value in Stream(source).walk():
         if in_list and len(lists) < SAMPLE:
             lists.setdefault(path, value)
             if not path:
@@ -89,21 +65,19 @@ def read_json(source: Source, options: ReadOptions) -> Table:
             fields[path[-1] if len(path) == 1 else ""] = value
 
     def items(wanted: tuple[str, ...] | None) -> _Items:
-        for line, path, in_list, value in _Stream(source).walk():
+        for line, path, in_list, value in Stream(source).walk():
             if wanted is None:
                 yield line, [path[-1], value]
             elif in_list and path == wanted:
                 yield line, value
 
-    one_row = any(isinstance(v, str) and _is_text_name(key, options) for key, v in fields.items())
-    if one_row and (not lists or source.suffix in (".jsonl", ".ndjson")):
-        return _table("one JSON object", lambda: iter([(1, fields)]), options)
+    if _is_one_row(fields, lists, source, options):
+        row = Stream(source).whole()
+        return _table("one JSON object", lambda: iter([(1, row)]), source, options)
     if not lists:
-        if "" in fields and len({path[:-1] for _, path, _, _ in _Stream(source).walk()}) > 1:
+        if "" in fields and len({path[:-1] for _, path, _, _ in Stream(source).walk()}) > 1:
             raise InvalidInputError("it holds no list, and is no mapping of text to count")
-        return Table(
-            "a JSON mapping", Layout(0, None if options.uncounted else 1, width=2), items(None)
-        )
+        return Table("a JSON mapping", _mapping_layout(items(None), options), items(None))
     paths = list(lists)
     if len(paths) > 1:
         paths = [
@@ -118,7 +92,37 @@ def read_json(source: Source, options: ReadOptions) -> Table:
             "has, or save that list by itself"
         )
     where = f" at {shown('.'.join(paths[0]))}" if paths[0] else ""
-    return _table(f"a JSON list{where}", lambda: items(paths[0]), options)
+    return _table(f"a JSON list{where}", lambda: items(paths[0]), source, options)
+
+
+def _is_one_row(
+    fields: dict[str, Any], lists: Iterable[tuple[str, ...]], source: Source, options: ReadOptions
+) -> bool:
+    """Return True if the document is a single search, and no wrapper around a list of them.
+
+    `fields` are its plain values, and `lists` are the paths of the lists in it.
+    """
+    if not any(isinstance(v, str) and _is_text_name(key, options) for key, v in fields.items()):
+        return False
+
+    def belongs_to_a_row(path: tuple[str, ...]) -> bool:
+        is_in_data = path[0] == "data" and len(path) > 1 and "text" in fields
+        return is_in_data or columns.normalize(path[0]) == "tags" or path[0] in own_export.FIELDS
+
+    return source.suffix in (".jsonl", ".ndjson") or all(map(belongs_to_a_row, lists))
+
+
+def _mapping_layout(entries: _Items, options: ReadOptions) -> Layout:
+    """Take a mapping's values as the counts, unless they are not wanted or look like times."""
+    if options.is_word_list or options.count_column == "none":
+        return Layout(text=0, width=2)
+    first_values = (value for _, (_, value) in islice(entries, SAMPLE))
+    if options.count_column is None and are_timestamps(first_values):
+        raise InvalidInputError(
+            "its numbers look like times. Pass --count-column none to count each text once, "
+            "or --count-column 2 if they are counts"
+        )
+    return Layout(text=0, count=1, width=2)
 
 
 def _is_text_name(key: str, options: ReadOptions) -> bool:
@@ -126,8 +130,10 @@ def _is_text_name(key: str, options: ReadOptions) -> bool:
     return columns.normalize(key) in names
 
 
-def _table(description: str, items: Callable[[], _Items], options: ReadOptions) -> Table:
-    """Objects give a table with their keys as header; lists and strings give one without."""
+def _table(
+    description: str, items: Callable[[], _Items], source: Source, options: ReadOptions
+) -> Table:
+    """Make a table of JSON items. Objects give their keys as its header; other items give none."""
     first = columns.take_sample(items(), lambda numbered: len(str(numbered[1])))
     sample = [(number, item) for number, item in first if not isinstance(item, Exception)]
     keys = list({key: None for _, item in sample if isinstance(item, dict) for key in item})
@@ -135,12 +141,17 @@ def _table(description: str, items: Callable[[], _Items], options: ReadOptions) 
         columns.check_width(len(keys or _as_cells(item)), number)
     if keys:
         rows = [[item.get(key) for key in keys] for _, item in sample if isinstance(item, dict)]
-        layout = columns.choose_columns(keys, rows, options)
+        if own_export.are_rows([item for _, item in sample], source):
+            # Its times are part of the history that it restores, and are not dates of searches.
+            undated = replace(options, date_column=options.date_column or "none")
+            layout = replace(choose_columns(keys, rows, undated), export=OURS)
+        else:
+            layout = choose_columns(keys, rows, options)
     else:
-        layout = columns.find_layout([(1, _as_cells(item)) for _, item in sample], options)
+        layout = headers.find_layout([(1, _as_cells(item)) for _, item in sample], options)
     # A pretty-printed list is not one row a line, so a header row is known by its content.
     layout = replace(layout, first_line=0)
-    uncounted = layout.count is None and options.count_column is None and not options.uncounted
+    uncounted = layout.count is None and options.count_column is None and not options.is_word_list
 
     def to_cells(item: Any) -> Cells | InvalidInputError:
         if isinstance(item, InvalidInputError):
@@ -168,79 +179,3 @@ class Fields(list[Any]):
     def __init__(self, cells: Iterable[Any], item: dict[str, Any]) -> None:
         super().__init__(cells)
         self.item = item
-
-
-class _Stream:
-    def __init__(self, source: Source) -> None:
-        self._chunks = source.text()
-        self._text, self._at, self._line = "", 0, 1
-
-    def walk(self) -> _Walk:
-        """Line, path, whether it is a list's item, and value; for all items and plain fields."""
-        if self._peek():
-            yield from self._container(())
-        if self._peek():
-            raise self._invalid()
-
-    def _container(self, path: tuple[str, ...]) -> _Walk:
-        if len(path) > MAX_DEPTH:
-            raise _too_deep(self._line)
-        closing = "]" if self._take("[{") == "[" else "}"
-        if self._peek() == closing:
-            self._take(closing)
-            return
-        while True:
-            self._peek()
-            line = self._line
-            if closing == "]":
-                yield line, path, True, self._value()
-            else:
-                if not isinstance(key := self._value(), str):
-                    raise self._invalid()
-                self._take(":")
-                if self._peek() in ("[", "{"):
-                    yield from self._container((*path, key))
-                else:
-                    yield line, (*path, key), False, self._value()
-            if self._take("," + closing) == closing:
-                return
-
-    def _advance(self, end: int) -> None:
-        self._line += self._text.count("\n", self._at, end)
-        self._at = end
-
-    def _has_over(self, characters: int) -> bool:
-        """Read until there are more than so many in hand."""
-        while len(self._text) - self._at <= characters and (chunk := next(self._chunks, "")):
-            self._text, self._at = self._text[self._at :] + chunk, 0
-        return len(self._text) - self._at > characters
-
-    def _peek(self) -> str:
-        while self._has_over(0) and (space := _SPACE.match(self._text, self._at)):
-            self._advance(space.end())
-        return self._text[self._at : self._at + 1]
-
-    def _take(self, expected: str) -> str:
-        if not (found := self._peek()) or found not in expected:
-            raise self._invalid()
-        self._at += 1
-        return found
-
-    def _value(self) -> Any:
-        for wanted in (_LONGEST_NUMBER, MAX_LINE):
-            may_go_on = self._has_over(wanted)
-            value, end = _read_value(self._text, self._at, self._line)
-            if end is not None:
-                self._advance(end)
-                return value
-            if not may_go_on:
-                raise self._invalid()
-        raise InvalidInputError(
-            f"the value at line {self._line} is not valid JSON, "
-            f"or is over the limit of {MAX_LINE:,} characters"
-        )
-
-    def _invalid(self) -> InvalidInputError:
-        return InvalidInputError(
-            f"line {self._line} is not valid JSON. Fix it, or name another --format"
-        )

@@ -77,6 +77,7 @@ EXPORTS = [
 OTHER = Export(
     "",
     texts="""
+        customersearchterm
         searchquery searchterm searchkeyword searchphrase searchtext searchstring query topqueries
         originalquery queries searchqueries searchterms keyword keywords text sentence phrase search
         term terms q suchbegriff suchbegriffe suchanfrage häufigstesuchanfragen requête recherche
@@ -91,6 +92,9 @@ OTHER = Export(
 )
 """For all files. It comes before the others where a file has several of these columns."""
 
+OURS = Export("Our own export")
+"""It has no totals, and each of its texts was a sentence, whatever it looks like."""
+
 TEXT_NAMES = list(dict.fromkeys(name for each in (OTHER, *EXPORTS) for name in each.texts.split()))
 COUNT_NAMES = list(
     dict.fromkeys(name for each in (OTHER, *EXPORTS) for name in each.counts.split())
@@ -101,10 +105,25 @@ EXTRA_NAMES = {
     "data": {"data", "url", "image", "label"},
     "results": {"nbhits", "results"},
 }
+INDEX_COLUMN = re.compile(r"(?:unnamed\d+)?")
+"""The name that pandas gives its index: none, or "Unnamed: 0" once it has read that back."""
 NOT_A_COUNT = re.compile(
     r"(?:user|session|visitor|row|event|client|query)?id|rank|position|no|nr|index|row|year|ctr"
-    r"|nbhits|status|page|price|.*(?:result|rate|latency|duration|percent).*|"
+    r"|nbhits|status|page|price|.*(?:result|rate|latency|duration|percent).*|searchfrequencyrank"
+    rf"|{INDEX_COLUMN.pattern}"
 )
+CATALOGUE_COLUMN = re.compile(
+    r"(?:variant|product)?sku|(?:variant|regular|sale)?price|ean|upc|gtin"
+)
+"""A column that shows a table to be a catalogue of products."""
+PRODUCT_NUMBER = re.compile(
+    r".*(?:weight|gewicht|poids|peso|grams|height|width|length|depth|size|price|preis|prix|precio"
+    r"|cost|stock|inventory|quantity|qty|rating|sku|barcode).*|volumen?|mass|kg|lbs?|ean|upc|gtin"
+    r"|isbn|(?:product|item|variant|category)(?:id|no|number)"
+)
+"""A column of numbers that, outside a table of searches, may describe a product."""
+TIME_COLUMN = re.compile(r".*(?:date|(?<!all)time|timestamp|edat|edon)|hour|epoch")
+"""A column whose numbers may be times, such as "searched at"."""
 
 # What reports write in the place of a search. Visitors may search for the last two kinds too.
 PLACEHOLDERS = {"(other)", "(others)", "(not set)", "(not provided)", "(other queries)"}
@@ -112,18 +131,6 @@ TOTALS = {"total", "totals", "grand total", "overall total", "sum", "summe", "ge
 TOTALS |= {"total:", "gesamtsumme", "insgesamt", "gesamtergebnis", "合計"}
 REMAINDERS = {"others", "other", "all others", "all other", "andere", "sonstige", "autres"}
 LABELS = PLACEHOLDERS | TOTALS | REMAINDERS
-
-# Of the JSON logs of nginx, Caddy, Traefik, Envoy, Cloudflare and Google Cloud. A nested key goes
-# by its last part.
-LOG_KEYS = {
-    "target": "request requesturi requesturl clientrequesturi requestpath uri url path",
-    "query": "args querystring requestquery query",
-    "method": "method requestmethod clientrequestmethod",
-    "status": "status statuscode downstreamstatus edgeresponsestatus responsecode",
-    "address": "clientip remoteaddr remoteip clienthost remotehost ip",
-    "agent": "httpuseragent useragent requestuseragent clientrequestuseragent agent",
-    "time": "timeiso8601 timelocal timestamp ts startutc starttime edgestarttimestamp time",
-}
 
 
 def by_names(names: Collection[str]) -> Export:

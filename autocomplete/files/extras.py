@@ -9,23 +9,25 @@ from typing import Any
 from pydantic import ValidationError
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files import values
+from autocomplete.files import own_export, values
 from autocomplete.files.columns import Layout, ReadOptions, normalize
-from autocomplete.files.exports import EXTRA_NAMES
+from autocomplete.files.dates import DateColumn
+from autocomplete.files.exports import EXTRA_NAMES, OURS
 from autocomplete.model.details import clean_data, clean_tag, clean_tags
 from autocomplete.model.rows import Exported, Row
 from autocomplete.model.text import MAX_COUNT, Matching, check_label, is_blank
 from autocomplete.model.validation import describe, split_list
 
 _OPTIONS = {"tags": "--tag-columns", "data": "--data-columns", "results": "--results-column"}
-_OF_OUR_EXPORT = Exported.model_fields.keys() - {"visitors", "used_at", "heat", "insight"}
 
 
 class Extras:
     """Reads them by name, since an object of a JSON file may have keys that no other has."""
 
-    def __init__(self, layout: Layout, options: ReadOptions, matching: Matching) -> None:
-        self._layout, self._options, self._matching = layout, options, matching
+    def __init__(
+        self, layout: Layout, options: ReadOptions, matching: Matching, dates: DateColumn
+    ) -> None:
+        self._layout, self._options, self._matching, self._dates = layout, options, matching, dates
         self.names = [str(name or "") for name in layout.header or range(1, layout.width + 1)]
         self._taken = {
             self.names[at] for at in (layout.text, layout.count, layout.visitor) if at is not None
@@ -114,10 +116,11 @@ class Extras:
         return check_label(values.read_text(cell).strip(), "visitor")
 
     def _read_date(self, named: dict[str, Any]) -> float | None:
+        """Return the row's time. An unclear date makes a bad row only if dates were asked for."""
         if self._layout.date is None:
             return None
         try:
-            return max(values.read_date(named.get(self.names[self._layout.date])).timestamp(), 1)
+            return max(self._dates.read(named.get(self.names[self._layout.date])).timestamp(), 1)
         except InvalidInputError:
             if self._options.date_column or self._options.needs_dates:
                 raise
@@ -125,9 +128,12 @@ class Extras:
             return None
 
     def exported(self, row: Row, fields: dict[str, Any]) -> Exported | None:
-        """What our own export says of the row, if it is from one."""
-        if "text" not in fields or _OF_OUR_EXPORT.isdisjoint(fields):
+        """Return the history that our own export gives the row, or None if it gives none."""
+        marks = own_export.FIELDS if self._layout.export is OURS else own_export.DISTINCTIVE_FIELDS
+        if "text" not in fields or marks.isdisjoint(fields):
             return None
+        if self._layout.date is not None:  # It dates the search, even under a name of ours.
+            fields = {k: v for k, v in fields.items() if k != self.names[self._layout.date]}
         try:
             found = Exported.model_validate(fields)
         except ValidationError as error:

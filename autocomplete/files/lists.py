@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.columns import Cells, Layout, Lines, ReadOptions, Table
+from autocomplete.files.dates import are_timestamps
+from autocomplete.files.raw_logs import are_raw_lines
 
 
 class Pattern(NamedTuple):
@@ -48,12 +50,14 @@ _BY_FORMAT = {"lines": PLAIN, "uniq": _UNIQ, "frequencies": _FREQUENCIES}
 
 
 def find_pattern(texts: list[str], named: str, options: ReadOptions) -> Pattern | None:
-    """By the first lines that are not empty. None if it may as well be a table."""
+    """Return the pattern of a file's first filled lines, or None if it may as well be a table."""
     if options.format:
         return _BY_FORMAT.get(options.format)
-    if not options.uncounted and named not in ("csv", "tsv") and _is_uniq(texts):
+    # A log's lines often start or end with a number, which is no count.
+    may_have_counts = not options.is_word_list and not are_raw_lines(texts)
+    if may_have_counts and named not in ("csv", "tsv") and _is_uniq(texts):
         return _UNIQ
-    if not options.uncounted and not options.text_column and _is_frequencies(texts):
+    if may_have_counts and not options.text_column and _is_frequencies(texts):
         return _FREQUENCIES
     stamped = list(filter(_STAMPED.line.fullmatch, texts))
     return _STAMPED if 2 * len(stamped) > len(texts) else None
@@ -76,7 +80,7 @@ def _is_frequencies(texts: list[str]) -> bool:
         return False
     if re.search("[,;|\t]", texts[0]):
         return False
-    if len(counts) >= 5 and counts == sorted(counts, reverse=True):
+    if len(counts) >= 5 and counts == sorted(counts, reverse=True) and not are_timestamps(counts):
         return True
     raise _unclear("the lines end in numbers", "frequencies")
 

@@ -1,65 +1,71 @@
-"""From any supported file to clean sentences with counts."""
+"""Turning the rows of any supported file into clean sentences with counts."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import islice
-from typing import Any, get_args
+from itertools import chain, islice
+from typing import Any
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files import access_logs, delimited, documents, export, totals, values, workbook
-from autocomplete.files.columns import Cells, Format, Layout, ReadOptions, Table, filled, width
+from autocomplete.files import documents, totals, values
+from autocomplete.files.access_logs import UNFINISHED
+from autocomplete.files.bad_rows import BadRows
+from autocomplete.files.columns import (
+    Cells,
+    Layout,
+    ReadOptions,
+    Table,
+    filled,
+    normalize,
+    take_sample,
+    width,
+)
+from autocomplete.files.dates import DateColumn
+from autocomplete.files.exports import OURS, TEXT_NAMES
 from autocomplete.files.extras import Extras
+from autocomplete.files.formats import open_table
+from autocomplete.files.log_formats import NO_REQUEST
+from autocomplete.files.raw_logs import RAW_LINE, are_raw_lines, is_raw_line, may_be_raw_line
 from autocomplete.files.source import Source
 from autocomplete.model.rows import Row
 from autocomplete.model.text import EXACT, Matching, is_blank
 from autocomplete.model.tuples import maker
 from autocomplete.results import Committed
 
-_BAD_ROWS_NAMED = 10
 _SAMPLE = 5
 _SUMMARY = "a total or remainder"
+_PREAMBLE = "a title or preamble"
+_REPEATED_HEADER = "a repeated header"
+# A row that is skipped for one of these reasons does not show that the file is being read rightly.
+_NOT_DATA = {"empty", "no text", _SUMMARY, _REPEATED_HEADER, RAW_LINE, NO_REQUEST, UNFINISHED}
 _row, _NOTHING_MORE = maker(Row), tuple(Row._field_defaults.values())
 
 
-def _open_table(source: Source, options: ReadOptions) -> Table:
-    if options.format not in (None, *get_args(Format)):
-        raise InvalidInputError(f"--format must be one of: {', '.join(get_args(Format))}")
-    named = options.format or source.suffix.lstrip(".")
-    if named == "xlsx" or (not options.format and source.starts_with(b"PK\3\4")):
-        return workbook.read_workbook(source, options)
-    if source.starts_with(b"\xd0\xcf\x11\xe0"):
-        raise InvalidInputError("this is an old or encrypted Excel file. Save it as xlsx or CSV")
-    if options.query_parameter:
-        return access_logs.read(source, options)
-    if not options.text_column and options.format != "lines" and access_logs.is_one(source):
-        raise InvalidInputError(
-            "this is an access log. Name the parameter that holds the search, as in "
-            "--query-parameter q"
-        )
-    if options.format == "jsonl":
-        return documents.read_json_lines(source, options)
-    columns_given = options.text_column or options.count_column
-    if options.format in (None, "tsv") and not columns_given and delimited.is_counted_list(source):
-        return delimited.read_counted_list(source, options)
-    if named in ("json", "jsonl", "ndjson") or (
-        not options.format and documents.looks_like_json(source)
-    ):
-        by_line = not options.format and documents.is_json_lines(source)
-        read = documents.read_json_lines if by_line else documents.read_json
-        return replace(read(source, options), is_by_line=by_line or named in ("jsonl", "ndjson"))
-    return delimited.read_text_file(source, named, options)
+def _cell(cells: Cells, index: int | None) -> Any:
+    return cells[index] if index is not None and index < len(cells) else None
+
+
+def _text_to_check(table: Table, cells: Cells) -> str:
+    """Return what must be tested for being a raw line of a log; nothing if our TSV guarded it."""
+    text = str(_cell(cells, table.layout.text) or "")
+    if table.delimiter == "\t" and values.is_guarded(text, table.delimiter):
+        return ""
+    # In a list with times, the time was cut from the front of the line, and is one of the signs.
+    is_cut = table.layout.date is not None and not (table.layout.header or table.delimiter)
+    return f"{_cell(cells, table.layout.date)} {text}" if is_cut and text.strip() else text
 
 
 def _is_summary(cells: Cells, text_at: int, summaries: re.Pattern[str]) -> bool:
-    text = cells[text_at] if text_at < len(cells) else None
+    text = _cell(cells, text_at)
     return isinstance(text, str) and summaries.fullmatch(text.strip()) is not None
 
 
 class Reader:
-    """Iterate once. `notes`, `sample`, `skipped` and `columns` are complete afterwards."""
+    """Gives the rows of one file. Iterating raises InvalidInputError if the file is refused.
+
+    Iterate once. `notes`, `sample`, `skipped` and `columns` are complete afterwards.
+    """
 
     def __init__(
         self, source: Source, matching: Matching, options: ReadOptions, lines: range | None = None
@@ -78,8 +84,8 @@ class Reader:
     def open(self) -> Table:
         """Decide how the file is read."""
         with self._naming_the_file():
-            table, options = _open_table(self._source, self._options), self._options
-            self._extras = Extras(table.layout, options, self._matching)
+            table, options = open_table(self._source, self._options), self._options
+            self._extras = Extras(table.layout, options, self._matching, DateColumn(self._dates))
         self.columns = (
             f"{(options.sheet or '').casefold()} {table.layout.text} {table.layout.count}"
         )
@@ -91,9 +97,11 @@ class Reader:
         table = self.open()
         self.notes.append(f"Read as {table.description}: {table.layout.describe()}.")
         with self._naming_the_file():
+            if self._keeps_out_raw_lines(table):
+                self._refuse_raw_log(table)
             rows = self._sentences(table)
             # Neither a raw log nor our own export has totals.
-            if table.layout.count is not None and not self._is_ours():
+            if table.layout.count is not None and table.layout.export is not OURS:
                 rows = totals.without(rows, table.layout.export, self._leave_out)
             first = list(islice(rows, _SAMPLE))
             if not first and self.skipped["no text"] and not self.skipped[_SUMMARY]:
@@ -126,54 +134,90 @@ class Reader:
         self.skipped[_SUMMARY] += 1
         self.notes.append(f"Left out {values.shown(summary.text)} as {_SUMMARY}.")
 
-    def _is_ours(self) -> bool:
-        return any(map(self._source.starts_with, export.SIGNATURES))
+    def _dates(self) -> Iterator[Any]:
+        """Read the file again, and give every cell of its date column."""
+        table = open_table(self._source, self._options)
+        for _, cells in table.rows:
+            if not isinstance(cells, str | InvalidInputError):
+                yield _cell(cells, table.layout.date)
+
+    def _keeps_out_raw_lines(self, table: Table) -> bool:
+        """Return True unless the texts are our own sentences, or will not become suggestions."""
+        return table.layout.export is not OURS and not self._options.is_word_list
+
+    def _refuse_raw_log(self, table: Table) -> None:
+        """Raise InvalidInputError if most of the table's first texts are lines of a log."""
+        if self._options.query_parameter:
+            return  # These texts are what visitors typed, which must not stop a nightly job.
+        layout = table.layout
+        first = take_sample(table.rows, lambda row: len(str(row[1])))
+        table.rows = chain(first, table.rows)
+        texts = [
+            text
+            for number, cells in first
+            if number >= layout.first_line and not isinstance(cells, str | InvalidInputError)
+            if cells != layout.header and (text := _text_to_check(table, cells)).strip()
+        ]
+        # A column that is called "query" may well hold searches such as "192.168.0.1 login".
+        is_named = layout.header and normalize(layout.header[layout.text]) in TEXT_NAMES
+        if are_raw_lines(texts, is_raw_line if is_named else may_be_raw_line):
+            raise InvalidInputError(
+                "these look like lines of a log, whose addresses must not become suggestions. "
+                "For an access log, name the parameter that holds the search, as in "
+                "--query-parameter q. Otherwise make a file that holds only the searches"
+            )
 
     def _sentences(self, table: Table) -> Iterator[Row]:
+        """Give the rows that hold a sentence, and count the others by their reason."""
         layout, clean = table.layout, self._matching.clean
         text_at, count_at, size = layout.text, layout.count, layout.width
         is_simple = self._extras.is_idle and count_at is not None
-        summaries = None if self._is_ours() else layout.export.summaries
+        summaries = layout.export.summaries if layout.header and layout.export is not OURS else None
+        tally = BadRows(self._source.name, table, self._options)
+
+        def read(cells: Cells) -> Row | str:
+            if summaries and _is_summary(cells, text_at, summaries):
+                return _SUMMARY
+            # The usual row of a large file: plain digits and plain text.
+            if is_simple and len(cells) == size and type(cells) is list:
+                text, count = cells[text_at], cells[count_at or 0]
+                plain = type(text) is str and text[:1].isalnum() and type(count) is str
+                plain = plain and count.isdecimal() and len(count) < 16
+                if plain and (count := int(count)) and not is_raw_line(text):
+                    return _row((clean(text), count, *_NOTHING_MORE))
+            return self._read_row(table, cells)
+
         for number, cells in table.rows:
             if self._lines is not None and number not in self._lines:
                 continue
+            if tally.is_refused and tally.has_seen_enough():
+                break
             try:
-                if isinstance(cells, str):
-                    self.skipped[cells] += 1
-                    continue
                 if isinstance(cells, InvalidInputError):
                     raise cells
                 if number < layout.first_line:
-                    header = cells == layout.header
-                    self.skipped["a title or preamble"] += not header and bool(filled(cells))
+                    self.skipped[_PREAMBLE] += cells != layout.header and bool(filled(cells))
                     continue
-                if summaries and layout.header and _is_summary(cells, text_at, summaries):
-                    self.skipped[_SUMMARY] += 1
-                    continue
-                # The usual row of a large file: plain digits and plain text.
-                if is_simple and len(cells) == size and type(cells) is list:
-                    text, count = cells[text_at], cells[count_at or 0]
-                    plain = type(text) is str and text[:1].isalnum() and type(count) is str
-                    if plain and count.isdecimal() and len(count) < 16 and (count := int(count)):
-                        yield _row((clean(text), count, *_NOTHING_MORE))
-                        continue
-                found = self._read_row(table, cells)
-                if isinstance(found, str):
-                    self.skipped[found] += 1
-                else:
-                    yield found
+                found = cells if isinstance(cells, str) else read(cells)
             except InvalidInputError as error:
-                self._bad_row(number, str(error))
+                tally.add(number, error)
+                continue
+            if isinstance(found, str):
+                self.skipped[found] += 1
+                tally.good += found not in _NOT_DATA
+            else:
+                tally.good += 1
+                if not tally.is_refused:
+                    yield found
+        tally.check()
+        self.skipped["a bad row"] += tally.bad
+        self.notes += tally.problems
 
     def _read_row(self, table: Table, cells: Cells) -> Row | str:
-        """The sentence, or the reason to skip the row."""
+        """Return the row's sentence, or the reason to skip the row."""
         layout = table.layout
-
-        def cell(index: int | None) -> Any:
-            return cells[index] if index is not None and index < len(cells) else None
-
         fields = cells.item if isinstance(cells, documents.Fields) else None
-        text = values.read_text(cell(layout.text))
+        text = values.read_text(_cell(cells, layout.text))
         guarded = table.delimiter is not None and values.is_guarded(text, table.delimiter)
         if guarded:
             text = text[1:]
@@ -182,7 +226,9 @@ class Reader:
         if not text or (is_blank(text) and not counted_as_is):
             return "no text" if filled(cells) else "empty"
         if fields is None and cells == layout.header:
-            return "a repeated header"
+            return _REPEATED_HEADER
+        if self._keeps_out_raw_lines(table) and is_raw_line(_text_to_check(table, cells)):
+            return RAW_LINE
         if len(cells) > layout.width and width(cells) > layout.width:
             raise InvalidInputError(
                 f"the row has {width(cells)} cells, not {layout.width}; "
@@ -190,9 +236,9 @@ class Reader:
             )
         count = 1
         if layout.count is not None:
-            if layout.export.count_is_optional and values.is_no_value(cell(layout.count)):
+            if layout.export.count_is_optional and values.is_no_value(_cell(cells, layout.count)):
                 return "no count"
-            count = values.read_count(cell(layout.count), table.delimiter)
+            count = values.read_count(_cell(cells, layout.count), table.delimiter)
         row = Row(self._matching.clean(text), count, guarded=guarded)
         if fields and (exported := self._extras.exported(row, fields)):
             row = row._replace(exported=exported)
@@ -202,13 +248,3 @@ class Reader:
             return row
         named = fields or dict(zip(self._extras.names, cells, strict=False))
         return self._extras.added_to(row, named, table.delimiter)
-
-    def _bad_row(self, number: int, problem: str) -> None:
-        problem = re.split(r"\. [A-Z]", problem)[0].rstrip(".")
-        where = f"{self._source.name}, line {number}: {problem[0].lower()}{problem[1:]}."
-        if not self._options.skip_bad_rows:
-            otherwise = " or pass --skip-bad-rows" if self._options.offers_skipping else ""
-            raise InvalidInputError(f"{where} Fix the row{otherwise}.") from None
-        self.skipped["a bad row"] += 1
-        if self.skipped["a bad row"] <= _BAD_ROWS_NAMED:
-            self.notes.append(where)

@@ -1,16 +1,21 @@
-"""Synonyms in Solr's format: a group a line, as `sofa, couch` or, one way, `shoe => boot`."""
+"""Synonyms in Solr's format: a group a line, as `sofa, couch` or, one way, `shoe => boot`.
+
+`read` also takes a file in JSON, which it passes to `json_synonyms`.
+"""
 
 import os
 import re
 from collections.abc import Iterable
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files.source import open_source
+from autocomplete.files import documents, json_synonyms
+from autocomplete.files.source import Source, open_source
 from autocomplete.model.synonyms import ARROW, Groups, clean_group, clean_groups
 from autocomplete.model.text import is_blank
 
 _PIECE = re.compile(rf"{ARROW}|(?:\\.|(?!{ARROW})[^,])+")
 _ESCAPED = re.compile(r"\\(.)")
+_ALGOLIA_HEADER = re.compile(r"[^#\n]*\bobjectID\b")
 _SPECIAL = re.compile(r"[\\,]|=(?=>)|^#")
 
 
@@ -25,18 +30,30 @@ def to_line(group: list[str]) -> str:
 
 
 def read(path: str | os.PathLike[str], encoding: str | None = None) -> Groups:
-    groups = []
+    """Return the groups of a file. One without any is refused, as it would remove all synonyms."""
     with open_source(path, encoding) as source:
-        for number, line in source.lines():
-            if not (is_blank(line.replace(",", "")) or line.lstrip().startswith("#")):
-                try:
-                    groups.append(parse(line))
-                except InvalidInputError as error:
-                    raise InvalidInputError(f"{source.name}, line {number}: {error}") from None
+        is_json = documents.looks_like_json(source)
+        groups = json_synonyms.read(source) if is_json else _read_lines(source)
     if not groups:
         raise InvalidInputError(
             f"{source.name} holds no synonyms. Check that it is the right file."
         )
+    return groups
+
+
+def _read_lines(source: Source) -> Groups:
+    """Parse each line that is not empty or a comment. An error names the line."""
+    if _ALGOLIA_HEADER.match(source.start()):
+        raise InvalidInputError(
+            f"{source.name} looks like Algolia's synonyms, but is not JSON. Export them as JSON."
+        )
+    groups = []
+    for number, line in source.lines():
+        if not (is_blank(line.replace(",", "")) or line.lstrip().startswith("#")):
+            try:
+                groups.append(parse(line))
+            except InvalidInputError as error:
+                raise InvalidInputError(f"{source.name}, line {number}: {error}") from None
     return groups
 
 

@@ -100,7 +100,7 @@ class Source:
             if len(lines[0]) > MAX_LINE:
                 raise InvalidInputError(
                     f"{self.name}, line {number}: the line is over the limit of {MAX_LINE:,} "
-                    "characters. Check that this is the right file, and its --format."
+                    "characters. Check that this is the right file."
                 )
             rest = "" if lines[-1].endswith("\n") else lines.pop()
             yield from enumerate(lines, number)

@@ -1,15 +1,15 @@
-"""Reading a cell as a count, a date or a text."""
+"""Reading a cell as a count or a text, and guarding a text that would be misread."""
 
 import json
 import re
 import unicodedata
-from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date
 from decimal import Decimal
 from typing import Literal
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.files.exports import LABELS
+from autocomplete.files.raw_logs import may_be_raw_line
 from autocomplete.model.text import MAX_COUNT
 
 Kind = Literal["empty", "number", "date", "text"]
@@ -83,20 +83,6 @@ def read_text(cell: object) -> str:
     raise InvalidInputError(f"the text {shown(cell)} is a {type(cell).__name__}, not a string")
 
 
-def read_date(cell: object) -> datetime:
-    text = str(cell).strip()
-    text = re.sub(r"^(\d\d?)\.(\d\d?)\.(\d{4})", r"\3-\2-\1", text)
-    if parts := re.match(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?(.*)", text):
-        text = f"{parts[1]}-{parts[2]:0>2}-{parts[3] or 1:0>2}{parts[4]}"
-    with suppress(ValueError):
-        if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}", text):
-            seconds = float(text)
-            return datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
-        moment = datetime.fromisoformat(text.removesuffix(" UTC"))
-        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    raise InvalidInputError(f"the date {shown(cell)} is unclear; write it like 2026-01-31")
-
-
 def guard_formula(text: str) -> str:
     """An apostrophe in front keeps a spreadsheet from running the cell."""
     return "'" + text if _FORMULA.match(text) else text
@@ -108,9 +94,10 @@ def guard_tsv(text: str) -> str:
 
 
 def _needs_guard(text: str) -> bool:
+    """Return True if the text would be taken for a formula, a quote, a label or a log's line."""
     if _FORMULA.match(text) or text.lstrip(" ").startswith(('"', "\ufeff")):
         return True
-    return " ".join(text.lower().split()) in LABELS
+    return " ".join(text.lower().split()) in LABELS or may_be_raw_line(text)
 
 
 def is_guarded(text: str, delimiter: str) -> bool:

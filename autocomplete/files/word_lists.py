@@ -1,45 +1,77 @@
-"""Files that say something of texts without counting them."""
+"""Files that list texts without counting them: blocks, allowed words and numbers of results."""
 
+import json
 import re
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files.columns import ReadOptions
+from autocomplete.files import listings
+from autocomplete.files.columns import ReadOptions, normalize
 from autocomplete.files.exports import LABELS
 from autocomplete.files.reader import Reader
-from autocomplete.files.source import open_source
+from autocomplete.files.source import Source, open_source
+from autocomplete.files.values import shown
+from autocomplete.model.rows import Row
 from autocomplete.model.text import EXACT
+from autocomplete.results import Block
 
 _FENCE = re.compile(r"```\w*")  # Of Markdown, around a list that was pasted.
-_NOTHING_MORE = {
-    "uncounted": True,
-    "tag_columns": "none",
-    "data_columns": "none",
-    "offers_skipping": False,
-}
+_SEVERAL_THINGS = re.compile(r"\w\W*[,;|\t]\W*\w")
+_ONLY_TEXTS = {"is_word_list": True, "tag_columns": "none", "data_columns": "none"}
+_TRUE, _FALSE = ("true", "yes", "1", "exact"), ("false", "no", "0", "")
 
 
-def read_words(path: str, **given: str | None) -> list[str]:
-    options = ReadOptions.of(**_NOTHING_MORE, results_column="none", **given)
+def read_blocks(path: str, **given: str | None) -> list[Block]:
+    """Return the texts of a file, each with whether the file marks it as an exact block.
+
+    The keyword arguments are the options `encoding`, `format`, `text_column` and `sheet`.
+    """
+    with open_source(path, given.get("encoding")) as source:
+        listing = listings.read(source)
+        return _read_table(source, given) if listing is None else listing
+
+
+def read_results(path: str, **given: str | None) -> dict[str, int]:
+    """Return the number of results of each text in a file. The options are as for `read_blocks`."""
+    options = ReadOptions.of(**_ONLY_TEXTS, **given)
     with open_source(path, options.encoding) as source:
         reader = Reader(source, EXACT, options)
-        words = [row.text for row in reader if not _FENCE.fullmatch(row.text)]
-        # Without counts, only its place and its capital tell a table's total from a word.
-        is_table = reader.open().layout.width > 1
-        if is_table and words and words[-1].lower() in LABELS and not words[-1].islower():
-            del words[-1]
-    lists = [word for word in words if re.search(r"\w\W*[,;|\t]\W*\w", word)]
-    if not options.format and not options.text_column and 2 * len(lists) > len(words):
-        raise InvalidInputError(
-            f"{source.name} has several things on a line. Put each word on its own line, or pass "
-            "--text-column; or --format lines if each line is one phrase."
-        )
-    return words
-
-
-def read_results(path: str) -> dict[str, int]:
-    with open_source(path, None) as source:
-        reader = Reader(source, EXACT, ReadOptions.of(**_NOTHING_MORE))
         found = {row.text: row.results for row in reader if row.results is not None}
     if not found:
         raise InvalidInputError(f'{source.name} has no results. Name their column "results".')
     return found
+
+
+def _read_table(source: Source, given: dict[str, str | None]) -> list[Block]:
+    """Read any file that an import reads. A column named "exact" marks the exact blocks."""
+    chosen = {**_ONLY_TEXTS, "results_column": "none", **given}
+    layout = Reader(source, EXACT, ReadOptions.of(**chosen)).open().layout
+    if "exact" in map(normalize, layout.header or ()):
+        chosen["data_columns"] = "exact"
+    options = ReadOptions.of(**chosen)
+    rows = [row for row in Reader(source, EXACT, options) if not _FENCE.fullmatch(row.text)]
+    # Without counts, only its place and its capital tell a table's total from a word.
+    if (
+        layout.width > 1
+        and rows
+        and rows[-1].text.lower() in LABELS
+        and not rows[-1].text.islower()
+    ):
+        del rows[-1]
+    lists = [row for row in rows if _SEVERAL_THINGS.search(row.text)]
+    if not options.format and not options.text_column and 2 * len(lists) > len(rows):
+        raise InvalidInputError(
+            f"{source.name} has several things on a line. Put each word on its own line, or pass "
+            "--text-column; or --format lines if each line is one phrase."
+        )
+    return [Block(row.text, _is_exact(source, row)) for row in rows]
+
+
+def _is_exact(source: Source, row: Row) -> bool:
+    """Read the row's cell in the column "exact", which is all of its data."""
+    cell = next(iter(json.loads(row.data).values())) if row.data else ""
+    answer = str(cell).strip().lower()
+    if answer not in _TRUE + _FALSE:
+        raise InvalidInputError(
+            f'{source.name}: "exact" is {shown(cell)} for {shown(row.text)}. Write true or false.'
+        )
+    return answer in _TRUE

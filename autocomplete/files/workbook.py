@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files import columns
+from autocomplete.files import headers
 from autocomplete.files.columns import SAMPLE, Line, ReadOptions, Table
 from autocomplete.files.source import Source, check_expansion
 from autocomplete.files.values import shown
@@ -52,7 +52,7 @@ def read_workbook(source: Source, options: ReadOptions) -> Table:
         check_expansion("it", source.size, unpacked)
         book = openpyxl.load_workbook(source.file, read_only=True, data_only=True)
     samples = {sheet.title: list(islice(_rows(sheet), SAMPLE)) for sheet in book.worksheets}
-    used = [name for name, rows in samples.items() if columns.usual_filling(rows)]
+    used = [name for name, rows in samples.items() if headers.usual_filling(rows)]
     with_searches = [name for name in used if _has_text_header(samples[name], options)]
     names = with_searches or used or list(samples)[:1]
     if options.sheet is not None:
@@ -62,10 +62,10 @@ def read_workbook(source: Source, options: ReadOptions) -> Table:
             "it is unclear which sheet holds the searches. "
             f"Give --sheet one of: {', '.join(map(shown, used))}"
         )
-    layout = columns.find_layout(samples[names[0]], options)
+    layout = headers.find_layout(samples[names[0]], options)
     return Table(f"the sheet {shown(names[0])}", layout, _rows(book[names[0]]), is_by_line=False)
 
 
 def _has_text_header(sample: list[Line], options: ReadOptions) -> bool:
-    position = columns.find_header(sample, options)
-    return position is not None and columns.names_text(sample[position][1], options)
+    position = headers.find_header(sample, options)
+    return position is not None and headers.names_text(sample[position][1], options)
