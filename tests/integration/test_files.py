@@ -306,6 +306,8 @@ def test_json_lines_round_trip_without_loss(history, memory):
 def test_an_export_runs_no_formula_and_imports_back_to_the_same_text(memory, format, counts):
     if format == "tsv":
         counts = {text: n for text, n in counts.items() if not {*text} & {*"\t\r\n"}}
+        # TSV has no header, so counts that look like times would need --count-column.
+        counts = {text: n if n < 10**7 else 2**53 - 1 for text, n in counts.items()}
     before, after = uuid4().hex, uuid4().hex
     for name in (before, after):
         memory.create_collection(name, "exact")
