@@ -63,7 +63,8 @@ class DateColumn:
 
     def read(self, cell: object) -> datetime:
         """Return the moment, or raise InvalidInputError if the cell is no date or is ambiguous."""
-        text = str(cell).strip().removesuffix(" UTC")
+        if cell is None or not (text := str(cell).strip().removesuffix(" UTC")):
+            raise InvalidInputError("the date is missing")
         with suppress(ValueError):
             moment = self._parse(text)
             return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

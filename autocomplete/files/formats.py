@@ -42,7 +42,8 @@ def open_table(source: Source, options: ReadOptions) -> Table:
 
 def _refuse_access_log(source: Source, options: ReadOptions) -> None:
     """Raise InvalidInputError for an access log, unless the options say how else to read it."""
-    if options.text_column or options.format == "lines" or own_export.is_json_lines(source):
+    takes_whole_lines = options.is_word_list and options.format == "lines"
+    if options.text_column or takes_whole_lines or own_export.is_json_lines(source):
         return
     if access_logs.is_access_log(source):
         advice = (

@@ -14,6 +14,7 @@ from autocomplete.files.columns import (
     column_kinds,
     filled,
     normalize,
+    width,
 )
 from autocomplete.files.exports import COUNT_NAMES, TEXT_NAMES
 from autocomplete.files.values import kind_of
@@ -56,10 +57,8 @@ def find_header(sample: Sequence[Line], options: ReadOptions) -> int | None:
             continue
         # In a single column, a header is the first row, or follows a title and an empty row.
         placed = usual > 1 or not position or (position < 6 and not filled(sample[position - 1][1]))
-        below = next((row for _, row in sample[position + 1 :] if filled(row)), ())
-        is_title = names_text(below, options) and _is_wordy(below)
-        named = filled(cells) + (0 if is_title else _index_columns(cells, below))
-        if placed and named >= usual:
+        below = [row for _, row in sample[position + 1 : position + 6] if filled(row)]
+        if placed and filled(cells) + _unnamed_columns(cells, below, options) >= usual:
             fallback = position if fallback is None or usual == 1 else fallback
     return fallback
 
@@ -85,10 +84,17 @@ def _is_wordy(cells: Cells) -> bool:
     return all(kind_of(cell) in ("text", "empty") for cell in cells)
 
 
-def _index_columns(header: Cells, below: Cells) -> int:
-    """Count the first columns that have data but no name, which is how pandas writes its index."""
-    unnamed = list(takewhile(lambda cell: kind_of(cell) == "empty", header))
-    return filled(below[: len(unnamed)])
+def _unnamed_columns(header: Cells, below: Sequence[Cells], options: ReadOptions) -> int:
+    """Count the columns that have data below an empty cell of the header, as pandas' index does.
+
+    A title is followed by empty cells too. So those at the end do not count, and none count if
+    the next row names the searches itself.
+    """
+    if not below or (names_text(below[0], options) and _is_wordy(below[0])):
+        return 0
+    size = width(header)
+    kinds = column_kinds(below, size)
+    return sum(kind_of(header[at]) == "empty" != kinds[at] for at in range(size))
 
 
 def _is_unknown_header(first: Cells, rows: Sequence[Cells]) -> bool:
@@ -98,7 +104,7 @@ def _is_unknown_header(first: Cells, rows: Sequence[Cells]) -> bool:
     """
     if not rows or not _is_wordy(first):
         return False
-    index = _index_columns(first, rows[0])
+    index = len(list(takewhile(lambda cell: kind_of(cell) == "empty", first)))
     columns = list(zip(first, column_kinds(rows, len(first)), strict=True))
     names = [cell for cell, kind in columns[index:] if kind in ("number", "date")]
     if names:

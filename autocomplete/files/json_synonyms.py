@@ -61,7 +61,9 @@ def _members(entry: Any) -> list[Any]:
         return _list_at(entry, "synonyms")
     if kind not in _ONE_WAY_KEYS:
         # A placeholder stands for a token in Algolia's records, which no search holds.
-        raise InvalidInputError(f"The type {shown(entry['type'])} has no equivalent. Remove it.")
+        raise InvalidInputError(
+            f"The type {shown(entry['type'])} cannot be read. Correct it, or remove the entry."
+        )
     typed, found = _ONE_WAY_KEYS[kind]
     if not isinstance(entry.get(typed), str):
         raise InvalidInputError(f'The key "{typed}" must hold a text. Fix the entry.')

@@ -13,8 +13,6 @@ from autocomplete.files.addresses import ADDRESS
 RAW_LINE = "a raw line of a log"
 """The reason to skip such a row."""
 
-# Every sign holds one of these, and few searches do, so most texts need only this one test.
-_MAY_HAVE_A_SIGN = re.compile(r"[:/]|\.\d")
 _TIME = re.compile(r"\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d|\d/\w+/\d{4}|(?<!\d)1[3-9]\d{8}")
 _REQUEST = re.compile(
     r"\b(?:GET|POST|HEAD|PUT|PATCH|DELETE|OPTIONS)\W{1,3}(?:/|https?://)|\bHTTP/\d"
@@ -23,9 +21,14 @@ _REQUEST = re.compile(
 _W3C_DIRECTIVE = re.compile(r"#(?:Fields|Version|Software|Date): ")
 
 
+def _has_punctuation(text: str) -> bool:
+    """Return False for the great majority of searches, quickly: they have no address or request."""
+    return ":" in text or "/" in text or "." in text
+
+
 def is_raw_line(text: str) -> bool:
     """Return True if the text has at least two of an address, a time and an HTTP request."""
-    if not _MAY_HAVE_A_SIGN.search(text):
+    if not _has_punctuation(text):
         return False
     rest, addresses = ADDRESS.subn(" ", text)
     signs = bool(addresses) + bool(_TIME.search(rest)) + bool(_REQUEST.search(rest))
@@ -34,7 +37,7 @@ def is_raw_line(text: str) -> bool:
 
 def may_be_raw_line(text: str) -> bool:
     """Return True if the text holds an HTTP request, or an address beside something else."""
-    if not _MAY_HAVE_A_SIGN.search(text):
+    if not _has_punctuation(text):
         return False
     rest, addresses = ADDRESS.subn(" ", text)
     has_more = re.search(r"\w", rest) is not None

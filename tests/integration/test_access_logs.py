@@ -222,12 +222,11 @@ LOGS = {template: made_up_log(template) for template in UNKNOWN_FORMATS} | {
 
 @pytest.mark.parametrize("log", LOGS)
 def test_no_option_stores_the_lines_of_a_log(memory, log):
-    content = LOGS[log].removeprefix(PREAMBLES["haproxy"])
     for name in ("a.log", "a.csv"):
         for options in ADVICE:
             try:
                 report = memory.import_file(
-                    write(content, name), skip_bad_rows=True, dry_run=True, **options
+                    write(LOGS[log], name), skip_bad_rows=True, dry_run=True, **options
                 )
             except InvalidInputError:
                 continue

@@ -81,6 +81,7 @@ def test_a_list_that_ends_in_falling_times_is_no_frequency_list(memory):
         (",query,hits\n0,oak,32\n1,elm,2\n", {}),
         (",Wort,Wie oft\n7,oak,32\n3,elm,2\n", {}),
         ("Unnamed: 0,query,hits\n0,oak,32\n1,elm,2\n", {}),
+        ("Member,Looked for,,count\nm,oak,0,32\nm,elm,1,2\n", {"text_column": "Looked for"}),
         (",count\noak,32\nelm,2\n", {}),
         (",query\noak,32\nelm,2\n", {"text_column": 1}),
         ("Keyword,Match Type,Customer Search Term,Impressions\nx,A,oak,32\nx,A,elm,2\n", {}),
@@ -97,6 +98,7 @@ def test_the_count_is_found_where_it_is_clear(memory, content, options):
         ",query\n0,oak\n1,elm\n2,oak\n",
         ",Looked for\n0,oak\n1,elm\n2,oak\n",
         '"","Looked for"\n"1","oak"\n"2","elm"\n"3","oak"\n',
+        ",query\n,oak\n1,elm\n2,oak\n",
         ",,query\na,7,oak\na,9,elm\nb,4,oak\n",
     ],
 )
