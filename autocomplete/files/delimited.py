@@ -35,6 +35,7 @@ def is_counted_list(source: Source) -> bool:
 
 
 def read_counted_list(source: Source, options: ReadOptions) -> Table:
+    """Read lines of a text, a tab and a count, none of which is a header."""
     sample = columns.take_sample(source.lines(), lambda line: len(line[1]))
     rows = [cells for _, cells in _split(sample, "\t", quoting=False)]
     layout = choose_columns(None, rows, replace(options, text_column="1"))
@@ -47,6 +48,7 @@ def _delimited(lines: Lines, delimiter: str, quoting: bool, layout: Layout) -> T
 
 
 def read_text_file(source: Source, named: str, options: ReadOptions) -> Table:
+    """Read a text file as a table or as a list. `named` is its given format, or its suffix."""
     remaining = source.lines() if options.format == "lines" else _one_table(source, options)
     sample = columns.take_sample(remaining, lambda line: len(line[1]))
     lines = chain(sample, remaining)

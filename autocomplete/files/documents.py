@@ -40,6 +40,8 @@ def _read_line(number: int, line: str) -> Any:
 
 
 def read_json_lines(source: Source, options: ReadOptions) -> Table:
+    """Read a file with one JSON value on each line. A line that is not valid is a bad row."""
+
     def items() -> _Items:
         return ((n, _read_line(n, line)) for n, line in source.lines() if line.strip())
 

@@ -82,7 +82,7 @@ class Reader:
         self._options = options
 
     def open(self) -> Table:
-        """Decide how the file is read."""
+        """Decide how the file is read, set `columns`, and return the table with its rows unread."""
         with self._naming_the_file():
             table, options = open_table(self._source, self._options), self._options
             self._extras = Extras(table.layout, options, self._matching, DateColumn(self._dates))
@@ -94,6 +94,7 @@ class Reader:
         return table
 
     def __iter__(self) -> Iterator[Row]:
+        """Give the file's sentences, without the totals that a report adds to them."""
         table = self.open()
         self.notes.append(f"Read as {table.description}: {table.layout.describe()}.")
         with self._naming_the_file():

@@ -45,6 +45,7 @@ def _rows(sheet: Any) -> Iterator[Line]:
 
 
 def read_workbook(source: Source, options: ReadOptions) -> Table:
+    """Read the sheet that was asked for, or else the only one that holds searches."""
     import openpyxl  # Here, since it is slow to import and a server never needs it.
 
     with _reading():
