@@ -34,26 +34,47 @@ _DEMO_SYNONYMS = [["sofa", "couch"], ["rug", "carpet"], ["wardrobe", "closet"]]
 @click.option("--demo", is_flag=True, help="Use a temporary database of sample searches.")
 def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -> None:
     """Run the HTTP service until SIGTERM. SIGHUP reloads its settings and code."""
+    from autocomplete.server import main
+
+    flags = {"host": host, "port": port, "workers": workers}
+    overrides = _prepare_demo(flags) if demo else {}
+    main.serve(lambda: current_settings(**flags).model_copy(update=overrides))
+
+
+def _prepare_demo(flags: dict[str, Any]) -> dict[str, Any]:
+    """Fill a database that lasts until the command ends, and return the settings that serve it.
+
+    A database that is named on the command line contradicts `--demo`, and is refused. One from
+    the environment or the config file is left alone, and the log says so.
+    """
     from importlib.resources import as_file, files
 
+    from autocomplete.log import log
+    from autocomplete.server import logs
     from autocomplete.service import Autocomplete
-    from autocomplete.web import server
 
-    overrides: dict[str, Any] = {}
-    if demo:
-        temporary = tempfile.TemporaryDirectory(prefix="autocomplete-demo-")
-        url = f"sqlite:///{click.get_current_context().with_resource(temporary)}/demo.db"
-        with (
-            Autocomplete(url, collections=[]) as history,
-            as_file(files("autocomplete.cli") / "demo.tsv") as searches,
-        ):
-            history.configure(**_DEMO_SETTINGS)
-            history.set_synonyms(_DEMO_SYNONYMS)
-            history.import_file(searches)
-        overrides = {"database_url": url, "collections": None}
-    server.serve(
-        lambda: current_settings(host=host, port=port, workers=workers).model_copy(update=overrides)
-    )
+    context = click.get_current_context()
+    if "database_url" in context.meta:
+        raise click.UsageError(
+            "--demo serves a temporary database, so it cannot be used with --database-url. "
+            "Leave out --demo to serve your database, or --database-url to see the demo."
+        )
+    logs.configure(settings := current_settings(**flags))
+    if "database_url" in settings.model_fields_set:
+        log.warning(
+            "--demo serves a temporary database. The database_url from the environment or the "
+            "config file is not used; leave out --demo to serve that database."
+        )
+    folder = context.with_resource(tempfile.TemporaryDirectory(prefix="autocomplete-demo-"))
+    url = f"sqlite:///{folder}/demo.db"
+    with (
+        Autocomplete(url, collections=[]) as history,
+        as_file(files("autocomplete.cli") / "demo.tsv") as searches,
+    ):
+        history.configure(**_DEMO_SETTINGS)
+        history.set_synonyms(_DEMO_SYNONYMS)
+        history.import_file(searches)
+    return {"database_url": url, "collections": None}
 
 
 @command()

@@ -115,7 +115,7 @@ def _routing_error(error: HTTPException) -> Response | HTTPException:
 
 
 def _in_front_of(app: Flask, site: Site) -> WSGIApplication:
-    flask, quickly, hops = app.wsgi_app, Shortcuts(site, app).suggest, site.settings.trusted_proxies
+    flask, quickly, hops = app.wsgi_app, Shortcuts(site).suggest, site.settings.trusted_proxies
     before, after = app.before_request_funcs, app.after_request_funcs
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -1,5 +1,6 @@
 """Running a route: its guard, its input, its errors, its CORS headers and its metrics."""
 
+from collections.abc import Awaitable, Callable
 from time import perf_counter
 from typing import Any
 
@@ -10,7 +11,6 @@ from autocomplete.api.people import EVERY
 from autocomplete.errors import AutocompleteError
 from autocomplete.inside import PendingCommit
 from autocomplete.web.callers import STRANGER, Caller, Environ
-from autocomplete.web.pacing import Pacer
 from autocomplete.web.parsing import parse_body, parse_query, validated
 from autocomplete.web.replies import Reply, error_reply, reply
 from autocomplete.web.site import Route, Site
@@ -34,9 +34,13 @@ def respond(site: Site, route: Route, environ: Environ) -> Reply:
 
 
 async def respond_on_a_loop(
-    site: Site, route: Route, environ: Environ, pacer: Pacer
+    site: Site, route: Route, environ: Environ, before_writing: Callable[[], Awaitable[None]]
 ) -> Reply | None:
-    """Likewise for a commit. None, with nothing done, if it would have to read the database."""
+    """Run a commit as `respond` does, but without blocking the event loop.
+
+    Returns None, with nothing done, if it would have to read the database. `before_writing` is
+    awaited once the commit is accepted, and may delay it.
+    """
     began, caller = perf_counter(), STRANGER
     try:
         caller = site.access.admit(environ, route.guard)
@@ -45,7 +49,7 @@ async def respond_on_a_loop(
             return None
         pending = _run(site, route, given, caller)
         assert isinstance(pending, PendingCommit)
-        await pacer.wait_for_company()
+        await before_writing()
         answer = _as_reply(await pending.settle())
     except AutocompleteError as error:
         answer = error_reply(error, to_admin=caller.is_operator)

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from heapq import nlargest
 from typing import Any
 
@@ -15,11 +16,14 @@ from autocomplete.service import Autocomplete, inside_of
 
 _LATENCY = "autocomplete_request_seconds"
 _MOST_NAMED = 100
+_SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 _FRESH_AT = "autocomplete_cache_fresh_at_seconds"
 
 
 class Metrics(Collector):
     def __init__(self, history: Autocomplete) -> None:
+        if folder := os.environ.get(_SHARED_FOLDER):
+            os.makedirs(folder, 0o700, exist_ok=True)  # A cleaner of old files may have removed it.
         self._inside = inside_of(history)
         self._registry = own = CollectorRegistry()
         self._latency = Histogram(
@@ -63,15 +67,22 @@ class Metrics(Collector):
         registry.register(_Sizes(self._inside.sizes(), may_name))
         return generate_latest(registry)
 
+    def _recorded(self) -> list[Metric]:
+        """Return the metrics of all workers, or only this one's if their shared files are gone."""
+        if _SHARED_FOLDER in os.environ:
+            # The collector raises ValueError without the folder, and OSError if a file vanishes.
+            with suppress(ValueError, OSError):
+                if shared := list(MultiProcessCollector(None).collect()):  # type: ignore[no-untyped-call]
+                    return shared
+        return list(self._registry.collect())
+
     def collect(self) -> Iterator[Metric]:
-        shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
-        source: Any = MultiProcessCollector(None) if shared else self._registry  # type: ignore[no-untyped-call]
         lag = self._inside.stale_seconds()
         # Requests are the histogram's counts, so that a request pays for one metric, not two.
         requests = CounterMetricFamily(
             "autocomplete_requests", "Requests answered.", labels=["route", "status"]
         )
-        for family in source.collect():
+        for family in self._recorded():
             if family.name == _FRESH_AT:
                 lag = max([lag, *_lags(family.samples)])
             elif family.name.startswith("autocomplete_"):
@@ -112,6 +123,7 @@ def _lags(samples: Iterable[Any]) -> Iterator[float]:
             try:
                 os.kill(pid, 0)
             except OSError:
-                mark_process_dead(pid)  # type: ignore[no-untyped-call]
+                with suppress(FileNotFoundError):  # Another worker, or a cleaner, came first.
+                    mark_process_dead(pid)  # type: ignore[no-untyped-call]
             else:
                 yield time.time() - sample.value

@@ -1,16 +1,12 @@
-"""The two busy routes, past Flask's dispatch, which costs several look-ups. Neither ever blocks."""
+"""The fast path for `GET /suggest`, which skips Flask's dispatch: that costs several look-ups."""
 
 from functools import lru_cache
 from time import perf_counter
-from wsgiref.types import WSGIEnvironment
-
-from flask import Flask
 
 from autocomplete.errors import AutocompleteError
-from autocomplete.web import dispatch, proxies, public, suggesting
+from autocomplete.web import dispatch, public, suggesting
 from autocomplete.web.callers import Environ
 from autocomplete.web.models import SuggestQuery
-from autocomplete.web.pacing import Pacer
 from autocomplete.web.parsing import collection_in, decoded, parse_query, validated
 from autocomplete.web.replies import Reply
 from autocomplete.web.site import Site
@@ -25,18 +21,17 @@ def _options(query: str) -> SuggestQuery:
 
 
 class Shortcuts:
-    """Each gives None for a request that has to go the long way."""
+    """Answers requests for suggestions from memory, so it never blocks."""
 
-    def __init__(self, site: Site, app: Flask) -> None:
-        self._site, self._app = site, app
+    def __init__(self, site: Site) -> None:
+        self._site = site
         self._is_public = site.inside.is_known_public
-        self._pacer = Pacer()
 
     def suggest(self, environ: Environ) -> Reply | None:
+        """Return the answer, or None for another route or a request that needs the database."""
         if environ.get("PATH_INFO") != "/suggest" or environ["REQUEST_METHOD"] != "GET":
             return None
         began, query = perf_counter(), environ.get("QUERY_STRING", "")
-        self._pacer.suggestions += 1
         typed, _, rest = query.partition("&")
         if typed.startswith("q=") and len(rest) <= _LONGEST_KEPT:
             try:
@@ -51,10 +46,3 @@ class Shortcuts:
         if access.would_wait(access.callers.by_bearer(environ), "suggest", collection_in(query)):
             return None
         return dispatch.respond(self._site, public.SUGGEST, environ)
-
-    async def commit(self, environ: WSGIEnvironment) -> Reply | None:
-        """Its body must have arrived."""
-        hops = self._site.settings.trusted_proxies
-        environ = proxies.as_sent(environ, hops) if hops else environ
-        with self._app.request_context(environ):
-            return await dispatch.respond_on_a_loop(self._site, public.COMMIT, environ, self._pacer)

@@ -8,9 +8,9 @@ from sqlalchemy import event
 from werkzeug.test import EnvironBuilder
 
 from autocomplete import Autocomplete, make_token
+from autocomplete.server.loop_routes import LoopRoutes
 from autocomplete.settings import WebSettings
 from autocomplete.web.app import build_app
-from autocomplete.web.shortcuts import Shortcuts
 from autocomplete.web.site import Site
 from tests.conftest import stored
 from tests.support.tenants import SECRET
@@ -39,7 +39,7 @@ def tenants(small_limits, tmp_path):
 )
 def test_the_loop_takes_the_requests_that_need_no_query(tenants, granted, on_the_loop):
     site = Site(tenants, WebSettings(token_secret=SECRET))
-    shortcuts = Shortcuts(site, build_app(site))
+    routes = LoopRoutes(site, build_app(site))
     headers = {"Authorization": f"Bearer {make_token(SECRET, granted)}"} if granted else {}
     threads = set()
 
@@ -52,9 +52,9 @@ def test_the_loop_takes_the_requests_that_need_no_query(tenants, granted, on_the
 
     for name in NAMES:
         query = {"q": "t", "collection": name}
-        suggested = shortcuts.suggest(environ("/suggest", query_string=query))
+        suggested = routes.suggest(environ("/suggest", query_string=query))
         body = {"text": "tea", "typed": "t", "collection": name}
-        committed = asyncio.run(shortcuts.commit(environ("/commit", method="POST", json=body)))
+        committed = asyncio.run(routes.commit(environ("/commit", method="POST", json=body)))
         statuses = [answer and answer.status for answer in (suggested, committed)]
         assert statuses == [200 if name in on_the_loop else None] * 2, name
     assert threads == {"autocomplete-committer"}

@@ -7,25 +7,17 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
 
 from tests.support.processes import eventually
+from tests.support.sockets import CHUNKED, POST, connections
 from tests.system.test_workers import locked
-
-POST = b"POST /commit HTTP/1.1\r\nHost: x\r\nContent-Type: application/x-www-form-urlencoded\r\n"
-CHUNKED = POST + b"Transfer-Encoding: chunked\r\n\r\n8\r\ntext=oak\r\n"
 
 
 @pytest.fixture
 def connect():
-    def connect(server, data):
-        client = stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 60))
-        client.sendall(data)
-        return client
-
-    with ExitStack() as stack:
+    with connections() as connect:
         yield connect
 
 

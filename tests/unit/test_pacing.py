@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from autocomplete.web import pacing
+from autocomplete.server import pacing
 
 
 @pytest.mark.parametrize(("suggestions", "waits"), [(1999, False), (2000, True)])
@@ -13,7 +13,7 @@ def test_commits_wait_together_only_in_a_busy_worker(monkeypatch, suggestions, w
     monkeypatch.setattr(pacing, "monotonic", lambda: now[0])
 
     async def done_at_once(pacer):
-        commits = [asyncio.create_task(pacer.wait_for_company()) for _ in range(3)]
+        commits = [asyncio.create_task(pacer.wait_for_other_commits()) for _ in range(3)]
         await asyncio.sleep(0)
         done = [each.done() for each in commits]
         await asyncio.gather(*commits)

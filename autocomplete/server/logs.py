@@ -1,4 +1,4 @@
-"""The log of `serve`, on standard error."""
+"""The log of `serve`, which each of its processes writes to standard error, as text or JSON."""
 
 import json
 import logging
@@ -11,6 +11,8 @@ _TEXT = "%(asctime)s %(levelname)s [%(process)d] %(message)s"
 
 
 class _Json(logging.Formatter):
+    """Formats a record as one line of JSON."""
+
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -26,7 +28,7 @@ class _Json(logging.Formatter):
 
 
 def configure(settings: Settings) -> None:
-    """For the libraries' warnings too, so that every line has the format."""
+    """Set this process's log format and level. Libraries' warnings get the same format."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Json() if settings.log_format == "json" else logging.Formatter(_TEXT))
     logging.basicConfig(handlers=[handler], force=True)

@@ -1,8 +1,8 @@
-"""Between uvicorn's event loop and the WSGI app.
+"""The bridge between uvicorn's event loop and the WSGI app.
 
-WSGI servers read a body on a thread, and some take a broken-off body for a whole one, or merge
-`X_Forwarded_For` into the real header. Here a slow body costs no thread, and only its own
-connection is closed.
+The ready-made bridges read a body on a thread, and some take a body that was cut off for a whole
+one, or merge `X_Forwarded_For` into the real header. Here a stranger's slow body costs no thread,
+and only its own connection is closed.
 """
 
 import asyncio
@@ -13,15 +13,18 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
-from wsgiref.types import WSGIApplication
 
 from werkzeug.wrappers import Response
 
+from autocomplete.log import report
+from autocomplete.server.loop_routes import LoopRoutes
+from autocomplete.web.app import build_app
 from autocomplete.web.parsing import MAX_BODY
 from autocomplete.web.replies import Refusal, Reply, error_reply
-from autocomplete.web.shortcuts import Shortcuts
+from autocomplete.web.site import Site
 
 BODY_SECONDS = 10
+"""How long a request's body may take to arrive."""
 
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -31,21 +34,46 @@ _CLOSE = ("Connection", "close")
 
 
 class Gateway:
-    """An ASGI app."""
+    """The ASGI app of one worker. It owns the site's history, and closes it when the worker stops.
 
-    def __init__(self, app: WSGIApplication, shortcuts: Shortcuts, threads: int) -> None:
-        self._app = app
-        self.shortcuts = shortcuts
+    A request is answered on the event loop if `LoopRoutes` can do so, and otherwise by Flask, on
+    one of at most `threads` threads.
+    """
+
+    def __init__(self, site: Site, threads: int) -> None:
+        self._history = site.history
+        self._app = build_app(site)
         self._threads = ThreadPoolExecutor(threads, "autocomplete-request")
+        self.loop_routes = LoopRoutes(site, self._app)
+        self.is_stopping = False
+        """True once the worker has been told to stop."""
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._close_at_shutdown(receive, send)
+            return
         environ = _environ(scope)
-        answer = self.shortcuts.suggest(environ) or await self._answer(environ, scope, receive)
+        answer = self.loop_routes.suggest(environ) or await self._answer(environ, scope, receive)
         headers = list(map(_encoded, answer.headers))
         await send({"type": "http.response.start", "status": answer.status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.body})
 
+    async def _close_at_shutdown(self, receive: Receive, send: Send) -> None:
+        """Follow ASGI's lifespan protocol, whose shutdown comes after the last request has ended.
+
+        uvicorn then ends the process by a signal, so no exit handler would close the history.
+        """
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        try:
+            self._history.close()
+        except Exception as error:  # uvicorn would take it to mean that we have no lifespan.
+            report("The history was not closed cleanly.", error)
+        await send({"type": "lifespan.shutdown.complete"})
+
     async def _answer(self, environ: dict[str, Any], scope: Message, receive: Receive) -> Reply:
+        """Wait for the start of the body, complete the WSGI environ, and run the route."""
         loop, body = asyncio.get_running_loop(), _Body(receive)
         if scope["method"] == "POST":
             try:
@@ -71,7 +99,7 @@ class Gateway:
         }
         is_commit = (scope["method"], scope["path"]) == ("POST", "/commit")
         copy = body.copy_if_whole() if is_commit else None
-        if copy and (answer := await self.shortcuts.commit(environ | {"wsgi.input": copy})):
+        if copy and (answer := await self.loop_routes.commit(environ | {"wsgi.input": copy})):
             return answer
         return await loop.run_in_executor(self._threads, self._run_app, environ)
 
@@ -81,7 +109,7 @@ class Gateway:
 
 
 def _environ(scope: Message) -> dict[str, Any]:
-    """As much of it as a shortcut needs."""
+    """Return the part of the WSGI environ that `LoopRoutes.suggest` needs."""
     path = scope["path"]
     environ = {
         "REQUEST_METHOD": scope["method"],
@@ -93,6 +121,7 @@ def _environ(scope: Message) -> dict[str, Any]:
 
 
 def add_headers(environ: dict[str, Any], headers: Iterable[tuple[bytes, bytes]]) -> None:
+    """Add headers to a WSGI environ. The values of a repeated header are joined with commas."""
     for raw_name, raw_value in headers:
         if name := _variable(raw_name):
             value = raw_value.decode("latin-1")
@@ -101,7 +130,10 @@ def add_headers(environ: dict[str, Any], headers: Iterable[tuple[bytes, bytes]])
 
 @lru_cache(maxsize=256)
 def _variable(header: bytes) -> str | None:
-    """None for a name with an underscore, which in WSGI would pass for the one with a hyphen."""
+    """Return the header's name in a WSGI environ, or None if the header must be dropped.
+
+    A name with an underscore is dropped, because it would pass for the one with a hyphen.
+    """
     if b"_" in header:
         return None
     name = header.decode().upper().replace("-", "_")
@@ -115,7 +147,10 @@ def _encoded(header: tuple[str, str]) -> tuple[bytes, bytes]:
 
 
 class _Body(io.RawIOBase):
-    """`fill` runs on the loop, and reading on the request's thread."""
+    """A request's body as `wsgi.input`. It raises a Refusal if the body is cut off or too slow.
+
+    `fill` runs on the event loop. Reading runs on the request's thread, and asks the loop for more.
+    """
 
     def __init__(self, receive: Receive) -> None:
         self._receive = receive
@@ -125,6 +160,7 @@ class _Body(io.RawIOBase):
         self._more = True
 
     async def fill(self, size: int) -> None:
+        """Wait until `size` unread bytes have arrived, or the whole body."""
         try:
             async with asyncio.timeout_at(self._deadline):
                 while self._more and len(self._received) < size:
@@ -138,6 +174,7 @@ class _Body(io.RawIOBase):
             raise Refusal(400, late, _CLOSE) from None
 
     def copy_if_whole(self) -> io.BytesIO | None:
+        """Return a copy of the body if all of it has arrived, and leave this one unread."""
         return None if self._more else io.BytesIO(self._received)
 
     def readable(self) -> bool:

@@ -1,0 +1,32 @@
+"""`serve --demo` never passes over a database in silence."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.processes import COMMAND, environment, free_port
+
+URL = "sqlite:///mine.db"
+
+
+@pytest.mark.parametrize(
+    "arguments", [f"serve --demo --database-url {URL}", f"--database-url {URL} serve --demo"]
+)
+def test_the_demo_refuses_a_database_on_the_command_line(arguments):
+    command = [*COMMAND, *arguments.split(), "--port", str(free_port())]
+    done = subprocess.run(command, env=environment(), capture_output=True, text=True, timeout=20)
+    assert done.returncode == 2
+    assert "cannot be used with --database-url" in done.stderr
+    assert not Path("mine.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "warnings"), [({"database_url": URL}, 1), ({"config": "mine.toml"}, 1), ({}, 0)]
+)
+def test_the_demo_logs_that_it_sets_a_configured_database_aside(serve, settings, warnings):
+    Path("mine.toml").write_text(f'database_url = "{URL}"')
+    server = serve(*COMMAND, "serve", "--demo", "--port", "{port}", **settings)
+    log = server.log.read_text()
+    assert log.count("config file is not used") == warnings
+    assert "mine.db" not in log  # A URL may hold a password.
