@@ -62,12 +62,18 @@ TYPISTS: dict[str, Typist] = {
 }
 
 
-def chosen(names: str, misspellings: str | os.PathLike[str] | None) -> dict[str, Typist]:
+def chosen(
+    names: str, misspellings: str | os.PathLike[str] | None, encoding: str | None = None
+) -> dict[str, Typist]:
     """By a list with commas, or "all"."""
     listed = list(TYPISTS) if names == "all" else [name.strip() for name in names.split(",")]
     if not TYPISTS.keys() >= set(listed):
         raise InvalidInputError(f"The ways of typing are: {', '.join(TYPISTS)}; or all.")
-    real = {"misspelt": _misspelling(_read_misspellings(misspellings))} if misspellings else {}
+    real = (
+        {"misspelt": _misspelling(_read_misspellings(misspellings, encoding))}
+        if misspellings
+        else {}
+    )
     return {name: TYPISTS[name] for name in listed} | real
 
 
@@ -85,10 +91,10 @@ def _misspelling(wrong_forms: Mapping[str, list[str]]) -> Typist:
     return typist
 
 
-def _read_misspellings(path: str | os.PathLike[str]) -> dict[str, list[str]]:
+def _read_misspellings(path: str | os.PathLike[str], encoding: str | None) -> dict[str, list[str]]:
     """Lines of `wrong->right`, as in codespell's dictionary. Gives the wrong forms by word."""
     wrong_forms: dict[str, list[str]] = {}
-    with open_source(path, None) as source:
+    with open_source(path, encoding) as source:
         for _, line in source.lines():
             wrong, arrow, right = line.lower().partition("->")
             if arrow and wrong.strip():

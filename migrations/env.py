@@ -6,6 +6,7 @@ from alembic.operations import Operations
 from autocomplete.errors import AutocompleteError
 from autocomplete.settings import load_settings
 from autocomplete.store.database import Database
+from autocomplete.store.migrate import invalidate_caches
 from autocomplete.store.schema import PREFIX, VERSION_TABLE, metadata
 
 
@@ -18,6 +19,7 @@ def run() -> None:
             target_metadata=metadata,
             version_table=VERSION_TABLE,
             include_name=lambda name, kind, _: kind != "table" or str(name).startswith(PREFIX),
+            on_version_apply=lambda step, **_: step.is_upgrade or invalidate_caches(tx),
         )
         context.run_migrations(op=Operations(context.get_context()))
 

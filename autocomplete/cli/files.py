@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -102,7 +101,8 @@ def _print_report(path: str, report: ImportReport, dry_run: bool) -> None:
         f"{report.added:,} added, {report.merged:,} merged, {describe_skipped(report.skipped)}"
     )
     if done := report.replaced:
-        counts = ", ".join(f"{number:,} {kind}" for kind, number in asdict(done).items())
+        kinds = ("added", "changed", "removed", "unchanged", "merged")
+        counts = ", ".join(f"{getattr(done, kind):,} {kind}" for kind in kinds)
         outcome = f"{counts}, {describe_skipped(report.skipped)}"
     click.echo(f"{path}: {outcome}." + " Dry run: nothing was written." * dry_run)
     for line in report.notes:
@@ -162,7 +162,7 @@ def evaluate(
     sets = {label: parse_pairs(label.split()) for label in labels}
     for settings in sets.values():
         CollectionSettings().changed(settings)
-    ways = typists.chosen(typing, misspellings)
+    ways = typists.chosen(typing, misspellings, options["encoding"])
     moment = split_at and split_at.replace(tzinfo=UTC)
     log = evaluation.read_log(path, ReadOptions.of(**options), moment, matching)
     note("\n".join(log.notes))

@@ -141,8 +141,6 @@ class Extras:
         key, clean = self._matching.key, self._matching.clean
         if found.learned > row.times:
             raise InvalidInputError('"learned" is more than the count')
-        if any(each.seeded + each.learned > row.times for each in found.tag_counts.values()):
-            raise InvalidInputError("a tag's count is more than the count")
         for heat in filter(None, [found.heat, *(each.heat for each in found.tag_counts.values())]):
             if not all(0 <= part <= MAX_COUNT for part in heat):
                 raise InvalidInputError('"heat" is out of range')

@@ -135,6 +135,8 @@ def spellings_adding_up_to(count: int, spellings: Mapping[str, int]) -> dict[str
 def _lower(tally: Tally, limit: Tally) -> None:
     tally.seeded, tally.learned = min(tally.seeded, limit.seeded), min(tally.learned, limit.learned)
     tally.visitors = min(tally.visitors, limit.visitors, tally.learned)
+    if tally.heat:
+        tally.heat = tally.heat.of_at_most(tally.learned)
 
 
 def _scaled(usage: Usage, part: int, whole: int) -> Usage:

@@ -23,6 +23,10 @@ class Heat(NamedTuple):
         weight = sum(each.weight * 2 ** ((each.at - at) / half_life) for each in (self, other))
         return Heat(max(weight, 0), at, self.uses + other.uses)
 
+    def of_at_most(self, uses: int) -> "Heat":
+        """Return the part of the weight that belongs to so many of the uses."""
+        return self if uses >= self.uses else Heat(self.weight * uses / self.uses, self.at, uses)
+
     def negated(self) -> "Heat":
         return Heat(-self.weight, self.at, -self.uses)
 
@@ -45,7 +49,7 @@ def heat_of(learned: int, known: Heat | None, life: Life, half_life: float) -> H
     known = known or Heat(0, min(life.first, last), 0)
     known = known._replace(at=min(known.at, life.now))  # A clock may have jumped back.
     if learned <= known.uses:
-        return Heat(known.weight * learned / (known.uses or 1), known.at, learned)
+        return known.of_at_most(learned)
     unknown, span = learned - known.uses, max(last - known.at, 0) / half_life * log(2)
     share = -expm1(-span) / span if span else 1
     return known.plus(Heat(unknown * share, max(last, known.at), unknown), half_life)

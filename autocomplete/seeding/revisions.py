@@ -83,6 +83,11 @@ def write(
             f"Warning: {personal:,} of these may hold personal data, and a seed is suggested "
             "despite ignore_personal_data. Remove them, or pass --learned."
         )
+    if options.visitor_column or options.query_parameter:
+        reader.notes.append(
+            "Warning: a seed revision holds no visitors, so max_per_visitor, min_visitors and "
+            'forget do not apply to these searches. To keep them, use "autocomplete import".'
+        )
     folder.mkdir(parents=True, exist_ok=True)
     target.write_text(source_code, encoding="utf-8")
     return target, reader

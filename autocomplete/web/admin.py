@@ -51,6 +51,17 @@ def _collections(site: Site, _: None, caller: Caller) -> models.Collections:
     return models.Collections(collections=site.inside.collections(caller.collections))
 
 
+def _create_collection(site: Site, body: models.CreateCollection, caller: Caller) -> models.Changed:
+    """Make a collection. A tenant's starts from the template, as it would with a first commit."""
+    name, settings = body.collection, _given(body.settings)
+    if caller.is_operator:
+        site.history.create_collection(name, body.matching, **settings)
+    else:
+        matching = body.matching if "matching" in body.model_fields_set else None
+        site.inside.create_for_a_tenant(name, matching, settings)
+    return models.Changed(changed=1)
+
+
 def _given(settings: BaseModel) -> dict[str, Any]:
     return settings.model_dump(exclude_unset=True)
 
@@ -72,13 +83,15 @@ ROUTES = [
         _collections,
         output=models.Collections,
     ),
-    _post(
-        "collections/create",
+    Route(
+        "POST",
+        "/admin/collections/create",
+        "admin",
         "Make a collection",
+        _create_collection,
         models.CreateCollection,
-        lambda history, b: history.create_collection(
-            b.collection, b.matching, **_given(b.settings)
-        ),
+        models.Changed,
+        max_body=MAX_BULK_BODY,
     ),
     _post(
         "collections/set",

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
+from autocomplete.files.columns import Format
 from autocomplete.live.reviewing import MAX_PAGE
 from autocomplete.model.sentences import TOP
 from autocomplete.model.settings import (
@@ -147,7 +148,11 @@ class Upload(InCollection):
 
     name: str = Field(max_length=255, description="The file's.", examples=["searches.csv"])
     content: str = Field(description="Its bytes, in base64.", examples=["b2FrIGRlc2s="])
+    format: Format | None = None
     encoding: str | None = None
+    query_parameter: str | None = None
+    search_path: str | None = None
+    visitor_column: str | None = None
     text_column: str | None = None
     count_column: str | None = None
     date_column: str | None = None

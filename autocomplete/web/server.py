@@ -7,11 +7,8 @@ in `web.connection`. Both names must stay, or a reload could neither upgrade nor
 
 from typing import Any
 
-from autocomplete.server.checks import missing_guards
 from autocomplete.server.gateway import Gateway
 from autocomplete.server.worker import start_worker
-
-__all__ = ["_start_worker", "missing_guards"]
 
 
 def _start_worker(values: dict[str, Any]) -> Gateway:

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete, InvalidInputError
+from autocomplete.server.checks import missing_guards
 from autocomplete.settings import load_settings
-from autocomplete.web.server import missing_guards
 from tests.conftest import ROOT
 
 

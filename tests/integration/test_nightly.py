@@ -316,5 +316,8 @@ def test_a_file_is_previewed_and_imported_over_http():
         assert upload(b"query,count\nash,1\nfir,x")["error"]["message"].startswith(
             "a.csv.gz, line 3"
         )
+        log = request("/search?q=elm").encode()
+        assert "--query-parameter" in upload(log)["error"]["message"]
+        assert upload(log, query_parameter="q", dry_run=True)["merged"] == 1
         assert upload(b"", name="/etc/hostname").get("added", 0) == 0  # A name is not a path.
         assert stored(history) == {"oak": 2, "elm": 1}

@@ -15,9 +15,9 @@ from autocomplete import (
     make_token,
 )
 from autocomplete.model.settings import CollectionSettings
+from autocomplete.server.checks import missing_guards
 from autocomplete.service import inside_of
 from autocomplete.settings import Settings
-from autocomplete.web.server import missing_guards
 from tests.conftest import stored, texts
 from tests.support.tenants import ROUTES, SECRET, SETTINGS, TOKENS, attempts
 

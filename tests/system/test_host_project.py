@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 from sqlalchemy import inspect
 
-from tests.conftest import ROOT
-from tests.support.processes import eventually
+from autocomplete import Autocomplete
+from tests.conftest import ROOT, sql
+from tests.support.processes import environment, eventually
 
 
 @pytest.fixture
@@ -23,6 +24,17 @@ def alembic(tmp_path, host_url, monkeypatch):
         text=True,
         env=os.environ,
     )
+
+
+def test_a_downgrade_by_plain_alembic_in_a_checkout_invalidates_the_caches(url):
+    def change_ids():
+        return sql(url, "SELECT batch FROM autocomplete_collections")
+
+    Autocomplete(url).close()
+    before = change_ids()
+    command = [sys.executable, "-m", "alembic", "downgrade", "0001"]
+    subprocess.run(command, cwd=ROOT, env=environment(database_url=url), check=True)
+    assert change_ids() != before
 
 
 def test_the_host_project_in_the_docs(alembic, serve, engine):

@@ -179,7 +179,6 @@ def test_seed_revisions_that_it_applied_roll_back_and_apply_again(old_cli, url, 
     before = json_lines(old_cli(url, "export"))
     for line in before:
         line.pop("used_at", None)  # A learned row is dated when its seed is applied.
-        line.pop("visitors", None)  # That release did not record which seed brought a visitor.
 
     assert "Applied" not in cli("db", "upgrade", database_url=url)
     for name in ("rules", "d", "c", "b", "a"):

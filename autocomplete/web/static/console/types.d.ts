@@ -81,7 +81,7 @@ export interface ImportReport {
   merged: number;
   skipped: Record<string, number>;
   already_imported: boolean;
-  replaced: { added: number; changed: number; removed: number; unchanged: number } | null;
+  replaced: Record<"added" | "changed" | "removed" | "unchanged" | "merged", number> | null;
   sample: { text: string; count: number }[];
 }
 

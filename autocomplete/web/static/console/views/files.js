@@ -46,7 +46,8 @@ function effect({ added, merged, replaced }) {
   if (!replaced)
     return `${counted(added, "new sentence")}, and ${counted(merged, "row")} added to others`;
   const { changed, removed, unchanged } = replaced;
-  return `${number(replaced.added)} added, ${number(changed)} changed, ${number(removed)} removed, ${number(unchanged)} as before`;
+  const joined = replaced.merged ? `, ${number(replaced.merged)} rows merged` : "";
+  return `${number(replaced.added)} added, ${number(changed)} changed, ${number(removed)} removed, ${number(unchanged)} as before${joined}`;
 }
 
 /**
