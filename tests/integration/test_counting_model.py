@@ -1,0 +1,368 @@
+"""Every way to add and take back counts, mixed at random and compared with a plain model.
+
+Each new operation on sentences must join `Machine`. CI runs a few seeded examples. For a long run,
+set TEST_MODEL_EXAMPLES to a number of examples, which are then also drawn afresh.
+"""
+
+import io
+import json
+import os
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+from sqlalchemy import NullPool, create_engine
+
+from autocomplete import Autocomplete, ConflictError, clock, seeding
+from autocomplete.cli import cli
+from autocomplete.live import runtime
+from tests.conftest import host_address
+from tests.support.counting_model import DAY, PERSONAL, Model, Report
+
+LONG_RUN = int(os.environ.get("TEST_MODEL_EXAMPLES", 0))
+GROUPS = {
+    "waiting": ("min_count", "min_visitors"),
+    "blocked": ("block",),
+    "no_results": ("no_results",),
+}
+VISITORS = ["ann", "bob", "eve"]
+TAGS = ["x", "y"]
+DEEP = json.loads('{"a":' * 120 + "1" + "}" * 120)
+
+TEXT = st.sampled_from(["lamp", "lamp", "lamp", "Lamp", "lamp shade", PERSONAL])
+KEY = TEXT.map(str.lower)
+VISITOR = st.sampled_from([*VISITORS, *VISITORS, None])
+SOME_TAGS = st.lists(st.sampled_from(TAGS), unique=True)
+RESULTS = st.sampled_from([None, None, 0, 5])
+DATA = st.sampled_from([None, None, {"url": "/a"}, {"url": "/b"}, DEEP])
+COMMON = {"text": TEXT, "count": st.integers(1, 3), "tags": SOME_TAGS, "results": RESULTS}
+COMMIT = st.fixed_dictionaries(
+    COMMON | {"visitor": VISITOR}, optional={"user": VISITOR, "picked": st.just(1)}
+)
+ROWS = st.lists(
+    st.fixed_dictionaries(COMMON | {"data": DATA, "visitor": VISITOR}), min_size=1, max_size=5
+)
+SOURCE_ROWS = st.lists(
+    st.fixed_dictionaries(COMMON | {"count": st.integers(0, 3), "data": DATA}), max_size=3
+)
+KIND = st.sampled_from(["seeded", "learned", "with visitors", "with visitors"])
+SETTINGS = {
+    "min_count": st.sampled_from([1, 1, 3]),
+    "min_visitors": st.sampled_from([2, 3, 1]),
+    "max_per_visitor": st.sampled_from([None, 1, 4]),
+    "user_history": st.sampled_from([0, 2]),
+    "ignore_personal_data": st.booleans(),
+    "half_life_days": st.sampled_from([None, 20]),
+}
+
+
+class Machine(RuleBasedStateMachine):
+    """Does each step to a collection and to the model, and then compares the two."""
+
+    def __init__(self, url, time):
+        super().__init__()
+        self.url, self.time, self.stack = url, time, ExitStack()
+        self.engine = create_engine(host_address(url), poolclass=NullPool)
+        self.model = Model(time.now)
+        self.seeds = []
+        self.history = self.stack.enter_context(Autocomplete(url))
+        self.name = self.new_collection()
+
+    def teardown(self):
+        self.history.drop_collection(self.name)
+        self.stack.close()
+
+    def new_collection(self, **values):
+        self.history.create_collection(name := f"c{next(self.time.numbers)}", **values)
+        return name
+
+    def write_file(self, rows, kind):
+        """Return the path of a file of the rows, and the options to read it with."""
+        path = Path(f"{next(self.time.numbers)}.jsonl")
+        lines = [{"query": row["text"]} | row for row in rows]
+        for line in lines:
+            del line["text"]
+            line |= {"date": int(line.pop("at"))} if "at" in line else {}
+        path.write_text("".join(f"{json.dumps(line)}\n" for line in [*lines, {}]))
+        options = {"data_columns": "data", "learned": kind != "seeded"}
+        return path, options | ({"visitor_column": "visitor"} if kind == "with visitors" else {})
+
+    def add_to_model(self, rows, kind, origin=None):
+        for row in rows:
+            row = row if kind == "with visitors" else row | {"visitor": None}
+            self.model.add(row, learned=kind != "seeded", origin=origin)
+
+    @initialize(values=st.fixed_dictionaries(SETTINGS))
+    def start(self, values):
+        self.history.configure(self.name, **values)
+        self.model.settings |= values
+
+    @rule(
+        values=st.sampled_from(list(SETTINGS)).flatmap(lambda k: st.tuples(st.just(k), SETTINGS[k]))
+    )
+    def configure(self, values):
+        self.history.configure(self.name, **dict([values]))
+        self.model.configure(dict([values]))
+
+    @rule(commits=st.lists(COMMIT, min_size=1, max_size=4))
+    def commit(self, commits):
+        counts = [each.count for each in self.history.commit_many(commits, self.name)]
+        assert counts == [self.model.add(commit, learned=True) for commit in commits]
+
+    @rule(rows=ROWS, kind=KIND, days_ago=st.sampled_from([0, 0, 15]))
+    def import_file(self, rows, kind, days_ago):
+        if days_ago:  # The model orders reports by their arrival, so dated rows make none.
+            rows = [row | {"at": self.time.now - days_ago * DAY, "results": None} for row in rows]
+        path, options = self.write_file(rows, kind)
+        self.history.import_file(path, self.name, again=True, **options)
+        self.add_to_model(rows, kind)
+
+    @rule(rows=ROWS, kind=KIND)
+    def seed(self, rows, kind):
+        path, options = self.write_file(rows, kind)
+        with self.engine.begin() as connection:
+            seeding.seed(connection, path, self.name, **options)
+        self.add_to_model(rows, kind, origin=str(path))
+        self.seeds.append((path, options))
+
+    @precondition(lambda self: self.seeds)
+    @rule(data=st.data())
+    def unseed(self, data):
+        path, options = data.draw(st.sampled_from(self.seeds))
+        with self.engine.begin() as connection:
+            # Of several seeds with the same rows, the latest is taken back.
+            twins = [each for each in self.seeds if self.same_rows(each, (path, options))]
+            seeding.unseed(connection, path, self.name, **options)
+        self.seeds.remove(twins[-1])
+        self.model.unseed(str(twins[-1][0]))
+
+    @staticmethod
+    def same_rows(*seeds):
+        def rows(path, options):
+            lines = list(map(json.loads, path.read_text().splitlines()))
+            named = "visitor_column" in options
+            return options["learned"], [
+                x | {"visitor": x.get("visitor") if named else None} for x in lines
+            ]
+
+        return rows(*seeds[0]) == rows(*seeds[1])
+
+    @rule(name=st.sampled_from("ab"), rows=SOURCE_ROWS)
+    def replace_source(self, name, rows):
+        done = self.history.replace_source(name, rows, self.name, force=True)
+        expected = self.model.replace_source(name, rows)
+        assert (done.added, done.changed, done.removed, done.unchanged) == expected
+        counted = [row["text"].lower() for row in rows if row["count"]]
+        assert done.skipped == len(rows) - len(counted)
+        assert done.merged == len(counted) - len(set(counted))
+
+    @rule(name=st.sampled_from("ab"))
+    def remove_source(self, name):
+        assert self.history.remove_source(name, self.name) == self.model.replace_source(name, [])[2]
+
+    @rule(visitor=st.sampled_from(VISITORS))
+    def forget(self, visitor):
+        with suppress(ConflictError):  # It says so if it has no record and keeps none.
+            self.history.forget(visitor, self.name)
+        self.model.forget(visitor)
+
+    @rule(tag=st.sampled_from(TAGS))
+    def drop_tag(self, tag):
+        self.history.drop_tag(tag, self.name)
+        self.model.drop_tag(tag)
+
+    @rule(key=KEY, number=st.sampled_from([1, 4, 20, 0]), tags=st.none() | SOME_TAGS)
+    def set_count(self, key, number, tags):
+        self.model.set_count(key, number, tags, self.visitors_of(self.exported()))
+        self.history.set_count(key, number, self.name, tags=tags)
+
+    @rule(
+        key=KEY,
+        edit=st.sampled_from(["pin", "pin later", "unpin", "approve", "unapprove", "delete"]),
+    )
+    def edit(self, key, edit):
+        model, start = self.model, self.time.now + 25 * DAY
+        if edit == "pin later":
+            self.history.pin(key, self.name, start=datetime.fromtimestamp(start, UTC))
+        else:
+            getattr(self.history, edit)(key, self.name)
+        if "pin" in edit:
+            model.pin(key, {"pin": 0, "pin later": start, "unpin": None}[edit])
+        elif edit == "delete":
+            model.delete(key)
+        elif sentence := model.sentences.get(key):
+            sentence.approved = {None, *sentence.tags} if edit == "approve" else set()
+
+    @rule(key=KEY, results=RESULTS, data=DATA)
+    def set_results_and_data(self, key, results, data):
+        self.history.set_results({key: results}, self.name)
+        self.history.set_data(key, data, self.name)
+        if sentence := self.model.sentences.get(key):
+            sentence.reports.append(Report(results))
+            sentence.data = data
+
+    @rule(block=st.sampled_from([("shade", False), ("lamp", True)]))
+    def block_or_unblock(self, block):
+        method = self.history.unblock if block in self.model.blocks else self.history.block
+        method(block[0], self.name, exact=block[1])
+        self.model.blocks ^= {block}
+
+    @rule(days=st.sampled_from([1, 16, 16]))
+    def pass_time(self, days):
+        self.time.now += days * DAY
+        self.model.pass_time(days * DAY)
+        self.history._runtime.janitor.tidy()
+
+    @rule()
+    def restart(self):
+        self.stack.close()
+        self.history = self.stack.enter_context(Autocomplete(self.url))
+
+    @rule()
+    def move_by_export_and_import(self):
+        """The copy must be the same history, and the run goes on in it."""
+        history, old = self.history, self.name
+        before = self.export()
+        Path("export.jsonl").write_text(before)
+        self.name = self.new_collection(**self.model.settings | {"ignore_personal_data": False})
+        history.import_file("export.jsonl", self.name)
+        history.configure(self.name, **self.model.settings)
+        if self.model.blocks:
+            Path("blocks.json").write_text(self.command("blocks", "--json", "--collection", old))
+            self.command("block", "--from", "blocks.json", "--collection", self.name)
+        assert self.export() == before
+        if self.model.settings["half_life_days"]:  # A restart ranks both as of now.
+            self.restart()
+            assert self.history.suggest("", 10, self.name) == self.history.suggest("", 10, old)
+        self.history.drop_collection(old)
+        self.model.move_by_export()
+        self.seeds.clear()
+
+    def command(self, *arguments):
+        done = CliRunner().invoke(cli, ["--database-url", self.url, *arguments])
+        assert done.exit_code == 0, done.exception
+        return done.stdout
+
+    def export(self):
+        self.history.export(out := io.StringIO(), self.name)
+        return out.getvalue()
+
+    def exported(self):
+        return {row["text"].lower(): row for row in map(json.loads, self.export().splitlines())}
+
+    @staticmethod
+    def visitors_of(exported):
+        def visitors(key, tag):
+            return (exported[key]["tag_counts"][tag] if tag else exported[key]).get("visitors", 0)
+
+        return visitors
+
+    @invariant()
+    def agrees_with_the_model(self):
+        self.history._runtime.registry.sync(self.name)  # Seeds come through another connection.
+        exported = self.exported()
+        assert exported.keys() == self.model.sentences.keys()
+        for key, row in exported.items():
+            self.check_counts(key, row)
+        self.check_what_is_shown(self.visitors_of(exported))
+        self.check_records()
+
+    def check_counts(self, key, row):
+        model, sentence = self.model, self.model.sentences[key]
+        assert (row.get("data"), row.get("results")) == (sentence.data, sentence.results)
+        assert row.get("tag_counts", {}).keys() == sentence.tags.keys()
+        total = row | {"seeded": row["count"] - row.get("learned", 0)}
+        for tag, counts in {None: total, **row.get("tag_counts", {})}.items():
+            assert counts.get("seeded", 0) == sentence.count(tag, seeded=True)
+            assert counts.get("learned", 0) == sentence.count(tag, seeded=False)
+            assert counts.get("approved", False) == (tag in sentence.approved)
+            if sentence.has_lost_records:
+                assert counts.get("visitors", 0) <= len(sentence.all_visitors)
+            else:
+                assert counts.get("visitors", 0) == sentence.visitors(tag)
+            if (days := model.settings["half_life_days"]) and model.is_decay_exact:
+                weight, at, _ = counts.get("heat", (0, 0, 0))
+                worth = weight * 2 ** ((at - model.now) / (days * DAY))
+                assert worth == pytest.approx(model.decayed(key, tag), abs=1e-6)
+
+    def check_what_is_shown(self, visitors_of):
+        history, name, model = self.history, self.name, self.model
+        reasons = {key: model.hidden_by(key, visitors_of) for key in model.sentences}
+
+        def listed(**query):
+            page = history.sentences(name, **query).sentences
+            return sorted((each.text.lower(), each.hidden_by) for each in page)
+
+        def having(*wanted):
+            return sorted(each for each in reasons.items() if each[1] in wanted)
+
+        assert listed() == sorted(reasons.items())
+        assert listed(hidden=True) == sorted(each for each in reasons.items() if each[1])
+        for group, wanted in GROUPS.items():
+            assert listed(only=group) == having(*wanted)
+        stats = history.stats(name)
+        assert stats.below_threshold == len(having(*GROUPS["waiting"]))
+        assert stats.no_results == len(having("no_results"))
+        assert stats.seeded + stats.learned == sum(s.count() for s in model.sentences.values())
+        for tag in (None, *TAGS):
+            shown = [
+                (key, model.sentences[key].count(tag))
+                for key, _ in having(None)
+                if not tag
+                or (tag in model.sentences[key].tags and not model.unmet(key, tag, visitors_of))
+            ]
+            shown.sort(key=lambda pair: (not model.is_pinned(pair[0]), -pair[1]))
+            found = [
+                (each.text.lower(), each.count) for each in history.suggest("", 10, name, tags=tag)
+            ]
+            order = sorted if model.settings["half_life_days"] else list
+            assert order(found) == order(shown)
+        if "lamp" in reasons:
+            reason = history.explain("lamp", name).reason
+            assert reason.startswith("Hidden") == bool(reasons["lamp"])
+
+    def check_records(self):
+        history, model = self.history, self.model
+        for visitor in VISITORS:
+            held = [
+                each for data in history.visitor_data(visitor, self.name) for each in data.sentences
+            ]
+            expected = {
+                key: sum(item.count for item in own)
+                for key, sentence in model.sentences.items()
+                if (own := [i for i in sentence.items if i.visitor == visitor and i.is_on_record])
+                or any(report.visitor == visitor for report in sentence.reports)
+            }
+            assert {each.text.lower(): each.count for each in held} == expected
+        sizes = {each.name: each.sentences for each in history.sources(self.name) if each.sentences}
+        assert sizes == {name: len(own) for name, own in model.sources.items() if own}
+        items = [item for sentence in model.sentences.values() for item in sentence.items]
+        picks = sum(i.count for i in items if i.is_picked and i.at > model.now - 90 * DAY)
+        assert history.insight(self.name, days=90).picked == picks
+
+
+@pytest.mark.timeout(0 if LONG_RUN else 300)
+@pytest.mark.filterwarnings("ignore:.*hold personal data")
+def test_any_mix_of_operations_agrees_with_the_model(url, monkeypatch):
+    time = SimpleNamespace(now=1_800_000_000, numbers=count())
+    monkeypatch.setattr(clock, "time", SimpleNamespace(time=lambda: time.now))
+    monkeypatch.setattr(runtime, "LOOK_SECONDS", 3600)  # Only `pass_time` does the housekeeping.
+    phases = [Phase.generate, Phase.shrink] if LONG_RUN else [Phase.generate]
+    chosen = settings(
+        max_examples=LONG_RUN or 12, stateful_step_count=40, derandomize=not LONG_RUN, phases=phases
+    )
+    run_state_machine_as_test(lambda: Machine(url, time), settings=chosen)

@@ -1,0 +1,285 @@
+"""What a collection's counts must be, worked out without the service's code.
+
+The service keeps sums and updates them. This model keeps a plain list of who added what, removes
+items from that list, and adds the rest up whenever it is asked.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+DAY = 86_400
+PERSONAL = "kim@example.org"
+DEFAULTS = {
+    "min_count": 1,
+    "min_visitors": 1,
+    "max_per_visitor": None,
+    "user_history": 0,
+    "ignore_personal_data": False,
+    "half_life_days": None,
+    "visitor_days": 30,
+}
+
+
+@dataclass
+class Item:
+    """What one commit or row still holds of a sentence."""
+
+    count: int
+    is_seeded: bool
+    tags: dict[str, int] = field(default_factory=dict)
+    at: float = 0
+    origin: str | None = None
+    visitor: str | None = None
+    is_on_record: bool = True
+    is_picked: bool = False
+
+
+@dataclass
+class Report:
+    results: int | None
+    origin: str | None = None
+    visitor: str | None = None
+    """None, too, once the visitor's record is gone."""
+
+
+@dataclass
+class Sentence:
+    items: list[Item] = field(default_factory=list)
+    reports: list[Report] = field(default_factory=list)
+    data: dict | None = None
+    data_of_seeds: dict[str, dict | None] = field(default_factory=dict)
+    """It has every seed of the sentence, oldest first."""
+    pin_start: float | None = None
+    """0 for a pin without a start, and None without a pin."""
+    approved: set[str | None] = field(default_factory=set)
+    """The approved tags. None stands for the sentence as a whole."""
+    last_visits: dict[str, float] = field(default_factory=dict)
+    all_visitors: set[str] = field(default_factory=set)
+    has_lost_records: bool = False
+    """From then on, the service can only estimate the number of visitors."""
+
+    def count(self, tag=None, *, seeded=None):
+        items = [item for item in self.items if seeded in (None, item.is_seeded)]
+        return sum(item.tags.get(tag, 0) if tag else item.count for item in items)
+
+    def visitors(self, tag=None):
+        return len({i.visitor for i in self.items if i.visitor and (not tag or tag in i.tags)})
+
+    @property
+    def tags(self):
+        return dict(sum((Counter(item.tags) for item in self.items), Counter()))
+
+    @property
+    def results(self):
+        return self.reports[-1].results if self.reports else None
+
+    def lose_record(self, visitor):
+        del self.last_visits[visitor]
+        self.has_lost_records = True
+        for item in self.items:
+            item.is_on_record &= item.visitor != visitor
+        for report in self.reports:
+            report.visitor = None if report.visitor == visitor else report.visitor
+
+
+@dataclass
+class Share:
+    """What a source's rows say about one sentence."""
+
+    spellings: Counter = field(default_factory=Counter)
+    tags: Counter = field(default_factory=Counter)
+    data: dict | None = None
+    results: int | None = None
+
+
+class Model:
+    """A `folded` collection of ASCII texts. Sentences are known by their text in lower case."""
+
+    def __init__(self, now):
+        self.now = now
+        self.settings = dict(DEFAULTS)
+        self.sentences = defaultdict(Sentence)
+        self.sources = defaultdict(dict)
+        self.blocks = set()
+        self.is_decay_exact = True
+
+    def configure(self, settings):
+        if settings.get("half_life_days", ...) not in (..., self.settings["half_life_days"]):
+            self.is_decay_exact = False
+        self.settings |= settings
+
+    def add(self, row, *, learned, origin=None):
+        """Count a commit, or a row of an import or a seed. Return the sentence's new count."""
+        key, count, settings = row["text"].lower(), row["count"], self.settings
+        if learned and key == PERSONAL and settings["ignore_personal_data"]:
+            return 0
+        sentence, cap = self.sentences[key], settings["max_per_visitor"]
+        is_tracked = cap or settings["min_visitors"] > 1
+        visitor = row.get("user") or row.get("visitor")
+        if not (is_tracked or (row.get("user") and settings["user_history"])):
+            visitor = None
+        if visitor and cap:
+            held = sum(i.count for i in sentence.items if i.visitor == visitor and i.is_on_record)
+            count = max(min(count, cap - held), 0)
+        if count:
+            tags, at = dict.fromkeys(row["tags"], count), row.get("at", self.now)
+            picked = bool(row.get("picked"))
+            sentence.items.append(Item(count, not learned, tags, at, origin, visitor, True, picked))
+        if row["results"] is not None:
+            sentence.reports.append(Report(row["results"], origin, visitor))
+        if visitor and (count or row["results"] is not None):
+            sentence.last_visits[visitor] = self.now
+            sentence.all_visitors.add(visitor)
+        sentence.data = row.get("data") or sentence.data
+        if origin:
+            sentence.data_of_seeds[origin] = row.get("data") or sentence.data_of_seeds.get(origin)
+        return sentence.count()
+
+    def unseed(self, origin):
+        for key, sentence in list(self.sentences.items()):
+            sentence.items = [item for item in sentence.items if item.origin != origin]
+            sentence.reports = [each for each in sentence.reports if each.origin != origin]
+            self._withdraw_data(key, sentence.data_of_seeds.pop(origin, None))
+            self._tidy(key)
+
+    def replace_source(self, name, rows):
+        """Return how many sentences were added, changed, removed and left unchanged."""
+        old, new = self.sources[name], defaultdict(Share)
+        for row in (row for row in rows if row["count"]):
+            share = new[row["text"].lower()]
+            share.spellings[row["text"]] += row["count"]
+            share.tags.update(dict.fromkeys(row["tags"], row["count"]))
+            share.data = row["data"] or share.data
+            share.results = share.results if row["results"] is None else row["results"]
+        self.sources[name] = new = dict(new)
+        same = {key for key in old if old[key] == new.get(key)}
+        outcome = len(new.keys() - old), len(new.keys() & old) - len(same), len(old.keys() - new)
+        for key in (old.keys() | new.keys()) - same:
+            self._exchange(key, name, old.get(key, Share()), new.get(key, Share()))
+        return (*outcome, len(same))
+
+    def _exchange(self, key, name, old, new):
+        sentence = self.sentences[key]
+        sentence.items = [item for item in sentence.items if item.origin != name]
+        sentence.items.append(Item(new.spellings.total(), True, dict(new.tags), origin=name))
+        if new.results != old.results:
+            sentence.reports = [each for each in sentence.reports if each.origin != name]
+            sentence.reports += [] if new.results is None else [Report(new.results, name)]
+        if not new.data:
+            self._withdraw_data(key, old.data)
+        elif new.data != old.data:
+            sentence.data = new.data
+        self._tidy(key)
+
+    def _withdraw_data(self, key, data):
+        sentence = self.sentences[key]
+        if data and data == sentence.data:
+            others = [own[key].data for _, own in sorted(self.sources.items()) if key in own]
+            sentence.data = next(filter(None, [*others, *sentence.data_of_seeds.values()]), None)
+
+    def forget(self, visitor):
+        for key, sentence in list(self.sentences.items()):
+            sentence.items = [
+                item for item in sentence.items if item.visitor != visitor or not item.is_on_record
+            ]
+            sentence.reports = [each for each in sentence.reports if each.visitor != visitor]
+            sentence.last_visits.pop(visitor, None)
+            self._tidy(key)
+
+    def drop_tag(self, tag):
+        for key, sentence in list(self.sentences.items()):
+            if tag in sentence.tags:
+                shares = [own[key] for own in self.sources.values() if key in own]
+                for each in [*sentence.items, *shares]:
+                    each.tags.pop(tag, None)
+                self._tidy(key)
+
+    def set_count(self, key, count, tags, visitors_of):
+        """The sources, and then the seeds, keep their part of the new count as far as it goes."""
+        sentence = self.sentences[key]
+        if tags is None:
+            shown = [tag for tag in sentence.tags if not self.unmet(key, tag, visitors_of)]
+            left = Counter({tag: min(sentence.count(tag), count) for tag in shown})
+        else:
+            left = Counter(dict.fromkeys(tags, count))
+        before, sentence.items = [item for item in sentence.items if item.is_seeded], []
+        for origin in [*sorted(self.sources), *sentence.data_of_seeds]:
+            held = Sentence([item for item in before if item.origin == origin])
+            kept = min(held.count(), count)
+            own = +Counter({tag: min(n, left[tag], kept) for tag, n in held.tags.items()})
+            sentence.items.append(Item(kept, True, dict(own), origin=origin))
+            count, left = count - kept, left - own
+        sentence.items.append(Item(count, True, dict(+left)))
+        for visitor in list(sentence.last_visits):
+            sentence.lose_record(visitor)
+        sentence.has_lost_records = False
+        sentence.approved &= {None}
+        self._tidy(key)
+
+    def delete(self, key):
+        self.sentences.pop(key, None)
+        for own in self.sources.values():
+            own.pop(key, None)
+
+    def pin(self, key, start):
+        self.sentences[key].pin_start = start
+        self._tidy(key)
+
+    def pass_time(self, seconds):
+        self.now += seconds
+        for sentence in self.sentences.values():
+            for visitor, at in list(sentence.last_visits.items()):
+                if at < self.now - self.settings["visitor_days"] * DAY:
+                    sentence.lose_record(visitor)
+
+    def move_by_export(self):
+        """An export holds the sentences, but not who added what to them."""
+        self.sources.clear()
+        for sentence in self.sentences.values():
+            for visitor in list(sentence.last_visits):
+                sentence.lose_record(visitor)
+            for each in [*sentence.items, *sentence.reports]:
+                each.origin = None
+            sentence.data_of_seeds.clear()
+
+    def _tidy(self, key):
+        sentence = self.sentences[key]
+        if not sentence.count() and sentence.pin_start is None:
+            self.delete(key)
+        # `set_count` may have given a tag more than is left of the whole count.
+        for item in (item for item in sentence.items if item.is_seeded and not item.origin):
+            for tag, count in item.tags.items():
+                excess = sentence.count(tag, seeded=True) - sentence.count(seeded=True)
+                item.tags[tag] = count - min(max(excess, 0), count)
+        sentence.approved &= {None, *sentence.tags}
+
+    def unmet(self, key, tag, visitors_of):
+        """Return the threshold that the sentence is below, overall or under the tag, if any."""
+        sentence = self.sentences[key]
+        learned = sentence.count(tag, seeded=False)
+        if sentence.count(tag, seeded=True) or (learned and tag in sentence.approved):
+            return None
+        if learned < self.settings["min_count"]:
+            return "min_count"
+        visitors = visitors_of(key, tag) if sentence.has_lost_records else sentence.visitors(tag)
+        return "min_visitors" if max(visitors, 1) < self.settings["min_visitors"] else None
+
+    def is_pinned(self, key):
+        start = self.sentences[key].pin_start
+        return start is not None and start <= self.now
+
+    def hidden_by(self, key, visitors_of):
+        if any(text == key if exact else text in key.split() for text, exact in self.blocks):
+            return "block"
+        if self.sentences[key].results == 0:
+            return "no_results"
+        return None if self.is_pinned(key) else self.unmet(key, None, visitors_of)
+
+    def decayed(self, key, tag=None):
+        """Return what the sentence's learned searches are worth now."""
+        half_life = self.settings["half_life_days"] * DAY
+        return sum(
+            (item.tags.get(tag, 0) if tag else item.count) * 2 ** ((item.at - self.now) / half_life)
+            for item in self.sentences[key].items
+            if not item.is_seeded
+        )
