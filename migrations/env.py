@@ -2,6 +2,7 @@
 
 from alembic import context
 from alembic.operations import Operations
+from alembic.runtime.migration import MigrationInfo
 
 from autocomplete.errors import AutocompleteError
 from autocomplete.settings import load_settings
@@ -14,12 +15,17 @@ def run() -> None:
     if context.is_offline_mode():
         raise SystemExit("Offline mode (--sql) is not supported. Run against the database.")
     with Database(load_settings().database_url) as database, database.exclusive() as tx:
+
+        def after_step(ctx: object, step: MigrationInfo, heads: object, run_args: object) -> None:
+            if not step.is_upgrade:
+                invalidate_caches(tx)
+
         context.configure(
             tx.connection,
             target_metadata=metadata,
             version_table=VERSION_TABLE,
             include_name=lambda name, kind, _: kind != "table" or str(name).startswith(PREFIX),
-            on_version_apply=lambda step, **_: step.is_upgrade or invalidate_caches(tx),
+            on_version_apply=after_step,
         )
         context.run_migrations(op=Operations(context.get_context()))
 
