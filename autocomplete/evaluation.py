@@ -10,13 +10,13 @@ from statistics import fmean
 from typing import Any
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files.columns import ReadOptions
-from autocomplete.files.reader import Reader
-from autocomplete.files.source import open_source
+from autocomplete.formats.columns import ReadOptions
+from autocomplete.formats.input_file import open_input
+from autocomplete.formats.reader import RowReader
+from autocomplete.model.search_events import SearchEvent
 from autocomplete.model.text import MATCHINGS, MAX_LENGTH, Matching
-from autocomplete.model.uses import Use
 from autocomplete.service import Autocomplete, inside_of
-from autocomplete.typists import TYPISTS, Typist
+from autocomplete.typing_styles import TYPISTS, Typist
 
 Rows = list[tuple[str, int]]
 
@@ -51,8 +51,8 @@ def read_log(
     matching: str = "folded",
 ) -> Log:
     """Without `split_at`, the first 80% of the rows are the earlier part."""
-    with open_source(path, options.encoding) as source:
-        reader = Reader(
+    with open_input(path, options.encoding) as source:
+        reader = RowReader(
             source, MATCHINGS[matching], replace(options, needs_dates=True, data_columns="none")
         )
         rows = [(row.at, row.text, row.times) for row in reader]
@@ -85,7 +85,9 @@ def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
     history = Autocomplete("sqlite://", commit_timeout=600)
     history.create_collection("log", log.matching.name, **settings)
     now, rows = time.time(), enumerate(zip(log.earlier, log.ages, strict=True))
-    uses = [Use(text, count, str(number), at=now - age) for number, ((text, count), age) in rows]
+    uses = [
+        SearchEvent(text, count, str(number), at=now - age) for number, ((text, count), age) in rows
+    ]
     inside_of(history).replay("log", uses)
     history.prune("log")
     return history

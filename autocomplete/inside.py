@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from autocomplete.commits.batch import CommitRequest
+from autocomplete.commits.service import Learned, Learner, commit_request
+from autocomplete.db.transaction import CHUNK
 from autocomplete.errors import DatabaseUnavailableError
-from autocomplete.live.learner import Learned, Learner, commit_request
-from autocomplete.live.runtime import Runtime
-from autocomplete.model.uses import MAX_BATCH, Use, checked_use
+from autocomplete.model.search_events import MAX_BATCH, SearchEvent, checked_event
 from autocomplete.results import Collection
-from autocomplete.store import edits, heads
-from autocomplete.store.commits import CommitRequest
-from autocomplete.store.transaction import CHUNK
+from autocomplete.runtime import Runtime
+from autocomplete.store import collection_rows, edits
 
 Shown = list[tuple[str, int | None]]
 """Texts and counts, as far as `show_counts` lets the public see them."""
@@ -70,8 +70,8 @@ class Inside:
         """Those of the names that exist, or all."""
         with self._runtime.database.read() as tx:
             if names is None:
-                return [head.public() for head in heads.every(tx)]
-            found = heads.named(tx, wanted := sorted(names))
+                return [collection_row.public() for collection_row in collection_rows.every(tx)]
+            found = collection_rows.named(tx, wanted := sorted(names))
         return [found[name].public() for name in wanted if name in found]
 
     def create_for_a_tenant(
@@ -106,13 +106,13 @@ class Inside:
         if batch:
             uses = learner.prepared_batch(collection, given, {})
         else:
-            uses = [learner.prepared(collection, checked_use(**each)) for each in given]
+            uses = [learner.prepared(collection, checked_event(**each)) for each in given]
         request = commit_request(uses, key)._replace(
             may_add_tags=may_add_tags, only_if_public=only_if_public
         )
         return PendingCommit(learner, collection, request, answer)
 
-    def replay(self, collection: str, uses: Sequence[Use]) -> None:
+    def replay(self, collection: str, uses: Sequence[SearchEvent]) -> None:
         """Commit clean uses, each as of its own time."""
         for start in range(0, len(uses), MAX_BATCH):
             self._runtime.learner.learn(collection, CommitRequest(uses[start : start + MAX_BATCH]))

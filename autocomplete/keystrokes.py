@@ -7,14 +7,14 @@ from functools import partial
 from typing import Self
 
 from autocomplete.errors import ConflictError, InvalidInputError
-from autocomplete.index.search import Index
+from autocomplete.model.index_entries import index_entries_of
 from autocomplete.model.rows import clean_rows
 from autocomplete.model.sentences import FeedRow, count_of
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.showing import show
 from autocomplete.model.text import EXACT, MAX_COUNT, MAX_LENGTH, check_characters
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Suggestion
+from autocomplete.search.collection_index import CollectionIndex
 from autocomplete.service import Autocomplete, inside_of
 
 COLLECTION = "keystrokes"
@@ -59,10 +59,10 @@ def _row(text: str, count: int) -> FeedRow:
     return FeedRow(text, None, seeded=count, learned=0, visitors=0, pinned=False, revision=0)
 
 
-def _count_once(index: Index, text: str) -> None:
+def _count_once(index: CollectionIndex, text: str) -> None:
     before = index.get(EXACT.clean(text))
     row = _row(text, count_of(before.times if before else 0, 1))
-    index.set(text, show(row, _RULES, index.ranking, now=0))
+    index.set(text, index_entries_of(row, _RULES, index.ranking, now=0))
 
 
 class _Keystrokes:
@@ -86,7 +86,9 @@ class _Keystrokes:
         counts = +counts  # A count of zero makes no sentence.
         self._history = None
         if database_url is None:
-            index = Index.of(_RULES, (_row(text, count) for text, count in counts.items()))
+            index = CollectionIndex.of(
+                _RULES, (_row(text, count) for text, count in counts.items())
+            )
             suggest = partial(index.suggest, limit=3, kinds=["prefix"], rules=_RULES)
             self._typist = Typist(suggest, partial(_count_once, index))
             return

@@ -8,14 +8,14 @@ from autocomplete.api.files import Files
 from autocomplete.api.lists import Lists
 from autocomplete.api.people import People
 from autocomplete.api.sentences import Sentences
+from autocomplete.commits.service import commit_request
 from autocomplete.errors import InvalidInputError
 from autocomplete.inside import Inside
-from autocomplete.live.learner import commit_request
 from autocomplete.model.details import clean_tags
+from autocomplete.model.search_events import Given, checked_event
 from autocomplete.model.sentences import TOP
 from autocomplete.model.settings import MATCH_KINDS, check_name
 from autocomplete.model.text import EXACT
-from autocomplete.model.uses import Given, checked_use
 from autocomplete.results import Committed, Suggestion
 
 _Tags = str | Iterable[str] | None
@@ -53,7 +53,7 @@ class Autocomplete(Sentences, People, Lists, Collections, Files):
         except (KeyError, TypeError):
             replica = None
         kinds = None if matches is None else _check_kinds(matches)
-        replica = replica or self._runtime.registry.load_unless_unborn(collection)
+        replica = replica or self._runtime.registry.load_or_none(collection)
         if replica is None:
             EXACT.clean_prefix(prefix)
             return []
@@ -83,7 +83,7 @@ class Autocomplete(Sentences, People, Lists, Collections, Files):
         With an `idempotency_key`, a repeat within 24 hours counts nothing and gives the first
         answer; the same key with another text, count or tags raises ConflictError.
         """
-        use = checked_use(
+        use = checked_event(
             text, count, visitor, user=user, tags=tags, results=results, typed=typed, picked=picked
         )
         request = commit_request([self._learner.prepared(collection, use)], idempotency_key)
@@ -108,7 +108,7 @@ class Autocomplete(Sentences, People, Lists, Collections, Files):
 
         It borrows a thread only to load or make the collection, or to read changed rules.
         """
-        use = checked_use(
+        use = checked_event(
             text, count, visitor, user=user, tags=tags, results=results, typed=typed, picked=picked
         )
         if use.typed and self._runtime.registry.must_load(check_name(collection)):

@@ -39,7 +39,7 @@ def completype_index(rows: Rows) -> Any:
     import completype
 
     most = log1p(max(count for _, count in rows))
-    return completype.Index.from_documents(
+    return completype.CollectionIndex.from_documents(
         {"id": number, "text": text, "popularity": log1p(count) / most}
         for number, (text, count) in enumerate(rows)
     )

@@ -14,8 +14,8 @@ from typing import Any
 
 import codespell_lib
 
-from autocomplete import Autocomplete, evaluation, typists
-from autocomplete.files.columns import ReadOptions
+from autocomplete import Autocomplete, evaluation, typing_styles
+from autocomplete.formats.columns import ReadOptions
 from autocomplete.model.settings import MATCH_KINDS
 from autocomplete.model.text import FOLDED, MAX_LENGTH
 from benchmarks import data, in_process, report
@@ -36,7 +36,7 @@ def quality(path: Path, split_at: datetime | None) -> None:
         counts[text.lower()] += count
     peer = in_process.completype_index(list(counts.items()))
     dictionary = Path(codespell_lib.__file__).parent / "data/dictionary.txt"
-    ways = typists.chosen("all", dictionary)
+    ways = typing_styles.chosen("all", dictionary)
     typed = {name: evaluation.draw_prefixes(log, typist) for name, typist in ways.items()}
     kinds: dict[str, Any] = {"matches": list(MATCH_KINDS)}
     ours: dict[str, dict[str, Any]] = {
@@ -64,7 +64,9 @@ def _texts(history: Autocomplete, typed: str) -> list[str]:
 def cost(path: Path, folder: Path) -> None:
     rows, draw = data.read_rows(path), random.Random(0)
     clean = data.workload(rows)[:4000]
-    mistyped = [typists.mistype(typed, draw) for typed in clean if 5 <= len(typed) < MAX_LENGTH]
+    mistyped = [
+        typing_styles.mistype(typed, draw) for typed in clean if 5 <= len(typed) < MAX_LENGTH
+    ]
     units = ["a", "a ", "the ", "de la ", "ß", "ﷺ", "김", "é ", "san ", ", india"]
     units += [text + " " for text, _ in draw.sample(rows, 200)]
     longest = [(unit * MAX_LENGTH)[:MAX_LENGTH] for unit in units]

@@ -16,7 +16,7 @@ from statistics import median
 from typing import Any
 
 from autocomplete.model.settings import MATCH_KINDS
-from autocomplete.typists import mistype
+from autocomplete.typing_styles import mistype
 from benchmarks import data, probe, report
 from benchmarks.peers import suggest_requests
 from benchmarks.wrk import Target

@@ -4,11 +4,11 @@ from alembic import context
 from alembic.operations import Operations
 from alembic.runtime.migration import MigrationInfo
 
+from autocomplete.db.database import Database
+from autocomplete.db.migrate import invalidate_caches
+from autocomplete.db.schema import PREFIX, VERSION_TABLE, metadata
 from autocomplete.errors import AutocompleteError
 from autocomplete.settings import load_settings
-from autocomplete.store.database import Database
-from autocomplete.store.migrate import invalidate_caches
-from autocomplete.store.schema import PREFIX, VERSION_TABLE, metadata
 
 
 def run() -> None:

@@ -9,11 +9,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import NullPool, create_engine, text
 
-from autocomplete import Autocomplete
+from autocomplete import Autocomplete, runtime
 from autocomplete.cli import main
-from autocomplete.live import runtime
-from autocomplete.live.limits import Limits
-from autocomplete.store import staging
+from autocomplete.importing import staging
+from autocomplete.replicas.limits import ReplicaLimits
 from tests.support import citus, postgres
 from tests.support.processes import Server
 
@@ -146,7 +145,7 @@ def _small_chunks(monkeypatch):
 @pytest.fixture
 def small_limits(monkeypatch):
     """So that a few sentences get a file, and fill an overlay."""
-    limits = Limits(few_collections=3, file_rows=5, least_overlay=2, bulk_rows=10)
+    limits = ReplicaLimits(few_collections=3, file_rows=5, least_overlay=2, bulk_rows=10)
     monkeypatch.setattr(runtime, "LIMITS", limits)
     return limits
 

@@ -7,13 +7,13 @@ from autocomplete.api.opened import Opened
 from autocomplete.results import (
     Collection,
 )
-from autocomplete.store import catalog, heads
+from autocomplete.store import catalog, collection_rows
 
 
 class Collections(Opened):
     def collections(self) -> list[Collection]:
         with self._runtime.database.read() as tx:
-            return [head.public() for head in heads.every(tx)]
+            return [collection_row.public() for collection_row in collection_rows.every(tx)]
 
     def create_collection(self, name: str, /, matching: str = "folded", **settings: Any) -> None:
         """Make a collection with these settings. Raises ConflictError if it exists."""
@@ -26,5 +26,5 @@ class Collections(Opened):
     def drop_collection(self, name: str) -> None:
         """The collection is gone at once; its rows are then removed a chunk at a time."""
         with self._runtime.database.read() as tx:
-            heads.one(tx, name)
+            collection_rows.one(tx, name)
         self._writer.drop(name)

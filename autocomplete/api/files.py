@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import IO, TextIO
 
 from autocomplete.api.opened import Opened
-from autocomplete.files.columns import Format, ReadOptions
+from autocomplete.formats.columns import Format, ReadOptions
 from autocomplete.model.details import clean_tags
 from autocomplete.model.rows import Rows, clean_rows
 from autocomplete.results import (
@@ -14,10 +14,10 @@ from autocomplete.results import (
     Replaced,
     Source,
 )
-from autocomplete.store import feed, heads, records
+from autocomplete.store import collection_rows, feed, sentence_rows
 from autocomplete.store import sources as stored_sources
-from autocomplete.store.imported_rows import Imported
-from autocomplete.store.records import SentenceRow
+from autocomplete.store.imported_rows import ImportedRow
+from autocomplete.store.sentence_rows import SentenceRow
 
 _Columns = str | int | list[str] | None
 
@@ -86,9 +86,9 @@ class Files(Opened):
         from autocomplete import importing
 
         with self._runtime.database.read() as tx:
-            matching = heads.one(tx, collection).text_rules
+            matching = collection_rows.one(tx, collection).text_rules
         clean = clean_rows(rows, matching)
-        imported = (Imported.of(row, matching.key(row.text), (), learned=False) for row in clean)
+        imported = (ImportedRow.of(row, matching.key(row.text), (), learned=False) for row in clean)
         target = importing.target(self._writer, collection)
         outcome = importing.sources.replace(target, name, imported, force=force)
         self._writer.show(collection)
@@ -104,14 +104,16 @@ class Files(Opened):
 
     def sources(self, collection: str = "default") -> list[Source]:
         with self._runtime.database.read() as tx:
-            return stored_sources.every(tx, heads.one(tx, collection).collection)
+            return stored_sources.every(tx, collection_rows.one(tx, collection).collection)
 
     def export(
         self, out: TextIO, collection: str = "default", *, format: ExportFormat = "jsonl"
     ) -> None:
         """Write one snapshot of the sentences, hidden ones too. Open `out` with `newline=""`."""
-        from autocomplete.files import export
+        from autocomplete.formats import export_writer
 
         with self._runtime.database.read(patience=3600) as tx:
-            pages = feed.scan(tx, heads.one(tx, collection).collection, SentenceRow)
-            export.write((records.from_row(row) for rows in pages for row in rows), out, format)
+            pages = feed.scan(tx, collection_rows.one(tx, collection).collection, SentenceRow)
+            export_writer.write(
+                (sentence_rows.from_row(row) for rows in pages for row in rows), out, format
+            )

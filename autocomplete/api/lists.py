@@ -7,7 +7,7 @@ from functools import partial
 from autocomplete.api.opened import Opened
 from autocomplete.model.text import listed
 from autocomplete.results import Block, Blocked
-from autocomplete.store import heads, lists
+from autocomplete.store import collection_rows, lists
 from autocomplete.store.change import Change
 
 _Blocks = str | Block | Iterable[str | Block]
@@ -53,13 +53,13 @@ class Lists(Opened):
 
     def _foresee_blocks(self, collection: str, texts: dict[bool, list[str]]) -> Blocked:
         """Say what adding the blocks would do. A sentence that both kinds hide counts once."""
-        foresee = partial(self._runtime.reviewer.foresee_blocks, collection)
+        foresee = partial(self._runtime.admin_queries.foresee_blocks, collection)
         if not (texts[False] and texts[True]):
             exact = bool(texts[True])
             return foresee(texts[exact], exact)
         phrases, sentences = foresee(texts[False], False), foresee(texts[True], True)
         with self._runtime.database.read() as tx:
-            rules = lists.rules(tx, heads.one(tx, collection))
+            rules = lists.rules(tx, collection_rows.one(tx, collection))
         clean = lists.clean_blocks(texts[False], False, rules.matching).values()
         by_phrase = rules.blocklist.with_blocks(Block(text, exact=False) for text in clean)
         not_covered = [t for t in map(rules.matching.clean, texts[True]) if not by_phrase.find(t)]
@@ -74,7 +74,7 @@ class Lists(Opened):
 
     def blocks(self, collection: str = "default") -> list[Block]:
         with self._runtime.database.read() as tx:
-            return lists.blocks(tx, heads.one(tx, collection).collection)
+            return lists.blocks(tx, collection_rows.one(tx, collection).collection)
 
     def allow(self, texts: str | Iterable[str], collection: str = "default") -> int:
         """No block applies within these words or phrases. Returns how many are new."""
@@ -87,7 +87,7 @@ class Lists(Opened):
 
     def allowed(self, collection: str = "default") -> list[str]:
         with self._runtime.database.read() as tx:
-            return lists.allowed(tx, heads.one(tx, collection).collection)
+            return lists.allowed(tx, collection_rows.one(tx, collection).collection)
 
     def set_synonyms(
         self, groups: Iterable[Iterable[str]] | str | os.PathLike[str], collection: str = "default"
@@ -96,11 +96,11 @@ class Lists(Opened):
 
         The file is in Solr's format, or is JSON from `synonyms --json` or from Algolia.
         """
-        from autocomplete.files import solr
+        from autocomplete.formats import solr
 
         change = partial(lists.set_synonyms, groups=solr.groups_from(groups))
         return self._writer.change(collection, change)
 
     def synonyms(self, collection: str = "default") -> list[list[str]]:
         with self._runtime.database.read() as tx:
-            return lists.synonyms(tx, heads.one(tx, collection).collection)
+            return lists.synonyms(tx, collection_rows.one(tx, collection).collection)

@@ -5,13 +5,15 @@ from typing import Any, Self
 
 from sqlalchemy import Engine
 
-from autocomplete.live.runtime import Runtime
+from autocomplete.runtime import Runtime
 from autocomplete.settings import DEFAULT_URL, HistorySettings, validate
 
 
 class Opened:
     def __init__(self, database: str | Engine = DEFAULT_URL, **settings: Any) -> None:
-        self._runtime = runtime = Runtime(database, validate(HistorySettings, settings))
+        self.runtime = self._runtime = runtime = Runtime(
+            database, validate(HistorySettings, settings)
+        )
         self._writer, self._learner = runtime.writer, runtime.learner
         self._replicas = runtime.registry.replicas
         runtime.start()

@@ -3,14 +3,14 @@
 from functools import partial
 
 from autocomplete.api.opened import Opened
+from autocomplete.db.transaction import Transaction
 from autocomplete.errors import InvalidInputError, UnknownCollectionError
 from autocomplete.model.settings import MAX_USER_HISTORY
 from autocomplete.model.text import EXACT, check_label
 from autocomplete.results import VisitorData
-from autocomplete.store import heads, people, recent
-from autocomplete.store.heads import Head
+from autocomplete.store import collection_rows, people, recent
+from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.people import Person
-from autocomplete.store.transaction import Transaction
 
 EVERY = "*"
 
@@ -30,10 +30,13 @@ class People(Opened):
         person = self._person(user, "user")
         EXACT.clean_prefix(prefix)
         with self._runtime.database.read(_PATIENCE) as tx:
-            if (head := self._head_if_made(tx, collection)) is None:
+            if (collection_row := self._head_if_made(tx, collection)) is None:
                 return []
-            stored = recent.stored(tx, collection, person.as_user(head))
-            searches, rules = recent.current(head, stored, tx.now()), head.text_rules
+            stored = recent.stored(tx, collection, person.as_user(collection_row))
+            searches, rules = (
+                recent.current(collection_row, stored, tx.now()),
+                collection_row.text_rules,
+            )
         start = rules.fold_prefix(prefix)
         return [each.text for each in searches if rules.fold(each.text).startswith(start)][:limit]
 
@@ -41,9 +44,9 @@ class People(Opened):
         """Remove one of those; its count stays. Returns whether it was there."""
         person = self._person(user, "user")
         with self._runtime.database.read(_PATIENCE) as tx:
-            if (head := self._head_if_made(tx, collection)) is None:
+            if (collection_row := self._head_if_made(tx, collection)) is None:
                 return False
-            rules, hashed = head.text_rules, person.as_user(head)
+            rules, hashed = collection_row.text_rules, person.as_user(collection_row)
             key = rules.key(rules.clean(text))
             if all(rules.key(each.text) != key for each in recent.stored(tx, collection, hashed)):
                 return False  # Without taking the lock, since any user may call this at any rate.
@@ -53,7 +56,10 @@ class People(Opened):
         """All that is held on a user or an address, by collection. "*" is every collection."""
         person = self._person(visitor, "visitor")
         with self._runtime.database.read() as tx:
-            found = [people.data_on(tx, head, person) for head in _heads(tx, collection)]
+            found = [
+                people.data_on(tx, collection_row, person)
+                for collection_row in _heads(tx, collection)
+            ]
         return [each for each in found if each]
 
     def forget(self, visitor: str, collection: str = "default") -> int:
@@ -66,7 +72,11 @@ class People(Opened):
         person = self._person(visitor, "visitor")
         with self._runtime.database.read() as tx:
             among = _heads(tx, collection)
-            names = [head.collection for head in among if people.is_on_record(tx, head, person)]
+            names = [
+                collection_row.collection
+                for collection_row in among
+                if people.is_on_record(tx, collection_row, person)
+            ]
             if not names:
                 people.require_findable(tx, among, person)
         return sum(self._forget_in(name, person) for name in names)
@@ -82,14 +92,16 @@ class People(Opened):
     def _person(self, name: str, what: str) -> Person:
         return Person(check_label(name, what), self._runtime.visitor_secret)
 
-    def _head_if_made(self, tx: Transaction, collection: str) -> Head | None:
+    def _head_if_made(self, tx: Transaction, collection: str) -> CollectionRow | None:
         try:
-            return heads.one(tx, collection)
+            return collection_rows.one(tx, collection)
         except UnknownCollectionError:
             if self._runtime.registry.template is None:
                 raise
         return None
 
 
-def _heads(tx: Transaction, collection: str) -> list[Head]:
-    return heads.every(tx) if collection == EVERY else [heads.one(tx, collection)]
+def _heads(tx: Transaction, collection: str) -> list[CollectionRow]:
+    return (
+        collection_rows.every(tx) if collection == EVERY else [collection_rows.one(tx, collection)]
+    )

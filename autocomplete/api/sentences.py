@@ -5,10 +5,11 @@ from datetime import date, datetime
 from functools import partial
 from typing import Any
 
+from autocomplete.admin.explanations import ExplainOptions
+from autocomplete.admin.queries import HIDDEN
 from autocomplete.api.opened import Opened
+from autocomplete.db.transaction import CHUNK
 from autocomplete.errors import InvalidInputError
-from autocomplete.live.explaining import Asked
-from autocomplete.live.reviewing import HIDDEN
 from autocomplete.model.details import (
     check_results,
     check_season,
@@ -16,8 +17,8 @@ from autocomplete.model.details import (
     clean_tag,
     clean_tags,
 )
+from autocomplete.model.search_events import MAX_BATCH
 from autocomplete.model.text import check_characters, check_count, listed
-from autocomplete.model.uses import MAX_BATCH
 from autocomplete.results import (
     Explanation,
     Insight,
@@ -26,9 +27,8 @@ from autocomplete.results import (
     SentencePage,
     Stats,
 )
-from autocomplete.store import edits, heads
+from autocomplete.store import collection_rows, edits
 from autocomplete.store import tags as stored_tags
-from autocomplete.store.transaction import CHUNK
 
 _Tags = str | Iterable[str] | None
 
@@ -64,7 +64,7 @@ class Sentences(Opened):
         if not isinstance(results, Mapping):
             raise InvalidInputError('Give a mapping of text to results, such as {"oak desk": 0}.')
         with self._runtime.database.read() as tx:
-            clean = heads.one(tx, collection).text_rules.clean
+            clean = collection_rows.one(tx, collection).text_rules.clean
         rows, stored = [(clean(text), check_results(n)) for text, n in results.items()], 0
         for start in range(0, len(rows), CHUNK):
             change = partial(edits.set_results, results=dict(rows[start : start + CHUNK]))
@@ -125,7 +125,7 @@ class Sentences(Opened):
         `only` narrows it to those that are "waiting", "blocked", "no_results" or "pinned".
         """
         groups = [only] if only else HIDDEN if hidden else None
-        return self._runtime.reviewer.page(collection, search, order, groups, limit, offset)
+        return self._runtime.admin_queries.page(collection, search, order, groups, limit, offset)
 
     def explain(
         self,
@@ -137,11 +137,11 @@ class Sentences(Opened):
         prefer: _Tags = None,
     ) -> Explanation:
         """The sentence's counts, its place for the prefix, and the rule that hides or lifts it."""
-        asked = Asked(prefix, clean_tags(tags), clean_tags(prefer))
-        return self._runtime.reviewer.explain(collection, text, asked)
+        asked = ExplainOptions(prefix, clean_tags(tags), clean_tags(prefer))
+        return self._runtime.admin_queries.explain(collection, text, asked)
 
     def stats(self, collection: str = "default") -> Stats:
-        return self._runtime.reviewer.stats(collection)
+        return self._runtime.admin_queries.stats(collection)
 
     def insight(
         self,
@@ -152,11 +152,11 @@ class Sentences(Opened):
         limit: int = 20,
     ) -> Insight:
         """Reports on so many days up to `until`, by default today, in UTC."""
-        return self._runtime.reviewer.insight(collection, days, until, limit)
+        return self._runtime.admin_queries.insight(collection, days, until, limit)
 
     def tags(self, collection: str = "default") -> list[str]:
         with self._runtime.database.read() as tx:
-            return stored_tags.every(tx, heads.one(tx, collection).collection)
+            return stored_tags.every(tx, collection_rows.one(tx, collection).collection)
 
     def drop_tag(self, tag: str, collection: str = "default") -> bool:
         """Remove the tag with its counts; the sentences stay. Returns whether it existed."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 import click
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.files.columns import Format
+from autocomplete.formats.columns import Format
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine

@@ -18,17 +18,17 @@ from autocomplete.cli.common import (
 )
 from autocomplete.cli.files import describe_skipped
 from autocomplete.errors import InvalidInputError
-from autocomplete.files.columns import ReadOptions
+from autocomplete.formats.columns import ReadOptions
 
 if TYPE_CHECKING:
-    from autocomplete.store.database import Database
+    from autocomplete.db.database import Database
 
 _seeds_option = click.option("--seeds-dir", metavar="FOLDER", help="[default: seeds]")
 
 
 def _open(url: str | None = None) -> "Database":
+    from autocomplete.db.database import Database
     from autocomplete.settings import warn_if_meant_for_another
-    from autocomplete.store.database import Database
 
     warn_if_meant_for_another(source := url or current_database())
     return click.get_current_context().with_resource(Database(source))
@@ -42,8 +42,9 @@ def _folder(seeds_dir: str | None) -> Path:
 @_seeds_option
 def upgrade(seeds_dir: str | None) -> None:
     """Create or upgrade the tables, then apply the seed revisions that are pending."""
+    from autocomplete.db import migrate
     from autocomplete.seeding import revisions
-    from autocomplete.store import catalog, migrate
+    from autocomplete.store import catalog
 
     migrate.ensure_current(database := _open(), auto_migrate=True)
     with database.read(patience=10) as tx:
@@ -59,8 +60,8 @@ def upgrade(seeds_dir: str | None) -> None:
 @_seeds_option
 def current(seeds_dir: str | None) -> None:
     """Print the schema's revision, and the seed revisions."""
+    from autocomplete.db import migrate
     from autocomplete.seeding import revisions
-    from autocomplete.store import migrate
 
     with _open().read(patience=10) as tx:
         state = "head" if migrate.is_current(tx) else 'run "autocomplete db upgrade"'
@@ -76,8 +77,8 @@ def current(seeds_dir: str | None) -> None:
 
 
 def _names_a_seed(database: "Database", target: str) -> bool:
+    from autocomplete.db import migrate
     from autocomplete.seeding import revisions
-    from autocomplete.store import migrate
 
     if target in ("base", migrate.revisions()[0]):
         return False
@@ -93,8 +94,9 @@ def _names_a_seed(database: "Database", target: str) -> bool:
 @_seeds_option
 def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
     """Roll back the seed named TARGET, or take the schema to that revision or to "base"."""
+    from autocomplete.db import migrate
     from autocomplete.seeding import revisions
-    from autocomplete.store import catalog, migrate
+    from autocomplete.store import catalog
 
     database = _open()
     if _names_a_seed(database, target):
@@ -156,7 +158,8 @@ def backup(file: Path) -> None:
 @click.argument("url")
 def copy(url: str) -> None:
     """Copy everything to the empty database at URL."""
-    from autocomplete.store import copying, migrate
+    from autocomplete.db import migrate
+    from autocomplete.store import copying
 
     migrate.ensure_current(database := _open(), auto_migrate=False)
     click.echo(f"Copied everything, with {plural(copying.copy(database, _open(url)), 'sentence')}.")
@@ -166,7 +169,7 @@ def copy(url: str) -> None:
 @click.option("--shards", type=click.IntRange(1, 4096), help="[default: Citus's own, 32]")
 def distribute(shards: int | None) -> None:
     """Spread the tables over the nodes of a Citus cluster, by collection."""
-    from autocomplete.store import migrate
+    from autocomplete.db import migrate
 
     migrate.ensure_current(database := _open(), current_settings().auto_migrate)
     with database.exclusive() as tx:

@@ -23,7 +23,7 @@ from autocomplete.cli.common import (
     read_options,
     row_options,
 )
-from autocomplete.files.columns import ReadOptions
+from autocomplete.formats.columns import ReadOptions
 from autocomplete.results import ExportFormat, ImportReport
 
 if TYPE_CHECKING:
@@ -155,14 +155,14 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score settings on your own LOG of searches. The stored history is not touched."""
-    from autocomplete import evaluation, typists
+    from autocomplete import evaluation, typing_styles
     from autocomplete.model.settings import CollectionSettings
 
     labels = compare if len(compare) > 1 else (_COMPARED[0], *(compare or _COMPARED[1:]))
     sets = {label: parse_pairs(label.split()) for label in labels}
     for settings in sets.values():
         CollectionSettings().changed(settings)
-    ways = typists.chosen(typing, misspellings, options["encoding"])
+    ways = typing_styles.chosen(typing, misspellings, options["encoding"])
     moment = split_at and split_at.replace(tzinfo=UTC)
     log = evaluation.read_log(path, ReadOptions.of(**options), moment, matching)
     note("\n".join(log.notes))

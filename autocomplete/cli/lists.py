@@ -34,7 +34,7 @@ def _taking_texts(function: Callable[..., None]) -> click.Command:
 
     @wraps(function)
     def run(texts: tuple[str, ...], path: str | None, **rest: Any) -> None:
-        from autocomplete.files.word_lists import read_blocks
+        from autocomplete.formats.word_lists import read_blocks
 
         if not texts and path is None:
             raise click.UsageError("Give a TEXT, or --from FILE.")
@@ -81,7 +81,7 @@ def unblock(texts: list[Block], collection: str, exact: bool) -> None:
 @json_option
 def blocks(collection: str, as_json: bool) -> None:
     """List the blocks, in a form that `block --from` reads."""
-    from autocomplete.files.listings import EXACT_MARK
+    from autocomplete.formats.listings import EXACT_MARK
 
     found = open_history().blocks(collection)
     if as_json:
@@ -128,7 +128,7 @@ def set_synonyms(
     lines: tuple[str, ...], path: str | None, encoding: str | None, clear: bool, collection: str
 ) -> None:
     """Replace all synonyms. A GROUP is "sofa, couch", or one way "shoe => boot, clog"."""
-    from autocomplete.files import solr
+    from autocomplete.formats import solr
 
     if clear == bool(lines or path is not None):
         raise click.UsageError("Give either a GROUP or --from FILE, or else --clear.")
@@ -144,7 +144,7 @@ def set_synonyms(
 @json_option
 def synonyms(collection: str, as_json: bool) -> None:
     """Print the synonyms, in Solr's format."""
-    from autocomplete.files import solr
+    from autocomplete.formats import solr
 
     groups = open_history().synonyms(collection)
     if as_json:

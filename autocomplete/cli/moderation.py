@@ -97,7 +97,7 @@ def set_results(
     if bool(given) == (path is not None):
         raise click.UsageError("Give either a TEXT and its RESULTS, or --from FILE.")
     if path is not None:
-        from autocomplete.files.word_lists import read_results
+        from autocomplete.formats.word_lists import read_results
 
         given = read_results(path, **reading)
     stored = open_history().set_results(given, collection)

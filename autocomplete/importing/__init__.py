@@ -6,18 +6,18 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from autocomplete.admin.writer import AdminWriter
 from autocomplete.errors import InvalidInputError
-from autocomplete.files.access_logs import UNFINISHED
-from autocomplete.files.columns import ReadOptions
-from autocomplete.files.reader import Reader
-from autocomplete.files.source import PathOrFile, open_source
+from autocomplete.formats.access_logs import UNFINISHED
+from autocomplete.formats.columns import ReadOptions
+from autocomplete.formats.input_file import PathOrFile, open_input
+from autocomplete.formats.reader import RowReader
 from autocomplete.importing import sources
-from autocomplete.importing.logs import Log
-from autocomplete.importing.once import CHUNK_PATIENCE, Import, Job, OnProgress
-from autocomplete.live.writer import Writer
+from autocomplete.importing.growing_logs import Log
+from autocomplete.importing.resumable import CHUNK_PATIENCE, Import, Job, OnProgress
 from autocomplete.results import ImportReport
-from autocomplete.store import heads
-from autocomplete.store.imported_rows import Imported
+from autocomplete.store import collection_rows
+from autocomplete.store.imported_rows import ImportedRow
 
 __all__ = ["Mode", "import_file", "sources", "target"]
 
@@ -33,16 +33,16 @@ class Mode(NamedTuple):
     visitor_secret: str = ""
 
 
-def target(writer: Writer, collection: str) -> sources.Target:
+def target(writer: AdminWriter, collection: str) -> sources.Target:
     read = partial(writer.database.read, _SCAN_PATIENCE)
     with read() as tx:
-        heads.one(tx, collection)
+        collection_rows.one(tx, collection)
     change = partial(writer.change, collection, seconds=CHUNK_PATIENCE, show=False)
     return sources.Target(collection, read, change)
 
 
 def import_file(
-    writer: Writer,
+    writer: AdminWriter,
     path: PathOrFile,
     collection: str,
     options: ReadOptions,
@@ -55,11 +55,20 @@ def import_file(
             "--learned, --query-parameter and --visitor-column."
         )
     with writer.database.read() as tx:
-        head = heads.one(tx, collection)
-    with open_source(path, options.encoding) as file, ExitStack() as stack:
+        collection_row = collection_rows.one(tx, collection)
+    with open_input(path, options.encoding) as file, ExitStack() as stack:
         file.on_progress = partial(on_progress, "checking")
-        job = Job(writer, head, file, options, stack, mode.tags, mode.dry_run, mode.visitor_secret)
-        reader = Reader(file, head.text_rules, options)
+        job = Job(
+            writer,
+            collection_row,
+            file,
+            options,
+            stack,
+            mode.tags,
+            mode.dry_run,
+            mode.visitor_secret,
+        )
+        reader = RowReader(file, collection_row.text_rules, options)
         if mode.source is not None:
             return _replace_source(job, reader, mode.source, mode.force, on_progress)
         if options.learned and not mode.again and reader.open().is_by_line:
@@ -68,10 +77,10 @@ def import_file(
 
 
 def _replace_source(
-    job: Job, reader: Reader, source: str, force: bool, on_progress: OnProgress
+    job: Job, reader: RowReader, source: str, force: bool, on_progress: OnProgress
 ) -> ImportReport:
-    key, name = job.head.text_rules.key, job.head.collection
-    rows = (Imported.of(row, key(row.text), job.tags, learned=False) for row in reader)
+    key, name = job.collection_row.text_rules.key, job.collection_row.collection
+    rows = (ImportedRow.of(row, key(row.text), job.tags, learned=False) for row in reader)
     progress = partial(on_progress, "writing")
     outcome = sources.replace(
         target(job.writer, name),
@@ -96,7 +105,7 @@ def _replace_source(
 
 
 def _import_log(job: Job, reading: str, on_progress: OnProgress) -> ImportReport:
-    log, resumed = Log(job.writer, job.head.collection, job.file, reading), None
+    log, resumed = Log(job.writer, job.collection_row.collection, job.file, reading), None
     if (latest := log.latest) and not (log.new_lines and job.is_finished(latest.identity)):
         lines = range(latest.after + 1, latest.last + 1)
         resumed = Import(job, lines, latest.identity).run(on_progress, again=False)

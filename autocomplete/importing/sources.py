@@ -11,15 +11,15 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
+from autocomplete.db.transaction import CHUNK, Transaction
 from autocomplete.errors import InvalidInputError
+from autocomplete.importing.staging import Staging
 from autocomplete.model.text import check_label
 from autocomplete.results import Replaced
 from autocomplete.store import shares, sources, tags
 from autocomplete.store.change import Change
-from autocomplete.store.imported_rows import Imported
+from autocomplete.store.imported_rows import ImportedRow
 from autocomplete.store.sources import Held
-from autocomplete.store.staging import Staging
-from autocomplete.store.transaction import CHUNK, Transaction
 
 
 class Target(NamedTuple):
@@ -39,7 +39,7 @@ def check_source(source: str) -> str:
 def replace(
     target: Target,
     source: str,
-    rows: Iterable[Imported],
+    rows: Iterable[ImportedRow],
     *,
     force: bool = False,
     dry_run: bool = False,

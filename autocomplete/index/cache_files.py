@@ -23,7 +23,7 @@ _PARTIAL = ".partial"
 _ABANDONED_SECONDS = 600
 
 
-class Stamp(NamedTuple):
+class FileStamp(NamedTuple):
     """Tells one state of a file from another."""
 
     inode: int
@@ -31,20 +31,20 @@ class Stamp(NamedTuple):
     modified: int
 
     @classmethod
-    def of(cls, status: os.stat_result) -> "Stamp":
+    def of(cls, status: os.stat_result) -> "FileStamp":
         return cls(status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 class Mapped(NamedTuple):
     arrays: Arrays
-    stamp: Stamp
+    stamp: FileStamp
 
 
 def _map(descriptor: int) -> Mapped:
     status = os.fstat(descriptor)
     if not status.st_size:
         raise DamagedError
-    return Mapped(Arrays(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)), Stamp.of(status))
+    return Mapped(Arrays(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)), FileStamp.of(status))
 
 
 def read(path: Path) -> Mapped:
@@ -55,9 +55,9 @@ def read(path: Path) -> Mapped:
         return _map(file.fileno())
 
 
-def stamp(path: Path) -> Stamp | None:
+def stamp(path: Path) -> FileStamp | None:
     try:
-        return Stamp.of(path.stat())
+        return FileStamp.of(path.stat())
     except OSError:
         return None
 

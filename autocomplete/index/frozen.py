@@ -15,14 +15,12 @@ from autocomplete.index import trie
 from autocomplete.index.arrays import Array
 from autocomplete.index.trie import FIELD, START, Trie
 from autocomplete.model.sentences import Entry
-from autocomplete.model.tuples import maker
 from autocomplete.model.words import Span
 from autocomplete.results import Suggestion
 
 _FIELD = FIELD.decode()
 _RARE = "\2"
 _AS_THE_TEXT = "\3"
-_make_entry = maker(Entry)
 
 
 class Found(NamedTuple):
@@ -70,7 +68,7 @@ def _entry(record: bytes) -> Entry:
     text = text or folded
     if digits:
         times = int(digits)
-        return _make_entry((-times, folded, _key(key, text), text, times, True, "", ""))
+        return Entry(-times, folded, _key(key, text), text, times, True, "", "")
     key, rank, digits, unaligned, tags, data = key.split(_RARE)
     return Entry(int(rank), folded, _key(key, text), text, int(digits), not unaligned, tags, data)
 

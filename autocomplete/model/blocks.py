@@ -15,7 +15,7 @@ from autocomplete.results import Block
 
 T = TypeVar("T")
 
-MAX_TELLTALES = 100
+MAX_REQUIRED_SUBSTRINGS = 100
 """Beyond this many, searching for each costs more than looking at every sentence."""
 ANYTHING = ""
 """The telltale that every sentence holds."""
@@ -49,7 +49,7 @@ class _Sequences(Generic[T]):
     def in_text(self, folded: str) -> list[_Hit[T]]:
         firsts = self._lengths.keys()
         # Looking for a few first tokens is far quicker than splitting the text.
-        if len(firsts) <= MAX_TELLTALES and not any(map(folded.__contains__, firsts)):
+        if len(firsts) <= MAX_REQUIRED_SUBSTRINGS and not any(map(folded.__contains__, firsts)):
             return []
         if firsts.isdisjoint(self._tokenizer.findall(folded)):
             return []
@@ -144,14 +144,16 @@ class Blocklist:
             if _accents(text[start:end]) == _accents(hit.value):
                 yield hit
 
-    def telltales(self, beyond: "Blocklist | None" = None) -> set[str]:
+    def required_substrings(self, beyond: "Blocklist | None" = None) -> set[str]:
         """Every sentence that it hides, and the other does not, has one in its folded form."""
         if not self.blocks:
             return set()
         other = beyond or Blocklist(self._matching)
         added = self.blocks - other.blocks
-        parts = {self._telltale(block) for block in added}
-        parts |= {self._telltale(Block(text, False)) for text in other.allowed - self.allowed}
+        parts = {self._required_substring(block) for block in added}
+        parts |= {
+            self._required_substring(Block(text, False)) for text in other.allowed - self.allowed
+        }
         loosely = any(not block.exact for block in added) or other.allowed - self.allowed
         if self.variants and (loosely or self.variants is not other.variants):
             parts.add(ANYTHING)
@@ -159,7 +161,7 @@ class Blocklist:
             parts.add(ANYTHING)  # Allowed words have plurals too.
         return parts
 
-    def _telltale(self, block: Block) -> str:
+    def _required_substring(self, block: Block) -> str:
         if block.exact:
             return self._matching.fold(block.text)
         if self._matching is not FOLDED:

@@ -13,11 +13,11 @@ from typing import Self
 
 from autocomplete.clock import DAY
 from autocomplete.model.counts import Counts
+from autocomplete.model.daily_stats import DAYS_KEPT, DailyStats, Day, Days, UnansweredText
+from autocomplete.model.decay import Decay, DecayedCount
 from autocomplete.model.details import Pin, Tally
-from autocomplete.model.fading import Decay, Heat
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.usage import DAYS_KEPT, Day, Days, Miss, Usage
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Contribution(Counts):
         self.first_used_at = self.last_used_at = at = max(min(at, decay.now), 1)
         if decay.half_life and self.learned:
             for tally in (self, *self.tags.values()):
-                tally.heat = Heat(tally.learned, at, tally.learned)
+                tally.heat = DecayedCount(tally.learned, at, tally.learned)
 
     def add_to_daily_totals(self, day: Day, decay: Decay, unanswered: str | None = None) -> None:
         """Count the searches in the reports, unless they are too old for any report.
@@ -68,9 +68,9 @@ class Contribution(Counts):
         """
         if self.last_used_at > decay.now - DAYS_KEPT * DAY:
             number = int(self.last_used_at) // DAY
-            self.usage.days[number] = day
+            self.daily_stats.days[number] = day
             if unanswered:
-                self.usage.misses[unanswered] = Miss({number: Day(day.searches)})
+                self.daily_stats.misses[unanswered] = UnansweredText({number: Day(day.searches)})
 
     def is_ignored(self, settings: CollectionSettings) -> bool:
         """Return True if `ignore_personal_data` keeps this out. What an admin vouches for is in."""
@@ -104,7 +104,7 @@ class Contribution(Counts):
         own.tags = {tag: each for tag, each in own.tags.items() if each.seeded or each.learned}
         own.spellings = spellings_adding_up_to(own.seeded + own.learned, self.spellings)
         if own.learned < self.learned:
-            own.usage = _scaled(self.usage, own.learned, self.learned)
+            own.daily_stats = _scaled(self.daily_stats, own.learned, self.learned)
         return own
 
     def capped_at(self, times: int) -> Self:
@@ -139,12 +139,17 @@ def _lower(tally: Tally, limit: Tally) -> None:
         tally.heat = tally.heat.of_at_most(tally.learned)
 
 
-def _scaled(usage: Usage, part: int, whole: int) -> Usage:
+def _scaled(daily_stats: DailyStats, part: int, whole: int) -> DailyStats:
     """Return the daily totals that belong to a part of the searches."""
 
     def scale(days: Days) -> Days:
         scaled = {number: Day._make(n * part // whole for n in day) for number, day in days.items()}
         return {number: day for number, day in scaled.items() if day.searches}
 
-    misses = {typed: Miss(scale(miss.days), miss.visitors) for typed, miss in usage.misses.items()}
-    return Usage(scale(usage.days), {typed: miss for typed, miss in misses.items() if miss.days})
+    misses = {
+        typed: UnansweredText(scale(miss.days), miss.visitors)
+        for typed, miss in daily_stats.misses.items()
+    }
+    return DailyStats(
+        scale(daily_stats.days), {typed: miss for typed, miss in misses.items() if miss.days}
+    )

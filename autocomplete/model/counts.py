@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from autocomplete.clock import DAY
+from autocomplete.model.daily_stats import DailyStats, UnansweredText, add_days
+from autocomplete.model.decay import Decay, PeriodOfUse, decayed_count
 from autocomplete.model.details import Tally
-from autocomplete.model.fading import Decay, Life, heat_of
 from autocomplete.model.sentences import count_of
-from autocomplete.model.usage import Miss, Usage, add_days
 
 # A stored count may pass the largest count that is shown, so that a seed which took it past that
 # limit can still be taken back exactly.
@@ -26,7 +26,7 @@ class Counts(Tally):
     """
 
     tags: dict[str, Tally] = field(default_factory=dict)
-    usage: Usage = field(default_factory=Usage)
+    daily_stats: DailyStats = field(default_factory=DailyStats)
     first_used_at: float = 0
     last_used_at: float = 0
     """Both times are 0 for counts that have no date, such as those of a plain seed."""
@@ -38,8 +38,8 @@ class Counts(Tally):
 
     def add_counts(self, other: "Counts", decay: Decay) -> None:
         """Add the other counts to these, and extend the period of use to cover theirs."""
-        if other.usage.days and self.last_used_at:
-            self.usage.trim(int(decay.now) // DAY)
+        if other.daily_stats.days and self.last_used_at:
+            self.daily_stats.trim(int(decay.now) // DAY)
         self._combine(other, 1, decay)
         if other.last_used_at:
             self.first_used_at = min(self.first_used_at or decay.now, other.first_used_at)
@@ -61,7 +61,7 @@ class Counts(Tally):
         if not self.learned:
             self.heat = None
         self._keep_tags_within_the_total()
-        self._combine_usage(other.usage, sign)
+        self._combine_usage(other.daily_stats, sign)
 
     def _pairs_with(self, other: "Counts") -> Iterator[tuple[Tally, Tally]]:
         """Yield each of the other's tallies beside ours, which is made if it is missing."""
@@ -79,15 +79,15 @@ class Counts(Tally):
             # Uses without a stored heat are estimated from the period of use. Store that estimate
             # for every tag now, because the period is about to change.
             for own in (self, *self.tags.values()):
-                own.heat = heat_of(own.learned, own.heat, self.life(decay), half_life)
+                own.heat = decayed_count(own.learned, own.heat, self.life(decay), half_life)
             for own, given in pairs:
                 assert own.heat
-                heat = heat_of(given.learned, given.heat, other.life(decay), half_life)
+                heat = decayed_count(given.learned, given.heat, other.life(decay), half_life)
                 own.heat = own.heat.plus(heat if sign > 0 else heat.negated(), half_life)
 
-    def life(self, decay: Decay) -> Life:
+    def life(self, decay: Decay) -> PeriodOfUse:
         """Return the period over which uses without a stored heat are taken to be spread."""
-        return Life(self.first_used_at, self.last_used_at, decay.now)
+        return PeriodOfUse(self.first_used_at, self.last_used_at, decay.now)
 
     def _keep_tags_within_the_total(self) -> None:
         for tag, own in list(self.tags.items()):
@@ -98,11 +98,11 @@ class Counts(Tally):
             if not (own.seeded or own.learned):
                 del self.tags[tag]
 
-    def _combine_usage(self, other: Usage, sign: int) -> None:
-        add_days(self.usage.days, other.days, back=sign < 0)
+    def _combine_usage(self, other: DailyStats, sign: int) -> None:
+        add_days(self.daily_stats.days, other.days, back=sign < 0)
         for typed, given in other.misses.items():
-            own = self.usage.misses.setdefault(typed, Miss())
+            own = self.daily_stats.misses.setdefault(typed, UnansweredText())
             add_days(own.days, given.days, back=sign < 0)
             own.visitors = max(own.visitors + sign * given.visitors, 0)
             if not own.days:
-                del self.usage.misses[typed]
+                del self.daily_stats.misses[typed]

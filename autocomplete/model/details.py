@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, TypeAdapter
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.model.fading import Heat
+from autocomplete.model.decay import DecayedCount
 from autocomplete.model.reports import ResultsReport
 from autocomplete.model.text import FOLDED, MAX_COUNT, listed
 
@@ -32,7 +32,7 @@ class Tally:
     learned: Count = 0
     visitors: Count = 0
     approved: bool = False
-    heat: Heat | None = None
+    heat: DecayedCount | None = None
 
 
 class Pin(NamedTuple):
@@ -56,7 +56,7 @@ class Details:
     tags: dict[str, Tally] = field(default_factory=dict)
     data: str = ""
     """A JSON object, as `clean_data` gives it."""
-    heat: Heat | None = None
+    heat: DecayedCount | None = None
     pin_start: float | None = None
     pin_end: float | None = None
     word: tuple[int | None, float, int] | None = None

@@ -44,7 +44,7 @@ class _Replacement(NamedTuple):
     letter: str = ""
 
 
-class Reader:
+class QueryParser:
     """A collection's synonyms and languages."""
 
     def __init__(

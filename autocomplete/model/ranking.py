@@ -5,7 +5,7 @@ from functools import cache
 from math import inf, log2, prod
 from typing import Literal, NamedTuple
 
-from autocomplete.model.fading import Heat, Life, heat_of, level_of_sum
+from autocomplete.model.decay import DecayedCount, PeriodOfUse, decayed_count, level_of_sum
 from autocomplete.model.sentences import Entry, count_of, points_in
 from autocomplete.model.text import MAX_COUNT
 
@@ -103,11 +103,16 @@ class Ranking:
         return count if self._is_plain else self._points(_level(count), folded)
 
     def points_of(
-        self, seeded: int, learned: int, heat: Heat | None, life: Life | None, folded: str
+        self,
+        seeded: int,
+        learned: int,
+        heat: DecayedCount | None,
+        life: PeriodOfUse | None,
+        folded: str,
     ) -> int:
         if not (self.half_life and learned and life):
             return self.points(count_of(seeded, learned), folded)
-        level = heat_of(learned, heat, life, self.half_life).level(self.epoch, self.half_life)
+        level = decayed_count(learned, heat, life, self.half_life).level(self.epoch, self.half_life)
         return self._points(level_of_sum(_level(seeded), level), folded)
 
     def _points(self, level: float, folded: str) -> int:

@@ -7,10 +7,10 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BaseModel, Field
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.model.daily_stats import DailyStats
+from autocomplete.model.decay import DecayedCount
 from autocomplete.model.details import Count, Tally, check_results, clean_data, clean_tags
-from autocomplete.model.fading import Heat
 from autocomplete.model.text import MAX_COUNT, Matching, check_count
-from autocomplete.model.usage import Usage
 from autocomplete.model.validation import describe_unknown
 
 Rows = Mapping[str, int] | Iterable[tuple[str, int] | Mapping[str, Any]]
@@ -32,8 +32,8 @@ class Exported(BaseModel):
     pin_start: _Time | None = None
     pin_end: _Time | None = None
     tag_counts: dict[str, Tally] = {}
-    heat: Heat | None = None
-    insight: Usage | None = None
+    heat: DecayedCount | None = None
+    insight: DailyStats | None = None
 
 
 class Row(NamedTuple):

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from autocomplete.model.contributions import Contribution
 from autocomplete.model.counts import Counts
+from autocomplete.model.decay import Decay
 from autocomplete.model.details import Pin
-from autocomplete.model.fading import Decay
 from autocomplete.model.reports import ResultsReport, with_report
 
 MAX_SPELLINGS = 8

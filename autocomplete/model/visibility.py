@@ -11,7 +11,7 @@ from typing import Literal, Protocol
 from autocomplete.model.blocks import Blocklist
 from autocomplete.model.details import Pin
 from autocomplete.model.languages import languages
-from autocomplete.model.queries import Reader
+from autocomplete.model.queries import QueryParser
 from autocomplete.model.ranking import Ranking
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.text import Matching
@@ -90,9 +90,9 @@ class Rules:
         """Whether its suggestions are just the best sentences that start with what is typed."""
 
     @cached_property
-    def reader(self) -> Reader:
+    def query_parser(self) -> QueryParser:
         """It is slow to make, and only suggesting needs it."""
-        return Reader(self.matching, self.languages, self._synonyms)
+        return QueryParser(self.matching, self.languages, self._synonyms)
 
     def hidden_by(
         self, text: str, sentence: Stored, pin: Pin | None, now: float

@@ -15,19 +15,20 @@ from alembic import op
 from sqlalchemy import Connection
 from sqlalchemy.engine.mock import MockConnection
 
+from autocomplete.db import migrate
+from autocomplete.db.ids import new_id
+from autocomplete.db.schema import PREFIX
+from autocomplete.db.transaction import Transaction, joining
 from autocomplete.errors import AutocompleteError, InvalidInputError, SchemaError
-from autocomplete.files import solr
-from autocomplete.files.columns import ReadOptions
+from autocomplete.formats import solr
+from autocomplete.formats.columns import ReadOptions
 from autocomplete.importing import sources
 from autocomplete.model.details import check_results, check_season, clean_data, clean_tags
 from autocomplete.model.rows import Rows
 from autocomplete.model.text import listed
-from autocomplete.seeding import feeding
-from autocomplete.store import catalog, edits, heads, lists, migrate
+from autocomplete.seeding import seed_rows
+from autocomplete.store import catalog, collection_rows, edits, lists
 from autocomplete.store.change import changing
-from autocomplete.store.feed import new_id
-from autocomplete.store.schema import PREFIX
-from autocomplete.store.transaction import Transaction, joining
 
 __all__ = [
     "allow",
@@ -110,12 +111,12 @@ def seed(
     if source is not None and ReadOptions.of(**options).learned:
         raise InvalidInputError("A source is seeded. Leave out source, or learned.")
     with _ready(bind, collection) as tx:
-        imported = feeding.rows_of(tx, collection, rows, clean_tags(tags), options)
-        imported = feeding.warning_of_personal_data(tx, collection, imported)
+        imported = seed_rows.rows_of(tx, collection, rows, clean_tags(tags), options)
+        imported = seed_rows.warning_of_personal_data(tx, collection, imported)
         if source is None:
-            feeding.add(tx, collection, imported, visitor_secret)
+            seed_rows.add(tx, collection, imported, visitor_secret)
         else:
-            sources.replace(feeding.target(tx, collection), source, imported, force=force)
+            sources.replace(seed_rows.target(tx, collection), source, imported, force=force)
 
 
 def unseed(
@@ -136,10 +137,10 @@ def unseed(
     """
     with _ready(bind) as tx:
         if source is None:
-            imported = feeding.rows_of(tx, collection, rows, clean_tags(tags), options)
-            feeding.take_back(tx, collection, imported, visitor_secret)
+            imported = seed_rows.rows_of(tx, collection, rows, clean_tags(tags), options)
+            seed_rows.take_back(tx, collection, imported, visitor_secret)
         else:
-            sources.remove(feeding.target(tx, collection), source)
+            sources.remove(seed_rows.target(tx, collection), source)
 
 
 def set_data(
@@ -291,5 +292,5 @@ def _create(tx: Transaction, collection: str, matching: str | None = None) -> No
     """
     template = os.environ.get(_TEMPLATE_VARIABLE) or catalog.recorded_template(tx)
     # An earlier revision of a history may run before the revision that makes the template.
-    exists = template is not None and template in heads.named(tx, [template])
+    exists = template is not None and template in collection_rows.named(tx, [template])
     catalog.create(tx, collection, new_id(), matching, template=template if exists else None)

@@ -14,17 +14,17 @@ from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 from alembic.util import load_python_file
 
+from autocomplete.db import migrate
+from autocomplete.db.database import Database
+from autocomplete.db.transaction import Transaction
 from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputError
-from autocomplete.files.columns import ReadOptions
-from autocomplete.files.reader import Reader
-from autocomplete.files.source import open_source
+from autocomplete.formats.columns import ReadOptions
+from autocomplete.formats.input_file import open_input
+from autocomplete.formats.reader import RowReader
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.rows import Row, as_mapping
 from autocomplete.model.settings import check_name
 from autocomplete.model.text import EXACT, MAX_COUNT, is_blank
-from autocomplete.store import migrate
-from autocomplete.store.database import Database
-from autocomplete.store.transaction import Transaction
 
 _PREFIX = "seed_"
 _TEMPLATE = '''\
@@ -61,15 +61,15 @@ def write(
     collection: str,
     options: ReadOptions,
     **more: str | None,
-) -> tuple[Path, Reader]:
+) -> tuple[Path, RowReader]:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,27}", name):
         raise InvalidInputError("A seed's name is 1 to 27 ASCII letters, digits, - or _.")
     target = folder / f"{revision_id(name)}.py"
     if target.exists():
         raise ConflictError(f"{target} exists already. Choose another name.")
-    with open_source(path, options.encoding) as source:
+    with open_input(path, options.encoding) as source:
         # The texts stay as they are; the collection's own rules apply when the seed does.
-        reader = Reader(source, EXACT, options)
+        reader = RowReader(source, EXACT, options)
         rows = _merged(row for row in reader if row.times and not is_blank(row.text))
     source_code = _TEMPLATE.format(
         size=len(rows),

@@ -20,7 +20,7 @@ from autocomplete.log import report
 from autocomplete.server.loop_routes import LoopRoutes
 from autocomplete.web.app import build_app
 from autocomplete.web.parsing import MAX_BODY
-from autocomplete.web.replies import Refusal, Reply, error_reply
+from autocomplete.web.replies import HttpError, Reply, error_reply
 from autocomplete.web.site import Site
 
 BODY_SECONDS = 10
@@ -79,7 +79,7 @@ class Gateway:
             try:
                 # All that a stranger may send. More is read only once a token has been checked.
                 await body.fill(MAX_BODY + 1)
-            except Refusal as refusal:
+            except HttpError as refusal:
                 return error_reply(refusal)
         host, port = scope["server"]
         environ |= {
@@ -166,12 +166,12 @@ class _Body(io.RawIOBase):
                 while self._more and len(self._received) < size:
                     message = await self._receive()
                     if message["type"] != "http.request":
-                        raise Refusal(400, "The body was cut off. Send it again.", _CLOSE)
+                        raise HttpError(400, "The body was cut off. Send it again.", _CLOSE)
                     self._received += message["body"]
                     self._more = message["more_body"]
         except TimeoutError:
             late = f"The body did not arrive within {BODY_SECONDS} s. Send it again."
-            raise Refusal(400, late, _CLOSE) from None
+            raise HttpError(400, late, _CLOSE) from None
 
     def copy_if_whole(self) -> io.BytesIO | None:
         """Return a copy of the body if all of it has arrived, and leave this one unread."""

@@ -7,8 +7,8 @@ from flask import Flask
 from autocomplete.server.pacing import Pacer
 from autocomplete.web import dispatch, proxies, public
 from autocomplete.web.callers import Environ
+from autocomplete.web.fast_path import FastPath
 from autocomplete.web.replies import Reply
-from autocomplete.web.shortcuts import Shortcuts
 from autocomplete.web.site import Site
 
 
@@ -21,7 +21,7 @@ class LoopRoutes:
 
     def __init__(self, site: Site, app: Flask) -> None:
         self._site, self._app = site, app
-        self._suggest = Shortcuts(site).suggest
+        self._suggest = FastPath(site).suggest
         self._pacer = Pacer()
 
     def suggest(self, environ: Environ) -> Reply | None:

@@ -7,15 +7,17 @@ from typing import Any
 
 from sqlalchemy import exists, select, text
 
+from autocomplete.db import schema
+from autocomplete.db.ids import new_id
+from autocomplete.db.schema import collections, dropped, in_collection
+from autocomplete.db.transaction import CHUNK, Transaction, to_json
 from autocomplete.errors import InvalidInputError, UnknownCollectionError
 from autocomplete.model.settings import DEFAULT_COLLECTION, CollectionSettings, check_name
 from autocomplete.model.text import MATCHINGS
 from autocomplete.results import Collection
-from autocomplete.store import heads, lists, schema, stored_settings, tags
+from autocomplete.store import collection_rows, lists, stored_settings, tags
 from autocomplete.store.change import Change
-from autocomplete.store.feed import Batch, new_id
-from autocomplete.store.schema import collections, dropped, in_collection
-from autocomplete.store.transaction import CHUNK, Transaction, to_json
+from autocomplete.store.feed import ChangeRow
 
 _CONTENTS = [table for table in schema.BY_COLLECTION if table not in (collections, dropped)]
 # Core spells ON CONFLICT for each dialect apart, though the SQL is the same.
@@ -38,7 +40,7 @@ def is_used(tx: Transaction) -> bool:
 def create(
     tx: Transaction,
     name: str,
-    policy: int,
+    rules_version: int,
     matching: str | None = None,
     settings: Mapping[str, Any] | None = None,
     *,
@@ -56,14 +58,14 @@ def create(
         matching, inherited = matching or model.matching, model.parsed_settings
     if (matching := "folded" if matching is None else matching) not in MATCHINGS:
         raise InvalidInputError('The matching must be "folded" or "exact".')
-    first = Batch(revision=0, batch=new_id(), size=0, commits=0, created_at=tx.now())
+    first = ChangeRow(revision=0, batch=new_id(), size=0, commits=0, created_at=tx.now())
     made = tx.run(
         _CREATE,
         name=check_name(name),
         matching=matching,
         secret=secrets.token_hex(32),
         batch=first.batch,
-        policy=policy,
+        policy=rules_version,
         **stored_settings.columns(inherited.changed(settings or {}), None, first.revision),
     ).first()
     if made:
@@ -72,13 +74,13 @@ def create(
     if made and template is not None:
         lists.copy(tx, template, name, MATCHINGS[matching])
         tags.copy(tx, template, name)
-    return heads.one(tx, name).policy == policy
+    return collection_rows.one(tx, name).rules_version == rules_version
 
 
-def template_for(tx: Transaction, name: str, template: str) -> heads.Head:
+def template_for(tx: Transaction, name: str, template: str) -> collection_rows.CollectionRow:
     """Return the template of the new collection `name`, or raise UnknownCollectionError."""
     try:
-        return heads.one(tx, template)
+        return collection_rows.one(tx, template)
     except UnknownCollectionError:
         raise UnknownCollectionError(
             f'"{name}" cannot be made: new_collections_from names no collection. Create that one.'
@@ -140,10 +142,12 @@ def configure(change: Change, values: Mapping[str, Any]) -> Collection:
     if (old.min_count, old.min_visitors) != (settings.min_count, settings.min_visitors):
         change.void_totals()
     change.settings = settings
-    stored = stored_settings.columns(settings, change.head.added_settings, change.mark.number)
+    stored = stored_settings.columns(
+        settings, change.collection_row.added_settings, change.position.number
+    )
     change.update_collection(**stored)
     change.tidy_at = change.now
-    change.change_policy()
+    change.bump_rules_version()
     return Collection(change.collection, change.matching.name, settings.model_dump())
 
 

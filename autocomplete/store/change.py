@@ -7,19 +7,21 @@ from typing import Any
 
 from sqlalchemy import bindparam, select
 
-from autocomplete.model.fading import Decay
+from autocomplete.db import schema
+from autocomplete.db.ids import new_id
+from autocomplete.db.schema import batches, collections, in_collection
+from autocomplete.db.transaction import Transaction, select_rows
+from autocomplete.model.decay import Decay
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings, check_name
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import Matching
-from autocomplete.store import heads, records, schema, totals
-from autocomplete.store.checkpoints import Mark
-from autocomplete.store.feed import Batch, new_id
-from autocomplete.store.records import PLAIN_COLUMNS, NewSeededRow, SentenceRow, feed_row
-from autocomplete.store.schedule import Schedule
-from autocomplete.store.schema import batches, collections, in_collection
+from autocomplete.store import collection_rows, sentence_rows, totals
+from autocomplete.store.checkpoints import FeedPosition
+from autocomplete.store.feed import ChangeRow
+from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
+from autocomplete.store.sentence_rows import PLAIN_COLUMNS, NewSeededRow, SentenceRow, feed_row
 from autocomplete.store.totals import Totals
-from autocomplete.store.transaction import Transaction, select_rows
 
 # Counter first: it makes the order of the numbers equal the order of the commits.
 _BEGIN = (
@@ -27,7 +29,7 @@ _BEGIN = (
     .values(
         revision=collections.c.revision + 1, fence=collections.c.fence + 1, batch=bindparam("id")
     )
-    .returning(*heads.COLUMNS)
+    .returning(*collection_rows.COLUMNS)
 )
 _BEGIN_ONE = _BEGIN.where(in_collection(collections))
 # Locked in order, so that two workers cannot deadlock.
@@ -47,7 +49,7 @@ _FINISH = (
     .values(totals=bindparam("sums"), tidy_at=bindparam("due"), changed_at=bindparam("now"))
 )
 _BATCH_UP_TO = (
-    select_rows(batches, Batch)
+    select_rows(batches, ChangeRow)
     .where(batches.c.revision <= bindparam("number"))
     .order_by(batches.c.revision.desc())
     .limit(1)
@@ -60,18 +62,18 @@ class Change:
     `load` sentences and change them: `finish` then writes and stamps all that was loaded.
     """
 
-    def __init__(self, tx: Transaction, head: heads.Head) -> None:
+    def __init__(self, tx: Transaction, collection_row: collection_rows.CollectionRow) -> None:
         self.tx = tx
-        self.head = head
-        self.collection = head.collection
-        self.mark = head.mark
-        self.policy = head.policy
+        self.collection_row = collection_row
+        self.collection = collection_row.collection
+        self.position = collection_row.position
+        self.rules_version = collection_row.rules_version
         self.moment = tx.clock()
         self.now = int(self.moment)
-        self.tidy_at = head.tidy_at
+        self.tidy_at = collection_row.tidy_at
         self.commits = 0
-        self._totals = totals.stored(head, head.revision - 1)
-        self.previous = Mark(self._totals.number, self._totals.id)
+        self._totals = totals.stored(collection_row, collection_row.change_number - 1)
+        self.previous = FeedPosition(self._totals.number, self._totals.id)
         """Of the change before this one. Where its id is not known, it equals no mark."""
         self.sentences: dict[str, StoredSentence] = {}
         """Those that have been loaded, by key."""
@@ -81,20 +83,20 @@ class Change:
 
     @cached_property
     def matching(self) -> Matching:
-        return self.head.text_rules
+        return self.collection_row.text_rules
 
     @cached_property
     def settings(self) -> CollectionSettings:
-        return self.head.parsed_settings
+        return self.collection_row.parsed_settings
 
     @cached_property
     def decay(self) -> Decay:
         return Decay(self.settings.half_life, self.moment)
 
     @property
-    def batch(self) -> Batch:
+    def batch(self) -> ChangeRow:
         size = len(self._rows) + len(self._inserted)
-        return Batch(self.mark.number, self.mark.id, size, self.commits, self.now)
+        return ChangeRow(self.position.number, self.position.id, size, self.commits, self.now)
 
     def load(self, keys: Iterable[str]) -> dict[str, StoredSentence]:
         """Read the sentences, and return all loaded ones. One that is not stored comes blank."""
@@ -103,7 +105,7 @@ class Change:
         rows = self.tx.lookup(schema.sentences, SentenceRow, self.collection, wanted)
         self._totals.add(rows, self.settings, sign=-1)
         self._were_plain &= all(row.is_plain for row in rows)
-        self.sentences |= {row.key: records.from_row(row) for row in rows}
+        self.sentences |= {row.key: sentence_rows.from_row(row) for row in rows}
         for key in missing:
             if key not in self.sentences:
                 self.sentences[key] = StoredSentence(key=key, text=key)
@@ -119,7 +121,7 @@ class Change:
 
     @property
     def _stamp(self) -> dict[str, Any]:
-        return {"created_at": self.now, "used_at": self.now, "revision": self.mark.number}
+        return {"created_at": self.now, "used_at": self.now, "revision": self.position.number}
 
     def load_one(self, text: str) -> StoredSentence:
         key = self.matching.key(self.matching.clean(text))
@@ -129,14 +131,14 @@ class Change:
         statement = collections.update().where(in_collection(collections)).values(values)
         self.tx.run(statement, name=self.collection)
 
-    def change_policy(self) -> None:
+    def bump_rules_version(self) -> None:
         """Make every follower read the settings and the blocks again."""
-        self.policy = new_id()
-        self.update_collection(policy=self.policy)
+        self.rules_version = new_id()
+        self.update_collection(policy=self.rules_version)
 
     def void_totals(self) -> None:
         if self._totals.sentences or self._totals.since:
-            self._totals = Totals(since=self.mark.number)
+            self._totals = Totals(since=self.position.number)
 
     def feed_rows(self) -> list[FeedRow]:
         seeded = (SentenceRow(*row, **self._stamp) for row in self._inserted)
@@ -144,24 +146,26 @@ class Change:
 
     def follows(self, earlier: "Change") -> bool | None:
         """Whether the earlier try was committed; None if its record has been trimmed since."""
-        found = self.tx.rows(_BATCH_UP_TO, Batch, name=self.collection, number=earlier.mark.number)
-        return found[0].mark == earlier.mark if found else None
+        found = self.tx.rows(
+            _BATCH_UP_TO, ChangeRow, name=self.collection, number=earlier.position.number
+        )
+        return found[0].position == earlier.position if found else None
 
-    def write(self, schedule: Schedule) -> dict[str, object]:
+    def write(self, schedule: HousekeepingSchedule) -> dict[str, object]:
         """Returns what `finish` puts into the collection's own row."""
         for sentence in self.sentences.values():
             # A text that was never stored gets no tombstone, which would store it.
             if sentence.revision or sentence.alive:
-                sentence.revision = self.mark.number
+                sentence.revision = self.position.number
                 sentence.first_used_at = sentence.first_used_at or self.now
                 sentence.last_used_at = sentence.last_used_at or self.now
-                self._rows.append(records.to_row(sentence))
+                self._rows.append(sentence_rows.to_row(sentence))
         plain = self._were_plain and all(row.is_plain for row in self._rows)
         self.tx.upsert(
             schema.sentences, self.collection, self._rows, PLAIN_COLUMNS if plain else None
         )
         self.tx.upsert(batches, self.collection, [self.batch])
-        self._totals.number, self._totals.id = self.mark
+        self._totals.number, self._totals.id = self.position
         capped = False
         if self._rows or self._inserted:
             self._totals.add(self._rows, self.settings)
@@ -182,10 +186,13 @@ def begin(tx: Transaction, names: Collection[str], *, wait: bool = True) -> dict
         found = tx.run(_BEGIN_ONE, name=listed[0], id=new_id())
     else:
         found = tx.run(_BEGIN_ALL if wait else _BEGIN_FREE, names=listed, id=new_id())
-    return {head.collection: Change(tx, head) for head in map(heads.Head._make, found.all())}
+    return {
+        collection_row.collection: Change(tx, collection_row)
+        for collection_row in map(collection_rows.CollectionRow._make, found.all())
+    }
 
 
-def finish(tx: Transaction, changes: Iterable[Change], schedule: Schedule) -> None:
+def finish(tx: Transaction, changes: Iterable[Change], schedule: HousekeepingSchedule) -> None:
     if values := [change.write(schedule) for change in changes]:
         tx.run_last(_FINISH, values)
 
@@ -194,6 +201,6 @@ def finish(tx: Transaction, changes: Iterable[Change], schedule: Schedule) -> No
 def changing(tx: Transaction, collection: str) -> Iterator[Change]:
     """One change, in a transaction that the caller commits."""
     if not (change := begin(tx, [collection]).get(collection)):
-        raise heads.missing(tx, collection)
+        raise collection_rows.missing(tx, collection)
     yield change
-    finish(tx, [change], Schedule())
+    finish(tx, [change], HousekeepingSchedule())

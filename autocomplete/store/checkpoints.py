@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, func, select
 
-from autocomplete.store.schema import batches, checkpoints, collections, in_collection
-from autocomplete.store.transaction import Transaction
+from autocomplete.db.schema import batches, checkpoints, collections, in_collection
+from autocomplete.db.transaction import Transaction
 
 _KEPT = 100  # For each collection. Every host's file has one, and so do the files before it.
 
 
-class Mark(NamedTuple):
+class FeedPosition(NamedTuple):
     """A place in a collection's history. The random id tells apart histories that diverged."""
 
     number: int
@@ -36,21 +36,21 @@ _IN_FEED = select(batches.c.batch).where(
 _LOCK = collections.update().where(in_collection(collections)).values(policy=collections.c.policy)
 
 
-def make(tx: Transaction, collection: str, mark: Mark) -> None:
+def make(tx: Transaction, collection: str, position: FeedPosition) -> None:
     tx.run(_LOCK, name=collection)
-    if tx.run(_IN_FEED, name=collection, number=mark.number).scalar() == mark.id:
+    if tx.run(_IN_FEED, name=collection, number=position.number).scalar() == position.id:
         horizon = tx.run(_HORIZON, name=collection).scalar_one()
-        tx.upsert(checkpoints, collection, [_Row(mark.number, mark.id, horizon)])
+        tx.upsert(checkpoints, collection, [_Row(position.number, position.id, horizon)])
         newest = select(checkpoints.c.revision).where(_MINE).order_by(checkpoints.c.revision.desc())
         surplus = tx.run(newest.offset(_KEPT).limit(_KEPT), name=collection).all()
         tx.remove(checkpoints, collection, [tuple(row) for row in surplus])
 
 
-def covers(tx: Transaction, collection: str, mark: Mark) -> bool:
+def covers(tx: Transaction, collection: str, position: FeedPosition) -> bool:
     """Whether the rows stamped after the mark are all that has happened since."""
-    found = tx.lookup(checkpoints, _Row, collection, [(mark.number,)])
+    found = tx.lookup(checkpoints, _Row, collection, [(position.number,)])
     # Release 1.0 trims without moving the checkpoints along, which voids them.
-    return found == [_Row(mark.number, mark.id, tx.run(_HORIZON, name=collection).scalar())]
+    return found == [_Row(position.number, position.id, tx.run(_HORIZON, name=collection).scalar())]
 
 
 def move_along(tx: Transaction, collection: str, old: int, new: int, last_purged: int) -> None:

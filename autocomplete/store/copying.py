@@ -8,11 +8,12 @@ from pathlib import Path
 
 from sqlalchemy import Table, func, select
 
+from autocomplete.db import migrate, schema
+from autocomplete.db.database import Database
+from autocomplete.db.transaction import CHUNK, Transaction
 from autocomplete.errors import ConflictError
-from autocomplete.store import catalog, migrate, schema
-from autocomplete.store.database import Database
-from autocomplete.store.records import ALIVE
-from autocomplete.store.transaction import CHUNK, Transaction
+from autocomplete.store import catalog
+from autocomplete.store.sentence_rows import ALIVE
 
 
 def backup(database: Database, target: Path) -> None:

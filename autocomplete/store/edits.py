@@ -133,12 +133,12 @@ def _stored(change: Change, texts: Sequence[str]) -> dict[str, StoredSentence]:
 
 def _remove_visits(change: Change, sentences: Sequence[StoredSentence]) -> bool:
     stored = (each for each in sentences if each.revision)
-    keys = [key for each in stored for key in visits.scopes(change.head, each.key, each)]
+    keys = [key for each in stored for key in visits.scopes(change.collection_row, each.key, each)]
     return visits.remove_some(change, keys)
 
 
 def _all_counts(sentence: StoredSentence) -> Contribution:
     """Return the contribution whose reversal leaves the sentence without any count."""
-    tallies, usage = deepcopy((sentence.tags, sentence.usage))
+    tallies, daily_stats = deepcopy((sentence.tags, sentence.daily_stats))
     counts = sentence.seeded, sentence.learned, sentence.visitors
-    return Contribution(*counts, tags=tallies, usage=usage, key=sentence.key)
+    return Contribution(*counts, tags=tallies, daily_stats=daily_stats, key=sentence.key)

@@ -1,26 +1,25 @@
 """Reading a collection, and then what changed in it. Call these within one snapshot."""
 
-import secrets
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, bindparam, func, select
 
+from autocomplete.db.backends.interface import Backend
+from autocomplete.db.schema import ZERO, batches, in_collection, sentences
+from autocomplete.db.transaction import Query, Transaction, select_rows
 from autocomplete.model.sentences import FeedRow
 from autocomplete.store import checkpoints
-from autocomplete.store.backends.interface import Backend
-from autocomplete.store.checkpoints import Mark
-from autocomplete.store.records import ALIVE
-from autocomplete.store.schema import ZERO, batches, in_collection, sentences
-from autocomplete.store.transaction import Query, Transaction, select_rows
+from autocomplete.store.checkpoints import FeedPosition
+from autocomplete.store.sentence_rows import ALIVE
 
 PAGE = 5000
 
 R = TypeVar("R", bound=NamedTuple)
 
 
-class Batch(NamedTuple):
+class ChangeRow(NamedTuple):
     """The record of one change."""
 
     revision: int
@@ -30,12 +29,8 @@ class Batch(NamedTuple):
     created_at: int
 
     @property
-    def mark(self) -> Mark:
-        return Mark(self.revision, self.batch)
-
-
-def new_id() -> int:
-    return secrets.randbits(62)
+    def position(self) -> FeedPosition:
+        return FeedPosition(self.revision, self.batch)
 
 
 STAMPED = (
@@ -54,7 +49,7 @@ _ROWS_AFTER = (
 )
 _NTH_ROW = select(sentences.c.key).where(in_collection(sentences)).offset(bindparam("n")).limit(1)
 _BATCHES_FROM = (
-    select_rows(batches, Batch)
+    select_rows(batches, ChangeRow)
     .where(batches.c.revision >= bindparam("number"))
     .order_by(batches.c.revision)
 )
@@ -98,16 +93,16 @@ def has_rows(tx: Transaction, collection: str, least: int) -> bool:
     return tx.run(_NTH_ROW, name=collection, n=least - 1).first() is not None
 
 
-def batches_after(
-    tx: Transaction, collection: str, cursor: Mark, later: Iterable[Mark] = ()
-) -> list[Batch] | None:
+def changes_after(
+    tx: Transaction, collection: str, cursor: FeedPosition, later: Iterable[FeedPosition] = ()
+) -> list[ChangeRow] | None:
     """The changes after the cursor, as far as the feed still has their records.
 
     None if the cursor or a later mark is not known to be in this history: tombstones have been
     trimmed since, or the database was restored from a backup.
     """
-    found = tx.rows(_BATCHES_FROM, Batch, name=collection, number=cursor.number)
-    marks = {batch.mark for batch in found}
+    found = tx.rows(_BATCHES_FROM, ChangeRow, name=collection, number=cursor.number)
+    marks = {batch.position for batch in found}
     known = cursor in marks or checkpoints.covers(tx, collection, cursor)
     if not known or not marks.issuperset(later):
         return None

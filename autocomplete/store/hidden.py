@@ -8,17 +8,17 @@ finds the exceptions: sentences that are blocked, and those whose pin is not in 
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from autocomplete.db.schema import LISTED, sentences
+from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.model.details import parse_details
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.visibility import Rules, hidden_by_columns
 from autocomplete.results import HiddenBy, Only
 from autocomplete.store import feed
-from autocomplete.store.checkpoints import Mark
-from autocomplete.store.heads import Head
-from autocomplete.store.records import ALIVE, may_hold
-from autocomplete.store.schema import LISTED, sentences
+from autocomplete.store.checkpoints import FeedPosition
+from autocomplete.store.collection_rows import CollectionRow
+from autocomplete.store.sentence_rows import ALIVE, may_hold
 from autocomplete.store.totals import Totals
-from autocomplete.store.transaction import Transaction, select_rows
 
 GROUPS: dict[HiddenBy | None, Only] = {
     "min_count": "waiting",
@@ -47,8 +47,8 @@ class Reasons(NamedTuple):
 class BlockedSentences(NamedTuple):
     """The sentences that are blocked at one point of the feed, under one version of the rules."""
 
-    policy: int
-    mark: Mark
+    rules_version: int
+    position: FeedPosition
     by_key: Mapping[str, Reasons]
 
 
@@ -79,17 +79,22 @@ class Hidden(NamedTuple):
 
 
 def find_blocked(
-    tx: Transaction, head: Head, rules: Rules, earlier: BlockedSentences | None
+    tx: Transaction, collection_row: CollectionRow, rules: Rules, earlier: BlockedSentences | None
 ) -> BlockedSentences:
     """Find the blocked sentences by a scan, or from the feed if there is an earlier answer."""
-    name, blocks = head.collection, rules.blocklist.blocks
+    name, blocks = collection_row.collection, rules.blocklist.blocks
     found: dict[str, Reasons] = {}
     pages: Iterable[list[FeedRow]] = ()
-    same_rules = earlier and earlier.policy == head.policy
-    if blocks and earlier and same_rules and feed.batches_after(tx, name, earlier.mark) is not None:
-        found, pages = dict(earlier.by_key), feed.rows_after(tx, name, earlier.mark.number)
+    same_rules = earlier and earlier.rules_version == collection_row.rules_version
+    if (
+        blocks
+        and earlier
+        and same_rules
+        and feed.changes_after(tx, name, earlier.position) is not None
+    ):
+        found, pages = dict(earlier.by_key), feed.rows_after(tx, name, earlier.position.number)
     elif blocks:
-        suspects = ALIVE & may_hold(tx.backend, rules.blocklist.telltales())
+        suspects = ALIVE & may_hold(tx.backend, rules.blocklist.required_substrings())
         pages = feed.scan(tx, name, FeedRow, suspects)
     for rows in pages:
         for row in rows:
@@ -97,7 +102,7 @@ def find_blocked(
             is_alive = row.seeded or row.learned or row.pinned
             if is_alive and (reasons := _reasons(row, rules, tx.clock())).actual == "block":
                 found[row.key] = reasons
-    return BlockedSentences(head.policy, head.mark, found)
+    return BlockedSentences(collection_row.rules_version, collection_row.position, found)
 
 
 def find(

@@ -9,13 +9,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Column, bindparam, func, select, tuple_
 
-from autocomplete.store import checkpoints, days, heads, recent, schema, visits
-from autocomplete.store.commits import IDEMPOTENCY_SECONDS
-from autocomplete.store.feed import STAMPED, Batch
-from autocomplete.store.heads import Head
-from autocomplete.store.records import ALIVE
-from autocomplete.store.schedule import CLOCK_SKEW, Schedule
-from autocomplete.store.schema import (
+from autocomplete.db import schema
+from autocomplete.db.schema import (
     ZERO,
     batches,
     collections,
@@ -24,18 +19,26 @@ from autocomplete.store.schema import (
     secrets,
     sentences,
 )
-from autocomplete.store.transaction import CHUNK, Transaction, select_rows
+from autocomplete.db.transaction import CHUNK, Transaction, select_rows
+from autocomplete.store import checkpoints, collection_rows, daily_commits, recent, visits
+from autocomplete.store.collection_rows import CollectionRow
+from autocomplete.store.feed import STAMPED, ChangeRow
+from autocomplete.store.housekeeping_schedule import CLOCK_SKEW, HousekeepingSchedule
+from autocomplete.store.idempotency import IDEMPOTENCY_SECONDS
+from autocomplete.store.sentence_rows import ALIVE
 
 _MAX_ROWS = 10 * CHUNK
 
 _DUE = (collections.c.tidy_at <= bindparam("now")) | (collections.c.tidy_at > bindparam("furthest"))
-_DUE_HEADS = select(*heads.COLUMNS).where(_DUE)
+_DUE_HEADS = select(*collection_rows.COLUMNS).where(_DUE)
 _COUNT = select(func.count()).select_from(collections)
 _THIS = collections.update().where(in_collection(collections))
 _CLAIM = _THIS.where(_DUE).values(tidy_at=bindparam("due"))
 _LOCK = _THIS.values(tidy_at=collections.c.tidy_at).returning(collections.c.revision)
 _PLAN = _THIS.values(tidy_at=bindparam("due"))
-_OLDEST_BATCHES = select_rows(batches, Batch).order_by(batches.c.revision).limit(bindparam("most"))
+_OLDEST_BATCHES = (
+    select_rows(batches, ChangeRow).order_by(batches.c.revision).limit(bindparam("most"))
+)
 _TOMBSTONES = in_collection(sentences) & STAMPED & ~ALIVE
 _LAST_TOMBSTONE = select(func.max(sentences.c.revision)).where(_TOMBSTONES)
 _ANY_RECORD = [
@@ -44,58 +47,65 @@ _ANY_RECORD = [
 ]
 
 
-class Round(NamedTuple):
+class HousekeepingRound(NamedTuple):
     """One look at all collections."""
 
-    schedule: Schedule
+    schedule: HousekeepingSchedule
     collections: int
 
     @classmethod
-    def of(cls, tx: Transaction, schedule: Schedule) -> "Round":
+    def of(cls, tx: Transaction, schedule: HousekeepingSchedule) -> "HousekeepingRound":
         return cls(schedule, tx.run(_COUNT).scalar_one())
 
     def _times(self, tx: Transaction) -> dict[str, int]:
         return {"now": tx.now(), "furthest": tx.now() + self.schedule.furthest(self.collections)}
 
-    def due(self, tx: Transaction) -> list[Head]:
-        return tx.rows(_DUE_HEADS, Head, **self._times(tx))
+    def due(self, tx: Transaction) -> list[CollectionRow]:
+        return tx.rows(_DUE_HEADS, CollectionRow, **self._times(tx))
 
-    def claim(self, tx: Transaction, head: Head) -> bool:
+    def claim(self, tx: Transaction, collection_row: CollectionRow) -> bool:
         """Take this round of a collection's housekeeping, unless another process has."""
         due = tx.now() + self.schedule.interval
-        return bool(tx.run(_CLAIM, name=head.collection, due=due, **self._times(tx)).rowcount)
+        return bool(
+            tx.run(_CLAIM, name=collection_row.collection, due=due, **self._times(tx)).rowcount
+        )
 
     def trim_some(
-        self, tx: Transaction, head: Head, on_erasure: Callable[[float], None] = lambda at: None
+        self,
+        tx: Transaction,
+        collection_row: CollectionRow,
+        on_erasure: Callable[[float], None] = lambda at: None,
     ) -> bool:
         """Remove a chunk of expired bookkeeping. Returns whether there may be more.
 
         If a change that may have erased text leaves the feed, `on_erasure` gets its time. From
         then on no row holds that text, not even a tombstone.
         """
-        name = head.collection
+        name = collection_row.collection
         number = tx.run(_LOCK, name=name).scalar()
-        visit_seconds = head.parsed_settings.visitor_seconds
+        visit_seconds = collection_row.parsed_settings.visitor_seconds
         more = [
             _trim_feed(tx, name, self.schedule.feed_retention, on_erasure),
             _expire(tx, name, idempotency.c.created_at, IDEMPOTENCY_SECONDS),
             visits.expire_some(tx, name, before=tx.now() - visit_seconds),
             _restamp_future(tx, name, schema.visits.c.used_at),
             _expire(tx, name, secrets.c.used_at, visit_seconds),
-            recent.expire_some(tx, head),
+            recent.expire_some(tx, collection_row),
         ]
-        if not any(more) and number == head.revision:  # A busy one keeps the claim's date.
-            tx.run(_PLAN, name=name, due=self._next_due(tx, head))
+        if (
+            not any(more) and number == collection_row.change_number
+        ):  # A busy one keeps the claim's date.
+            tx.run(_PLAN, name=name, due=self._next_due(tx, collection_row))
         return any(more)
 
-    def _next_due(self, tx: Transaction, head: Head) -> int | None:
-        name, schedule, now = head.collection, self.schedule, tx.now()
+    def _next_due(self, tx: Transaction, collection_row: CollectionRow) -> int | None:
+        name, schedule, now = collection_row.collection, self.schedule, tx.now()
         dates = [
             max(batch.created_at + int(schedule.feed_retention), now + schedule.interval)
-            for batch in tx.rows(_OLDEST_BATCHES, Batch, name=name, most=2)[1:]
+            for batch in tx.rows(_OLDEST_BATCHES, ChangeRow, name=name, most=2)[1:]
         ]
         has_records = any(tx.run(query, name=name).first() for query in _ANY_RECORD)
-        if has_records or head.parsed_settings.retention_days is not None:
+        if has_records or collection_row.parsed_settings.retention_days is not None:
             dates.append(now + schedule.resting(self.collections))
         return min(dates, default=None)
 
@@ -124,7 +134,7 @@ def _trim_feed(
     The oldest batch that stays is the horizon: a follower at or after it has missed nothing.
     """
     now = tx.now()
-    oldest = tx.rows(_OLDEST_BATCHES, Batch, name=name, most=CHUNK)
+    oldest = tx.rows(_OLDEST_BATCHES, ChangeRow, name=name, most=CHUNK)
     trimmed, rows = oldest[:1], 0
     for batch in oldest[1:]:
         recent = now - retention < batch.created_at <= now + CLOCK_SKEW
@@ -148,5 +158,5 @@ def _trim_feed(
             tx.run(ahead.values({stamp: now}), **span)
     tx.upsert(batches, name, [horizon._replace(created_at=min(horizon.created_at, now))])
     tx.remove(batches, name, [(batch.revision,) for batch in trimmed])
-    days.keep(tx, name, trimmed)
+    daily_commits.keep(tx, name, trimmed)
     return True

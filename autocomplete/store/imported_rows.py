@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 from autocomplete.model.contributions import Contribution
+from autocomplete.model.daily_stats import Day
+from autocomplete.model.decay import Decay
 from autocomplete.model.details import Pin, Tally
-from autocomplete.model.fading import Decay
 from autocomplete.model.rows import Exported, Row
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.tuples import maker
-from autocomplete.model.usage import Day
 
 
 class Extras(NamedTuple):
@@ -22,7 +21,7 @@ class Extras(NamedTuple):
     visitor: str | None = None
 
 
-class Imported(NamedTuple):
+class ImportedRow(NamedTuple):
     """One row, with its sentence's key and with its count split into seeded and learned.
 
     An import is recognised by a digest of its rows, so the fields and their order must stay.
@@ -36,14 +35,14 @@ class Imported(NamedTuple):
     extras: Extras | None = None
 
     @classmethod
-    def of(cls, row: Row, key: str, tags: tuple[str, ...], *, learned: bool) -> "Imported":
+    def of(cls, row: Row, key: str, tags: tuple[str, ...], *, learned: bool) -> "ImportedRow":
         """Return the row for the sentence with this key. `tags` are added to the row's own."""
         text, times, own_tags, data, results, at, visitor, exported, _ = row
         share, extras = times if learned else exported.learned if exported else 0, None
         if tags or own_tags or data or results is not None or exported or visitor:
             stated = exported.model_dump_json(exclude_defaults=True) if exported else None
             extras = Extras(tuple(dict.fromkeys(own_tags + tags)), data, results, stated, visitor)
-        return _imported((key, text, times - share, share, at, extras))
+        return ImportedRow(key, text, times - share, share, at, extras)
 
     @property
     def visitor(self) -> str | None:
@@ -88,14 +87,11 @@ class Imported(NamedTuple):
         return Exported.model_validate_json(stated) if stated else None
 
 
-_imported = maker(Imported)
-
-
 def _restore(contribution: Contribution, exported: Exported, decay: Decay) -> None:
     """Add all that our own export says about a sentence beyond its count."""
     contribution.visitors, contribution.approved = exported.visitors, exported.approved
     contribution.spellings = exported.spellings or contribution.spellings
-    contribution.usage = exported.insight or contribution.usage
+    contribution.daily_stats = exported.insight or contribution.daily_stats
     contribution.heat = exported.heat
     if exported.pinned:
         contribution.pin = Pin(exported.pin_start, exported.pin_end)

@@ -1,24 +1,24 @@
 """Writing a file's rows in chunks, and the record of how far an import has come."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy import bindparam
 
+from autocomplete.db import schema
+from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import ConflictError
 from autocomplete.model.contributions import Contribution
-from autocomplete.model.tuples import maker
-from autocomplete.store import records, schema, tags, visits
+from autocomplete.store import sentence_rows, tags, visits
 from autocomplete.store.change import Change
-from autocomplete.store.imported_rows import Imported
+from autocomplete.store.imported_rows import ImportedRow
 from autocomplete.store.ledger import open_ledger
-from autocomplete.store.records import KeyRow, NewSeededRow, SentenceRow
-from autocomplete.store.transaction import Transaction, select_rows
+from autocomplete.store.sentence_rows import KeyRow, NewSeededRow, SentenceRow
 
 
-class Progress(NamedTuple):
+class ImportProgress(NamedTuple):
     """The first `done` rows of the file, as that reading gives them, are in the collection."""
 
     digest: str
@@ -34,7 +34,6 @@ class Written(NamedTuple):
 
 
 _key = attrgetter("key")
-_new_seeded_row = maker(NewSeededRow)
 _KEYS_BETWEEN = (
     select_rows(schema.sentences, KeyRow)
     .where(schema.sentences.c.key >= bindparam("first"))
@@ -43,23 +42,23 @@ _KEYS_BETWEEN = (
     .limit(bindparam("most"))
 )
 _OF_RELEASE_1_0 = (
-    select_rows(schema.imports, Progress).where(schema.imports.c.reading.is_(None)).limit(1)
+    select_rows(schema.imports, ImportProgress).where(schema.imports.c.reading.is_(None)).limit(1)
 )
 
 
-def progress(tx: Transaction, collection: str, digest: str) -> Progress | None:
+def progress(tx: Transaction, collection: str, digest: str) -> ImportProgress | None:
     """Return the record of the import with this digest, or None if it has written nothing."""
-    found = tx.lookup(schema.imports, Progress, collection, [(digest,)])
+    found = tx.lookup(schema.imports, ImportProgress, collection, [(digest,)])
     return found[0] if found and found[0].done else None
 
 
-def starting_with(tx: Transaction, collection: str, start: str) -> list[Progress]:
+def starting_with(tx: Transaction, collection: str, start: str) -> list[ImportProgress]:
     digest = schema.imports.c.digest
-    query = select_rows(schema.imports, Progress).where(digest > start, digest < f"{start}~")
-    return tx.rows(query, Progress, name=collection)
+    query = select_rows(schema.imports, ImportProgress).where(digest > start, digest < f"{start}~")
+    return tx.rows(query, ImportProgress, name=collection)
 
 
-def swap(change: Change, old: Progress | None, new: Progress) -> None:
+def swap(change: Change, old: ImportProgress | None, new: ImportProgress) -> None:
     """Replace a record. Raises ConflictError if another run has replaced it meanwhile."""
     if progress(change.tx, change.collection, new.digest) not in (old, new):
         raise overtaken(change.collection)
@@ -67,13 +66,13 @@ def swap(change: Change, old: Progress | None, new: Progress) -> None:
 
 
 def has_records_of_release_1_0(tx: Transaction, collection: str) -> bool:
-    return bool(tx.rows(_OF_RELEASE_1_0, Progress, name=collection))
+    return bool(tx.rows(_OF_RELEASE_1_0, ImportProgress, name=collection))
 
 
 def stored_keys(tx: Transaction, collection: str, keys: Iterable[str]) -> set[str]:
     """Return those of the keys that have a sentence."""
     rows = tx.lookup(schema.sentences, SentenceRow, collection, [(key,) for key in keys])
-    return {row.key for row in rows if records.from_row(row).alive}
+    return {row.key for row in rows if sentence_rows.from_row(row).alive}
 
 
 def overtaken(collection: str) -> ConflictError:
@@ -83,7 +82,7 @@ def overtaken(collection: str) -> ConflictError:
     )
 
 
-def advance(change: Change, start: Progress, done: int) -> bool:
+def advance(change: Change, start: ImportProgress, done: int) -> bool:
     """Move the record on from `start`. Return False if another run is past that point already."""
     stored = progress(change.tx, change.collection, start.digest) or start._replace(done=0)
     if stored == start:
@@ -96,9 +95,8 @@ def advance(change: Change, start: Progress, done: int) -> bool:
 
 def add(
     change: Change,
-    rows: Sequence[Imported],
+    rows: Sequence[ImportedRow],
     visitor_secret: str = "",
-    before_writing: Callable[[], object] = lambda: None,
 ) -> Written:
     """Add the rows of an import.
 
@@ -106,14 +104,13 @@ def add(
     bulk, which is several times quicker. A test shows that it gives the same rows as `apply_rows`.
     """
     new, others = _split_off_new_seeded_rows(change, rows)
-    before_writing()
     change.insert_new(new)
     written = apply_rows(change, others, visitor_secret)
     return written._replace(added=written.added + len(new))
 
 
 def apply_rows(
-    change: Change, rows: Sequence[Imported], visitor_secret: str = "", origin: str = ""
+    change: Change, rows: Sequence[ImportedRow], visitor_secret: str = "", origin: str = ""
 ) -> Written:
     """Apply each row's contribution, in order. `origin` names the seed that they belong to."""
     contributions = [
@@ -123,7 +120,9 @@ def apply_rows(
     wanted = [each for each in contributions if not each.is_ignored(change.settings)]
     tags.require(change, {tag for each in wanted for tag in each.tags})
     keys, added = {each.key for each in wanted}, 0
-    with open_ledger(change, keys, visits.keys_for(change.head, wanted), visitor_secret) as ledger:
+    with open_ledger(
+        change, keys, visits.keys_for(change.collection_row, wanted), visitor_secret
+    ) as ledger:
         for contribution in wanted:
             added += not change.sentences[contribution.key].alive
             contribution.origin = origin
@@ -131,17 +130,19 @@ def apply_rows(
     return Written(added, len(contributions) - len(wanted))
 
 
-def contribution_of(change: Change, row: Imported, visitor_secret: str | None) -> Contribution:
+def contribution_of(change: Change, row: ImportedRow, visitor_secret: str | None) -> Contribution:
     """Return the row's contribution. Without a secret, it does not name the row's visitor."""
     contribution = row.contribution(change.settings, change.decay)
     if row.visitor and visitor_secret is not None:
-        contribution.visitor = visits.visitor_hash(change.head, row.visitor, visitor_secret)
+        contribution.visitor = visits.visitor_hash(
+            change.collection_row, row.visitor, visitor_secret
+        )
     return contribution
 
 
 def _split_off_new_seeded_rows(
-    change: Change, rows: Sequence[Imported]
-) -> tuple[list[NewSeededRow], Sequence[Imported]]:
+    change: Change, rows: Sequence[ImportedRow]
+) -> tuple[list[NewSeededRow], Sequence[ImportedRow]]:
     """Return the plain rows that are the only one for a new sentence, and the other rows."""
     if not (keys := Counter(map(_key, rows))):
         return [], rows
@@ -153,7 +154,7 @@ def _split_off_new_seeded_rows(
     new, others = [], []
     for row in rows:
         if keys[key := row.key] == 1 and row.is_plain():
-            new.append(_new_seeded_row((key, None if row.text == key else row.text, row.seeded)))
+            new.append(NewSeededRow(key, None if row.text == key else row.text, row.seeded))
         else:
             others.append(row)
     return new, others

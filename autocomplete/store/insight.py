@@ -9,15 +9,23 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, select
 
 from autocomplete.clock import DAY
+from autocomplete.db.schema import in_collection, sentences
+from autocomplete.db.transaction import CHUNK, Transaction
+from autocomplete.model.daily_stats import (
+    DAYS_KEPT,
+    Day,
+    Days,
+    UnansweredText,
+    add_days,
+    date_of,
+    parse_daily_stats,
+)
 from autocomplete.model.personal import holds_personal_data
-from autocomplete.model.usage import DAYS_KEPT, Day, Days, Miss, add_days, date_of, parse_usage
 from autocomplete.model.visibility import Rules
 from autocomplete.results import DayTotals, Insight, Searched
 from autocomplete.store import feed
 from autocomplete.store.change import Change
-from autocomplete.store.records import ALIVE
-from autocomplete.store.schema import in_collection, sentences
-from autocomplete.store.transaction import CHUNK, Transaction
+from autocomplete.store.sentence_rows import ALIVE
 
 _row = sentences.c
 _EXPIRED = select(_row.key).where(
@@ -51,13 +59,16 @@ def report(
     for rows in feed.scan(tx, name, _Used, used):
         page = []
         for row in rows:
-            usage = parse_usage(row.insight)
+            daily_stats = parse_daily_stats(row.insight)
             add_days(
-                totals, {number: day for number, day in usage.days.items() if number in period}
+                totals,
+                {number: day for number, day in daily_stats.days.items() if number in period},
             )
-            if count := _searches(usage.days, period):
-                page.append(Searched(row.text or row.key, count, _searches(usage.days, earlier)))
-            for typed, miss in usage.misses.items():
+            if count := _searches(daily_stats.days, period):
+                page.append(
+                    Searched(row.text or row.key, count, _searches(daily_stats.days, earlier))
+                )
+            for typed, miss in daily_stats.misses.items():
                 misses.add(typed, miss)
         top = nsmallest(limit, top + page, _by_count)
         rising = nsmallest(limit, rising + [e for e in page if e.count > e.before], _by_rise)
@@ -92,7 +103,7 @@ class _Misses:
         self._before: Counter[str] = Counter()
         self._visitors: Counter[str] = Counter()
 
-    def add(self, typed: str, miss: Miss) -> None:
+    def add(self, typed: str, miss: UnansweredText) -> None:
         self._counts[typed] += _searches(miss.days, self._period)
         self._before[typed] += _searches(miss.days, self._earlier)
         # Not their sum: one visitor may have gone on to several searches.
@@ -117,4 +128,4 @@ def trim(change: Change, keys: list[str]) -> None:
     """Drop the daily totals of these sentences that are too old for any report."""
     stored = change.load(keys)
     for key in keys:
-        stored[key].usage.trim(change.now // DAY)
+        stored[key].daily_stats.trim(change.now // DAY)

@@ -9,14 +9,14 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from autocomplete.db.ids import new_id
 from autocomplete.model.contributions import Contribution
+from autocomplete.model.daily_stats import MAX_UNANSWERED_TEXTS, DailyStats, UnansweredText
 from autocomplete.model.details import Tally
 from autocomplete.model.reports import ResultsReport
 from autocomplete.model.stored_sentence import StoredSentence
-from autocomplete.model.usage import MAX_MISSES, Miss, Usage
 from autocomplete.store import shares, visits
 from autocomplete.store.change import Change
-from autocomplete.store.feed import new_id
 from autocomplete.store.visits import Visit, VisitKey, Visits
 
 SEED = "seed "
@@ -152,13 +152,15 @@ class Ledger:
         if visit and cap is not None:
             contribution = contribution.capped_at(max(cap - visit.added.learned, 0))
         is_exported = contribution.visitors or contribution.approved or contribution.pin
-        if not (visit or is_exported or contribution.tags or contribution.usage.misses):
+        if not (visit or is_exported or contribution.tags or contribution.daily_stats.misses):
             return contribution
         admitted = _copy_for_admission(contribution, sentence)
-        head, key = self._change.head, contribution.key
-        stored = visits.scopes(head, key, sentence)
-        visited = visits.scopes(head, key, visit.added) if visit and visit.added.learned else {}
-        for scope, counts in visits.scopes(head, key, admitted).items():
+        collection_row, key = self._change.collection_row, contribution.key
+        stored = visits.scopes(collection_row, key, sentence)
+        visited = (
+            visits.scopes(collection_row, key, visit.added) if visit and visit.added.learned else {}
+        )
+        for scope, counts in visits.scopes(collection_row, key, admitted).items():
             before = stored.get(scope, Tally())
             if visit is None:
                 # An export names no visitors, so its own may be the ones counted here already.
@@ -174,10 +176,10 @@ class Ledger:
 
     def _part_of_visit(self, contribution: Contribution, visit: Visit) -> Contribution:
         """Limit the counts to the visit's. The visitor leaves each scope that they empty."""
-        head, key = self._change.head, contribution.key
+        collection_row, key = self._change.collection_row, contribution.key
         part = contribution.limited_to(visit.added)
-        recorded = visits.scopes(head, key, visit.added)
-        for scope, counts in visits.scopes(head, key, part).items():
+        recorded = visits.scopes(collection_row, key, visit.added)
+        for scope, counts in visits.scopes(collection_row, key, part).items():
             own = recorded.get(scope, Tally())
             counts.visitors = own.visitors if _searches(counts) >= _searches(own) else 0
         return part
@@ -200,23 +202,23 @@ def open_ledger(
 
 def _copy_for_admission(contribution: Contribution, sentence: StoredSentence) -> Contribution:
     """Copy the parts that admission changes, without a pin or texts that there is no room for."""
-    known = sentence.usage.misses
-    room = [typed for typed in contribution.usage.misses if typed not in known]
-    room = room[: MAX_MISSES - len(known)]
+    known = sentence.daily_stats.misses
+    room = [typed for typed in contribution.daily_stats.misses if typed not in known]
+    room = room[: MAX_UNANSWERED_TEXTS - len(known)]
     misses = {
         typed: replace(miss)
-        for typed, miss in contribution.usage.misses.items()
+        for typed, miss in contribution.daily_stats.misses.items()
         if typed in known or typed in room
     }
     return replace(
         contribution,
         tags={tag: replace(tally) for tag, tally in contribution.tags.items()},
-        usage=Usage(contribution.usage.days, misses),
+        daily_stats=DailyStats(contribution.daily_stats.days, misses),
         pin=None if contribution.pin == sentence.pin else contribution.pin,
     )
 
 
-def _searches(counts: Tally | Miss) -> int:
+def _searches(counts: Tally | UnansweredText) -> int:
     return counts.learned if isinstance(counts, Tally) else counts.searches
 
 

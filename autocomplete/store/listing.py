@@ -7,14 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, func, select, true, union_all
 
-from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.stored_sentence import StoredSentence
-from autocomplete.model.text import EXACT, Matching
-from autocomplete.results import Only, Order
-from autocomplete.store import records
-from autocomplete.store.hidden import Hidden
-from autocomplete.store.records import KeyRow, SentenceRow, below_threshold, may_hold
-from autocomplete.store.schema import (
+from autocomplete.db.schema import (
     LEARNED_ONLY,
     LISTED,
     NO_RESULTS,
@@ -22,8 +15,15 @@ from autocomplete.store.schema import (
     in_collection,
     sentences,
 )
+from autocomplete.db.transaction import Transaction, keys_in, to_json
+from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.stored_sentence import StoredSentence
+from autocomplete.model.text import EXACT, Matching
+from autocomplete.results import Only, Order
+from autocomplete.store import sentence_rows
+from autocomplete.store.hidden import Hidden
+from autocomplete.store.sentence_rows import KeyRow, SentenceRow, below_threshold, may_hold
 from autocomplete.store.totals import Totals
-from autocomplete.store.transaction import Transaction, keys_in, to_json
 
 _row = sentences.c
 _COUNT = _row.seeded + _row.learned
@@ -102,7 +102,7 @@ def page(
         keys = read(true(), start, limit, backwards=backwards) if limit > 0 else []
     rows = tx.lookup(sentences, SentenceRow, collection, [(key,) for key in keys])
     found = {row.key: row for row in rows}
-    return [records.from_row(found[key]) for key in keys]
+    return [sentence_rows.from_row(found[key]) for key in keys]
 
 
 def _in_growing_steps(read: Callable[[int, int], list[str]], step: int) -> Iterator[str]:

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from sqlalchemy import Table, func, select
 
+from autocomplete.db import schema
+from autocomplete.db.schema import in_collection
+from autocomplete.db.transaction import Key, Transaction, select_rows, to_json
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.synonyms import Groups
 from autocomplete.model.text import FOLDED, Matching
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Block
-from autocomplete.store import schema
 from autocomplete.store.change import Change
-from autocomplete.store.heads import Head
-from autocomplete.store.schema import in_collection
-from autocomplete.store.transaction import Key, Transaction, select_rows, to_json
+from autocomplete.store.collection_rows import CollectionRow
 
 
 class _BlockRow(NamedTuple):
@@ -57,9 +57,11 @@ def synonyms(tx: Transaction, name: str) -> Groups:
     return groups
 
 
-def rules(tx: Transaction, head: Head) -> Rules:
-    name, settings = head.collection, head.parsed_settings
-    return Rules(head.text_rules, settings, blocks(tx, name), allowed(tx, name), synonyms(tx, name))
+def rules(tx: Transaction, collection_row: CollectionRow) -> Rules:
+    name, settings = collection_row.collection, collection_row.parsed_settings
+    return Rules(
+        collection_row.text_rules, settings, blocks(tx, name), allowed(tx, name), synonyms(tx, name)
+    )
 
 
 def clean_blocks(texts: Sequence[str], exact: bool, matching: Matching) -> dict[str, str]:
@@ -89,7 +91,7 @@ def _set(change: Change, table: Table, keys: Sequence[Key], rows: Sequence[Named
     removed = change.tx.remove(table, change.collection, keys)
     change.tx.upsert(table, change.collection, rows)
     if changed := abs(len(rows) - removed):
-        change.change_policy()
+        change.bump_rules_version()
     return changed
 
 
@@ -98,7 +100,7 @@ def set_synonyms(change: Change, groups: Groups, *, keep_old: bool = False) -> i
     newest = change.tx.run(_GENERATION, name=change.collection).scalar() or 0
     row = _SynonymsRow(newest + keep_old, to_json(groups))
     change.tx.upsert(schema.synonyms, change.collection, [row])
-    change.change_policy()
+    change.bump_rules_version()
     return len(groups)
 
 
@@ -106,7 +108,7 @@ def restore_synonyms(change: Change) -> None:
     """Go back to those that were last kept."""
     if newest := change.tx.run(_GENERATION, name=change.collection).scalar():
         change.tx.remove(schema.synonyms, change.collection, [(newest,)])
-        change.change_policy()
+        change.bump_rules_version()
 
 
 def copy(tx: Transaction, source: str, target: str, matching: Matching) -> None:

@@ -3,16 +3,17 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from autocomplete.db import schema
+from autocomplete.db.transaction import Transaction
 from autocomplete.errors import ConflictError
+from autocomplete.model.daily_stats import day_totals
 from autocomplete.model.stored_sentence import StoredSentence
-from autocomplete.model.usage import day_totals
 from autocomplete.results import Contribution, RecentSearch, VisitorData
-from autocomplete.store import recent, records, schema, visits
+from autocomplete.store import recent, sentence_rows, visits
 from autocomplete.store.change import Change
-from autocomplete.store.heads import Head
+from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.ledger import open_ledger
-from autocomplete.store.records import SentenceRow
-from autocomplete.store.transaction import Transaction
+from autocomplete.store.sentence_rows import SentenceRow
 from autocomplete.store.visits import Visit, VisitKey, VisitRow
 
 
@@ -22,45 +23,46 @@ class Person(NamedTuple):
     name: str
     secret: str
 
-    def as_visitor(self, head: Head) -> str:
-        return visits.visitor_hash(head, self.name, self.secret)
+    def as_visitor(self, collection_row: CollectionRow) -> str:
+        return visits.visitor_hash(collection_row, self.name, self.secret)
 
-    def as_user(self, head: Head) -> str:
-        return recent.user_hash(head, self.name, self.secret)
+    def as_user(self, collection_row: CollectionRow) -> str:
+        return recent.user_hash(collection_row, self.name, self.secret)
 
 
-def is_on_record(tx: Transaction, head: Head, person: Person) -> bool:
-    name = head.collection
+def is_on_record(tx: Transaction, collection_row: CollectionRow, person: Person) -> bool:
+    name = collection_row.collection
     return bool(
-        visits.some_keys_of_visitor(tx, name, person.as_visitor(head))
-        or recent.stored(tx, name, person.as_user(head))
+        visits.some_keys_of_visitor(tx, name, person.as_visitor(collection_row))
+        or recent.stored(tx, name, person.as_user(collection_row))
     )
 
 
 def forget_some(change: Change, person: Person) -> set[str]:
     """Erase a chunk of the record. Returns the keys of the sentences that it named."""
-    head, visitor = change.head, person.as_visitor(change.head)
-    searched = recent.erase(change, person.as_user(head))
+    collection_row, visitor = change.collection_row, person.as_visitor(change.collection_row)
+    searched = recent.erase(change, person.as_user(collection_row))
     found = visits.some_keys_of_visitor(change.tx, change.collection, visitor)
     sentences = change.load(keys := {visits.sentence_key(each.key) for each in found})
     # The chunk may end within a sentence's rows, and a visit has to be reverted as a whole.
-    scopes = (scope for key in keys for scope in visits.scopes(head, key, sentences[key]))
+    scopes = (scope for key in keys for scope in visits.scopes(collection_row, key, sentences[key]))
     with open_ledger(change, keys, {*found, *(VisitKey(s, visitor) for s in scopes)}) as ledger:
         for key in keys:
             ledger.forget(key, visitor)
     return searched | keys
 
 
-def require_findable(tx: Transaction, among: list[Head], person: Person) -> None:
+def require_findable(tx: Transaction, among: list[CollectionRow], person: Person) -> None:
     """Raise if somebody who has no record there may have added something all the same."""
-    for head in among:
-        if visits.has_other_secrets(tx, head, person.secret):
+    for collection_row in among:
+        if visits.has_other_secrets(tx, collection_row, person.secret):
             raise ConflictError(
-                f'Nothing was erased: "{head.collection}" has visitors\' records that were made '
+                f'Nothing was erased: "{collection_row.collection}" has visitors\' records that '
+                "were made "
                 "with another visitor_secret, and cannot be found with this one. Give every "
                 "process the same."
             )
-    settings = [head.parsed_settings for head in among]
+    settings = [collection_row.parsed_settings for collection_row in among]
     if among and not any(each.tracks_visitors or each.user_history for each in settings):
         which = f'"{among[0].collection}" does not' if len(among) == 1 else "the collections do not"
         raise ConflictError(
@@ -69,11 +71,11 @@ def require_findable(tx: Transaction, among: list[Head], person: Person) -> None
         )
 
 
-def data_on(tx: Transaction, head: Head, person: Person) -> VisitorData | None:
+def data_on(tx: Transaction, collection_row: CollectionRow, person: Person) -> VisitorData | None:
     """Return all that the collection holds on the person, or None if it holds nothing."""
-    name = head.collection
-    searches = recent.stored(tx, name, person.as_user(head))
-    keys = visits.keys_of_visitor(tx, name, person.as_visitor(head))
+    name = collection_row.collection
+    searches = recent.stored(tx, name, person.as_user(collection_row))
+    keys = visits.keys_of_visitor(tx, name, person.as_visitor(collection_row))
     if not (searches or keys):
         return None
     by_sentence: dict[str, list[VisitRow]] = {}
@@ -84,8 +86,10 @@ def data_on(tx: Transaction, head: Head, person: Person) -> VisitorData | None:
         name,
         [RecentSearch(each.text, _time(each.at)) for each in searches],
         [
-            _described(sentence, visits.from_rows(head, sentence, by_sentence[sentence.key]))
-            for sentence in map(records.from_row, sorted(rows))
+            _described(
+                sentence, visits.from_rows(collection_row, sentence, by_sentence[sentence.key])
+            )
+            for sentence in map(sentence_rows.from_row, sorted(rows))
         ],
     )
 
@@ -98,9 +102,9 @@ def _described(sentence: StoredSentence, visit: Visit) -> Contribution:
         count=added.learned,
         spellings={text: times for text, times in added.spellings.items() if times},
         tags={tag: tally.learned for tag, tally in sorted(added.tags.items())},
-        unanswered=sorted(added.usage.misses),
+        unanswered=sorted(added.daily_stats.misses),
         results=own[-1].results if own else None,
-        days=day_totals(added.usage.days),
+        days=day_totals(added.daily_stats.days),
         used_at=_time(visit.used_at),
     )
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from autocomplete.clock import DAY
+from autocomplete.db.schema import LEARNED_ONLY, sentences
+from autocomplete.db.transaction import CHUNK, Transaction, select_rows
 from autocomplete.store import edits, totals
 from autocomplete.store.change import Change
-from autocomplete.store.heads import Head
-from autocomplete.store.schema import LEARNED_ONLY, sentences
-from autocomplete.store.transaction import CHUNK, Transaction, select_rows
+from autocomplete.store.collection_rows import CollectionRow
 
 MOST_AT_ONCE = 100 * CHUNK
 
@@ -23,20 +23,22 @@ _row = sentences.c
 _CANDIDATES = select_rows(sentences, Candidate).where(LEARNED_ONLY)
 
 
-def expired(tx: Transaction, head: Head) -> list[Candidate]:
-    if (days := head.parsed_settings.retention_days) is None:
+def expired(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
+    if (days := collection_row.parsed_settings.retention_days) is None:
         return []
     query = _CANDIDATES.where(_row.used_at < int(tx.clock() - days * DAY)).limit(MOST_AT_ONCE)
-    return tx.rows(query, Candidate, name=head.collection)
+    return tx.rows(query, Candidate, name=collection_row.collection)
 
 
-def excess(tx: Transaction, head: Head) -> list[Candidate]:
-    if (most := head.parsed_settings.max_sentences) is None:
+def excess(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
+    if (most := collection_row.parsed_settings.max_sentences) is None:
         return []
-    if (beyond := totals.current(tx, head).sentences - most) <= 0:
+    if (beyond := totals.current(tx, collection_row).sentences - most) <= 0:
         return []
     least_used = _CANDIDATES.order_by(_row.learned, _row.used_at, _row.revision, _row.key)
-    return tx.rows(least_used.limit(min(beyond, MOST_AT_ONCE)), Candidate, name=head.collection)
+    return tx.rows(
+        least_used.limit(min(beyond, MOST_AT_ONCE)), Candidate, name=collection_row.collection
+    )
 
 
 def remove(change: Change, candidates: Sequence[Candidate]) -> int | None:

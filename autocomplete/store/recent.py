@@ -4,11 +4,11 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
-from autocomplete.store import schema
+from autocomplete.db import schema
+from autocomplete.db.transaction import CHUNK, Transaction, select_rows, to_json
 from autocomplete.store.change import Change
-from autocomplete.store.heads import Head
-from autocomplete.store.schedule import CLOCK_SKEW
-from autocomplete.store.transaction import CHUNK, Transaction, select_rows, to_json
+from autocomplete.store.collection_rows import CollectionRow
+from autocomplete.store.housekeeping_schedule import CLOCK_SKEW
 
 
 class Search(NamedTuple):
@@ -30,9 +30,9 @@ class RecentRow(NamedTuple):
         return list(map(Search._make, json.loads(self.searches)))
 
 
-def user_hash(head: Head, user: str, secret: str) -> str:
+def user_hash(collection_row: CollectionRow, user: str, secret: str) -> str:
     """Of the id as it is. Visitors that look like neighbouring addresses are one; users are not."""
-    return head.digest(f"user\0{secret}\0{user}")
+    return collection_row.digest(f"user\0{secret}\0{user}")
 
 
 def stored(tx: Transaction, name: str, person: str) -> list[Search]:
@@ -41,8 +41,8 @@ def stored(tx: Transaction, name: str, person: str) -> list[Search]:
     return rows[0].parsed() if rows else []
 
 
-def current(head: Head, searches: list[Search], now: int) -> list[Search]:
-    settings = head.parsed_settings
+def current(collection_row: CollectionRow, searches: list[Search], now: int) -> list[Search]:
+    settings = collection_row.parsed_settings
     kept = [each for each in searches if each.at >= now - settings.visitor_seconds]
     return [Search(each.text, min(each.at, now)) for each in kept[: settings.user_history]]
 
@@ -74,7 +74,9 @@ class Histories:
 
     def save(self) -> None:
         change = self._change
-        kept = {p: current(change.head, self._searches[p], change.now) for p in self._changed}
+        kept = {
+            p: current(change.collection_row, self._searches[p], change.now) for p in self._changed
+        }
         _save(change.tx, change.collection, kept)
 
 
@@ -92,14 +94,18 @@ def erase(change: Change, person: str) -> set[str]:
     return {change.matching.key(search.text) for search in searches}
 
 
-def expire_some(tx: Transaction, head: Head) -> bool:
+def expire_some(tx: Transaction, collection_row: CollectionRow) -> bool:
     """Under the collection's lock. Returns whether there may be more."""
-    settings, now, stamp = head.parsed_settings, tx.now(), schema.recent.c.oldest_at
+    settings, now, stamp = collection_row.parsed_settings, tx.now(), schema.recent.c.oldest_at
     due = [stamp < now - settings.visitor_seconds, stamp > now + CLOCK_SKEW]
     more = False
     for condition in due if settings.user_history else [stamp > 0]:
         query = select_rows(schema.recent, RecentRow).where(stamp != schema.ZERO, condition)
-        rows = tx.rows(query.limit(CHUNK), RecentRow, name=head.collection)
-        _save(tx, head.collection, {row.person: current(head, row.parsed(), now) for row in rows})
+        rows = tx.rows(query.limit(CHUNK), RecentRow, name=collection_row.collection)
+        _save(
+            tx,
+            collection_row.collection,
+            {row.person: current(collection_row, row.parsed(), now) for row in rows},
+        )
         more |= len(rows) == CHUNK
     return more

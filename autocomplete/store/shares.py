@@ -9,15 +9,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from autocomplete.db import schema
+from autocomplete.db.transaction import select_rows, to_json
 from autocomplete.model.contributions import Contribution
 from autocomplete.model.counts import Counts
+from autocomplete.model.decay import Decay
 from autocomplete.model.details import Tally
-from autocomplete.model.fading import Decay
 from autocomplete.model.stored_sentence import StoredSentence
-from autocomplete.store import schema
 from autocomplete.store.change import Change
-from autocomplete.store.imported_rows import Imported
-from autocomplete.store.transaction import select_rows, to_json
+from autocomplete.store.imported_rows import ImportedRow
 
 _SOURCE = "source "
 
@@ -63,7 +63,7 @@ class SourceRow(NamedTuple):
 SOURCES = select_rows(schema.sources, SourceRow).order_by(schema.sources.c.source)
 
 
-def share_of(key: str, rows: Sequence[Imported]) -> str:
+def share_of(key: str, rows: Sequence[ImportedRow]) -> str:
     """Return the stored form of the rows' share. Equal shares give equal texts.
 
     For most sentences that is only the count.

@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam
 
+from autocomplete.db import schema
+from autocomplete.db.schema import sourced
+from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.contributions import Contribution
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.results import Source
-from autocomplete.store import schema, shares, tags
+from autocomplete.store import shares, tags
 from autocomplete.store.change import Change
 from autocomplete.store.feed import PAGE
 from autocomplete.store.ledger import Ledger, open_ledger
-from autocomplete.store.schema import sourced
 from autocomplete.store.shares import SOURCES, ShareRow, SourceRow
-from autocomplete.store.transaction import Transaction, select_rows
 
 MAX_SOURCES = 100
 

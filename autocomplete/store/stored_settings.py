@@ -10,8 +10,8 @@ import json
 from functools import lru_cache
 from typing import Any
 
+from autocomplete.db.transaction import to_json
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.store.transaction import to_json
 
 _OF_RELEASE_1_0 = {
     "enabled",

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
+from autocomplete.db.schema import in_collection, tags
+from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import InvalidInputError, UnknownTagError
 from autocomplete.model.details import MAX_TAGS
 from autocomplete.store.change import Change
-from autocomplete.store.schema import in_collection, tags
-from autocomplete.store.transaction import Transaction, select_rows
 
 
 class TagRow(NamedTuple):

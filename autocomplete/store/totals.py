@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import func, select
 
+from autocomplete.db.schema import NO_RESULTS, collections, in_collection, sentences
+from autocomplete.db.transaction import Transaction, to_json
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.visibility import hidden_by_columns
-from autocomplete.store.heads import COLUMNS, Head
-from autocomplete.store.records import ALIVE, SentenceRow, below_threshold
-from autocomplete.store.schema import NO_RESULTS, collections, in_collection, sentences
-from autocomplete.store.transaction import Transaction, to_json
+from autocomplete.store.collection_rows import COLUMNS, CollectionRow
+from autocomplete.store.sentence_rows import ALIVE, SentenceRow, below_threshold
 
 _SUMS = ("sentences", "below_threshold", "pinned", "seeded", "learned", "no_results")
 
@@ -52,21 +52,21 @@ class Totals:
         return to_json([getattr(self, name) for name in self.__slots__])
 
 
-def stored(head: Head, number: int) -> Totals:
+def stored(collection_row: CollectionRow, number: int) -> Totals:
     """As of that change, which is the head's newest or the one before."""
-    totals = Totals(*json.loads(head.totals or "[]"))
+    totals = Totals(*json.loads(collection_row.totals or "[]"))
     # Release 1.0 makes changes without keeping the totals.
     return totals if totals.number == number else Totals(number, since=number + 1)
 
 
-def current(tx: Transaction, head: Head) -> Totals:
+def current(tx: Transaction, collection_row: CollectionRow) -> Totals:
     """The true totals. Where the stored ones are not, that takes reading every sentence."""
-    totals = stored(head, head.revision)
-    return _count(tx, head) if totals.since else totals
+    totals = stored(collection_row, collection_row.change_number)
+    return _count(tx, collection_row) if totals.since else totals
 
 
-def _count(tx: Transaction, head: Head) -> Totals:
-    row, below = sentences.c, below_threshold(head.parsed_settings)
+def _count(tx: Transaction, collection_row: CollectionRow) -> Totals:
+    row, below = sentences.c, below_threshold(collection_row.parsed_settings)
     # In halves, since a sum may pass 64 bits.
     halves = [
         func.sum(half)
@@ -81,11 +81,11 @@ def _count(tx: Transaction, head: Head) -> Totals:
         func.max(row.learned).filter(below),
         *halves,
     ).where(in_collection(sentences), ALIVE)
-    found = [int(value or 0) for value in tx.run(query, name=head.collection).one()]
+    found = [int(value or 0) for value in tx.run(query, name=collection_row.collection).one()]
     alive, hidden, pinned, no_results, most_below, *sums = found
     seeded_high, seeded_low, learned_high, learned_low = sums
     return Totals(
-        number=head.revision,
+        number=collection_row.change_number,
         sentences=alive,
         below_threshold=hidden,
         pinned=pinned,
@@ -96,19 +96,19 @@ def _count(tx: Transaction, head: Head) -> Totals:
     )
 
 
-def correct(tx: Transaction, then: Head, counted: Totals) -> None:
+def correct(tx: Transaction, then: CollectionRow, counted: Totals) -> None:
     """Store totals that were counted at an earlier head, with what has been added since."""
     this = collections.update().where(in_collection(collections))
     lock = this.values(policy=collections.c.policy).returning(*COLUMNS)
     if not (found := tx.run(lock, name=then.collection).first()):
         return
-    now = Head._make(found)
-    before, after = stored(then, then.revision), stored(now, now.revision)
+    now = CollectionRow._make(found)
+    before, after = stored(then, then.change_number), stored(now, now.change_number)
     same_rules = (now.secret, now.settings) == (then.secret, then.settings)
     if not same_rules or not before.since or after.since != before.since:
         return
     true = Totals(**asdict(counted))
-    true.number, true.most_below = now.revision, max(counted.most_below, after.most_below)
+    true.number, true.most_below = now.change_number, max(counted.most_below, after.most_below)
     for name in _SUMS:
         setattr(true, name, getattr(counted, name) + getattr(after, name) - getattr(before, name))
     tx.run(this.values(totals=true.to_json()), name=then.collection)

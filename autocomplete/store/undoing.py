@@ -9,13 +9,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+from autocomplete.db import schema
+from autocomplete.db.ids import new_id
 from autocomplete.model.contributions import Contribution
 from autocomplete.model.counts import Counts
-from autocomplete.store import imports, schema, shares, visits
+from autocomplete.store import imports, shares, visits
 from autocomplete.store.change import Change
-from autocomplete.store.feed import new_id
-from autocomplete.store.imported_rows import Imported
-from autocomplete.store.imports import Progress
+from autocomplete.store.imported_rows import ImportedRow
+from autocomplete.store.imports import ImportProgress
 from autocomplete.store.ledger import SEED, Ledger, open_ledger
 
 
@@ -43,16 +44,16 @@ def _store_origins(change: Change, digest: str, origins: list[str]) -> None:
     tx, name = change.tx, change.collection
     if origins:
         tx.upsert(
-            schema.imports, name, [Progress(SEED + digest, len(origins), json.dumps(origins))]
+            schema.imports, name, [ImportProgress(SEED + digest, len(origins), json.dumps(origins))]
         )
     else:
         tx.remove(schema.imports, name, [(SEED + digest,)])
 
 
-def revert_seed(change: Change, rows: Sequence[Imported], secret: str, origin: str) -> None:
+def revert_seed(change: Change, rows: Sequence[ImportedRow], secret: str, origin: str) -> None:
     """Take back what the seed still holds of these sentences. Pass all rows of each sentence."""
     stated = [imports.contribution_of(change, row, secret) for row in rows]
-    keys, visit_keys = {row.key for row in rows}, visits.keys_for(change.head, stated)
+    keys, visit_keys = {row.key for row in rows}, visits.keys_for(change.collection_row, stated)
     with open_ledger(change, keys, visit_keys) as ledger:
         for key, visitor in {(each.key, each.visitor) for each in stated if each.visitor}:
             if part := ledger.detach_from_seed(key, visitor, origin):
@@ -62,7 +63,7 @@ def revert_seed(change: Change, rows: Sequence[Imported], secret: str, origin: s
                 ledger.revert(replace(receipt, key=key, origin=origin))
 
 
-def revert_rows(change: Change, rows: Sequence[Imported], secret: str) -> None:
+def revert_rows(change: Change, rows: Sequence[ImportedRow], secret: str) -> None:
     """Take back rows that have no receipts. Pass all rows of each sentence.
 
     It assumes that today's settings applied when they were added. It never takes what a source
@@ -74,12 +75,14 @@ def revert_rows(change: Change, rows: Sequence[Imported], secret: str) -> None:
         # Rows without a date are taken to be as old as the sentence's last use.
         decay = change.decay._replace(now=sentences[row.key].last_used_at or change.moment)
         each = row.contribution(change.settings, decay)
-        visitor = row.visitor and visits.visitor_hash(change.head, row.visitor, secret)
+        visitor = row.visitor and visits.visitor_hash(change.collection_row, row.visitor, secret)
         if not each.is_ignored(change.settings):
             blank = Contribution(key=row.key, visitor=visitor)
             stated.setdefault((row.key, visitor), blank).add(each, change.decay)
     of_sources = shares.by_sentence(change, keys)
-    with open_ledger(change, keys, visits.keys_for(change.head, stated.values())) as ledger:
+    with open_ledger(
+        change, keys, visits.keys_for(change.collection_row, stated.values())
+    ) as ledger:
         for (key, _), contribution in stated.items():
             free = Counts()
             free.add_counts(sentences[key], change.decay)

@@ -15,18 +15,18 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 from sqlalchemy import bindparam, func, select
 
+from autocomplete.db.schema import EMPTY, ZERO, in_collection, secrets, visits
+from autocomplete.db.transaction import CHUNK, Transaction, select_rows, to_json
 from autocomplete.model.contributions import Contribution, spellings_adding_up_to
 from autocomplete.model.counts import Counts
+from autocomplete.model.daily_stats import Days, UnansweredText
+from autocomplete.model.decay import DecayedCount
 from autocomplete.model.details import Tally
-from autocomplete.model.fading import Heat
 from autocomplete.model.reports import ResultsReport
 from autocomplete.model.stored_sentence import MAX_SPELLINGS, StoredSentence
-from autocomplete.model.usage import Days, Miss
 from autocomplete.model.visitors import visitor_name
 from autocomplete.store.change import Change
-from autocomplete.store.heads import Head
-from autocomplete.store.schema import EMPTY, ZERO, in_collection, secrets, visits
-from autocomplete.store.transaction import CHUNK, Transaction, select_rows, to_json
+from autocomplete.store.collection_rows import CollectionRow
 
 EXACT_VISITORS = 100
 """Up to this many visitors, or `min_visitors` if that is more, none is ever counted twice."""
@@ -57,7 +57,7 @@ class VisitRow(NamedTuple):
 class _Effects:
     """The JSON in the column `effects`."""
 
-    heat: Heat | None = None
+    heat: DecayedCount | None = None
     days: Days = field(default_factory=dict)
     word: int = 0
     """See `Visit.id`."""
@@ -117,17 +117,17 @@ _ANY = select_rows(visits, VisitKey).limit(1)
 _SECRETS = select_rows(secrets, _SecretRow)
 
 
-def visitor_hash(head: Head, visitor: str, secret: str) -> str:
+def visitor_hash(collection_row: CollectionRow, visitor: str, secret: str) -> str:
     """Return the hash under which this collection keeps an address or an id."""
-    return head.digest(f"visitor\0{secret}\0{visitor_name(visitor)}")
+    return collection_row.digest(f"visitor\0{secret}\0{visitor_name(visitor)}")
 
 
 def tag_key(key: str, tag: str) -> str:
     return f"{key}{_TAG}{tag}"
 
 
-def _miss_key(head: Head, key: str, typed: str) -> str:
-    return f"{key}{_MISS}{head.digest(typed)}"
+def _miss_key(collection_row: CollectionRow, key: str, typed: str) -> str:
+    return f"{key}{_MISS}{collection_row.digest(typed)}"
 
 
 def sentence_key(key: str) -> str:
@@ -135,23 +135,30 @@ def sentence_key(key: str) -> str:
     return key.partition(_TAG)[0].partition(_MISS)[0]
 
 
-def scopes(head: Head, key: str, counts: Counts) -> dict[str, Tally | Miss]:
+def scopes(
+    collection_row: CollectionRow, key: str, counts: Counts
+) -> dict[str, Tally | UnansweredText]:
     """Return each part of the counts that counts its own visitors, by the key of its rows."""
     return {
         key: counts,
         **{tag_key(key, tag): tally for tag, tally in counts.tags.items()},
-        **{_miss_key(head, key, typed): miss for typed, miss in counts.usage.misses.items()},
+        **{
+            _miss_key(collection_row, key, typed): miss
+            for typed, miss in counts.daily_stats.misses.items()
+        },
     }
 
 
-def keys_for(head: Head, contributions: Iterable[Contribution]) -> list[VisitKey]:
+def keys_for(
+    collection_row: CollectionRow, contributions: Iterable[Contribution]
+) -> list[VisitKey]:
     """Return the keys of the rows that applying or reverting the contributions may change."""
     return list(
         {
             VisitKey(scope, contribution.visitor): None
             for contribution in contributions
             if contribution.visitor
-            for scope in scopes(head, contribution.key, contribution)
+            for scope in scopes(collection_row, contribution.key, contribution)
         }
     )
 
@@ -166,30 +173,35 @@ def keys_of_visitor(tx: Transaction, name: str, hashed: str) -> list[VisitKey]:
     return tx.rows(_OF_VISITOR, VisitKey, name=name, hashed=hashed)
 
 
-def from_rows(head: Head, sentence: StoredSentence, rows: Iterable[VisitRow]) -> Visit:
+def from_rows(
+    collection_row: CollectionRow, sentence: StoredSentence, rows: Iterable[VisitRow]
+) -> Visit:
     """Put one visitor's rows for the sentence together."""
     visit = Visit()
     added = visit.added
-    typed_by_key = {_miss_key(head, sentence.key, typed): typed for typed in sentence.usage.misses}
+    typed_by_key = {
+        _miss_key(collection_row, sentence.key, typed): typed
+        for typed in sentence.daily_stats.misses
+    }
     for row in rows:
         effects = _EFFECTS.validate_json(row.effects) if row.effects else _Effects()
         spellings, counted = json.loads(row.spellings), int(row.counted)
         times = sum(spellings.values())
         if row.key == sentence.key:
             added.learned, added.visitors, added.heat = times, counted, effects.heat
-            added.spellings, added.usage.days = spellings, effects.days
+            added.spellings, added.daily_stats.days = spellings, effects.days
             added.first_used_at = added.last_used_at = visit.used_at = row.used_at
             visit.id, visit.seeds = effects.word, effects.seeds
             visit.replaced_report = effects.word_before and ResultsReport(*effects.word_before)
         elif tag := row.key.partition(_TAG)[2]:
             added.tags[tag] = Tally(learned=times, visitors=counted, heat=effects.heat)
         elif row.key in typed_by_key:
-            added.usage.misses[typed_by_key[row.key]] = Miss(effects.days, counted)
+            added.daily_stats.misses[typed_by_key[row.key]] = UnansweredText(effects.days, counted)
     return visit
 
 
 def _to_rows(
-    head: Head, sentence: StoredSentence, key: VisitKey, visit: Visit
+    collection_row: CollectionRow, sentence: StoredSentence, key: VisitKey, visit: Visit
 ) -> Iterator[VisitRow]:
     """Yield the visit's rows. There are none once nothing of it is left in the sentence."""
 
@@ -204,12 +216,12 @@ def _to_rows(
         commonest = dict(Counter(added.spellings).most_common(MAX_SPELLINGS))
         spellings = spellings_adding_up_to(added.learned, commonest)
         word_before = replaced[:3] if replaced else None
-        effects = _Effects(added.heat, added.usage.days, visit.id, word_before, visit.seeds)
+        effects = _Effects(added.heat, added.daily_stats.days, visit.id, word_before, visit.seeds)
         yield row(key.key, spellings, added.visitors, effects)
     for tag, tally in added.tags.items():
         yield row(tag_key(key.key, tag), {"": tally.learned}, tally.visitors, _Effects(tally.heat))
-    for typed, miss in added.usage.misses.items():
-        scope = _miss_key(head, key.key, typed)
+    for typed, miss in added.daily_stats.misses.items():
+        scope = _miss_key(collection_row, key.key, typed)
         yield row(scope, {"": miss.searches}, miss.visitors, _Effects(days=miss.days))
 
 
@@ -223,7 +235,7 @@ class Visits:
         for row in change.tx.lookup(visits, VisitRow, change.collection, list(keys)):
             self._rows.setdefault(VisitKey(sentence_key(row.key), row.visitor), []).append(row)
         self._visits = {
-            key: from_rows(change.head, change.sentences[key.key], rows)
+            key: from_rows(change.collection_row, change.sentences[key.key], rows)
             for key, rows in self._rows.items()
         }
         self._changed: set[VisitKey] = set()
@@ -261,7 +273,7 @@ class Visits:
         keys = [
             scope
             for key in set(map(sentence_key, wanted))
-            for scope, counts in scopes(change.head, key, change.sentences[key]).items()
+            for scope, counts in scopes(change.collection_row, key, change.sentences[key]).items()
             if scope in wanted and 0 < counts.visitors < self._exact_below
         ]
         rows = (
@@ -275,7 +287,9 @@ class Visits:
         rows = [
             row
             for key in self._changed
-            for row in _to_rows(change.head, change.sentences[key.key], key, self._visits[key])
+            for row in _to_rows(
+                change.collection_row, change.sentences[key.key], key, self._visits[key]
+            )
         ]
         loaded = {row[:2] for key in self._changed for row in self._rows.get(key, ())}
         change.tx.remove(visits, change.collection, list(loaded - {row[:2] for row in rows}))
@@ -317,16 +331,18 @@ def is_on_record(change: Change, key: str, visit_id: int) -> bool:
 
 def note_secret(change: Change, secret: str) -> None:
     """Store a fingerprint of the `visitor_secret` that has just been used to make records."""
-    used = _SecretRow(_fingerprint(change.head, secret), change.now)
+    used = _SecretRow(_fingerprint(change.collection_row, secret), change.now)
     change.tx.upsert(secrets, change.collection, [used])
 
 
-def has_other_secrets(tx: Transaction, head: Head, secret: str) -> bool:
+def has_other_secrets(tx: Transaction, collection_row: CollectionRow, secret: str) -> bool:
     """Return True if there are records that were made with another `visitor_secret`."""
-    name = head.collection
+    name = collection_row.collection
     used = {row.fingerprint for row in tx.rows(_SECRETS, _SecretRow, name=name)}
-    return bool(used - {_fingerprint(head, secret)} and tx.rows(_ANY, VisitKey, name=name))
+    return bool(
+        used - {_fingerprint(collection_row, secret)} and tx.rows(_ANY, VisitKey, name=name)
+    )
 
 
-def _fingerprint(head: Head, secret: str) -> str:
-    return head.digest(f"secret\0{secret}")
+def _fingerprint(collection_row: CollectionRow, secret: str) -> str:
+    return collection_row.digest(f"secret\0{secret}")

@@ -8,26 +8,26 @@ from autocomplete.model.settings import unknown_collection
 from autocomplete.model.visitors import visitor_name
 from autocomplete.settings import WebSettings
 from autocomplete.web import proxies
-from autocomplete.web.callers import STRANGER, Caller, Callers, Environ, Loaders, Right
-from autocomplete.web.origins import Origins
-from autocomplete.web.replies import Refusal
+from autocomplete.web.callers import ANONYMOUS, Caller, Callers, Environ, Loaders, Right
+from autocomplete.web.cors import CorsPolicy
+from autocomplete.web.replies import HttpError
 
 Guard = Right | Literal["open"]
 """The right that a route needs. An open one shows nothing of any collection."""
 
 
-def _unauthorized(message: str) -> Refusal:
-    return Refusal(401, message, ("WWW-Authenticate", "Bearer"))
+def _unauthorized(message: str) -> HttpError:
+    return HttpError(401, message, ("WWW-Authenticate", "Bearer"))
 
 
-def _lacks(scope: str) -> Refusal:
-    return Refusal(403, f'The token lacks the scope "{scope}". Get one that has it.')
+def _lacks(scope: str) -> HttpError:
+    return HttpError(403, f'The token lacks the scope "{scope}". Get one that has it.')
 
 
 class Access:
     def __init__(self, settings: WebSettings, inside: Inside, loaders: Loaders | None) -> None:
         self.callers = Callers(settings, loaders)
-        self.origins = Origins(settings.cors_origins)
+        self.origins = CorsPolicy(settings.cors_origins)
         self._settings, self._inside = settings, inside
         self._limiter = None
         if settings.commit_rate_limit:
@@ -38,7 +38,7 @@ class Access:
     def admit(self, environ: Environ, guard: Guard) -> Caller:
         """What can be checked before the body is read."""
         if guard == "open":
-            return STRANGER
+            return ANONYMOUS
         caller = self.callers.by_bearer(environ)
         if caller.fault and guard != "suggest":  # A page that was left open keeps its suggestions.
             raise _unauthorized(caller.fault)
@@ -56,7 +56,7 @@ class Access:
             if caller.has_unknown_bearer:
                 # Otherwise a back end with a stale token would count, unnoticed, as one visitor.
                 self.require_vouching(caller, "A commit with a bearer token")
-        caller = self.callers.with_the_hosts_word(caller)
+        caller = self.callers.apply_host_loaders(caller)
         if environ["REQUEST_METHOD"] == "POST":
             by_cookie = bool(caller.host_user or caller.tenant)
             self.origins.require_may_write(environ, by_cookie=by_cookie)
@@ -72,7 +72,7 @@ class Access:
         if caller.names(collection) and right != "suggest":
             raise _lacks("admin commit" if right == "vouch" else right)
         if not is_for_the_public:
-            raise Refusal(403, "The token does not name this collection. Get one that does.")
+            raise HttpError(403, "The token does not name this collection. Get one that does.")
         try:
             if not caller.sees_public:
                 raise unknown_collection(collection)
@@ -83,7 +83,7 @@ class Access:
             if caller.names(collection):
                 raise _lacks(right) from None
             raise
-        return caller.as_stranger()
+        return caller.as_anonymous()
 
     def would_wait(self, caller: Caller, right: Right, collection: str) -> bool:
         """Whether `authorise`, or a look-up after it, may have to read the database."""
@@ -96,7 +96,7 @@ class Access:
     def require_vouching(self, caller: Caller, what: str) -> None:
         if "vouch" not in caller.rights:
             unset = "" if self._settings.commit_token else "set commit_token on the server, and "
-            raise Refusal(
+            raise HttpError(
                 403,
                 f'{what} needs the commit_token: {unset}send it as "Authorization: Bearer TOKEN".',
             )

@@ -16,8 +16,8 @@ from autocomplete.service import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
 from autocomplete.web import admin, openapi, pages, people, proxies, public, transfers
 from autocomplete.web.dispatch import respond
-from autocomplete.web.replies import CODES, Refusal, Reply, error_reply
-from autocomplete.web.shortcuts import Shortcuts
+from autocomplete.web.fast_path import FastPath
+from autocomplete.web.replies import CODES, HttpError, Reply, error_reply
 from autocomplete.web.site import Route, Site
 
 _STATUS = {int(status): f"{int(status)} {status.phrase}" for status in HTTPStatus}
@@ -93,7 +93,7 @@ def _view(site: Callable[[], Site], route: Route) -> Callable[..., Response]:
             opened = site()
         except AutocompleteError as error:
             report("The history cannot be opened.", error)
-            return _response(error_reply(Refusal(503, "The history is not open. See the log.")))
+            return _response(error_reply(HttpError(503, "The history is not open. See the log.")))
         return _response(respond(opened, route, request.environ))
 
     return view
@@ -102,20 +102,20 @@ def _view(site: Callable[[], Site], route: Route) -> Callable[..., Response]:
 def _routing_error(error: HTTPException) -> Response | HTTPException:
     if isinstance(error, MethodNotAllowed):
         allowed = ", ".join(sorted(error.valid_methods or ()))
-        refusal = Refusal(405, f"This route takes {allowed}.", ("Allow", allowed))
+        refusal = HttpError(405, f"This route takes {allowed}.", ("Allow", allowed))
     elif error.code == 404:
         hint = " /admin and /metrics are off until admin_token or token_secret is set."
         guarded = request.path.startswith(("/admin", "/metrics"))
-        refusal = Refusal(404, "No such route; /openapi.json lists them." + hint * guarded)
+        refusal = HttpError(404, "No such route; /openapi.json lists them." + hint * guarded)
     elif error.code in CODES:
-        refusal = Refusal(error.code, str(error.description))
+        refusal = HttpError(error.code, str(error.description))
     else:
         return error
     return _response(error_reply(refusal))
 
 
 def _in_front_of(app: Flask, site: Site) -> WSGIApplication:
-    flask, quickly, hops = app.wsgi_app, Shortcuts(site).suggest, site.settings.trusted_proxies
+    flask, quickly, hops = app.wsgi_app, FastPath(site).suggest, site.settings.trusted_proxies
     before, after = app.before_request_funcs, app.after_request_funcs
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -43,16 +43,18 @@ class Caller:
     def may(self, right: Right, collection: str) -> bool:
         return right in self.rights and self.names(collection)
 
-    def as_stranger(self) -> "Caller":
+    def as_anonymous(self) -> "Caller":
         """For a collection that their token does not name."""
-        return Caller(user=self.host_user, host_user=self.host_user) if self.host_user else STRANGER
+        return (
+            Caller(user=self.host_user, host_user=self.host_user) if self.host_user else ANONYMOUS
+        )
 
     @property
     def is_operator(self) -> bool:
         return "admin" in self.rights and self.collections is None
 
 
-STRANGER = Caller()
+ANONYMOUS = Caller()
 
 
 @dataclass
@@ -75,10 +77,10 @@ class Callers:
 
     def by_bearer(self, environ: Environ) -> Caller:
         if not (header := environ.get("HTTP_AUTHORIZATION")):
-            return STRANGER
+            return ANONYMOUS
         scheme, _, given = header.partition(" ")
         if scheme.lower() != "bearer":
-            return STRANGER
+            return ANONYMOUS
         settings, given = self._settings, given.strip()
         rights: set[str] = set()
         if _equals(given, settings.admin_token):
@@ -105,7 +107,7 @@ class Callers:
         caller = Caller(frozenset(rights), claims.collections, claims.user, has_token=True)
         return caller, claims.expires_at
 
-    def with_the_hosts_word(self, caller: Caller) -> Caller:
+    def apply_host_loaders(self, caller: Caller) -> Caller:
         if (loaders := self._loaders) is None:
             return caller
         if loaders.user and (user := loaders.user()) is not None:

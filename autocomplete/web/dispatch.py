@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from autocomplete.api.people import EVERY
 from autocomplete.errors import AutocompleteError
 from autocomplete.inside import PendingCommit
-from autocomplete.web.callers import STRANGER, Caller, Environ
+from autocomplete.web.callers import ANONYMOUS, Caller, Environ
 from autocomplete.web.parsing import parse_body, parse_query, validated
 from autocomplete.web.replies import Reply, error_reply, reply
 from autocomplete.web.site import Route, Site
@@ -18,7 +18,7 @@ from autocomplete.web.site import Route, Site
 
 def respond(site: Site, route: Route, environ: Environ) -> Reply:
     """`/suggest` needs nothing but the environ, so it also runs outside Flask."""
-    began, caller = perf_counter(), STRANGER
+    began, caller = perf_counter(), ANONYMOUS
     try:
         if environ["REQUEST_METHOD"] == "OPTIONS":
             answer = reply(b"", "text/plain")
@@ -41,7 +41,7 @@ async def respond_on_a_loop(
     Returns None, with nothing done, if it would have to read the database. `before_writing` is
     awaited once the commit is accepted, and may delay it.
     """
-    began, caller = perf_counter(), STRANGER
+    began, caller = perf_counter(), ANONYMOUS
     try:
         caller = site.access.admit(environ, route.guard)
         given = _input(route, environ)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import limits
 from cachetools import TTLCache
 
-from autocomplete.web.replies import Refusal
+from autocomplete.web.replies import HttpError
 
 MAX_VISITORS = 100_000
 """Beyond this many, the visitor who has been quiet longest gets a fresh allowance."""
@@ -39,7 +39,7 @@ class RateLimiter:
                 window.commits += 1
                 if window.commits > rate.amount:
                     wait = max(math.ceil(window.ends_at - now), 1)
-                    raise Refusal(
+                    raise HttpError(
                         429,
                         f"Too many commits: the commit_rate_limit is {rate}. Wait {wait} s.",
                         ("Retry-After", str(wait)),

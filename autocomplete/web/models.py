@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from autocomplete.files.columns import Format
-from autocomplete.live.reviewing import MAX_PAGE
+from autocomplete.admin.queries import MAX_PAGE
+from autocomplete.formats.columns import Format
+from autocomplete.model.daily_stats import DAYS_KEPT
+from autocomplete.model.search_events import MAX_BATCH, MAX_PICKED
 from autocomplete.model.sentences import TOP
 from autocomplete.model.settings import (
     MATCH_KINDS,
@@ -15,8 +17,6 @@ from autocomplete.model.settings import (
     CollectionSettings,
 )
 from autocomplete.model.text import MAX_COUNT, MAX_LENGTH, MatchingName
-from autocomplete.model.usage import DAYS_KEPT
-from autocomplete.model.uses import MAX_BATCH, MAX_PICKED
 from autocomplete.results import (
     Block,
     Collection,

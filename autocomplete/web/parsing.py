@@ -13,7 +13,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.settings import DEFAULT_COLLECTION
 from autocomplete.model.validation import describe
-from autocomplete.web.replies import Refusal
+from autocomplete.web.replies import HttpError
 
 MAX_BODY = 64 * 1024
 MAX_BULK_BODY = 4 * 1024 * 1024  # Room for a full batch, every character escaped.
@@ -75,12 +75,12 @@ def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def parse_body(request: Request, model: type[M], limit: int, *, forms: bool) -> M:
-    too_large = Refusal(413, f"The body is over the limit of {limit // 1024} KiB. Send less.")
+    too_large = HttpError(413, f"The body is over the limit of {limit // 1024} KiB. Send less.")
     if (request.content_length or 0) > limit:
         raise too_large
     if not request.is_json and not (forms and request.mimetype in FORMS):
         accepted = "application/json or a form" if forms else "application/json"
-        raise Refusal(415, f"Send the body with the Content-Type {accepted}.")
+        raise HttpError(415, f"Send the body with the Content-Type {accepted}.")
     request.max_content_length = limit + 1  # A chunked body is cut here without an error.
     try:
         data = request.get_data()

@@ -6,7 +6,7 @@ from autocomplete.api.people import EVERY
 from autocomplete.errors import ConflictError, UnknownCollectionError
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
-from autocomplete.web.replies import Refusal
+from autocomplete.web.replies import HttpError
 from autocomplete.web.site import Route, Site
 
 
@@ -27,7 +27,7 @@ def _recent(site: Site, query: models.RecentQuery, caller: Caller) -> models.Rec
 
 def _remove(site: Site, body: models.RemoveRecent, caller: Caller) -> models.Changed:
     if (user := _user(site, body.user, caller)) is None:
-        raise Refusal(403, 'Only a user has recent searches. Send a token with a "sub".')
+        raise HttpError(403, 'Only a user has recent searches. Send a token with a "sub".')
     return models.Changed(changed=site.history.remove_recent(user, body.text, body.collection))
 
 

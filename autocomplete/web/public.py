@@ -5,7 +5,7 @@ from typing import Any
 from flask import request
 
 from autocomplete.inside import PendingCommit, Shown
-from autocomplete.model.uses import with_defaults
+from autocomplete.model.search_events import with_defaults
 from autocomplete.web import models, suggesting
 from autocomplete.web.callers import Caller
 from autocomplete.web.parsing import MAX_BULK_BODY

@@ -4,7 +4,6 @@ import json
 from typing import NamedTuple
 
 from autocomplete import errors
-from autocomplete.model.tuples import maker
 
 Headers = list[tuple[str, str]]
 
@@ -29,10 +28,7 @@ class Reply(NamedTuple):
     body: bytes
 
 
-_reply = maker(Reply)
-
-
-class Refusal(errors.AutocompleteError):
+class HttpError(errors.AutocompleteError):
     """An error that only HTTP knows."""
 
     def __init__(self, status: int, message: str, *headers: tuple[str, str]) -> None:
@@ -50,7 +46,7 @@ def reply(
         ("Cache-Control", cache),
         ("X-Content-Type-Options", "nosniff"),
     ]
-    return _reply((status, headers, body))
+    return Reply(status, headers, body)
 
 
 def _for_the_public(error: errors.AutocompleteError) -> str:
@@ -63,7 +59,7 @@ def _for_the_public(error: errors.AutocompleteError) -> str:
 def error_reply(error: errors.AutocompleteError, *, to_admin: bool = False) -> Reply:
     code = None
     match error:
-        case Refusal():
+        case HttpError():
             status = error.status
         case errors.UnknownTagError():
             status = 403
@@ -80,7 +76,7 @@ def error_reply(error: errors.AutocompleteError, *, to_admin: bool = False) -> R
     message = str(error) if to_admin else _for_the_public(error)
     body = {"error": {"code": code or CODES[status], "message": message}}
     answer = reply(json.dumps(body).encode(), status=status)
-    answer.headers.extend(error.headers if isinstance(error, Refusal) else ())
+    answer.headers.extend(error.headers if isinstance(error, HttpError) else ())
     if status == 503:
         answer.headers.append(("Retry-After", "1"))
     return answer

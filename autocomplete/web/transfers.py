@@ -7,7 +7,7 @@ from typing import Any
 from autocomplete.results import ImportReport, Replaced
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
-from autocomplete.web.replies import Refusal, Reply, reply
+from autocomplete.web.replies import HttpError, Reply, reply
 from autocomplete.web.site import Route, Site
 
 MAX_BYTES = 16 * 2**20
@@ -24,7 +24,7 @@ class _Bounded(io.BytesIO):
     def write(self, data: Any, /) -> int:
         if self.tell() > MAX_BYTES:
             advice = 'Run "autocomplete export" instead.'
-            raise Refusal(413, f"The export is over the limit of {MAX_BYTES >> 20} MiB. {advice}")
+            raise HttpError(413, f"The export is over the limit of {MAX_BYTES >> 20} MiB. {advice}")
         return super().write(data)
 
 
@@ -41,7 +41,7 @@ def _import(site: Site, body: models.Upload, _: Caller) -> ImportReport:
     try:
         file = io.BytesIO(base64.b64decode(body.content, validate=True))
     except ValueError:
-        raise Refusal(400, "content must be the file's bytes in base64.") from None
+        raise HttpError(400, "content must be the file's bytes in base64.") from None
     file.name = body.name
     return site.history.import_file(file, **body.model_dump(exclude={"name", "content"}))
 

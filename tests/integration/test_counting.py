@@ -8,9 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from autocomplete import Autocomplete, clock, create_app, make_token, seeding
+from autocomplete import Autocomplete, clock, create_app, make_token, runtime, seeding
 from autocomplete.cli import main
-from autocomplete.live import runtime
 from autocomplete.store import imports
 from tests.conftest import rows, sql, stored, texts
 from tests.support.tenants import SECRET
@@ -31,7 +30,7 @@ def time(monkeypatch):
 def pass_days(time, history):
     def pass_days(days):
         time.seconds += days * DAY
-        history._runtime.janitor.tidy()
+        history.runtime.housekeeper.tidy()
 
     return pass_days
 

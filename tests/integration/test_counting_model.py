@@ -27,9 +27,8 @@ from hypothesis.stateful import (
 )
 from sqlalchemy import NullPool, create_engine
 
-from autocomplete import Autocomplete, ConflictError, clock, seeding
+from autocomplete import Autocomplete, ConflictError, clock, runtime, seeding
 from autocomplete.cli import cli
-from autocomplete.live import runtime
 from tests.conftest import host_address
 from tests.support.counting_model import DAY, PERSONAL, Model, Report
 
@@ -225,7 +224,7 @@ class Machine(RuleBasedStateMachine):
     def pass_time(self, days):
         self.time.now += days * DAY
         self.model.pass_time(days * DAY)
-        self.history._runtime.janitor.tidy()
+        self.history.runtime.housekeeper.tidy()
 
     @rule()
     def restart(self):
@@ -273,7 +272,7 @@ class Machine(RuleBasedStateMachine):
 
     @invariant()
     def agrees_with_the_model(self):
-        self.history._runtime.registry.sync(self.name)  # Seeds come through another connection.
+        self.history.runtime.registry.sync(self.name)  # Seeds come through another connection.
         exported = self.exported()
         assert exported.keys() == self.model.sentences.keys()
         for key, row in exported.items():

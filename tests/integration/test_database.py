@@ -13,9 +13,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect, make_url, text
 
 from autocomplete import Autocomplete, DatabaseUnavailableError, InvalidInputError, SchemaError
-from autocomplete.store import heads, housekeeping, migrate, schema
-from autocomplete.store.database import Database
-from autocomplete.store.deadline import Deadline
+from autocomplete.db import migrate, schema
+from autocomplete.db.database import Database
+from autocomplete.db.deadline import Deadline
+from autocomplete.store import collection_rows, housekeeping
 from tests.conftest import SAMPLES, pairs, stored
 from tests.support import postgres
 from tests.support.processes import free_port
@@ -198,19 +199,19 @@ def test_the_work_of_writing_following_trimming_and_listing_does_not_grow_with_t
                 history.commit_many([(f"row {n}", 1, f"v{n}") for n in range(start, start + 1000)])
             for number in range(20):
                 history.set_count(f"seeded {number}", 1)
-            runtime, counted = history._runtime, []
-            for ticker in runtime._tickers:  # A new segment is built from all of it, of course.
-                ticker.stop().join()
+            runtime, counted = history.runtime, []
+            for job in runtime._periodic_jobs:  # A new segment is built from all of it, of course.
+                job.stop().join()
             runtime.registry.sync("default")
             with runtime.database.read() as tx:
-                head = heads.one(tx, "default")
+                head = collection_rows.one(tx, "default")
                 driver = tx.connection.connection.driver_connection
                 driver.set_progress_handler(lambda: counted.append(1), 10)  # In SQLite's own steps.
             history.commit("row 5", visitor="ann", idempotency_key="k")
             history.forget("ann")
             history.delete("row 6")
             runtime.registry.sync("default")
-            round_ = housekeeping.Round(runtime.database.schedule, collections=1)
+            round_ = housekeeping.HousekeepingRound(runtime.writer.changes.schedule, collections=1)
             runtime.database.write(lambda tx: round_.trim_some(tx, head), Deadline(60))
             for query in ({}, {"order": "newest"}, {"offset": size - 20}, {"hidden": True}):
                 assert history.sentences(limit=5, **query).sentences

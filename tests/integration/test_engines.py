@@ -122,7 +122,7 @@ def test_a_commit_with_all_features_takes_postgres_four_statements_and_a_commit(
     with Autocomplete(cluster_url, collections=[]) as history:
         history.configure(user_history=3, min_visitors=2)
         history.commit("oak desk", tags="garden", user="ann")
-        engine, statements = history._runtime.database.engine, []
+        engine, statements = history.runtime.database.engine, []
 
         @event.listens_for(engine, "before_cursor_execute")
         def note(_connection, _cursor, statement, *_):

@@ -22,9 +22,9 @@ from autocomplete import (
     Suggestion,
     UnknownCollectionError,
 )
-from autocomplete.store import heads, housekeeping
-from autocomplete.store.deadline import Deadline
-from autocomplete.store.schedule import Schedule
+from autocomplete.db.deadline import Deadline
+from autocomplete.store import collection_rows, housekeeping
+from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
 from tests.conftest import pairs, stored, texts
 from tests.support.oracle import Oracle
 from tests.support.processes import eventually
@@ -114,15 +114,17 @@ def apply(history, oracle, action, argument):
 
 def disturb(history, action):
     """What must make no difference to any answer."""
-    runtime = history._runtime
+    runtime = history.runtime
     if action == "rewrite":
-        slot = runtime.registry.slots["default"]
-        slot.replica.lacking = True
-        slot.make_whole()
+        loader = runtime.registry.loaders["default"]
+        loader.replica.lacking = True
+        loader.make_whole()
     elif action == "trim":
-        round_ = housekeeping.Round(Schedule(feed_retention=0), collections=1)
+        round_ = housekeeping.HousekeepingRound(
+            HousekeepingSchedule(feed_retention=0), collections=1
+        )
         runtime.database.write(
-            lambda tx: round_.trim_some(tx, heads.one(tx, "default")), Deadline(9)
+            lambda tx: round_.trim_some(tx, collection_rows.one(tx, "default")), Deadline(9)
         )
     else:
         for path in runtime.segments.folder.files():
@@ -279,7 +281,7 @@ def test_bad_input_changes_nothing(memory, call):
 
 def test_concurrent_commits_are_merged_and_each_counts_once(history):
     sizes = []
-    history._runtime.committer.on_batch.append(sizes.append)
+    history.runtime.committer.on_batch.append(sizes.append)
 
     def commit(_):
         count = history.commit("same").count

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete, ConflictError
-from autocomplete.store import staging
+from autocomplete.importing import staging
 from tests.conftest import stored
 from tests.support import backups
 

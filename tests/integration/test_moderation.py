@@ -7,11 +7,12 @@ import pytest
 from sqlalchemy import event
 
 from autocomplete import Autocomplete
+from autocomplete.db import schema
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.visibility import hidden_by_columns
-from autocomplete.store import feed, schema
-from autocomplete.store.records import ALIVE, below_threshold
+from autocomplete.store import feed
+from autocomplete.store.sentence_rows import ALIVE, below_threshold
 from tests.conftest import pairs, rows, sql, stored, texts
 from tests.support.processes import eventually
 
@@ -226,7 +227,7 @@ def test_a_threshold_takes_effect_although_the_database_fails_while_it_is_adopte
         if "learned <" in statement and failures:
             raise failures.pop()
 
-    event.listen(history._runtime.database.engine, "before_cursor_execute", fail_once)
+    event.listen(history.runtime.database.engine, "before_cursor_execute", fail_once)
     history.configure(min_count=2)
     eventually(lambda: texts(history.suggest("o")) == ["often"])
     assert not failures
@@ -238,7 +239,7 @@ def test_the_thresholds_say_the_same_in_python_and_in_sql(history, min_count, mi
     history.commit_many([f"case {number}" for number in range(len(cases))])
     rows_ = [FeedRow(f"case {n}", None, *case, 1) for n, case in enumerate(cases)]
     settings = CollectionSettings(min_count=min_count, min_visitors=min_visitors)
-    with history._runtime.database.exclusive() as tx:
+    with history.runtime.database.exclusive() as tx:
         for row in rows_:
             values = row._asdict()
             tx.run(

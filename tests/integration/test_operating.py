@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from autocomplete import Autocomplete, InvalidInputError, create_app
-from autocomplete.live import runtime
+from autocomplete import Autocomplete, InvalidInputError, create_app, runtime
 from autocomplete.settings import load_settings, reveal
 
 

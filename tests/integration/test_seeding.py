@@ -7,8 +7,8 @@ from flask import Flask, abort, request
 from sqlalchemy import StaticPool, create_engine
 
 from autocomplete import Autocomplete, InvalidInputError, SchemaError, create_blueprint, seeding
-from autocomplete.store import migrate
-from autocomplete.store.schedule import Schedule
+from autocomplete.db import migrate
+from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
 from tests.conftest import pairs, stored, texts
 from tests.support.processes import eventually
 
@@ -108,7 +108,7 @@ def test_a_hosts_autocommit_engine_still_gets_transactions(host_url):
 
         def fail(change):
             change.load_one("oak").learned = 1
-            change.write(Schedule())
+            change.write(HousekeepingSchedule())
             raise InvalidInputError("on purpose")
 
         with pytest.raises(InvalidInputError):

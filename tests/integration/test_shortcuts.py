@@ -24,9 +24,9 @@ def tenants(small_limits, tmp_path):
     with Autocomplete(f"sqlite:///{tmp_path}/history.db") as history:
         for name in ("acme", "cold", "one-too-many"):
             history.create_collection(name, private=True)
-        runtime = history._runtime
-        for ticker in runtime._tickers:
-            ticker.stop().join()
+        runtime = history.runtime
+        for job in runtime._periodic_jobs:
+            job.stop().join()
         runtime.follower.poll()
         runtime.registry.load("acme")
         runtime.registry.drop("cold")
@@ -43,7 +43,7 @@ def test_the_loop_takes_the_requests_that_need_no_query(tenants, granted, on_the
     headers = {"Authorization": f"Bearer {make_token(SECRET, granted)}"} if granted else {}
     threads = set()
 
-    @event.listens_for(tenants._runtime.database.engine, "before_cursor_execute")
+    @event.listens_for(tenants.runtime.database.engine, "before_cursor_execute")
     def note(*_):
         threads.add(threading.current_thread().name)
 

@@ -85,8 +85,8 @@ def test_no_route_tells_a_private_collection_from_a_missing_one(
     history = client.history
     if many:
         history.create_collection("one-too-many")
-        history._runtime.follower.poll()
-    assert history._runtime.registry.on_demand == many
+        history.runtime.follower.poll()
+    assert history.runtime.registry.on_demand == many
     before = history.stats("acme"), history.collections(), history.recent("ann", collection="acme")
     others = [None, "junk", "a.b.c", token("rival", scope=ALL_SCOPES, user="ann")]
     others += [token("default", "Acme", "acm", user="ann"), signed(OTHER_SECRET), signed(exp=1)]
@@ -114,10 +114,10 @@ def test_those_attempts_succeed_with_the_right_token(make):
 
 def test_a_stranger_costs_the_same_queries_for_both_and_loads_nothing(make, small_limits, tmp_path):
     client = make(f"sqlite:///{tmp_path}/history.db")
-    runtime = client.history._runtime
+    runtime = client.history.runtime
     client.history.create_collection("cold", private=True)
-    for ticker in runtime._tickers:
-        ticker.stop().join()
+    for job in runtime._periodic_jobs:
+        job.stop().join()
     runtime.follower.poll()
     runtime.registry.drop("cold")
     queries, costs = [], []
@@ -132,8 +132,8 @@ def test_a_stranger_costs_the_same_queries_for_both_and_loads_nothing(make, smal
 
 def test_a_stranger_cannot_commit_through_a_stale_cache(make, tmp_path):
     client = make(url := f"sqlite:///{tmp_path}/history.db")
-    for ticker in client.history._runtime._tickers:
-        ticker.stop().join()
+    for job in client.history.runtime._periodic_jobs:
+        job.stop().join()
     with Autocomplete(url) as other:
         other.configure(private=True)
         assert commit(client, None, "default").status_code == 404

@@ -140,7 +140,7 @@ def test_users_behind_one_address_count_apart_over_http():
 def test_acommit_joins_the_group_commit_without_threads(url):
     with Autocomplete(url, new_collections_from="default", commit_timeout=60) as history:
         batches, threads = [], threading.active_count()
-        history._runtime.committer.on_batch.append(batches.append)
+        history.runtime.committer.on_batch.append(batches.append)
 
         async def run():
             done = await asyncio.gather(*(history.acommit("oak", user=f"u{n}") for n in range(600)))

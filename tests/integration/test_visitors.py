@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete, ConflictError
-from autocomplete.store import schema
-from autocomplete.store.database import Database
+from autocomplete.db import schema
+from autocomplete.db.database import Database
 from autocomplete.store.visits import VisitRow
 from tests.conftest import rows, sql, stored, texts
 from tests.support.processes import eventually

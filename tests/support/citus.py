@@ -9,8 +9,8 @@ from typing import Any
 import psycopg
 from sqlalchemy import make_url
 
-from autocomplete.store import migrate
-from autocomplete.store.database import Database
+from autocomplete.db import migrate
+from autocomplete.db.database import Database
 
 SHARDS = 4
 

@@ -26,7 +26,7 @@ import psutil
 from sqlalchemy import text as sql
 
 from autocomplete import Autocomplete, make_token
-from autocomplete.store.database import Database
+from autocomplete.db.database import Database
 from tests.support import backups, citus
 from tests.support.oracle import Oracle
 from tests.support.postgres import Postgres

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import event
 
 from autocomplete import Autocomplete
-from autocomplete.store import schema
+from autocomplete.db import schema
 from tests.conftest import pairs, stored
 from tests.support import citus, postgres
 from tests.support.faults import FaultRun
@@ -79,7 +79,7 @@ def test_a_poll_asks_only_the_shards_of_loaded_collections(url, cli):
     with Autocomplete(url) as history:
         history.create_collection("shop")
         history.suggest("", collection="shop")
-        engine, tasks = history._runtime.database.engine, []
+        engine, tasks = history.runtime.database.engine, []
 
         @event.listens_for(engine, "before_cursor_execute")
         def count(connection, cursor, statement, parameters, *_):

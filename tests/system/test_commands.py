@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from autocomplete.store import migrate
+from autocomplete.db import migrate
 from tests.conftest import ROOT
 from tests.support.processes import COMMAND, environment
 
@@ -59,7 +59,7 @@ def test_typing_live_and_the_progress_bar_in_a_terminal(cli):
         ("import autocomplete.cli", "sqlalchemy numpy pydantic flask alembic rich"),
         (
             "import autocomplete; autocomplete.Autocomplete().commit('oak')",
-            "flask alembic openpyxl autocomplete.files.reader",
+            "flask alembic openpyxl autocomplete.formats.reader",
         ),
     ],
 )

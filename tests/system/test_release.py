@@ -11,7 +11,7 @@ import psycopg
 import pytest
 
 from autocomplete import Autocomplete, ConflictError
-from autocomplete.store import migrate
+from autocomplete.db import migrate
 from tests.conftest import ROOT, host_address, pairs, sql, stored, texts
 from tests.support.processes import COMMAND, environment, eventually
 from tests.support.release import json_lines, known_to, run_today

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete, ConflictError
-from autocomplete.store import migrate
+from autocomplete.db import migrate
 from tests.conftest import ROOT, pairs, sql, stored, texts
 from tests.support.processes import eventually
 from tests.support.release import json_lines, known_to, run_today

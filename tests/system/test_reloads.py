@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete
-from autocomplete.store import migrate
+from autocomplete.db import migrate
 from tests.conftest import ROOT, missing, sql, stored
 from tests.support.load import Load
 from tests.support.processes import eventually

@@ -129,7 +129,7 @@ def test_a_locked_database_bounds_commits_and_leaves_suggestions_alone(serve, ur
 def test_a_full_disk_leaves_the_cache_as_it_was():
     with Autocomplete("sqlite:///full.db") as history:
         history.commit("oak")
-        engine, pages = history._runtime.database.engine, [1]
+        engine, pages = history.runtime.database.engine, [1]
         event.listen(
             engine, "checkout", lambda c, *_: c.execute(f"PRAGMA max_page_count={pages[0]}")
         )

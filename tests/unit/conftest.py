@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from autocomplete.live.limits import Limits
-from autocomplete.live.runtime import Runtime
-from autocomplete.model.uses import Use
+from autocomplete.commits.batch import CommitRequest
+from autocomplete.db.ids import new_id
+from autocomplete.model.search_events import SearchEvent
+from autocomplete.replicas.limits import ReplicaLimits
+from autocomplete.runtime import Runtime
 from autocomplete.settings import HistorySettings
-from autocomplete.store import catalog, feed
-from autocomplete.store.commits import CommitRequest
+from autocomplete.store import catalog
 from tests.conftest import pairs
 
-SMALL = Limits(few_collections=3, file_rows=5, least_overlay=2, bulk_rows=10)
+SMALL = ReplicaLimits(few_collections=3, file_rows=5, least_overlay=2, bulk_rows=10)
 
 
 class Clock:
@@ -26,10 +27,10 @@ class Clock:
 
 class Stepped(Runtime):
     def enqueue(self, text, times=1, collection="default", key=None):
-        return self.committer.enqueue(collection, CommitRequest([Use(text, times)], key))
+        return self.committer.enqueue(collection, CommitRequest([SearchEvent(text, times)], key))
 
     def commit(self, *texts, times=1, collection="default"):
-        uses = [Use(text, times) for text in texts]
+        uses = [SearchEvent(text, times) for text in texts]
         ticket = self.committer.enqueue(collection, CommitRequest(uses))
         self.committer.flush()
         return self.committer.wait_for(ticket)
@@ -39,7 +40,7 @@ class Stepped(Runtime):
 
     def create(self, *names):
         for name in names:
-            self.writer.create(name, lambda tx, n=name: catalog.create(tx, n, feed.new_id()))
+            self.writer.create(name, lambda tx, n=name: catalog.create(tx, n, new_id()))
 
     def replica(self, collection="default"):
         return self.registry.load(collection)

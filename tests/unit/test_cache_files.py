@@ -15,13 +15,14 @@ import psutil
 import pytest
 
 from autocomplete import Autocomplete
-from autocomplete.index.building import Child, Recipe, build_here
-from autocomplete.live import origins
+from autocomplete.commits.batch import CommitRequest
+from autocomplete.db import migrate
+from autocomplete.model.search_events import SearchEvent
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.uses import Use
-from autocomplete.store import catalog, edits, lists, migrate, people
-from autocomplete.store.commits import CommitRequest
+from autocomplete.replicas import segment_header
+from autocomplete.search.building import BuilderProcess, BuildRequest, build_here
+from autocomplete.store import catalog, edits, lists, people
 from tests.conftest import ROOT
 from tests.support import backups
 from tests.support.processes import eventually
@@ -54,7 +55,7 @@ def test_a_start_reads_only_what_has_changed_however_long_ago(writer, file, open
     before = file.stat()
     writer.commit("new")
     clock.now += 20 * MINUTE
-    writer.janitor.tidy()
+    writer.housekeeper.tidy()
     writer.edit(edits.delete, text="row 8")
     runtime = open_()
     assert runtime.suggest() == [*BEST[1:-1], ("new", 1), BEST[-1]]
@@ -80,7 +81,7 @@ def test_a_small_collection_has_none(open_):
 @pytest.mark.parametrize("removal", ["delete", "block", "forget", "threshold"])
 def test_no_start_shows_what_was_removed_meanwhile(writer, open_, clock, removal, trimmed):
     writer.edit(catalog.configure, values={"max_per_visitor": 5})
-    writer.committer.enqueue("default", CommitRequest([Use("secret", 1, "ann")]))
+    writer.committer.enqueue("default", CommitRequest([SearchEvent("secret", 1, "ann")]))
     writer.committer.flush()
     assert open_().suggest("sec")
     edit, arguments = {
@@ -91,7 +92,7 @@ def test_no_start_shows_what_was_removed_meanwhile(writer, open_, clock, removal
     }[removal]
     writer.edit(edit, **arguments)
     clock.now += 11 * MINUTE * trimmed
-    writer.janitor.tidy()
+    writer.housekeeper.tidy()
     assert open_().suggest() == BEST
 
 
@@ -125,7 +126,7 @@ def test_another_databases_is_not_used(file, open_, caplog):
 
 
 def test_another_releases_is_not_used(file, open_, caplog, monkeypatch):
-    monkeypatch.setattr("autocomplete.live.origins._code", lambda: "the next release")
+    monkeypatch.setattr("autocomplete.replicas.segment_header._code", lambda: "the next release")
     assert open_().suggest() == BEST
     assert "another release or Unicode version" in caplog.text
 
@@ -136,8 +137,8 @@ def test_the_version_covers_every_source_file_wherever_it_is(monkeypatch):
     (package / "moved/deeper").mkdir(parents=True)
     for name in ("folding.py", "stop_words.txt"):
         (package / "moved/deeper" / name).touch()
-    monkeypatch.setattr(origins, "files", lambda name: Path(*name.split(".")))
-    version, unnoticed = origins._code.__wrapped__, []
+    monkeypatch.setattr(segment_header, "files", lambda name: Path(*name.split(".")))
+    version, unnoticed = segment_header._code.__wrapped__, []
     before = version()
     (package / "__pycache__").mkdir()
     (package / "__pycache__/clock.pyc").touch()
@@ -185,7 +186,7 @@ def test_one_from_before_a_restore_is_not_used(writer, open_, clock, caplog, lat
     for _ in range(later_commits):
         writer.commit("kept")
     clock.now += 11 * MINUTE
-    writer.janitor.tidy()
+    writer.housekeeper.tidy()
     assert open_().suggest("lost") == []
     assert "before a restore" in caplog.text
 
@@ -232,7 +233,7 @@ def test_a_removed_text_leaves_the_files_within_the_hour(writer, file, open_, cl
     for minutes in range(0, 55, 5):
         assert minutes > 25 or b"row 8" in on_disk()
         runtime.step()
-        runtime.janitor.tidy()
+        runtime.housekeeper.tidy()
         clock.now += 5 * MINUTE
     assert b"row 8" not in on_disk()
     assert file.exists() == loaded
@@ -245,7 +246,7 @@ def test_a_dropped_collections_is_removed_and_a_current_one_is_kept(writer, file
     assert len(runtime.segments.folder.files()) == 2
     writer.writer.drop("other")
     clock.now += 100 * MINUTE
-    runtime.janitor.tidy()
+    runtime.housekeeper.tidy()
     assert runtime.segments.folder.files() == [file]
 
 
@@ -259,7 +260,7 @@ def test_a_dropped_collections_lock_file_goes_too(writer, file, open_, remover):
     if remover == "a command":
         Autocomplete("sqlite:///history.db", collections=[]).close()
     else:
-        runtime.janitor.tidy()
+        runtime.housekeeper.tidy()
     assert sorted(file.parent.iterdir()) == [file.with_suffix(".lock"), file]
 
 
@@ -296,8 +297,8 @@ def test_a_file_that_cannot_be_removed_is_not_called_removed(open_, caplog):
 def test_a_large_segment_is_built_by_a_child_where_one_can_start(
     writer, open_, monkeypatch, caplog, python
 ):
-    finished, finish = [], Child.finish
-    monkeypatch.setattr(Child, "finish", lambda child: finished.append(1) or finish(child))
+    finished, finish = [], BuilderProcess.finish
+    monkeypatch.setattr(BuilderProcess, "finish", lambda child: finished.append(1) or finish(child))
     if python:
         monkeypatch.setattr("sys.executable", python)
     assert open_(limits={"child_rows": 5}).suggest() == BEST
@@ -309,8 +310,8 @@ def test_a_large_segment_is_built_by_a_child_where_one_can_start(
 def test_a_child_that_is_paused_while_it_writes_still_gives_a_whole_segment(monkeypatch):
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
     rows = [FeedRow(f"row {number}", None, 1, 0, 0, False, 1) for number in range(20_000)]
-    recipe = Recipe("folded", CollectionSettings(), frozenset(), frozenset(), 0, {})
-    with closing(Child(recipe)) as child:
+    recipe = BuildRequest("folded", CollectionSettings(), frozenset(), frozenset(), 0, {})
+    with closing(BuilderProcess(recipe)) as child:
         child.send(json.dumps(rows))
         child.send(None)
         select.select([child._output], [], [])  # It has begun, and the pipe holds only a part.

@@ -52,7 +52,7 @@ def fill(history):
 def pass_time(runtime, clock, minutes):
     for _ in range(minutes):
         clock.now += MINUTE
-        runtime.janitor.tidy()
+        runtime.housekeeper.tidy()
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 
-from autocomplete.store import checkpoints, edits, feed, heads
-from autocomplete.store.checkpoints import Mark
-from autocomplete.store.deadline import Deadline
+from autocomplete.db.deadline import Deadline
+from autocomplete.store import checkpoints, collection_rows, edits, feed
+from autocomplete.store.checkpoints import FeedPosition
 from tests.conftest import sql
 
 
@@ -11,14 +11,14 @@ def runtime(open_):
     return open_(collections=[])
 
 
-def mark(runtime):
+def position(runtime):
     with runtime.database.read() as tx:
-        return heads.one(tx, "default").mark
+        return collection_rows.one(tx, "default").position
 
 
 def since(runtime, cursor, later=()):
     with runtime.database.read() as tx:
-        if feed.batches_after(tx, "default", cursor, later) is None:
+        if feed.changes_after(tx, "default", cursor, later) is None:
             return None
         pages = feed.rows_after(tx, "default", cursor.number)
         return [(row.key, row.learned) for rows in pages for row in rows]
@@ -26,18 +26,18 @@ def since(runtime, cursor, later=()):
 
 def trim(runtime, clock):
     clock.now += 601
-    runtime.janitor.tidy()
+    runtime.housekeeper.tidy()
 
 
 def checkpoint(runtime):
-    made = mark(runtime)
+    made = position(runtime)
     runtime.database.write(lambda tx: checkpoints.make(tx, "default", made), Deadline(5))
     return made
 
 
 def test_it_gives_each_changed_row_once_as_it_is_now(runtime):
     runtime.commit("old", "gone")
-    cursor = mark(runtime)
+    cursor = position(runtime)
     runtime.commit("oak")
     runtime.edit(edits.delete, text="gone")
     runtime.commit("oak", times=2)
@@ -45,7 +45,7 @@ def test_it_gives_each_changed_row_once_as_it_is_now(runtime):
 
 
 def test_pages_lose_no_row_of_a_change_that_straddles_them(runtime):
-    cursor = mark(runtime)
+    cursor = position(runtime)
     for size in (3000, 3000, 6000, 1):
         start = len(since(runtime, cursor))
         runtime.edit(edits.set_seeds, rows=[(f"row {n}", 1) for n in range(start, start + size)])
@@ -55,17 +55,17 @@ def test_pages_lose_no_row_of_a_change_that_straddles_them(runtime):
 
 def test_a_mark_from_another_history_is_unknown(runtime):
     runtime.commit("oak")
-    here = mark(runtime)
+    here = position(runtime)
     assert since(runtime, here) == []
-    assert since(runtime, Mark(here.number, here.id + 1)) is None
-    assert since(runtime, here, [Mark(here.number + 1, 7)]) is None
+    assert since(runtime, FeedPosition(here.number, here.id + 1)) is None
+    assert since(runtime, here, [FeedPosition(here.number + 1, 7)]) is None
 
 
 def test_the_feed_reaches_back_for_its_retention(runtime, clock):
-    cursor = mark(runtime)
+    cursor = position(runtime)
     runtime.commit("oak")
     clock.now += 599
-    runtime.janitor.tidy()
+    runtime.housekeeper.tidy()
     assert since(runtime, cursor) == [("oak", 1)]
     trim(runtime, clock)
     assert since(runtime, cursor) is None

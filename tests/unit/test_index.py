@@ -9,14 +9,15 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from autocomplete.index import effort, sieve, trie
-from autocomplete.index.search import Index
-from autocomplete.model.fitting import Sentence
+from autocomplete.index import trie
+from autocomplete.matching import budget, candidates
+from autocomplete.matching.alignment import Sentence
+from autocomplete.model.index_entries import index_entries_of
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.showing import show
 from autocomplete.model.text import EXACT, FOLDED
 from autocomplete.model.visibility import Rules
+from autocomplete.search.collection_index import CollectionIndex
 from tests.conftest import pairs, texts
 from tests.support.matching import edits_between, fit, fold, words
 from tests.support.oracle import Oracle
@@ -46,7 +47,7 @@ class Cache:
         """With all of the sentences in the segment, or in the overlay."""
         self.rules = Rules(matching, CollectionSettings(matches=list(kinds), **settings))
         rows = [self.row(text, count) for text, count in dict(counts).items()]
-        self.index = Index.of(self.rules, rows if frozen else ())
+        self.index = CollectionIndex.of(self.rules, rows if frozen else ())
         self.update({} if frozen else counts)
 
     @staticmethod
@@ -54,7 +55,7 @@ class Cache:
         return FeedRow(text, None, count, 0, 0, False, 1)
 
     def showing(self, text, count):
-        return show(self.row(text, count), self.rules, self.rules.ranking, 0)
+        return index_entries_of(self.row(text, count), self.rules, self.rules.ranking, 0)
 
     def update(self, counts):
         for text, count in dict(counts).items():
@@ -122,9 +123,9 @@ def test_each_kind_follows_updates(kinds, ranking, seed):
     letters, longest = draw.choice([("abc", 5), ("abéecd", 9), ("aджა", 5), ("abcde12", 5)])
     cache = Cache({}, kinds, ranking=ranking)
     with pytest.MonkeyPatch.context() as patch:  # Without the caps, and by each way to anchors.
-        patch.setattr(effort, "LIMIT", 10**9)
-        patch.setattr(sieve, "SURE_OF_TWO", 1)
-        patch.setattr(sieve, "MANY", draw.choice([0, sieve.MANY]))
+        patch.setattr(budget, "LIMIT", 10**9)
+        patch.setattr(candidates, "SURE_OF_TWO", 1)
+        patch.setattr(candidates, "MANY", draw.choice([0, candidates.MANY]))
         for step in range(4):
             change(draw, oracle, cache, letters, longest)
             cache = Cache(oracle.visible(), kinds, ranking=ranking) if step == 2 else cache
@@ -218,8 +219,8 @@ def test_readers_never_miss_a_sentence_that_moves_to_the_overlay_or_between_chun
 
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-6)
-    reader = threading.Thread(target=read)
-    reader.start()
+    query_parser = threading.Thread(target=read)
+    query_parser.start()
     try:
         for round_ in range(200):
             caches[0] = cache = Cache({"abc stay": 100}, KINDS[:2])
@@ -228,7 +229,7 @@ def test_readers_never_miss_a_sentence_that_moves_to_the_overlay_or_between_chun
                 cache.update(dict.fromkeys(crowd, count))
     finally:
         done.set()
-        reader.join()
+        query_parser.join()
         sys.setswitchinterval(interval)
     assert seen == {("abc stay",)}
 

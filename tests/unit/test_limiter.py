@@ -3,7 +3,7 @@ import tracemalloc
 import pytest
 
 from autocomplete.web.limiter import RateLimiter
-from autocomplete.web.replies import Refusal
+from autocomplete.web.replies import HttpError
 
 
 def test_memory_is_capped_and_a_busy_visitor_stays_limited():
@@ -15,7 +15,7 @@ def test_memory_is_capped_and_a_busy_visitor_stays_limited():
     for number in range(20_001):
         limiter.count(f"visitor {number}")
         if number % 500 == 0:
-            with pytest.raises(Refusal, match="2 per 1 hour"):
+            with pytest.raises(HttpError, match="2 per 1 hour"):
                 limiter.count("bot")
             held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()

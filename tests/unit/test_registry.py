@@ -49,7 +49,7 @@ def test_many_are_loaded_on_demand_and_unloaded_when_idle(open_):
     assert runtime.suggest(collection="c1") == [("c1", 3)]
     with pytest.raises(UnknownCollectionError):
         runtime.suggest(collection="nope")
-    assert set(runtime.registry.slots) == {"c1", "c2"}
+    assert set(runtime.registry.loaders) == {"c1", "c2"}
 
 
 def test_those_that_are_named_are_loaded_however_many(open_):
@@ -94,7 +94,7 @@ def test_idle_collections_need_no_housekeeping_until_their_feed_expires(open_, c
     def writes(seconds_later):
         clock.now += seconds_later
         seen.clear()
-        runtime.janitor.tidy()
+        runtime.housekeeper.tidy()
         return sum(statement.startswith("UPDATE") for statement in seen)
 
     assert [bool(writes(seconds)) for seconds in (5, 300, 300, 300, 9000)] == [

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import event
 
-from autocomplete.store import catalog, edits, heads, lists
+from autocomplete.store import catalog, collection_rows, edits, lists
 from tests.support import backups
 
 FULL = 42  # What the small limits allow in the overlay of a small segment.
@@ -27,11 +27,11 @@ def test_an_older_row_from_the_feed_does_not_undo_an_own_write(open_):
     one, two = open_(), open_()
     two.commit("oak")
     replica = one.replica()
-    own = replica.own_marks()
+    own = replica.own_positions()
     with one.database.read() as tx:
-        head = heads.one(tx, "default")
+        collection_row = collection_rows.one(tx, "default")
         one.commit("oak")
-        replica.catch_up(tx, head, own)
+        replica.catch_up(tx, collection_row, own)
     assert one.suggest() == [("oak", 2)]
 
 
@@ -151,7 +151,7 @@ def test_one_that_fell_behind_the_feed_answers_until_it_is_replaced(open_, clock
     runtime.step()
     writer.edit(edits.delete, text="gone")
     clock.now += 601
-    writer.janitor.tidy()
+    writer.housekeeper.tidy()
     runtime.follower.poll()
     assert runtime.replica().lost and len(runtime.suggest()) == 2
     runtime.follower.renew()

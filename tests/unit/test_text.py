@@ -11,11 +11,11 @@ from autocomplete import InvalidInputError
 from autocomplete.model import text as text_rules
 from autocomplete.model import unicode14, words
 from autocomplete.model.contributions import Contribution
-from autocomplete.model.fading import Decay
+from autocomplete.model.decay import Decay
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import EXACT, FOLDED
-from autocomplete.store.records import from_row, to_row
+from autocomplete.store.sentence_rows import from_row, to_row
 from tests.conftest import SAMPLES, texts
 
 CASES = json.loads((SAMPLES / "cases/matching.json").read_text(encoding="utf-8"))

@@ -10,18 +10,18 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from autocomplete import importing
+from autocomplete.admin.explanations import ExplainOptions
 from autocomplete.clock import DAY
-from autocomplete.files.columns import ReadOptions
-from autocomplete.live.explaining import Asked
-from autocomplete.model.uses import Use
+from autocomplete.commits.batch import CommitRequest
+from autocomplete.formats.columns import ReadOptions
+from autocomplete.model.search_events import SearchEvent
 from autocomplete.results import Searched
-from autocomplete.store import catalog, edits, heads, people
-from autocomplete.store.commits import CommitRequest
+from autocomplete.store import catalog, collection_rows, edits, people
 from tests.conftest import texts
 
 
 def use(runtime, *arguments, **more):
-    ticket = runtime.committer.enqueue("default", CommitRequest([Use(*arguments, **more)]))
+    ticket = runtime.committer.enqueue("default", CommitRequest([SearchEvent(*arguments, **more)]))
     runtime.committer.flush()
     runtime.committer.wait_for(ticket)
 
@@ -35,7 +35,7 @@ def forget(runtime, visitor):
 
 
 def worth(runtime, text, *tags):
-    return runtime.reviewer.explain("default", text, Asked("", tags, ())).score.total
+    return runtime.admin_queries.explain("default", text, ExplainOptions("", tags, ())).score.total
 
 
 @given(seed=st.integers())
@@ -48,7 +48,7 @@ def test_the_order_is_that_of_each_use_weighed_by_its_age(open_, clock, seed):
     for _ in range(25):
         clock.now += draw.choice([1, DAY, 5 * DAY])
         text, visitor, tags = draw.choice("abcde"), draw.choice("xyz"), draw.choice([(), ("t",)])
-        uses.append((Use(text, draw.randint(1, 20), visitor, tags), clock.now))
+        uses.append((SearchEvent(text, draw.randint(1, 20), visitor, tags), clock.now))
         use(runtime, *uses[-1][0])
         if draw.random() < 0.1:
             forget(runtime, visitor)
@@ -115,7 +115,7 @@ def test_dated_rows_keep_their_dates(open_, clock):
     )
     assert "1 rows count as of today" in report.notes[-1]
     assert runtime.suggest() == [("new", 2), ("undated", 1), ("old", 900)]
-    assert runtime.reviewer.insight("default", 7, None, 5).top == [Searched("new", 2)]
+    assert runtime.admin_queries.insight("default", 7, None, 5).top == [Searched("new", 2)]
     configure(runtime, retention_days=365)
     assert runtime.writer.prune("default") == 1
 
@@ -145,14 +145,14 @@ def test_reports_compare_periods_and_old_totals_go(open_, clock):
     use(runtime, "steady", 10, typed="st", picked=1)
     use(runtime, "new", 6, typed="new", unanswered=True)
     use(runtime, "not reported")
-    report = runtime.reviewer.insight("default", 7, None, 5)
+    report = runtime.admin_queries.insight("default", 7, None, 5)
     assert report.top == [Searched("steady", 10, 9), Searched("new", 6, 0)]
     assert texts(report.rising) == ["new", "steady"]
     assert report.unanswered == [Searched("new", 6)]
     assert (report.searches, report.picked_share, report.keystrokes_saved) == (16, 10 / 16, 40)
     assert [day.searches for day in report.days] == [0] * 6 + [16]
     clock.now += 85 * DAY
-    runtime.janitor.tidy()
+    runtime.housekeeper.tidy()
     with runtime.database.read() as tx:
         kept = tx.connection.exec_driver_sql(
             "SELECT key FROM autocomplete_sentences WHERE insight IS NOT NULL"
@@ -165,9 +165,9 @@ def test_recent_searches_expire_one_by_one_and_leave_the_database(open_, clock):
     configure(runtime, user_history=5, visitor_days=2)
 
     def held():
-        runtime.janitor.tidy()
+        runtime.housekeeper.tidy()
         with runtime.database.read() as tx:
-            data = people.data_on(tx, heads.one(tx, "default"), people.Person("ann", ""))
+            data = people.data_on(tx, collection_rows.one(tx, "default"), people.Person("ann", ""))
         return [each.text for each in data.recent] if data else []
 
     for text in ("oak", "elm", "ash"):

@@ -1,0 +1,1 @@
+"""An admin's queries and edits, and the housekeeping."""

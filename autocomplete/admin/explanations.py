@@ -1,0 +1,132 @@
+"""Why a sentence is suggested where it is, or is not."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import prod
+from typing import NamedTuple
+
+from autocomplete.matching.near_duplicates import Wording
+from autocomplete.matching.pool import Match
+from autocomplete.model.index_entries import index_entries_of
+from autocomplete.model.ranking import Ranking, length_weight
+from autocomplete.model.sentences import TOP, Entry
+from autocomplete.model.stored_sentence import StoredSentence
+from autocomplete.model.visibility import Counted, Rules, unmet_threshold
+from autocomplete.replicas.replica import Replica
+from autocomplete.results import Explanation, Score, Sentence
+from autocomplete.search.collection_index import CollectionIndex, Tags
+from autocomplete.search.lookup import Question
+from autocomplete.store.sentence_rows import feed_row, to_row
+
+
+class ExplainOptions(NamedTuple):
+    prefix: str | None
+    tags: Tags
+    prefer: Tags
+
+
+def explain(
+    stored: StoredSentence,
+    sentence: Sentence | None,
+    asked: ExplainOptions,
+    rules: Rules,
+    borrow: Callable[[], Replica],
+    now: float,
+) -> Explanation:
+    """`borrow` is called only if the index has something to say, as it may have to be built."""
+    prefix, settings = stored.text if asked.prefix is None else asked.prefix, rules.settings
+    start, block = rules.matching.fold_prefix(prefix), rules.blocklist.find(stored.text)
+    hidden = _why_hidden(stored, rules, asked.tags, now)
+    result = Explanation(stored.text, sentence, prefix, None, hidden or "", block=block)
+    if hidden and not (settings.enabled and "tail" in settings.matches):
+        return result
+    replica = borrow()
+    replica.keep_time()
+    index, question = replica.index, Question(prefix, settings.matches, replica.rules)
+    shown = index.matches(question, TOP, asked.tags, asked.prefer)
+    place = next((at for at, match in enumerate(shown, 1) if match.entry.key == stored.key), None)
+    if place:
+        found = shown[place - 1]
+        score = _score(found, rules, index.ranking, start, now)
+        result = replace(result, match=found.kind, place=place, score=score)
+    if hidden:
+        return replace(result, reason=_AS_A_TAIL) if result.match == "tail" else result
+    row = feed_row(to_row(stored))
+    # The replica may be a commit further on, and must not count the sentence itself.
+    entry = index.get(stored.key) or index_entries_of(row, rules, index.ranking, now).entry
+    assert entry
+    if entry.folded.startswith(start) and not asked.tags:
+        result = replace(result, rank=index.rank(entry, prefix))
+    if place:
+        return replace(result, reason=_why_shown(stored, rules, now))
+    alone = CollectionIndex.of(Rules(rules.matching, settings, epoch=now), [row])
+    matches = alone.matches(question, 1, asked.tags, ())
+    if not matches or matches[0].entry.key != stored.key:
+        plain = settings.matches == ["prefix"]
+        fault = "it does not start with" if plain else "no kind of match finds it for"
+        return replace(result, reason=f"Visible, but {fault} this prefix.")
+    reason = _merged_with(entry, shown, rules) or _why_shown(stored, rules, now)
+    score = _score(matches[0], rules, alone.ranking, start, now)
+    return replace(result, reason=reason, match=matches[0].kind, score=score)
+
+
+_AS_A_TAIL = "Suggested as a tail: it is composed of what was typed and a known ending."
+
+
+def _merged_with(entry: Entry, shown: list[Match], rules: Rules) -> str | None:
+    wording = Wording(entry, rules.languages)
+    for other in shown if rules.settings.merge_similar else ():
+        if wording.is_near_duplicate_of(Wording(other.entry, rules.languages)):
+            return f'Merged with "{other.entry.text}", which is shown in its place.'
+    return None
+
+
+def _score(match: Match, rules: Rules, ranking: Ranking, typed: str, now: float) -> Score | None:
+    entry, weights = match.entry, {}
+    count, folded = (1, typed) if match.kind == "tail" else (entry.times, entry.folded)
+    if ranking.half_life:
+        weights["age"] = min(ranking.worth(entry, now) / entry.times, 1) if entry.times else 1
+    if rules.settings.ranking == "relevance":
+        weights |= {"length": length_weight(folded), **match.flaws.weights()}
+    return Score(count, weights, count * prod(weights.values())) if weights else None
+
+
+def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) -> str | None:
+    """Put into words why the sentence is not suggested under these tags, if it is not."""
+    reason = rules.hidden_by(stored.text, stored, stored.pin, now)
+    if reason == "block":
+        block = rules.blocklist.find(stored.text)
+        assert block
+        return f'Hidden by the {"exact " if block.exact else ""}block "{block.text}".'
+    if not stored.alive:
+        return "Not stored: it was never learned, or has been removed."
+    if reason == "no_results":
+        return "Hidden: this search was last reported to find no results."
+    if reason:
+        return (
+            f"Hidden by {_unmet(stored, rules)}" + " Its pin is not in force now." * stored.pinned
+        )
+    own = stored.tags
+    under = {tag: _unmet(own[tag], rules) for tag in tags if tag in own}
+    if tags and not under:
+        return "Visible, but not counted under any of these tags."
+    if under and all(under.values()):
+        return " ".join(f'Hidden under "{tag}" by {unmet}' for tag, unmet in under.items())
+    return None if rules.settings.enabled else "Not shown: the collection has enabled=false."
+
+
+def _unmet(counted: Counted, rules: Rules) -> str | None:
+    if not (rule := unmet_threshold(rules.settings, counted)):
+        return None
+    has = counted.learned if rule == "min_count" else counted.visitors
+    return f"{rule}: it has {has} of {getattr(rules.settings, rule)}."
+
+
+def _why_shown(stored: StoredSentence, rules: Rules, now: float) -> str:
+    if stored.is_pinned_at(now):
+        return "Lifted by a pin."
+    if _unmet(replace(stored, seeded=0, approved=False), rules):
+        why = "seeded" if stored.seeded else "approved"
+        return f"Visible: it is {why}, so thresholds do not apply."
+    by_count = rules.settings.ranking == "count" and not rules.settings.half_life
+    return f"Visible, and ranked by its {'count' if by_count else 'score'}."

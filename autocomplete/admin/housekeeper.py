@@ -1,0 +1,116 @@
+"""Housekeeping: trimming, pruning and sweeping whatever is due, in the database and on disk."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from autocomplete.admin.writer import AdminWriter
+from autocomplete.clock import DAY
+from autocomplete.db.deadline import Deadline
+from autocomplete.db.transaction import Transaction
+from autocomplete.errors import AutocompleteError
+from autocomplete.log import report
+from autocomplete.replicas.limits import ReplicaLimits
+from autocomplete.replicas.segments import SegmentProvider
+from autocomplete.store import catalog, housekeeping
+from autocomplete.store.collection_rows import CollectionRow
+
+LOOK_SECONDS = 5
+
+
+class Housekeeper:
+    """Does the housekeeping that is due. Every process has one, and they share the work."""
+
+    def __init__(
+        self, writer: AdminWriter, segments: SegmentProvider, limits: ReplicaLimits, timeout: float
+    ) -> None:
+        """`timeout` is the setting `commit_timeout`."""
+        self._writer = writer
+        self._database = writer.database
+        self._segments = segments
+        self._limits = limits
+        self._timeout = timeout
+        self._day = 0.0
+        self._trimmed: set[str] = set()
+        # Not at once: a worker that is starting may be about to use an old file.
+        self._swept_at = time.monotonic()
+        # Erased text must leave a file of ours even if only short-lived commands open it.
+        self._closing_trim_seconds = timeout if self._database.own_file else 0
+        self._closing: Deadline | None = None
+
+    @property
+    def closing_seconds(self) -> float:
+        """How long a closing process should allow for the last trimming and a VACUUM."""
+        return 2 * self._closing_trim_seconds
+
+    def tidy(self) -> None:
+        """Do one round. A failure in one collection does not keep the others waiting."""
+        self._writer.saw_housekeeping_due = False
+        with _contained():
+            with self._database.read(patience=5) as tx:
+                self._database.backend.look_for_shards(tx.connection)
+                round_ = housekeeping.HousekeepingRound.of(tx, self._writer.changes.schedule)
+                due, dropped = round_.due(tx), catalog.unswept(tx)
+            for collection_row in due:
+                with _contained():
+                    self._tidy_one(round_, collection_row)
+            for name in dropped:
+                self._repeat(partial(catalog.sweep_some, name=name))
+            self._database.vacuum_if_due(round_.schedule.feed_retention, self._timeout)
+        if time.monotonic() - self._swept_at > self._limits.sweep_seconds:
+            self._swept_at = time.monotonic()
+            with _contained():
+                self._segments.sweep()
+
+    def run_at_close(self) -> None:
+        """Do a last round at close, since a short-lived command never gets to a regular one."""
+        if self._writer.saw_housekeeping_due or self._database.own_file:
+            self.tidy()
+        with _contained():
+            self._segments.sweep_dropped()
+
+    def _tidy_one(
+        self, round_: housekeeping.HousekeepingRound, collection_row: CollectionRow
+    ) -> None:
+        """Prune and trim one collection, unless another process has claimed this round."""
+        writer, database = self._writer, self._database
+        if not database.write(
+            partial(round_.claim, collection_row=collection_row), writer.any_deadline()
+        ):
+            return
+        if not writer.closed:
+            with _contained():
+                writer.prune(collection_row.collection, show=False)
+                self._trim_insight(collection_row.collection)
+        self._repeat(
+            partial(
+                round_.trim_some, collection_row=collection_row, on_erasure=database.note_erasure
+            )
+        )
+
+    def _repeat(self, step: Callable[[Transaction], bool]) -> None:
+        """Write one step after another, until one returns False or a closing process must end."""
+        while self._database.write(step, self._writer.any_deadline()):
+            if self._writer.closed:
+                self._closing = self._closing or Deadline(self._closing_trim_seconds)
+                if not self._closing.remaining:
+                    return
+
+    def _trim_insight(self, name: str) -> None:
+        """Once a day, since it reads all of the collection."""
+        if self._day != (today := self._database.clock() // DAY):
+            self._day, self._trimmed = today, set()
+        if name not in self._trimmed:
+            self._trimmed.add(name)
+            self._writer.trim_insight(name)
+
+
+@contextmanager
+def _contained() -> Iterator[None]:
+    try:
+        yield
+    except AutocompleteError:
+        pass  # The follower reports an outage, and the work is still due in a later round.
+    except Exception as error:
+        report("Housekeeping failed.", error)

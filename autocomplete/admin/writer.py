@@ -1,0 +1,164 @@
+"""Writes other than commits. Each is durable, and shown by this process, on return."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+from autocomplete.db.deadline import Deadline
+from autocomplete.db.ids import new_id
+from autocomplete.db.transaction import CHUNK, Transaction
+from autocomplete.errors import AutocompleteError, ConflictError, DatabaseUnavailableError
+from autocomplete.model.details import parse_details
+from autocomplete.model.sentences import FeedRow
+from autocomplete.replicas.registry import ReplicaRegistry
+from autocomplete.store import catalog, collection_rows, edits, feed, insight, pruning, tags
+from autocomplete.store.change import Change
+from autocomplete.store.change_writer import ChangeWriter
+from autocomplete.store.sentence_rows import HAS_TAGS
+
+T = TypeVar("T")
+
+_SCAN_PATIENCE = 600
+
+
+class AdminWriter:
+    def __init__(self, changes: ChangeWriter, registry: ReplicaRegistry, timeout: float) -> None:
+        self.changes = changes
+        self.database = changes.database
+        self.closed = False
+        self.saw_housekeeping_due = False
+        self._registry = registry
+        self._timeout = timeout
+
+    def any_deadline(self) -> Deadline:
+        """Also while closing."""
+        return Deadline(self._timeout)
+
+    def _deadline(self, seconds: float | None = None) -> Deadline:
+        if self.closed:
+            raise AutocompleteError("The history is closed. Open it again.")
+        return Deadline(seconds or self._timeout)
+
+    def publish(self, change: Change) -> bool:
+        """Show a durable change in this process. False if that takes a `sync`."""
+        if (
+            change.collection_row.tidy_at is not None
+            and change.collection_row.tidy_at <= change.now
+        ):
+            self.saw_housekeeping_due = True
+        return self._registry.apply_own(change)
+
+    def change(
+        self,
+        collection: str,
+        edit: Callable[[Change], T],
+        seconds: float | None = None,
+        *,
+        show: bool = True,
+    ) -> T:
+        """A long job passes `show=False`, and calls `show` once at its end."""
+        result, change = self.changes.change(collection, edit, self._deadline(seconds))
+        if not self.publish(change) and show:
+            self.show(collection)
+        return result
+
+    def show(self, collection: str) -> None:
+        self._registry.sync(collection)
+
+    def change_in_steps(
+        self, collection: str, step: Callable[[Change], T | None], *, show: bool = True
+    ) -> T:
+        """Repeat a step, each time in a change of its own, until it gives a result."""
+        while (result := self.change(collection, step, show=show)) is None:
+            pass
+        return result
+
+    def create(self, collection: str, work: Callable[[Transaction], bool]) -> bool:
+        made = self.database.write(work, self._deadline())
+        self._registry.note(collection)
+        self.show(collection)
+        return made
+
+    def create_new(
+        self,
+        name: str,
+        matching: str | None,
+        settings: Mapping[str, Any],
+        template: str | None = None,
+    ) -> None:
+        """Make a collection. Raises ConflictError if it exists."""
+        work = partial(
+            catalog.create,
+            name=name,
+            rules_version=new_id(),
+            matching=matching,
+            settings=settings,
+            template=template,
+        )
+        if not self.create(name, work):
+            raise ConflictError(f'The collection "{name}" exists already. Choose another name.')
+
+    def record_template(self) -> None:
+        """Store the setting `new_collections_from`, if this process has it, for migrations."""
+        if (template := self._registry.template) is None:
+            return
+        with self.database.read() as tx:
+            if catalog.recorded_template(tx) == template:
+                return
+        with suppress(DatabaseUnavailableError):  # A read-only database can still be served.
+            record = partial(catalog.record_template, template=template)
+            self.database.write(record, self._deadline())
+
+    def drop(self, collection: str) -> None:
+        self.database.write(partial(catalog.drop, name=collection), self._deadline())
+        self._registry.drop(collection)
+        self.sweep(collection)
+
+    def sweep(self, collection: str) -> None:
+        """Remove the rows of a dropped collection."""
+        while self.database.write(partial(catalog.sweep_some, name=collection), self._deadline()):
+            pass
+
+    def drop_tag(self, collection: str, tag: str) -> bool:
+        """The tag goes first, so that the public can add no more to it."""
+        existed = self.change(collection, partial(tags.remove, tag=tag))
+        with self.database.read(_SCAN_PATIENCE) as tx:
+            keys = [
+                row.key
+                for rows in feed.scan(tx, collection, FeedRow, HAS_TAGS)
+                for row in rows
+                if tag in parse_details(row.details).tags
+            ]
+        for start in range(0, len(keys), CHUNK):
+            step = partial(edits.untag, keys=keys[start : start + CHUNK], tag=tag)
+            self.change_in_steps(collection, step, show=False)
+        self.show(collection)
+        return existed
+
+    def trim_insight(self, collection: str) -> None:
+        keys = [""]
+        while keys and not self.closed:
+            with self.database.read(_SCAN_PATIENCE) as tx:
+                keys = insight.expired(tx, collection, after=keys[-1])
+            if keys:
+                self.change(collection, partial(insight.trim, keys=keys), show=False)
+
+    def prune(self, collection: str, *, show: bool = True) -> int:
+        """Apply `retention_days` and `max_sentences`. Returns how many sentences went.
+
+        What arrives meanwhile waits for the next call, or a trickle would never let it end.
+        """
+        removed = 0
+        for choose in (pruning.expired, pruning.excess):
+            more = True
+            while more:
+                with self.database.read() as tx:
+                    candidates = choose(tx, collection_rows.one(tx, collection))
+                for start in range(0, len(candidates), CHUNK):
+                    step = partial(pruning.remove, candidates=candidates[start : start + CHUNK])
+                    removed += self.change_in_steps(collection, step, show=False)
+                more = len(candidates) == pruning.MOST_AT_ONCE
+        if removed and show:
+            self.show(collection)
+        return removed

@@ -1,0 +1,1 @@
+"""One commit from end to end: validate, queue, write and publish."""

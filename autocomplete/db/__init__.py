@@ -1,0 +1,1 @@
+"""Generic database plumbing: connections, dialects, the schema, migrations and bulk rows."""

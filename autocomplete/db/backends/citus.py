@@ -1,0 +1,62 @@
+"""Postgres with Citus: each table is split by collection, and a collection lives on one node."""
+
+from sqlalchemy import Connection, text
+
+from autocomplete.db.schema import BY_COLLECTION, collections
+from autocomplete.errors import InvalidInputError
+
+# One connection to each node, and so one snapshot of it. The timeouts must reach the nodes too.
+SETTINGS = (
+    "SET LOCAL citus.multi_shard_modify_mode = sequential;"
+    " SET LOCAL citus.propagate_set_commands = local;"
+)
+
+_IS_INSTALLED = text("SELECT true FROM pg_extension WHERE extname = 'citus'")
+# NULL where no node is listed at all. Then Citus puts the shards on the coordinator.
+_TAKES_SHARDS = text("SELECT bool_or(isactive AND shouldhaveshards) FROM pg_dist_node")
+_LOCAL = text(
+    "SELECT name FROM unnest(CAST(:names AS text[])) AS name"
+    " WHERE to_regclass(name) IS NOT NULL AND NOT EXISTS ("
+    "SELECT FROM pg_dist_partition WHERE logicalrelid = to_regclass(name) AND partmethod = 'h')"
+)
+_FIRST = text(
+    "SELECT create_distributed_table(:name, 'collection', colocate_with => 'none',"
+    " shard_count => CAST(:shards AS integer))"
+)
+_BESIDE = text("SELECT create_distributed_table(:name, 'collection', colocate_with => :first)")
+# Citus leaves the old rows there, where no delete would ever reach them.
+_EMPTY_THE_COORDINATOR = text("SELECT truncate_local_data_after_distributing_table(:name)")
+
+
+def _local(connection: Connection, names: list[str]) -> list[str]:
+    return list(connection.execute(_LOCAL, {"names": names}).scalars())
+
+
+def is_distributed(connection: Connection) -> bool:
+    if not connection.execute(_IS_INSTALLED).first():
+        return False
+    has_tables = connection.dialect.has_table(connection, collections.name)
+    return has_tables and not _local(connection, [collections.name])
+
+
+def distribute(connection: Connection, shards: int | None = None) -> int:
+    """Returns how many tables were not yet distributed."""
+    if not connection.execute(_IS_INSTALLED).first():
+        raise InvalidInputError(
+            'This database has no Citus. Run "CREATE EXTENSION citus" on its coordinator and its '
+            "nodes, and add the nodes."
+        )
+    pending = _local(connection, [table.name for table in BY_COLLECTION])
+    if pending and connection.execute(_TAKES_SHARDS).scalar() is False:
+        raise InvalidInputError(
+            "This Citus has no node that takes shards. Add one with citus_add_node(), then run "
+            "this again."
+        )
+    if collections.name in pending:
+        connection.execute(_FIRST, {"name": collections.name, "shards": shards})
+    for name in pending:
+        if name != collections.name:
+            connection.execute(_BESIDE, {"name": name, "first": collections.name})
+    for name in pending:
+        connection.execute(_EMPTY_THE_COORDINATOR, {"name": name})
+    return len(pending)

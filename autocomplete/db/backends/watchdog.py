@@ -1,0 +1,47 @@
+"""Shutting down the sockets of overdue transactions.
+
+A frozen server trips neither statement timeouts nor TCP keepalives.
+"""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from autocomplete.db.deadline import Deadline
+
+
+class Watchdog:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._watched: dict[socket.socket, Deadline] = {}
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="autocomplete-watchdog", daemon=True)
+        self._thread.start()
+
+    @contextmanager
+    def watching(self, descriptor: int, deadline: Deadline) -> Iterator[None]:
+        # A duplicate, so that the number cannot come to mean another socket.
+        duplicate = socket.socket(fileno=os.dup(descriptor))
+        with self._lock:
+            self._watched[duplicate] = deadline
+        try:
+            yield
+        finally:
+            with self._lock:
+                del self._watched[duplicate]
+            duplicate.close()
+
+    def _run(self) -> None:
+        while not self._stopped.wait(0.05):
+            with self._lock:
+                for duplicate, deadline in self._watched.items():
+                    if not deadline.remaining:
+                        with suppress(OSError):
+                            duplicate.shutdown(socket.SHUT_RDWR)
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self._thread is not threading.current_thread():
+            self._thread.join()

@@ -1,0 +1,216 @@
+"""Opening a database, and transactions that end in time with a clear error."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self, TypeVar
+
+from sqlalchemy import URL, Engine, event
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+
+from autocomplete.clock import DAY, Clock, system_clock
+from autocomplete.db.backends import backend_for
+from autocomplete.db.backends.database_file import DatabaseFile
+from autocomplete.db.deadline import Deadline
+from autocomplete.db.schema import dropped
+from autocomplete.db.transaction import Transaction
+from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
+from autocomplete.log import log
+
+T = TypeVar("T")
+
+_SCHEME = re.compile(r"(?P<kind>\w+)(?:\+(?P<driver>\w+))?://")
+_END_OF_A_DROP = f"DELETE FROM {dropped.name} "
+
+
+def _check_driver(kind: str, driver: str, *, is_async: bool = False) -> None:
+    drivers = backend_for(kind).drivers
+    if is_async or driver not in drivers:
+        raise InvalidInputError(
+            f'The {"async " * is_async}driver "{driver}" is not supported. Pass a URL without a '
+            f"driver, or a synchronous Engine that uses {drivers[0]}."
+        )
+
+
+def _make_engine(address: str) -> Engine:
+    try:
+        if not (scheme := _SCHEME.match(address)):
+            raise ValueError
+        if scheme["driver"]:
+            _check_driver(scheme["kind"], scheme["driver"])
+        return backend_for(scheme["kind"]).make_engine(address)
+    except InvalidInputError:
+        raise
+    except (ArgumentError, ValueError, ImportError):
+        raise InvalidInputError(
+            "The database_url cannot be read. Write sqlite:///FILE or "
+            "postgresql://USER:PASSWORD@HOST/NAME, and percent-encode signs in the password."
+        ) from None
+
+
+def _engine_for(source: object) -> Engine:
+    if isinstance(source, URL):
+        source = source.render_as_string(hide_password=False)
+    if isinstance(source, str):
+        return _make_engine(source)
+    if not isinstance(source, Engine):
+        raise InvalidInputError(
+            f"The database must be a URL or a synchronous Engine, not {type(source).__name__}. "
+            "Pass its URL, or an Engine from create_engine()."
+        )
+    _check_driver(source.dialect.name, source.dialect.driver, is_async=source.dialect.is_async)
+    return source
+
+
+def _original(error: BaseException) -> BaseException:
+    """The driver's error. SQLAlchemy's wrapper may quote a sentence."""
+    return getattr(error, "orig", None) or error
+
+
+def _cause(error: BaseException) -> str:
+    """Only the first line, since later ones may quote a sentence too."""
+    return str(_original(error)).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+
+
+def _note_drops(engine: Engine, file: DatabaseFile, clock: Clock) -> None:
+    """Ask for a VACUUM whenever the last rows of a dropped collection have been removed.
+
+    Housekeeping learns of every other erasure from the feed, but a drop takes its feed with it.
+    """
+
+    @event.listens_for(engine, "after_cursor_execute")
+    def note(_connection: object, cursor: Any, statement: str, *_: object) -> None:
+        if statement.startswith(_END_OF_A_DROP) and cursor.rowcount:
+            file.note_erasure(clock())
+
+
+class Database:
+    """A URL gets an engine of its own. A host's engine is borrowed, and left as it is."""
+
+    def __init__(
+        self,
+        source: str | Engine,
+        clock: Clock = system_clock,
+    ) -> None:
+        self.clock = clock
+        self.engine = engine = _engine_for(source)
+        self.backend = backend_for(engine.dialect.name)(engine)
+        self.name = engine.url.set(query={}).render_as_string(hide_password=True)
+        self._owned = engine is not source
+        self._failures = (SQLAlchemyError, engine.dialect.loaded_dbapi.Error, OSError)
+        self.own_file = self.backend.file() if self._owned else None
+        """The SQLite file, if it is ours to checkpoint and vacuum."""
+        if self.own_file:
+            _note_drops(engine, self.own_file, clock)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release the connections, after moving the latest commits into an SQLite file of ours.
+
+        SQLite does that by itself only when the last connection of all processes closes.
+        """
+        if not self._checkpoint():
+            log.info("The latest commits to %s may be only in its -wal file for now.", self.name)
+        self.backend.close()
+        if self._owned:
+            self.engine.dispose()
+
+    def _checkpoint(self) -> bool:
+        """Return False if our file is busy, read-only or gone. The commits are durable anyway."""
+        try:
+            return self.own_file is None or self.own_file.checkpoint()
+        except (*self._failures, DatabaseUnavailableError):
+            return False
+
+    def note_erasure(self, at: float) -> None:
+        """Within a write, say that text may have been erased at that time."""
+        if self.own_file:
+            self.own_file.note_erasure(at)
+
+    def vacuum_if_due(self, least_delay: float, most_seconds: float) -> None:
+        """Clear the traces of erased text from an SQLite file of ours, when it is time to.
+
+        A file that would keep commits waiting for over `most_seconds` is not rewritten.
+        """
+        if self.own_file:
+            with self._reporting("vacuum"):
+                self.own_file.vacuum_if_due(
+                    self.clock(),
+                    least_delay=least_delay,
+                    most_seconds=most_seconds,
+                )
+
+    @contextmanager
+    def read(self, patience: float = 60) -> Iterator[Transaction]:
+        """One snapshot. No statement in it, nor pause between two, may outlast the patience."""
+        deadline = Deadline(patience)
+        with self._reporting("read"), self.backend.connect(deadline, write=False) as connection:
+            yield Transaction(connection, self.clock, deadline.renew)
+
+    @contextmanager
+    def exclusive(self) -> Iterator[Transaction]:
+        """A write transaction of any length, one at a time across all processes."""
+        with self._reporting("write to"):
+            while True:
+                began = False
+                try:
+                    with self.backend.connect(Deadline(DAY), write=True) as connection:
+                        self.backend.lock_schema(connection)
+                        began = True
+                        yield Transaction(connection, self.clock)
+                        self.backend.commit(connection)
+                        return
+                except self._failures as error:
+                    if began or not self.backend.is_contention(_original(error)):
+                        raise
+
+    def write(self, work: Callable[[Transaction], T], deadline: Deadline) -> T:
+        """Do the work in a transaction, again if the database fails in passing.
+
+        The work may be done twice, so it must be idempotent; `change` sees to that.
+        """
+        pause = 0.01
+        while True:
+            try:
+                with self.backend.connect(deadline, write=True) as connection:
+                    result = work(Transaction(connection, self.clock))
+                    # Marked before the check, so a caller that gave up never misses a late COMMIT.
+                    before, deadline.may_have_landed = deadline.may_have_landed, True
+                    if not deadline.remaining:
+                        deadline.may_have_landed = before
+                        raise TimeoutError(deadline.cause)
+                    try:
+                        self.backend.commit(connection)
+                    except self._failures as error:
+                        if self.backend.is_refusal(_original(error)):
+                            deadline.may_have_landed = before
+                        raise
+                    return result
+            except self._failures as error:
+                if deadline.remaining or isinstance(error, TimeoutError):
+                    deadline.cause = _cause(error)
+                if deadline.lock_seconds and not deadline.may_have_landed:
+                    deadline.gave_way = self.backend.is_contention(_original(error))
+                transient = self.backend.is_transient(_original(error))
+                if not transient or deadline.gave_way or deadline.remaining <= pause:
+                    raise deadline.write_error() from None
+            time.sleep(pause)
+            pause = min(2 * pause, 0.2)
+
+    @contextmanager
+    def _reporting(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:
+            raise  # The reader of an export went away.
+        except self._failures as error:
+            raise DatabaseUnavailableError(
+                f"Cannot {verb} the database {self.name}: {_cause(error)}. "
+                "Check database_url, and that the database is running and writable."
+            ) from None

@@ -1,0 +1,191 @@
+"""Running the schema's Alembic revisions, alone or inside a host's migration."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from sqlalchemy import ColumnElement, column, inspect, select, table
+
+from autocomplete.db.database import Database
+from autocomplete.db.ids import ID_LIMIT, new_id
+from autocomplete.db.schema import (
+    VERSION_TABLE,
+    batches,
+    checkpoints,
+    collections,
+    compatible,
+    seeds,
+)
+from autocomplete.db.transaction import Transaction
+from autocomplete.errors import InvalidInputError, SchemaError
+
+if TYPE_CHECKING:  # Alembic is slow to import, and a database that is current does not need it.
+    from alembic.runtime.migration import MigrationContext
+    from alembic.script import Script, ScriptDirectory
+
+_VERSION = select(table(VERSION_TABLE, column("version_num")))
+
+
+@cache
+def _scripts() -> "tuple[ScriptDirectory, list[Script]]":
+    from alembic.script import ScriptDirectory
+
+    directory = ScriptDirectory(str(files("autocomplete.migrations")))
+    return directory, list(directory.walk_revisions())[::-1]
+
+
+@cache
+def revisions() -> list[str]:
+    """Oldest first. Each file's name starts with its revision."""
+    names = (each.name for each in (files("autocomplete.migrations") / "versions").iterdir())
+    return sorted(name.partition("_")[0] for name in names if name[0].isdigit())
+
+
+def _context(tx: Transaction) -> "MigrationContext":
+    from alembic.runtime.migration import MigrationContext
+
+    # Our own context and version table. `alembic.command` would destroy a host's global `op`.
+    return MigrationContext.configure(tx.connection, opts={"version_table": VERSION_TABLE})
+
+
+def _run(tx: Transaction, step: Callable[[object], None], stamp: str) -> None:
+    from alembic.operations import Operations
+
+    context = _context(tx)
+    tx.backend.change_schema(tx.connection, partial(step, Operations(context)))
+    context.stamp(_scripts()[0], stamp)
+
+
+def current(tx: Transaction) -> str | None:
+    return tx.run(_VERSION).scalar() if inspect(tx.connection).has_table(VERSION_TABLE) else None
+
+
+def is_newer(tx: Transaction) -> bool:
+    return current(tx) not in (None, *revisions())
+
+
+def _admits_this_code(tx: Transaction, revision: str) -> bool:
+    if not inspect(tx.connection).has_table(compatible.name):
+        return False
+    return {revision, revisions()[-1]} <= set(tx.run(select(compatible)).scalars())
+
+
+def _too_new(tx: Transaction) -> SchemaError:
+    return SchemaError(
+        f"The database is at schema revision {current(tx)}, which is newer than this code "
+        f"({revisions()[-1]}). Upgrade the searchbox-autocomplete package."
+    )
+
+
+def require_known(tx: Transaction) -> None:
+    """For work on all tables, which would miss those of a newer schema."""
+    if is_newer(tx):
+        raise _too_new(tx)
+
+
+def _applied(tx: Transaction) -> int:
+    """How many of this code's revisions the database has."""
+    revision = current(tx)
+    if revision is None:
+        return 0
+    if revision in revisions():
+        return revisions().index(revision) + 1
+    if not _admits_this_code(tx, revision):
+        raise _too_new(tx)
+    return len(revisions())
+
+
+def is_current(tx: Transaction) -> bool:
+    return _applied(tx) == len(revisions())
+
+
+def require_tables(tx: Transaction) -> None:
+    if current(tx) is None:
+        raise SchemaError(
+            "The database has no tables of ours. "
+            'Check database_url, or run "autocomplete db upgrade".'
+        )
+
+
+def upgrade(tx: Transaction) -> None:
+    while _step_up(tx):
+        pass
+
+
+def _step_up(tx: Transaction) -> bool:
+    """Apply the next revision. Returns whether there was one."""
+    tx.backend.lock_schema(tx.connection)
+    if not (pending := _scripts()[1][_applied(tx) :]):
+        return False
+    _run(tx, pending[0].module.upgrade, pending[0].revision)
+    if tx.backend.is_distributed(tx.connection):
+        tx.backend.distribute(tx.connection)  # The tables that it has made.
+    return True
+
+
+def downgrade(tx: Transaction, target: str) -> None:
+    """Take the schema back to that revision, or with "base" remove all our tables."""
+    tx.backend.lock_schema(tx.connection)
+    require_known(tx)
+    _, scripts = _scripts()
+    targets = ["base", *revisions()][: _applied(tx) + 1]
+    if target not in targets:
+        raise InvalidInputError(f"Downgrade to one of: {', '.join(targets)}.")
+    undone = scripts[targets.index(target) : len(targets) - 1]
+    for script in reversed(undone):
+        _run(tx, script.module.downgrade, str(script.down_revision or "base"))
+    if undone:
+        tx.backend.change_schema(tx.connection, partial(invalidate_caches, tx))
+
+
+def invalidate_caches(tx: Transaction) -> None:
+    """Make every cache file and running worker, of any release, read the collections again.
+
+    A downgrade removes data without a change in the feed. New ids for all changes make the
+    database look like another history, as after a restore. This works at every schema revision.
+    """
+    tables = inspect(tx.connection).get_table_names()
+    if collections.name not in tables:
+        return  # Collections that are made anew get new secrets, which no cache file matches.
+    offset = new_id()
+
+    def shifted(id_: ColumnElement[int]) -> ColumnElement[int]:
+        return (id_ + offset) % ID_LIMIT
+
+    row = collections.c
+    tx.run(collections.update().values(batch=shifted(row.batch), policy=shifted(row.policy)))
+    tx.run(batches.update().values(batch=shifted(batches.c.batch)))
+    if checkpoints.name in tables:
+        tx.run(checkpoints.delete())
+
+
+def ensure_current(database: Database, auto_migrate: bool) -> None:
+    with database.read(patience=10) as tx:
+        database.backend.look_for_shards(tx.connection)
+        if is_current(tx):
+            return
+        state = f"is at schema revision {current(tx)}" if current(tx) else "has no tables of ours"
+    if not auto_migrate:
+        raise SchemaError(
+            f"The database {state}, this code needs revision {revisions()[-1]}, and may not "
+            'auto_migrate it. Check database_url, or run "autocomplete db upgrade".'
+        )
+    # A transaction for each revision, so that none keeps its locks while the next one works.
+    pending = True
+    while pending:
+        with database.exclusive() as tx:
+            pending = _step_up(tx) and not is_current(tx)
+
+
+def applied_seeds(tx: Transaction) -> list[str]:
+    if not _applied(tx):
+        return []
+    return sorted(tx.run(select(seeds.c.revision)).scalars())
+
+
+def record_seed(tx: Transaction, revision: str, applied: bool) -> None:
+    if applied:
+        tx.run(seeds.insert().values(revision=revision))
+    else:
+        tx.run(seeds.delete().where(seeds.c.revision == revision))

@@ -1,0 +1,147 @@
+"""What the readers of all formats share: their options, and the table that each gives."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.formats import known_layouts
+from autocomplete.formats.known_layouts import KnownLayout
+from autocomplete.formats.values import Kind, kind_of, shown
+
+Format = Literal["csv", "tsv", "json", "jsonl", "xlsx", "lines", "uniq", "frequencies"]
+Cells = Sequence[Any]
+Line = tuple[int, Cells]
+Lines = Iterable[tuple[int, str]]
+
+SAMPLE = 200
+"""How many rows are looked at to decide how a file is read."""
+MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
+
+_SAMPLE_CHARACTERS = 2**20
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read a file. Most fields are options of `import`, under the same names."""
+
+    format: Format | None = None
+    encoding: str | None = None
+    text_column: str | None = None
+    count_column: str | None = None
+    sheet: str | None = None
+    skip_bad_rows: bool = False
+    date_column: str | None = None
+    tag_columns: str | None = None
+    data_columns: str | None = None
+    """These two are lists with commas."""
+    results_column: str | None = None
+    visitor_column: str | None = None
+    query_parameter: str | None = None
+    search_path: str | None = None
+    """These two say which requests of an access log are searches."""
+    is_word_list: bool = False
+    """The texts are not counted and do not become suggestions, as for `block --from`.
+
+    Such a command has only `--encoding`, `--format`, `--text-column` and `--sheet`, so an error
+    may advise no other option.
+    """
+    learned: bool = False
+    """It is a log of visitors' searches."""
+    needs_dates: bool = False
+    """An unclear date makes a bad row."""
+
+    @classmethod
+    def of(cls, **given: Any) -> "ReadOptions":
+        """A column may be given by its number, and several as a list."""
+        for name, value in given.items():
+            if name.endswith(("_column", "_columns")) and value is not None:
+                many = isinstance(value, list | tuple)
+                given[name] = (",".join(map(str, value)) or "none") if many else str(value)
+        if given.get("query_parameter") or given.get("visitor_column"):
+            given["learned"] = True
+        elif given.get("search_path") is not None:
+            raise InvalidInputError("--path is for an access log. Give --query-parameter too.")
+        return cls(**given)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which columns of a table hold what, by their positions from 0."""
+
+    text: int = 0
+    count: int | None = None
+    date: int | None = None
+    header: Cells | None = None
+    first_line: int = 0
+    """Rows before it are a title, a preamble or the header."""
+    width: int = 1
+    visitor: int | None = None
+    export: KnownLayout = known_layouts.OTHER
+
+    def describe(self) -> str:
+        def name(index: int) -> str:
+            return shown(self.header[index]) if self.header else f"column {index + 1}"
+
+        count = "each row counts once" if self.count is None else f"count from {name(self.count)}"
+        return f"text from {name(self.text)}, {count}"
+
+
+@dataclass
+class Table:
+    """What a format's reader gives."""
+
+    description: str
+    layout: Layout
+    rows: Iterator[tuple[int, Cells | InvalidInputError | str]]
+    """With their lines' numbers. A text is the reason to skip the row."""
+    delimiter: str | None = None
+    is_by_line: bool = True
+    """Whether lines that are added to the file leave the others' rows as they are."""
+
+
+def take_sample(rows: Iterable[T], size: Callable[[T], int]) -> list[T]:
+    """The first rows; fewer if they are long, so that looking at them takes bounded memory."""
+    sample, characters = [], 0
+    for row in rows:
+        sample.append(row)
+        characters += size(row)
+        if len(sample) == SAMPLE or (characters > _SAMPLE_CHARACTERS and len(sample) > 2):
+            break
+    return sample
+
+
+def check_width(columns: int, line: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InvalidInputError(
+            f"line {line} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. "
+            "Save only the columns of the searches and their counts"
+        )
+
+
+def normalize(name: object) -> str:
+    text = unicodedata.normalize("NFKC", str("" if name is None else name)[:80]).casefold()
+    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", text)
+
+
+def width(cells: Cells) -> int:
+    return max((i + 1 for i, cell in enumerate(cells) if kind_of(cell) != "empty"), default=0)
+
+
+def filled(cells: Cells) -> int:
+    return sum(kind_of(cell) != "empty" for cell in cells)
+
+
+def column_kinds(rows: Sequence[Cells], size: int) -> list[Kind]:
+    """A column holds numbers or dates if at least half of its filled cells do."""
+    kinds: list[Kind] = []
+    for index in range(size):
+        seen = Counter(kind_of(cells[index]) for cells in rows if index < len(cells))
+        del seen["empty"]
+        kinds.append(max(seen, key=lambda kind: (seen[kind], kind != "text"), default="empty"))
+    return kinds

@@ -1,0 +1,61 @@
+"""Deciding which format a file has, and opening it with that format's reader."""
+
+from dataclasses import replace
+from typing import get_args
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.formats import (
+    access_logs,
+    delimited,
+    documents,
+    known_layouts,
+    own_export,
+    workbook,
+)
+from autocomplete.formats.columns import Format, ReadOptions, Table
+from autocomplete.formats.input_file import InputFile
+
+
+def open_table(file: InputFile, options: ReadOptions) -> Table:
+    """Open the file in the format that the options name, or else that its content or name shows."""
+    if options.format not in (None, *get_args(Format)):
+        raise InvalidInputError(f"--format must be one of: {', '.join(get_args(Format))}")
+    if not (options.format or options.query_parameter) and own_export.is_json_lines(file):
+        return documents.read_json_lines(file, options)
+    named = options.format or file.suffix.lstrip(".")
+    if named == "xlsx" or (not options.format and file.starts_with(b"PK\3\4")):
+        return workbook.read_workbook(file, options)
+    if file.starts_with(b"\xd0\xcf\x11\xe0"):
+        raise InvalidInputError("this is an old or encrypted Excel file. Save it as xlsx or CSV")
+    if options.query_parameter:
+        return access_logs.read(file, options)
+    _refuse_access_log(file, options)
+    if options.format == "jsonl":
+        return documents.read_json_lines(file, options)
+    columns_given = options.text_column or options.count_column
+    if options.format in (None, "tsv") and not columns_given and delimited.is_counted_list(file):
+        return delimited.read_counted_list(file, options)
+    if named in ("json", "jsonl", "ndjson") or (
+        not options.format and documents.looks_like_json(file)
+    ):
+        by_line = not options.format and documents.is_json_lines(file)
+        read = documents.read_json_lines if by_line else documents.read_json
+        return replace(read(file, options), is_by_line=by_line or named in ("jsonl", "ndjson"))
+    table = delimited.read_text_file(file, named, options)
+    if table.layout.header and own_export.has_signature(file):
+        table.layout = replace(table.layout, export=known_layouts.OURS)
+    return table
+
+
+def _refuse_access_log(file: InputFile, options: ReadOptions) -> None:
+    """Raise InvalidInputError for an access log, unless the options say how else to read it."""
+    takes_whole_lines = options.is_word_list and options.format == "lines"
+    if options.text_column or takes_whole_lines or own_export.is_json_lines(file):
+        return
+    if access_logs.is_access_log(file):
+        advice = (
+            "Check that it is the right file"
+            if options.is_word_list
+            else "Name the parameter that holds the search, as in --query-parameter q"
+        )
+        raise InvalidInputError(f"this is an access log. {advice}")

@@ -1,0 +1,78 @@
+"""Writing a collection's sentences."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, TextIO
+
+from autocomplete.db.transaction import to_json
+from autocomplete.errors import InvalidInputError
+from autocomplete.formats.columns import SAMPLE
+from autocomplete.formats.values import guard_formula, guard_tsv, kind_of, shown
+from autocomplete.model.details import Pin
+from autocomplete.model.rows import Exported
+from autocomplete.model.stored_sentence import StoredSentence
+
+SIGNATURES = (b'{"text":"', b'\xef\xbb\xbf"text","count"')
+"""How our JSON Lines and CSV begin."""
+
+# JSON allows these in a string, but many readers take them for the end of a line.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def write(sentences: Iterable[StoredSentence], out: TextIO, format: str) -> None:
+    if format == "jsonl":
+        out.writelines(map(_json_line, sentences))
+    elif format == "csv":
+        out.write("\ufeff")  # Without the mark, Excel reads a legacy code page.
+        writer = csv.writer(out, quoting=csv.QUOTE_ALL)
+        writer.writerow(["text", "count"])
+        writer.writerows([guard_formula(each.text), each.count] for each in sentences if each.count)
+    elif format == "tsv":
+        out.writelines(_tsv_lines(sentence for sentence in sentences if sentence.count))
+    else:
+        raise InvalidInputError('The format must be "jsonl", "csv" or "tsv".')
+
+
+def _json_line(sentence: StoredSentence) -> str:
+    pin, daily_stats = sentence.pin or Pin(), sentence.daily_stats
+    # Times only matter to learned counts, which fade and expire.
+    first, last = (sentence.first_used_at, sentence.last_used_at) if sentence.learned else (0, 0)
+    exported = Exported.model_construct(
+        learned=min(sentence.learned, sentence.count),
+        visitors=sentence.visitors,
+        pinned=sentence.pinned,
+        spellings=sentence.spellings,
+        used_at=int(last) or None,
+        created_at=int(first) if first < last else None,
+        approved=sentence.approved,
+        pin_start=pin.start,
+        pin_end=pin.end,
+        tag_counts=sentence.tags,
+        heat=sentence.heat,
+        insight=daily_stats if daily_stats.days or daily_stats.misses else None,
+    )
+    fields: dict[str, Any] = {"text": sentence.text, "count": sentence.count}
+    if sentence.data:
+        fields["data"] = json.loads(sentence.data)
+    if sentence.results is not None:
+        fields["results"] = sentence.results
+    line = to_json(fields | exported.model_dump(mode="json", exclude_defaults=True))
+    return (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
+
+
+def _tsv_lines(sentences: Iterator[StoredSentence]) -> Iterator[str]:
+    lines = map(_tsv_line, sentences)
+    first = list(islice(lines, SAMPLE // 2))
+    if first and all(kind_of(line.partition("\t")[0]) != "text" for line in first):
+        first[0] = f"'{first[0]}"  # Otherwise it is unclear which column holds the texts.
+    return chain(first, lines)
+
+
+def _tsv_line(sentence: StoredSentence) -> str:
+    if any(character in sentence.text for character in "\t\r\n"):
+        raise InvalidInputError(
+            f"TSV cannot hold the tab or line break in {shown(sentence.text)}. Use jsonl or csv."
+        )
+    return f"{guard_tsv(sentence.text)}\t{sentence.count}\n"

@@ -1,0 +1,172 @@
+"""The columns beside the text and the count: tags, data, results and the date."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from pydantic import ValidationError
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.formats import own_export, values
+from autocomplete.formats.columns import Layout, ReadOptions, normalize
+from autocomplete.formats.dates import DateColumn
+from autocomplete.formats.known_layouts import EXTRA_NAMES, OURS
+from autocomplete.model.details import clean_data, clean_tag, clean_tags
+from autocomplete.model.rows import Exported, Row
+from autocomplete.model.text import MAX_COUNT, Matching, check_label, is_blank
+from autocomplete.model.validation import describe, split_list
+
+_OPTIONS = {"tags": "--tag-columns", "data": "--data-columns", "results": "--results-column"}
+
+
+class Extras:
+    """Reads them by name, since an object of a JSON file may have keys that no other has."""
+
+    def __init__(
+        self, layout: Layout, options: ReadOptions, matching: Matching, dates: DateColumn
+    ) -> None:
+        self._layout, self._options, self._matching, self._dates = layout, options, matching, dates
+        self.names = [str(name or "") for name in layout.header or range(1, layout.width + 1)]
+        self._taken = {
+            self.names[at] for at in (layout.text, layout.count, layout.visitor) if at is not None
+        }
+        asked = {
+            "tags": options.tag_columns,
+            "data": options.data_columns,
+            "results": options.results_column,
+        }
+        self._asked = {role: self._find(role, names) for role, names in asked.items() if names}
+        # Data is public, and the addresses in a log are its visitors' business.
+        if options.learned or layout.date is not None:
+            self._asked.setdefault("data", set())
+        self._roles = lru_cache(maxsize=1000)(self._roles_of)
+        self.is_idle = (layout.date, layout.visitor) == (None, None) and not any(
+            map(self._roles, self.names)
+        )
+        self.unread_dates = 0
+
+    def _find(self, role: str, listed: str) -> set[str]:
+        by_number = {str(number): name for number, name in enumerate(self.names, 1)}
+        known = by_number | {normalize(name): name for name in self.names}
+        wanted = [] if listed == "none" else [name.strip() for name in listed.split(",")]
+        for name in wanted:
+            if normalize(name) not in known:
+                choices = ", ".join(map(values.shown, self.names))
+                raise InvalidInputError(
+                    f"there is no column {values.shown(name)}. "
+                    f'Give {_OPTIONS[role]} some of: {choices}; or "none"'
+                )
+        return {known[normalize(name)] for name in wanted}
+
+    def _roles_of(self, name: str) -> list[str]:
+        def has(role: str) -> bool:
+            if role in self._asked:
+                return name in self._asked[role]
+            return name not in self._taken and normalize(name) in EXTRA_NAMES[role]
+
+        return list(filter(has, EXTRA_NAMES))
+
+    def notes(self) -> Iterable[str]:
+        for role in EXTRA_NAMES:
+            if used := [values.shown(name) for name in self.names if role in self._roles(name)]:
+                yield f"Took {role} from {', '.join(used)}."
+        date = None if self._layout.date is None else self.names[self._layout.date]
+        known = {*self._taken, date, "", *Exported.model_fields}
+        unused = [name for name in self.names if name not in known and not self._roles(name)]
+        if unused and self._layout.header:
+            names = ", ".join(map(values.shown, unused[:10]))
+            yield f"Not used: {names}. See --tag-columns and --data-columns."
+        if self.unread_dates:
+            yield f"{self.unread_dates:,} rows count as of today, as their dates are unclear."
+
+    def added_to(self, row: Row, named: dict[str, Any], delimiter: str | None) -> Row:
+        tags: list[str] = []
+        data: dict[str, Any] = {}
+        results = None
+        for name, cell in named.items():
+            for role in () if _is_empty(cell) else self._roles(name):
+                if role == "tags":
+                    tags += _read_tags(cell)
+                elif role == "data":
+                    data |= _read_data(name, cell)
+                else:
+                    results = self._read_results(cell, delimiter)
+        return row._replace(
+            tags=clean_tags(tags) if tags else (),
+            data=clean_data(data) if data else "",
+            results=results,
+            at=self._read_date(named),
+            visitor=self._read_visitor(named),
+        )
+
+    def _read_results(self, cell: object, delimiter: str | None) -> int | None:
+        try:
+            return values.read_count(cell, delimiter)
+        except InvalidInputError:
+            if "results" in self._asked:
+                raise InvalidInputError(f"the results {values.shown(cell)} are no count") from None
+            return None
+
+    def _read_visitor(self, named: dict[str, Any]) -> str | None:
+        cell = None if self._layout.visitor is None else named.get(self.names[self._layout.visitor])
+        if values.is_no_value(cell):
+            return None
+        return check_label(values.read_text(cell).strip(), "visitor")
+
+    def _read_date(self, named: dict[str, Any]) -> float | None:
+        """Return the row's time. An unclear date makes a bad row only if dates were asked for."""
+        if self._layout.date is None:
+            return None
+        try:
+            return max(self._dates.read(named.get(self.names[self._layout.date])).timestamp(), 1)
+        except InvalidInputError:
+            if self._options.date_column or self._options.needs_dates:
+                raise
+            self.unread_dates += 1
+            return None
+
+    def exported(self, row: Row, fields: dict[str, Any]) -> Exported | None:
+        """Return the history that our own export gives the row, or None if it gives none."""
+        marks = own_export.FIELDS if self._layout.export is OURS else own_export.DISTINCTIVE_FIELDS
+        if "text" not in fields or marks.isdisjoint(fields):
+            return None
+        if self._layout.date is not None:  # It dates the search, even under a name of ours.
+            fields = {k: v for k, v in fields.items() if k != self.names[self._layout.date]}
+        try:
+            found = Exported.model_validate(fields)
+        except ValidationError as error:
+            raise InvalidInputError(describe(error, Exported.model_fields, "key")) from None
+        key, clean = self._matching.key, self._matching.clean
+        if found.learned > row.times:
+            raise InvalidInputError('"learned" is more than the count')
+        for heat in filter(None, [found.heat, *(each.heat for each in found.tag_counts.values())]):
+            if not all(0 <= part <= MAX_COUNT for part in heat):
+                raise InvalidInputError('"heat" is out of range')
+        found.tag_counts = {clean_tag(tag): each for tag, each in found.tag_counts.items()}
+        if any(key(clean(other)) != key(row.text) for other in found.spellings or ()):
+            found.spellings = None  # They are sentences of their own in this collection.
+        elif found.spellings:
+            found.spellings = {clean(other): n for other, n in found.spellings.items()}
+        return found
+
+
+def _is_empty(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and is_blank(cell))
+
+
+def _read_tags(cell: object) -> list[str]:
+    listed = split_list(cell)
+    return list(map(values.read_text, listed if isinstance(listed, list) else [listed]))
+
+
+def _read_data(name: str, cell: object) -> dict[str, Any]:
+    """A column "data" holds a whole object. Another is one key."""
+    if normalize(name) == "data":
+        with suppress(ValueError, RecursionError):
+            cell = json.loads(cell) if isinstance(cell, str) else cell
+        return cell if isinstance(cell, dict) else {}
+    key = normalize(name) if normalize(name) in {*EXTRA_NAMES["data"], "id"} else name.strip()
+    plain = isinstance(cell, str | int | float | list | dict)
+    return {key: cell if plain else str(cell)}

@@ -1,0 +1,144 @@
+"""From a path to bytes, text and lines, within limits."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import os
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+import webencodings
+
+from autocomplete.errors import InvalidInputError
+
+PathOrFile = str | os.PathLike[str] | IO[bytes]
+
+MAX_LINE = 2**20
+MAX_EXPANSION = 200
+FREE_EXPANSION = 32 * 2**20  # Up to this size, any ratio is fine.
+
+_BLOCK = 2**16
+
+
+def check_expansion(name: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(FREE_EXPANSION, MAX_EXPANSION * packed):
+        raise InvalidInputError(
+            f"{name} unpacks to over {MAX_EXPANSION} times its size, which is the limit. "
+            "If it is genuine, unpack it, or save it as CSV, first."
+        )
+
+
+class InputFile:
+    """An unpacked file that can be read more than once."""
+
+    def __init__(self, name: str, file: IO[bytes], encoding: str | None) -> None:
+        self.name = name
+        self.suffix = Path(name.lower().removesuffix(".gz")).suffix
+        self.file = file
+        self.size = file.seek(0, os.SEEK_END)
+        self.on_progress: Callable[[int, int], None] = lambda done, total: None
+        try:
+            b"a".decode(encoding or "utf-8", "ignore")
+        except LookupError:
+            raise InvalidInputError(
+                f'Unknown encoding "{encoding}". Give --encoding a name such as windows-1252.'
+            ) from None
+        self._encoding = webencodings.Encoding("", codecs.lookup(encoding or "utf-8"))
+
+    def decoded_as(self, encoding: str | None) -> "InputFile":
+        return InputFile(self.name, self.file, encoding)
+
+    def starts_with(self, magic: bytes) -> bool:
+        self.file.seek(0)
+        return self.file.read(len(magic)) == magic
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        self.file.seek(0)
+        while block := self.file.read(_BLOCK):
+            digest.update(block)
+        return digest.hexdigest()
+
+    def _blocks(self) -> Iterator[bytes]:
+        position = 0
+        while self.file.seek(position) < self.size and (block := self.file.read(_BLOCK)):
+            position += len(block)
+            self.on_progress(position, self.size)
+            yield block
+
+    def text(self) -> Iterator[str]:
+        """A byte-order mark beats the encoding."""
+        line = 1
+        try:
+            for chunk in webencodings.iter_decode(self._blocks(), self._encoding, "strict")[0]:
+                line += chunk.count("\n")
+                yield chunk
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].count(b"\n")
+            raise InvalidInputError(
+                f"{self.name}, line {line}: this is not {self._encoding.codec_info.name} text. "
+                "Name the file's encoding, as in --encoding windows-1252."
+            ) from None
+
+    def start(self) -> str:
+        """Enough of the text to tell its format. It may end within a line."""
+        return next(self.text(), "")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered lines with their ends. Only CR and LF end a line."""
+        number, rest = 1, ""
+        for chunk in self.text():
+            lines = io.StringIO(rest + chunk, newline="").readlines()
+            if len(lines[0]) > MAX_LINE:
+                raise InvalidInputError(
+                    f"{self.name}, line {number}: the line is over the limit of {MAX_LINE:,} "
+                    "characters. Check that this is the right file."
+                )
+            rest = "" if lines[-1].endswith("\n") else lines.pop()
+            yield from enumerate(lines, number)
+            number += len(lines)
+        if rest:
+            yield number, rest
+
+
+def _opened(path: PathOrFile, stack: ExitStack) -> IO[bytes]:
+    if not isinstance(path, str | os.PathLike):
+        return path
+    return sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+
+
+@contextmanager
+def open_input(path: PathOrFile, encoding: str | None) -> Iterator[InputFile]:
+    """`-` is standard input. Gzip is recognised by its content."""
+    if isinstance(path, str | os.PathLike):
+        name = "standard input" if path == "-" else os.fspath(path)
+    else:
+        name = str(getattr(path, "name", "the file"))
+    with ExitStack() as stack:
+        try:
+            file = _opened(path, stack)
+            if not file.seekable():
+                file, pipe = stack.enter_context(tempfile.TemporaryFile()), file
+                shutil.copyfileobj(pipe, file)
+            source = InputFile(name, file, encoding)
+            if source.starts_with(b"\x1f\x8b"):
+                unpacked = stack.enter_context(tempfile.TemporaryFile())
+                file.seek(0)
+                with gzip.open(file) as packed:
+                    while block := packed.read(_BLOCK):
+                        unpacked.write(block)
+                        check_expansion(name, file.tell(), unpacked.tell())
+                source = InputFile(name, unpacked, encoding)
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise InvalidInputError(f"{name} is a damaged gzip file. Fetch it again.") from None
+        except OSError as error:
+            raise InvalidInputError(f"Cannot read {name}: {error.strerror}.") from None
+        yield source

@@ -1,0 +1,92 @@
+"""Text files without a separator: a search a line, and maybe a count or a time beside it."""
+
+import re
+from typing import NamedTuple
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.formats.columns import Cells, Layout, Lines, ReadOptions, Table
+from autocomplete.formats.dates import are_timestamps
+from autocomplete.formats.raw_logs import are_raw_lines
+
+
+class Pattern(NamedTuple):
+    description: str
+    line: re.Pattern[str]
+    """Its groups are the cells."""
+    layout: Layout
+    otherwise: str = ""
+    """What is wrong with a line that does not match."""
+
+    def read(self, lines: Lines) -> Table:
+        rows = ((number, self._split(line.rstrip("\r\n"))) for number, line in lines)
+        return Table(self.description, self.layout, rows)
+
+    def _split(self, line: str) -> Cells | InvalidInputError:
+        if found := self.line.fullmatch(line):
+            return list(found.groups(""))
+        return InvalidInputError(self.otherwise) if line.strip() else []
+
+
+PLAIN = Pattern("one search a line", re.compile("(.*)"), Layout())
+_UNIQ = Pattern(
+    "uniq -c output",
+    re.compile(r" *(\d+)(?: (.*))?"),
+    Layout(count=0, text=1, width=2),
+    "the line starts with no count",
+)
+_FREQUENCIES = Pattern(
+    "a frequency list",
+    re.compile(r"([^\t]*[^\s,;|]) +(\d{1,18}) *"),
+    Layout(text=0, count=1, width=2),
+    "the line ends in no count",
+)
+_STAMPED = Pattern(
+    "a log with times",
+    re.compile(r"\[?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*)\]? +(?![\s,;|]|UTC|[AP]M|[+-]\d)(.*)"),
+    Layout(date=0, text=1, width=2),
+    "the line starts with no time",
+)
+_BY_FORMAT = {"lines": PLAIN, "uniq": _UNIQ, "frequencies": _FREQUENCIES}
+
+
+def find_pattern(texts: list[str], named: str, options: ReadOptions) -> Pattern | None:
+    """Return the pattern of a file's first filled lines, or None if it may as well be a table."""
+    if options.format:
+        return _BY_FORMAT.get(options.format)
+    # A log's lines often start or end with a number, which is no count.
+    may_have_counts = not options.is_word_list and not are_raw_lines(texts)
+    if may_have_counts and named not in ("csv", "tsv") and _is_uniq(texts):
+        return _UNIQ
+    if may_have_counts and not options.text_column and _is_frequencies(texts):
+        return _FREQUENCIES
+    stamped = list(filter(_STAMPED.line.fullmatch, texts))
+    return _STAMPED if 2 * len(stamped) > len(texts) else None
+
+
+def _is_uniq(texts: list[str]) -> bool:
+    counted = [text for text in texts if _UNIQ.line.fullmatch(text) and "\t" not in text]
+    if 2 * len(counted) > len(texts) and any(re.match(r" +\d+ ", text) for text in counted):
+        return True
+    if counted == texts and any(" " in text for text in counted):
+        raise _unclear("every line starts with a number", "uniq")
+    return False
+
+
+def _is_frequencies(texts: list[str]) -> bool:
+    """Searches end in numbers too, as `phone 15` does, but hardly all, and with distinct words."""
+    found = [each.groups() for each in map(_FREQUENCIES.line.fullmatch, texts) if each]
+    words, counts = {word for word, _ in found}, [int(count) for _, count in found]
+    if len(found) < max(3, 0.9 * len(texts)) or len(words) < 0.9 * len(found):
+        return False
+    if re.search("[,;|\t]", texts[0]):
+        return False
+    if len(counts) >= 5 and counts == sorted(counts, reverse=True) and not are_timestamps(counts):
+        return True
+    raise _unclear("the lines end in numbers", "frequencies")
+
+
+def _unclear(cause: str, format: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"{cause}. Pass --format {format} if those are counts, "
+        "or --format lines if they are searches"
+    )

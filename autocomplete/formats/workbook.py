@@ -1,0 +1,72 @@
+"""Excel workbooks."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.formats import headers
+from autocomplete.formats.columns import SAMPLE, Line, ReadOptions, Table
+from autocomplete.formats.input_file import InputFile, check_expansion
+from autocomplete.formats.values import shown
+
+_MAX_ROWS = 2**20  # Excel's own limit.
+_MAX_COLUMNS = 200
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # About styles and extensions, which we do not read.
+            yield
+    except InvalidInputError:
+        raise
+    except Exception:  # A damaged workbook fails in any way at all.
+        raise InvalidInputError(
+            "this is not a readable xlsx workbook. Unpack it, or save it as xlsx or CSV"
+        ) from None
+
+
+def _rows(sheet: Any) -> Iterator[Line]:
+    sheet.reset_dimensions()  # Some writers declare a wrong size, which would cut the table.
+    rows = enumerate(sheet.iter_rows(values_only=True), 1)
+    while True:
+        with _reading():
+            chunk = [(number, cells[:_MAX_COLUMNS]) for number, cells in islice(rows, SAMPLE)]
+        if not chunk:
+            return
+        if chunk[-1][0] > _MAX_ROWS:
+            raise InvalidInputError(f"the sheet has over {_MAX_ROWS:,} rows. Save it as CSV")
+        yield from chunk
+
+
+def read_workbook(file: InputFile, options: ReadOptions) -> Table:
+    """Read the sheet that was asked for, or else the only one that holds searches."""
+    import openpyxl  # Here, since it is slow to import and a server never needs it.
+
+    with _reading():
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(file.file).infolist())
+        check_expansion("it", file.size, unpacked)
+        book = openpyxl.load_workbook(file.file, read_only=True, data_only=True)
+    samples = {sheet.title: list(islice(_rows(sheet), SAMPLE)) for sheet in book.worksheets}
+    used = [name for name, rows in samples.items() if headers.usual_filling(rows)]
+    with_searches = [name for name in used if _has_text_header(samples[name], options)]
+    names = with_searches or used or list(samples)[:1]
+    if options.sheet is not None:
+        names = [name for name in samples if name.casefold() == options.sheet.casefold()]
+    if len(names) != 1:
+        raise InvalidInputError(
+            "it is unclear which sheet holds the searches. "
+            f"Give --sheet one of: {', '.join(map(shown, used))}"
+        )
+    layout = headers.find_layout(samples[names[0]], options)
+    return Table(f"the sheet {shown(names[0])}", layout, _rows(book[names[0]]), is_by_line=False)
+
+
+def _has_text_header(sample: list[Line], options: ReadOptions) -> bool:
+    position = headers.find_header(sample, options)
+    return position is not None and headers.names_text(sample[position][1], options)

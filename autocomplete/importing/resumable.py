@@ -1,0 +1,245 @@
+"""Importing a file once: check all of it first, then write it in chunks that can be resumed."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from autocomplete.admin.writer import AdminWriter
+from autocomplete.db import schema
+from autocomplete.errors import ConflictError
+from autocomplete.formats.columns import Format, ReadOptions
+from autocomplete.formats.input_file import InputFile
+from autocomplete.formats.reader import RowReader
+from autocomplete.importing.staging import Staging
+from autocomplete.model.decay import Decay
+from autocomplete.model.personal import holds_personal_data
+from autocomplete.results import ImportReport
+from autocomplete.store import collection_rows, imports, undoing
+from autocomplete.store import tags as stored_tags
+from autocomplete.store.change import Change
+from autocomplete.store.imported_rows import ImportedRow
+from autocomplete.store.imports import ImportProgress, Written
+
+T = TypeVar("T")
+
+OnProgress = Callable[[str, int, int], None]
+"""Called with the stage ("checking" or "writing"), the work done and the work in all."""
+
+CHUNK_PATIENCE = 60
+
+
+class _Reading(NamedTuple):
+    """How a file was read, and what that gave."""
+
+    encoding: str | None
+    format: Format | None
+    skip_bad_rows: bool
+    rows: int
+    digest: str
+
+
+class Job(NamedTuple):
+    writer: AdminWriter
+    collection_row: collection_rows.CollectionRow
+    file: InputFile
+    options: ReadOptions
+    stack: ExitStack
+    tags: tuple[str, ...]
+    dry_run: bool
+    visitor_secret: str
+
+    def stored(self, identity: str) -> ImportProgress | None:
+        with self.writer.database.read() as tx:
+            return imports.progress(tx, self.collection_row.collection, _hashed(identity))
+
+    def is_finished(self, identity: str) -> bool:
+        stored = self.stored(identity)
+        if stored is None or stored.reading is None:
+            return False
+        return stored.done == _Reading(**json.loads(stored.reading)).rows
+
+
+class Import:
+    """A file is known by its bytes, its text and count columns, its tags and whether it is learned.
+
+    Another encoding or format does not make it another file, but corrects the earlier reading.
+    """
+
+    def __init__(self, job: Job, lines: range | None = None, identity: str | None = None) -> None:
+        """Of a log, only some `lines`; they keep the `identity` that they were begun under."""
+        self._job, self._lines = job, lines
+        self._writer, self._head, self._options = job.writer, job.collection_row, job.options
+        self._reader = reader = RowReader(
+            job.file, job.collection_row.text_rules, job.options, lines
+        )
+        self._staging = staging = self._stage(self._rows(reader))
+        self.rows, self.skipped = staging.rows, reader.skipped
+        self.identity = f"{job.file.digest()} {reader.columns} {job.options.learned}"
+        self.identity += f" {sorted(job.tags)}" if job.tags else ""
+        self.identity += f" from {lines.start}" if lines and lines.start > 1 else ""
+        self.identity = identity or self.identity
+        with job.writer.database.read() as tx:
+            known = stored_tags.every(tx, job.collection_row.collection) if staging.tags else []
+        stored_tags.check_room(len(staging.tags.union(known)))
+        options = job.options
+        self._reading = _Reading(
+            options.encoding, options.format, options.skip_bad_rows, staging.rows, staging.digest
+        )
+
+    def run(self, on_progress: OnProgress, *, again: bool) -> ImportReport:
+        notes, skipped, sample = self._reader.notes, Counter(self.skipped), self._reader.sample
+        progress = self._starting_point(again)
+        if progress is None:
+            return ImportReport(notes, 0, 0, dict(skipped), already_imported=True, sample=sample)
+        total = self._staging.rows
+        if progress.done:
+            notes.append(
+                f"Resuming an interrupted import after {progress.done:,} of {total:,} rows."
+            )
+        added = written = end = 0
+        last_key = ""
+        for chunk in self._staging.chunks():
+            end += len(chunk)
+            if end > progress.done:
+                chunk = chunk[progress.done - end :]  # An earlier release may have stopped in it.
+                outcome = (
+                    self._preview(chunk, last_key)
+                    if self._job.dry_run
+                    else self._add(chunk, progress, end)
+                )
+                progress = progress._replace(done=end)
+                if outcome is not None:
+                    added, written = added + outcome.added, written + len(chunk) - outcome.ignored
+                    skipped["personal data"] += outcome.ignored
+            last_key = chunk[-1].key
+            on_progress("writing", end, total)
+        self._writer.show(self._head.collection)
+        return ImportReport(
+            notes, added, written - added, dict(+skipped), already_imported=False, sample=sample
+        )
+
+    def _rows(self, reader: RowReader) -> Iterator[ImportedRow]:
+        key, tags, learned = self._head.text_rules.key, self._job.tags, self._options.learned
+        return (ImportedRow.of(row, key(row.text), tags, learned=learned) for row in reader)
+
+    def _stage(self, rows: Iterable[ImportedRow]) -> Staging:
+        return self._job.stack.enter_context(closing(Staging(rows)))
+
+    def _starting_point(self, again: bool) -> ImportProgress | None:
+        """None if the file is in already."""
+        fresh = ImportProgress(_hashed(self.identity), 0, json.dumps(self._reading._asdict()))
+        stored = self._job.stored(self.identity) or self._stored_by_release_1_0()
+        if stored is None:
+            return fresh
+        earlier = _Reading(**json.loads(stored.reading)) if stored.reading else None
+        same_rows = earlier is None or earlier.digest == self._reading.digest
+        if same_rows and stored.done < self._staging.rows:
+            return stored
+        if again:
+            self._change(lambda c: c.tx.remove(schema.imports, c.collection, [(stored.digest,)]))
+            return fresh
+        if same_rows or earlier is None or self._is_repeat_of(earlier, stored):
+            return None
+        self._take_back(earlier, stored)
+        return fresh
+
+    def _is_repeat_of(self, earlier: _Reading, stored: ImportProgress) -> bool:
+        """With the same options, only another release can have read it differently."""
+        same_options = (earlier.encoding, earlier.format) == (
+            self._options.encoding,
+            self._options.format,
+        )
+        return same_options and stored.done == earlier.rows
+
+    def _stored_by_release_1_0(self) -> ImportProgress | None:
+        """It also knew a file by its number of rows, not counting any ignored personal data."""
+        with self._writer.database.read() as tx:
+            if not imports.has_records_of_release_1_0(tx, self._head.collection):
+                return None
+        if stored := self._job.stored(f"{self.identity} {self._staging.rows}"):
+            return stored
+        rows = sum(len(_impersonal(chunk)) for chunk in self._staging.chunks())
+        if stored := self._job.stored(f"{self.identity} {rows}"):
+            chunks = map(_impersonal, self._staging.chunks())
+            self._staging = self._stage(row for chunk in chunks for row in chunk)
+        return stored
+
+    def _take_back(self, earlier: _Reading, progress: ImportProgress) -> None:
+        options = replace(
+            self._options,
+            encoding=earlier.encoding,
+            format=earlier.format,
+            skip_bad_rows=earlier.skip_bad_rows,
+        )
+        source = self._job.file.decoded_as(earlier.encoding)
+        staging = self._stage(
+            self._rows(RowReader(source, self._head.text_rules, options, self._lines))
+        )
+        if staging.digest != earlier.digest:
+            raise ConflictError(
+                f"{source.name} was imported before, by a release that read it differently, so "
+                "those rows cannot be taken back. Pass --again to add it on top of them."
+            )
+        self._reader.notes.append(
+            f"This replaces the {progress.done:,} rows of an earlier import of this file, which "
+            "read it with another encoding or format."
+        )
+
+        def take_back(
+            change: Change, rows: list[ImportedRow], start: ImportProgress, done: int
+        ) -> None:
+            imports.advance(change, start, done)
+            undoing.revert_rows(change, rows, self._job.visitor_secret)
+
+        for chunk in staging.whole_sentences_backwards(progress.done):
+            done = progress.done - len(chunk)
+            self._change(partial(take_back, rows=chunk, start=progress, done=done))
+            progress = progress._replace(done=done)
+
+    def _preview(self, rows: list[ImportedRow], last_key: str) -> Written:
+        """Return what writing the rows would do. `last_key` ended the chunk before them."""
+        settings = self._head.parsed_settings
+        with self._writer.database.read() as tx:
+            decay = Decay(settings.half_life, tx.clock())
+            wanted = [
+                row.key
+                for row in rows
+                if row.is_plain() or not row.contribution(settings, decay).is_ignored(settings)
+            ]
+            keys = set(wanted) - {last_key}
+            new = keys - imports.stored_keys(tx, self._head.collection, keys)
+        return Written(len(new), len(rows) - len(wanted))
+
+    def _add(self, rows: list[ImportedRow], start: ImportProgress, done: int) -> Written | None:
+        """Write the rows. Return None if another run has written them."""
+        return self._change(
+            lambda change: (
+                imports.add(change, rows, self._job.visitor_secret)
+                if imports.advance(change, start, done)
+                else None
+            )
+        )
+
+    def _change(self, edit: Callable[[Change], T]) -> T | None:
+        def checked(change: Change) -> T:
+            if change.collection_row.secret != self._head.secret:
+                raise imports.overtaken(change.collection)
+            return edit(change)
+
+        if self._job.dry_run:
+            return None
+        return self._writer.change(self._head.collection, checked, CHUNK_PATIENCE, show=False)
+
+
+def _impersonal(rows: list[ImportedRow]) -> list[ImportedRow]:
+    """Return the rows that release 1.0 counted when it was told to ignore personal data."""
+    return [row for row in rows if row.seeded or not holds_personal_data(row.text)]
+
+
+def _hashed(identity: str) -> str:
+    return hashlib.sha256(identity.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""The kinds of match beyond the plain prefix: words, typos and tails."""

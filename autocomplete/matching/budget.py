@@ -1,0 +1,42 @@
+"""A bound on the work of one look-up.
+
+It is counted, not timed, so that the same question always gets the same answer. The prices come
+from a regression of time on these counts; a unit is about a microsecond on a slow server. Each
+method is called before the work, and returns whether it can be afforded.
+"""
+
+LIMIT = 6000
+
+
+class Budget:
+    def __init__(self) -> None:
+        self.left: float = LIMIT
+
+    def _spend(self, units: float) -> bool:
+        self.left -= units
+        return self.left > 0
+
+    def spend_on_pattern(self, parts: int) -> bool:
+        return self._spend(40 * parts)
+
+    def spend_on_keys(self, keys: int) -> bool:
+        """Looking them up among the sorted words."""
+        return self._spend(0.8 * keys)
+
+    def spend_on_numbers(self, numbers: int) -> bool:
+        """A pass over them."""
+        return self._spend(80 + numbers / 300)
+
+    def spend_on_words(self, words: int, comparisons: int) -> bool:
+        """Comparing each with some shapes."""
+        return self._spend(100 + words * (25 + comparisons) / 450)
+
+    def spend_on_entry(self) -> bool:
+        return self._spend(20)
+
+    def spend_on_fit(self, length: int, parts: int, edits: int) -> bool:
+        """Fitting a pattern to a sentence of that length."""
+        return self._spend((1 + edits) * (40 + parts * length / 4))
+
+    def spend_on_twins(self, length: int, others: int) -> bool:
+        return self._spend((10 + 2 * others) * (1 + length / 40))

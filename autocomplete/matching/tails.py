@@ -1,0 +1,104 @@
+"""`tail` matches: completing the last typed words from the endings of known sentences."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from operator import attrgetter
+
+from autocomplete.index import frozen
+from autocomplete.index.arrays import Array, Arrays
+from autocomplete.index.frozen import FrozenEntries
+from autocomplete.index.prefix_index import PrefixIndex
+from autocomplete.matching.matcher import Matcher
+from autocomplete.model.ranking import Ranking
+from autocomplete.model.sentences import Entry, rank_of
+from autocomplete.model.text import MAX_LENGTH, Matching, is_aligned, later_word_starts
+from autocomplete.model.visibility import Rules
+from autocomplete.model.words import typed_words
+
+_MAX_TRIED = 50  # Nearly every composed text may be blocked, so the search gives up.
+_MAX_SHARE = 2**36  # Of one sentence in an ending's count, so that the sum stays a valid count.
+
+
+def _endings(sentence: Entry, matching: Matching) -> Iterator[tuple[str, str]]:
+    """From each later word on: folded, and as shown."""
+    for start in later_word_starts(sentence.folded):
+        yield sentence.folded[start:], _text_from(start, sentence, matching)
+
+
+def _text_from(start: int, entry: Entry, matching: Matching) -> str:
+    return entry.text[
+        start if entry.aligned else matching.locate(entry.text, entry.folded, start) :
+    ]
+
+
+def _share(sentence: Entry | None, ranking: Ranking) -> int:
+    return min(ranking.shares(sentence), _MAX_SHARE) if sentence else 0
+
+
+def _ending(folded: str, text: str, count: int, ranking: Ranking) -> Entry:
+    rank = rank_of(ranking.points_of_shares(count, folded), pinned=False)
+    return Entry(rank, folded, text, text, count, is_aligned(text, folded))
+
+
+class Tails(Matcher):
+    """An ending counts the sum of the sentences that it ends. Whole sentences are endings too."""
+
+    @staticmethod
+    def build(entries: Sequence[Entry], by_id: Array, rules: Rules) -> dict[str, Array]:
+        counts: Counter[tuple[str, str]] = Counter()
+        for sentence in entries:
+            share = _share(sentence, rules.ranking)
+            for ending in _endings(sentence, rules.matching):
+                counts[ending] = counts.get(ending, 0) + share
+        endings = (_ending(*ending, count, rules.ranking) for ending, count in counts.items())
+        return frozen.build("tails", endings).arrays
+
+    def __init__(self, arrays: Arrays, sentences: PrefixIndex, rules: Rules) -> None:
+        self._sentences = sentences
+        self._matching, self._ranking = rules.matching, rules.ranking
+        self._endings = PrefixIndex(FrozenEntries(arrays, "tails"))
+
+    def update(self, old: Entry | None, new: Entry | None) -> None:
+        changes: Counter[tuple[str, str]] = Counter()
+        ranking = self._ranking
+        for sentence, share in ((old, -_share(old, ranking)), (new, _share(new, ranking))):
+            for ending in _endings(sentence, self._matching) if sentence else ():
+                changes[ending] += share
+        for (folded, text), change in changes.items():
+            before = self._endings.get(folded, text)
+            count = change + (before.times if before else 0)
+            after = _ending(folded, text, count, self._ranking) if count else None
+            self._endings.replace(folded, text, after)
+        self._endings.publish()
+
+    def knows_words(self, prefix: str) -> bool:
+        """Whether each finished word of the prefix is in some sentence."""
+        finished = set(prefix.split(" ")[:-1])
+        return all(self._endings.has_word(w) or self._sentences.has_word(w) for w in finished)
+
+    def composed(self, typed: str, prefix: str) -> Iterator[tuple[str, str]]:
+        """A clean prefix completed, best first: as shown, and folded. No typed word is repeated."""
+        words = typed_words(prefix)
+        for text, folded in islice(self._completed(typed, prefix), _MAX_TRIED):
+            if folded != prefix and len(text) <= MAX_LENGTH:
+                composed = typed_words(folded)
+                if all(composed.count(word) <= words.count(word) for word in words):
+                    yield text, folded
+
+    def _completed(self, typed: str, prefix: str) -> Iterator[tuple[str, str]]:
+        """From the longest ending to the shortest. All words but the last stay as typed."""
+        matching, starts = self._matching, later_word_starts(prefix)
+        last_word = len(prefix) if prefix[-1:].isspace() else max(starts, default=0)
+        kept = typed[: matching.locate(typed, prefix, last_word)]
+        for start in [0, *starts]:
+            endings = self._endings.ranked(prefix[start:])
+            if start:
+                endings = heapq.merge(self._sentences.ranked(prefix[start:]), endings, key=_shown)
+            for ending in endings:
+                rest = _text_from(last_word - start, ending, matching)
+                yield kept + rest, prefix[:start] + ending.folded
+
+
+_shown = attrgetter("rank", "folded", "text")

@@ -1,0 +1,1 @@
+"""Loading, following and rebuilding the collections that a process holds in memory."""

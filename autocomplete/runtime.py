@@ -1,0 +1,119 @@
+"""The life of one open history: making its parts, and starting and stopping their threads."""
+
+import threading
+
+from sqlalchemy import Engine
+
+from autocomplete import forking
+from autocomplete.admin.housekeeper import LOOK_SECONDS, Housekeeper
+from autocomplete.admin.queries import AdminQueries
+from autocomplete.admin.writer import AdminWriter
+from autocomplete.clock import Clock, system_clock
+from autocomplete.commits.queue import Committer
+from autocomplete.commits.service import Learner
+from autocomplete.db import migrate
+from autocomplete.db.database import Database
+from autocomplete.db.deadline import Deadline
+from autocomplete.periodic import PeriodicJob
+from autocomplete.replicas.follower import POLL_SECONDS, Follower
+from autocomplete.replicas.limits import ReplicaLimits
+from autocomplete.replicas.registry import ReplicaRegistry
+from autocomplete.replicas.segments import SegmentProvider, cache_folder
+from autocomplete.settings import HistorySettings, reveal, warn_if_meant_for_another
+from autocomplete.store.change_writer import ChangeWriter
+from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
+
+LIMITS = ReplicaLimits()
+
+_IN_MEMORY_POLL_SECONDS = 1  # Nobody else writes to it, so a poll only moves the cursors.
+
+
+class Runtime:
+    """Nothing runs in the background until `start`."""
+
+    def __init__(
+        self,
+        source: str | Engine,
+        settings: HistorySettings,
+        clock: Clock = system_clock,
+        limits: ReplicaLimits | None = None,
+    ) -> None:
+        warn_if_meant_for_another(source)
+        limits = limits or LIMITS
+        self.timeout = timeout = settings.commit_timeout
+        self._started = False
+        self.visitor_secret = reveal(settings.visitor_secret) or ""
+        self.database = database = Database(source, clock)
+        changes = ChangeWriter(database, HousekeepingSchedule(settings.feed_retention))
+        self.segments = SegmentProvider(
+            database, cache_folder(database, settings.cache_dir), limits
+        )
+        self.registry = ReplicaRegistry(database, self.segments, settings, limits)
+        self.follower = Follower(database, self.registry, limits)
+        self.admin_queries = AdminQueries(database, self.registry)
+        self.writer = AdminWriter(changes, self.registry, timeout)
+        self.housekeeper = housekeeper = Housekeeper(self.writer, self.segments, limits, timeout)
+        self.committer = Committer(
+            changes,
+            self.writer.publish,
+            timeout=timeout,
+            max_waiting=settings.max_waiting_commits,
+            visitor_secret=self.visitor_secret,
+        )
+        self.learner = Learner(self.committer, self.registry, self.writer)
+        look = min(settings.feed_retention / 2, LOOK_SECONDS)
+        poll = POLL_SECONDS if database.backend.shared else _IN_MEMORY_POLL_SECONDS
+        self._builder = PeriodicJob("builder", self.follower.renew, None)
+        self._tidier = PeriodicJob("housekeeper", housekeeper.tidy, look, housekeeper.run_at_close)
+        self._periodic_jobs = [self._tidier]
+        if settings.collections != []:
+            self._periodic_jobs += [self._builder, PeriodicJob("follower", self._poll, poll)]
+        try:
+            migrate.ensure_current(database, settings.auto_migrate)
+            self.writer.record_template()
+            self.follower.load_at_start()
+        except BaseException:
+            database.close()
+            raise
+
+    def start(self) -> None:
+        self.committer.start()
+        for job in self._periodic_jobs:
+            job.start()
+        self._started = True
+        forking.OPEN.add(self)
+
+    def _poll(self) -> None:
+        self.follower.poll()
+        if self.follower.has_work:
+            self._builder.wake()
+
+    def close(self) -> None:
+        """Write the waiting commits, stop the threads, and close the database."""
+        if self.writer.closed:
+            return
+        self.writer.closed = self.registry.closed = True
+        forking.OPEN.discard(self)
+        self.segments.stop()
+        if self._started:
+            _join([self.committer.stop()], self.timeout)
+            _join([job.stop() for job in self._periodic_jobs], 2)
+            _join([self._tidier.stop()], self.housekeeper.closing_seconds)
+        self.database.close()
+
+    def before_fork(self) -> None:
+        self.registry.lock.acquire()
+
+    def after_fork(self, *, child: bool) -> None:
+        self.registry.lock.release()
+        if child:
+            for part in (self.database.backend, self.registry, self.admin_queries):
+                part.after_fork()
+            self.start()
+
+
+def _join(threads: list[threading.Thread], seconds: float) -> None:
+    deadline = Deadline(seconds)
+    for thread in threads:
+        if thread is not threading.current_thread():  # The collector may close us anywhere.
+            thread.join(deadline.remaining)

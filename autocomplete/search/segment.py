@@ -1,0 +1,51 @@
+"""A segment: all that a collection shows at one time."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from autocomplete.index import arrays
+from autocomplete.model.index_entries import index_entries_of
+from autocomplete.model.sentences import Entry, FeedRow
+from autocomplete.model.visibility import Rules
+from autocomplete.search import scope_index
+
+TAG = "tag:"
+"""Begins the name of an array that is a small segment of its own."""
+
+
+def hashed(key: str) -> int:
+    return xxhash.xxh3_64_intdigest(key.encode())
+
+
+def build(rows: Iterable[FeedRow], rules: Rules, header: Mapping[str, Any] | None = None) -> bytes:
+    """As of the epoch of the rules' ranking."""
+    timed, without_results = [], []
+    by_tag: dict[str, list[Entry]] = {}
+    ranking = rules.ranking
+
+    def entries() -> Iterator[Entry]:
+        for row in rows:
+            entry, tagged, is_without_results, changes_at = index_entries_of(
+                row, rules, ranking, ranking.epoch
+            )
+            if entry:
+                yield entry
+            if tagged:
+                for tag, own in tagged.items():
+                    by_tag.setdefault(tag, []).append(own)
+            if is_without_results:
+                without_results.append(hashed(row.key))  # A hidden text is never written.
+            if changes_at is not None:
+                timed.append((changes_at, row))
+
+    built = scope_index.build(entries(), rules)
+    built["without_results"] = np.sort(np.array(without_results, np.uint64))
+    while by_tag:
+        tag, own = by_tag.popitem()
+        built[TAG + tag] = arrays.of_bytes(arrays.pack({}, scope_index.build(own, rules)))
+    settings = rules.settings.model_dump_json(exclude_defaults=True)
+    facts = {"settings": settings, "epoch": ranking.epoch, "timed": timed}
+    return arrays.pack({**(header or {}), **facts}, built)

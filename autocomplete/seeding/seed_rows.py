@@ -1,0 +1,91 @@
+"""Writing rows within a migration's own transaction."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, nullcontext
+from typing import Any
+
+from autocomplete.db.transaction import Transaction
+from autocomplete.formats.columns import ReadOptions
+from autocomplete.formats.input_file import open_input
+from autocomplete.formats.reader import RowReader
+from autocomplete.importing.sources import Target
+from autocomplete.importing.staging import Staging
+from autocomplete.model.personal import holds_personal_data
+from autocomplete.model.rows import Row, Rows, clean_rows
+from autocomplete.store import collection_rows, imports, undoing
+from autocomplete.store.change import Change, changing
+from autocomplete.store.imported_rows import ImportedRow
+
+
+def rows_of(
+    tx: Transaction,
+    collection: str,
+    rows: Rows | str | os.PathLike[str],
+    tags: tuple[str, ...],
+    given: dict[str, Any],
+) -> Iterator[ImportedRow]:
+    """Check the rows, or read them from the file at that path with the given options."""
+    matching, options = collection_rows.one(tx, collection).text_rules, ReadOptions.of(**given)
+    with ExitStack() as stack:
+        if isinstance(rows, str | os.PathLike):
+            source = stack.enter_context(open_input(rows, options.encoding))
+            clean: Iterable[Row] = RowReader(source, matching, options)
+        else:
+            clean = (row for row in clean_rows(rows, matching) if row.times)
+        for row in clean:
+            yield ImportedRow.of(row, matching.key(row.text), tags, learned=options.learned)
+
+
+def warning_of_personal_data(
+    tx: Transaction, collection: str, rows: Iterable[ImportedRow]
+) -> Iterator[ImportedRow]:
+    """Pass the rows on, and warn of seeded ones that `ignore_personal_data` would keep out."""
+    is_guarded, personal = (
+        collection_rows.one(tx, collection).parsed_settings.ignore_personal_data,
+        0,
+    )
+    for row in rows:
+        personal += bool(is_guarded and row.seeded and holds_personal_data(row.text))
+        yield row
+    if personal:
+        warnings.warn(
+            f'{personal:,} of the seeds for "{collection}" hold personal data, and are suggested '
+            "despite ignore_personal_data. Remove them, or pass learned=True.",
+            stacklevel=2,
+        )
+
+
+def add(tx: Transaction, collection: str, rows: Iterable[ImportedRow], visitor_secret: str) -> None:
+    """Apply the rows as one seed, which leaves a receipt in each of its sentences."""
+    with closing(Staging(rows)) as staging:
+        with changing(tx, collection) as change:
+            origin = undoing.register_seed(change, staging.digest)
+        for chunk in staging.whole_sentences():
+            with changing(tx, collection) as change:
+                imports.apply_rows(change, chunk, visitor_secret, origin)
+
+
+def take_back(
+    tx: Transaction, collection: str, rows: Iterable[ImportedRow], visitor_secret: str
+) -> None:
+    """Revert the seed that had exactly these rows, or the rows as they are if there was none."""
+    with closing(Staging(rows)) as staging:
+        with changing(tx, collection) as change:
+            origin = undoing.unregister_seed(change, staging.digest)
+        for chunk in staging.whole_sentences():
+            with changing(tx, collection) as change:
+                if origin:
+                    undoing.revert_seed(change, chunk, visitor_secret, origin)
+                else:
+                    undoing.revert_rows(change, chunk, visitor_secret)
+
+
+def target(tx: Transaction, collection: str) -> Target:
+    def change(edit: Callable[[Change], object]) -> None:
+        with changing(tx, collection) as opened:
+            edit(opened)
+
+    collection_rows.one(tx, collection)
+    return Target(collection, lambda: nullcontext(tx), change)

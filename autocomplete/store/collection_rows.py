@@ -1,0 +1,172 @@
+"""Reading a collection's own row: its rules, and how far its feed has come."""
+
+import hashlib
+from collections.abc import Collection as Names
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+from sqlalchemy import bindparam, select
+
+from autocomplete.db.schema import collections, in_collection
+from autocomplete.db.transaction import Transaction
+from autocomplete.errors import (
+    AutocompleteError,
+    DatabaseUnavailableError,
+    SchemaError,
+)
+from autocomplete.model.settings import (
+    DEFAULT_COLLECTION,
+    CollectionSettings,
+    check_name,
+    unknown_collection,
+)
+from autocomplete.model.text import MATCHINGS, Matching
+from autocomplete.results import Collection
+from autocomplete.store import stored_settings
+from autocomplete.store.checkpoints import FeedPosition
+
+
+class CollectionRow(NamedTuple):
+    """A collection as of one snapshot.
+
+    Its rules are parsed on use, so that one which this code cannot read fails by itself.
+    """
+
+    collection: str
+    matching: Any
+    settings: str
+    secret: str
+    change_number: int
+    change_id: int
+    rules_version: int
+    tidy_at: int | None
+    totals: str | None
+    added_settings: str | None
+
+    @property
+    def position(self) -> FeedPosition:
+        return FeedPosition(self.change_number, self.change_id)
+
+    @property
+    def text_rules(self) -> Matching:
+        if self.matching not in MATCHINGS:
+            raise self._from_a_later_release("matching")
+        return MATCHINGS[self.matching]
+
+    @property
+    def parsed_settings(self) -> CollectionSettings:
+        try:
+            return stored_settings.parsed(self.settings, self.added_settings)
+        except ValidationError as error:
+            place = error.errors()[0]["loc"]
+            raise self._from_a_later_release(str(place[0]) if place else "settings") from None
+
+    @property
+    def is_private(self) -> bool:
+        """Also where this code cannot read the other settings."""
+        return bool(stored_settings.merged(self.settings, self.added_settings).get("private"))
+
+    def digest(self, text: str) -> str:
+        """A hash that is keyed for this collection."""
+        data = text.encode(errors="surrogatepass")
+        return hashlib.blake2b(data, key=self.secret.encode(), digest_size=16).hexdigest()
+
+    def require_known(self) -> None:
+        """Raises SchemaError if this code cannot read the collection's rules."""
+        _ = self.text_rules, self.parsed_settings
+
+    def _from_a_later_release(self, setting: str) -> SchemaError:
+        return SchemaError(
+            f'The collection "{self.collection}" has a value for "{setting}" that this code does '
+            "not know. Upgrade the searchbox-autocomplete package."
+        )
+
+    def public(self) -> Collection:
+        """With the settings that this code does not know, too."""
+        stored = stored_settings.merged(self.settings, self.added_settings)
+        settings = CollectionSettings().model_dump() | stored
+        return Collection(self.collection, self.matching, settings)
+
+
+# Released schemas fix the names of the columns. These fields have clearer ones.
+_COLUMN_NAMES = {"change_number": "revision", "change_id": "batch", "rules_version": "policy"}
+COLUMNS = [collections.c[_COLUMN_NAMES.get(name, name)] for name in CollectionRow._fields]
+_ALL = select(*COLUMNS)
+_ONE = select(*COLUMNS).where(in_collection(collections))
+_LISTED = collections.c.collection.in_(bindparam("names", expanding=True))
+_NAMED = select(*COLUMNS).where(_LISTED)
+_RECENT_SECONDS = 3
+
+
+class _Newest(NamedTuple):
+    collection: str
+    batch: int
+
+
+_NEWEST = select(collections.c.collection, collections.c.batch)
+_NEWEST_OF = _NEWEST.where(_LISTED)
+_NEWEST_OF_FIRST = _NEWEST.limit(bindparam("most"))
+_CHANGED_SINCE = _NEWEST.where(collections.c.changed_at >= bindparam("since"))
+
+
+def being_restored() -> DatabaseUnavailableError:
+    return DatabaseUnavailableError(
+        "The database shows no default collection, as happens while it is restored. Try again."
+    )
+
+
+def missing(tx: Transaction, name: str) -> AutocompleteError:
+    """Why the snapshot lacks the collection.
+
+    A Postgres snapshot from before a restore's commit sees the restored tables as empty. The
+    default collection always exists, so its absence tells that from a collection being dropped.
+    """
+    restored = tx.run(_ONE, name=DEFAULT_COLLECTION).first() is None
+    return being_restored() if restored else unknown_collection(name)
+
+
+def _require_default(names: Names[str]) -> None:
+    if DEFAULT_COLLECTION not in names:
+        raise being_restored()
+
+
+def every(tx: Transaction) -> list[CollectionRow]:
+    found = sorted(tx.rows(_ALL, CollectionRow))  # Over shards, packed rows keep no order.
+    _require_default([collection_row.collection for collection_row in found])
+    return found
+
+
+def named(tx: Transaction, names: Names[str]) -> dict[str, CollectionRow]:
+    """Of those that exist, and of the default collection."""
+    rows = tx.rows(_NAMED, CollectionRow, names=[*names, DEFAULT_COLLECTION])
+    _require_default(
+        found := {collection_row.collection: collection_row for collection_row in rows}
+    )
+    return found
+
+
+def newest_of(tx: Transaction, names: Names[str]) -> dict[str, int]:
+    """The id of the newest change, for those of the collections that exist."""
+    found = dict(tx.rows(_NEWEST_OF, _Newest, names=[*names, DEFAULT_COLLECTION]))
+    _require_default(found)
+    return {name: found[name] for name in names if name in found}
+
+
+def newest_of_first(tx: Transaction, most: int) -> dict[str, int]:
+    """Likewise for all collections, or for some `most` of them."""
+    found = dict(tx.rows(_NEWEST_OF_FIRST, _Newest, most=most))
+    if len(found) < most:
+        _require_default(found)
+    return found
+
+
+def recently_changed(tx: Transaction) -> dict[str, int]:
+    """Likewise for those that changed in the last seconds, by their writers' clocks."""
+    return dict(tx.rows(_CHANGED_SINCE, _Newest, since=tx.now() - _RECENT_SECONDS))
+
+
+def one(tx: Transaction, name: str) -> CollectionRow:
+    found = tx.run(_ONE, name=check_name(name)).first()
+    if found is None:
+        raise missing(tx, name)
+    return CollectionRow._make(found)

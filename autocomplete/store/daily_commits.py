@@ -1,0 +1,50 @@
+"""Commits per day: from the feed while it has them, and then from a table of their own."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+
+from autocomplete.clock import DAY
+from autocomplete.db.schema import batches, days, in_collection
+from autocomplete.db.transaction import Transaction, select_rows
+from autocomplete.model.daily_stats import DAYS_KEPT
+from autocomplete.store.feed import ChangeRow
+
+
+class _Day(NamedTuple):
+    day: int
+    commits: int
+
+
+_ALL = select_rows(days, _Day).union_all(
+    select((batches.c.created_at // DAY).label("day"), func.sum(batches.c.commits))
+    .where(in_collection(batches))
+    .group_by("day")
+)
+
+
+def keep(tx: Transaction, collection: str, trimmed: Iterable[ChangeRow]) -> None:
+    today = tx.now() // DAY
+    per_day: Counter[int] = Counter()
+    for batch in trimmed:
+        per_day[min(batch.created_at // DAY, today)] += batch.commits
+    for row in tx.lookup(days, _Day, collection, [(day,) for day in per_day]):
+        per_day[row.day] += row.commits
+    tx.upsert(days, collection, [_Day(day, commits) for day, commits in (+per_day).items()])
+    old = days.delete().where(in_collection(days), days.c.day < today - DAYS_KEPT)
+    tx.run(old, name=collection)
+
+
+def commits_per_day(tx: Transaction, collection: str) -> dict[str, int]:
+    today = tx.now() // DAY
+    per_day: Counter[int] = Counter()
+    for day, commits in tx.run(_ALL, name=collection):
+        per_day[min(day, today)] += int(commits)
+    return {
+        datetime.fromtimestamp(day * DAY, UTC).date().isoformat(): commits
+        for day, commits in sorted((+per_day).items())
+        if day > today - DAYS_KEPT
+    }

@@ -1,0 +1,157 @@
+"""A sentence's row: converting it to and from a `StoredSentence`, and conditions on it in SQL."""
+
+import json
+from collections.abc import Collection
+from operator import itemgetter
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, func, or_, true
+
+from autocomplete.db.backends.interface import Backend
+from autocomplete.db.schema import LEARNED_ONLY, ZERO, sentences
+from autocomplete.db.transaction import to_json
+from autocomplete.model.blocks import ANYTHING, MAX_REQUIRED_SUBSTRINGS
+from autocomplete.model.contributions import Contribution
+from autocomplete.model.daily_stats import daily_stats_json, parse_daily_stats
+from autocomplete.model.details import Details, Pin, details_json, parse_details
+from autocomplete.model.reports import ResultsReport
+from autocomplete.model.sentences import FeedRow
+from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.stored_sentence import StoredSentence
+
+_row = sentences.c
+ALIVE = (_row.seeded > ZERO) | (_row.learned > ZERO) | _row.pinned
+HAS_TAGS = _row.details.contains('"tags":')
+HAS_TAGS_OR_PIN = ALIVE & _row.details.is_not(None) & (HAS_TAGS | _row.pinned)
+
+_RECEIPTS = TypeAdapter(dict[str, Contribution])
+
+
+def below_threshold(settings: CollectionSettings) -> ColumnElement[bool]:
+    """Return the condition under which `visibility.hidden_by_columns` names a threshold."""
+    unmet = _row.learned < settings.min_count
+    if settings.min_visitors > 1:
+        unmet |= _row.visitors < settings.min_visitors
+    return LEARNED_ONLY & unmet & _row.approved.is_(None) & _row.results.is_distinct_from(ZERO)
+
+
+def may_hold(backend: type[Backend], parts: Collection[str]) -> ColumnElement[bool]:
+    """True of at least the sentences whose folded form holds a part. An ASCII key is that form."""
+    if len(parts) > MAX_REQUIRED_SUBSTRINGS or ANYTHING in parts:
+        return true()
+    not_ascii = backend.byte_length(_row.key) != func.length(_row.key)
+    return or_(not_ascii, *(_row.key.contains(part, autoescape=True) for part in parts))
+
+
+class SentenceRow(NamedTuple):
+    """The columns of the table of sentences, without the collection."""
+
+    key: str
+    text: str | None
+    seeded: int = 0
+    learned: int = 0
+    visitors: int = 0
+    pinned: bool = False
+    spellings: str | None = None
+    created_at: int = 0
+    used_at: int = 0
+    revision: int = 0
+    approved: bool | None = None
+    results: int | None = None
+    details: str | None = None
+    insight: str | None = None
+    receipts: str | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether all of the optional columns are null, as they are with default settings."""
+        return self[PLAIN_COLUMNS:] == _NOTHING_MORE
+
+
+PLAIN_COLUMNS = SentenceRow._fields.index("approved")
+_NOTHING_MORE = (None,) * (len(SentenceRow._fields) - PLAIN_COLUMNS)
+
+
+class KeyRow(NamedTuple):
+    key: str
+
+
+class NewSeededRow(NamedTuple):
+    """The first columns of a new sentence that has nothing but a seeded count."""
+
+    key: str
+    text: str | None
+    seeded: int
+
+
+def from_row(row: SentenceRow) -> StoredSentence:
+    """Return the sentence that the row holds. A tombstone gives one that is not alive."""
+    sentence = StoredSentence(
+        row.seeded,
+        row.learned,
+        row.visitors,
+        first_used_at=row.created_at,
+        last_used_at=row.used_at,
+        key=row.key,
+        text=row.text or row.key,
+        spellings=json.loads(row.spellings) if row.spellings else None,
+        pin=Pin() if row.pinned else None,
+        revision=row.revision,
+    )
+    # Earlier releases leave the columns that they do not know in their tombstones.
+    if row.is_plain or not sentence.alive:
+        return sentence
+    details = parse_details(row.details) if row.details else Details()
+    sentence.approved = bool(row.approved)
+    sentence.tags, sentence.data, sentence.heat = details.tags, details.data, details.heat
+    sentence.pin = details.pin if row.pinned else None
+    sentence.reports = details.reports
+    if not details.reports and row.results is not None:
+        sentence.reports = [ResultsReport(*details.word or (row.results,))]
+    if row.insight:
+        sentence.daily_stats = parse_daily_stats(row.insight)
+    if row.receipts:
+        sentence.receipts = _RECEIPTS.validate_json(row.receipts)
+    return sentence
+
+
+def to_row(sentence: StoredSentence) -> SentenceRow:
+    """Return the sentence's row, or its tombstone if it has neither a count nor a pin."""
+    if not sentence.alive:
+        return SentenceRow(sentence.key, text=None, revision=sentence.revision)
+    receipts = sentence.receipts and _RECEIPTS.dump_json(sentence.receipts, exclude_defaults=True)
+    return SentenceRow(
+        sentence.key,
+        None if sentence.text == sentence.key else sentence.text,
+        sentence.seeded,
+        sentence.learned,
+        sentence.visitors,
+        sentence.pinned,
+        to_json(sentence.spellings) if sentence.spellings else None,
+        int(sentence.first_used_at),
+        int(sentence.last_used_at),
+        sentence.revision,
+        sentence.approved or None,
+        sentence.results,
+        details_json(_details_of(sentence)),
+        daily_stats_json(sentence.daily_stats),
+        receipts.decode() if receipts else None,
+    )
+
+
+def _details_of(sentence: StoredSentence) -> Details:
+    details = Details(sentence.tags, sentence.data, sentence.heat, *sentence.pin or ())
+    if sentence.results is not None:
+        details.word = sentence.reports[-1][:3]
+    if len(sentence.reports) > 1 or any(report.origin for report in sentence.reports):
+        details.reports = sentence.reports
+    return details
+
+
+_FEED_FIELDS = itemgetter(*map(SentenceRow._fields.index, FeedRow._fields))
+
+
+def feed_row(row: SentenceRow) -> FeedRow:
+    """Return the part of the row that the index needs."""
+    return FeedRow._make(_FEED_FIELDS(row))
