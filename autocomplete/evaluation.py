@@ -1,4 +1,4 @@
-"""Replaying a search log: learn from its earlier part, and score suggestions on the later."""
+"""Scoring settings on a search log: learn from its earlier part, and test on its later part."""
 
 import os
 import random
@@ -9,13 +9,14 @@ from datetime import datetime
 from statistics import fmean
 from typing import Any
 
+from autocomplete.commits.validation import CommitRequest
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.formats.input_file import open_input
 from autocomplete.formats.reader import RowReader
-from autocomplete.model.search_events import SearchEvent
+from autocomplete.model.search_events import MAX_BATCH, SearchEvent
 from autocomplete.model.text import MATCHINGS, MAX_LENGTH, Matching
-from autocomplete.service import Autocomplete, inside_of
+from autocomplete.service import Autocomplete
 from autocomplete.typing_styles import TYPISTS, Typist
 
 Rows = list[tuple[str, int]]
@@ -26,6 +27,8 @@ _LEARNED_SHARE = 0.8
 
 @dataclass(frozen=True)
 class Log:
+    """A log of searches, split into the rows to learn from and the rows to score."""
+
     earlier: Rows
     later: Rows
     matching: Matching
@@ -36,6 +39,8 @@ class Log:
 
 @dataclass(frozen=True)
 class Score:
+    """How well the suggestions did on some of the later searches."""
+
     searches: int
     mrr: float
     """Mean reciprocal rank among ten suggestions."""
@@ -50,16 +55,20 @@ def read_log(
     split_at: datetime | None = None,
     matching: str = "folded",
 ) -> Log:
-    """Without `split_at`, the first 80% of the rows are the earlier part."""
-    with open_input(path, options.encoding) as source:
+    """Read a log, sort it by date if it has dates, and split it.
+
+    Without `split_at`, the first 80% of the rows are the earlier part. Raises InvalidInputError if
+    either part would be empty.
+    """
+    with open_input(path, options.encoding) as file:
         reader = RowReader(
-            source, MATCHINGS[matching], replace(options, needs_dates=True, data_columns="none")
+            file, MATCHINGS[matching], replace(options, needs_dates=True, data_columns="none")
         )
         rows = [(row.at, row.text, row.times) for row in reader]
     if dates := sorted(date for date, _, _ in rows if date):
         rows.sort(key=lambda row: row[0] or dates[0])
     elif split_at:
-        raise InvalidInputError(f"{source.name} has no date column. Leave --split-at out.")
+        raise InvalidInputError(f"{file.name} has no date column. Leave --split-at out.")
     cut = (
         sum(d < split_at.timestamp() for d in dates)
         if split_at
@@ -67,7 +76,7 @@ def read_log(
     )
     if not 0 < cut < len(rows):
         raise InvalidInputError(
-            f"{source.name} has {cut} rows to learn from and {len(rows) - cut} to score. "
+            f"{file.name} has {cut} rows to learn from and {len(rows) - cut} to score. "
             "Give a longer log, or another --split-at."
         )
     counts = [(text, count) for _, text, count in rows]
@@ -77,7 +86,7 @@ def read_log(
 
 
 def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
-    """A history in memory whose collection "log" has learned the earlier part.
+    """Return a history in memory whose collection "log" has learned the earlier part.
 
     A log names no visitors, so each row is taken to come from a new one. The dates are moved so
     that the split is now.
@@ -85,18 +94,22 @@ def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
     history = Autocomplete("sqlite://", commit_timeout=600)
     history.create_collection("log", log.matching.name, **settings)
     now, rows = time.time(), enumerate(zip(log.earlier, log.ages, strict=True))
-    uses = [
+    events = [
         SearchEvent(text, count, str(number), at=now - age) for number, ((text, count), age) in rows
     ]
-    inside_of(history).replay("log", uses)
+    for start in range(0, len(events), MAX_BATCH):
+        request = CommitRequest("log", events[start : start + MAX_BATCH])
+        history.runtime.commit_queue.submit(request).result()
+    history.runtime.writer.show("log")
     history.prune("log")
     return history
 
 
 def draw_prefixes(log: Log, typist: Typist = TYPISTS["clean"]) -> list[tuple[str, str]]:
-    """For each later row, what has been typed of it, and its text.
+    """Return a typed prefix for each later row, together with the row's text.
 
-    Clean prefixes are drawn for all rows. Other ways of typing are about finding a known search.
+    Clean prefixes are drawn for all rows. The other ways of typing test whether a known search is
+    still found, so they use only the rows that the earlier part has too.
     """
     draw, key = random.Random(0), log.matching.key
     texts = [text for text, _ in log.later]
@@ -107,7 +120,7 @@ def draw_prefixes(log: Log, typist: Typist = TYPISTS["clean"]) -> list[tuple[str
 
 
 def rank_of(text: str, suggestions: Sequence[str], key: Callable[[str], str]) -> int:
-    """From 1; 0 if it is not there."""
+    """Return the place of the text among the suggestions, from 1, or 0 if it is not there."""
     keys = list(map(key, suggestions))
     return keys.index(key(text)) + 1 if key(text) in keys else 0
 
@@ -115,12 +128,13 @@ def rank_of(text: str, suggestions: Sequence[str], key: Callable[[str], str]) ->
 def evaluate(
     log: Log, settings: Mapping[str, Any], typists: Mapping[str, Typist]
 ) -> dict[str, dict[str, Score]]:
-    """For each way of typing: scores for "all" prefixes, and by their length."""
+    """Return the scores for each way of typing: for "all" prefixes, and by their length."""
     with learn(log, settings) as history:
         return {name: _scores(history, log, typist) for name, typist in typists.items()}
 
 
 def _scores(history: Autocomplete, log: Log, typist: Typist) -> dict[str, Score]:
+    """Ask for suggestions for each drawn prefix, and score them by the length of the prefix."""
     outcomes = []
     for prefix, text in draw_prefixes(log, typist):
         found = [suggestion.text for suggestion in history.suggest(prefix, 10, "log")]

@@ -30,7 +30,10 @@ _SEARCH = _DefaultPrefix("/search")
 
 
 class _State:
-    """One app's. It does not refer to the app, so that dropping the app closes the history."""
+    """The history and the routes of one app, which are opened at their first use.
+
+    It does not refer to the app, so that dropping the app closes the history.
+    """
 
     def __init__(self, database: Any, settings: Settings, loaders: Loaders) -> None:
         self._database, self._settings, self._loaders = database, settings, loaders
@@ -38,7 +41,7 @@ class _State:
         self._site: Site | None = None
 
     def host(self) -> Host:
-        """Needs the app's context, as Flask-SQLAlchemy's engine does."""
+        """Return the app's database and settings. It must be called within an app context."""
         database = self._database
         if database is None and (database := current_app.extensions.get("sqlalchemy")) is None:
             raise AutocompleteError(
@@ -49,6 +52,7 @@ class _State:
         return Host(engine, self._settings)
 
     def site(self) -> Site:
+        """Return the site, opening the history if this is its first use."""
         if (site := self._site) is None:
             with self._lock:
                 site = self._site = self._site or self._open()
@@ -66,9 +70,12 @@ class _State:
 
 
 class FlaskAutocomplete:
-    """The Flask extension: it adds the routes and the commands to an app.
+    """The Flask extension, which adds the routes and the commands to an app.
 
-    It touches the database only at first use, so an app can be made before its tables.
+        search = FlaskAutocomplete(app, "sqlite:///history.db")  # Serves /search/suggest.
+        search.history.commit("oak desk")
+
+    It touches the database only at first use, so an app can be made before its tables exist.
     """
 
     def __init__(self, app: Flask | None = None, database: Any = None, **settings: Any) -> None:
@@ -110,7 +117,11 @@ class FlaskAutocomplete:
 
     @property
     def history(self) -> Autocomplete:
-        """The current app's. Outside an app context, the only app's."""
+        """The `Autocomplete` of the current app.
+
+        Outside an app context it is that of the only app. Raises AutocompleteError if there are
+        several.
+        """
         if has_app_context():
             return _state_of(current_app).site().history
         if len(apps := list(self._apps)) != 1:
@@ -119,17 +130,24 @@ class FlaskAutocomplete:
             return self.history
 
     def user_loader(self, loader: L) -> L:
-        """The function returns the id of the request's user, or None."""
+        """Register a function that returns the id of the request's signed-in user, or None.
+
+        Use it as a decorator. Commits are then counted for that user, and not for their address.
+        """
         self._loaders.user = loader
         return loader
 
     def collection_loader(self, loader: L) -> L:
-        """The function returns the request's collection, whatever it asks for, or None for none."""
+        """Register a function that returns the name of the request's collection.
+
+        Use it as a decorator. That collection is used whatever the request asks for. If the
+        function returns None, the request may use no collection.
+        """
         self._loaders.collection = loader
         return loader
 
     def close(self, app: Flask | None = None) -> None:
-        """Close the history of that app, or of all. Another use opens it again."""
+        """Close the history of that app, or those of all apps. The next use opens it again."""
         for each in list(self._apps) if app is None else [app]:
             _state_of(each).close()
 

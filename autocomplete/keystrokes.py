@@ -1,4 +1,8 @@
-"""Typing one character at a time, under the three names that this exercise is known by."""
+"""Suggestions for one character at a time.
+
+This is the interface of a well-known programming exercise. The three public classes do the same
+job, under the three sets of names by which that exercise is known.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -6,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Self
 
+from autocomplete.api.editing import set_seeded_counts
 from autocomplete.errors import ConflictError, InvalidInputError
 from autocomplete.model.index_entries import index_entries_of
 from autocomplete.model.rows import clean_rows
@@ -15,7 +20,7 @@ from autocomplete.model.text import EXACT, MAX_COUNT, MAX_LENGTH, check_characte
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Suggestion
 from autocomplete.search.collection_index import CollectionIndex
-from autocomplete.service import Autocomplete, inside_of
+from autocomplete.service import Autocomplete
 
 COLLECTION = "keystrokes"
 END_KEY = "#"
@@ -24,7 +29,7 @@ _RULES = Rules(EXACT, CollectionSettings())
 
 
 class Typist:
-    """What has been typed so far. A keystroke costs one look-up."""
+    """Keeps what has been typed so far, and makes one look-up for each keystroke."""
 
     def __init__(
         self, suggest: Callable[[str], list[Suggestion]], commit: Callable[[str], object]
@@ -34,6 +39,7 @@ class Typist:
         self._commit = commit
 
     def press(self, character: str) -> list[str]:
+        """Take one character and return the suggestions. "#" commits what was typed instead."""
         check_characters(character, "keystroke")
         if len(character) != 1:
             raise InvalidInputError("Type exactly one character at a time.")
@@ -44,12 +50,14 @@ class Typist:
             if self.typed:
                 self._commit(self.typed)
         except InvalidInputError:
-            self.typed = ""  # It can never be stored. After an outage, "#" can be pressed again.
+            # This text can never be stored. After any other error, "#" can be pressed again.
+            self.typed = ""
             raise
         self.typed = ""
         return []
 
     def suggestions(self) -> list[str]:
+        """Return the suggestions for what has been typed, or none if that is too long."""
         if len(self.typed) > MAX_LENGTH:
             return []
         return [suggestion.text for suggestion in self._suggest(self.typed)]
@@ -60,21 +68,24 @@ def _row(text: str, count: int) -> FeedRow:
 
 
 def _count_once(index: CollectionIndex, text: str) -> None:
+    """Add one to the text's count in an index that has no database behind it."""
     before = index.get(EXACT.clean(text))
     row = _row(text, count_of(before.times if before else 0, 1))
     index.set(text, index_entries_of(row, _RULES, index.ranking, now=0))
 
 
 class _Keystrokes:
-    """Without `database_url` the history is a trie and nothing else: no file and no thread.
+    """A history of sentences with counts, which the three public classes share.
 
-    With it, the history is the `exact` collection "keystrokes". The given counts are its seeded
-    counts, so constructing again with the same lists changes nothing.
+    Without `database_url`, the history is an index in memory, with no file and no thread. With it,
+    the history is the `exact` collection "keystrokes". The given counts are its seeded counts, so
+    constructing it again with the same lists changes nothing.
     """
 
     def __init__(
         self, sentences: Iterable[str], times: Iterable[int], *, database_url: str | None = None
     ) -> None:
+        """Start from these sentences and their counts. Raises InvalidInputError for bad ones."""
         texts, numbers = list(sentences), list(times)
         if len(texts) != len(numbers):
             raise InvalidInputError(
@@ -99,14 +110,14 @@ class _Keystrokes:
             each.name == COLLECTION and each.matching != "exact" for each in history.collections()
         ):
             raise ConflictError(f'The collection "{COLLECTION}" must be exact. Drop it first.')
-        inside_of(history).set_seeds(COLLECTION, counts)
+        set_seeded_counts(history.runtime, COLLECTION, counts)
         self._typist = Typist(
             partial(history.suggest, collection=COLLECTION),
             partial(history.commit, collection=COLLECTION),
         )
 
     def close(self) -> None:
-        """Release the database now, if there is one, rather than when this is collected."""
+        """Release the database, if there is one, without waiting for garbage collection."""
         if self._history:
             self._history.close()
 
@@ -118,23 +129,33 @@ class _Keystrokes:
 
 
 class AutocompleteSystem(_Keystrokes):
+    """Suggests the three most frequent sentences as each character is typed.
+
+    system = AutocompleteSystem(["i love you", "island"], [5, 3])
+    system.input("i")  # ["i love you", "island"]
+    """
+
     def input(self, c: str) -> list[str]:
-        """Up to three sentences that start with what was typed. `#` commits it and gives `[]`."""
+        """Return up to three sentences that start with what was typed. "#" commits that instead."""
         return self._typist.press(c)
 
 
 class SearchAutocomplete(_Keystrokes):
+    """The same as `AutocompleteSystem`, with `getSuggestions` in the place of `input`."""
+
     def __init__(
         self, phrases: Iterable[str], counts: Iterable[int], *, database_url: str | None = None
     ) -> None:
         super().__init__(phrases, counts, database_url=database_url)
 
     def getSuggestions(self, ch: str) -> list[str]:
-        """Up to three phrases that start with what was typed. `#` commits it and gives `[]`."""
+        """Return up to three sentences that start with what was typed. "#" commits that instead."""
         return self._typist.press(ch)
 
 
 class SentenceAutocomplete(_Keystrokes):
+    """The same as `AutocompleteSystem`, with `typeChar` in the place of `input`."""
+
     def typeChar(self, c: str) -> list[str]:
-        """Up to three sentences that start with what was typed. `#` commits it and gives `[]`."""
+        """Return up to three sentences that start with what was typed. "#" commits that instead."""
         return self._typist.press(c)

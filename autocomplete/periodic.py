@@ -1,10 +1,16 @@
-"""A job that a background thread does again and again."""
+"""A job that a background thread runs again and again."""
 
 import threading
 from collections.abc import Callable
 
 
 class PeriodicJob:
+    """Runs `job` on a daemon thread every so many seconds, and whenever it is woken.
+
+    Without `seconds` it runs only when it is woken. `at_the_end` runs once on the same thread,
+    after `stop`. Neither function may raise, since that would end the thread.
+    """
+
     def __init__(
         self,
         name: str,
@@ -12,11 +18,10 @@ class PeriodicJob:
         seconds: float | None,
         at_the_end: Callable[[], None] = lambda: None,
     ) -> None:
-        """Without `seconds`, the job runs only when it is woken."""
         self._name, self._job, self._seconds, self._at_the_end = name, job, seconds, at_the_end
 
     def start(self) -> None:
-        """Also in the child after a fork, where the thread is gone."""
+        """Start the thread. The child of a fork calls this again, since it has no threads."""
         self._stopping = False
         self._woken = threading.Event()
         self._thread = threading.Thread(
@@ -25,9 +30,11 @@ class PeriodicJob:
         self._thread.start()
 
     def wake(self) -> None:
+        """Run the job now, or again as soon as its present run has ended."""
         self._woken.set()
 
     def stop(self) -> threading.Thread:
+        """Tell the thread to end after its present run. Return it, to be joined."""
         self._stopping = True
         self.wake()
         return self._thread

@@ -1,4 +1,4 @@
-"""The life of one open history: making its parts, and starting and stopping their threads."""
+"""The parts of one open history, and the threads that run them."""
 
 import threading
 
@@ -9,8 +9,8 @@ from autocomplete.admin.housekeeper import LOOK_SECONDS, Housekeeper
 from autocomplete.admin.queries import AdminQueries
 from autocomplete.admin.writer import AdminWriter
 from autocomplete.clock import Clock, system_clock
-from autocomplete.commits.queue import Committer
-from autocomplete.commits.service import Learner
+from autocomplete.commits.committer import Committer
+from autocomplete.commits.queue import CommitQueue
 from autocomplete.db import migrate
 from autocomplete.db.database import Database
 from autocomplete.db.deadline import Deadline
@@ -25,11 +25,16 @@ from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
 
 LIMITS = ReplicaLimits()
 
-_IN_MEMORY_POLL_SECONDS = 1  # Nobody else writes to it, so a poll only moves the cursors.
+_IN_MEMORY_POLL_SECONDS = 1  # No other process can write to a database in memory.
 
 
 class Runtime:
-    """Nothing runs in the background until `start`."""
+    """Makes the parts of a history, connects them, and starts and stops their threads.
+
+    There are up to four threads. The committer writes commits, the follower polls the feed, the
+    builder makes new segments, and the housekeeper trims what has expired. None of them runs before
+    `start`, so a test can make a runtime and take each step itself.
+    """
 
     def __init__(
         self,
@@ -38,6 +43,7 @@ class Runtime:
         clock: Clock = system_clock,
         limits: ReplicaLimits | None = None,
     ) -> None:
+        """Open the database, bring its schema up to date, and load the replicas."""
         warn_if_meant_for_another(source)
         limits = limits or LIMITS
         self.timeout = timeout = settings.commit_timeout
@@ -53,19 +59,21 @@ class Runtime:
         self.admin_queries = AdminQueries(database, self.registry)
         self.writer = AdminWriter(changes, self.registry, timeout)
         self.housekeeper = housekeeper = Housekeeper(self.writer, self.segments, limits, timeout)
+        self.commit_queue = CommitQueue(timeout, settings.max_waiting_commits)
         self.committer = Committer(
-            changes,
-            self.writer.publish,
+            self.commit_queue,
+            self.writer,
+            self.registry,
             timeout=timeout,
-            max_waiting=settings.max_waiting_commits,
             visitor_secret=self.visitor_secret,
         )
-        self.learner = Learner(self.committer, self.registry, self.writer)
-        look = min(settings.feed_retention / 2, LOOK_SECONDS)
+        interval = min(settings.feed_retention / 2, LOOK_SECONDS)
         poll = POLL_SECONDS if database.backend.shared else _IN_MEMORY_POLL_SECONDS
         self._builder = PeriodicJob("builder", self.follower.renew, None)
-        self._tidier = PeriodicJob("housekeeper", housekeeper.tidy, look, housekeeper.run_at_close)
-        self._periodic_jobs = [self._tidier]
+        self._housekeeping_job = PeriodicJob(
+            "housekeeper", housekeeper.tidy, interval, housekeeper.run_at_close
+        )
+        self._periodic_jobs = [self._housekeeping_job]
         if settings.collections != []:
             self._periodic_jobs += [self._builder, PeriodicJob("follower", self._poll, poll)]
         try:
@@ -77,6 +85,7 @@ class Runtime:
             raise
 
     def start(self) -> None:
+        """Start the threads, and arrange for them to be started again in the child of a fork."""
         self.committer.start()
         for job in self._periodic_jobs:
             job.start()
@@ -84,6 +93,7 @@ class Runtime:
         forking.OPEN.add(self)
 
     def _poll(self) -> None:
+        """Follow the feed, and wake the builder if a replica needs a new segment."""
         self.follower.poll()
         if self.follower.has_work:
             self._builder.wake()
@@ -98,13 +108,15 @@ class Runtime:
         if self._started:
             _join([self.committer.stop()], self.timeout)
             _join([job.stop() for job in self._periodic_jobs], 2)
-            _join([self._tidier.stop()], self.housekeeper.closing_seconds)
+            _join([self._housekeeping_job.stop()], self.housekeeper.closing_seconds)
         self.database.close()
 
     def before_fork(self) -> None:
+        """Wait until no replica is being changed, so that the child gets whole ones."""
         self.registry.lock.acquire()
 
     def after_fork(self, *, child: bool) -> None:
+        """Go on after a fork. The child replaces the parent's locks, connections and threads."""
         self.registry.lock.release()
         if child:
             for part in (self.database.backend, self.registry, self.admin_queries):
@@ -113,7 +125,8 @@ class Runtime:
 
 
 def _join(threads: list[threading.Thread], seconds: float) -> None:
+    """Wait for the threads to end, for at most so many seconds in all."""
     deadline = Deadline(seconds)
     for thread in threads:
-        if thread is not threading.current_thread():  # The collector may close us anywhere.
+        if thread is not threading.current_thread():  # The garbage collector may run on one.
             thread.join(deadline.remaining)

@@ -1,35 +1,114 @@
-"""`Autocomplete`: the Python API. Here it suggests and learns; its other jobs are in `api/`."""
+"""`Autocomplete`, the public Python API.
+
+Its methods check their arguments, and leave the work to the parts of its `Runtime`. Where that
+takes several steps, they are in `api/`.
+"""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+import os
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime
+from functools import partial
+from typing import IO, Any, Self, TextIO
 
-from autocomplete.api.collections import Collections
-from autocomplete.api.files import Files
-from autocomplete.api.lists import Lists
-from autocomplete.api.people import People
-from autocomplete.api.sentences import Sentences
-from autocomplete.commits.service import commit_request
+from sqlalchemy import Engine
+
+from autocomplete.admin.explanations import ExplainOptions
+from autocomplete.admin.queries import HIDDEN
+from autocomplete.api import blocks as block_lists
+from autocomplete.api import editing, people, transfers
+from autocomplete.commits import validation
 from autocomplete.errors import InvalidInputError
-from autocomplete.inside import Inside
-from autocomplete.model.details import clean_tags
-from autocomplete.model.search_events import Given, checked_event
+from autocomplete.formats.columns import Format, ReadOptions
+from autocomplete.model.details import check_season, clean_data, clean_tag, clean_tags
+from autocomplete.model.rows import Rows
+from autocomplete.model.search_events import Given
 from autocomplete.model.sentences import TOP
-from autocomplete.model.settings import MATCH_KINDS, check_name
-from autocomplete.model.text import EXACT
-from autocomplete.results import Committed, Suggestion
+from autocomplete.model.settings import MATCH_KINDS
+from autocomplete.model.text import EXACT, check_characters, check_count, listed
+from autocomplete.results import (
+    Block,
+    Blocked,
+    Collection,
+    Committed,
+    Explanation,
+    ExportFormat,
+    ImportReport,
+    Insight,
+    Only,
+    Order,
+    Replaced,
+    SentencePage,
+    Source,
+    Stats,
+    Suggestion,
+    VisitorData,
+)
+from autocomplete.runtime import Runtime
+from autocomplete.settings import DEFAULT_URL, HistorySettings, validate
+from autocomplete.store import catalog, collection_rows, edits, lists
+from autocomplete.store import sources as stored_sources
+from autocomplete.store import tags as stored_tags
 
-_Tags = str | Iterable[str] | None
+_Texts = str | Iterable[str]
+_Tags = _Texts | None
+_Blocks = str | Block | Iterable[str | Block]
+_Columns = str | int | list[str] | None
 
 
-class Autocomplete(Sentences, People, Lists, Collections, Files):
-    """A history of submitted sentences. It may be shared by threads, and survives a fork.
+class Autocomplete:
+    """A history of submitted searches, which suggests the most popular of them.
 
-    `database` is a URL or the host's own Engine; `settings` are those of docs/settings.md.
-    Opening it upgrades the schema and loads the collections, unless there are very many.
+        with Autocomplete("sqlite:///history.db") as history:
+            history.commit("hello world")
+            history.suggest("he")  # [Suggestion(text="hello world", count=1)]
 
-    Every write is durable, and shown by this process, on return. One that cannot be made in time
-    raises DatabaseUnavailableError.
+    Open one for the life of a process. It may be shared by threads, and it survives a fork.
+
+    Every write is durable when it returns, and this process then suggests accordingly. Other
+    processes follow a moment later. Tags may be given as a list, or as one text with commas.
+
+    Any method may raise these errors, besides those that it names:
+
+    - InvalidInputError, if an argument is refused. Nothing has been changed.
+    - UnknownCollectionError, if the collection does not exist.
+    - DatabaseUnavailableError, if the database cannot be reached within `commit_timeout`.
     """
+
+    def __init__(self, database: str | Engine = DEFAULT_URL, **settings: Any) -> None:
+        """Open the database, upgrade its schema, and load its collections unless they are many.
+
+        `database` is a URL or your own SQLAlchemy Engine, which is borrowed and left as it is.
+        `settings` are those under "History" in docs/settings.md. Raises SchemaError if the schema
+        is too new, or if it is too old and `auto_migrate` is off.
+        """
+        self.runtime = runtime = Runtime(database, validate(HistorySettings, settings))
+        """The parts of this history, for the package's own layers. It is not a public API."""
+        self._replicas = runtime.registry.replicas
+        runtime.start()
+        self._finalizer = weakref.finalize(self, runtime.close)
+
+    def close(self) -> None:
+        """Write the waiting commits, and then release the threads and the connections.
+
+        This also happens at the end of a `with` block, when the object is garbage collected, and
+        at a normal exit. Calling it twice does no harm.
+        """
+        self._finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def stale_seconds(self) -> float:
+        """The seconds since the suggestions were last known to agree with the database."""
+        return self.runtime.follower.stale_seconds
+
+    # Suggesting and learning
 
     def suggest(
         self,
@@ -41,10 +120,12 @@ class Autocomplete(Sentences, People, Lists, Collections, Files):
         tags: _Tags = None,
         prefer: _Tags = None,
     ) -> list[Suggestion]:
-        """The most often submitted sentences that start with the prefix.
+        """Return the most often submitted sentences that start with the prefix, best first.
 
-        Once the collection is loaded it reads only memory. `matches` narrows its kinds of match.
-        With `tags` it suggests only what was counted under one of them; `prefer` puts that first.
+        Once the collection is loaded this reads only memory, so it works during an outage too.
+        `limit` may be up to 10. `matches` narrows the collection's kinds of match for this call.
+        With `tags`, only sentences that were counted under one of them are suggested. With
+        `prefer`, such sentences come first, and the others fill the remaining places.
         """
         if type(limit) is not int or not 0 < limit <= TOP:
             raise InvalidInputError(f"The limit must be an integer from 1 to {TOP}.")
@@ -53,8 +134,8 @@ class Autocomplete(Sentences, People, Lists, Collections, Files):
         except (KeyError, TypeError):
             replica = None
         kinds = None if matches is None else _check_kinds(matches)
-        replica = replica or self._runtime.registry.load_or_none(collection)
-        if replica is None:
+        replica = replica or self.runtime.registry.load_or_none(collection)
+        if replica is None:  # Its first commit will make it from the template.
             EXACT.clean_prefix(prefix)
             return []
         if tags is None and prefer is None:
@@ -75,20 +156,25 @@ class Autocomplete(Sentences, People, Lists, Collections, Files):
         picked: int | None = None,
         user: str | None = None,
     ) -> Committed:
-        """Record that the sentence was submitted, overall and under each of the `tags`.
+        """Record that somebody searched for the text, and return its sentence and new count.
 
-        `results` is how many the search found. `typed` is what was in the field, and `picked` the
-        place of the suggestion that was chosen, from 1. `user` is a visitor who has signed in.
+            history.commit("oak desk", visitor=request.remote_addr, results=14)
 
-        With an `idempotency_key`, a repeat within 24 hours counts nothing and gives the first
-        answer; the same key with another text, count or tags raises ConflictError.
+        `visitor` is an address or an id, for the collection's visitor guards. `user` is the id of
+        somebody who has signed in, and takes the visitor's place. The search is also counted under
+        each of the `tags`. `results` is the number of results that it returned. `typed` is what
+        was in the field, and `picked` is the place, from 1, of the suggestion that was chosen.
+
+        A repeat with the same `idempotency_key` within 24 hours counts nothing, and returns the
+        first answer. The same key with another text, count or tags raises ConflictError. Use a key
+        if you retry after a DatabaseUnavailableError whose `may_have_landed` is true.
         """
-        use = checked_event(
-            text, count, visitor, user=user, tags=tags, results=results, typed=typed, picked=picked
+        fields = {"text": text, "count": count, "visitor": visitor, "user": user, "tags": tags}
+        fields |= {"results": results, "typed": typed, "picked": picked}
+        request = validation.validate_one(
+            self.runtime.registry, collection, fields, idempotency_key
         )
-        request = commit_request([self._learner.prepared(collection, use)], idempotency_key)
-        [committed] = self._learner.learn(collection, request).sentences
-        return committed
+        return self.runtime.commit_queue.submit(request).result().sentences[0]
 
     async def acommit(
         self,
@@ -104,20 +190,18 @@ class Autocomplete(Sentences, People, Lists, Collections, Files):
         picked: int | None = None,
         user: str | None = None,
     ) -> Committed:
-        """`commit` for asyncio. One that is cancelled may land all the same.
+        """Do what `commit` does, without blocking the event loop.
 
-        It borrows a thread only to load or make the collection, or to read changed rules.
+        It holds no thread while it waits, so `max_waiting_commits` does not limit it. A call that
+        is cancelled may be counted all the same.
         """
-        use = checked_event(
-            text, count, visitor, user=user, tags=tags, results=results, typed=typed, picked=picked
-        )
-        if use.typed and self._runtime.registry.must_load(check_name(collection)):
-            use = await asyncio.to_thread(self._learner.prepared, collection, use)
-        else:
-            use = self._learner.prepared(collection, use)
-        request = commit_request([use], idempotency_key)
-        [committed] = (await self._learner.alearn(collection, request, bounded=False)).sentences
-        return committed
+        fields = {"text": text, "count": count, "visitor": visitor, "user": user, "tags": tags}
+        fields |= {"results": results, "typed": typed, "picked": picked}
+        registry = self.runtime.registry
+        check = partial(validation.validate_one, registry, collection, fields, idempotency_key)
+        may_block = validation.may_load(registry, collection, typed)
+        request = await asyncio.to_thread(check) if may_block else check()
+        return (await self.runtime.commit_queue.submit(request, holds_thread=False)).sentences[0]
 
     def commit_many(
         self,
@@ -129,21 +213,378 @@ class Autocomplete(Sentences, People, Lists, Collections, Files):
         tags: _Tags = None,
         user: str | None = None,
     ) -> list[Committed]:
-        """Commit up to 1,000 sentences, or none.
+        """Commit up to 1,000 searches in one transaction: either all of them count, or none does.
 
-        Each is a `text`, `(text, count)`, `(text, count, visitor)`, or a mapping of `commit`'s
-        arguments. `visitor`, `user` and `tags` are for those that name none.
+            history.commit_many(["lamp", ("oak desk", 3), {"text": "rug", "tags": ["home"]}])
+
+        Each is a `text`, a `(text, count)`, a `(text, count, visitor)`, or a mapping of `commit`'s
+        arguments. `visitor`, `user` and `tags` apply to those that name none of their own.
         """
-        common = {"visitor": visitor, "user": user, "tags": clean_tags(tags)}
-        uses = self._learner.prepared_batch(collection, sentences, common)
-        if not uses:
-            return []
-        return self._learner.learn(collection, commit_request(uses, idempotency_key)).sentences
+        defaults = {"visitor": visitor, "user": user, "tags": clean_tags(tags)}
+        request = validation.validate_batch(
+            self.runtime.registry, collection, sentences, defaults, idempotency_key
+        )
+        return (
+            self.runtime.commit_queue.submit(request).result().sentences if request.events else []
+        )
 
+    # Reviewing sentences
 
-def inside_of(history: Autocomplete) -> Inside:
-    """For the package's own layers. It does not keep the history open."""
-    return Inside(history._runtime)  # noqa: SLF001
+    def sentences(
+        self,
+        collection: str = "default",
+        *,
+        search: str = "",
+        order: Order = "count",
+        hidden: bool = False,
+        only: Only | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> SentencePage:
+        """Return a page of the stored sentences that contain `search`, including hidden ones.
+
+        With `hidden`, it lists only those that are not suggested. `only` narrows it to one group:
+        "waiting" below a threshold, "blocked", "no_results" or "pinned".
+        """
+        groups = [only] if only else HIDDEN if hidden else None
+        return self.runtime.admin_queries.page(collection, search, order, groups, limit, offset)
+
+    def explain(
+        self,
+        text: str,
+        collection: str = "default",
+        *,
+        prefix: str | None = None,
+        tags: _Tags = None,
+        prefer: _Tags = None,
+    ) -> Explanation:
+        """Say why the sentence is suggested where it is, or why it is not suggested.
+
+        `prefix`, `tags` and `prefer` are as for `suggest`. The prefix defaults to the whole text.
+        """
+        options = ExplainOptions(prefix, clean_tags(tags), clean_tags(prefer))
+        return self.runtime.admin_queries.explain(collection, text, options)
+
+    def stats(self, collection: str = "default") -> Stats:
+        """Return the collection's totals, and its number of commits on each recent day."""
+        return self.runtime.admin_queries.stats(collection)
+
+    def insight(
+        self,
+        collection: str = "default",
+        *,
+        days: int = 7,
+        until: date | None = None,
+        limit: int = 20,
+    ) -> Insight:
+        """Report on the searches of so many days up to `until`, which defaults to today in UTC.
+
+        It covers the commits that gave `typed` or `picked`, or all of them if the setting `insight`
+        is on. Each of its lists has at most `limit` rows. It reads the whole collection.
+        """
+        return self.runtime.admin_queries.insight(collection, days, until, limit)
+
+    def tags(self, collection: str = "default") -> list[str]:
+        """Return the names of the collection's tags, sorted."""
+        with self.runtime.database.read() as tx:
+            return stored_tags.every(tx, collection_rows.one(tx, collection).collection)
+
+    # Editing sentences
+
+    def delete(self, text: str, collection: str = "default") -> bool:
+        """Remove the sentence with all that is stored about it. Return whether it was stored.
+
+        It can be learned again. To keep it from being suggested, `block` it instead.
+        """
+        return self.runtime.writer.change_in_steps(collection, partial(edits.delete, text=text))
+
+    def set_count(
+        self, text: str, count: int, collection: str = "default", *, tags: _Tags = None
+    ) -> None:
+        """Replace the sentence's counts with a seeded one, and show it in this spelling.
+
+        Its visitors' records and daily statistics are removed, and a count of 0 deletes it unless
+        it is pinned. `tags` replace its tags. Without them, it keeps those that it is shown under.
+        """
+        count, under = check_count(count, minimum=0), None if tags is None else clean_tags(tags)
+        edit = partial(edits.set_count, text=text, count=count, under=under)
+        self.runtime.writer.change_in_steps(collection, edit)
+
+    def set_data(self, text: str, data: dict[str, Any] | None, collection: str = "default") -> bool:
+        """Attach a JSON object of up to 2 KiB to the sentence, or with None remove it.
+
+        The data comes back with every suggestion of the sentence, so it is public. Returns False,
+        and changes nothing, if the sentence is not stored.
+        """
+        check_characters(text)
+        edit = partial(edits.set_data, data={text: clean_data(data)})
+        return bool(self.runtime.writer.change(collection, edit))
+
+    def set_results(self, results: Mapping[str, int | None], collection: str = "default") -> int:
+        """Say how many results each search returns now, without counting a search.
+
+            history.set_results({"oak desk": 14, "oak bed": 0})
+
+        A sentence with 0 results is not suggested, and None stands for unknown. Returns how many
+        of the sentences are stored.
+        """
+        return editing.set_results(self.runtime, collection, results)
+
+    def approve(self, text: str | Iterable[str], collection: str = "default") -> int:
+        """Suggest stored sentences at their own rank, even though they are below a threshold.
+
+        The approval also covers the tags that they have now. It takes up to 1,000 texts, and
+        returns how many sentences it changed.
+        """
+        return editing.set_approved(self.runtime, collection, listed(text), approved=True)
+
+    def unapprove(self, text: str | Iterable[str], collection: str = "default") -> int:
+        """Let the thresholds apply to the sentences again. Return how many of them it changed."""
+        return editing.set_approved(self.runtime, collection, listed(text), approved=False)
+
+    def pin(
+        self,
+        text: str,
+        collection: str = "default",
+        *,
+        start: datetime | None = None,
+        end: datetime | None = None,
+    ) -> bool:
+        """Put the sentence first wherever it matches, even if nobody has searched for it.
+
+        With `start` or `end`, which need a time zone, the pin is in force only between them.
+        Returns False if the sentence had this very pin already.
+        """
+        since, until = check_season(start, end)
+        edit = partial(edits.set_pinned, text=text, pinned=True, start=since, end=until)
+        return self.runtime.writer.change(collection, edit)
+
+    def unpin(self, text: str, collection: str = "default") -> bool:
+        """Remove the pin, and return whether there was one. A sentence with no count goes too."""
+        edit = partial(edits.set_pinned, text=text, pinned=False)
+        return self.runtime.writer.change(collection, edit)
+
+    def drop_tag(self, tag: str, collection: str = "default") -> bool:
+        """Remove the tag and the counts under it, but not the sentences. Return if it existed."""
+        return self.runtime.writer.drop_tag(collection, clean_tag(tag))
+
+    def prune(self, collection: str = "default") -> int:
+        """Apply `retention_days` and `max_sentences` now. Return how many sentences it removed."""
+        return self.runtime.writer.prune(collection)
+
+    # Blocks, allowed words and synonyms
+
+    def block(
+        self,
+        texts: _Blocks,
+        collection: str = "default",
+        *,
+        exact: bool = False,
+        dry_run: bool = False,
+    ) -> Blocked:
+        """Hide every sentence that contains the word or phrase, or with `exact` only that sentence.
+
+        Counts are kept, and keep growing. It also takes what `blocks` returns, and then the exact
+        blocks stay exact. The result is the number of new blocks, and also says what they hide.
+        With `dry_run`, nothing is changed.
+        """
+        return block_lists.add(self.runtime, collection, texts, exact=exact, dry_run=dry_run)
+
+    def unblock(self, texts: _Blocks, collection: str = "default", *, exact: bool = False) -> int:
+        """Remove blocks, which are given as for `block`. Return how many of them existed."""
+        return block_lists.remove(self.runtime, collection, texts, exact=exact)
+
+    def blocks(self, collection: str = "default") -> list[Block]:
+        """Return the collection's blocks, sorted by their text."""
+        with self.runtime.database.read() as tx:
+            return lists.blocks(tx, collection_rows.one(tx, collection).collection)
+
+    def allow(self, texts: _Texts, collection: str = "default") -> int:
+        """Exempt words or phrases from all blocks but exact ones. Return how many are new."""
+        edit = partial(lists.set_allowed, texts=listed(texts), allowed=True)
+        return self.runtime.writer.change(collection, edit)
+
+    def disallow(self, texts: _Texts, collection: str = "default") -> int:
+        """Let blocks apply to these words or phrases again. Return how many were exempt."""
+        edit = partial(lists.set_allowed, texts=listed(texts), allowed=False)
+        return self.runtime.writer.change(collection, edit)
+
+    def allowed(self, collection: str = "default") -> list[str]:
+        """Return the words and phrases that are exempt from blocks."""
+        with self.runtime.database.read() as tx:
+            return lists.allowed(tx, collection_rows.one(tx, collection).collection)
+
+    def set_synonyms(
+        self, groups: Iterable[Iterable[str]] | str | os.PathLike[str], collection: str = "default"
+    ) -> int:
+        """Replace all synonyms with these groups, or with a file's. Return how many there are.
+
+            history.set_synonyms([["sofa", "couch"], ["shoe", "=>", "boot"]])
+
+        The file is in Solr's format, or is JSON from `synonyms --json` or from Algolia.
+        """
+        from autocomplete.formats import solr  # The file readers are loaded when they are used.
+
+        edit = partial(lists.set_synonyms, groups=solr.groups_from(groups))
+        return self.runtime.writer.change(collection, edit)
+
+    def synonyms(self, collection: str = "default") -> list[list[str]]:
+        """Return the groups of synonyms, in the form that `set_synonyms` takes."""
+        with self.runtime.database.read() as tx:
+            return lists.synonyms(tx, collection_rows.one(tx, collection).collection)
+
+    # Visitors and users
+
+    def recent(
+        self, user: str, prefix: str = "", limit: int = 5, collection: str = "default"
+    ) -> list[str]:
+        """Return the user's own latest searches that start with the prefix, newest first.
+
+        They are read from the database. There are none unless `user_history` is set.
+        """
+        return people.recent_searches(self.runtime, collection, user, prefix, limit)
+
+    def remove_recent(self, user: str, text: str, collection: str = "default") -> bool:
+        """Remove one of the user's latest searches, but not its count. Return if it was there."""
+        return people.remove_recent_search(self.runtime, collection, user, text)
+
+    def visitor_data(self, visitor: str, collection: str = "default") -> list[VisitorData]:
+        """Return all that is held on a user or an address. The collection "*" means all of them."""
+        return people.visitor_data(self.runtime, collection, visitor)
+
+    def forget(self, visitor: str, collection: str = "default") -> int:
+        """Take back what a user or an address added, as far as it is on record, and erase that.
+
+        The collection "*" means all of them. Returns the number of sentences concerned. If it is
+        interrupted, calling it again finishes it. Raises ConflictError if it finds no record,
+        although the visitor may have added something: the collection does not record visitors, or
+        its records were made with another `visitor_secret`.
+        """
+        return people.forget(self.runtime, collection, visitor)
+
+    # Collections
+
+    def collections(self) -> list[Collection]:
+        """Return every collection with its settings, sorted by name."""
+        with self.runtime.database.read() as tx:
+            return [row.public() for row in collection_rows.every(tx)]
+
+    def create_collection(self, name: str, /, matching: str = "folded", **settings: Any) -> None:
+        """Make a collection with these settings. Raises ConflictError if the name is taken.
+
+        `matching` is "folded", which ignores case and accents, or "exact". It cannot be changed.
+        """
+        self.runtime.writer.create_new(name, matching, settings)
+
+    def configure(self, collection: str = "default", **settings: Any) -> Collection:
+        """Change the collection's settings in every process, and return it with the new ones.
+
+            history.configure(min_visitors=3, max_per_visitor=3)
+
+        A value of None gives a setting its default.
+        """
+        return self.runtime.writer.change(collection, partial(catalog.configure, values=settings))
+
+    def drop_collection(self, name: str) -> None:
+        """Remove a collection, other than "default", with all that is in it.
+
+        It is gone at once. Its rows are then removed a chunk at a time, before this returns.
+        """
+        with self.runtime.database.read() as tx:
+            collection_rows.one(tx, name)  # Raises UnknownCollectionError.
+        self.runtime.writer.drop(name)
+
+    # Files and sources
+
+    def import_file(
+        self,
+        path: str | os.PathLike[str] | IO[bytes],
+        collection: str = "default",
+        *,
+        format: Format | None = None,
+        encoding: str | None = None,
+        text_column: str | int | None = None,
+        count_column: str | int | None = None,
+        sheet: str | None = None,
+        skip_bad_rows: bool = False,
+        date_column: str | int | None = None,
+        tag_columns: _Columns = None,
+        data_columns: _Columns = None,
+        results_column: str | int | None = None,
+        visitor_column: str | int | None = None,
+        query_parameter: str | None = None,
+        search_path: str | None = None,
+        tags: str | Iterable[str] | None = None,
+        source: str | None = None,
+        force: bool = False,
+        learned: bool = False,
+        again: bool = False,
+        dry_run: bool = False,
+        progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
+    ) -> ImportReport:
+        """Add the searches in a file, as the command `autocomplete import` does.
+
+            history.import_file("searches.csv", text_column="query")
+
+        `path` may also be an open binary file. docs/seeding.md describes the options. `progress`
+        is called with the stage ("checking" or "writing"), the work done and the work in all.
+
+        The whole file is checked first, so a refused one changes nothing. An import that is
+        interrupted resumes when it is called again, and a finished one is not added twice. Raises
+        ConflictError if the database was restored, or the collection made anew, meanwhile.
+        """
+        from autocomplete import importing  # The file readers are loaded when they are used.
+
+        options = ReadOptions.of(
+            format=format,
+            encoding=encoding,
+            text_column=text_column,
+            count_column=count_column,
+            sheet=sheet,
+            skip_bad_rows=skip_bad_rows,
+            date_column=date_column,
+            tag_columns=tag_columns,
+            data_columns=data_columns,
+            results_column=results_column,
+            visitor_column=visitor_column,
+            query_parameter=query_parameter,
+            search_path=search_path,
+            learned=learned,
+        )
+        secret = self.runtime.visitor_secret
+        mode = importing.Mode(clean_tags(tags), source, force, again, dry_run, secret)
+        return importing.import_file(self.runtime.writer, path, collection, options, progress, mode)
+
+    def export(
+        self, out: TextIO, collection: str = "default", *, format: ExportFormat = "jsonl"
+    ) -> None:
+        """Write one snapshot of the sentences, including hidden ones. Open `out` with newline="".
+
+        JSON Lines holds all that a sentence carries. "csv" and "tsv" hold only texts and counts.
+        """
+        transfers.export(self.runtime, collection, out, format)
+
+    def replace_source(
+        self, name: str, rows: Rows, collection: str = "default", *, force: bool = False
+    ) -> Replaced:
+        """Make what the named source contributes equal to the rows, writing only the difference.
+
+            history.replace_source("catalogue", {"oak desk": 120, "lamp": 30})
+
+        The rows are as for `autocomplete.seeding.seed`. Without `force`, it refuses an empty list,
+        and one that would remove over half of the source. If it is interrupted, calling it again
+        finishes it.
+        """
+        return transfers.replace_source(self.runtime, collection, name, rows, force=force)
+
+    def remove_source(self, name: str, collection: str = "default") -> int:
+        """Take back all that the source has added. Return the number of its sentences."""
+        return transfers.remove_source(self.runtime, collection, name)
+
+    def sources(self, collection: str = "default") -> list[Source]:
+        """Return the collection's sources, sorted by name."""
+        with self.runtime.database.read() as tx:
+            return stored_sources.every(tx, collection_rows.one(tx, collection).collection)
 
 
 def _check_kinds(matches: Iterable[str]) -> list[str]:

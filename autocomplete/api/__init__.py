@@ -1,1 +1,1 @@
-"""The parts of `Autocomplete`, by job. service.py puts them together."""
+"""The methods of `Autocomplete` that take several steps, as functions of its `Runtime`."""

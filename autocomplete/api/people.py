@@ -1,107 +1,97 @@
-"""One person's own searches, and all else that is held on them."""
+"""Reading and erasing what is held on one person: their recent searches and visitor's records."""
 
 from functools import partial
 
-from autocomplete.api.opened import Opened
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import InvalidInputError, UnknownCollectionError
 from autocomplete.model.settings import MAX_USER_HISTORY
 from autocomplete.model.text import EXACT, check_label
 from autocomplete.results import VisitorData
+from autocomplete.runtime import Runtime
 from autocomplete.store import collection_rows, people, recent
 from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.people import Person
 
 EVERY = "*"
+"""The name that stands for all collections."""
 
-_PATIENCE = 3
-
-
-class People(Opened):
-    def recent(
-        self, user: str, prefix: str = "", limit: int = 5, collection: str = "default"
-    ) -> list[str]:
-        """The user's latest searches that start with the prefix, newest first.
-
-        They are read from the database. There are none unless `user_history` is set.
-        """
-        if type(limit) is not int or not 0 < limit <= MAX_USER_HISTORY:
-            raise InvalidInputError(f"The limit must be an integer from 1 to {MAX_USER_HISTORY}.")
-        person = self._person(user, "user")
-        EXACT.clean_prefix(prefix)
-        with self._runtime.database.read(_PATIENCE) as tx:
-            if (collection_row := self._head_if_made(tx, collection)) is None:
-                return []
-            stored = recent.stored(tx, collection, person.as_user(collection_row))
-            searches, rules = (
-                recent.current(collection_row, stored, tx.now()),
-                collection_row.text_rules,
-            )
-        start = rules.fold_prefix(prefix)
-        return [each.text for each in searches if rules.fold(each.text).startswith(start)][:limit]
-
-    def remove_recent(self, user: str, text: str, collection: str = "default") -> bool:
-        """Remove one of those; its count stays. Returns whether it was there."""
-        person = self._person(user, "user")
-        with self._runtime.database.read(_PATIENCE) as tx:
-            if (collection_row := self._head_if_made(tx, collection)) is None:
-                return False
-            rules, hashed = collection_row.text_rules, person.as_user(collection_row)
-            key = rules.key(rules.clean(text))
-            if all(rules.key(each.text) != key for each in recent.stored(tx, collection, hashed)):
-                return False  # Without taking the lock, since any user may call this at any rate.
-        return self._writer.change(collection, partial(recent.remove_one, person=hashed, key=key))
-
-    def visitor_data(self, visitor: str, collection: str = "default") -> list[VisitorData]:
-        """All that is held on a user or an address, by collection. "*" is every collection."""
-        person = self._person(visitor, "visitor")
-        with self._runtime.database.read() as tx:
-            found = [
-                people.data_on(tx, collection_row, person)
-                for collection_row in _heads(tx, collection)
-            ]
-        return [each for each in found if each]
-
-    def forget(self, visitor: str, collection: str = "default") -> int:
-        """Take back what a user or an address added, as far as it is on record, and erase that.
-
-        "*" is every collection. Returns the number of sentences. If it is interrupted, calling it
-        again finishes it. Raises ConflictError if it finds nothing, although the visitor may have
-        added something.
-        """
-        person = self._person(visitor, "visitor")
-        with self._runtime.database.read() as tx:
-            among = _heads(tx, collection)
-            names = [
-                collection_row.collection
-                for collection_row in among
-                if people.is_on_record(tx, collection_row, person)
-            ]
-            if not names:
-                people.require_findable(tx, among, person)
-        return sum(self._forget_in(name, person) for name in names)
-
-    def _forget_in(self, collection: str, person: Person) -> int:
-        forgotten: set[str] = set()
-        step = partial(people.forget_some, person=person)
-        while some := self._writer.change(collection, step, show=False):
-            forgotten |= some
-        self._writer.show(collection)
-        return len(forgotten)
-
-    def _person(self, name: str, what: str) -> Person:
-        return Person(check_label(name, what), self._runtime.visitor_secret)
-
-    def _head_if_made(self, tx: Transaction, collection: str) -> CollectionRow | None:
-        try:
-            return collection_rows.one(tx, collection)
-        except UnknownCollectionError:
-            if self._runtime.registry.template is None:
-                raise
-        return None
+_READ_TIMEOUT = 3
+"""A search box waits for a user's recent searches, so reading them gives up soon."""
 
 
-def _heads(tx: Transaction, collection: str) -> list[CollectionRow]:
-    return (
-        collection_rows.every(tx) if collection == EVERY else [collection_rows.one(tx, collection)]
-    )
+def recent_searches(
+    runtime: Runtime, collection: str, user: str, prefix: str, limit: int
+) -> list[str]:
+    """Return the user's unexpired searches that start with the prefix, newest first."""
+    if type(limit) is not int or not 0 < limit <= MAX_USER_HISTORY:
+        raise InvalidInputError(f"The limit must be an integer from 1 to {MAX_USER_HISTORY}.")
+    person = _person(runtime, user, "user")
+    EXACT.clean_prefix(prefix)
+    with runtime.database.read(_READ_TIMEOUT) as tx:
+        if (row := _collection_or_none(runtime, tx, collection)) is None:
+            return []
+        stored = recent.stored(tx, collection, person.as_user(row))
+        searches, matching = recent.current(row, stored, tx.now()), row.text_rules
+    start = matching.fold_prefix(prefix)
+    return [each.text for each in searches if matching.fold(each.text).startswith(start)][:limit]
+
+
+def remove_recent_search(runtime: Runtime, collection: str, user: str, text: str) -> bool:
+    """Remove the text from the user's searches, and return whether it was among them."""
+    person = _person(runtime, user, "user")
+    # Any user may call this at any rate, so it takes the collection's lock only if it has work.
+    with runtime.database.read(_READ_TIMEOUT) as tx:
+        if (row := _collection_or_none(runtime, tx, collection)) is None:
+            return False
+        matching, hashed = row.text_rules, person.as_user(row)
+        key = matching.key(matching.clean(text))
+        if all(matching.key(each.text) != key for each in recent.stored(tx, collection, hashed)):
+            return False
+    return runtime.writer.change(collection, partial(recent.remove_one, person=hashed, key=key))
+
+
+def visitor_data(runtime: Runtime, collection: str, visitor: str) -> list[VisitorData]:
+    """Return what each of the collections holds on the visitor, leaving out those with nothing."""
+    person = _person(runtime, visitor, "visitor")
+    with runtime.database.read() as tx:
+        found = [people.data_on(tx, row, person) for row in _collections(tx, collection)]
+    return [each for each in found if each]
+
+
+def forget(runtime: Runtime, collection: str, visitor: str) -> int:
+    """Erase the visitor from each of the collections, and return the number of sentences."""
+    person = _person(runtime, visitor, "visitor")
+    with runtime.database.read() as tx:
+        rows = _collections(tx, collection)
+        names = [row.collection for row in rows if people.is_on_record(tx, row, person)]
+        if not names:
+            people.require_findable(tx, rows, person)
+    return sum(_forget_in(runtime, name, person) for name in names)
+
+
+def _forget_in(runtime: Runtime, collection: str, person: Person) -> int:
+    """Erase the person a chunk at a time, so that commits get a turn in between."""
+    forgotten: set[str] = set()
+    step = partial(people.forget_some, person=person)
+    while keys := runtime.writer.change(collection, step, show=False):
+        forgotten |= keys
+    runtime.writer.show(collection)
+    return len(forgotten)
+
+
+def _person(runtime: Runtime, name: str, role: str) -> Person:
+    return Person(check_label(name, role), runtime.visitor_secret)
+
+
+def _collection_or_none(runtime: Runtime, tx: Transaction, name: str) -> CollectionRow | None:
+    """Return the collection's row, or None if a first commit has yet to make it."""
+    try:
+        return collection_rows.one(tx, name)
+    except UnknownCollectionError:
+        if runtime.registry.template is None:
+            raise
+    return None
+
+
+def _collections(tx: Transaction, name: str) -> list[CollectionRow]:
+    return collection_rows.every(tx) if name == EVERY else [collection_rows.one(tx, name)]

@@ -1,4 +1,4 @@
-"""Turning a commit into a contribution, by the rules of its collection."""
+"""Turning a search into a contribution, by the rules of its collection."""
 
 from typing import NamedTuple
 
@@ -12,42 +12,45 @@ from autocomplete.store.visits import visitor_hash
 
 
 class CleanEvent(NamedTuple):
-    """A commit that its collection's rules have checked."""
+    """A search that its collection's rules have checked."""
 
     contribution: Contribution
     user: str | None
     """The hash under which the search joins a user's recent searches, if it does."""
+    is_ignored: bool
+    """It holds personal data, and the collection has `ignore_personal_data`."""
     is_replayed: bool
     """It comes from a log, so it is not one of today's commits."""
 
 
-def clean(change: Change, use: SearchEvent, secret: str) -> CleanEvent:
-    """Return what the commit would add. Raises InvalidInputError if its text is not allowed."""
-    matching, settings = change.matching, change.settings
-    text = matching.clean(use.text)
-    contribution = Contribution.of(matching.key(text), text, learned=use.times, tags=use.tags)
-    contribution.results = use.results
-    contribution.date(use.at or change.moment, change.decay)
-    if use.is_reported or settings.insight:
-        contribution.add_to_daily_totals(_day(use, text), change.decay, _unanswered(change, use))
-    user, has_history = None, use.is_by_user and settings.user_history > 0
-    if use.visitor is not None and (settings.tracks_visitors or has_history):
-        contribution.visitor = visitor_hash(change.collection_row, use.visitor, secret)
-        user = user_hash(change.collection_row, use.visitor, secret) if has_history else None
-    return CleanEvent(contribution, user, use.at is not None)
+def clean_event(change: Change, event: SearchEvent, secret: str) -> CleanEvent:
+    """Return what the search would add. Raises InvalidInputError if its text is not allowed."""
+    matching, settings, decay = change.matching, change.settings, change.decay
+    text = matching.clean(event.text)
+    contribution = Contribution.of(matching.key(text), text, learned=event.times, tags=event.tags)
+    contribution.results = event.results
+    contribution.date(event.at or decay.now, decay)
+    if event.is_reported or settings.insight:
+        contribution.add_to_daily_totals(_day(event, text), decay, _unanswered(change, event))
+    user, has_history = None, event.is_by_user and settings.user_history > 0
+    if event.visitor is not None and (settings.tracks_visitors or has_history):
+        contribution.visitor = visitor_hash(change.collection_row, event.visitor, secret)
+        user = user_hash(change.collection_row, event.visitor, secret) if has_history else None
+    return CleanEvent(contribution, user, contribution.is_ignored(settings), event.at is not None)
 
 
-def _day(use: SearchEvent, text: str) -> Day:
-    if not use.picked:
-        return Day(use.times)
-    saved = 0 if use.typed is None else max(len(text) - len(use.typed), 0)
-    return Day(use.times, picked=use.times, keystrokes_saved=use.times * saved)
+def _day(event: SearchEvent, text: str) -> Day:
+    """Return what the search adds to its day's statistics."""
+    if not event.picked:
+        return Day(event.times)
+    saved = 0 if event.typed is None else max(len(text) - len(event.typed), 0)
+    return Day(event.times, picked=event.times, keystrokes_saved=event.times * saved)
 
 
-def _unanswered(change: Change, use: SearchEvent) -> str | None:
+def _unanswered(change: Change, event: SearchEvent) -> str | None:
     """Return the key of what was typed, if it got no suggestion and may be kept."""
-    if not (use.unanswered and use.typed):
+    if not (event.unanswered and event.typed):
         return None
-    if change.settings.ignore_personal_data and holds_personal_data(use.typed):
+    if change.settings.ignore_personal_data and holds_personal_data(event.typed):
         return None
-    return change.matching.key(change.matching.clean_prefix(use.typed).strip()) or None
+    return change.matching.key(change.matching.clean_prefix(event.typed).strip()) or None

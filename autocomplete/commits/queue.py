@@ -1,292 +1,223 @@
-"""Group commit: one thread merges all waiting commits, to any collections, into one transaction."""
+"""The commits that wait to be written, and the future on which each caller waits."""
 
 import asyncio
-import copy
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from collections.abc import Callable, Generator
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from autocomplete.commits.batch import Answer, CommitRequest
-from autocomplete.commits.batch import learn as learn_batch
+from autocomplete.commits.validation import CommitRequest
 from autocomplete.db.deadline import Deadline
 from autocomplete.db.transaction import CHUNK
 from autocomplete.errors import AutocompleteError, DatabaseUnavailableError, RefusedAtOnceError
 from autocomplete.log import log, report
 from autocomplete.results import Committed
 from autocomplete.store.change import Change
-from autocomplete.store.change_writer import ChangeWriter
 
-# Busy callers come straight back. Without a moment's wait for them they split into two groups
-# that take turns, and every transaction carries half of what it could.
+# Busy callers come straight back with their next commit. Without a moment's wait for them, they
+# would split into two groups that take turns, and every transaction would be half as full.
 _GATHER_SECONDS = 0.002
-# The longest that commits to other collections wait behind one to a locked collection.
-_LOCK_SECONDS = 0.25
-_LOCKED_PAUSE_SECONDS = 0.005
 
 
-class Ticket:
-    """A commit that waits for its answer."""
+class CommitResult(NamedTuple):
+    """What a commit gives once it is durable."""
 
-    __slots__ = (
-        "answer",
-        "attempt",
-        "change",
-        "collection",
-        "done",
-        "expires_at",
-        "request",
-        "shown",
-        "wake",
-    )
+    sentences: list[Committed]
+    """One for each of the request's searches."""
+    change: Change
+    """The change that wrote it, which knows the collection's rules at that moment."""
 
-    def __init__(self, collection: str, request: CommitRequest, expires_at: float) -> None:
-        self.collection = collection
+
+class CommitFuture:
+    """A commit that has been queued. Call `result` on it, or await it, exactly once.
+
+    Either way it ends within `commit_timeout`. It gives a CommitResult once the commit is durable
+    and this process suggests accordingly, or it raises an AutocompleteError. A
+    DatabaseUnavailableError says whether the commit may have been written.
+    """
+
+    def __init__(self, queue: "CommitQueue", request: CommitRequest, expires_at: float) -> None:
         self.request = request
         self.expires_at = expires_at
+        """The monotonic time by which a transaction that carries this commit must have ended."""
         self.attempt: Deadline | None = None
-        self.answer: Answer | None = None
-        self.change: Change | None = None
-        self.shown = False
-        self.done = threading.Lock()
-        self.done.acquire()
-        self.wake: Callable[[], None] = self.done.release
+        """The deadline of the latest such transaction, which knows how far that got."""
+        self.outcome: CommitResult | AutocompleteError | None = None
+        """It is set as soon as it is known, so a caller whose time runs out can still read it."""
+        self._queue = queue
+        self._completed: Future[None] = Future()
+        self._completed.set_running_or_notify_cancel()  # So that asyncio cannot cancel it.
+
+    def complete(self) -> None:
+        """Wake the caller. Without an `outcome`, the commit has failed as its `attempt` says."""
+        self._completed.set_result(None)
+
+    def result(self) -> CommitResult:
+        """Block this thread until the commit is complete."""
+        try:
+            with suppress(TimeoutError):
+                self._completed.result(self._seconds_left())
+        finally:
+            self._queue.withdraw(self)
+        return self._checked_outcome()
+
+    def __await__(self) -> Generator[Any, None, CommitResult]:
+        """Wait without holding a thread. A commit that is cancelled may be written all the same."""
+        try:
+            completed = asyncio.wrap_future(self._completed)
+            with suppress(TimeoutError):
+                yield from asyncio.wait_for(completed, self._seconds_left()).__await__()
+        finally:
+            self._queue.withdraw(self)
+        return self._checked_outcome()
+
+    def _seconds_left(self) -> float:
+        return max(self.expires_at + self._queue.margin - time.monotonic(), 0)
+
+    def _checked_outcome(self) -> CommitResult:
+        outcome = self.outcome or (self.attempt or Deadline(0)).write_error()
+        if isinstance(outcome, CommitResult):
+            self._queue.note_success()
+            return outcome
+        if isinstance(outcome, DatabaseUnavailableError):
+            self._queue.note_failure(outcome)
+        raise outcome
 
 
-def _answer_to(ticket: Ticket) -> list[Committed]:
-    answer = ticket.answer or (ticket.attempt or Deadline(0)).write_error()
-    if isinstance(answer, AutocompleteError):
-        raise answer
-    return answer
+class CommitQueue:
+    """Callers on any thread submit commits, and the committer's thread takes them in batches."""
 
-
-class Committer:
-    def __init__(
-        self,
-        changes: ChangeWriter,
-        publish: Callable[[Change], bool],
-        *,
-        timeout: float,
-        max_waiting: int,
-        visitor_secret: str,
-    ) -> None:
-        self.on_batch: list[Callable[[int], None]] = []
-        """Called with the number of commits that one transaction has carried."""
+    def __init__(self, timeout: float, max_waiting: int) -> None:
+        """The arguments are the settings `commit_timeout` and `max_waiting_commits`."""
         self.on_failure: list[Callable[[], None]] = []
-        """Called for each commit that fails for want of the database."""
-        self._changes, self._database = changes, changes.database
-        self._publish = publish
-        self._secret = visitor_secret
+        """Each is called for every commit that fails because of the database."""
+        self.margin = min(0.15, timeout / 8)
+        """The time that is set aside to tell a caller that the database has not answered."""
+        self._database_seconds = timeout - 2 * self.margin
         self._max_waiting = max_waiting
-        # The database's share of the time. The rest is for telling the caller what happened.
-        self._margin = min(0.15, timeout / 8)
-        self._patience = timeout - 2 * self._margin
-        self._failing = False
-        self._reset()
+        self._is_failing = False
+        self.reset()
 
-    def _reset(self) -> None:
+    def reset(self) -> None:
+        """Start empty. The child of a fork calls this, since the waiting callers are not in it."""
         self._lock = threading.Lock()
         self._arrived = threading.Condition(self._lock)
-        self._queue: list[Ticket] = []
-        self._waiting = 0
-        self._expected = 0
-        self._stopping = False
+        self._queued: list[CommitFuture] = []
+        self._blocking_threads: set[CommitFuture] = set()
+        self._wake_at_length = 1
+        self._is_closed = False
 
-    def start(self) -> None:
-        """Also in the child after a fork, where the thread and its callers are gone."""
-        self._reset()
-        self._thread = threading.Thread(
-            target=self._run, name="autocomplete-committer", daemon=True
-        )
-        self._thread.start()
+    def submit(self, request: CommitRequest, *, holds_thread: bool = True) -> CommitFuture:
+        """Queue the commit, and return its future.
 
-    def stop(self) -> threading.Thread:
-        """It writes what is waiting, then ends."""
+        Raises DatabaseUnavailableError if the history is closed, or if `max_waiting_commits`
+        threads are waiting already. A caller that awaits holds no thread, and so is not limited.
+        """
+        future = CommitFuture(self, request, time.monotonic() + self._database_seconds)
         with self._lock:
-            self._stopping = True
+            refusal = self._refusal(holds_thread)
+            if refusal is None:
+                self._queued.append(future)
+                if holds_thread:
+                    self._blocking_threads.add(future)
+                self._wake_committer()
+                return future
+        self.note_failure(refusal)
+        raise refusal
+
+    def _refusal(self, holds_thread: bool) -> RefusedAtOnceError | None:
+        if holds_thread and (waiting := len(self._blocking_threads)) >= self._max_waiting:
+            return RefusedAtOnceError(
+                f"{waiting} commits are already waiting for the database "
+                "(max_waiting_commits). The write did not land; it is safe to try again."
+            )
+        if self._is_closed:
+            return RefusedAtOnceError("The history is closed. The write did not land.")
+        return None
+
+    def _wake_committer(self) -> None:
+        if len(self._queued) >= self._wake_at_length:
             self._arrived.notify()
-        return self._thread
 
-    def submit(self, collection: str, request: CommitRequest) -> tuple[list[Committed], Ticket]:
-        with self._reporting():
-            ticket = self.enqueue(collection, request)
-            return self.wait_for(ticket), ticket
+    def withdraw(self, future: CommitFuture) -> None:
+        """Note that the caller has stopped waiting. A commit that is still queued is dropped."""
+        with self._lock:
+            self._blocking_threads.discard(future)
+            future.expires_at = 0  # So that it is never put back.
+            if future.outcome is None and future in self._queued:
+                self._queued.remove(future)
 
-    async def asubmit(
-        self, collection: str, request: CommitRequest, *, bounded: bool
-    ) -> tuple[list[Committed], Ticket]:
-        """It holds no thread while it waits, so `max_waiting` applies only if `bounded`."""
-        loop, done = asyncio.get_running_loop(), asyncio.Event()
+    def wait_for_commits(self, returning: int) -> bool:
+        """Block until something is queued. Return False once the queue is closed and empty.
 
-        def wake() -> None:
-            with suppress(RuntimeError):  # The loop is closed.
-                loop.call_soon_threadsafe(done.set)
+        `returning` is the number of callers who have just been answered. If they are several, it
+        waits a moment for them to come back.
+        """
+        with self._lock:
+            if returning > 1:
+                self._wake_at_length = len(self._queued) + returning
+                self._arrived.wait(_GATHER_SECONDS)
+                self._wake_at_length = 1
+            self._arrived.wait_for(lambda: self._queued or self._is_closed)
+            return bool(self._queued)
 
-        ticket = Ticket(collection, request, time.monotonic() + self._patience)
-        ticket.wake = wake
-        with self._reporting():
-            self._add(ticket, bounded=bounded)
-            try:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._time_left(ticket)):
-                        await done.wait()
-            finally:
-                self._withdraw(ticket, bounded=bounded)
-            return _answer_to(ticket), ticket
+    def take(self, deadline: Deadline, *, one_collection: bool) -> list[CommitFuture]:
+        """Remove the oldest commits that fill one transaction, and make the deadline theirs.
 
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except DatabaseUnavailableError as error:
-            self.note_failure(error)
-            raise
-        if self._failing:
-            self._failing = False
-            log.warning("Commits succeed again.")
+        The deadline is moved to the earliest of their own. No transaction then outlives one of its
+        callers, so an error that says "did not land" stays true.
+        """
+        batch: list[CommitFuture] = []
+        left, events = [], 0
+        with self._lock:
+            for future in self._queued:
+                is_other = batch and future.request.collection != batch[0].request.collection
+                if events >= CHUNK or (one_collection and is_other):
+                    left.append(future)
+                    continue
+                batch.append(future)
+                events += len(future.request.events)
+                if future.attempt:
+                    deadline.cause = future.attempt.cause
+                future.attempt, deadline.at = deadline, min(deadline.at, future.expires_at)
+            self._queued = left
+        return batch
+
+    def put_back(
+        self, futures: list[CommitFuture], cause: str, *, first: bool
+    ) -> list[CommitFuture]:
+        """Queue commits again of which nothing was written. Return those that are out of time.
+
+        `cause` is what their callers are told if the time runs out.
+        """
+        not_written, soon = Deadline(0), time.monotonic() + self.margin
+        not_written.cause = cause
+        with self._lock:
+            for future in futures:
+                future.attempt = not_written
+            place = 0 if first else len(self._queued)
+            self._queued[place:place] = [each for each in futures if each.expires_at > soon]
+            self._wake_committer()
+            return [each for each in futures if each.expires_at <= soon]
+
+    def close(self) -> None:
+        """Refuse further commits. Those that are queued are still written."""
+        with self._lock:
+            self._is_closed = True
+            self._arrived.notify()
 
     def note_failure(self, error: DatabaseUnavailableError) -> None:
-        if not self._failing:
+        """Count a commit that failed because of the database, and log the first of a series."""
+        if not self._is_failing:
             report("Commits are failing.", error)
-        self._failing = True
+        self._is_failing = True
         for listener in self.on_failure:
             listener()
 
-    def enqueue(self, collection: str, request: CommitRequest) -> Ticket:
-        ticket = Ticket(collection, request, time.monotonic() + self._patience)
-        self._add(ticket, bounded=True)
-        return ticket
-
-    def _add(self, ticket: Ticket, *, bounded: bool) -> None:
-        with self._lock:
-            if bounded and self._waiting >= self._max_waiting:
-                raise RefusedAtOnceError(
-                    f"{self._waiting} commits are already waiting for the database "
-                    "(max_waiting_commits). The write did not land; it is safe to try again."
-                )
-            if self._stopping:
-                raise RefusedAtOnceError("The history is closed. The write did not land.")
-            self._waiting += bounded
-            self._queue.append(ticket)
-            if len(self._queue) == (self._expected or 1):
-                self._arrived.notify()
-
-    def wait_for(self, ticket: Ticket) -> list[Committed]:
-        try:
-            ticket.done.acquire(timeout=self._time_left(ticket))
-        finally:
-            self._withdraw(ticket, bounded=True)
-        return _answer_to(ticket)
-
-    def _time_left(self, ticket: Ticket) -> float:
-        return max(ticket.expires_at + self._margin - time.monotonic(), 0)
-
-    def _withdraw(self, ticket: Ticket, *, bounded: bool) -> None:
-        with self._lock:
-            self._waiting -= bounded
-            if ticket.answer is None and ticket in self._queue:
-                self._queue.remove(ticket)
-
-    def _run(self) -> None:
-        while True:
-            with self._lock:
-                if len(self._queue) < self._expected:
-                    self._arrived.wait(_GATHER_SECONDS)
-                self._expected = 0
-                while not self._queue:
-                    if self._stopping:
-                        return
-                    self._arrived.wait()
-            self.flush()
-
-    def flush(self) -> None:
-        """One transaction, for the oldest tickets that make a chunk."""
-        with self._lock:
-            if not (batch := self._take()):
-                return
-            # No transaction outlives a caller: so "did not land" stays true.
-            deadline = Deadline(self._patience, _LOCK_SECONDS)
-            deadline.at = min(ticket.expires_at for ticket in batch)
-            for ticket in batch:
-                deadline.cause = ticket.attempt.cause if ticket.attempt else deadline.cause
-                ticket.attempt = deadline
-        finished = self._write(batch, deadline)
-        self._expected = len(finished) + len(self._queue) if len(finished) > 1 else 0
-        for ticket in finished:
-            ticket.wake()
-        if not finished:
-            time.sleep(_LOCKED_PAUSE_SECONDS)
-
-    def _take(self) -> list[Ticket]:
-        """Over shards, a transaction on several collections would lock whole shards."""
-        batch: list[Ticket] = []
-        left, uses, is_sharded = [], 0, self._database.backend.is_sharded
-        for ticket in self._queue:
-            if uses >= CHUNK or (is_sharded and batch and ticket.collection != batch[0].collection):
-                left.append(ticket)
-            else:
-                batch.append(ticket)
-                uses += len(ticket.request.uses)
-        self._queue = left
-        return batch
-
-    def _write(self, batch: list[Ticket], deadline: Deadline) -> list[Ticket]:
-        """Returns the tickets that are finished. The others are back in the queue."""
-        tickets: dict[str, list[Ticket]] = {}
-        for ticket in batch:
-            tickets.setdefault(ticket.collection, []).append(ticket)
-        requests = {name: [ticket.request for ticket in own] for name, own in tickets.items()}
-        learn = partial(learn_batch, requests=requests, secret=self._secret)
-        try:
-            answers, changes = self._changes.change_several(tickets.keys(), learn, deadline)
-        except AutocompleteError as error:
-            if not deadline.may_have_landed and (
-                deadline.gave_way or deadline.remaining < self._margin
-            ):
-                return self._try_again(batch, deadline.cause)
-            for ticket in batch:
-                ticket.answer = copy.copy(error)
-            return batch
-        except Exception as error:
-            report("A batch of commits failed.", error)
-            if (
-                len(tickets) > 1 and not deadline.may_have_landed
-            ):  # Only one of them may be at fault.
-                return [done for own in tickets.values() for done in self._write(own, deadline)]
-            deadline.cause = "an internal error, which has been logged"
-            return batch
-        finished = []
-        for name, own in tickets.items():
-            if name not in answers:
-                finished += self._try_again(own, "the collection is locked by another writer")
-                continue
-            change = changes.get(name)
-            for ticket, answer in zip(own, answers[name], strict=True):
-                ticket.answer, ticket.change = answer, change
-            shown = change is not None and self._show(change)
-            for ticket in own:
-                ticket.shown = shown
-            finished += own
-        for listener in self.on_batch if changes else ():
-            listener(sum(len(tickets[name]) for name in changes))
-        return finished
-
-    def _show(self, change: Change) -> bool:
-        try:
-            return self._publish(change)
-        except Exception as error:
-            report(f'A commit to "{change.collection}" is durable, but not shown yet.', error)
-            return False
-
-    def _try_again(self, tickets: list[Ticket], cause: str) -> list[Ticket]:
-        """Nothing of theirs has landed. Returns those that are out of time."""
-        not_landed, soon = Deadline(0), time.monotonic() + self._margin
-        not_landed.cause = cause
-        with self._lock:
-            for ticket in tickets:
-                ticket.attempt = not_landed
-            # Where a transaction has one collection, a locked one must not keep the first place.
-            place = len(self._queue) if self._database.backend.is_sharded else 0
-            self._queue[place:place] = [ticket for ticket in tickets if ticket.expires_at > soon]
-        return [ticket for ticket in tickets if ticket.expires_at <= soon]
+    def note_success(self) -> None:
+        """Log the end of a series of failures, if this commit ends one."""
+        if self._is_failing:
+            self._is_failing = False
+            log.warning("Commits succeed again.")

@@ -168,7 +168,7 @@ class Connection(HttpToolsProtocol):
             if header[0] in _FAST_PATH_HEADERS:
                 add_headers(environ, [header])
         try:
-            return self._gateway.loop_routes.suggest(environ)
+            return self._gateway.try_fast_path(environ)
         except Exception as error:  # The parser would report it as the client's mistake.
             report("A suggestion failed.", error)
             return None

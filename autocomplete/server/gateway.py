@@ -17,8 +17,9 @@ from urllib.parse import unquote
 from werkzeug.wrappers import Response
 
 from autocomplete.log import report
-from autocomplete.server.loop_routes import LoopRoutes
+from autocomplete.server.pacing import Pacer
 from autocomplete.web.app import build_app
+from autocomplete.web.fast_path import try_suggest
 from autocomplete.web.parsing import MAX_BODY
 from autocomplete.web.replies import HttpError, Reply, error_reply
 from autocomplete.web.site import Site
@@ -36,15 +37,16 @@ _CLOSE = ("Connection", "close")
 class Gateway:
     """The ASGI app of one worker. It owns the site's history, and closes it when the worker stops.
 
-    A request is answered on the event loop if `LoopRoutes` can do so, and otherwise by Flask, on
-    one of at most `threads` threads.
+    Suggestions that are in memory are answered on the event loop. Every other request goes to
+    Flask, on one of at most `threads` threads.
     """
 
     def __init__(self, site: Site, threads: int) -> None:
-        self._history = site.history
+        self._site = site
         self._app = build_app(site)
         self._threads = ThreadPoolExecutor(threads, "autocomplete-request")
-        self.loop_routes = LoopRoutes(site, self._app)
+        self._pacer = Pacer()
+        site.runtime.committer.delay = self._pacer.delay
         self.is_stopping = False
         """True once the worker has been told to stop."""
 
@@ -53,10 +55,16 @@ class Gateway:
             await self._close_at_shutdown(receive, send)
             return
         environ = _environ(scope)
-        answer = self.loop_routes.suggest(environ) or await self._answer(environ, scope, receive)
+        answer = self.try_fast_path(environ) or await self._answer(environ, scope, receive)
         headers = list(map(_encoded, answer.headers))
         await send({"type": "http.response.start", "status": answer.status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.body})
+
+    def try_fast_path(self, environ: dict[str, Any]) -> Reply | None:
+        """Answer the request if it is for suggestions that are in memory, or else return None."""
+        if answer := try_suggest(self._site, environ):
+            self._pacer.suggestions += 1
+        return answer
 
     async def _close_at_shutdown(self, receive: Receive, send: Send) -> None:
         """Follow ASGI's lifespan protocol, whose shutdown comes after the last request has ended.
@@ -67,7 +75,7 @@ class Gateway:
         await send({"type": "lifespan.startup.complete"})
         await receive()
         try:
-            self._history.close()
+            self._site.history.close()
         except Exception as error:  # uvicorn would take it to mean that we have no lifespan.
             report("The history was not closed cleanly.", error)
         await send({"type": "lifespan.shutdown.complete"})
@@ -97,10 +105,6 @@ class Gateway:
             "wsgi.multiprocess": True,
             "wsgi.run_once": False,
         }
-        is_commit = (scope["method"], scope["path"]) == ("POST", "/commit")
-        copy = body.copy_if_whole() if is_commit else None
-        if copy and (answer := await self.loop_routes.commit(environ | {"wsgi.input": copy})):
-            return answer
         return await loop.run_in_executor(self._threads, self._run_app, environ)
 
     def _run_app(self, environ: dict[str, Any]) -> Reply:
@@ -109,7 +113,7 @@ class Gateway:
 
 
 def _environ(scope: Message) -> dict[str, Any]:
-    """Return the part of the WSGI environ that `LoopRoutes.suggest` needs."""
+    """Return the part of the WSGI environ that the fast path needs."""
     path = scope["path"]
     environ = {
         "REQUEST_METHOD": scope["method"],
@@ -172,10 +176,6 @@ class _Body(io.RawIOBase):
         except TimeoutError:
             late = f"The body did not arrive within {BODY_SECONDS} s. Send it again."
             raise HttpError(400, late, _CLOSE) from None
-
-    def copy_if_whole(self) -> io.BytesIO | None:
-        """Return a copy of the body if all of it has arrived, and leave this one unread."""
-        return None if self._more else io.BytesIO(self._received)
 
     def readable(self) -> bool:
         return True

@@ -1,10 +1,10 @@
 """Grouping the commits of a worker that is busy with suggestions.
 
 A transaction costs as much as twenty suggestions, and hardly more for several commits than for one.
-So in a busy worker, commits wait a moment for each other and then share a transaction.
+So a busy worker waits a moment before each transaction, and more commits then share it.
+docs/benchmarks.md shows what that gains.
 """
 
-import asyncio
 from time import monotonic
 
 PAUSE_SECONDS = 0.025
@@ -13,22 +13,17 @@ BUSY_RATE = 2000
 
 
 class Pacer:
-    """Measures the rate of suggestions on one event loop, and delays commits while it is high."""
+    """Measures the rate of suggestions, and tells the committer how long to wait."""
 
     def __init__(self) -> None:
         self.suggestions = 0
-        """The suggestions answered since the rate was last measured. The caller increments it."""
+        """The suggestions answered since the rate was last measured. The gateway increments it."""
         self._counting_since = monotonic()
-        self._was_busy = False
-        self._released = asyncio.Event()
-        self._released.set()
+        self._is_busy = False
 
-    async def wait_for_other_commits(self) -> None:
-        """Return at once in a quiet worker, and after at most `PAUSE_SECONDS` in a busy one."""
+    def delay(self) -> float:
+        """Return `PAUSE_SECONDS` in a busy worker, and 0 in a quiet one."""
         if (elapsed := monotonic() - self._counting_since) >= PAUSE_SECONDS:
-            self._was_busy = self.suggestions / elapsed >= BUSY_RATE
+            self._is_busy = self.suggestions / elapsed >= BUSY_RATE
             self.suggestions, self._counting_since = 0, monotonic()
-        if self._was_busy and self._released.is_set():
-            self._released.clear()
-            asyncio.get_running_loop().call_later(PAUSE_SECONDS, self._released.set)
-        await self._released.wait()
+        return PAUSE_SECONDS if self._is_busy else 0

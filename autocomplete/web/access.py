@@ -1,11 +1,14 @@
-"""What a caller may do. No refusal depends on whether a private collection exists."""
+"""What a caller may do.
+
+No refusal depends on whether a private collection exists, so a caller cannot learn its name.
+"""
 
 from typing import Literal
 
-from autocomplete.errors import UnknownCollectionError
-from autocomplete.inside import Inside
+from autocomplete.errors import DatabaseUnavailableError, UnknownCollectionError
 from autocomplete.model.settings import unknown_collection
 from autocomplete.model.visitors import visitor_name
+from autocomplete.runtime import Runtime
 from autocomplete.settings import WebSettings
 from autocomplete.web import proxies
 from autocomplete.web.callers import ANONYMOUS, Caller, Callers, Environ, Loaders, Right
@@ -13,7 +16,7 @@ from autocomplete.web.cors import CorsPolicy
 from autocomplete.web.replies import HttpError
 
 Guard = Right | Literal["open"]
-"""The right that a route needs. An open one shows nothing of any collection."""
+"""The right that a route needs. An open route needs none, and shows nothing of any collection."""
 
 
 def _unauthorized(message: str) -> HttpError:
@@ -25,10 +28,12 @@ def _lacks(scope: str) -> HttpError:
 
 
 class Access:
-    def __init__(self, settings: WebSettings, inside: Inside, loaders: Loaders | None) -> None:
+    """Checks each request in two steps: `admit` before its input is read, and `authorise` after."""
+
+    def __init__(self, settings: WebSettings, runtime: Runtime, loaders: Loaders | None) -> None:
         self.callers = Callers(settings, loaders)
-        self.origins = CorsPolicy(settings.cors_origins)
-        self._settings, self._inside = settings, inside
+        self.cors = CorsPolicy(settings.cors_origins)
+        self._settings, self._runtime = settings, runtime
         self._limiter = None
         if settings.commit_rate_limit:
             from autocomplete.web.limiter import RateLimiter  # Its library is slow to import.
@@ -36,11 +41,15 @@ class Access:
             self._limiter = RateLimiter(settings.commit_rate_limit)
 
     def admit(self, environ: Environ, guard: Guard) -> Caller:
-        """What can be checked before the body is read."""
+        """Identify the caller, and check all that does not depend on the collection.
+
+        Raises an HttpError if their token, or the page that they call from, rules the route out.
+        """
         if guard == "open":
             return ANONYMOUS
         caller = self.callers.by_bearer(environ)
-        if caller.fault and guard != "suggest":  # A page that was left open keeps its suggestions.
+        # A page that was left open until its token expired still gets public suggestions.
+        if caller.fault and guard != "suggest":
             raise _unauthorized(caller.fault)
         if guard == "admin" or guard == "metrics":
             if guard in caller.rights:
@@ -48,35 +57,39 @@ class Access:
             if caller.has_token:
                 raise _lacks(guard)
             raise _unauthorized('Send the admin_token as "Authorization: Bearer TOKEN".')
-        if guard == "vouch":
-            self.require_vouching(caller, "This route")
+        if guard == "trusted":
+            self.require_trusted(caller, "This route")
         if guard == "commit" and "commit" not in caller.rights:
             if not self._settings.public_commits and not caller.has_token:
-                self.require_vouching(caller, "With public_commits off, a commit")
+                self.require_trusted(caller, "With public_commits off, a commit")
             if caller.has_unknown_bearer:
                 # Otherwise a back end with a stale token would count, unnoticed, as one visitor.
-                self.require_vouching(caller, "A commit with a bearer token")
+                self.require_trusted(caller, "A commit with a bearer token")
         caller = self.callers.apply_host_loaders(caller)
         if environ["REQUEST_METHOD"] == "POST":
             by_cookie = bool(caller.host_user or caller.tenant)
-            self.origins.require_may_write(environ, by_cookie=by_cookie)
+            self.cors.require_may_write(environ, by_cookie=by_cookie)
         return caller
 
     def authorise(self, caller: Caller, right: Right, collection: str) -> Caller:
-        """Returns the caller as far as they count in this collection."""
+        """Check that the caller has the right in this collection, or that the public has it.
+
+        Returns the caller as they count there. In a collection that their token does not name, they
+        are anonymous.
+        """
         if caller.may(right, collection):
             return caller
         is_for_the_public = right == "suggest" or (
             right == "commit" and self._settings.public_commits
         )
         if caller.names(collection) and right != "suggest":
-            raise _lacks("admin commit" if right == "vouch" else right)
+            raise _lacks("admin commit" if right == "trusted" else right)
         if not is_for_the_public:
             raise HttpError(403, "The token does not name this collection. Get one that does.")
         try:
             if not caller.sees_public:
                 raise unknown_collection(collection)
-            self._inside.require_public(collection, to_commit=right == "commit")
+            self._require_public(collection, to_commit=right == "commit")
         except UnknownCollectionError:
             if caller.fault:
                 raise _unauthorized(caller.fault) from None
@@ -85,16 +98,26 @@ class Access:
             raise
         return caller.as_anonymous()
 
-    def would_wait(self, caller: Caller, right: Right, collection: str) -> bool:
-        """Whether `authorise`, or a look-up after it, may have to read the database."""
-        if self._inside.is_known_public(collection):
-            return False
-        if caller.may(right, collection):
-            return self._inside.must_load(collection)
-        return right == "commit" or self._inside.may_be_unloaded(collection)
+    def _require_public(self, collection: str, *, to_commit: bool) -> None:
+        """Raise the same UnknownCollectionError for a private collection as for a missing one."""
+        runtime = self._runtime
+        try:
+            runtime.registry.require_public(collection, runtime.timeout, up_to_date=to_commit)
+        except DatabaseUnavailableError as error:
+            if to_commit:
+                runtime.commit_queue.note_failure(error)
+            raise
 
-    def require_vouching(self, caller: Caller, what: str) -> None:
-        if "vouch" not in caller.rights:
+    def suggesting_may_block(self, caller: Caller, collection: str) -> bool:
+        """Return True if `authorise`, or the look-up after it, may have to read the database."""
+        registry = self._runtime.registry
+        if caller.may("suggest", collection):
+            return registry.must_load(collection)
+        return not registry.is_known_public(collection) and registry.may_be_unloaded(collection)
+
+    def require_trusted(self, caller: Caller, what: str) -> None:
+        """Refuse with 403 unless the caller is a trusted back end. `what` names what they sent."""
+        if "trusted" not in caller.rights:
             unset = "" if self._settings.commit_token else "set commit_token on the server, and "
             raise HttpError(
                 403,
@@ -102,9 +125,13 @@ class Access:
             )
 
     def address(self, environ: Environ) -> str:
+        """Return the client's address, as the trusted proxies report it."""
         return proxies.client_address(environ, self._settings.trusted_proxies)
 
     def count_commit(self, visitor: str, tenant: str | None = None) -> None:
-        """An id that a tenant has chosen is limited apart from the same id of another."""
+        """Count a commit towards the visitor's rate limit, and refuse with 429 past that.
+
+        An id that a tenant has chosen is limited separately from the same id of another tenant.
+        """
         if self._limiter:
             self._limiter.count(f"{tenant}\0{visitor}" if tenant else visitor_name(visitor))

@@ -1,4 +1,4 @@
-"""The routes behind the admin token. Each is one call of the Python API, under the same name."""
+"""The routes for admins. Each calls the method of the Python API that has the same name."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from autocomplete.results import Explanation, Insight, SentencePage, Stats
 from autocomplete.service import Autocomplete
+from autocomplete.store import collection_rows
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
 from autocomplete.web.parsing import MAX_BULK_BODY
@@ -17,6 +18,8 @@ _Call = Callable[[Autocomplete, Any], Any]
 
 
 def _get(name: str, summary: str, query: type[BaseModel], output: Any, call: _Call) -> Route:
+    """Return the route `GET /admin/NAME`, which answers with what `call` returns for its query."""
+
     def handler(site: Site, given: Any, _: Caller) -> object:
         return call(site.history, given)
 
@@ -26,6 +29,11 @@ def _get(name: str, summary: str, query: type[BaseModel], output: Any, call: _Ca
 def _post(
     name: str, summary: str, body: type[BaseModel], call: _Call, output: Any = models.Changed
 ) -> Route:
+    """Return the route `POST /admin/NAME`, which passes its body to `call`.
+
+    Unless `output` is given, it answers with the number of things that `call` has changed.
+    """
+
     def handler(site: Site, given: Any, _: Caller) -> object:
         result = call(site.history, given)
         if output is not models.Changed:
@@ -42,13 +50,22 @@ def _block(history: Autocomplete, body: models.Blocking) -> models.BlocksAdded:
 
 
 def _metrics(site: Site, _: None, caller: Caller) -> Reply:
+    """Render the metrics, naming only the collections that this caller may know of."""
     assert site.metrics
-    text = site.metrics.render(lambda name: caller.names(name) or site.inside.is_known_public(name))
+    text = site.metrics.render(
+        lambda name: caller.names(name) or site.runtime.registry.is_known_public(name)
+    )
     return reply(text, "text/plain; version=0.0.4; charset=utf-8")
 
 
 def _collections(site: Site, _: None, caller: Caller) -> models.Collections:
-    return models.Collections(collections=site.inside.collections(caller.collections))
+    """List all collections for the operator, and for a tenant those that their token names."""
+    if caller.collections is None:
+        return models.Collections(collections=site.history.collections())
+    with site.runtime.database.read() as tx:
+        rows = collection_rows.named(tx, caller.collections)
+    own = sorted(caller.collections & rows.keys())
+    return models.Collections(collections=[rows[name].public() for name in own])
 
 
 def _create_collection(site: Site, body: models.CreateCollection, caller: Caller) -> models.Changed:
@@ -58,11 +75,12 @@ def _create_collection(site: Site, body: models.CreateCollection, caller: Caller
         site.history.create_collection(name, body.matching, **settings)
     else:
         matching = body.matching if "matching" in body.model_fields_set else None
-        site.inside.create_for_a_tenant(name, matching, settings)
+        site.runtime.writer.create_new(name, matching, settings, site.runtime.registry.template)
     return models.Changed(changed=1)
 
 
 def _given(settings: BaseModel) -> dict[str, Any]:
+    """Return only those settings that the request has named."""
     return settings.model_dump(exclude_unset=True)
 
 

@@ -1,4 +1,4 @@
-"""The blueprint for a host's Flask app, and the app that stands alone."""
+"""Building Flask objects from the routes: a blueprint for a host's app, or an app of our own."""
 
 from collections.abc import Callable, Iterable
 from http import HTTPStatus
@@ -16,7 +16,7 @@ from autocomplete.service import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
 from autocomplete.web import admin, openapi, pages, people, proxies, public, transfers
 from autocomplete.web.dispatch import respond
-from autocomplete.web.fast_path import FastPath
+from autocomplete.web.fast_path import try_suggest
 from autocomplete.web.replies import CODES, HttpError, Reply, error_reply
 from autocomplete.web.site import Route, Site
 
@@ -26,38 +26,50 @@ _STATUS = {int(status): f"{int(status)} {status.phrase}" for status in HTTPStatu
 def create_blueprint(
     history: Autocomplete, name: str = "autocomplete", **settings: Any
 ) -> Blueprint:
-    """The routes, to mount in a host's app. It adds no hook and no error handler.
+    """Return the routes as a blueprint, to mount in your own Flask app.
 
-    `settings` are the HTTP ones of docs/settings.md; variables and files are not read. Mounted
-    without a prefix, it leaves `/` to the host.
+        app.register_blueprint(create_blueprint(history), url_prefix="/search")
+
+    `settings` are those under "HTTP" in docs/settings.md, and a bad one raises InvalidInputError.
+    Environment variables and config files are not read. The blueprint adds no hook and no error
+    handler. Mounted without a prefix, it leaves `/` to your app.
     """
     site = Site(history, validate(WebSettings, settings))
     return blueprint_for(lambda: site, site.settings, name)
 
 
 def create_app(config: str | Path | None = None, **settings: Any) -> Flask:
-    """A WSGI app for any server. Arguments beat AUTOCOMPLETE_* variables and the TOML file.
+    """Open a history, and return a Flask app that serves it under any WSGI server.
 
-    Its history is `app.extensions["autocomplete"]`.
+        gunicorn 'autocomplete:create_app()'
+
+    The arguments take precedence over `AUTOCOMPLETE_*` variables, and those over the TOML file
+    `config`. The history is `app.extensions["autocomplete"]`. It raises what `Autocomplete` raises.
     """
     return build_app(open_site(load_settings(config, **settings)))
 
 
 def open_site(settings: Settings) -> Site:
+    """Open the history that the settings name, and return it ready to be served."""
     return Site(Autocomplete(settings.database_url, **settings.part(HistorySettings)), settings)
 
 
 def build_app(site: Site) -> Flask:
+    """Return an app that serves only this site, with JSON errors and the fast path."""
     app = Flask("autocomplete.web", static_folder=None)
     app.extensions["autocomplete"] = site.history
     app.register_blueprint(blueprint_for(lambda: site, site.settings, "autocomplete", alone=True))
     app.register_error_handler(HTTPException, _routing_error)
-    app.wsgi_app = _in_front_of(app, site)  # type: ignore[method-assign, assignment]
+    app.wsgi_app = _with_fast_path(app, site)  # type: ignore[method-assign, assignment]
     return app
 
 
 def routes(settings: WebSettings, *, at_root: bool) -> list[Route]:
-    """What is switched off has no route, so it cannot shadow one of a host's."""
+    """Return the routes that these settings switch on.
+
+    What is switched off has no route at all, so that it cannot shadow one of the host's. `at_root`
+    says whether `/` is ours to use for the home page.
+    """
     home = pages.HOME if settings.home_page and at_root else []
     guarded = admin.ROUTES + people.ADMIN + transfers.ROUTES + pages.ADMIN
     guarded = guarded if settings.has_admins else []
@@ -75,6 +87,10 @@ def _response(answer: Reply) -> Response:
 def blueprint_for(
     site: Callable[[], Site], settings: WebSettings, name: str, *, alone: bool = False
 ) -> Blueprint:
+    """Return a blueprint of the routes. `site` is called for each request, so it may open late.
+
+    `alone` says that the app has no other routes.
+    """
     blueprint = Blueprint(name, __name__)
 
     @blueprint.record
@@ -88,7 +104,9 @@ def blueprint_for(
 
 
 def _view(site: Callable[[], Site], route: Route) -> Callable[..., Response]:
-    def view(**_: object) -> Response:  # A prefix may have variables.
+    """Return Flask's view function for the route."""
+
+    def view(**_: object) -> Response:  # Flask passes the variables of the host's prefix.
         try:
             opened = site()
         except AutocompleteError as error:
@@ -100,6 +118,7 @@ def _view(site: Callable[[], Site], route: Route) -> Callable[..., Response]:
 
 
 def _routing_error(error: HTTPException) -> Response | HTTPException:
+    """Turn one of Flask's own errors, such as an unknown path, into our JSON format."""
     if isinstance(error, MethodNotAllowed):
         allowed = ", ".join(sorted(error.valid_methods or ()))
         refusal = HttpError(405, f"This route takes {allowed}.", ("Allow", allowed))
@@ -114,16 +133,19 @@ def _routing_error(error: HTTPException) -> Response | HTTPException:
     return _response(error_reply(refusal))
 
 
-def _in_front_of(app: Flask, site: Site) -> WSGIApplication:
-    flask, quickly, hops = app.wsgi_app, FastPath(site).suggest, site.settings.trusted_proxies
+def _with_fast_path(app: Flask, site: Site) -> WSGIApplication:
+    """Wrap the app's WSGI function to try the fast path, and to apply the proxies' headers."""
+    flask, proxy_count = app.wsgi_app, site.settings.trusted_proxies
     before, after = app.before_request_funcs, app.after_request_funcs
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        # The shortcut steps aside once someone adds a request hook, since that may be a guard.
+        # The fast path steps aside once somebody adds a request hook, since that may be a guard.
         hooked = any(before.values()) or any(after.values())
-        if not hooked and (answer := quickly(environ)):
+        if not hooked and (answer := try_suggest(site, environ)):
             start_response(_STATUS[answer.status], answer.headers)
             return [answer.body]
-        return flask(proxies.as_sent(environ, hops) if hops else environ, start_response)
+        return flask(
+            proxies.as_sent(environ, proxy_count) if proxy_count else environ, start_response
+        )
 
     return application

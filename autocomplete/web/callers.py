@@ -1,4 +1,4 @@
-"""Who is calling: by their bearer token, or by what a host's loaders say."""
+"""Identifying a caller, by their bearer token or by the host app's loaders."""
 
 import hmac
 import time
@@ -15,42 +15,49 @@ from autocomplete.settings import WebSettings
 
 Environ = Mapping[str, Any]
 Loader = Callable[[], str | int | None]
-Right = Literal["suggest", "commit", "vouch", "admin", "metrics"]
-"""A token's scopes, and "vouch": being believed about visitors, counts, results and tags."""
+Right = Literal["suggest", "commit", "trusted", "admin", "metrics"]
+"""A token's scopes, and the right to be believed about visitors, counts, results and new tags."""
 
 _TOKENS_KEPT = 4096
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
+    """Who has sent a request, and what they may do."""
+
     rights: frozenset[str] = frozenset()
     collections: frozenset[str] | None = frozenset()
-    """Where those rights hold. None is everywhere."""
+    """The collections in which those rights hold. None stands for all of them."""
     user: str | None = None
     has_token: bool = False
-    """A signed one, and valid."""
+    """Whether they sent a valid signed token."""
     fault: str | None = None
     """What is wrong with the signed token that was sent."""
     has_unknown_bearer: bool = False
+    """Whether they sent a bearer token that is neither one of ours nor a signed one."""
     tenant: str | None = None
     """The collection that the host has bound the request to."""
     sees_public: bool = True
+    """False if the host's collection loader has given the request no collection at all."""
     host_user: str | None = None
+    """The user that the host's user loader named."""
 
     def names(self, collection: str) -> bool:
+        """Return True if the caller's rights extend to this collection."""
         return self.collections is None or collection in self.collections
 
     def may(self, right: Right, collection: str) -> bool:
         return right in self.rights and self.names(collection)
 
     def as_anonymous(self) -> "Caller":
-        """For a collection that their token does not name."""
+        """Return the caller without their token, for a collection that it does not name."""
         return (
             Caller(user=self.host_user, host_user=self.host_user) if self.host_user else ANONYMOUS
         )
 
     @property
     def is_operator(self) -> bool:
+        """Whether they sent the `admin_token`, as opposed to the admin token of one tenant."""
         return "admin" in self.rights and self.collections is None
 
 
@@ -59,16 +66,21 @@ ANONYMOUS = Caller()
 
 @dataclass
 class Loaders:
+    """The functions by which a host app says who a request's user and tenant are."""
+
     user: Loader | None = None
     collection: Loader | None = None
 
 
 def _equals(given: str, token: SecretStr | None) -> bool:
+    """Compare a bearer token with one of ours, in constant time."""
     sent = given.encode(errors="backslashreplace")
     return token is not None and hmac.compare_digest(sent, token.get_secret_value().encode())
 
 
 class Callers:
+    """Identifies callers. It remembers recent signed tokens, since checking one is slow."""
+
     def __init__(self, settings: WebSettings, loaders: Loaders | None = None) -> None:
         self._settings, self._loaders = settings, loaders
         self._secrets = settings.token_secrets
@@ -76,6 +88,7 @@ class Callers:
         self._remembered = lru_cache(_TOKENS_KEPT)(self._read)
 
     def by_bearer(self, environ: Environ) -> Caller:
+        """Return the caller that the request's `Authorization` header shows. It never raises."""
         if not (header := environ.get("HTTP_AUTHORIZATION")):
             return ANONYMOUS
         scheme, _, given = header.partition(" ")
@@ -86,7 +99,7 @@ class Callers:
         if _equals(given, settings.admin_token):
             rights |= {"admin", "metrics", *self._as_the_public}
         if _equals(given, settings.commit_token):
-            rights |= {"suggest", "commit", "vouch"}
+            rights |= {"suggest", "commit", "trusted"}
         if rights:
             return Caller(frozenset(rights), None)
         if not self._secrets or given.count(".") != 2:
@@ -98,16 +111,18 @@ class Callers:
             return Caller(fault=str(error))
 
     def _read(self, token: str) -> tuple[Caller, float]:
+        """Check a signed token, and return its caller and the time at which it expires."""
         from autocomplete.tokens import read_token  # Its library is slow to import.
 
         claims = read_token(token, self._secrets)
         rights = set(claims.scopes)
         if "admin" in rights:
-            rights |= {"suggest", "vouch"} if "commit" in rights else {"suggest"}
+            rights |= {"suggest", "trusted"} if "commit" in rights else {"suggest"}
         caller = Caller(frozenset(rights), claims.collections, claims.user, has_token=True)
         return caller, claims.expires_at
 
     def apply_host_loaders(self, caller: Caller) -> Caller:
+        """Add what the host's loaders say: the signed-in user, and the request's collection."""
         if (loaders := self._loaders) is None:
             return caller
         if loaders.user and (user := loaders.user()) is not None:

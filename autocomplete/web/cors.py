@@ -1,4 +1,4 @@
-"""Which other sites' pages may call."""
+"""Cross-origin requests: which other sites' pages may call the routes."""
 
 from collections.abc import Iterable
 
@@ -7,11 +7,17 @@ from autocomplete.web.replies import Headers, HttpError
 
 
 class CorsPolicy:
+    """Applies the setting `cors_origins`."""
+
     def __init__(self, listed: Iterable[str]) -> None:
         self._listed = frozenset(listed)
 
     def require_may_write(self, environ: Environ, *, by_cookie: bool) -> None:
-        """A browser sends a host's cookie from any site, so "*" does not cover its users."""
+        """Refuse with 403 a write from a page whose origin is neither our own nor listed.
+
+        `by_cookie` says that the host has identified the caller. A browser sends the host's cookie
+        from any site, so "*" does not cover such a caller.
+        """
         origin = environ.get("HTTP_ORIGIN")
         if origin is None or origin in self._listed or _is_own(environ, origin):
             return
@@ -19,6 +25,7 @@ class CorsPolicy:
             raise HttpError(403, "This origin may not commit. Add it to the cors_origins setting.")
 
     def headers(self, environ: Environ) -> Headers:
+        """Return the CORS headers for the answer to this request."""
         if not self._listed:
             return []
         headers = [("Vary", "Origin")]
@@ -38,6 +45,7 @@ class CorsPolicy:
 
 
 def _is_own(environ: Environ, origin: str) -> bool:
+    """Return True if the request comes from a page of this very site."""
     # A proxy may have rewritten Host, but the browser knows.
     if site := environ.get("HTTP_SEC_FETCH_SITE"):
         return bool(site == "same-origin")

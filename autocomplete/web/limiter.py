@@ -1,4 +1,4 @@
-"""The commit rate limit: fixed windows for each visitor, in bounded time and memory."""
+"""The rate limit on commits, which counts in fixed windows and takes bounded memory."""
 
 import math
 import threading
@@ -16,11 +16,15 @@ MAX_VISITORS = 100_000
 
 @dataclass(slots=True)
 class _Window:
+    """One visitor's commits in the present window of one rate."""
+
     ends_at: float
     commits: int = 0
 
 
 class RateLimiter:
+    """Applies the setting `commit_rate_limit` within one worker. Any thread may call it."""
+
     def __init__(self, rates: str, max_visitors: int = MAX_VISITORS) -> None:
         self._lock = threading.Lock()
         self._windows: dict[limits.RateLimitItem, TTLCache[str, _Window]] = {
@@ -28,7 +32,7 @@ class RateLimiter:
         }
 
     def count(self, visitor: str) -> None:
-        """Raises a Refusal if this commit is one too many."""
+        """Count one of the visitor's commits, and refuse with 429 if it is one too many."""
         now = time.monotonic()
         with self._lock:
             for rate, windows in self._windows.items():

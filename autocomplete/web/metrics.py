@@ -12,7 +12,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 from prometheus_client.registry import Collector
 
-from autocomplete.service import Autocomplete, inside_of
+from autocomplete.runtime import Runtime
 
 _LATENCY = "autocomplete_request_seconds"
 _MOST_NAMED = 100
@@ -21,10 +21,12 @@ _FRESH_AT = "autocomplete_cache_fresh_at_seconds"
 
 
 class Metrics(Collector):
-    def __init__(self, history: Autocomplete) -> None:
+    """Records one site's requests and commits, and renders them for `/metrics`."""
+
+    def __init__(self, runtime: Runtime) -> None:
         if folder := os.environ.get(_SHARED_FOLDER):
             os.makedirs(folder, 0o700, exist_ok=True)  # A cleaner of old files may have removed it.
-        self._inside = inside_of(history)
+        self._runtime = runtime
         self._registry = own = CollectorRegistry()
         self._latency = Histogram(
             _LATENCY,
@@ -47,24 +49,24 @@ class Metrics(Collector):
         failures = Counter(
             "autocomplete_commit_failures", "Commits that the database did not take.", registry=own
         )
-        stale_seconds = self._inside.stale_seconds
-        self._inside.observe(
-            batch=batch_size.observe,
-            failure=failures.inc,
-            poll=lambda: fresh_at.set(time.time() - stale_seconds()),
-        )
+        follower = runtime.follower
+        runtime.committer.on_batch.append(batch_size.observe)
+        runtime.commit_queue.on_failure.append(failures.inc)
+        follower.on_poll.append(lambda: fresh_at.set(time.time() - follower.stale_seconds))
 
     def observe(self, route: str, status: int, seconds: float) -> None:
+        """Record that a request was answered, and how long that took."""
         series = self._series.get((route, status))
         if series is None:
             series = self._series[route, status] = self._latency.labels(route, status)
         series.observe(seconds)
 
     def render(self, may_name: Callable[[str], bool]) -> bytes:
-        """`may_name` says which collections the reader may learn of."""
+        """Return Prometheus's text format. `may_name` says which collections the reader may see."""
         registry = CollectorRegistry(auto_describe=False)
         registry.register(self)
-        registry.register(_Sizes(self._inside.sizes(), may_name))
+        replicas = list(self._runtime.registry.replicas.items())
+        registry.register(_Sizes({name: len(each.index) for name, each in replicas}, may_name))
         return generate_latest(registry)
 
     def _recorded(self) -> list[Metric]:
@@ -77,7 +79,8 @@ class Metrics(Collector):
         return list(self._registry.collect())
 
     def collect(self) -> Iterator[Metric]:
-        lag = self._inside.stale_seconds()
+        """Yield the recorded metrics, and the two that are derived from them."""
+        lag = self._runtime.follower.stale_seconds
         # Requests are the histogram's counts, so that a request pays for one metric, not two.
         requests = CounterMetricFamily(
             "autocomplete_requests", "Requests answered.", labels=["route", "status"]
@@ -99,6 +102,8 @@ class Metrics(Collector):
 
 
 class _Sizes(Collector):
+    """Reports the sizes of this worker's loaded collections."""
+
     def __init__(self, sizes: dict[str, int], may_name: Callable[[str], bool]) -> None:
         self._sizes, self._may_name = sizes, may_name
 
@@ -118,6 +123,7 @@ class _Sizes(Collector):
 
 
 def _lags(samples: Iterable[Any]) -> Iterator[float]:
+    """Yield the lag of each living worker, and remove the samples of those that have died."""
     for sample in samples:
         if sample.value and (pid := int(sample.labels.get("pid", 0))):
             try:

@@ -1,4 +1,7 @@
-"""What requests and answers hold. These models validate requests, and build /openapi.json."""
+"""The models of requests and answers. They validate requests, and /openapi.json is built from them.
+
+A model's docstring appears in that document, so it is written for those who call the routes.
+"""
 
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
@@ -45,6 +48,8 @@ Span = Annotated[list[int], Field(min_length=2, max_length=2)]
 
 
 class SuggestQuery(BaseModel):
+    """The query of `GET /suggest`."""
+
     q: Text | None = Field(None, description="What has been typed. It may be empty.")
     term: Text | None = Field(None, description="Another name for q.")
     limit: int = Field(3, ge=1, le=TOP)
@@ -63,6 +68,8 @@ class SuggestQuery(BaseModel):
 
 
 class CommitBody(BaseModel):
+    """One search, as `POST /commit` takes it."""
+
     text: Text
     collection: Name = "default"
     count: Count = Field(1, description="Above 1 it needs the commit_token.")
@@ -75,6 +82,8 @@ class CommitBody(BaseModel):
 
 
 class BatchItem(BaseModel):
+    """One search within a batch."""
+
     model_config = ConfigDict(extra="forbid")
 
     text: Text
@@ -88,6 +97,8 @@ class BatchItem(BaseModel):
 
 
 class BatchBody(BaseModel):
+    """Several searches. `visitor`, `user` and `tags` apply to those that name none."""
+
     sentences: list[BatchItem] = Field(max_length=MAX_BATCH)
     collection: Name = "default"
     visitor: Text | None = None
@@ -96,6 +107,8 @@ class BatchBody(BaseModel):
 
 
 class InCollection(BaseModel):
+    """A request about one collection."""
+
     # A misspelt "collection" must not send an admin's change to the default one.
     model_config = ConfigDict(extra="forbid")
 
@@ -103,28 +116,40 @@ class InCollection(BaseModel):
 
 
 class OneText(InCollection):
+    """A request about one sentence."""
+
     text: Text
 
 
 class SetCount(OneText):
+    """A sentence's new count, and optionally the tags that replace its own."""
+
     count: int = Field(ge=0, le=MAX_COUNT)
     tags: Tags | None = None
 
 
 class SetData(OneText):
+    """A sentence's new data. Null removes the data."""
+
     data: dict[str, Any] | None
 
 
 class SetResults(InCollection):
+    """How many results each search returns now. Null stands for unknown."""
+
     results: dict[str, Results | None] = Field(description="By text.", examples=[{"oak desk": 0}])
 
 
 class Pin(OneText):
+    """A sentence to pin, optionally only from a start or until an end."""
+
     start: Time | None = None
     end: Time | None = None
 
 
 class SourceRow(BaseModel):
+    """What a source says about one sentence."""
+
     model_config = ConfigDict(extra="forbid")
 
     text: Text
@@ -135,16 +160,20 @@ class SourceRow(BaseModel):
 
 
 class OneSource(InCollection):
+    """A request about one named source."""
+
     name: str = Field(examples=["catalogue"])
 
 
 class ReplaceSource(OneSource):
+    """The rows that a source is to be made equal to."""
+
     rows: list[SourceRow]
     force: bool = False
 
 
 class Upload(InCollection):
-    """The options are those of `import_file`."""
+    """A file to import, with the options of `import_file`."""
 
     name: str = Field(max_length=255, description="The file's.", examples=["searches.csv"])
     content: str = Field(description="Its bytes, in base64.", examples=["b2FrIGRlc2s="])
@@ -170,36 +199,52 @@ class Upload(InCollection):
 
 
 class ExportQuery(InCollection):
+    """The query of `GET /admin/export`."""
+
     format: ExportFormat = "jsonl"
 
 
 class OneTag(InCollection):
+    """A request about one tag."""
+
     tag: str
 
 
 class InsightQuery(InCollection):
+    """The period to report on, and the number of rows in each list."""
+
     days: int = Field(7, ge=1, le=DAYS_KEPT)
     until: date | None = None
     limit: int = Field(20, ge=1, le=MAX_PAGE)
 
 
 class Texts(InCollection):
+    """A request about one text or several."""
+
     text: Text | list[Text]
 
 
 class Unblocking(Texts):
+    """Blocks to remove."""
+
     exact: bool = False
 
 
 class Blocking(Unblocking):
+    """Blocks to add."""
+
     dry_run: bool = Field(False, description="Only say what it would hide.")
 
 
 class SetSynonyms(InCollection):
+    """The groups that replace all synonyms."""
+
     groups: list[list[Text]] = Field(examples=[[["sofa", "couch"]]])
 
 
 class Visitor(BaseModel):
+    """A request about one user or address. The collection "*" stands for all of them."""
+
     model_config = ConfigDict(extra="forbid")
 
     visitor: Text
@@ -207,6 +252,8 @@ class Visitor(BaseModel):
 
 
 class RecentQuery(BaseModel):
+    """The query of `GET /recent`."""
+
     q: Text | None = Field(None, description="What has been typed.")
     prefix: Text | None = Field(None, description="Another name for q.")
     limit: int = Field(5, ge=1, le=MAX_USER_HISTORY)
@@ -215,10 +262,14 @@ class RecentQuery(BaseModel):
 
 
 class RemoveRecent(OneText):
+    """One of a user's recent searches, to be removed."""
+
     user: User | None = None
 
 
 class SentencesQuery(InCollection):
+    """Which page of which stored sentences to list."""
+
     search: str = ""
     order: Order = "count"
     hidden: bool = False
@@ -228,27 +279,37 @@ class SentencesQuery(InCollection):
 
 
 class ExplainQuery(OneText):
+    """A sentence to explain, and the question for which to explain its place."""
+
     prefix: str | None = None
     tags: TagList | None = None
     prefer: TagList | None = None
 
 
 class Named(BaseModel):
+    """A request that must name its collection."""
+
     model_config = ConfigDict(extra="forbid")
 
     collection: Name
 
 
 class Configure(InCollection):
+    """New values for some of a collection's settings."""
+
     settings: CollectionSettings = Field(description="Only those given are changed.")
 
 
 class CreateCollection(Named):
+    """A collection to make."""
+
     matching: MatchingName = "folded"
     settings: CollectionSettings = CollectionSettings()
 
 
 class SuggestionOut(BaseModel):
+    """One suggestion."""
+
     text: str
     count: int | None = Field(None, description="Absent for a tail, or if show_counts is off.")
     match: MatchKind
@@ -258,20 +319,28 @@ class SuggestionOut(BaseModel):
 
 
 class Suggestions(BaseModel):
+    """The suggestions for a query, best first."""
+
     query: str
     suggestions: list[SuggestionOut]
 
 
 class Select2Item(BaseModel):
+    """One suggestion, as Select2 reads it."""
+
     id: str
     text: str
 
 
 class Select2(BaseModel):
+    """The suggestions, as Select2 reads them."""
+
     results: list[Select2Item]
 
 
 class CommitOut(BaseModel):
+    """The sentence that a search was counted for, with its new count."""
+
     text: str
     count: int | None = Field(
         None, description="Absent if show_counts is off.", exclude_if=lambda count: count is None
@@ -279,64 +348,94 @@ class CommitOut(BaseModel):
 
 
 class BatchOut(BaseModel):
+    """The sentence of each of a batch's searches, in order."""
+
     sentences: list[CommitOut]
 
 
 class Recent(BaseModel):
+    """A user's own latest searches."""
+
     recent: list[str] = Field(description="Newest first.")
 
 
 class VisitorRecords(BaseModel):
+    """All that is held on one person, by collection."""
+
     collections: list[VisitorData]
 
 
 class Health(BaseModel):
+    """The process is running."""
+
     status: Literal["ok"] = "ok"
 
 
 class Readiness(Health):
+    """The process can answer suggestions."""
+
     stale_seconds: float = Field(description="Since the cache last equalled the database.")
 
 
 class Changed(BaseModel):
+    """The result of a write."""
+
     changed: int = Field(description="How many sentences, blocks or collections it changed.")
 
 
 class BlocksAdded(Changed):
+    """How many blocks are new, and what they hide."""
+
     hides: int = Field(description="How many sentences they hide that could be suggested.")
     examples: list[str]
 
 
 class TagNames(BaseModel):
+    """A collection's tags."""
+
     tags: list[str]
 
 
 class Sources(BaseModel):
+    """A collection's sources."""
+
     sources: list[Source]
 
 
 class Allowed(BaseModel):
+    """The words and phrases that are exempt from a collection's blocks."""
+
     allowed: list[str]
 
 
 class Synonyms(BaseModel):
+    """A collection's groups of synonyms."""
+
     groups: list[list[str]]
 
 
 class Blocks(BaseModel):
+    """A collection's blocks."""
+
     blocks: list[Block]
 
 
 class Collections(BaseModel):
+    """Collections with their settings."""
+
     collections: list[Collection]
 
 
 class Problem(BaseModel):
+    """A code for programs, and a message that names the cause and the next step."""
+
     code: str
     message: str
 
 
 class Error(BaseModel):
+    """The answer to every request that fails."""
+
     error: Problem
 
 

@@ -1,4 +1,4 @@
-"""/openapi.json, built from the routes and the models that validate them."""
+"""The document at /openapi.json, which is built from the routes and their models."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -21,7 +21,7 @@ _TOKENS: dict[Guard, list[str | None]] = {
     "open": [],
     "suggest": [None, "token", "commit_token", "admin_token"],
     "commit": [None, "token", "commit_token"],
-    "vouch": ["commit_token", "token"],
+    "trusted": ["commit_token", "token"],
     "admin": ["admin_token", "token"],
     "metrics": ["admin_token", "token"],
 }
@@ -41,7 +41,7 @@ _IDEMPOTENCY_KEY = {
 
 
 class _WithoutDefaults(GenerateJsonSchema):
-    """Client generators take a property with a default for one that must be there."""
+    """Moves defaults to `x-default`, as client generators take a default to mean "required"."""
 
     def default_schema(self, schema: Any) -> dict[str, Any]:
         made = super().default_schema(schema)
@@ -51,7 +51,7 @@ class _WithoutDefaults(GenerateJsonSchema):
 
 
 def with_description(routes: Sequence[Route]) -> list[Route]:
-    """The routes, and one that describes them all."""
+    """Return the routes, with one more that serves the description of them all."""
     described = cache(lambda: _document(everything))
 
     def handler(site: Site, *_: object) -> models.Document:
@@ -64,6 +64,7 @@ def with_description(routes: Sequence[Route]) -> list[Route]:
 
 
 def _document(routes: Sequence[Route]) -> models.Document:
+    """Return the OpenAPI document for these routes, without its list of servers."""
     schemas: dict[str, Any] = {}
 
     def schema(type_: Any, by: type[GenerateJsonSchema] = _WithoutDefaults) -> dict[str, Any]:
@@ -114,6 +115,7 @@ def _document(routes: Sequence[Route]) -> models.Document:
 
 
 def _parameters(query: dict[str, Any]) -> list[dict[str, Any]]:
+    """Turn the JSON schema of a query into OpenAPI's list of parameters."""
     parameters = []
     for name, field in query["properties"].items():
         if "anyOf" in field:  # A query has no null: the parameter is left out instead.

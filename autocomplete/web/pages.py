@@ -1,4 +1,4 @@
-"""The search box's files, the two pages and the OpenSearch description."""
+"""The routes for static files: the search box, the home page, the console and OpenSearch."""
 
 from functools import cache
 from html import escape
@@ -32,12 +32,14 @@ def _source(name: str) -> str:
 
 @cache
 def _read(name: str) -> str:
+    """Return a file as it is served. A script is joined with its modules, and comments go."""
     if name.endswith(".js"):
         return scripts.joined(name, _source)
     return scripts.without_comments(_source(name)) if name.endswith(".css") else _source(name)
 
 
 def _file(path: str, name: str, summary: str = "Part of a page") -> Route:
+    """Return a route that serves the static file `name` at this path."""
     kind = _TYPES[PurePath(name).suffix]
 
     def handler(site: Site, *_: object) -> Reply:
@@ -52,6 +54,7 @@ def _file(path: str, name: str, summary: str = "Part of a page") -> Route:
 
 
 def _description(site: Site, *_: object) -> Reply:
+    """Return the OpenSearch description, by which a browser's address bar finds the routes."""
     search_url = site.settings.search_url or ""
     base = site.as_sent(request).base_url.removesuffix("opensearch.xml")
     document = _read("opensearch.xml").format(

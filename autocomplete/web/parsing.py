@@ -1,8 +1,7 @@
-"""Reading query strings and bodies strictly: nothing is repaired, and nothing given twice."""
+"""Strict parsing of query strings and bodies. Nothing is repaired, and nothing may be repeated."""
 
 import json
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import unquote_to_bytes
 
@@ -11,7 +10,6 @@ from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.model.settings import DEFAULT_COLLECTION
 from autocomplete.model.validation import describe
 from autocomplete.web.replies import HttpError
 
@@ -27,7 +25,8 @@ def _repeated(name: str) -> InvalidInputError:
 
 
 def decoded(name: str, value: str) -> str:
-    value = value.replace("+", " ").replace("%20", " ")  # Often the only escape.
+    """Undo the percent-encoding of one parameter's value, which must give UTF-8."""
+    value = value.replace("+", " ").replace("%20", " ")  # Most queries have no other escape.
     if "%" not in value and value.isascii():
         return value
     try:
@@ -39,7 +38,7 @@ def decoded(name: str, value: str) -> str:
 
 
 def parse_query(query: str, names: Collection[str]) -> dict[str, str]:
-    """The named parameters. `query` holds one character for each byte, as in WSGI."""
+    """Return the parameters with these names. As in WSGI, `query` has a character for each byte."""
     values: dict[str, str] = {}
     for pair in query.split("&"):
         name, _, value = pair.partition("=")
@@ -50,15 +49,8 @@ def parse_query(query: str, names: Collection[str]) -> dict[str, str]:
     return values
 
 
-def collection_in(query: str) -> str:
-    """The default one, too, if the query is faulty; whoever reads all of it will say so."""
-    if "collection" in query:
-        with suppress(InvalidInputError):
-            return parse_query(query, ["collection"]).get("collection", DEFAULT_COLLECTION)
-    return DEFAULT_COLLECTION
-
-
 def validated(model: type[M], values: object, *, strict: bool = False) -> M:
+    """Return the values as the model, or raise InvalidInputError with their first fault."""
     try:
         return model.model_validate(values, strict=strict)
     except ValidationError as error:
@@ -66,6 +58,7 @@ def validated(model: type[M], values: object, *, strict: bool = False) -> M:
 
 
 def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Return the pairs as a dictionary, or raise InvalidInputError if a name is repeated."""
     values = {}
     for name, value in pairs:
         if name in values:
@@ -75,6 +68,11 @@ def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def parse_body(request: Request, model: type[M], limit: int, *, forms: bool) -> M:
+    """Read and validate a body of at most `limit` bytes.
+
+    It must be JSON or, if `forms` is true, may be a form. The collection may also be named in the
+    query string. Every fault raises an error that says how to send the body instead.
+    """
     too_large = HttpError(413, f"The body is over the limit of {limit // 1024} KiB. Send less.")
     if (request.content_length or 0) > limit:
         raise too_large
@@ -108,7 +106,7 @@ def parse_body(request: Request, model: type[M], limit: int, *, forms: bool) -> 
         raise InvalidInputError('The body must be a JSON object, such as {"text": "oak desk"}.')
     if not values and not request.is_json and data.lstrip().startswith(b"{"):
         raise InvalidInputError("The body looks like JSON. Send Content-Type: application/json.")
-    # Proxies route on it, and ignoring it would change the wrong collection.
+    # Proxies route by the query's collection, and ignoring it would change the wrong one.
     for name, value in parse_query(request.query_string.decode("latin-1"), ["collection"]).items():
         if values.setdefault(name, value) != value:
             raise InvalidInputError("The query and the body name different collections.")

@@ -11,10 +11,11 @@ from autocomplete.web.site import Route, Site
 
 
 def _user(site: Site, named: str | None, caller: Caller) -> str | None:
+    """Return the user whom the request is about. Only a trusted caller may name another."""
     if named is None:
         return caller.user
     if named != caller.user and "admin" not in caller.rights:
-        site.access.require_vouching(caller, "Naming a user")
+        site.access.require_trusted(caller, "Naming a user")
     return named
 
 
@@ -32,13 +33,14 @@ def _remove(site: Site, body: models.RemoveRecent, caller: Caller) -> models.Cha
 
 
 def _own_collections(given: models.Visitor, caller: Caller) -> list[str] | None:
-    """To a tenant's admin, "*" is those of the token."""
+    """Return the collections that "*" means to a tenant's admin, or None in any other case."""
     if given.collection == EVERY and caller.collections is not None:
         return sorted(caller.collections)
     return None
 
 
 def _data(site: Site, query: models.Visitor, caller: Caller) -> models.VisitorRecords:
+    """Return all that is held on the visitor, in the collections that the caller may see."""
     if (own := _own_collections(query, caller)) is None:
         return models.VisitorRecords(collections=site.history.visitor_data(**dict(query)))
     found = []
@@ -49,6 +51,11 @@ def _data(site: Site, query: models.Visitor, caller: Caller) -> models.VisitorRe
 
 
 def _forget(site: Site, body: models.Visitor, caller: Caller) -> models.Changed:
+    """Erase the visitor from the collections that the caller may change.
+
+    Among several of a tenant's, one that cannot find visitors is an error only if none had a
+    record.
+    """
     if (own := _own_collections(body, caller)) is None:
         return models.Changed(changed=site.history.forget(**dict(body)))
     changed, conflicts = 0, []

@@ -1,4 +1,4 @@
-"""What trusted proxies say of a request: who sent it, and to which address."""
+"""Reading what trusted proxies say about a request: who sent it, and to which address."""
 
 import re
 from collections.abc import Mapping
@@ -19,7 +19,11 @@ def _listed(environ: Mapping[str, Any], header: str) -> list[str]:
 
 
 def client_address(environ: Mapping[str, Any], proxies: int) -> str:
-    """Each trusted proxy appends one address; whatever stands before those, a client wrote."""
+    """Return the client's address, given the number of trusted proxies in front of us.
+
+    Each of them appends one address to `X-Forwarded-For`. Whatever stands before those was written
+    by the client, and is ignored.
+    """
     forwarded = _listed(environ, "HTTP_X_FORWARDED_FOR") if proxies else []
     if forwarded and not forwarded[-1]:
         # A server may blank a header in which a client has put a byte that is not ASCII.
@@ -32,7 +36,7 @@ def client_address(environ: Mapping[str, Any], proxies: int) -> str:
 
 
 def as_sent(environ: Mapping[str, Any], proxies: int) -> dict[str, Any]:
-    """The request with the scheme, host and path prefix that the client used."""
+    """Return a copy of the environ with the scheme, host and path prefix that the client used."""
     sent = dict(environ)
     for part, (header, valid) in _PUBLIC_PARTS.items():
         # Some proxies append to these headers, and others replace them.

@@ -1,68 +1,73 @@
 """The routes that visitors, back ends and load balancers call."""
 
-from typing import Any
 
 from flask import request
 
-from autocomplete.inside import PendingCommit, Shown
-from autocomplete.model.search_events import with_defaults
+from autocomplete.commits.validation import CommitRequest, validate_batch, validate_one
 from autocomplete.web import models, suggesting
 from autocomplete.web.callers import Caller
 from autocomplete.web.parsing import MAX_BULK_BODY
 from autocomplete.web.site import Route, Site
 
 
-def _learn(
-    site: Site, collection: str, given: list[dict[str, Any]], caller: Caller, *, batch: bool
-) -> PendingCommit:
-    def answer(shown: Shown) -> object:
-        out = [models.CommitOut(text=text, count=count) for text, count in shown]
-        return models.BatchOut(sentences=out) if batch else out[0]
-
-    return site.inside.commit_in_public(
-        collection,
-        given,
-        request.headers.get("Idempotency-Key"),
-        answer,
-        batch=batch,
-        may_add_tags="vouch" in caller.rights,
-        only_if_public=not caller.names(collection),
+def _submit(site: Site, commit: CommitRequest, caller: Caller) -> list[models.CommitOut]:
+    """Queue the commit with the caller's rights, wait for it, and return what they may see."""
+    commit = commit._replace(
+        may_add_tags="trusted" in caller.rights, only_if_public=not caller.names(commit.collection)
     )
+    sentences, change = site.runtime.commit_queue.submit(commit).result()
+    if change.settings.show_counts:
+        return [models.CommitOut(text=each.text, count=each.count) for each in sentences]
+    # Another spelling than the one that was sent would also reveal that others searched for it.
+    return [models.CommitOut(text=change.matching.clean(event.text)) for event in commit.events]
 
 
-def _commit(site: Site, body: models.CommitBody, caller: Caller) -> PendingCommit:
+def _commit(site: Site, body: models.CommitBody, caller: Caller) -> models.CommitOut:
+    """Count one search.
+
+    Only a trusted back end may say who searched, how often, or with how many results. Anybody else
+    is counted as their token's user or as their address, and is rate limited as such.
+    """
     access, visitor = site.access, body.visitor
     if visitor is not None or body.count > 1:
-        access.require_vouching(caller, "A visitor, or a count above 1,")
+        access.require_trusted(caller, "A visitor, or a count above 1,")
     if body.user not in (None, caller.user):
-        access.require_vouching(caller, "Naming a user")
+        access.require_trusted(caller, "Naming a user")
     if body.results is not None:
-        access.require_vouching(caller, "A number of results")
+        access.require_trusted(caller, "A number of results")
     user = caller.user if body.user is None and visitor is None else body.user
     if user is not None:
         access.count_commit(user, body.collection)
     elif visitor is not None:
         access.count_commit(visitor, body.collection if caller.has_token else None)
-    elif "vouch" not in caller.rights:  # A back end's address would make all its users one.
+    elif "trusted" not in caller.rights:  # A back end's address would make all its users one.
         access.count_commit(visitor := access.address(request.environ))
-    given = body.model_dump(exclude={"collection"}) | {"visitor": visitor, "user": user}
-    return _learn(site, body.collection, [given], caller, batch=False)
+    fields = body.model_dump(exclude={"collection"}) | {"visitor": visitor, "user": user}
+    registry, key = site.runtime.registry, request.headers.get("Idempotency-Key")
+    registry.require_served(body.collection)
+    return _submit(site, validate_one(registry, body.collection, fields, key), caller)[0]
 
 
-def _commit_batch(site: Site, body: models.BatchBody, caller: Caller) -> PendingCommit:
-    common = {"visitor": body.visitor, "user": body.user, "tags": body.tags}
-    given = [with_defaults(each.model_dump(exclude_none=True), common) for each in body.sentences]
-    return _learn(site, body.collection, given, caller, batch=True)
+def _commit_batch(site: Site, body: models.BatchBody, caller: Caller) -> models.BatchOut:
+    """Count up to 1,000 searches from a trusted back end, either all of them or none."""
+    defaults = {"visitor": body.visitor, "user": body.user, "tags": body.tags}
+    items = [each.model_dump(exclude_none=True) for each in body.sentences]
+    registry, key = site.runtime.registry, request.headers.get("Idempotency-Key")
+    registry.require_served(body.collection)
+    commit = validate_batch(registry, body.collection, items, defaults, key)
+    return models.BatchOut(sentences=_submit(site, commit, caller) if commit.events else [])
 
 
 def _for_back_ends(name: str, summary: str, body: type[models.InCollection]) -> Route:
+    """Return a route by which a trusted back end calls the API method of the same name."""
+
     def handler(site: Site, given: models.InCollection, _: Caller) -> models.Changed:
         method = getattr(site.history, name.replace("-", "_"))
         return models.Changed(changed=int(method(**dict(given))))
 
     output = models.Changed
     return Route(
-        "POST", f"/{name}", "vouch", summary, handler, body, output, max_body=MAX_BULK_BODY
+        "POST", f"/{name}", "trusted", summary, handler, body, output, max_body=MAX_BULK_BODY
     )
 
 
@@ -91,7 +96,7 @@ ROUTES = [
     Route(
         "POST",
         "/commit/batch",
-        "vouch",
+        "trusted",
         "Record up to 1,000 sentences, all or none",
         _commit_batch,
         models.BatchBody,

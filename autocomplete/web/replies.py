@@ -1,4 +1,4 @@
-"""Answers as plain values, so that Flask and the fast path send the same bytes."""
+"""HTTP answers as plain values, so that Flask and the fast path send the same bytes."""
 
 import json
 from typing import NamedTuple
@@ -23,13 +23,15 @@ CODES = {
 
 
 class Reply(NamedTuple):
+    """A complete HTTP answer."""
+
     status: int
     headers: Headers
     body: bytes
 
 
 class HttpError(errors.AutocompleteError):
-    """An error that only HTTP knows."""
+    """A refusal that has a meaning only over HTTP, with its status and any further headers."""
 
     def __init__(self, status: int, message: str, *headers: tuple[str, str]) -> None:
         super().__init__(message)
@@ -40,6 +42,7 @@ class HttpError(errors.AutocompleteError):
 def reply(
     body: bytes, content_type: str = JSON, status: int = 200, cache: str = "no-store"
 ) -> Reply:
+    """Return an answer with this body and the headers that every answer has."""
     headers = [
         ("Content-Type", content_type),
         ("Content-Length", str(len(body))),
@@ -50,13 +53,14 @@ def reply(
 
 
 def _for_the_public(error: errors.AutocompleteError) -> str:
-    """A driver's message can name the database's host, port, user or file. The log has it."""
+    """Return the error's message without the driver's, which can name the database's address."""
     if type(error) is errors.DatabaseUnavailableError:
         return f"The database is unavailable. {errors.write_outcome(error.may_have_landed)}"
     return str(error)
 
 
 def error_reply(error: errors.AutocompleteError, *, to_admin: bool = False) -> Reply:
+    """Return the JSON answer for an error. It says why a database failed only `to_admin`."""
     code = None
     match error:
         case HttpError():

@@ -15,16 +15,17 @@ _INDENTS = re.compile(r"^\s+", re.M)
 
 
 def without_comments(source: str) -> str:
-    """Of a script or a stylesheet; only those that have their lines to themselves."""
+    """Return a script or stylesheet without its indents, and without its whole-line comments."""
     return _INDENTS.sub("", _COMMENT_LINES.sub("", source))
 
 
 def joined(entry: str, read: Callable[[str], str]) -> str:
+    """Return the module `entry` and all that it imports as one script. `read` gives a source."""
     names: dict[str, str] = {}
     modules: list[str] = []
 
     def add(path: str) -> str:
-        """After the modules that it imports. Returns the name of its exports."""
+        """Add a module after those that it imports, and return the variable for its exports."""
 
         def imported(found: re.Match[str]) -> str:
             return f"const {found[1]} = {add(normpath(join(dirname(path), found[2])))};"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from flask import Request
 from pydantic import BaseModel
 
-from autocomplete.service import Autocomplete, inside_of
+from autocomplete.service import Autocomplete
 from autocomplete.settings import WebSettings
 from autocomplete.web import proxies
 from autocomplete.web.access import Access, Guard
@@ -21,53 +21,59 @@ if TYPE_CHECKING:
 
 
 class Site:
+    """A history as it is served over HTTP, with its settings, access rules and metrics."""
+
     def __init__(
         self, history: Autocomplete, settings: WebSettings, loaders: Loaders | None = None
     ) -> None:
         self.history = history
-        self.inside = inside_of(history)
+        self.runtime = history.runtime
         self.settings = settings
-        self.access = Access(settings, self.inside, loaders)
+        self.access = Access(settings, self.runtime, loaders)
         self.metrics: Metrics | None = None
         if settings.has_admins:  # Otherwise nobody could read them.
-            # Late: prometheus_client chooses its multi-process mode when it is first imported.
+            # It is imported late, as prometheus_client chooses its multi-process mode on import.
             from autocomplete.web import metrics
 
-            self.metrics = metrics.Metrics(history)
+            self.metrics = metrics.Metrics(self.runtime)
 
     def as_sent(self, request: Request) -> Request:
-        """With the address that the client used, for building links."""
+        """Return the request with the address that the client used, for building links."""
         environ = proxies.as_sent(request.environ, self.settings.trusted_proxies)
         return Request(environ, populate_request=False, shallow=True)
 
 
 @dataclass(frozen=True)
 class Route:
-    """One declaration gives Flask its view and /openapi.json its entry."""
+    """The one declaration of a route, which gives Flask its view and /openapi.json its entry."""
 
     method: Literal["GET", "POST"]
     path: str
     guard: Guard
     summary: str
     handler: Callable[[Site, Any, Caller], object]
-    """Takes the validated input. Returns a Reply, a value to send as JSON, or a PendingCommit."""
+    """It takes the validated input, and returns a Reply or a value to send as JSON."""
     input: type[BaseModel] | None = None
-    """The query of a GET, the body of a POST. It names the collection that the guard checks."""
+    """The model of a GET's query or a POST's body. Its `collection` is the one that is checked."""
     output: Any = None
     """The type of the JSON answer."""
     other_outputs: Mapping[str, Any] = field(default_factory=dict)
+    """The types of any other answers, by their content type."""
     max_body: int = MAX_BODY
     takes_every_collection: bool = False
     """The collection may be "*". The handler must then keep to the caller's own."""
 
     @cached_property
     def fields(self) -> frozenset[str]:
+        """The names of the parameters that the route reads."""
         return frozenset(self.input.model_fields if self.input else ())
 
     @property
     def name(self) -> str:
+        """The route's endpoint name in Flask, which hosts may pass to `url_for`."""
         return self.path.strip("/").replace(".", "_").replace("/", "_") or "home"
 
     @property
     def outputs(self) -> Mapping[str, Any]:
+        """The types of all its successful answers, by their content type."""
         return {**({JSON: self.output} if self.output else {}), **self.other_outputs}

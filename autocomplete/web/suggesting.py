@@ -1,4 +1,8 @@
-"""`GET /suggest`, in each format."""
+"""The handler of `GET /suggest`, and the formats that it can answer in.
+
+The answers are put together by hand, because a general JSON encoder would take longer than the
+look-up. `models.Suggestions` describes the default one.
+"""
 
 from collections.abc import Callable
 from html import escape
@@ -17,6 +21,7 @@ OPENSEARCH = "application/x-suggestions+json"
 
 
 def _json(typed: str, found: list[Suggestion]) -> str:
+    """Return the default format, which has all that is known of each suggestion."""
     items = []
     for each in found:
         count = "" if each.count is None else f'"count":{each.count},'
@@ -33,19 +38,23 @@ def _json(typed: str, found: list[Suggestion]) -> str:
 
 
 def _list(typed: str, found: list[Suggestion]) -> str:
+    """Return the texts as a JSON array, which jQuery UI reads."""
     return f"[{','.join(quoted(each.text) for each in found)}]"
 
 
 def _select2(typed: str, found: list[Suggestion]) -> str:
+    """Return the shape that Select2 reads."""
     items = (f'{{"id":{quoted(each.text)},"text":{quoted(each.text)}}}' for each in found)
     return f'{{"results":[{",".join(items)}]}}'
 
 
 def _options(typed: str, found: list[Suggestion]) -> str:
+    """Return HTML for a `datalist`, which htmx can swap in."""
     return "".join(f'<option value="{escape(each.text)}"></option>' for each in found)
 
 
 def _opensearch(typed: str, found: list[Suggestion]) -> str:
+    """Return the shape that a browser's address bar reads."""
     return f"[{quoted(typed)},{_list(typed, found)}]"
 
 
@@ -59,17 +68,14 @@ _FORMATS: dict[str, tuple[Callable[[str, list[Suggestion]], str], str]] = {
 
 
 def answer(site: Site, query: SuggestQuery, caller: Caller) -> Reply:
+    """Look up the suggestions, and return them in the format that the query asks for."""
     # Select2 sends both names, and neither when it opens.
     typed = query.term if query.q is None else query.q
     if typed is None and query.format != "select2":
         raise InvalidInputError('The parameter "q" is missing. Ask for /suggest?q=PREFIX.')
     if query.term is not None and query.term != typed:
         raise InvalidInputError('The parameters "q" and "term" differ. Send one of them.')
-    # A host may bind a request to its tenant by a cookie, which a cache does not look at.
-    return rendered(site, typed or "", query, may_be_cached=not caller.tenant)
-
-
-def rendered(site: Site, typed: str, query: SuggestQuery, *, may_be_cached: bool = True) -> Reply:
+    typed = typed or ""
     found = site.history.suggest(
         typed,
         query.limit,
@@ -83,6 +89,7 @@ def rendered(site: Site, typed: str, query: SuggestQuery, *, may_be_cached: bool
     render, content_type = _FORMATS[query.format]
     body = render(typed, found).encode()
     seconds = site.settings.suggest_max_age
-    if seconds and may_be_cached and site.inside.is_known_public(query.collection):
+    # A host may bind a request to its tenant by a cookie, which a cache does not look at.
+    if seconds and not caller.tenant and site.runtime.registry.is_known_public(query.collection):
         return reply(body, content_type, cache=f"public, max-age={seconds}")
     return reply(body, content_type)

@@ -11,7 +11,7 @@ from autocomplete.web.replies import HttpError, Reply, reply
 from autocomplete.web.site import Route, Site
 
 MAX_BYTES = 16 * 2**20
-"""Each way. A worker holds all of it in memory, several times over."""
+"""The limit for an upload and for a download. A worker holds either in memory, several times."""
 
 _TYPES = {
     "jsonl": "application/x-ndjson",
@@ -21,6 +21,8 @@ _TYPES = {
 
 
 class _Bounded(io.BytesIO):
+    """A buffer that refuses with 413 to grow past `MAX_BYTES`."""
+
     def write(self, data: Any, /) -> int:
         if self.tell() > MAX_BYTES:
             advice = 'Run "autocomplete export" instead.'
@@ -29,6 +31,7 @@ class _Bounded(io.BytesIO):
 
 
 def _export(site: Site, query: models.ExportQuery, _: Caller) -> Reply:
+    """Return the collection's export as a file to download."""
     out = io.TextIOWrapper(body := _Bounded(), "utf-8", newline="", write_through=True)
     site.history.export(out, query.collection, format=query.format)
     answer = reply(body.getvalue(), f"{_TYPES[query.format]}; charset=utf-8")
@@ -38,6 +41,7 @@ def _export(site: Site, query: models.ExportQuery, _: Caller) -> Reply:
 
 
 def _import(site: Site, body: models.Upload, _: Caller) -> ImportReport:
+    """Import the file in the body. Its name only tells the format, and is never a path."""
     try:
         file = io.BytesIO(base64.b64decode(body.content, validate=True))
     except ValueError:

@@ -112,7 +112,7 @@ def test_a_hosts_autocommit_engine_still_gets_transactions(host_url):
             raise InvalidInputError("on purpose")
 
         with pytest.raises(InvalidInputError):
-            history._writer.change("default", fail)
+            history.runtime.writer.change("default", fail)
         assert history.commit("oak").count == 1
     engine.dispose()
 

@@ -16,7 +16,6 @@ from autocomplete import (
 )
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.server.checks import missing_guards
-from autocomplete.service import inside_of
 from autocomplete.settings import Settings
 from tests.conftest import stored, texts
 from tests.support.tenants import ROUTES, SECRET, SETTINGS, TOKENS, attempts
@@ -127,7 +126,7 @@ def test_a_stranger_costs_the_same_queries_for_both_and_loads_nothing(make, smal
         costs.append(queries[:])
         queries.clear()
     assert costs[0] and costs[0] == costs[1] == costs[2]
-    assert "cold" not in inside_of(client.history).sizes()
+    assert "cold" not in runtime.registry.replicas
 
 
 def test_a_stranger_cannot_commit_through_a_stale_cache(make, tmp_path):
@@ -189,7 +188,7 @@ def test_which_tokens_are_refused(make):
             for answer in (suggest(client, sent), commit(client, sent, "default")):
                 assert answer.status_code == 401 and cause in answer.json["error"]["message"]
             assert suggest(client, sent, "default").json == []
-    assert suggest(client, signed(scope="vouch")).status_code == 403
+    assert suggest(client, signed(scope="trusted")).status_code == 403
 
 
 def test_long_lived_tokens_and_a_minting_clock_that_is_a_little_ahead_are_accepted(make):

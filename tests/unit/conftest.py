@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from autocomplete.commits.batch import CommitRequest
+from autocomplete.commits.validation import CommitRequest
 from autocomplete.db.ids import new_id
 from autocomplete.model.search_events import SearchEvent
 from autocomplete.replicas.limits import ReplicaLimits
@@ -26,14 +26,20 @@ class Clock:
 
 
 class Stepped(Runtime):
+    def submit(self, *events, collection="default", key=None):
+        return self.commit_queue.submit(CommitRequest(collection, events, key))
+
     def enqueue(self, text, times=1, collection="default", key=None):
-        return self.committer.enqueue(collection, CommitRequest([SearchEvent(text, times)], key))
+        return self.submit(SearchEvent(text, times), collection=collection, key=key)
+
+    def commit_events(self, *events, collection="default"):
+        future = self.submit(*events, collection=collection)
+        self.committer.write_next_batch()
+        return future.result().sentences
 
     def commit(self, *texts, times=1, collection="default"):
-        uses = [SearchEvent(text, times) for text in texts]
-        ticket = self.committer.enqueue(collection, CommitRequest(uses))
-        self.committer.flush()
-        return self.committer.wait_for(ticket)
+        events = (SearchEvent(text, times) for text in texts)
+        return self.commit_events(*events, collection=collection)
 
     def edit(self, function, collection="default", **arguments):
         return self.writer.change(collection, lambda change: function(change, **arguments))

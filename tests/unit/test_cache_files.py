@@ -15,7 +15,6 @@ import psutil
 import pytest
 
 from autocomplete import Autocomplete
-from autocomplete.commits.batch import CommitRequest
 from autocomplete.db import migrate
 from autocomplete.model.search_events import SearchEvent
 from autocomplete.model.sentences import FeedRow
@@ -81,8 +80,7 @@ def test_a_small_collection_has_none(open_):
 @pytest.mark.parametrize("removal", ["delete", "block", "forget", "threshold"])
 def test_no_start_shows_what_was_removed_meanwhile(writer, open_, clock, removal, trimmed):
     writer.edit(catalog.configure, values={"max_per_visitor": 5})
-    writer.committer.enqueue("default", CommitRequest([SearchEvent("secret", 1, "ann")]))
-    writer.committer.flush()
+    writer.commit_events(SearchEvent("secret", 1, "ann"))
     assert open_().suggest("sec")
     edit, arguments = {
         "delete": (edits.delete, {"text": "secret"}),

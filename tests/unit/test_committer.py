@@ -11,11 +11,11 @@ from autocomplete import (
 from tests.conftest import sql
 
 
-def answers(runtime, tickets):
-    runtime.committer.flush()
-    for ticket in tickets:
+def answers(runtime, futures):
+    runtime.committer.write_next_batch()
+    for future in futures:
         try:
-            yield runtime.committer.wait_for(ticket)[0].count
+            yield future.result().sentences[0].count
         except Exception as error:
             yield type(error)
 
@@ -23,9 +23,9 @@ def answers(runtime, tickets):
 def test_waiting_commits_are_answered_in_order_and_shown(open_):
     runtime, sizes = open_(), []
     runtime.committer.on_batch.append(sizes.append)
-    tickets = [runtime.enqueue("oak", times) for times in (1, 2, 3)]
+    futures = [runtime.enqueue("oak", times) for times in (1, 2, 3)]
     assert runtime.suggest() == []
-    assert list(answers(runtime, tickets)) == [1, 3, 6]
+    assert list(answers(runtime, futures)) == [1, 3, 6]
     assert (sizes, runtime.suggest()) == ([3], [("oak", 6)])
 
 
@@ -36,7 +36,7 @@ def test_a_refusal_stays_with_its_own_commit_or_collection(open_):
         """UPDATE autocomplete_collections SET settings = '{"x": 1}' WHERE collection = 'ahead'"""
     )
     sql(str(runtime.database.engine.url), ahead)
-    tickets = [
+    futures = [
         runtime.enqueue("oak", key="k"),
         runtime.enqueue(" "),
         runtime.enqueue("oak", collection="nope"),
@@ -46,7 +46,7 @@ def test_a_refusal_stays_with_its_own_commit_or_collection(open_):
         runtime.enqueue("oak", key="k"),
     ]
     refusals = [InvalidInputError, UnknownCollectionError, ConflictError, SchemaError]
-    assert list(answers(runtime, tickets)) == [1, *refusals, 5, 1]
+    assert list(answers(runtime, futures)) == [1, *refusals, 5, 1]
 
 
 def test_a_damaged_row_fails_only_the_commits_to_its_collection(open_):
@@ -54,8 +54,8 @@ def test_a_damaged_row_fails_only_the_commits_to_its_collection(open_):
     runtime.create("other")
     runtime.commit("oak")
     sql(str(runtime.database.engine.url), "UPDATE autocomplete_sentences SET spellings = '{'")
-    tickets = [runtime.enqueue("oak"), runtime.enqueue("oak", collection="other")]
-    assert list(answers(runtime, tickets)) == [DatabaseUnavailableError, 1]
+    futures = [runtime.enqueue("oak"), runtime.enqueue("oak", collection="other")]
+    assert list(answers(runtime, futures)) == [DatabaseUnavailableError, 1]
 
 
 def test_many_collections_take_no_more_statements_than_two(open_):
@@ -65,8 +65,8 @@ def test_many_collections_take_no_more_statements_than_two(open_):
 
     def cost(some, key):
         statements.clear()
-        tickets = [runtime.enqueue(f"oak {key}", len(name), name, key) for name in some]
-        assert list(answers(runtime, tickets)) == [len(name) for name in some]
+        futures = [runtime.enqueue(f"oak {key}", len(name), name, key) for name in some]
+        assert list(answers(runtime, futures)) == [len(name) for name in some]
         return len(statements)
 
     assert cost(names, "first") == cost(names[:2], "second")
@@ -74,15 +74,15 @@ def test_many_collections_take_no_more_statements_than_two(open_):
 
 def test_the_queue_is_bounded(open_):
     runtime = open_(max_waiting_commits=2)
-    tickets = [runtime.enqueue("oak"), runtime.enqueue("oak")]
+    futures = [runtime.enqueue("oak"), runtime.enqueue("oak")]
     with pytest.raises(DatabaseUnavailableError, match="max_waiting_commits"):
         runtime.enqueue("oak")
-    assert list(answers(runtime, tickets)) == [1, 2]
+    assert list(answers(runtime, futures)) == [1, 2]
 
 
 def test_a_commit_whose_caller_gave_up_never_lands(open_):
     runtime = open_(commit_timeout=0.01)
     with pytest.raises(DatabaseUnavailableError, match="did not land"):
-        runtime.committer.wait_for(runtime.enqueue("oak"))
-    runtime.committer.flush()
+        runtime.enqueue("oak").result()
+    runtime.committer.write_next_batch()
     assert open_().suggest() == []

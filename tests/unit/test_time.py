@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from autocomplete import importing
 from autocomplete.admin.explanations import ExplainOptions
 from autocomplete.clock import DAY
-from autocomplete.commits.batch import CommitRequest
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.model.search_events import SearchEvent
 from autocomplete.results import Searched
@@ -21,9 +20,7 @@ from tests.conftest import texts
 
 
 def use(runtime, *arguments, **more):
-    ticket = runtime.committer.enqueue("default", CommitRequest([SearchEvent(*arguments, **more)]))
-    runtime.committer.flush()
-    runtime.committer.wait_for(ticket)
+    runtime.commit_events(SearchEvent(*arguments, **more))
 
 
 def configure(runtime, **values):

@@ -1,0 +1,54 @@
+"""Moving many sentences at once: the export, and sources that a program supplies.
+
+These functions import the code for files when they are called, so that a process which only
+suggests and commits never loads it.
+"""
+
+from typing import TextIO
+
+from autocomplete.model.rows import Rows, clean_rows
+from autocomplete.results import ExportFormat, Replaced
+from autocomplete.runtime import Runtime
+from autocomplete.store import collection_rows, feed, sentence_rows
+from autocomplete.store.imported_rows import ImportedRow
+from autocomplete.store.sentence_rows import SentenceRow
+
+_EXPORT_TIMEOUT = 3600
+"""How long an export waits for a slow reader before it gives up its snapshot, in seconds."""
+
+
+def export(runtime: Runtime, collection: str, out: TextIO, format: ExportFormat) -> None:
+    """Write all of the collection's sentences from one snapshot, a page at a time."""
+    from autocomplete.formats import export_writer
+
+    with runtime.database.read(_EXPORT_TIMEOUT) as tx:
+        pages = feed.scan(tx, collection_rows.one(tx, collection).collection, SentenceRow)
+        sentences = (sentence_rows.from_row(row) for rows in pages for row in rows)
+        export_writer.write(sentences, out, format)
+
+
+def replace_source(
+    runtime: Runtime, collection: str, name: str, rows: Rows, *, force: bool
+) -> Replaced:
+    """Check the rows, make the source equal to them, and wait until this process shows that."""
+    from autocomplete import importing
+
+    with runtime.database.read() as tx:
+        matching = collection_rows.one(tx, collection).text_rules
+    imported = (
+        ImportedRow.of(row, matching.key(row.text), (), learned=False)
+        for row in clean_rows(rows, matching)
+    )
+    target = importing.target(runtime.writer, collection)
+    outcome = importing.sources.replace(target, name, imported, force=force)
+    runtime.writer.show(collection)
+    return outcome
+
+
+def remove_source(runtime: Runtime, collection: str, name: str) -> int:
+    """Remove the source, wait until this process shows that, and return its former size."""
+    from autocomplete import importing
+
+    removed = importing.sources.remove(importing.target(runtime.writer, collection), name)
+    runtime.writer.show(collection)
+    return removed

@@ -1,0 +1,87 @@
+"""Checking a commit before it is queued, so that bad input is refused even during an outage."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.model.search_events import (
+    MAX_BATCH,
+    Given,
+    SearchEvent,
+    checked_event,
+    fields_of,
+    with_defaults,
+)
+from autocomplete.model.settings import check_name
+from autocomplete.model.text import check_label
+from autocomplete.replicas.registry import ReplicaRegistry
+
+
+class CommitRequest(NamedTuple):
+    """Searches in one collection that are to be counted together, or not at all."""
+
+    collection: str
+    events: Sequence[SearchEvent]
+    idempotency_key: str | None = None
+    may_add_tags: bool = True
+    """False for the public, who may only use tags that exist."""
+    only_if_public: bool = False
+    """True for a caller whose token does not name the collection. The transaction checks it again,
+    because the replica may not yet know that the collection has become private."""
+
+
+def validate_one(
+    registry: ReplicaRegistry, collection: str, fields: Mapping[str, Any], key: str | None
+) -> CommitRequest:
+    """Return the request for one search. `fields` are the arguments of `checked_event`.
+
+    With a `typed` text this may have to load the collection; see `may_load`.
+    """
+    return CommitRequest(collection, [_event(registry, collection, fields)], _checked_key(key))
+
+
+def validate_batch(
+    registry: ReplicaRegistry,
+    collection: str,
+    sentences: Iterable[Given] | Mapping[str, int],
+    defaults: dict[str, Any],
+    key: str | None,
+) -> CommitRequest:
+    """Return the request for several searches. An error gives the number of the faulty one.
+
+    `defaults` has the visitor, the user and the tags of those that name none.
+    """
+    if isinstance(sentences, str):
+        raise InvalidInputError("Give a list of sentences, or call commit() for one.")
+    events = []
+    items = sentences.items() if isinstance(sentences, Mapping) else sentences
+    for number, item in enumerate(items, 1):
+        if number > MAX_BATCH:
+            raise InvalidInputError(f"A batch holds at most {MAX_BATCH} sentences. Split it.")
+        try:
+            events.append(_event(registry, collection, with_defaults(fields_of(item), defaults)))
+        except InvalidInputError as error:
+            raise InvalidInputError(f"Sentence {number}: {error}") from None
+    return CommitRequest(collection, events, _checked_key(key) if events else None)
+
+
+def may_load(registry: ReplicaRegistry, collection: str, typed: str | None) -> bool:
+    """Return True if validating a search with this typed text may have to read the database."""
+    return bool(typed) and registry.must_load(check_name(collection))
+
+
+def _event(registry: ReplicaRegistry, collection: str, fields: Mapping[str, Any]) -> SearchEvent:
+    """Check one search, and note whether what was typed before it had any suggestion."""
+    event = checked_event(**fields)
+    # Only the collection knows its text rules. If it is not loaded, the transaction applies them.
+    if replica := registry.replicas.get(check_name(collection)):
+        replica.rules.matching.clean(event.text)
+    if not event.typed or event.picked or not registry.serves(collection):
+        return event
+    replica = replica or registry.load_or_none(collection)
+    had_suggestion = replica is not None and bool(replica.suggest(event.typed, 1, None))
+    return event._replace(unanswered=not had_suggestion)
+
+
+def _checked_key(key: str | None) -> str | None:
+    return None if key is None else check_label(key, "idempotency key")
