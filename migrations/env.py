@@ -1,4 +1,8 @@
-"""Lets plain `alembic` run in a checkout, on the database that the settings name."""
+"""Alembic's environment, which lets plain `alembic` run in a checkout.
+
+It works on the database that the settings name. The package itself migrates through
+`autocomplete.db.migrate`.
+"""
 
 from alembic import context
 from alembic.operations import Operations
@@ -12,6 +16,7 @@ from autocomplete.settings import load_settings
 
 
 def run() -> None:
+    """Run the requested revisions in one exclusive transaction. A downgrade invalidates caches."""
     if context.is_offline_mode():
         raise SystemExit("Offline mode (--sql) is not supported. Run against the database.")
     with Database(load_settings().database_url) as database, database.exclusive() as tx:

@@ -1,4 +1,4 @@
-"""Why a sentence is suggested where it is, or is not."""
+"""Explaining why a sentence is suggested where it is, or why it is not suggested."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,6 +20,8 @@ from autocomplete.store.sentence_rows import feed_row, to_row
 
 
 class ExplainOptions(NamedTuple):
+    """The look-up to explain. Without a prefix, the sentence's own text is taken as typed."""
+
     prefix: str | None
     tags: Tags
     prefer: Tags
@@ -28,22 +30,26 @@ class ExplainOptions(NamedTuple):
 def explain(
     stored: StoredSentence,
     sentence: Sentence | None,
-    asked: ExplainOptions,
+    options: ExplainOptions,
     rules: Rules,
     borrow: Callable[[], Replica],
     now: float,
 ) -> Explanation:
-    """`borrow` is called only if the index has something to say, as it may have to be built."""
-    prefix, settings = stored.text if asked.prefix is None else asked.prefix, rules.settings
+    """Return where the sentence stands in the look-up that `options` describes, and why.
+
+    `sentence` is the public form of `stored`, or None if it does not exist. `borrow` gives the
+    collection's replica. It is called only if the index is needed, since it may have to be built.
+    """
+    prefix, settings = stored.text if options.prefix is None else options.prefix, rules.settings
     start, block = rules.matching.fold_prefix(prefix), rules.blocklist.find(stored.text)
-    hidden = _why_hidden(stored, rules, asked.tags, now)
+    hidden = _why_hidden(stored, rules, options.tags, now)
     result = Explanation(stored.text, sentence, prefix, None, hidden or "", block=block)
     if hidden and not (settings.enabled and "tail" in settings.matches):
         return result
     replica = borrow()
     replica.keep_time()
     index, question = replica.index, Question(prefix, settings.matches, replica.rules)
-    shown = index.matches(question, TOP, asked.tags, asked.prefer)
+    shown = index.matches(question, TOP, options.tags, options.prefer)
     place = next((at for at, match in enumerate(shown, 1) if match.entry.key == stored.key), None)
     if place:
         found = shown[place - 1]
@@ -55,12 +61,12 @@ def explain(
     # The replica may be a commit further on, and must not count the sentence itself.
     entry = index.get(stored.key) or index_entries_of(row, rules, index.ranking, now).entry
     assert entry
-    if entry.folded.startswith(start) and not asked.tags:
+    if entry.folded.startswith(start) and not options.tags:
         result = replace(result, rank=index.rank(entry, prefix))
     if place:
         return replace(result, reason=_why_shown(stored, rules, now))
     alone = CollectionIndex.of(Rules(rules.matching, settings, epoch=now), [row])
-    matches = alone.matches(question, 1, asked.tags, ())
+    matches = alone.matches(question, 1, options.tags, ())
     if not matches or matches[0].entry.key != stored.key:
         plain = settings.matches == ["prefix"]
         fault = "it does not start with" if plain else "no kind of match finds it for"
@@ -74,6 +80,7 @@ _AS_A_TAIL = "Suggested as a tail: it is composed of what was typed and a known 
 
 
 def _merged_with(entry: Entry, shown: list[Match], rules: Rules) -> str | None:
+    """Return a message that names the near-duplicate shown in the entry's place, if any."""
     wording = Wording(entry, rules.languages)
     for other in shown if rules.settings.merge_similar else ():
         if wording.is_near_duplicate_of(Wording(other.entry, rules.languages)):
@@ -82,6 +89,7 @@ def _merged_with(entry: Entry, shown: list[Match], rules: Rules) -> str | None:
 
 
 def _score(match: Match, rules: Rules, ranking: Ranking, typed: str, now: float) -> Score | None:
+    """Return the factors of the match's score, or None if it is ranked by its count alone."""
     entry, weights = match.entry, {}
     count, folded = (1, typed) if match.kind == "tail" else (entry.times, entry.folded)
     if ranking.half_life:
@@ -103,9 +111,8 @@ def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) ->
     if reason == "no_results":
         return "Hidden: this search was last reported to find no results."
     if reason:
-        return (
-            f"Hidden by {_unmet(stored, rules)}" + " Its pin is not in force now." * stored.pinned
-        )
+        about_pin = " Its pin is not in force now." if stored.pinned else ""
+        return f"Hidden by {_unmet(stored, rules)}{about_pin}"
     own = stored.tags
     under = {tag: _unmet(own[tag], rules) for tag in tags if tag in own}
     if tags and not under:
@@ -116,6 +123,7 @@ def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) ->
 
 
 def _unmet(counted: Counted, rules: Rules) -> str | None:
+    """Describe the threshold that the counts miss, as in "min_count: it has 1 of 2.", if any."""
     if not (rule := unmet_threshold(rules.settings, counted)):
         return None
     has = counted.learned if rule == "min_count" else counted.visitors
@@ -123,6 +131,7 @@ def _unmet(counted: Counted, rules: Rules) -> str | None:
 
 
 def _why_shown(stored: StoredSentence, rules: Rules, now: float) -> str:
+    """Put into words why a visible sentence is visible, or how it is ranked."""
     if stored.is_pinned_at(now):
         return "Lifted by a pin."
     if _unmet(replace(stored, seeded=0, approved=False), rules):

@@ -17,6 +17,7 @@ from autocomplete.store import catalog, housekeeping
 from autocomplete.store.collection_rows import CollectionRow
 
 LOOK_SECONDS = 5
+"""How often a process checks whether any housekeeping is due."""
 
 
 class Housekeeper:
@@ -25,7 +26,7 @@ class Housekeeper:
     def __init__(
         self, writer: AdminWriter, segments: SegmentProvider, limits: ReplicaLimits, timeout: float
     ) -> None:
-        """`timeout` is the setting `commit_timeout`."""
+        """Set up the housekeeper. `timeout` is the setting `commit_timeout`."""
         self._writer = writer
         self._database = writer.database
         self._segments = segments
@@ -33,7 +34,7 @@ class Housekeeper:
         self._timeout = timeout
         self._day = 0.0
         self._trimmed: set[str] = set()
-        # Not at once: a worker that is starting may be about to use an old file.
+        # The first sweep waits, because a starting worker may be about to use an old cache file.
         self._swept_at = time.monotonic()
         # Erased text must leave a file of ours even if only short-lived commands open it.
         self._closing_trim_seconds = timeout if self._database.own_file else 0
@@ -47,27 +48,27 @@ class Housekeeper:
     def tidy(self) -> None:
         """Do one round. A failure in one collection does not keep the others waiting."""
         self._writer.saw_housekeeping_due = False
-        with _contained():
-            with self._database.read(patience=5) as tx:
+        with _logging_failures():
+            with self._database.read(5) as tx:
                 self._database.backend.look_for_shards(tx.connection)
                 round_ = housekeeping.HousekeepingRound.of(tx, self._writer.changes.schedule)
                 due, dropped = round_.due(tx), catalog.unswept(tx)
             for collection_row in due:
-                with _contained():
+                with _logging_failures():
                     self._tidy_one(round_, collection_row)
             for name in dropped:
                 self._repeat(partial(catalog.sweep_some, name=name))
             self._database.vacuum_if_due(round_.schedule.feed_retention, self._timeout)
         if time.monotonic() - self._swept_at > self._limits.sweep_seconds:
             self._swept_at = time.monotonic()
-            with _contained():
+            with _logging_failures():
                 self._segments.sweep()
 
     def run_at_close(self) -> None:
         """Do a last round at close, since a short-lived command never gets to a regular one."""
         if self._writer.saw_housekeeping_due or self._database.own_file:
             self.tidy()
-        with _contained():
+        with _logging_failures():
             self._segments.sweep_dropped()
 
     def _tidy_one(
@@ -75,31 +76,27 @@ class Housekeeper:
     ) -> None:
         """Prune and trim one collection, unless another process has claimed this round."""
         writer, database = self._writer, self._database
-        if not database.write(
-            partial(round_.claim, collection_row=collection_row), writer.any_deadline()
-        ):
+        claim = partial(round_.claim, collection_row=collection_row)
+        if not database.write(claim, writer.housekeeping_deadline()):
             return
         if not writer.closed:
-            with _contained():
+            with _logging_failures():
                 writer.prune(collection_row.collection, show=False)
                 self._trim_insight(collection_row.collection)
-        self._repeat(
-            partial(
-                round_.trim_some, collection_row=collection_row, on_erasure=database.note_erasure
-            )
-        )
+        self._repeat(partial(round_.trim_some, collection_row=collection_row))
 
     def _repeat(self, step: Callable[[Transaction], bool]) -> None:
         """Write one step after another, until one returns False or a closing process must end."""
-        while self._database.write(step, self._writer.any_deadline()):
+        while self._database.write(step, self._writer.housekeeping_deadline()):
             if self._writer.closed:
                 self._closing = self._closing or Deadline(self._closing_trim_seconds)
                 if not self._closing.remaining:
                     return
 
     def _trim_insight(self, name: str) -> None:
-        """Once a day, since it reads all of the collection."""
-        if self._day != (today := self._database.clock() // DAY):
+        """Trim the collection's daily statistics, at most once a day since that takes a scan."""
+        today = self._database.clock() // DAY
+        if self._day != today:
             self._day, self._trimmed = today, set()
         if name not in self._trimmed:
             self._trimmed.add(name)
@@ -107,7 +104,8 @@ class Housekeeper:
 
 
 @contextmanager
-def _contained() -> Iterator[None]:
+def _logging_failures() -> Iterator[None]:
+    """Keep an error in one part of the housekeeping from stopping the other parts."""
     try:
         yield
     except AutocompleteError:

@@ -13,7 +13,6 @@ from cachetools import LRUCache
 
 from autocomplete.admin.explanations import ExplainOptions, explain
 from autocomplete.clock import DAY
-from autocomplete.db import schema
 from autocomplete.db.database import Database
 from autocomplete.db.deadline import Deadline
 from autocomplete.db.transaction import Transaction
@@ -21,7 +20,7 @@ from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
 from autocomplete.model.daily_stats import DAYS_KEPT
 from autocomplete.model.details import Pin
 from autocomplete.model.index_entries import index_entries_of
-from autocomplete.model.sentences import Entry, FeedRow, count_of
+from autocomplete.model.sentences import Entry, count_of
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import MAX_COUNT
 from autocomplete.model.visibility import Rules
@@ -41,35 +40,41 @@ from autocomplete.results import (
 from autocomplete.store import (
     collection_rows,
     daily_commits,
-    feed,
     hidden,
     insight,
     listing,
     lists,
+    scans,
     sentence_rows,
     totals,
 )
-from autocomplete.store.hidden import Hidden
-from autocomplete.store.sentence_rows import ALIVE, SentenceRow, may_hold
+from autocomplete.store.hidden import HiddenSentences
 from autocomplete.store.totals import Totals
 
 MAX_PAGE = 1000
 HIDDEN: list[Only] = ["waiting", "blocked", "no_results"]
 
-_CORRECTION_PATIENCE = 0.5
-_SCAN_PATIENCE = 600
+_CORRECTION_TIMEOUT = 0.5
+_SCAN_TIMEOUT = 600
 _EXAMPLES = 5
 _FIRST_DAY = date(1970, 1, 1)
 _BLOCKED_LISTS_KEPT = 16
 
 
 class AdminQueries:
+    """Answers an admin's questions about a collection, each from a snapshot of the database.
+
+    It may be used from several threads. Every query raises UnknownCollectionError if the collection
+    does not exist, and InvalidInputError for an argument that is out of range.
+    """
+
     def __init__(self, database: Database, registry: ReplicaRegistry) -> None:
         self._database = database
         self._registry = registry
         self.after_fork()
 
     def after_fork(self) -> None:
+        """Start with an empty cache and a new lock, which another thread may have held."""
         self._blocked: LRUCache[str, hidden.BlockedSentences] = LRUCache(_BLOCKED_LISTS_KEPT)
         self._blocked_lock = threading.Lock()
 
@@ -82,6 +87,10 @@ class AdminQueries:
         limit: int,
         offset: int,
     ) -> SentencePage:
+        """Return one page of the sentences that contain `search` and are in one of the groups.
+
+        An empty search, or no groups, leaves that filter off.
+        """
         if order not in get_args(Order):
             raise InvalidInputError('The order must be "count" or "newest".')
         if not set(groups or ()) <= set(get_args(Only)):
@@ -91,31 +100,32 @@ class AdminQueries:
         with self._database.read() as tx:
             collection_row = collection_rows.one(tx, name)
             rules, sums = lists.rules(tx, collection_row), totals.current(tx, collection_row)
-            narrowed = None
+            group_filter = None
             if groups:
                 found = self._hidden(tx, collection_row, rules, sums)
-                narrowed = listing.Narrowed(groups, rules.settings, found)
+                group_filter = listing.GroupFilter(groups, rules.settings, found)
             listed = listing.page(
                 tx,
                 name,
                 sums,
                 order=order,
-                search=listing.Search(search, rules.matching),
-                narrowed=narrowed,
+                search=listing.TextFilter(search, rules.matching),
+                group_filter=group_filter,
                 offset=offset,
                 limit=limit + 1,
             )
-        self._keep(collection_row, sums)
+        self._store_counted_totals(collection_row, sums)
         shown = [_sentence(each, rules, self._database.clock()) for each in listed[:limit]]
         return SentencePage(shown, offset + limit if len(listed) > limit else None)
 
     def stats(self, name: str) -> Stats:
+        """Return the collection's totals, and its number of commits on each recent day."""
         with self._database.read() as tx:
             collection_row = collection_rows.one(tx, name)
             rules, sums = lists.rules(tx, collection_row), totals.current(tx, collection_row)
             sizes = self._hidden(tx, collection_row, rules, sums).sizes()
             per_day = daily_commits.commits_per_day(tx, name)
-        self._keep(collection_row, sums)
+        self._store_counted_totals(collection_row, sums)
         return Stats(
             sentences=sums.sentences,
             below_threshold=sizes["waiting"],
@@ -128,6 +138,7 @@ class AdminQueries:
         )
 
     def insight(self, name: str, days: int, until: date | None, limit: int) -> Insight:
+        """Return the report on a period of days that ends on `until`, or today."""
         if type(days) is not int or not 1 <= days <= DAYS_KEPT:
             raise InvalidInputError(f"Give 1 to {DAYS_KEPT} days: no more are kept.")
         today = int(self._database.clock()) // DAY
@@ -136,11 +147,9 @@ class AdminQueries:
             raise InvalidInputError(f"Give a last day within the past {DAYS_KEPT}.")
         found = self.page(name, "", "count", ["no_results"], limit, 0).sentences
         without = [Searched(each.text, each.count) for each in found]
-        with self._database.read(_SCAN_PATIENCE) as tx:
-            rules, period = (
-                lists.rules(tx, collection_rows.one(tx, name)),
-                range(last - days + 1, last + 1),
-            )
+        with self._database.read(_SCAN_TIMEOUT) as tx:
+            rules = lists.rules(tx, collection_rows.one(tx, name))
+            period = range(last - days + 1, last + 1)
             return insight.report(tx, name, rules, period, limit, without)
 
     def _hidden(
@@ -149,7 +158,7 @@ class AdminQueries:
         collection_row: collection_rows.CollectionRow,
         rules: Rules,
         sums: Totals,
-    ) -> Hidden:
+    ) -> HiddenSentences:
         """Find the hidden sentences. The blocked ones take a scan, so they are remembered."""
         with self._blocked_lock:
             earlier = self._blocked.get(collection_row.collection)
@@ -158,56 +167,68 @@ class AdminQueries:
             self._blocked[collection_row.collection] = blocked
         return hidden.find(tx, collection_row.collection, rules, sums, blocked)
 
-    def _keep(self, collection_row: collection_rows.CollectionRow, sums: Totals) -> None:
-        """Totals that had to be counted. In a read-only database they are counted each time."""
+    def _store_counted_totals(
+        self, collection_row: collection_rows.CollectionRow, sums: Totals
+    ) -> None:
+        """Store the totals if they had to be counted, so that the next query need not count.
+
+        If the database is busy or read-only, they are simply counted again.
+        """
         if totals.stored(collection_row, collection_row.change_number).since:
             correct = partial(totals.correct, then=collection_row, counted=sums)
             with suppress(DatabaseUnavailableError):
-                self._database.write(correct, Deadline(_CORRECTION_PATIENCE))
+                self._database.write(correct, Deadline(_CORRECTION_TIMEOUT))
 
-    def foresee_blocks(self, name: str, texts: list[str], exact: bool) -> Blocked:
-        """What adding these blocks would do."""
-        with self._database.read(_SCAN_PATIENCE) as tx:
+    def preview_blocks(self, name: str, blocks: Sequence[Block]) -> Blocked:
+        """Return how many of the blocks are new and what they would hide, and change nothing.
+
+        Exact and phrase blocks may be mixed, and a sentence that several of them hide counts once.
+        Raises InvalidInputError for a text that cannot be a block.
+        """
+        with self._database.read(_SCAN_TIMEOUT) as tx:
             rules = lists.rules(tx, collection_rows.one(tx, name))
-            known = [block.text for block in rules.blocklist.blocks if block.exact == exact]
-            wanted, old = (
-                lists.clean_blocks(each, exact, rules.matching) for each in (texts, known)
-            )
-            new = rules.blocklist.with_blocks(
-                Block(wanted[key], exact) for key in wanted.keys() - old
-            )
-            suspects = (
-                self._visible(tx, name, rules, new.required_substrings()) if new.blocks else ()
-            )
-            matched = {entry.key: entry for entry in suspects if new.find(entry.text)}
+            wanted = lists.blocks_by_key(blocks, rules.matching)
+            stored = lists.blocks_by_key(rules.blocklist.blocks, rules.matching)
+            new = rules.blocklist.with_blocks(wanted[key] for key in wanted.keys() - stored)
+            if not new.blocks:
+                return Blocked(0)
+            candidates = self._visible(tx, name, rules, new.required_substrings())
+            matched = {entry.key: entry for entry in candidates if new.find(entry.text)}
         examples = [entry.text for entry in nsmallest(_EXAMPLES, matched.values())]
         return Blocked(len(new.blocks), len(matched), examples)
 
+    def foresee_blocks(self, name: str, texts: list[str], exact: bool) -> Blocked:
+        """Return what `preview_blocks` does for blocks of one kind."""
+        return self.preview_blocks(name, [Block(text, exact) for text in texts])
+
     def _visible(
-        self, tx: Transaction, name: str, rules: Rules, parts: set[str]
+        self, tx: Transaction, name: str, rules: Rules, substrings: set[str]
     ) -> Iterator[Entry]:
-        """At least those that hold one of the parts. A loaded index is far quicker to search."""
+        """Yield at least the visible sentences whose folded form contains one of the substrings.
+
+        A replica that is loaded is used, because it is far quicker to search than the database.
+        """
         replica = self._registry.replicas.get(name)
         if replica and replica.is_whole:
-            return replica.index.holding(parts)
-        pages = feed.scan(tx, name, FeedRow, ALIVE & may_hold(tx.backend, parts))
+            return replica.index.holding(substrings)
         shown = (
             index_entries_of(row, rules, rules.ranking, tx.clock())
-            for rows in pages
+            for rows in scans.containing(tx, name, substrings)
             for row in rows
         )
         return (each.entry for each in shown if each.entry)
 
-    def explain(self, name: str, text: str, asked: ExplainOptions) -> Explanation:
+    def explain(self, name: str, text: str, options: ExplainOptions) -> Explanation:
+        """Return why the text is or is not suggested in the look-up that `options` describes."""
         with self._database.read() as tx:
             rules = lists.rules(tx, collection_rows.one(tx, name))
             text = rules.matching.clean(text)
             key = rules.matching.key(text)
-            rows = tx.lookup(schema.sentences, SentenceRow, name, [(key,)])
-        stored = sentence_rows.from_row(rows[0]) if rows else StoredSentence(key=key, text=text)
+            found = sentence_rows.read(tx, name, [key])
+        stored = found.get(key, StoredSentence(key=key, text=text))
         now = self._database.clock()
         sentence = _sentence(stored, rules, now) if stored.alive else None
-        return explain(stored, sentence, asked, rules, partial(self._registry.borrow, name), now)
+        return explain(stored, sentence, options, rules, partial(self._registry.borrow, name), now)
 
 
 def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:

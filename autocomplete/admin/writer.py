@@ -1,4 +1,4 @@
-"""Writes other than commits. Each is durable, and shown by this process, on return."""
+"""All writes other than commits: edits, imports, and creating, pruning and dropping."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -9,20 +9,24 @@ from autocomplete.db.deadline import Deadline
 from autocomplete.db.ids import new_id
 from autocomplete.db.transaction import CHUNK, Transaction
 from autocomplete.errors import AutocompleteError, ConflictError, DatabaseUnavailableError
-from autocomplete.model.details import parse_details
-from autocomplete.model.sentences import FeedRow
 from autocomplete.replicas.registry import ReplicaRegistry
-from autocomplete.store import catalog, collection_rows, edits, feed, insight, pruning, tags
+from autocomplete.store import catalog, collection_rows, edits, insight, pruning, scans, tags
 from autocomplete.store.change import Change
 from autocomplete.store.change_writer import ChangeWriter
-from autocomplete.store.sentence_rows import HAS_TAGS
 
 T = TypeVar("T")
 
-_SCAN_PATIENCE = 600
+_SCAN_TIMEOUT = 600
 
 
 class AdminWriter:
+    """Makes an admin's writes, and shows them in this process.
+
+    When a method returns, its write is durable, and this process's suggestions reflect it unless
+    `show=False` was passed. Long jobs are split into many changes, so that commits get a turn.
+    After `closed` is set, the methods raise AutocompleteError.
+    """
+
     def __init__(self, changes: ChangeWriter, registry: ReplicaRegistry, timeout: float) -> None:
         self.changes = changes
         self.database = changes.database
@@ -31,21 +35,23 @@ class AdminWriter:
         self._registry = registry
         self._timeout = timeout
 
-    def any_deadline(self) -> Deadline:
-        """Also while closing."""
+    def housekeeping_deadline(self) -> Deadline:
+        """Return a deadline for one write of housekeeping, which also runs while closing."""
         return Deadline(self._timeout)
 
     def _deadline(self, seconds: float | None = None) -> Deadline:
+        """Return a deadline for one write. Raises AutocompleteError if the history is closed."""
         if self.closed:
             raise AutocompleteError("The history is closed. Open it again.")
         return Deadline(seconds or self._timeout)
 
     def publish(self, change: Change) -> bool:
-        """Show a durable change in this process. False if that takes a `sync`."""
-        if (
-            change.collection_row.tidy_at is not None
-            and change.collection_row.tidy_at <= change.now
-        ):
+        """Apply a committed change to this process's replica.
+
+        Return False if the replica has to read the feed instead, which `show` makes it do.
+        """
+        due_at = change.collection_row.tidy_at
+        if due_at is not None and due_at <= change.now:
             self.saw_housekeeping_due = True
         return self._registry.apply_own(change)
 
@@ -57,13 +63,18 @@ class AdminWriter:
         *,
         show: bool = True,
     ) -> T:
-        """A long job passes `show=False`, and calls `show` once at its end."""
+        """Run the edit as one change to the collection, and return the edit's result.
+
+        `seconds` replaces the usual timeout. A long job passes `show=False`, and calls `show` once
+        at its end.
+        """
         result, change = self.changes.change(collection, edit, self._deadline(seconds))
         if not self.publish(change) and show:
             self.show(collection)
         return result
 
     def show(self, collection: str) -> None:
+        """Make this process's replica reflect all that has been written to the collection."""
         self._registry.sync(collection)
 
     def change_in_steps(
@@ -75,6 +86,7 @@ class AdminWriter:
         return result
 
     def create(self, collection: str, work: Callable[[Transaction], bool]) -> bool:
+        """Run work that may create the collection, make it known here, and return the result."""
         made = self.database.write(work, self._deadline())
         self._registry.note(collection)
         self.show(collection)
@@ -111,6 +123,7 @@ class AdminWriter:
             self.database.write(record, self._deadline())
 
     def drop(self, collection: str) -> None:
+        """Drop the collection at once, and then remove its rows."""
         self.database.write(partial(catalog.drop, name=collection), self._deadline())
         self._registry.drop(collection)
         self.sweep(collection)
@@ -121,15 +134,13 @@ class AdminWriter:
             pass
 
     def drop_tag(self, collection: str, tag: str) -> bool:
-        """The tag goes first, so that the public can add no more to it."""
+        """Remove a tag from the collection and its sentences, and return True if it existed.
+
+        The tag itself goes first, so that public commits can add no more to it.
+        """
         existed = self.change(collection, partial(tags.remove, tag=tag))
-        with self.database.read(_SCAN_PATIENCE) as tx:
-            keys = [
-                row.key
-                for rows in feed.scan(tx, collection, FeedRow, HAS_TAGS)
-                for row in rows
-                if tag in parse_details(row.details).tags
-            ]
+        with self.database.read(_SCAN_TIMEOUT) as tx:
+            keys = scans.keys_with_tag(tx, collection, tag)
         for start in range(0, len(keys), CHUNK):
             step = partial(edits.untag, keys=keys[start : start + CHUNK], tag=tag)
             self.change_in_steps(collection, step, show=False)
@@ -137,17 +148,19 @@ class AdminWriter:
         return existed
 
     def trim_insight(self, collection: str) -> None:
+        """Drop the daily statistics of the sentences that are too long unused for any report."""
         keys = [""]
         while keys and not self.closed:
-            with self.database.read(_SCAN_PATIENCE) as tx:
+            with self.database.read(_SCAN_TIMEOUT) as tx:
                 keys = insight.expired(tx, collection, after=keys[-1])
             if keys:
                 self.change(collection, partial(insight.trim, keys=keys), show=False)
 
     def prune(self, collection: str, *, show: bool = True) -> int:
-        """Apply `retention_days` and `max_sentences`. Returns how many sentences went.
+        """Apply `retention_days` and `max_sentences`, and return how many sentences were removed.
 
-        What arrives meanwhile waits for the next call, or a trickle would never let it end.
+        Sentences that arrive meanwhile wait for the next call, or a trickle of commits would never
+        let this one end.
         """
         removed = 0
         for choose in (pruning.expired, pruning.excess):

@@ -1,39 +1,39 @@
-"""Opening a database, and transactions that end in time with a clear error."""
+"""Opening a database, and running transactions that end in time or fail with a clear error."""
 
 import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
-from sqlalchemy import URL, Engine, event
+from sqlalchemy import URL, Engine
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from autocomplete.clock import DAY, Clock, system_clock
 from autocomplete.db.backends import backend_for
-from autocomplete.db.backends.database_file import DatabaseFile
 from autocomplete.db.deadline import Deadline
-from autocomplete.db.schema import dropped
-from autocomplete.db.transaction import Transaction
+from autocomplete.db.transaction import ON_ERASURE, Transaction
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
 from autocomplete.log import log
 
 T = TypeVar("T")
 
 _SCHEME = re.compile(r"(?P<kind>\w+)(?:\+(?P<driver>\w+))?://")
-_END_OF_A_DROP = f"DELETE FROM {dropped.name} "
 
 
 def _check_driver(kind: str, driver: str, *, is_async: bool = False) -> None:
+    """Raise InvalidInputError unless the driver is a synchronous one that we support."""
     drivers = backend_for(kind).drivers
     if is_async or driver not in drivers:
+        noun = "async driver" if is_async else "driver"
         raise InvalidInputError(
-            f'The {"async " * is_async}driver "{driver}" is not supported. Pass a URL without a '
+            f'The {noun} "{driver}" is not supported. Pass a URL without a '
             f"driver, or a synchronous Engine that uses {drivers[0]}."
         )
 
 
 def _make_engine(address: str) -> Engine:
+    """Create an engine from a URL. No error quotes the URL, which may hold a password."""
     try:
         if not (scheme := _SCHEME.match(address)):
             raise ValueError
@@ -50,6 +50,7 @@ def _make_engine(address: str) -> Engine:
 
 
 def _engine_for(source: object) -> Engine:
+    """Return a new engine for a URL, or the host's own engine once it has been checked."""
     if isinstance(source, URL):
         source = source.render_as_string(hide_password=False)
     if isinstance(source, str):
@@ -63,30 +64,23 @@ def _engine_for(source: object) -> Engine:
     return source
 
 
-def _original(error: BaseException) -> BaseException:
-    """The driver's error. SQLAlchemy's wrapper may quote a sentence."""
+def _driver_error(error: BaseException) -> BaseException:
+    """Return the driver's own error, because SQLAlchemy's wrapper may quote a sentence."""
     return getattr(error, "orig", None) or error
 
 
 def _cause(error: BaseException) -> str:
-    """Only the first line, since later ones may quote a sentence too."""
-    return str(_original(error)).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-
-
-def _note_drops(engine: Engine, file: DatabaseFile, clock: Clock) -> None:
-    """Ask for a VACUUM whenever the last rows of a dropped collection have been removed.
-
-    Housekeeping learns of every other erasure from the feed, but a drop takes its feed with it.
-    """
-
-    @event.listens_for(engine, "after_cursor_execute")
-    def note(_connection: object, cursor: Any, statement: str, *_: object) -> None:
-        if statement.startswith(_END_OF_A_DROP) and cursor.rowcount:
-            file.note_erasure(clock())
+    """Return the first line of the driver's message. Later lines may quote a sentence."""
+    return str(_driver_error(error)).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 class Database:
-    """A URL gets an engine of its own. A host's engine is borrowed, and left as it is."""
+    """One database, with the three kinds of transaction: `read`, `write` and `exclusive`.
+
+    Given a URL, it creates an engine and disposes of it at `close`. Given a host's engine, it
+    borrows that and leaves it as it is. A failure of the database is raised as
+    DatabaseUnavailableError, with a message that quotes no stored text.
+    """
 
     def __init__(
         self,
@@ -102,7 +96,7 @@ class Database:
         self.own_file = self.backend.file() if self._owned else None
         """The SQLite file, if it is ours to checkpoint and vacuum."""
         if self.own_file:
-            _note_drops(engine, self.own_file, clock)
+            engine.update_execution_options(**{ON_ERASURE: self.own_file.note_erasure})
 
     def __enter__(self) -> Self:
         return self
@@ -122,16 +116,14 @@ class Database:
             self.engine.dispose()
 
     def _checkpoint(self) -> bool:
-        """Return False if our file is busy, read-only or gone. The commits are durable anyway."""
+        """Empty the write-ahead log of an SQLite file of ours.
+
+        Return False if the file is busy, read-only or gone. The commits are durable either way.
+        """
         try:
             return self.own_file is None or self.own_file.checkpoint()
         except (*self._failures, DatabaseUnavailableError):
             return False
-
-    def note_erasure(self, at: float) -> None:
-        """Within a write, say that text may have been erased at that time."""
-        if self.own_file:
-            self.own_file.note_erasure(at)
 
     def vacuum_if_due(self, least_delay: float, most_seconds: float) -> None:
         """Clear the traces of erased text from an SQLite file of ours, when it is time to.
@@ -148,14 +140,22 @@ class Database:
 
     @contextmanager
     def read(self, patience: float = 60) -> Iterator[Transaction]:
-        """One snapshot. No statement in it, nor pause between two, may outlast the patience."""
+        """Give a read-only transaction that sees one snapshot.
+
+        The argument is a timeout in seconds for each statement and each pause between two. It is
+        enforced on Postgres, where a server can stop answering.
+        """
         deadline = Deadline(patience)
         with self._reporting("read"), self.backend.connect(deadline, write=False) as connection:
             yield Transaction(connection, self.clock, deadline.renew)
 
     @contextmanager
     def exclusive(self) -> Iterator[Transaction]:
-        """A write transaction of any length, one at a time across all processes."""
+        """Give a write transaction of any length, for work such as a migration.
+
+        Only one runs at a time across all processes, and this waits for its turn. It commits if the
+        block ends without an error.
+        """
         with self._reporting("write to"):
             while True:
                 began = False
@@ -167,13 +167,16 @@ class Database:
                         self.backend.commit(connection)
                         return
                 except self._failures as error:
-                    if began or not self.backend.is_contention(_original(error)):
+                    if began or not self.backend.is_contention(_driver_error(error)):
                         raise
 
     def write(self, work: Callable[[Transaction], T], deadline: Deadline) -> T:
-        """Do the work in a transaction, again if the database fails in passing.
+        """Run the work in a transaction and commit it, retrying after transient failures.
 
-        The work may be done twice, so it must be idempotent; `change` sees to that.
+        The work may run more than once, even after a commit whose answer was lost, so it must be
+        idempotent. `store.change_writer` sees to that for changes. Raises DatabaseUnavailableError
+        at the deadline or after a lasting failure, and that error says whether the write may have
+        been committed.
         """
         pause = 0.01
         while True:
@@ -188,7 +191,7 @@ class Database:
                     try:
                         self.backend.commit(connection)
                     except self._failures as error:
-                        if self.backend.is_refusal(_original(error)):
+                        if self.backend.is_refusal(_driver_error(error)):
                             deadline.may_have_landed = before
                         raise
                     return result
@@ -196,8 +199,8 @@ class Database:
                 if deadline.remaining or isinstance(error, TimeoutError):
                     deadline.cause = _cause(error)
                 if deadline.lock_seconds and not deadline.may_have_landed:
-                    deadline.gave_way = self.backend.is_contention(_original(error))
-                transient = self.backend.is_transient(_original(error))
+                    deadline.gave_way = self.backend.is_contention(_driver_error(error))
+                transient = self.backend.is_transient(_driver_error(error))
                 if not transient or deadline.gave_way or deadline.remaining <= pause:
                     raise deadline.write_error() from None
             time.sleep(pause)
@@ -205,6 +208,7 @@ class Database:
 
     @contextmanager
     def _reporting(self, verb: str) -> Iterator[None]:
+        """Turn a database failure into a DatabaseUnavailableError that says what to check."""
         try:
             yield
         except BrokenPipeError:

@@ -29,6 +29,7 @@ _VERSION = select(table(VERSION_TABLE, column("version_num")))
 
 @cache
 def _scripts() -> "tuple[ScriptDirectory, list[Script]]":
+    """Load Alembic's directory of our revisions, and return it with them, oldest first."""
     from alembic.script import ScriptDirectory
 
     directory = ScriptDirectory(str(files("autocomplete.migrations")))
@@ -37,19 +38,24 @@ def _scripts() -> "tuple[ScriptDirectory, list[Script]]":
 
 @cache
 def revisions() -> list[str]:
-    """Oldest first. Each file's name starts with its revision."""
+    """Return the ids of this code's schema revisions, oldest first.
+
+    They are read from the start of the files' names, so that Alembic need not be imported.
+    """
     names = (each.name for each in (files("autocomplete.migrations") / "versions").iterdir())
     return sorted(name.partition("_")[0] for name in names if name[0].isdigit())
 
 
 def _context(tx: Transaction) -> "MigrationContext":
+    """Return an Alembic context that uses the transaction and our own version table."""
     from alembic.runtime.migration import MigrationContext
 
-    # Our own context and version table. `alembic.command` would destroy a host's global `op`.
+    # We make our own context, because `alembic.command` would destroy a host's global `op`.
     return MigrationContext.configure(tx.connection, opts={"version_table": VERSION_TABLE})
 
 
 def _run(tx: Transaction, step: Callable[[object], None], stamp: str) -> None:
+    """Run one revision's upgrade or downgrade, and record `stamp` as the schema's revision."""
     from alembic.operations import Operations
 
     context = _context(tx)
@@ -58,14 +64,17 @@ def _run(tx: Transaction, step: Callable[[object], None], stamp: str) -> None:
 
 
 def current(tx: Transaction) -> str | None:
+    """Return the database's schema revision, or None if it has none of our tables."""
     return tx.run(_VERSION).scalar() if inspect(tx.connection).has_table(VERSION_TABLE) else None
 
 
 def is_newer(tx: Transaction) -> bool:
+    """Return True if the database is at a schema revision that this code does not know."""
     return current(tx) not in (None, *revisions())
 
 
 def _admits_this_code(tx: Transaction, revision: str) -> bool:
+    """Return True if a newer schema revision declares that this code may run on it."""
     if not inspect(tx.connection).has_table(compatible.name):
         return False
     return {revision, revisions()[-1]} <= set(tx.run(select(compatible)).scalars())
@@ -79,13 +88,19 @@ def _too_new(tx: Transaction) -> SchemaError:
 
 
 def require_known(tx: Transaction) -> None:
-    """For work on all tables, which would miss those of a newer schema."""
+    """Raise SchemaError if the schema is newer than this code, even if it is compatible.
+
+    Call it before work on all tables, which would miss those of the newer schema.
+    """
     if is_newer(tx):
         raise _too_new(tx)
 
 
 def _applied(tx: Transaction) -> int:
-    """How many of this code's revisions the database has."""
+    """Return how many of this code's revisions the database has.
+
+    Raises SchemaError if its schema is newer and not compatible with this code.
+    """
     revision = current(tx)
     if revision is None:
         return 0
@@ -97,10 +112,12 @@ def _applied(tx: Transaction) -> int:
 
 
 def is_current(tx: Transaction) -> bool:
+    """Return True if no revision is pending. Raises SchemaError if the schema is too new."""
     return _applied(tx) == len(revisions())
 
 
 def require_tables(tx: Transaction) -> None:
+    """Raise SchemaError if the database has none of our tables."""
     if current(tx) is None:
         raise SchemaError(
             "The database has no tables of ours. "
@@ -109,18 +126,19 @@ def require_tables(tx: Transaction) -> None:
 
 
 def upgrade(tx: Transaction) -> None:
+    """Apply all pending schema revisions within this one transaction."""
     while _step_up(tx):
         pass
 
 
 def _step_up(tx: Transaction) -> bool:
-    """Apply the next revision. Returns whether there was one."""
+    """Apply the next schema revision, and return True if there was one."""
     tx.backend.lock_schema(tx.connection)
     if not (pending := _scripts()[1][_applied(tx) :]):
         return False
     _run(tx, pending[0].module.upgrade, pending[0].revision)
     if tx.backend.is_distributed(tx.connection):
-        tx.backend.distribute(tx.connection)  # The tables that it has made.
+        tx.backend.distribute(tx.connection)  # The revision may have made new tables.
     return True
 
 
@@ -161,6 +179,10 @@ def invalidate_caches(tx: Transaction) -> None:
 
 
 def ensure_current(database: Database, auto_migrate: bool) -> None:
+    """Make sure that this code can use the schema, and upgrade it if `auto_migrate` allows.
+
+    Raises SchemaError if the schema is too new, or is too old and may not be upgraded.
+    """
     with database.read(patience=10) as tx:
         database.backend.look_for_shards(tx.connection)
         if is_current(tx):
@@ -171,7 +193,7 @@ def ensure_current(database: Database, auto_migrate: bool) -> None:
             f"The database {state}, this code needs revision {revisions()[-1]}, and may not "
             'auto_migrate it. Check database_url, or run "autocomplete db upgrade".'
         )
-    # A transaction for each revision, so that none keeps its locks while the next one works.
+    # Each revision has its own transaction, so that none keeps its locks while the next one works.
     pending = True
     while pending:
         with database.exclusive() as tx:
@@ -179,12 +201,14 @@ def ensure_current(database: Database, auto_migrate: bool) -> None:
 
 
 def applied_seeds(tx: Transaction) -> list[str]:
+    """Return the ids of the seed revisions that have been applied, sorted."""
     if not _applied(tx):
         return []
     return sorted(tx.run(select(seeds.c.revision)).scalars())
 
 
 def record_seed(tx: Transaction, revision: str, applied: bool) -> None:
+    """Record that a seed revision has been applied, or has been rolled back."""
     if applied:
         tx.run(seeds.insert().values(revision=revision))
     else:

@@ -2,7 +2,8 @@
 
 Every key leads with the collection, and no row depends on another collection's, so that the tables
 can be distributed by it. Times are whole seconds since 1970. The columns called "revision"
-hold the number of a change (see `change.py`), except in the table of Alembic's seed revisions.
+hold a change number (see `store/change.py`), except in `seeds` and `compatible`, where they hold
+the id of an Alembic revision.
 """
 
 from typing import Any
@@ -28,11 +29,11 @@ VERSION_TABLE = "autocomplete_version"
 
 metadata = MetaData()
 
-# Written out, not bound, so that planners see that a query may use a partial index.
+# These are literals and not parameters, so that planners see that a query may use a partial index.
 ZERO = literal_column("0", BigInteger)
 EMPTY = literal_column("''", Text)
 
-# Code point order, as in Python and SQLite, and no locale rules that change under an index.
+# Keys sort by code point, as in Python and SQLite. A locale's rules could change under an index.
 _Key = Text().with_variant(Text(collation="C"), "postgresql")
 
 
@@ -45,11 +46,12 @@ def _number(name: str) -> Column[int]:
 
 
 def _table(name: str, *parts: Any) -> Table:
+    """Declare a table under our prefix. SQLite stores its rows in the order of their keys."""
     return Table(PREFIX + name, metadata, *parts, sqlite_with_rowid=False)
 
 
 def in_collection(table: Table) -> ColumnElement[bool]:
-    """The rows of the collection that the parameter `name` gives."""
+    """Return the condition that a row belongs to the collection in the parameter `name`."""
     return table.c.collection == bindparam("name")
 
 
@@ -57,19 +59,19 @@ collections = _table(
     "collections",
     _key("collection"),
     Column("matching", Text, nullable=False),
-    Column("settings", Text, nullable=False),  # JSON; see stored_settings.py.
+    Column("settings", Text, nullable=False),  # JSON; see store/stored_settings.py.
     Column("replaced", Text, nullable=False),  # JSON; the values that migrations overwrote.
     Column("secret", Text, nullable=False),  # Keys the hashes of visitors and of bodies.
     _number("revision"),
     _number("batch"),  # The newest change's random id.
-    _number("policy"),  # A random id that changes with the settings or the blocks.
+    _number("policy"),  # The rules version: a random id that changes whenever the rules do.
     Column("tidy_at", BigInteger),  # When housekeeping is due; null while it has nothing to do.
-    Column("totals", Text),  # JSON; see totals.py.
+    Column("totals", Text),  # JSON; see store/totals.py.
     Column("changed_at", BigInteger),  # Tells a poll of many collections where to look first.
     Column("added_settings", Text),
     # Null unless it is private. Release 1.0 does not count it up, and so cannot write there.
     Column("fence", BigInteger),
-    Column("template", Text),  # Only in the row of "default"; see catalog.py.
+    Column("template", Text),  # Only in the row of "default"; see store/catalog.py.
     CheckConstraint("fence = revision", name="autocomplete_collections_fence"),
     Index("autocomplete_collections_changed", "changed_at"),
 )
@@ -92,7 +94,7 @@ sentences = _table(
     Column("approved", Boolean),
     Column("results", BigInteger),
     Column("details", Text),  # JSON; see model/details.py.
-    Column("insight", Text),  # JSON; see model/usage.py.
+    Column("insight", Text),  # JSON; see model/daily_stats.py.
     Column("receipts", Text),  # JSON; see model/stored_sentence.py.
     # The condition always holds. It keeps planners with stale statistics from using this index
     # for a look-up by key, which would scan the collection. It is no "> 0", which SQLite would
@@ -108,18 +110,20 @@ sentences = _table(
 
 _row = sentences.c
 VOUCHED = (_row.seeded > ZERO) | _row.pinned
+"""The condition that an admin has seeded or pinned a sentence."""
 LEARNED_ONLY = (_row.seeded == ZERO) & (_row.learned > ZERO) & ~_row.pinned
 NO_RESULTS = _row.results == ZERO
 LISTED = _row.created_at != ZERO
-"""True of all but tombstones. Only a query that says so can use the admin pages' indexes."""
+"""The condition that a row is no tombstone. A query needs it to use the listing indexes."""
 
 
 def _listing_index(name: str, where: ColumnElement[bool], *descending: Any) -> Index:
+    """Declare a partial index for the admin's lists, in descending order and then by key."""
     columns = [_row.collection, *(each.desc() for each in descending), _row.key]
     return Index(f"{PREFIX}sentences_{name}", *columns, sqlite_where=where, postgresql_where=where)
 
 
-# A sentence is in one of the first two, so that a commit pays for one.
+# A sentence is in only one of the first two indexes, so that a commit updates only one of them.
 _listing_index("vouched", LISTED & VOUCHED, (_row.seeded + _row.learned).self_group())
 _listing_index("learned", LISTED & LEARNED_ONLY, _row.learned)
 _listing_index("newest", LISTED, _row.created_at, _row.revision)
@@ -128,12 +132,13 @@ _listing_index("without_results", LISTED & NO_RESULTS, (_row.seeded + _row.learn
 
 tags = _table("tags", _key("collection"), _key("tag"), _number("created_at"))
 
+# The feed: one row for each recent change, with its number ("revision") and its id ("batch").
 batches = _table(
     "batches",
     _key("collection"),
     Column("revision", BigInteger, primary_key=True, autoincrement=False),
     _number("batch"),
-    _number("size"),  # Sentences stamped.
+    _number("size"),  # How many sentences the change wrote.
     _number("commits"),
     _number("created_at"),
 )
@@ -142,7 +147,7 @@ days = _table(
     "days",
     _key("collection"),
     Column("day", BigInteger, primary_key=True, autoincrement=False),
-    _number("commits"),  # Of the batches that have been trimmed.
+    _number("commits"),  # Those of the changes that have left the feed.
 )
 
 idempotency = _table(
@@ -161,6 +166,7 @@ idempotency = _table(
     ),
 )
 
+# The visitors' records.
 visits = _table(
     "visits",
     _key("collection"),
@@ -168,10 +174,9 @@ visits = _table(
     _key("visitor"),
     Column("spellings", Text, nullable=False),  # JSON, text to what the visitor added.
     _number("used_at"),
-    Column(
-        "counted", Boolean, nullable=False, server_default=true()
-    ),  # In the sentence's visitors.
-    Column("effects", Text),  # JSON; see visits.py.
+    # Whether the sentence's number of visitors includes this one.
+    Column("counted", Boolean, nullable=False, server_default=true()),
+    Column("effects", Text),  # JSON; see store/visits.py.
     Index(
         "autocomplete_visits_visitor",
         "collection",
@@ -188,11 +193,12 @@ visits = _table(
     ),
 )
 
+# Each user's latest searches.
 recent = _table(
     "recent",
     _key("collection"),
     _key("person"),
-    Column("searches", Text, nullable=False),  # JSON; see recent.py.
+    Column("searches", Text, nullable=False),  # JSON; see store/recent.py.
     _number("oldest_at"),
     Index(
         "autocomplete_recent_age",
@@ -232,24 +238,25 @@ imports = _table(
 sources = _table(
     "sources", _key("collection"), _key("source"), _number("sentences"), _number("replaced_at")
 )
+# Each source's share of each of its sentences.
 sourced = _table(
     "sourced",
     _key("collection"),
     _key("source"),
     _key("key"),
-    Column("share", Text, nullable=False),  # JSON; see shares.py.
+    Column("share", Text, nullable=False),  # JSON; see store/shares.py.
 )
 
 # Which values of visitor_secret the visitors' records were made with.
 secrets = _table("secrets", _key("collection"), _key("fingerprint"), _number("used_at"))
 
-# The marks of cache files that are older than the feed, but can still be brought up to date.
+# The feed positions of cache files that are older than the feed, but can still be caught up.
 checkpoints = _table(
     "checkpoints",
     _key("collection"),
     Column("revision", BigInteger, primary_key=True, autoincrement=False),
     _number("batch"),
-    _number("horizon"),  # The oldest batch, when this was last known to hold.
+    _number("horizon"),  # The feed's oldest change when the checkpoint was last known to hold.
 )
 
 # Collections that are gone, but whose rows are still being removed.
@@ -262,3 +269,4 @@ seeds = _table("seeds", _key("revision"))
 compatible = _table("compatible", _key("revision"))
 
 BY_COLLECTION = [table for table in metadata.tables.values() if "collection" in table.c]
+"""The tables whose rows each belong to one collection."""

@@ -35,16 +35,25 @@ R = TypeVar("R", bound=NamedTuple)
 
 Query: TypeAlias = "Select[*tuple[Any, ...]]"
 Key = Sequence[Any]
-"""A primary key, or its beginning, without the collection."""
+"""A primary key or its first columns, in either case without the collection."""
 
 CHUNK = 1000
 """The most rows that one transaction of a long job changes, so that live commits get a turn."""
+
+ON_ERASURE = "autocomplete_on_erasure"
+"""The execution option under which an engine of ours holds the function to call after an erasure.
+
+The engine holds it so that a transaction which only joins a connection, as a seed's does, finds it.
+"""
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 def select_rows(table: Table, kind: type[NamedTuple]) -> Query:
-    """The columns that `kind` names, in the collection that the parameter `name` gives."""
+    """Return a query for the columns that are the fields of `kind`.
+
+    It selects the rows of the collection that the parameter `name` gives.
+    """
     return select(*(table.c[name] for name in kind._fields)).where(in_collection(table))
 
 
@@ -58,7 +67,7 @@ _Deferred = dict[_Columns, list[Key]]
 
 
 class Wanted(NamedTuple):
-    """Rows of a table, by collection and key."""
+    """The rows that `Transaction.prefetch` is to read from one table, by collection and key."""
 
     table: Table
     kind: type[NamedTuple]
@@ -66,11 +75,19 @@ class Wanted(NamedTuple):
 
 
 class _Fetched(NamedTuple):
+    """The keys that were prefetched from one table of one collection, and the rows found."""
+
     keys: frozenset[Key]
     rows: list[Any]
 
 
 class Transaction:
+    """An open transaction, with statements that read and write many rows at once.
+
+    It neither begins nor commits anything; whoever provides the connection does. `keep_alive` is
+    called before each statement, so that a long read can renew its timeout.
+    """
+
     def __init__(
         self,
         connection: Connection,
@@ -87,15 +104,29 @@ class Transaction:
     def now(self) -> int:
         return int(self.clock())
 
+    def note_erasure(self, at: float) -> None:
+        """Report that this write removes the last rows of a text that was erased at that time.
+
+        An SQLite file that we own is then vacuumed later. In any other database nothing happens.
+        """
+        on_erasure = self.connection.get_execution_options().get(ON_ERASURE)
+        if on_erasure:
+            on_erasure(at)
+
     def run(self, statement: Executable, /, **parameters: Any) -> Any:
+        """Execute a statement with these parameters, and return SQLAlchemy's result."""
         self.keep_alive()
         return self.connection.execute(statement, parameters)
 
     def rows(self, query: Query, kind: type[R], /, **parameters: Any) -> list[R]:
+        """Return all rows of the query as named tuples, after fetching them as one JSON value."""
         return list(map(kind._make, self._unpack(_packed(self.backend, query), parameters)))
 
     def lookup(self, table: Table, kind: type[R], collection: str, keys: Sequence[Key]) -> list[R]:
-        """The rows with these primary keys."""
+        """Return the rows that have these primary keys, in no particular order.
+
+        If `prefetch` has read exactly these keys, the first such call needs no statement.
+        """
         if not keys:
             return []
         fetched = self._fetched.pop((table, collection), None)
@@ -107,10 +138,15 @@ class Transaction:
     def upsert(
         self, table: Table, collection: str, rows: Sequence[NamedTuple], width: int | None = None
     ) -> None:
-        """With a `width`, only so many of the rows' fields are written."""
+        """Insert the rows, or update those whose primary keys exist.
+
+        With a `width`, only that many leading fields are written. Within `batching`, the write is
+        put off until the end.
+        """
         if not rows:
             return
-        names, cells = rows[0]._fields[:width], [row[:width] for row in rows] if width else rows
+        names = rows[0]._fields[:width]
+        cells = [row[:width] for row in rows] if width else rows
         if self._deferred is not None:
             waiting = self._deferred.setdefault((table, ("collection", *names)), [])
             waiting += [(collection, *row) for row in cells]
@@ -120,14 +156,18 @@ class Transaction:
     def insert(
         self, table: Table, collection: str, rows: Sequence[NamedTuple], **common: object
     ) -> None:
-        """New rows. `common` has the values of further columns, the same for all."""
+        """Insert new rows. `common` gives further columns, which have one value in all of them."""
         if rows:
             statement = _insert(self.backend, table, rows[0]._fields, tuple(common))
             self.run(statement, name=collection, rows=to_json(rows), **common)
 
     @contextmanager
     def batching(self) -> Iterator[None]:
-        """Upserts wait until the end, so that those of all collections can go together."""
+        """Put off all upserts until the block ends, so that each table needs one statement.
+
+        This saves round trips when a transaction writes to many collections. Reads within the block
+        do not see the upserts.
+        """
         deferred: _Deferred = {}
         self._deferred = deferred
         try:
@@ -138,7 +178,10 @@ class Transaction:
             self.run(_upsert(self.backend, table, names), rows=to_json(rows))
 
     def run_last(self, update: Update, values: list[dict[str, Any]]) -> None:
-        """Once for each set of values. While batching, the upserts go with it if they can."""
+        """Run the transaction's final update, once for each set of values.
+
+        Within `batching`, the pending upserts join that statement if the database allows it.
+        """
         if self._deferred and self.backend.chains_writes:
             rows = {f"rows_{n}": to_json(each) for n, each in enumerate(self._deferred.values())}
             self.run(_chained(self.backend, update, *self._deferred), **values.pop(), **rows)
@@ -147,7 +190,10 @@ class Transaction:
             self.connection.execute(update, values)
 
     def prefetch(self, *wanted: Wanted) -> None:
-        """While batching, read in one statement what the next `lookup`s will ask for."""
+        """Read in one statement what later calls of `lookup` will ask for.
+
+        Outside `batching` this does nothing, and each look-up runs its own statement.
+        """
         asked = [each for each in wanted if any(each.keys.values())]
         if self._deferred is None or not asked:
             return
@@ -164,14 +210,14 @@ class Transaction:
                 self._fetched[table, name].rows.append(kind._make(values))
 
     def remove(self, table: Table, collection: str, keys: Sequence[Key]) -> int:
-        """Delete the rows whose primary keys start with these values. Returns how many."""
+        """Delete the rows whose primary keys start with these values, and return how many."""
         if not keys:
             return 0
         statement = _remove(self.backend, table, len(keys[0]))
         return int(self.run(statement, name=collection, rows=to_json(keys)).rowcount)
 
     def remove_some(self, table: Table, collection: str, *where: Any, **parameters: Any) -> int:
-        """Delete up to a chunk of the rows that meet the conditions. Returns how many."""
+        """Delete up to `CHUNK` of the rows that meet the conditions, and return how many."""
         key = list(table.primary_key)[1:]
         query = select(*key).where(in_collection(table), *where).limit(CHUNK)
         keys = self._unpack(_packed(self.backend, query), {"name": collection, **parameters})
@@ -184,7 +230,10 @@ class Transaction:
 
 @contextmanager
 def joining(connection: Connection) -> Iterator[Transaction]:
-    """Write on a host's own connection."""
+    """Give a transaction that writes on a host's own connection.
+
+    The host commits it, unless the connection is in autocommit mode.
+    """
     tx = Transaction(connection)
     with tx.backend.join(connection):
         yield tx
@@ -192,17 +241,20 @@ def joining(connection: Connection) -> Iterator[Transaction]:
 
 @lru_cache(maxsize=256)
 def _packed(backend: type[Backend], query: Query) -> Query:
+    """Return a query whose only value is all rows of this query, as JSON."""
     return select(backend.pack(query.subquery()))
 
 
 @lru_cache(maxsize=64)
 def _lookups(backend: type[Backend], *columns: _Columns) -> Query:
+    """Return one query for several look-ups. The keys of the nth are the parameter `rows_n`."""
     found = (_lookup(backend, *each, f"rows_{n}") for n, each in enumerate(columns))
     return select(*(_packed(backend, each).scalar_subquery() for each in found))
 
 
 @lru_cache(maxsize=64)
 def _chained(backend: type[Backend], update: Update, *columns: _Columns) -> Update:
+    """Return the update with upserts in its WITH clause. The nth reads the parameter `rows_n`."""
     upserts = (_upsert(backend, *each, f"rows_{n}") for n, each in enumerate(columns))
     return update.add_cte(*(each.columns().cte() for each in upserts))
 
@@ -211,7 +263,11 @@ def _chained(backend: type[Backend], update: Update, *columns: _Columns) -> Upda
 def _lookup(
     backend: type[Backend], table: Table, names: tuple[str, ...], rows: str = "rows"
 ) -> Query:
-    """The collection is the parameter `name`, unless it is among the columns; likewise below."""
+    """Return a query for these columns of the rows whose keys are in the JSON parameter `rows`.
+
+    The collection is the parameter `name`. If it is among the columns, each key starts with its own
+    collection instead.
+    """
     key = list(table.primary_key)[0 if "collection" in names else 1 :]
     match = [f"t.{each.name} = {backend.field(index, each)}" for index, each in enumerate(key)]
     match += [] if "collection" in names else ["t.collection = :name"]
@@ -229,6 +285,11 @@ def _insert(
     common: tuple[str, ...] = (),
     rows: str = "rows",
 ) -> TextClause:
+    """Return a statement that inserts the rows of the JSON parameter `rows`.
+
+    Each column in `common` is a parameter of its own. The collection is the parameter `name`,
+    unless it is among the columns.
+    """
     values = {name: backend.field(index, table.c[name]) for index, name in enumerate(names)}
     values.setdefault("collection", "CAST(:name AS text)")
     values |= {name: f"CAST(:{name} AS {table.c[name].type})" for name in common}
@@ -242,6 +303,7 @@ def _insert(
 def _upsert(
     backend: type[Backend], table: Table, names: tuple[str, ...], rows: str = "rows"
 ) -> TextClause:
+    """Return the statement of `_insert`, extended to update the rows that exist already."""
     key = table.primary_key.columns.keys()
     updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
     return text(
@@ -252,6 +314,7 @@ def _upsert(
 
 @lru_cache(maxsize=64)
 def _remove(backend: type[Backend], table: Table, length: int) -> Executable:
+    """Return a statement that deletes rows by the first `length` columns of their keys."""
     key = list(table.primary_key)[1 : 1 + length]
     return table.delete().where(
         in_collection(table), tuple_(*key).op("IN")(_elements(backend, key))
@@ -261,5 +324,6 @@ def _remove(backend: type[Backend], table: Table, length: int) -> Executable:
 def _elements(
     backend: type[Backend], columns: Sequence[Column[Any]], parameter: str = "rows"
 ) -> TextClause:
+    """Return a subquery that unpacks a JSON parameter into values for these columns."""
     fields = ", ".join(backend.field(index, each) for index, each in enumerate(columns))
     return text(f"(SELECT {fields} FROM {backend.elements.format(rows=parameter)})")

@@ -1,1 +1,1 @@
-"""The only SQL: the schema, connections, writing, the change feed and running migrations."""
+"""This product's queries and its change feed. With `db`, it holds all of the SQL."""

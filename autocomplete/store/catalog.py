@@ -1,4 +1,8 @@
-"""Collections: making, configuring and dropping them."""
+"""Creating, configuring and dropping collections.
+
+A drop has two stages. `drop` removes the collection's own row, which takes effect at once. Its
+other rows are then *swept* in chunks, and any process can finish that.
+"""
 
 import json
 import secrets
@@ -20,7 +24,7 @@ from autocomplete.store.change import Change
 from autocomplete.store.feed import ChangeRow
 
 _CONTENTS = [table for table in schema.BY_COLLECTION if table not in (collections, dropped)]
-# Core spells ON CONFLICT for each dialect apart, though the SQL is the same.
+# This is text because SQLAlchemy has a separate ON CONFLICT for each dialect, for the same SQL.
 _CREATE = text(
     "INSERT INTO autocomplete_collections"
     " (collection, matching, replaced, secret, revision, batch, policy,"
@@ -32,7 +36,10 @@ _CREATE = text(
 
 
 def is_used(tx: Transaction) -> bool:
-    """Whether anything has been written since the tables were made, at any schema revision."""
+    """Return True if anything has been written since the tables were made.
+
+    This works at every schema revision.
+    """
     used = (collections.c.revision > 0) | (collections.c.collection != DEFAULT_COLLECTION)
     return tx.run(select(collections.c.collection).where(used).limit(1)).first() is not None
 
@@ -46,17 +53,21 @@ def create(
     *,
     template: str | None = None,
 ) -> bool:
-    """Make the collection unless it exists. Every collection but "default" is made here.
+    """Create the collection unless it exists. Every collection but "default" is made here.
 
     With a template, it gets a copy of that collection's matching, settings, lists and tags, except
-    where `matching` and `settings` say otherwise. `policy` is a new random id. The result is True
-    if the collection has that id, so also when an earlier try of the same call made it.
+    where `matching` and `settings` say otherwise.
+
+    `rules_version` must be a new random id. The result is True if the collection has that id, so it
+    is also True when an earlier try of the same call created it.
     """
     inherited = CollectionSettings()
     if template is not None:
         model = template_for(tx, name, template)
         matching, inherited = matching or model.matching, model.parsed_settings
-    if (matching := "folded" if matching is None else matching) not in MATCHINGS:
+    if matching is None:
+        matching = "folded"
+    if matching not in MATCHINGS:
         raise InvalidInputError('The matching must be "folded" or "exact".')
     first = ChangeRow(revision=0, batch=new_id(), size=0, commits=0, created_at=tx.now())
     made = tx.run(
@@ -101,21 +112,25 @@ def record_template(tx: Transaction, template: str) -> None:
 
 
 def drop(tx: Transaction, name: str) -> None:
-    """Remove the collection itself, at once. Its rows are left to be swept."""
+    """Remove the collection's own row, and leave its other rows to be swept.
+
+    Raises InvalidInputError for the default collection.
+    """
     if check_name(name) == DEFAULT_COLLECTION:
         raise InvalidInputError('The collection "default" always exists; it cannot be dropped.')
-    # This waits for its writers, and turns later ones away.
+    # The DELETE waits for the collection's writers, and later ones find no collection.
     if tx.run(collections.delete().where(in_collection(collections)), name=name).rowcount:
         _end_sweep(tx, name)
         tx.run(dropped.insert().values(collection=name, dropped_at=tx.now()))
 
 
 def unswept(tx: Transaction) -> list[str]:
+    """Return the names of the dropped collections whose rows are still to be removed."""
     return list(tx.run(select(dropped.c.collection)).scalars())
 
 
 def sweep_some(tx: Transaction, name: str) -> bool:
-    """Remove a chunk of a dropped collection's rows. Returns whether there may be more."""
+    """Remove a chunk of a dropped collection's rows. Return True if there may be more."""
     # The lock on this row keeps the name from being taken again meanwhile.
     still_gone = ~exists().where(in_collection(collections))
     claim = dropped.update().where(in_collection(dropped), still_gone).values(dropped_at=tx.now())
@@ -128,19 +143,30 @@ def sweep_some(tx: Transaction, name: str) -> bool:
 
 
 def sweep_all(tx: Transaction, name: str) -> None:
+    """Remove, within this transaction, all rows that a dropped collection has left."""
     _end_sweep(tx, name)
     for table in _CONTENTS:
         tx.run(table.delete().where(in_collection(table)), name=name)
 
 
 def _end_sweep(tx: Transaction, name: str) -> None:
-    tx.run(dropped.delete().where(in_collection(dropped)), name=name)
+    """Remove the collection from the list of dropped ones. If it was there, report an erasure.
+
+    Housekeeping learns of every other erasure from the feed, but a drop takes its feed with it.
+    """
+    if tx.run(dropped.delete().where(in_collection(dropped)), name=name).rowcount:
+        tx.note_erasure(tx.clock())
 
 
 def configure(change: Change, values: Mapping[str, Any]) -> Collection:
+    """Change these settings, and return the collection as it is afterwards.
+
+    New thresholds invalidate the totals. Housekeeping becomes due at once, since a limit may have
+    been lowered.
+    """
     old, settings = change.settings, change.settings.changed(values)
     if (old.min_count, old.min_visitors) != (settings.min_count, settings.min_visitors):
-        change.void_totals()
+        change.invalidate_totals()
     change.settings = settings
     stored = stored_settings.columns(
         settings, change.collection_row.added_settings, change.position.number
@@ -152,7 +178,11 @@ def configure(change: Change, values: Mapping[str, Any]) -> Collection:
 
 
 def configure_reversibly(change: Change, values: Mapping[str, Any], undo: bool) -> None:
-    """Keep a stack of earlier values for each setting, so that migrations unwind in order."""
+    """Change these settings in a migration, or with `undo` restore their previous values.
+
+    Each setting has a stack of earlier values, so that migrations unwind in order. A setting whose
+    stack is empty goes back to its default.
+    """
     change.settings.changed(values)  # Checks the names and values, also when undoing.
     query = select(collections.c.replaced).where(in_collection(collections))
     replaced: dict[str, list[Any]] = json.loads(

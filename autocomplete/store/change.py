@@ -1,4 +1,8 @@
-"""One write to one collection: the unit that the feed carries."""
+"""A change is one write to one collection, and is the unit that the feed carries.
+
+`begin` locks the collection and gives the change its number and its random id. `finish` writes the
+sentences, each stamped with that number, so that replicas can find what they have not seen.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,7 +27,7 @@ from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
 from autocomplete.store.sentence_rows import PLAIN_COLUMNS, NewSeededRow, SentenceRow, feed_row
 from autocomplete.store.totals import Totals
 
-# Counter first: it makes the order of the numbers equal the order of the commits.
+# Increment the counter first, so that change numbers follow commit order.
 _BEGIN = (
     collections.update()
     .values(
@@ -32,7 +36,7 @@ _BEGIN = (
     .returning(*collection_rows.COLUMNS)
 )
 _BEGIN_ONE = _BEGIN.where(in_collection(collections))
-# Locked in order, so that two workers cannot deadlock.
+# The collections are locked in order, so that two workers cannot deadlock.
 _IN_ORDER = (
     select(collections.c.collection)
     .where(collections.c.collection.in_(bindparam("names", expanding=True)))
@@ -48,7 +52,7 @@ _FINISH = (
     .where(in_collection(collections))
     .values(totals=bindparam("sums"), tidy_at=bindparam("due"), changed_at=bindparam("now"))
 )
-_BATCH_UP_TO = (
+_CHANGE_UP_TO = (
     select_rows(batches, ChangeRow)
     .where(batches.c.revision <= bindparam("number"))
     .order_by(batches.c.revision.desc())
@@ -57,9 +61,10 @@ _BATCH_UP_TO = (
 
 
 class Change:
-    """Holds the collection's lock until its transaction ends.
+    """One write to one collection, which holds that collection's lock until its transaction ends.
 
-    `load` sentences and change them: `finish` then writes and stamps all that was loaded.
+    Call `load` to get sentences, and modify them in place. `finish` then writes all that were
+    loaded, and updates the collection's totals.
     """
 
     def __init__(self, tx: Transaction, collection_row: collection_rows.CollectionRow) -> None:
@@ -72,11 +77,13 @@ class Change:
         self.now = int(self.moment)
         self.tidy_at = collection_row.tidy_at
         self.commits = 0
+        """How many commits the change counts. It is 0 for an admin's edit."""
         self._totals = totals.stored(collection_row, collection_row.change_number - 1)
         self.previous = FeedPosition(self._totals.number, self._totals.id)
-        """Of the change before this one. Where its id is not known, it equals no mark."""
+        """The feed position before this change. If its id is not known, it equals no real position.
+        """
         self.sentences: dict[str, StoredSentence] = {}
-        """Those that have been loaded, by key."""
+        """The sentences that have been loaded, by key."""
         self._rows: list[SentenceRow] = []
         self._inserted: list[NewSeededRow] = []
         self._were_plain = True
@@ -95,11 +102,16 @@ class Change:
 
     @property
     def batch(self) -> ChangeRow:
+        """The change's row in the feed. Its size is known only once the change has been written."""
         size = len(self._rows) + len(self._inserted)
         return ChangeRow(self.position.number, self.position.id, size, self.commits, self.now)
 
     def load(self, keys: Iterable[str]) -> dict[str, StoredSentence]:
-        """Read the sentences, and return all loaded ones. One that is not stored comes blank."""
+        """Read the sentences with these keys, and return all that have been loaded so far.
+
+        A key that has no row gets a blank sentence, which is stored only if it is given a count or
+        a pin.
+        """
         missing = dict.fromkeys(key for key in keys if key not in self.sentences)
         wanted = [(key,) for key in missing]
         rows = self.tx.lookup(schema.sentences, SentenceRow, self.collection, wanted)
@@ -124,35 +136,45 @@ class Change:
         return {"created_at": self.now, "used_at": self.now, "revision": self.position.number}
 
     def load_one(self, text: str) -> StoredSentence:
+        """Load and return the sentence for a text, which need not be clean."""
         key = self.matching.key(self.matching.clean(text))
         return self.load([key])[key]
 
     def update_collection(self, **values: object) -> None:
+        """Write these columns of the collection's own row at once."""
         statement = collections.update().where(in_collection(collections)).values(values)
         self.tx.run(statement, name=self.collection)
 
     def bump_rules_version(self) -> None:
-        """Make every follower read the settings and the blocks again."""
+        """Give the rules a new version, which makes every replica read them again."""
         self.rules_version = new_id()
         self.update_collection(policy=self.rules_version)
 
-    def void_totals(self) -> None:
+    def invalidate_totals(self) -> None:
+        """Mark the totals as incomplete, so that the next query counts the sentences again."""
         if self._totals.sentences or self._totals.since:
             self._totals = Totals(since=self.position.number)
 
     def feed_rows(self) -> list[FeedRow]:
+        """Return the rows that the change has written, as a reader of the feed would get them."""
         seeded = (SentenceRow(*row, **self._stamp) for row in self._inserted)
         return list(map(feed_row, [*self._rows, *seeded]))
 
-    def follows(self, earlier: "Change") -> bool | None:
-        """Whether the earlier try was committed; None if its record has been trimmed since."""
+    def has_landed(self, earlier: "Change") -> bool | None:
+        """Return True if an earlier try at this change was committed, and False if it was not.
+
+        Return None if that cannot be told, because the feed has been trimmed past it.
+        """
         found = self.tx.rows(
-            _BATCH_UP_TO, ChangeRow, name=self.collection, number=earlier.position.number
+            _CHANGE_UP_TO, ChangeRow, name=self.collection, number=earlier.position.number
         )
         return found[0].position == earlier.position if found else None
 
     def write(self, schedule: HousekeepingSchedule) -> dict[str, object]:
-        """Returns what `finish` puts into the collection's own row."""
+        """Write the loaded sentences and the change's row in the feed.
+
+        Return the values that `finish` puts into the collection's own row.
+        """
         for sentence in self.sentences.values():
             # A text that was never stored gets no tombstone, which would store it.
             if sentence.revision or sentence.alive:
@@ -180,7 +202,11 @@ class Change:
 
 
 def begin(tx: Transaction, names: Collection[str], *, wait: bool = True) -> dict[str, Change]:
-    """A change for each collection that exists; of several, without `wait`, each that is free."""
+    """Lock the collections, and return a new change for each one that exists, by name.
+
+    If there are several and `wait` is False, Postgres leaves out those that another writer has
+    locked.
+    """
     listed = list(map(check_name, names))
     if len(listed) == 1:
         found = tx.run(_BEGIN_ONE, name=listed[0], id=new_id())
@@ -193,13 +219,17 @@ def begin(tx: Transaction, names: Collection[str], *, wait: bool = True) -> dict
 
 
 def finish(tx: Transaction, changes: Iterable[Change], schedule: HousekeepingSchedule) -> None:
+    """Write the changes, and update their collections' totals and housekeeping dates."""
     if values := [change.write(schedule) for change in changes]:
         tx.run_last(_FINISH, values)
 
 
 @contextmanager
 def changing(tx: Transaction, collection: str) -> Iterator[Change]:
-    """One change, in a transaction that the caller commits."""
+    """Give one change, and write it when the block ends. The caller commits the transaction.
+
+    Raises UnknownCollectionError if the collection does not exist.
+    """
     if not (change := begin(tx, [collection]).get(collection)):
         raise collection_rows.missing(tx, collection)
     yield change

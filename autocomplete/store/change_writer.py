@@ -24,7 +24,12 @@ class ChangeWriter:
     def change(
         self, collection: str, edit: Callable[[Change], T], deadline: Deadline
     ) -> tuple[T, Change]:
-        """Make one change to a collection, exactly once however often it is tried."""
+        """Run the edit as one change, and return its result with the committed change.
+
+        The edit may be called several times, but takes effect exactly once. Raises
+        UnknownCollectionError if the collection does not exist, and DatabaseUnavailableError if the
+        write fails.
+        """
 
         def edit_one(tx: Transaction, changes: dict[str, Change]) -> T:
             if collection not in changes:
@@ -43,9 +48,11 @@ class ChangeWriter:
         *,
         batching: bool = True,
     ) -> tuple[T, dict[str, Change]]:
-        """Likewise a change to each, in one transaction. Those that are locked may be left out.
+        """Run the edit on a change to each collection, exactly once and in one transaction.
 
-        With `batching`, the edit must not count on reading what it has written.
+        The edit gets no change for a collection that does not exist, and may get none for one that
+        another writer has locked. With `batching`, it must not count on reading what it has
+        written.
         """
         last_try: tuple[T, dict[str, Change]] | None = None
 
@@ -53,9 +60,10 @@ class ChangeWriter:
             nonlocal last_try
             # Taking the locks waits for the outcome of an earlier try.
             changes = begin(tx, names, wait=deadline.may_have_landed)
-            # Over shards, a batch's statements would go to every one.
+            # With shards, a statement about several collections would go to every shard.
             may_batch = batching and not self.database.backend.is_sharded
             with tx.batching() if may_batch else nullcontext():
+                # If the previous try was committed after all, these changes stay empty.
                 if not (last_try and deadline.may_have_landed and landed(last_try[1], changes)):
                     deadline.may_have_landed = False
                     last_try = edit(tx, changes), changes
@@ -63,8 +71,9 @@ class ChangeWriter:
             return last_try
 
         def landed(earlier: dict[str, Change], now: dict[str, Change]) -> bool:
+            """Return True if the earlier try was committed. Raise if the feed cannot tell."""
             for name in earlier.keys() & now.keys():
-                if (outcome := now[name].follows(earlier[name])) is not None:
+                if (outcome := now[name].has_landed(earlier[name])) is not None:
                     return outcome
             if earlier:
                 raise deadline.write_error()

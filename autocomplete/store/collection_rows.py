@@ -1,4 +1,4 @@
-"""Reading a collection's own row: its rules, and how far its feed has come."""
+"""Reading a collection's own row, which holds its settings and its feed position."""
 
 import hashlib
 from collections.abc import Collection as Names
@@ -27,9 +27,10 @@ from autocomplete.store.checkpoints import FeedPosition
 
 
 class CollectionRow(NamedTuple):
-    """A collection as of one snapshot.
+    """A collection's own row, as of one snapshot.
 
-    Its rules are parsed on use, so that one which this code cannot read fails by itself.
+    Its matching and settings are parsed on use. So a collection that a later release has configured
+    raises SchemaError by itself, and does not break the reading of others.
     """
 
     collection: str
@@ -63,16 +64,16 @@ class CollectionRow(NamedTuple):
 
     @property
     def is_private(self) -> bool:
-        """Also where this code cannot read the other settings."""
+        """Whether the collection is private. This works even if other settings cannot be read."""
         return bool(stored_settings.merged(self.settings, self.added_settings).get("private"))
 
     def digest(self, text: str) -> str:
-        """A hash that is keyed for this collection."""
+        """Return a hash of the text that is keyed with this collection's secret."""
         data = text.encode(errors="surrogatepass")
         return hashlib.blake2b(data, key=self.secret.encode(), digest_size=16).hexdigest()
 
     def require_known(self) -> None:
-        """Raises SchemaError if this code cannot read the collection's rules."""
+        """Raise SchemaError if this code cannot read the collection's matching or settings."""
         _ = self.text_rules, self.parsed_settings
 
     def _from_a_later_release(self, setting: str) -> SchemaError:
@@ -82,7 +83,7 @@ class CollectionRow(NamedTuple):
         )
 
     def public(self) -> Collection:
-        """With the settings that this code does not know, too."""
+        """Return the collection as the API shows it, even with settings unknown to this code."""
         stored = stored_settings.merged(self.settings, self.added_settings)
         settings = CollectionSettings().model_dump() | stored
         return Collection(self.collection, self.matching, settings)
@@ -110,16 +111,17 @@ _CHANGED_SINCE = _NEWEST.where(collections.c.changed_at >= bindparam("since"))
 
 
 def being_restored() -> DatabaseUnavailableError:
+    """Return the error for a snapshot that lacks even the default collection."""
     return DatabaseUnavailableError(
         "The database shows no default collection, as happens while it is restored. Try again."
     )
 
 
 def missing(tx: Transaction, name: str) -> AutocompleteError:
-    """Why the snapshot lacks the collection.
+    """Return the error that says why the snapshot lacks the collection.
 
     A Postgres snapshot from before a restore's commit sees the restored tables as empty. The
-    default collection always exists, so its absence tells that from a collection being dropped.
+    default collection always exists, so its absence tells a restore from a dropped collection.
     """
     restored = tx.run(_ONE, name=DEFAULT_COLLECTION).first() is None
     return being_restored() if restored else unknown_collection(name)
@@ -131,29 +133,29 @@ def _require_default(names: Names[str]) -> None:
 
 
 def every(tx: Transaction) -> list[CollectionRow]:
+    """Return the rows of all collections, sorted by name."""
     found = sorted(tx.rows(_ALL, CollectionRow))  # Over shards, packed rows keep no order.
     _require_default([collection_row.collection for collection_row in found])
     return found
 
 
 def named(tx: Transaction, names: Names[str]) -> dict[str, CollectionRow]:
-    """Of those that exist, and of the default collection."""
+    """Return the rows of those collections that exist, and of the default one, by name."""
     rows = tx.rows(_NAMED, CollectionRow, names=[*names, DEFAULT_COLLECTION])
-    _require_default(
-        found := {collection_row.collection: collection_row for collection_row in rows}
-    )
+    found = {row.collection: row for row in rows}
+    _require_default(found)
     return found
 
 
 def newest_of(tx: Transaction, names: Names[str]) -> dict[str, int]:
-    """The id of the newest change, for those of the collections that exist."""
+    """Return the id of the newest change of each of these collections that exists."""
     found = dict(tx.rows(_NEWEST_OF, _Newest, names=[*names, DEFAULT_COLLECTION]))
     _require_default(found)
     return {name: found[name] for name in names if name in found}
 
 
 def newest_of_first(tx: Transaction, most: int) -> dict[str, int]:
-    """Likewise for all collections, or for some `most` of them."""
+    """Return the id of the newest change of every collection, or of any `most` of them."""
     found = dict(tx.rows(_NEWEST_OF_FIRST, _Newest, most=most))
     if len(found) < most:
         _require_default(found)
@@ -161,11 +163,15 @@ def newest_of_first(tx: Transaction, most: int) -> dict[str, int]:
 
 
 def recently_changed(tx: Transaction) -> dict[str, int]:
-    """Likewise for those that changed in the last seconds, by their writers' clocks."""
+    """Return the id of the newest change of each collection that changed in the last seconds.
+
+    The times come from the writers' clocks, so this may miss some.
+    """
     return dict(tx.rows(_CHANGED_SINCE, _Newest, since=tx.now() - _RECENT_SECONDS))
 
 
 def one(tx: Transaction, name: str) -> CollectionRow:
+    """Return the collection's row. Raises UnknownCollectionError if it does not exist."""
     found = tx.run(_ONE, name=check_name(name)).first()
     if found is None:
         raise missing(tx, name)

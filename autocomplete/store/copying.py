@@ -17,7 +17,11 @@ from autocomplete.store.sentence_rows import ALIVE
 
 
 def backup(database: Database, target: Path) -> None:
-    """At any schema revision, so also ahead of an upgrade. The file appears once it is whole."""
+    """Write a snapshot of an SQLite database to a new file, which appears once it is whole.
+
+    This works at every schema revision, so it can precede an upgrade. Raises ConflictError if the
+    file exists.
+    """
     if target.exists():
         raise ConflictError(f"{target} exists already. Remove it, or choose another name.")
     with tempfile.TemporaryDirectory(dir=target.parent) as folder, database.read() as tx:
@@ -28,7 +32,10 @@ def backup(database: Database, target: Path) -> None:
 
 
 def copy(source: Database, target: Database) -> int:
-    """Copy one snapshot in one transaction. Returns the number of sentences."""
+    """Copy one snapshot of a database in one transaction, and return the number of sentences.
+
+    Raises ConflictError if anything has been written to the target before.
+    """
     with target.exclusive() as out:
         migrate.upgrade(out)
         if catalog.is_used(out):
@@ -44,6 +51,7 @@ def copy(source: Database, target: Database) -> int:
 
 
 def _copy_table(table: Table, tx: Transaction, out: Transaction) -> None:
+    """Replace the rows of a table in `out` with those in `tx`, a chunk at a time."""
     out.run(table.delete())
     kind = namedtuple("kind", table.c.keys()[1:])  # type: ignore[misc]
     query = select(table).order_by(table.c.collection).execution_options(yield_per=CHUNK)

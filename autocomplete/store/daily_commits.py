@@ -1,4 +1,7 @@
-"""Commits per day: from the feed while it has them, and then from a table of their own."""
+"""The number of commits on each day.
+
+It is summed from the feed's changes. When those are trimmed, it moves to a table of its own.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -27,10 +30,11 @@ _ALL = select_rows(days, _Day).union_all(
 
 
 def keep(tx: Transaction, collection: str, trimmed: Iterable[ChangeRow]) -> None:
+    """Add the commits of changes that leave the feed to their days, and drop expired days."""
     today = tx.now() // DAY
     per_day: Counter[int] = Counter()
-    for batch in trimmed:
-        per_day[min(batch.created_at // DAY, today)] += batch.commits
+    for change in trimmed:
+        per_day[min(change.created_at // DAY, today)] += change.commits
     for row in tx.lookup(days, _Day, collection, [(day,) for day in per_day]):
         per_day[row.day] += row.commits
     tx.upsert(days, collection, [_Day(day, commits) for day, commits in (+per_day).items()])
@@ -39,6 +43,7 @@ def keep(tx: Transaction, collection: str, trimmed: Iterable[ChangeRow]) -> None
 
 
 def commits_per_day(tx: Transaction, collection: str) -> dict[str, int]:
+    """Return the number of commits by ISO date in UTC, for the recent days that had any."""
     today = tx.now() // DAY
     per_day: Counter[int] = Counter()
     for day, commits in tx.run(_ALL, name=collection):

@@ -33,7 +33,9 @@ def delete(change: Change, text: str) -> bool | None:
     """Remove the sentence, and return whether it was stored."""
     sentence = change.load_one(text)
     existed = sentence.alive
-    return erase(change, [sentence]) and existed
+    if erase(change, [sentence]) is None:
+        return None
+    return existed
 
 
 def set_count(
@@ -47,9 +49,10 @@ def set_count(
     sentence, text = change.load_one(text), change.matching.clean(text)
     tags.require(change, under or ())
     new = Contribution.of(sentence.key, text, seeded=count, tags=under or ())
-    for tag, tally in sentence.tags.items() if under is None else ():
-        if not unmet_threshold(change.settings, tally):
-            new.tags[tag] = Tally(seeded=min(tally.seeded + tally.learned, count))
+    if under is None:
+        for tag, tally in sentence.tags.items():
+            if not unmet_threshold(change.settings, tally):
+                new.tags[tag] = Tally(seeded=min(tally.seeded + tally.learned, count))
     if not _remove_visits(change, [sentence]):
         return None
     with open_ledger(change, ()) as ledger:
@@ -126,12 +129,14 @@ def set_results(change: Change, results: Mapping[str, int | None]) -> int:
 
 
 def _stored(change: Change, texts: Sequence[str]) -> dict[str, StoredSentence]:
+    """Load the sentences, and return those that exist by the text that was given for them."""
     keys = {text: change.matching.key(change.matching.clean(text)) for text in texts}
     sentences = change.load(keys.values())
     return {text: sentences[key] for text, key in keys.items() if sentences[key].alive}
 
 
 def _remove_visits(change: Change, sentences: Sequence[StoredSentence]) -> bool:
+    """Remove the sentences' visitors' records. Return False if only a chunk of them went."""
     stored = (each for each in sentences if each.revision)
     keys = [key for each in stored for key in visits.scopes(change.collection_row, each.key, each)]
     return visits.remove_some(change, keys)

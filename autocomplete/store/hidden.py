@@ -14,10 +14,9 @@ from autocomplete.model.details import parse_details
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.visibility import Rules, hidden_by_columns
 from autocomplete.results import HiddenBy, Only
-from autocomplete.store import feed
+from autocomplete.store import feed, scans
 from autocomplete.store.checkpoints import FeedPosition
 from autocomplete.store.collection_rows import CollectionRow
-from autocomplete.store.sentence_rows import ALIVE, may_hold
 from autocomplete.store.totals import Totals
 
 GROUPS: dict[HiddenBy | None, Only] = {
@@ -26,7 +25,7 @@ GROUPS: dict[HiddenBy | None, Only] = {
     "block": "blocked",
     "no_results": "no_results",
 }
-"""The list in which a sentence appears, by the reason that it is hidden."""
+"""The group in which the admin's lists show a sentence, by the reason that it is hidden."""
 
 _row = sentences.c
 # The order is that of the index of pins, so that the database uses it.
@@ -52,7 +51,7 @@ class BlockedSentences(NamedTuple):
     by_key: Mapping[str, Reasons]
 
 
-class Hidden(NamedTuple):
+class HiddenSentences(NamedTuple):
     """A collection's totals, and the sentences that those put in the wrong group."""
 
     totals: Totals
@@ -85,17 +84,10 @@ def find_blocked(
     name, blocks = collection_row.collection, rules.blocklist.blocks
     found: dict[str, Reasons] = {}
     pages: Iterable[list[FeedRow]] = ()
-    same_rules = earlier and earlier.rules_version == collection_row.rules_version
-    if (
-        blocks
-        and earlier
-        and same_rules
-        and feed.changes_after(tx, name, earlier.position) is not None
-    ):
+    if blocks and earlier and _can_catch_up(tx, collection_row, earlier):
         found, pages = dict(earlier.by_key), feed.rows_after(tx, name, earlier.position.number)
     elif blocks:
-        suspects = ALIVE & may_hold(tx.backend, rules.blocklist.required_substrings())
-        pages = feed.scan(tx, name, FeedRow, suspects)
+        pages = scans.containing(tx, name, rules.blocklist.required_substrings())
     for rows in pages:
         for row in rows:
             found.pop(row.key, None)
@@ -105,17 +97,27 @@ def find_blocked(
     return BlockedSentences(collection_row.rules_version, collection_row.position, found)
 
 
+def _can_catch_up(
+    tx: Transaction, collection_row: CollectionRow, earlier: BlockedSentences
+) -> bool:
+    """Return True if the rules are unchanged and the feed has all that happened since."""
+    if earlier.rules_version != collection_row.rules_version:
+        return False
+    return feed.changes_after(tx, collection_row.collection, earlier.position) is not None
+
+
 def find(
     tx: Transaction, name: str, rules: Rules, totals: Totals, blocked: BlockedSentences
-) -> Hidden:
+) -> HiddenSentences:
     """Add the pins that are not in force to the blocked sentences."""
     pins = tx.rows(_PINS_WITH_DETAILS, FeedRow, name=name) if totals.pinned else []
     reasons = {row.key: _reasons(row, rules, tx.clock()) for row in pins}
     dormant = {key: each for key, each in reasons.items() if each.actual != each.by_columns}
-    return Hidden(totals, {**blocked.by_key, **dormant})
+    return HiddenSentences(totals, {**blocked.by_key, **dormant})
 
 
 def _reasons(row: FeedRow, rules: Rules, now: float) -> Reasons:
+    """Return why the rules hide the sentence now, beside what its columns alone say."""
     pin = parse_details(row.details).pin if row.pinned else None
     actual = rules.hidden_by(row.text or row.key, row, pin, now)
     return Reasons(actual, hidden_by_columns(rules.settings, row, row.pinned))

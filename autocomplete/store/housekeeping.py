@@ -1,10 +1,9 @@
-"""Trimming a collection's bookkeeping, in steps that keep the lock only briefly.
+"""Trimming a collection's feed and expired records, in steps that keep its lock only briefly.
 
 A clock that jumped forward and back leaves times in the future. They count as now, or they would
 hold everything up for as long as the jump.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from sqlalchemy import Column, bindparam, func, select, tuple_
@@ -30,13 +29,13 @@ from autocomplete.store.sentence_rows import ALIVE
 _MAX_ROWS = 10 * CHUNK
 
 _DUE = (collections.c.tidy_at <= bindparam("now")) | (collections.c.tidy_at > bindparam("furthest"))
-_DUE_HEADS = select(*collection_rows.COLUMNS).where(_DUE)
+_DUE_COLLECTIONS = select(*collection_rows.COLUMNS).where(_DUE)
 _COUNT = select(func.count()).select_from(collections)
 _THIS = collections.update().where(in_collection(collections))
 _CLAIM = _THIS.where(_DUE).values(tidy_at=bindparam("due"))
 _LOCK = _THIS.values(tidy_at=collections.c.tidy_at).returning(collections.c.revision)
 _PLAN = _THIS.values(tidy_at=bindparam("due"))
-_OLDEST_BATCHES = (
+_OLDEST_CHANGES = (
     select_rows(batches, ChangeRow).order_by(batches.c.revision).limit(bindparam("most"))
 )
 _TOMBSTONES = in_collection(sentences) & STAMPED & ~ALIVE
@@ -48,65 +47,64 @@ _ANY_RECORD = [
 
 
 class HousekeepingRound(NamedTuple):
-    """One look at all collections."""
+    """One round of housekeeping. Its intervals depend on how many collections there are."""
 
     schedule: HousekeepingSchedule
     collections: int
 
     @classmethod
     def of(cls, tx: Transaction, schedule: HousekeepingSchedule) -> "HousekeepingRound":
+        """Count the collections, and return a round for them."""
         return cls(schedule, tx.run(_COUNT).scalar_one())
 
     def _times(self, tx: Transaction) -> dict[str, int]:
-        return {"now": tx.now(), "furthest": tx.now() + self.schedule.furthest(self.collections)}
+        return {
+            "now": tx.now(),
+            "furthest": tx.now() + self.schedule.longest_delay(self.collections),
+        }
 
     def due(self, tx: Transaction) -> list[CollectionRow]:
-        return tx.rows(_DUE_HEADS, CollectionRow, **self._times(tx))
+        """Return the collections whose housekeeping is due, or is planned implausibly far ahead."""
+        return tx.rows(_DUE_COLLECTIONS, CollectionRow, **self._times(tx))
 
     def claim(self, tx: Transaction, collection_row: CollectionRow) -> bool:
-        """Take this round of a collection's housekeeping, unless another process has."""
+        """Take on a collection's housekeeping. Return False if another process has done so."""
         due = tx.now() + self.schedule.interval
         return bool(
             tx.run(_CLAIM, name=collection_row.collection, due=due, **self._times(tx)).rowcount
         )
 
-    def trim_some(
-        self,
-        tx: Transaction,
-        collection_row: CollectionRow,
-        on_erasure: Callable[[float], None] = lambda at: None,
-    ) -> bool:
-        """Remove a chunk of expired bookkeeping. Returns whether there may be more.
+    def trim_some(self, tx: Transaction, collection_row: CollectionRow) -> bool:
+        """Remove a chunk of the expired changes and records. Return True if there may be more.
 
-        If a change that may have erased text leaves the feed, `on_erasure` gets its time. From
-        then on no row holds that text, not even a tombstone.
+        The last step also plans the collection's next round.
         """
         name = collection_row.collection
         number = tx.run(_LOCK, name=name).scalar()
         visit_seconds = collection_row.parsed_settings.visitor_seconds
         more = [
-            _trim_feed(tx, name, self.schedule.feed_retention, on_erasure),
+            _trim_feed(tx, name, self.schedule.feed_retention),
             _expire(tx, name, idempotency.c.created_at, IDEMPOTENCY_SECONDS),
             visits.expire_some(tx, name, before=tx.now() - visit_seconds),
             _restamp_future(tx, name, schema.visits.c.used_at),
             _expire(tx, name, secrets.c.used_at, visit_seconds),
             recent.expire_some(tx, collection_row),
         ]
-        if (
-            not any(more) and number == collection_row.change_number
-        ):  # A busy one keeps the claim's date.
+        # A collection that has changed meanwhile keeps the date that `claim` gave it.
+        if not any(more) and number == collection_row.change_number:
             tx.run(_PLAN, name=name, due=self._next_due(tx, collection_row))
         return any(more)
 
     def _next_due(self, tx: Transaction, collection_row: CollectionRow) -> int | None:
+        """Return when the collection next needs housekeeping, or None if not before it changes."""
         name, schedule, now = collection_row.collection, self.schedule, tx.now()
         dates = [
-            max(batch.created_at + int(schedule.feed_retention), now + schedule.interval)
-            for batch in tx.rows(_OLDEST_BATCHES, ChangeRow, name=name, most=2)[1:]
+            max(change.created_at + int(schedule.feed_retention), now + schedule.interval)
+            for change in tx.rows(_OLDEST_CHANGES, ChangeRow, name=name, most=2)[1:]
         ]
         has_records = any(tx.run(query, name=name).first() for query in _ANY_RECORD)
         if has_records or collection_row.parsed_settings.retention_days is not None:
-            dates.append(now + schedule.resting(self.collections))
+            dates.append(now + schedule.idle_interval(self.collections))
         return min(dates, default=None)
 
 
@@ -126,37 +124,38 @@ def _restamp_future(tx: Transaction, name: str, stamp: Column[int]) -> bool:
     return bool(tx.run(restamp, name=name).rowcount == CHUNK)
 
 
-def _trim_feed(
-    tx: Transaction, name: str, retention: float, on_erasure: Callable[[float], None]
-) -> bool:
-    """Remove a chunk of the expired changes with their tombstones. Returns whether there were any.
+def _trim_feed(tx: Transaction, name: str, retention: float) -> bool:
+    """Remove a chunk of the expired changes with their tombstones. Return True if any went.
 
-    The oldest batch that stays is the horizon: a follower at or after it has missed nothing.
+    The oldest change that stays is the *horizon*: a replica at or after it has missed nothing. If a
+    change that may have erased text expires, this reports an erasure, since from then on not even a
+    tombstone holds that text.
     """
     now = tx.now()
-    oldest = tx.rows(_OLDEST_BATCHES, ChangeRow, name=name, most=CHUNK)
+    oldest = tx.rows(_OLDEST_CHANGES, ChangeRow, name=name, most=CHUNK)
     trimmed, rows = oldest[:1], 0
-    for batch in oldest[1:]:
-        recent = now - retention < batch.created_at <= now + CLOCK_SKEW
-        if recent or rows >= _MAX_ROWS:
+    for change in oldest[1:]:
+        is_recent = now - retention < change.created_at <= now + CLOCK_SKEW
+        if is_recent or rows >= _MAX_ROWS:
             break
-        trimmed.append(batch)
-        rows += batch.size
+        trimmed.append(change)
+        rows += change.size
     if len(trimmed) < 2:
         return False
     # Commits only add. Any other change may have erased text, with or without a tombstone.
-    if edits := [batch.created_at for batch in trimmed[1:] if not batch.commits]:
-        on_erasure(min(now, *edits))
+    if edits := [change.created_at for change in trimmed[1:] if not change.commits]:
+        tx.note_erasure(min(now, *edits))
     horizon = trimmed.pop()
     span = {"name": name, "after": trimmed[0].revision, "last": horizon.revision}
-    if last_purged := tx.run(_LAST_TOMBSTONE, **span).scalar() or 0:
+    last_purged = tx.run(_LAST_TOMBSTONE, **span).scalar() or 0
+    if last_purged:
         tx.run(sentences.delete().where(_TOMBSTONES), **span)
     checkpoints.move_along(tx, name, trimmed[0].revision, horizon.revision, last_purged)
-    if any(batch.created_at > now for batch in [*trimmed, horizon]):
+    if any(change.created_at > now for change in [*trimmed, horizon]):
         for stamp in (sentences.c.used_at, sentences.c.created_at):
             ahead = sentences.update().where(in_collection(sentences), STAMPED, stamp > now)
             tx.run(ahead.values({stamp: now}), **span)
     tx.upsert(batches, name, [horizon._replace(created_at=min(horizon.created_at, now))])
-    tx.remove(batches, name, [(batch.revision,) for batch in trimmed])
+    tx.remove(batches, name, [(change.revision,) for change in trimmed])
     daily_commits.keep(tx, name, trimmed)
     return True

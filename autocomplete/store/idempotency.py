@@ -66,6 +66,7 @@ class IdempotencyKeys:
         self._new.append(row)
 
     def save(self) -> None:
+        """Write the keys that `remember` has noted."""
         self._change.tx.upsert(schema.idempotency, self._change.collection, self._new)
 
     def _fingerprint(self, events: Sequence[SearchEvent]) -> str:

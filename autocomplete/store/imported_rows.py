@@ -11,7 +11,7 @@ from autocomplete.model.settings import CollectionSettings
 
 
 class Extras(NamedTuple):
-    """What only some rows have. It is kept apart so that the others stay small."""
+    """The fields that only some rows have. They are kept apart so that other rows stay small."""
 
     tags: tuple[str, ...] = ()
     data: str = ""
@@ -38,11 +38,15 @@ class ImportedRow(NamedTuple):
     def of(cls, row: Row, key: str, tags: tuple[str, ...], *, learned: bool) -> "ImportedRow":
         """Return the row for the sentence with this key. `tags` are added to the row's own."""
         text, times, own_tags, data, results, at, visitor, exported, _ = row
-        share, extras = times if learned else exported.learned if exported else 0, None
+        learned_count, extras = 0, None
+        if learned:
+            learned_count = times
+        elif exported:
+            learned_count = exported.learned
         if tags or own_tags or data or results is not None or exported or visitor:
             stated = exported.model_dump_json(exclude_defaults=True) if exported else None
             extras = Extras(tuple(dict.fromkeys(own_tags + tags)), data, results, stated, visitor)
-        return ImportedRow(key, text, times - share, share, at, extras)
+        return ImportedRow(key, text, times - learned_count, learned_count, at, extras)
 
     @property
     def visitor(self) -> str | None:

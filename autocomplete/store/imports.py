@@ -15,11 +15,15 @@ from autocomplete.store import sentence_rows, tags, visits
 from autocomplete.store.change import Change
 from autocomplete.store.imported_rows import ImportedRow
 from autocomplete.store.ledger import open_ledger
-from autocomplete.store.sentence_rows import KeyRow, NewSeededRow, SentenceRow
+from autocomplete.store.sentence_rows import KeyRow, NewSeededRow
 
 
 class ImportProgress(NamedTuple):
-    """The first `done` rows of the file, as that reading gives them, are in the collection."""
+    """The record of an import: its first `done` rows are in the collection.
+
+    `digest` identifies the file. `reading` says how it was read, since that decides what its rows
+    are.
+    """
 
     digest: str
     done: int
@@ -27,7 +31,7 @@ class ImportProgress(NamedTuple):
 
 
 class Written(NamedTuple):
-    """How many of some rows made a new sentence, and how many were ignored as personal data."""
+    """How many of the rows made a new sentence, and how many were ignored as personal data."""
 
     added: int
     ignored: int
@@ -53,6 +57,7 @@ def progress(tx: Transaction, collection: str, digest: str) -> ImportProgress | 
 
 
 def starting_with(tx: Transaction, collection: str, start: str) -> list[ImportProgress]:
+    """Return the records of the imports whose digests are this prefix followed by more."""
     digest = schema.imports.c.digest
     query = select_rows(schema.imports, ImportProgress).where(digest > start, digest < f"{start}~")
     return tx.rows(query, ImportProgress, name=collection)
@@ -65,17 +70,23 @@ def swap(change: Change, old: ImportProgress | None, new: ImportProgress) -> Non
     change.tx.upsert(schema.imports, change.collection, [new])
 
 
+def remove_progress(change: Change, digest: str) -> None:
+    """Remove the record of the import with this digest, if there is one."""
+    change.tx.remove(schema.imports, change.collection, [(digest,)])
+
+
 def has_records_of_release_1_0(tx: Transaction, collection: str) -> bool:
+    """Return True if release 1.0, which did not store a `reading`, has recorded an import."""
     return bool(tx.rows(_OF_RELEASE_1_0, ImportProgress, name=collection))
 
 
 def stored_keys(tx: Transaction, collection: str, keys: Iterable[str]) -> set[str]:
     """Return those of the keys that have a sentence."""
-    rows = tx.lookup(schema.sentences, SentenceRow, collection, [(key,) for key in keys])
-    return {row.key for row in rows if sentence_rows.from_row(row).alive}
+    return {key for key, each in sentence_rows.read(tx, collection, keys).items() if each.alive}
 
 
 def overtaken(collection: str) -> ConflictError:
+    """Return the error for an import whose record is no longer as this run left it."""
     return ConflictError(
         f'The import into "{collection}" is not complete: meanwhile the database was restored, the '
         "collection was made anew, or the file was imported in another way. Run it again."
@@ -83,7 +94,10 @@ def overtaken(collection: str) -> ConflictError:
 
 
 def advance(change: Change, start: ImportProgress, done: int) -> bool:
-    """Move the record on from `start`. Return False if another run is past that point already."""
+    """Move the record on from `start`. Return False if another run is past that point already.
+
+    Raises ConflictError if the record is neither at `start` nor further along the same reading.
+    """
     stored = progress(change.tx, change.collection, start.digest) or start._replace(done=0)
     if stored == start:
         change.tx.upsert(schema.imports, change.collection, [start._replace(done=done)])
@@ -144,7 +158,8 @@ def _split_off_new_seeded_rows(
     change: Change, rows: Sequence[ImportedRow]
 ) -> tuple[list[NewSeededRow], Sequence[ImportedRow]]:
     """Return the plain rows that are the only one for a new sentence, and the other rows."""
-    if not (keys := Counter(map(_key, rows))):
+    keys = Counter(map(_key, rows))
+    if not keys:
         return [], rows
     span = {"first": min(keys), "last": max(keys), "most": len(keys)}
     stored = change.tx.rows(_KEYS_BETWEEN, KeyRow, name=change.collection, **span)

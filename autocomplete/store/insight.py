@@ -1,4 +1,4 @@
-"""Reports from the sentences' daily totals, and trimming those."""
+"""The insight report, which is summed from the sentences' daily statistics, and trimming those."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -36,27 +36,37 @@ _EXPIRED = select(_row.key).where(
 )
 
 
-class _Used(NamedTuple):
+class _DailyStatsRow(NamedTuple):
     key: str
     text: str | None
     insight: str
 
 
 def _searches(days: Days, period: range) -> int:
+    """Return the number of searches on the days of the period."""
     return sum(day.searches for number, day in days.items() if number in period)
 
 
 def report(
-    tx: Transaction, name: str, rules: Rules, period: range, limit: int, without: list[Searched]
+    tx: Transaction,
+    name: str,
+    rules: Rules,
+    period: range,
+    limit: int,
+    without_results: list[Searched],
 ) -> Insight:
-    """`period` holds numbers of days. It is compared with as many before it."""
+    """Scan the collection, and return its report with at most `limit` entries in each list.
+
+    `period` holds numbers of days since 1970, and is compared with as many days before it.
+    `without_results` goes into the report as it is.
+    """
     earlier = range(period.start - len(period), period.start)
     used = ALIVE & _row.insight.is_not(None) & (_row.used_at >= earlier.start * DAY)
     totals: Days = {}
     top: list[Searched] = []
     rising: list[Searched] = []
-    misses = _Misses(period, earlier)
-    for rows in feed.scan(tx, name, _Used, used):
+    misses = _UnansweredTexts(period, earlier)
+    for rows in feed.scan(tx, name, _DailyStatsRow, used):
         page = []
         for row in rows:
             daily_stats = parse_daily_stats(row.insight)
@@ -68,8 +78,8 @@ def report(
                 page.append(
                     Searched(row.text or row.key, count, _searches(daily_stats.days, earlier))
                 )
-            for typed, miss in daily_stats.misses.items():
-                misses.add(typed, miss)
+            for typed, unanswered in daily_stats.misses.items():
+                misses.add(typed, unanswered)
         top = nsmallest(limit, top + page, _by_count)
         rising = nsmallest(limit, rising + [e for e in page if e.count > e.before], _by_rise)
     whole = reduce(Day.plus, totals.values(), Day())
@@ -83,7 +93,7 @@ def report(
         days=[DayTotals(date_of(number), *totals.get(number, Day())) for number in period],
         top=top,
         rising=rising,
-        without_results=without,
+        without_results=without_results,
         unanswered=nsmallest(limit, misses.shown(rules), _by_count),
     )
 
@@ -96,20 +106,23 @@ def _by_rise(each: Searched) -> tuple[int, str]:
     return each.before - each.count, each.text
 
 
-class _Misses:
+class _UnansweredTexts:
+    """Sums up the unanswered texts of all sentences, for a period and the one before it."""
+
     def __init__(self, period: range, earlier: range) -> None:
         self._period, self._earlier = period, earlier
         self._counts: Counter[str] = Counter()
         self._before: Counter[str] = Counter()
         self._visitors: Counter[str] = Counter()
 
-    def add(self, typed: str, miss: UnansweredText) -> None:
-        self._counts[typed] += _searches(miss.days, self._period)
-        self._before[typed] += _searches(miss.days, self._earlier)
-        # Not their sum: one visitor may have gone on to several searches.
-        self._visitors[typed] = max(self._visitors[typed], miss.visitors, 1)
+    def add(self, typed: str, unanswered: UnansweredText) -> None:
+        self._counts[typed] += _searches(unanswered.days, self._period)
+        self._before[typed] += _searches(unanswered.days, self._earlier)
+        # The numbers are not added up, as one visitor may have gone on to several searches.
+        self._visitors[typed] = max(self._visitors[typed], unanswered.visitors, 1)
 
     def shown(self, rules: Rules) -> Iterator[Searched]:
+        """Yield the texts that meet the thresholds, and are neither blocked nor personal data."""
         settings = rules.settings
         for typed, count in self._counts.items():
             common = count >= settings.min_count and self._visitors[typed] >= settings.min_visitors
@@ -119,13 +132,16 @@ class _Misses:
 
 
 def expired(tx: Transaction, name: str, after: str) -> list[str]:
-    """The next chunk of the keys whose totals are all too old. The others trim theirs when used."""
+    """Return the next chunk of the keys of sentences whose daily statistics are all too old.
+
+    The other sentences trim theirs whenever they are committed.
+    """
     query, before = _EXPIRED.order_by(_row.key).limit(CHUNK), tx.now() - DAYS_KEPT * DAY
     return list(tx.run(query, name=name, after=after, before=before).scalars())
 
 
 def trim(change: Change, keys: list[str]) -> None:
-    """Drop the daily totals of these sentences that are too old for any report."""
+    """Drop the daily statistics of these sentences that are too old for any report."""
     stored = change.load(keys)
     for key in keys:
         stored[key].daily_stats.trim(change.now // DAY)

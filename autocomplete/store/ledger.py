@@ -129,6 +129,7 @@ class Ledger:
             self._fall_back(sentences[key], [row.contribution() for row in rows[key]])
 
     def _withdraw(self, sentence: StoredSentence, reports: list[ResultsReport]) -> None:
+        """Remove these reports of results, and note it if the sentence is left without any."""
         sentence.reports = [report for report in sentence.reports if report not in reports]
         if reports and not sentence.reports:
             self._lost_report.add(sentence.key)
@@ -139,8 +140,8 @@ class Ledger:
             if sentence.key in self._lost_data:
                 sentence.data = sentence.data or other.data
         # Release 1.1 kept only one report, so those of its other sources are not in the list.
-        for source in sources if sentence.key in self._lost_report else ():
-            if source.results is not None:
+        for source in sources:
+            if sentence.key in self._lost_report and source.results is not None:
                 report = ResultsReport(source.results, origin=source.origin)
                 sentence.add_report(report, self._change.moment)
 
@@ -219,6 +220,7 @@ def _copy_for_admission(contribution: Contribution, sentence: StoredSentence) ->
 
 
 def _searches(counts: Tally | UnansweredText) -> int:
+    """Return the number of searches that a scope's counts hold."""
     return counts.learned if isinstance(counts, Tally) else counts.searches
 
 

@@ -1,4 +1,4 @@
-"""Pages of a collection's sentences, read from indexes so that their cost is the page's own."""
+"""Pages of a collection's sentences. They are read from indexes, so a page needs no scan."""
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
@@ -21,8 +21,8 @@ from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import EXACT, Matching
 from autocomplete.results import Only, Order
 from autocomplete.store import sentence_rows
-from autocomplete.store.hidden import Hidden
-from autocomplete.store.sentence_rows import KeyRow, SentenceRow, below_threshold, may_hold
+from autocomplete.store.hidden import HiddenSentences
+from autocomplete.store.sentence_rows import KeyRow, below_threshold, may_hold
 from autocomplete.store.totals import Totals
 
 _row = sentences.c
@@ -30,12 +30,12 @@ _COUNT = _row.seeded + _row.learned
 _MOST_KEYS_AT_ONCE = 200_000
 
 
-class Narrowed(NamedTuple):
-    """The part of the list that holds only these groups of sentences."""
+class GroupFilter(NamedTuple):
+    """Limits a list to these groups of sentences, such as the waiting or the blocked ones."""
 
     groups: Collection[Only]
     settings: CollectionSettings
-    hidden: Hidden
+    hidden: HiddenSentences
 
     def sizes(self) -> dict[Only, int]:
         """Return the number of sentences in each of the groups that has any."""
@@ -52,26 +52,33 @@ class Narrowed(NamedTuple):
 
 
 class _Part(NamedTuple):
-    """Rows that one index has in order."""
+    """A part of a list that one index holds in order: its condition, and its sort columns."""
 
     where: ColumnElement[bool]
     descending: list[Any]
 
 
-class Search:
-    """A part of a sentence, compared as a prefix is: "auswartiges" is in "Auswärtiges Amt"."""
+class TextFilter:
+    """Limits a list to the sentences that contain a text.
+
+    The text is compared as a prefix is, so "auswartiges" is found in "Auswärtiges Amt".
+    """
 
     def __init__(self, typed: str, matching: Matching) -> None:
         self._matching = matching
         self.key = matching.key(matching.clean_prefix(typed))
         self._folded = matching.fold_prefix(typed) or self.key
 
-    def suspects(self, tx: Transaction) -> ColumnElement[bool]:
-        """A database cannot fold as we do, so this is also true of other sentences."""
+    def candidates(self, tx: Transaction) -> ColumnElement[bool]:
+        """Return a condition that holds for at least the sentences that match.
+
+        A database cannot fold text as we do, so `matches` has the last word.
+        """
         holds = func.replace(_row.key, self.key, "") != _row.key
         return holds if self._matching is EXACT else holds | may_hold(tx.backend, [self._folded])
 
-    def is_in(self, key: str) -> bool:
+    def matches(self, key: str) -> bool:
+        """Return True if the sentence with this key contains the text."""
         return self.key in key or self._folded in self._matching.fold(key)
 
 
@@ -81,35 +88,36 @@ def page(
     totals: Totals,
     *,
     order: Order,
-    search: Search,
-    narrowed: Narrowed | None,
+    search: TextFilter,
+    group_filter: GroupFilter | None,
     offset: int,
     limit: int,
 ) -> list[StoredSentence]:
-    """Ties go by key."""
-    parts = _parts(tx, order, narrowed, totals)
+    """Return up to `limit` sentences from `offset` on. Ties in the order are broken by key."""
+    parts = _parts(tx, order, group_filter, totals)
     if not parts:
         return []
-    read = partial(_keys, tx, collection, parts, narrowed.parameters() if narrowed else {})
+    read = partial(_keys, tx, collection, parts, group_filter.parameters() if group_filter else {})
     if search.key:
-        suspects = _in_growing_steps(partial(read, search.suspects(tx)), offset + limit)
-        keys = list(islice(filter(search.is_in, suspects), offset, offset + limit))
+        candidates = _in_growing_steps(partial(read, search.candidates(tx)), offset + limit)
+        keys = list(islice(filter(search.matches, candidates), offset, offset + limit))
     else:  # The length of the list is known, and the nearer end is the quicker.
-        length = sum(narrowed.sizes().values()) if narrowed else totals.sentences
+        length = sum(group_filter.sizes().values()) if group_filter else totals.sentences
         limit = min(limit, length - offset)
         backwards = offset > length // 2
         start = length - offset - limit if backwards else offset
         keys = read(true(), start, limit, backwards=backwards) if limit > 0 else []
-    rows = tx.lookup(sentences, SentenceRow, collection, [(key,) for key in keys])
-    found = {row.key: row for row in rows}
-    return [sentence_rows.from_row(found[key]) for key in keys]
+    found = sentence_rows.read(tx, collection, keys)
+    return [found[key] for key in keys]
 
 
 def _in_growing_steps(read: Callable[[int, int], list[str]], step: int) -> Iterator[str]:
+    """Yield all keys that `read(offset, limit)` gives, asking for more of them each time."""
     start = 0
     while True:
         step = min(step, _MOST_KEYS_AT_ONCE)
-        yield from (keys := read(start, step))
+        keys = read(start, step)
+        yield from keys
         if len(keys) < step:
             return
         start, step = start + step, step * 8
@@ -126,7 +134,11 @@ def _keys(
     *,
     backwards: bool = False,
 ) -> list[str]:
-    """In the list's order, also if `offset` counts from its end."""
+    """Merge the parts, and return a slice of the keys of the rows that meet `wanted`.
+
+    With `backwards`, the offset counts from the end of the list. The keys are in the list's order
+    either way.
+    """
 
     def ordered(descending: list[Any], key: Any) -> list[Any]:
         return [*descending, key.desc()] if backwards else [*(c.desc() for c in descending), key]
@@ -145,22 +157,28 @@ def _keys(
     return [row.key for row in (rows[::-1] if backwards else rows)]
 
 
-def _parts(tx: Transaction, order: Order, narrowed: Narrowed | None, totals: Totals) -> list[_Part]:
+def _parts(
+    tx: Transaction, order: Order, group_filter: GroupFilter | None, totals: Totals
+) -> list[_Part]:
+    """Return the parts that together make up the list, leaving out groups that are empty."""
+
     def by(count: Any) -> list[Any]:
         return [count] if order == "count" else [_row.created_at, _row.revision]
 
-    if narrowed is None:
+    if group_filter is None:
         if order == "newest":
             return [_Part(LISTED, by(_COUNT))]
         return [_Part(LISTED & VOUCHED, by(_COUNT)), _Part(LISTED & LEARNED_ONLY, by(_row.learned))]
-    waiting = below_threshold(narrowed.settings) & (_row.learned <= totals.most_below)
+    waiting = below_threshold(group_filter.settings) & (
+        _row.learned <= totals.highest_below_threshold
+    )
     usual = LISTED & ~keys_in(tx.backend, _row.key, "exceptions")
     indexed: dict[Only, _Part] = {
         "waiting": _Part(usual & waiting, by(_row.learned)),
         "no_results": _Part(usual & NO_RESULTS, by(_COUNT)),
         "pinned": _Part(LISTED & _row.pinned, by(_COUNT)),
     }
-    parts = [indexed[group] for group in narrowed.sizes() if group in indexed]
-    if narrowed.hidden.exceptions_in(narrowed.groups):
+    parts = [indexed[group] for group in group_filter.sizes() if group in indexed]
+    if group_filter.hidden.exceptions_in(group_filter.groups):
         parts.append(_Part(keys_in(tx.backend, _row.key, "added"), by(_COUNT)))
     return parts

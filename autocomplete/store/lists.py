@@ -1,7 +1,7 @@
 """A collection's blocks, allowed words and synonyms. With its settings, they are its rules."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Table, func, select
@@ -45,19 +45,23 @@ _GENERATION = select(func.max(_generation)).where(in_collection(schema.synonyms)
 
 
 def blocks(tx: Transaction, name: str) -> list[Block]:
+    """Return the collection's blocks, sorted by text."""
     return [Block(row.text, bool(row.exact)) for row in tx.rows(_BLOCKS, _BlockRow, name=name)]
 
 
 def allowed(tx: Transaction, name: str) -> list[str]:
+    """Return the collection's allowed words and phrases, sorted by key."""
     return [row.text for row in tx.rows(_ALLOWED, _AllowedRow, name=name)]
 
 
 def synonyms(tx: Transaction, name: str) -> Groups:
+    """Return the groups of synonyms that are in force."""
     groups: Groups = json.loads(tx.run(_SYNONYMS, name=name).scalar() or "[]")
     return groups
 
 
 def rules(tx: Transaction, collection_row: CollectionRow) -> Rules:
+    """Read the collection's three lists, and return them with its settings as its rules."""
     name, settings = collection_row.collection, collection_row.parsed_settings
     return Rules(
         collection_row.text_rules, settings, blocks(tx, name), allowed(tx, name), synonyms(tx, name)
@@ -65,29 +69,53 @@ def rules(tx: Transaction, collection_row: CollectionRow) -> Rules:
 
 
 def clean_blocks(texts: Sequence[str], exact: bool, matching: Matching) -> dict[str, str]:
-    """By key."""
-    matching = matching if exact else FOLDED
-    by_key = {matching.key(text): text for text in map(matching.clean, texts)}
-    if not exact and not all(map(FOLDED.fold, by_key)):
-        raise InvalidInputError("A block needs a letter, digit or sign. Use an exact block.")
+    """Return the clean texts of blocks of one kind, by key."""
+    cleaned = blocks_by_key((Block(text, exact) for text in texts), matching)
+    return {key: block.text for (key, _), block in cleaned.items()}
+
+
+def blocks_by_key(given: Iterable[Block], matching: Matching) -> dict[tuple[str, bool], Block]:
+    """Return the blocks with clean texts, by their key and whether they are exact.
+
+    An exact block follows the collection's matching, and a phrase block is always folded. Raises
+    InvalidInputError for a phrase of which folding leaves nothing.
+    """
+    by_key = {}
+    for block in given:
+        exact = bool(block.exact)
+        text_rules = matching if exact else FOLDED
+        text = text_rules.clean(block.text)
+        key = text_rules.key(text)
+        if not exact and not FOLDED.fold(key):
+            raise InvalidInputError("A block needs a letter, digit or sign. Use an exact block.")
+        by_key[key, exact] = Block(text, exact)
     return by_key
 
 
+def set_blocks(change: Change, blocks: Sequence[Block], blocked: bool) -> int:
+    """Add or remove blocks, which may be of both kinds. Return how many were added or removed."""
+    by_key = blocks_by_key(blocks, change.matching)
+    rows = [_BlockRow(key, exact, block.text) for (key, exact), block in by_key.items()]
+    return _set(change, schema.blocks, list(by_key), rows if blocked else [])
+
+
 def set_blocked(change: Change, texts: Sequence[str], exact: bool, blocked: bool) -> int:
-    """Add or remove blocks. Returns how many that changed."""
-    by_key = clean_blocks(texts, exact, change.matching)
-    rows = [_BlockRow(key, exact, text) for key, text in by_key.items()]
-    return _set(change, schema.blocks, [(row.key, exact) for row in rows], rows if blocked else [])
+    """Add or remove blocks of one kind. Return how many were added or removed."""
+    return set_blocks(change, [Block(text, exact) for text in texts], blocked)
 
 
 def set_allowed(change: Change, texts: Sequence[str], allowed: bool) -> int:
-    """Likewise."""
+    """Add or remove allowed words and phrases. Return how many were added or removed."""
     by_key = {FOLDED.key(text): text for text in map(FOLDED.clean, texts)}
     rows = [_AllowedRow(key, text) for key, text in by_key.items()]
     return _set(change, schema.allowed, [(row.key,) for row in rows], rows if allowed else [])
 
 
 def _set(change: Change, table: Table, keys: Sequence[Key], rows: Sequence[NamedTuple]) -> int:
+    """Replace the rows that have these keys with `rows`, which is either all of them or none.
+
+    Return how many were added or removed. If any were, the rules get a new version.
+    """
     removed = change.tx.remove(table, change.collection, keys)
     change.tx.upsert(table, change.collection, rows)
     if changed := abs(len(rows) - removed):
@@ -96,16 +124,19 @@ def _set(change: Change, table: Table, keys: Sequence[Key], rows: Sequence[Named
 
 
 def set_synonyms(change: Change, groups: Groups, *, keep_old: bool = False) -> int:
-    """Replace them with clean groups. Returns how many those are."""
+    """Replace the synonyms with these clean groups, and return the number of groups.
+
+    With `keep_old`, which migrations pass, `restore_synonyms` can bring the present ones back.
+    """
     newest = change.tx.run(_GENERATION, name=change.collection).scalar() or 0
-    row = _SynonymsRow(newest + keep_old, to_json(groups))
+    row = _SynonymsRow(newest + 1 if keep_old else newest, to_json(groups))
     change.tx.upsert(schema.synonyms, change.collection, [row])
     change.bump_rules_version()
     return len(groups)
 
 
 def restore_synonyms(change: Change) -> None:
-    """Go back to those that were last kept."""
+    """Go back to the synonyms that `set_synonyms` last kept, if it kept any."""
     if newest := change.tx.run(_GENERATION, name=change.collection).scalar():
         change.tx.remove(schema.synonyms, change.collection, [(newest,)])
         change.bump_rules_version()

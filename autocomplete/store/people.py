@@ -18,19 +18,22 @@ from autocomplete.store.visits import Visit, VisitKey, VisitRow
 
 
 class Person(NamedTuple):
-    """An address or an id."""
+    """An address or an id, with the `visitor_secret` that it is hashed with."""
 
     name: str
     secret: str
 
     def as_visitor(self, collection_row: CollectionRow) -> str:
+        """Return the hash under which the collection keeps this person's visitor's records."""
         return visits.visitor_hash(collection_row, self.name, self.secret)
 
     def as_user(self, collection_row: CollectionRow) -> str:
+        """Return the hash under which the collection keeps this person's recent searches."""
         return recent.user_hash(collection_row, self.name, self.secret)
 
 
 def is_on_record(tx: Transaction, collection_row: CollectionRow, person: Person) -> bool:
+    """Return True if the collection has a visitor's record or recent searches of the person."""
     name = collection_row.collection
     return bool(
         visits.some_keys_of_visitor(tx, name, person.as_visitor(collection_row))
@@ -39,11 +42,15 @@ def is_on_record(tx: Transaction, collection_row: CollectionRow, person: Person)
 
 
 def forget_some(change: Change, person: Person) -> set[str]:
-    """Erase a chunk of the record. Returns the keys of the sentences that it named."""
+    """Erase the person's recent searches, and revert a chunk of their visitor's records.
+
+    Return the keys of the sentences that those named. The result is empty once nothing is left.
+    """
     collection_row, visitor = change.collection_row, person.as_visitor(change.collection_row)
     searched = recent.erase(change, person.as_user(collection_row))
     found = visits.some_keys_of_visitor(change.tx, change.collection, visitor)
-    sentences = change.load(keys := {visits.sentence_key(each.key) for each in found})
+    keys = {visits.sentence_key(each.key) for each in found}
+    sentences = change.load(keys)
     # The chunk may end within a sentence's rows, and a visit has to be reverted as a whole.
     scopes = (scope for key in keys for scope in visits.scopes(collection_row, key, sentences[key]))
     with open_ledger(change, keys, {*found, *(VisitKey(s, visitor) for s in scopes)}) as ledger:
@@ -53,14 +60,16 @@ def forget_some(change: Change, person: Person) -> set[str]:
 
 
 def require_findable(tx: Transaction, among: list[CollectionRow], person: Person) -> None:
-    """Raise if somebody who has no record there may have added something all the same."""
+    """Raise ConflictError if a person without a record may still have added something.
+
+    That is so if records were made with another secret, or if none of the collections keeps any.
+    """
     for collection_row in among:
         if visits.has_other_secrets(tx, collection_row, person.secret):
             raise ConflictError(
                 f'Nothing was erased: "{collection_row.collection}" has visitors\' records that '
-                "were made "
-                "with another visitor_secret, and cannot be found with this one. Give every "
-                "process the same."
+                "were made with another visitor_secret, and cannot be found with this one. Give "
+                "every process the same."
             )
     settings = [collection_row.parsed_settings for collection_row in among]
     if among and not any(each.tracks_visitors or each.user_history for each in settings):
@@ -95,6 +104,7 @@ def data_on(tx: Transaction, collection_row: CollectionRow, person: Person) -> V
 
 
 def _described(sentence: StoredSentence, visit: Visit) -> Contribution:
+    """Return a visitor's record of a sentence as the API shows it."""
     added = visit.added
     own = [report for report in sentence.reports if visit.id and report.visit_id == visit.id]
     return Contribution(

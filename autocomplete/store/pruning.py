@@ -14,6 +14,8 @@ MOST_AT_ONCE = 100 * CHUNK
 
 
 class Candidate(NamedTuple):
+    """A sentence chosen for removal, with the values that show whether it is used later."""
+
     key: str
     learned: int
     used_at: int
@@ -24,6 +26,10 @@ _CANDIDATES = select_rows(sentences, Candidate).where(LEARNED_ONLY)
 
 
 def expired(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
+    """Return up to `MOST_AT_ONCE` sentences that have been unused for `retention_days`.
+
+    Seeded and pinned sentences never expire.
+    """
     if (days := collection_row.parsed_settings.retention_days) is None:
         return []
     query = _CANDIDATES.where(_row.used_at < int(tx.clock() - days * DAY)).limit(MOST_AT_ONCE)
@@ -31,6 +37,10 @@ def expired(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
 
 
 def excess(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
+    """Return up to `MOST_AT_ONCE` of the least used sentences beyond `max_sentences`.
+
+    Seeded and pinned sentences count towards the limit, but are never chosen.
+    """
     if (most := collection_row.parsed_settings.max_sentences) is None:
         return []
     if (beyond := totals.current(tx, collection_row).sentences - most) <= 0:
@@ -42,9 +52,9 @@ def excess(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
 
 
 def remove(change: Change, candidates: Sequence[Candidate]) -> int | None:
-    """Remove the candidates that nobody has used since they were chosen.
+    """Remove the candidates that nobody has used since they were chosen, and return how many.
 
-    Returns how many, or None if it must be repeated.
+    Return None if only a chunk of their visitors' records went, so that the call must be repeated.
     """
     stored = change.load(candidate.key for candidate in candidates)
     untouched = []

@@ -12,11 +12,15 @@ from autocomplete.store.housekeeping_schedule import CLOCK_SKEW
 
 
 class Search(NamedTuple):
+    """One of a user's recent searches, and when they last made it."""
+
     text: str
     at: int
 
 
 class RecentRow(NamedTuple):
+    """A user's hash, their searches as JSON, and the time of the oldest, by which they expire."""
+
     person: str
     searches: str
     oldest_at: int
@@ -26,35 +30,41 @@ class RecentRow(NamedTuple):
         return cls(person, to_json(searches), min(search.at for search in searches))
 
     def parsed(self) -> list[Search]:
-        """Newest first."""
+        """Return the searches, newest first."""
         return list(map(Search._make, json.loads(self.searches)))
 
 
 def user_hash(collection_row: CollectionRow, user: str, secret: str) -> str:
-    """Of the id as it is. Visitors that look like neighbouring addresses are one; users are not."""
+    """Return the hash under which this collection keeps a user's searches.
+
+    The id is hashed as it is. Visitors with neighbouring addresses count as one, but users never
+    do.
+    """
     return collection_row.digest(f"user\0{secret}\0{user}")
 
 
 def stored(tx: Transaction, name: str, person: str) -> list[Search]:
-    """With those that have expired, but are not trimmed yet."""
+    """Return the user's stored searches, including those that have expired but are not trimmed."""
     rows = tx.lookup(schema.recent, RecentRow, name, [(person,)])
     return rows[0].parsed() if rows else []
 
 
 def current(collection_row: CollectionRow, searches: list[Search], now: int) -> list[Search]:
+    """Return the newest `user_history` of the unexpired searches. A future time counts as now."""
     settings = collection_row.parsed_settings
     kept = [each for each in searches if each.at >= now - settings.visitor_seconds]
     return [Search(each.text, min(each.at, now)) for each in kept[: settings.user_history]]
 
 
 def _save(tx: Transaction, name: str, by_person: dict[str, list[Search]]) -> None:
+    """Write each user's searches, and remove the row of a user who has none left."""
     rows = [RecentRow.of(person, own) for person, own in by_person.items() if own]
     tx.upsert(schema.recent, name, rows)
     tx.remove(schema.recent, name, [(person,) for person, own in by_person.items() if not own])
 
 
 class Histories:
-    """Of the users that one change touches."""
+    """The recent searches of the users that one change touches. `save` writes the changes."""
 
     def __init__(self, change: Change, keys: Collection[tuple[str]]) -> None:
         self._change = change
@@ -63,16 +73,19 @@ class Histories:
         self._changed: set[str] = set()
 
     def remove(self, person: str, key: str) -> bool:
+        """Remove the user's search for the sentence, and return True if there was one."""
         before, key_of = self._searches.get(person, []), self._change.matching.key
         self._searches[person] = [each for each in before if key_of(each.text) != key]
         self._changed.add(person)
         return len(self._searches[person]) < len(before)
 
     def add(self, person: str, key: str, text: str) -> None:
+        """Make this the user's newest search, in place of an earlier one for the same sentence."""
         self.remove(person, key)
         self._searches[person].insert(0, Search(text, self._change.now))
 
     def save(self) -> None:
+        """Write the histories that were changed, without expired or surplus searches."""
         change = self._change
         kept = {
             p: current(change.collection_row, self._searches[p], change.now) for p in self._changed
@@ -81,6 +94,7 @@ class Histories:
 
 
 def remove_one(change: Change, person: str, key: str) -> bool:
+    """Remove one of the user's recent searches, and return True if it was there."""
     histories = Histories(change, [(person,)])
     removed = histories.remove(person, key)
     histories.save()
@@ -88,18 +102,23 @@ def remove_one(change: Change, person: str, key: str) -> bool:
 
 
 def erase(change: Change, person: str) -> set[str]:
-    """Returns the keys of what they had searched for."""
+    """Remove all of the user's recent searches, and return the keys of those sentences."""
     searches = stored(change.tx, change.collection, person)
     _save(change.tx, change.collection, {person: []})
     return {change.matching.key(search.text) for search in searches}
 
 
 def expire_some(tx: Transaction, collection_row: CollectionRow) -> bool:
-    """Under the collection's lock. Returns whether there may be more."""
+    """Trim a chunk of the histories with expired searches. Return True if there may be more.
+
+    If `user_history` is off, all histories go. The caller must hold the collection's lock.
+    """
     settings, now, stamp = collection_row.parsed_settings, tx.now(), schema.recent.c.oldest_at
-    due = [stamp < now - settings.visitor_seconds, stamp > now + CLOCK_SKEW]
+    due = [stamp > 0]
+    if settings.user_history:
+        due = [stamp < now - settings.visitor_seconds, stamp > now + CLOCK_SKEW]
     more = False
-    for condition in due if settings.user_history else [stamp > 0]:
+    for condition in due:
         query = select_rows(schema.recent, RecentRow).where(stamp != schema.ZERO, condition)
         rows = tx.rows(query.limit(CHUNK), RecentRow, name=collection_row.collection)
         _save(

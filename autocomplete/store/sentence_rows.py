@@ -1,7 +1,7 @@
 """A sentence's row: converting it to and from a `StoredSentence`, and conditions on it in SQL."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, func, or_, true
 
 from autocomplete.db.backends.interface import Backend
 from autocomplete.db.schema import LEARNED_ONLY, ZERO, sentences
-from autocomplete.db.transaction import to_json
+from autocomplete.db.transaction import Transaction, to_json
 from autocomplete.model.blocks import ANYTHING, MAX_REQUIRED_SUBSTRINGS
 from autocomplete.model.contributions import Contribution
 from autocomplete.model.daily_stats import daily_stats_json, parse_daily_stats
@@ -22,6 +22,7 @@ from autocomplete.model.stored_sentence import StoredSentence
 
 _row = sentences.c
 ALIVE = (_row.seeded > ZERO) | (_row.learned > ZERO) | _row.pinned
+"""The condition that a row has a count or a pin, and so is no tombstone."""
 HAS_TAGS = _row.details.contains('"tags":')
 HAS_TAGS_OR_PIN = ALIVE & _row.details.is_not(None) & (HAS_TAGS | _row.pinned)
 
@@ -37,7 +38,10 @@ def below_threshold(settings: CollectionSettings) -> ColumnElement[bool]:
 
 
 def may_hold(backend: type[Backend], parts: Collection[str]) -> ColumnElement[bool]:
-    """True of at least the sentences whose folded form holds a part. An ASCII key is that form."""
+    """Return a condition that holds at least where the folded form contains one of the parts.
+
+    An ASCII key is its own folded form, so the database can search it. Every other key passes.
+    """
     if len(parts) > MAX_REQUIRED_SUBSTRINGS or ANYTHING in parts:
         return true()
     not_ascii = backend.byte_length(_row.key) != func.length(_row.key)
@@ -66,14 +70,16 @@ class SentenceRow(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether all of the optional columns are null, as they are with default settings."""
-        return self[PLAIN_COLUMNS:] == _NOTHING_MORE
+        return self[PLAIN_COLUMNS:] == _ALL_NULL
 
 
 PLAIN_COLUMNS = SentenceRow._fields.index("approved")
-_NOTHING_MORE = (None,) * (len(SentenceRow._fields) - PLAIN_COLUMNS)
+_ALL_NULL = (None,) * (len(SentenceRow._fields) - PLAIN_COLUMNS)
 
 
 class KeyRow(NamedTuple):
+    """The row of a query that selects only a sentence's key."""
+
     key: str
 
 
@@ -116,6 +122,12 @@ def from_row(row: SentenceRow) -> StoredSentence:
     return sentence
 
 
+def read(tx: Transaction, name: str, keys: Iterable[str]) -> dict[str, StoredSentence]:
+    """Return the sentences by key, for those of the keys that have a row, even a tombstone."""
+    rows = tx.lookup(sentences, SentenceRow, name, [(key,) for key in keys])
+    return {row.key: from_row(row) for row in rows}
+
+
 def to_row(sentence: StoredSentence) -> SentenceRow:
     """Return the sentence's row, or its tombstone if it has neither a count nor a pin."""
     if not sentence.alive:
@@ -141,6 +153,11 @@ def to_row(sentence: StoredSentence) -> SentenceRow:
 
 
 def _details_of(sentence: StoredSentence) -> Details:
+    """Return what goes into the column `details`.
+
+    The report of results that stands is stored by itself as well, which is where release 1.1 reads
+    it.
+    """
     details = Details(sentence.tags, sentence.data, sentence.heat, *sentence.pin or ())
     if sentence.results is not None:
         details.word = sentence.reports[-1][:3]

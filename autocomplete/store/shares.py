@@ -23,6 +23,8 @@ _SOURCE = "source "
 
 
 class Share(NamedTuple):
+    """A source's counts for one sentence by spelling and by tag, with its data and results."""
+
     spellings: dict[str, int]
     tags: dict[str, int]
     data: str = ""
@@ -30,11 +32,14 @@ class Share(NamedTuple):
 
 
 class ShareRow(NamedTuple):
+    """A share as it is stored. `share_of` makes the text in the field `share`."""
+
     source: str
     key: str
     share: str
 
     def parsed(self) -> Share:
+        """Return the share. A bare number is the count of a sentence that is spelt as its key."""
         if self.share.isdecimal():
             return Share({self.key: int(self.share)}, {})
         return Share(*json.loads(self.share))
@@ -55,6 +60,8 @@ class ShareRow(NamedTuple):
 
 
 class SourceRow(NamedTuple):
+    """A source's name, its number of shares, and when it was last replaced."""
+
     source: str
     sentences: int
     replaced_at: int

@@ -40,6 +40,7 @@ _PAGE = (
 
 
 def every(tx: Transaction, name: str) -> list[Source]:
+    """Return the collection's sources, sorted by name."""
     return [
         Source(row.source, row.sentences, datetime.fromtimestamp(row.replaced_at, UTC))
         for row in tx.rows(SOURCES, SourceRow, name=name)
@@ -57,7 +58,8 @@ def held(tx: Transaction, name: str, source: str) -> Iterator[Held]:
 def replace_some(change: Change, source: str, wanted: Sequence[Held]) -> None:
     """Make these the source's shares of their sentences.
 
-    It reads the present shares under the lock, so doing it twice, or in a race, is harmless.
+    It reads the present shares under the lock, so doing it twice, or in a race, is harmless. Raises
+    InvalidInputError if the collection has no room for a new source or a new tag.
     """
     tx, name = change.tx, change.collection
     sizes = {row.source: row.sentences for row in tx.rows(SOURCES, SourceRow, name=name)}
@@ -106,5 +108,6 @@ def _exchange(
 
 
 def remove_if_empty(change: Change, source: str) -> bool:
+    """Remove the source if it has no shares left, and return True if it was removed."""
     tx, name = change.tx, change.collection
     return not any(held(tx, name, source)) and bool(tx.remove(schema.sources, name, [(source,)]))

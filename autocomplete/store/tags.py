@@ -22,14 +22,17 @@ _COUNT = select(func.count()).where(in_collection(tags))
 
 
 def every(tx: Transaction, name: str) -> list[str]:
+    """Return the collection's tags, sorted."""
     return [row.tag for row in tx.rows(_ALL, TagRow, name=name)]
 
 
 def copy(tx: Transaction, source: str, target: str) -> None:
+    """Give the collection `target` all the tags of the collection `source`."""
     tx.upsert(tags, target, tx.rows(_ALL, TagRow, name=source))
 
 
 def check_room(count: int) -> None:
+    """Raise InvalidInputError if a collection may not have this many tags."""
     if count > MAX_TAGS:
         raise InvalidInputError(
             f"A collection holds at most {MAX_TAGS:,} tags. Use fewer, or drop some first."
@@ -37,16 +40,21 @@ def check_room(count: int) -> None:
 
 
 class Register:
-    """Of the tags that one change may use."""
+    """Checks that the tags which one change uses exist, and adds new ones within the limit."""
 
     def __init__(self, change: Change, wanted: Iterable[str]) -> None:
+        """Look up all the tags that `require` may later be asked about."""
         self._change = change
         keys = [(tag,) for tag in set(wanted)]
         self._known = {row.tag for row in change.tx.lookup(tags, TagRow, change.collection, keys)}
         self._count: int | None = None
 
     def require(self, wanted: Collection[str], *, may_add: bool = True) -> None:
-        """Add those that are new, or raise and add none."""
+        """Add those of the tags that are new, or raise and add none.
+
+        Raises UnknownTagError if one is new and `may_add` is False, and InvalidInputError if there
+        is no room.
+        """
         change = self._change
         if not (new := sorted(set(wanted) - self._known)):
             return
@@ -64,8 +72,10 @@ class Register:
 
 
 def require(change: Change, wanted: Collection[str]) -> None:
+    """Add those of the tags that are new. Raises InvalidInputError if there is no room."""
     Register(change, wanted).require(wanted)
 
 
 def remove(change: Change, tag: str) -> bool:
+    """Remove the tag from the collection's list only, and return True if it was there."""
     return bool(change.tx.remove(tags, change.collection, [(tag,)]))

@@ -1,4 +1,4 @@
-"""A collection's totals, which every change keeps up, so that nobody has to count."""
+"""A collection's totals, which every change keeps up to date so that no query has to count."""
 
 import json
 from collections.abc import Iterable
@@ -18,24 +18,29 @@ _SUMS = ("sentences", "below_threshold", "pinned", "seeded", "learned", "no_resu
 
 @dataclass(slots=True)
 class Totals:
-    """After a change that they missed, or new thresholds, they hold only what was added since."""
+    """How many sentences a collection has, in all and by group, and the sums of their counts.
+
+    After a change that they missed, or new thresholds, they are incomplete and hold only what was
+    added since. They are stored as a JSON array, so the order of the fields must stay.
+    """
 
     number: int = 0
-    """Of the last change that they hold."""
+    """The number of the last change that they include."""
     since: int = 0
-    """The number of the change from which on they hold all; 0 if they are the true totals."""
+    """The number of the first change that they include, or 0 if they are complete."""
     sentences: int = 0
     below_threshold: int = 0
     pinned: int = 0
     seeded: int = 0
     learned: int = 0
-    most_below: int = 0
+    highest_below_threshold: int = 0
     """No sentence below a threshold has a higher count."""
     id: int = 0
-    """Of that last change, if it is known."""
+    """The id of the last change that they include, or 0 if that is not known."""
     no_results: int = 0
 
     def add(self, rows: Iterable[SentenceRow], settings: CollectionSettings, sign: int = 1) -> None:
+        """Add the rows to the totals, or with a sign of -1 take them away."""
         for row in rows:
             if row.seeded or row.learned or row.pinned:
                 self.sentences += sign
@@ -46,28 +51,32 @@ class Totals:
                     self.no_results += sign
                 elif reason:
                     self.below_threshold += sign
-                    self.most_below = max(self.most_below, row.learned)
+                    self.highest_below_threshold = max(self.highest_below_threshold, row.learned)
 
     def to_json(self) -> str:
         return to_json([getattr(self, name) for name in self.__slots__])
 
 
 def stored(collection_row: CollectionRow, number: int) -> Totals:
-    """As of that change, which is the head's newest or the one before."""
+    """Return the stored totals as of the change with this number, which may be incomplete.
+
+    That change is the collection's newest, or the one before if a change is under way.
+    """
     totals = Totals(*json.loads(collection_row.totals or "[]"))
     # Release 1.0 makes changes without keeping the totals.
     return totals if totals.number == number else Totals(number, since=number + 1)
 
 
 def current(tx: Transaction, collection_row: CollectionRow) -> Totals:
-    """The true totals. Where the stored ones are not, that takes reading every sentence."""
+    """Return complete totals. If the stored ones are incomplete, this reads every sentence."""
     totals = stored(collection_row, collection_row.change_number)
     return _count(tx, collection_row) if totals.since else totals
 
 
 def _count(tx: Transaction, collection_row: CollectionRow) -> Totals:
+    """Compute the totals from all of the collection's sentences."""
     row, below = sentences.c, below_threshold(collection_row.parsed_settings)
-    # In halves, since a sum may pass 64 bits.
+    # The high and low halves of the counts are summed apart, since a sum may pass 64 bits.
     halves = [
         func.sum(half)
         for part in (row.seeded, row.learned)
@@ -82,7 +91,7 @@ def _count(tx: Transaction, collection_row: CollectionRow) -> Totals:
         *halves,
     ).where(in_collection(sentences), ALIVE)
     found = [int(value or 0) for value in tx.run(query, name=collection_row.collection).one()]
-    alive, hidden, pinned, no_results, most_below, *sums = found
+    alive, hidden, pinned, no_results, highest_below_threshold, *sums = found
     seeded_high, seeded_low, learned_high, learned_low = sums
     return Totals(
         number=collection_row.change_number,
@@ -91,13 +100,17 @@ def _count(tx: Transaction, collection_row: CollectionRow) -> Totals:
         pinned=pinned,
         seeded=seeded_high * 2**31 + seeded_low,
         learned=learned_high * 2**31 + learned_low,
-        most_below=most_below,
+        highest_below_threshold=highest_below_threshold,
         no_results=no_results,
     )
 
 
 def correct(tx: Transaction, then: CollectionRow, counted: Totals) -> None:
-    """Store totals that were counted at an earlier head, with what has been added since."""
+    """Store totals that were counted in the snapshot `then`, plus what has been added since.
+
+    Nothing is stored if meanwhile the settings changed, the collection was made anew, or the totals
+    were invalidated again.
+    """
     this = collections.update().where(in_collection(collections))
     lock = this.values(policy=collections.c.policy).returning(*COLUMNS)
     if not (found := tx.run(lock, name=then.collection).first()):
@@ -107,8 +120,13 @@ def correct(tx: Transaction, then: CollectionRow, counted: Totals) -> None:
     same_rules = (now.secret, now.settings) == (then.secret, then.settings)
     if not same_rules or not before.since or after.since != before.since:
         return
-    true = Totals(**asdict(counted))
-    true.number, true.most_below = now.change_number, max(counted.most_below, after.most_below)
+    corrected = Totals(**asdict(counted))
+    corrected.number = now.change_number
+    corrected.highest_below_threshold = max(
+        counted.highest_below_threshold, after.highest_below_threshold
+    )
     for name in _SUMS:
-        setattr(true, name, getattr(counted, name) + getattr(after, name) - getattr(before, name))
-    tx.run(this.values(totals=true.to_json()), name=then.collection)
+        setattr(
+            corrected, name, getattr(counted, name) + getattr(after, name) - getattr(before, name)
+        )
+    tx.run(this.values(totals=corrected.to_json()), name=then.collection)

@@ -36,18 +36,20 @@ def unregister_seed(change: Change, digest: str) -> str | None:
 
 
 def _origins(change: Change, digest: str) -> list[str]:
+    """Return the origins under which these rows have been seeded, oldest first."""
     record = imports.progress(change.tx, change.collection, SEED + digest)
     return list(json.loads(record.reading)) if record and record.reading else []
 
 
 def _store_origins(change: Change, digest: str, origins: list[str]) -> None:
+    """Store the origins of a seed's rows among the records of imports."""
     tx, name = change.tx, change.collection
     if origins:
         tx.upsert(
             schema.imports, name, [ImportProgress(SEED + digest, len(origins), json.dumps(origins))]
         )
     else:
-        tx.remove(schema.imports, name, [(SEED + digest,)])
+        imports.remove_progress(change, SEED + digest)
 
 
 def revert_seed(change: Change, rows: Sequence[ImportedRow], secret: str, origin: str) -> None:
@@ -69,7 +71,8 @@ def revert_rows(change: Change, rows: Sequence[ImportedRow], secret: str) -> Non
     It assumes that today's settings applied when they were added. It never takes what a source
     holds, nor more from a visitor than their record has.
     """
-    sentences = change.load(keys := {row.key for row in rows})
+    keys = {row.key for row in rows}
+    sentences = change.load(keys)
     stated: dict[tuple[str, str | None], Contribution] = {}
     for row in rows:
         # Rows without a date are taken to be as old as the sentence's last use.
@@ -80,9 +83,8 @@ def revert_rows(change: Change, rows: Sequence[ImportedRow], secret: str) -> Non
             blank = Contribution(key=row.key, visitor=visitor)
             stated.setdefault((row.key, visitor), blank).add(each, change.decay)
     of_sources = shares.by_sentence(change, keys)
-    with open_ledger(
-        change, keys, visits.keys_for(change.collection_row, stated.values())
-    ) as ledger:
+    visit_keys = visits.keys_for(change.collection_row, stated.values())
+    with open_ledger(change, keys, visit_keys) as ledger:
         for (key, _), contribution in stated.items():
             free = Counts()
             free.add_counts(sentences[key], change.decay)

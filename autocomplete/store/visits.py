@@ -32,7 +32,7 @@ EXACT_VISITORS = 100
 """Up to this many visitors, or `min_visitors` if that is more, none is ever counted twice."""
 
 # These separate a sentence's key from its tag or unanswered text. No key holds control characters.
-_TAG, _MISS = "\1", "\2"
+_TAG, _UNANSWERED = "\1", "\2"
 
 
 class VisitKey(NamedTuple):
@@ -43,6 +43,8 @@ class VisitKey(NamedTuple):
 
 
 class VisitRow(NamedTuple):
+    """What one visitor has added to one scope, as it is stored."""
+
     key: str
     visitor: str
     spellings: str
@@ -85,11 +87,15 @@ class Visit:
 
 
 class _SecretRow(NamedTuple):
+    """The fingerprint of a `visitor_secret`, and when a record was last made with it."""
+
     fingerprint: str
     used_at: int
 
 
 class _OnRecord(NamedTuple):
+    """A scope, and the number of visitors who have a row in it."""
+
     key: str
     visitors: int
 
@@ -123,16 +129,18 @@ def visitor_hash(collection_row: CollectionRow, visitor: str, secret: str) -> st
 
 
 def tag_key(key: str, tag: str) -> str:
+    """Return the key of the scope for one of a sentence's tags."""
     return f"{key}{_TAG}{tag}"
 
 
-def _miss_key(collection_row: CollectionRow, key: str, typed: str) -> str:
-    return f"{key}{_MISS}{collection_row.digest(typed)}"
+def _unanswered_key(collection_row: CollectionRow, key: str, typed: str) -> str:
+    """Return the key of the scope for an unanswered text. It holds only a hash of that text."""
+    return f"{key}{_UNANSWERED}{collection_row.digest(typed)}"
 
 
 def sentence_key(key: str) -> str:
     """Return the key of the sentence that a scope belongs to."""
-    return key.partition(_TAG)[0].partition(_MISS)[0]
+    return key.partition(_TAG)[0].partition(_UNANSWERED)[0]
 
 
 def scopes(
@@ -143,7 +151,7 @@ def scopes(
         key: counts,
         **{tag_key(key, tag): tally for tag, tally in counts.tags.items()},
         **{
-            _miss_key(collection_row, key, typed): miss
+            _unanswered_key(collection_row, key, typed): miss
             for typed, miss in counts.daily_stats.misses.items()
         },
     }
@@ -180,7 +188,7 @@ def from_rows(
     visit = Visit()
     added = visit.added
     typed_by_key = {
-        _miss_key(collection_row, sentence.key, typed): typed
+        _unanswered_key(collection_row, sentence.key, typed): typed
         for typed in sentence.daily_stats.misses
     }
     for row in rows:
@@ -221,7 +229,7 @@ def _to_rows(
     for tag, tally in added.tags.items():
         yield row(tag_key(key.key, tag), {"": tally.learned}, tally.visitors, _Effects(tally.heat))
     for typed, miss in added.daily_stats.misses.items():
-        scope = _miss_key(collection_row, key.key, typed)
+        scope = _unanswered_key(collection_row, key.key, typed)
         yield row(scope, {"": miss.searches}, miss.visitors, _Effects(days=miss.days))
 
 
@@ -249,6 +257,7 @@ class Visits:
         return self._visits.setdefault(VisitKey(key, visitor), Visit())
 
     def mark_changed(self, key: str, visitor: str) -> None:
+        """Note that `save` has to write the visitor's record for the sentence."""
         self._changed.add(VisitKey(key, visitor))
 
     def clear(self, key: str, visitor: str) -> None:
@@ -265,7 +274,8 @@ class Visits:
         if self._on_record is None:
             self._on_record = self._count_records()
         self._on_record[scope] += 1
-        return not self._on_record[scope] <= visitors < self._exact_below
+        may_be_returning = self._on_record[scope] <= visitors < self._exact_below
+        return not may_be_returning
 
     def _count_records(self) -> Counter[str]:
         """Count the stored records of the scopes in which a newcomer may be a returning visitor."""

@@ -28,8 +28,8 @@ ERASURES = {
 }
 # What each of them erases, of the rows that `fill` writes.
 ERASED = {
-    "forget": [b"secret plan", b"OAK Desk", b"typed in vain"],
-    "drop": [b"secret plan", b"OAK Desk", b"typed in vain", b"oak desk"],
+    "forget": [b"secret plan", b"OAK Desk", b"found nothing"],
+    "drop": [b"secret plan", b"OAK Desk", b"found nothing", b"oak desk"],
     "delete": [b"secret plan"],
     "prune": [b"secret plan"],
     "remove_recent": [b'["OAK Desk",'],
@@ -46,7 +46,7 @@ def fill(history):
     history.create_collection("shop", user_history=5, max_per_visitor=9)
     history.commit("secret plan", "shop", visitor="ann")
     history.commit("oak desk", "shop", count=3, user="bob")
-    history.commit("OAK Desk", "shop", user="ann", typed="typed in vain")
+    history.commit("OAK Desk", "shop", user="ann", typed="found nothing")
 
 
 def pass_time(runtime, clock, minutes):
@@ -91,6 +91,21 @@ def test_no_stray_copy_stays_in_the_unused_parts_of_pages(idle, clock, erasure):
     kept = {text[:14] for n, text in enumerate(texts) if n % 100 >= 20 and erasure == "forget"}
     assert {found.decode() for found in re.findall(rb"zq[0-9a-f]{10}qz", on_disk())} == kept
     assert sql(URL, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_a_drop_in_a_seed_revision_is_cleared_too(idle, clock, cli):
+    with Autocomplete(URL) as history:
+        fill(history)
+    Path("revisions").mkdir()
+    Path("revisions/seed_drop.py").write_text(
+        "from alembic import op\n"
+        "from autocomplete.seeding import drop_collection\n"
+        "def upgrade(): drop_collection(op.get_bind(), 'shop')\n"
+    )
+    cli("db", "upgrade", database_url=URL, seeds_dir="revisions")
+    assert Path("history.db-erased").exists()
+    pass_time(idle, clock, 13)
+    assert [text for text in ERASED["drop"] if text in on_disk()] == []
 
 
 def test_a_running_process_does_it_by_itself():

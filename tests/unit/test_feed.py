@@ -53,7 +53,7 @@ def test_pages_lose_no_row_of_a_change_that_straddles_them(runtime):
     assert len(keys) == len(set(keys)) == 12_001
 
 
-def test_a_mark_from_another_history_is_unknown(runtime):
+def test_a_position_from_another_history_is_unknown(runtime):
     runtime.commit("oak")
     here = position(runtime)
     assert since(runtime, here) == []

@@ -19,7 +19,7 @@ from autocomplete.store import catalog, collection_rows, edits, people
 from tests.conftest import texts
 
 
-def use(runtime, *arguments, **more):
+def commit(runtime, *arguments, **more):
     runtime.commit_events(SearchEvent(*arguments, **more))
 
 
@@ -46,7 +46,7 @@ def test_the_order_is_that_of_each_use_weighed_by_its_age(open_, clock, seed):
         clock.now += draw.choice([1, DAY, 5 * DAY])
         text, visitor, tags = draw.choice("abcde"), draw.choice("xyz"), draw.choice([(), ("t",)])
         uses.append((SearchEvent(text, draw.randint(1, 20), visitor, tags), clock.now))
-        use(runtime, *uses[-1][0])
+        commit(runtime, *uses[-1][0])
         if draw.random() < 0.1:
             forget(runtime, visitor)
             uses = [each for each in uses if each[0].visitor != visitor]
@@ -66,26 +66,26 @@ def test_the_order_is_that_of_each_use_weighed_by_its_age(open_, clock, seed):
 
 def test_a_half_life_can_be_turned_on_changed_and_turned_off(open_, clock):
     runtime = open_()
-    use(runtime, "winter", 100)
+    commit(runtime, "winter", 100)
     clock.now += 60 * DAY
-    use(runtime, "summer", 10)
+    commit(runtime, "summer", 10)
     assert runtime.suggest() == [("winter", 100), ("summer", 10)]
     configure(runtime, half_life_days=10)
     assert runtime.suggest() == [("summer", 10), ("winter", 100)]
     assert worth(runtime, "winter") == pytest.approx(100 / 64)
     configure(runtime, half_life_days=30)
     assert worth(runtime, "winter") == pytest.approx(25)
-    use(runtime, "winter", 5)
+    commit(runtime, "winter", 5)
     configure(runtime, half_life_days=None)
     assert runtime.suggest() == [("winter", 105), ("summer", 10)]
 
 
 def test_one_late_use_does_not_revive_a_count_from_before_the_half_life(open_, clock):
     runtime = open_()
-    use(runtime, "old", 1000)
+    commit(runtime, "old", 1000)
     clock.now += 1000 * DAY
-    use(runtime, "old")
-    use(runtime, "new", 20)
+    commit(runtime, "old")
+    commit(runtime, "new", 20)
     configure(runtime, half_life_days=7)
     assert runtime.suggest() == [("new", 20), ("old", 1001)]
 
@@ -94,7 +94,7 @@ def test_a_file_from_long_ago_is_not_used_and_ancient_counts_keep_their_order(op
     first = open_()
     configure(first, half_life_days=0.01)
     for times, text in enumerate("abcdef", 2):
-        use(first, text, times)
+        commit(first, text, times)
     first.edit(edits.set_count, text="seeded", count=1)
     first.step()
     clock.now += 3000 * DAY
@@ -136,12 +136,12 @@ def test_a_pin_starts_and_ends_without_the_database(open_, clock, restart):
 
 def test_reports_compare_periods_and_old_totals_go(open_, clock):
     runtime = open_()
-    use(runtime, "steady", 9, typed="steady")
-    use(runtime, "rare typo", typed="rare typo", unanswered=True)
+    commit(runtime, "steady", 9, typed="steady")
+    commit(runtime, "rare typo", typed="rare typo", unanswered=True)
     clock.now += 7 * DAY
-    use(runtime, "steady", 10, typed="st", picked=1)
-    use(runtime, "new", 6, typed="new", unanswered=True)
-    use(runtime, "not reported")
+    commit(runtime, "steady", 10, typed="st", picked=1)
+    commit(runtime, "new", 6, typed="new", unanswered=True)
+    commit(runtime, "not reported")
     report = runtime.admin_queries.insight("default", 7, None, 5)
     assert report.top == [Searched("steady", 10, 9), Searched("new", 6, 0)]
     assert texts(report.rising) == ["new", "steady"]
@@ -168,7 +168,7 @@ def test_recent_searches_expire_one_by_one_and_leave_the_database(open_, clock):
         return [each.text for each in data.recent] if data else []
 
     for text in ("oak", "elm", "ash"):
-        use(runtime, text, 1, "ann", is_by_user=True)
+        commit(runtime, text, 1, "ann", is_by_user=True)
         clock.now += DAY * 0.75
     assert held() == ["ash", "elm"]
     clock.now += DAY

@@ -1,4 +1,4 @@
-"""All that differs between SQLite and Postgres. The rest of the store sees only `Backend`."""
+"""All that differs between SQLite and Postgres. Other code sees only the interface `Backend`."""
 
 from autocomplete.db.backends.interface import Backend
 from autocomplete.db.backends.postgres import Postgres
@@ -13,7 +13,10 @@ _BACKENDS: dict[str, type[Backend]] = {
 
 
 def backend_for(kind: str) -> type[Backend]:
-    """`kind` is a URL's scheme without the driver, or the name of an engine's dialect."""
+    """Return the backend for a URL's scheme without its driver, or for a dialect's name.
+
+    Raises InvalidInputError if that kind of database is not supported.
+    """
     if kind not in _BACKENDS:
         raise InvalidInputError(
             f'The database kind "{kind}" is not supported. Use sqlite:///FILE or postgresql://...'

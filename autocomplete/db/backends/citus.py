@@ -5,7 +5,8 @@ from sqlalchemy import Connection, text
 from autocomplete.db.schema import BY_COLLECTION, collections
 from autocomplete.errors import InvalidInputError
 
-# One connection to each node, and so one snapshot of it. The timeouts must reach the nodes too.
+# The first setting uses one connection to each node, and so sees one snapshot of it. The second
+# passes our timeouts on to the nodes.
 SETTINGS = (
     "SET LOCAL citus.multi_shard_modify_mode = sequential;"
     " SET LOCAL citus.propagate_set_commands = local;"
@@ -29,10 +30,12 @@ _EMPTY_THE_COORDINATOR = text("SELECT truncate_local_data_after_distributing_tab
 
 
 def _local(connection: Connection, names: list[str]) -> list[str]:
+    """Return the names of those tables that exist and are not yet distributed."""
     return list(connection.execute(_LOCAL, {"names": names}).scalars())
 
 
 def is_distributed(connection: Connection) -> bool:
+    """Return True if Citus is installed and our tables have been distributed."""
     if not connection.execute(_IS_INSTALLED).first():
         return False
     has_tables = connection.dialect.has_table(connection, collections.name)
@@ -40,7 +43,11 @@ def is_distributed(connection: Connection) -> bool:
 
 
 def distribute(connection: Connection, shards: int | None = None) -> int:
-    """Returns how many tables were not yet distributed."""
+    """Distribute our tables by collection, and return how many were not yet distributed.
+
+    They are colocated, so a change stays on one node. Raises InvalidInputError if the database has
+    no Citus, or no node that takes shards.
+    """
     if not connection.execute(_IS_INSTALLED).first():
         raise InvalidInputError(
             'This database has no Citus. Run "CREATE EXTENSION citus" on its coordinator and its '

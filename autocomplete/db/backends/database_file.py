@@ -16,14 +16,14 @@ from autocomplete.db.deadline import Deadline
 from autocomplete.log import log
 
 Locked = Callable[[Deadline], AbstractContextManager[sqlite3.Connection]]
-"""Gives a connection with no transaction open, while all our other writers wait."""
+"""A function that gives a connection with no transaction open, while our other writers wait."""
 
 _MEGABYTE = 1_000_000
 _VACUUM_BYTES_PER_SECOND = 40 * _MEGABYTE  # A cautious guess, about half of what a small host does.
 _DELAY_SECONDS_PER_MEGABYTE = 10
 _MAX_DELAY_SECONDS = 40 * 60
 
-_PATIENCE = 1
+_TIMEOUT = 1
 _READER_WAIT_SECONDS = 0.05  # Enough for a poll to end. Commits wait meanwhile.
 
 _TABLE_WITHOUT_PRIMARY_KEY = """
@@ -52,7 +52,7 @@ class DatabaseFile:
 
         It tries for a second. A long read or write in another connection makes it fail.
         """
-        deadline = Deadline(_PATIENCE)
+        deadline = Deadline(_TIMEOUT)
         while _size(self._log):
             with self._locked(deadline) as connection:
                 if _truncate_log(connection, _READER_WAIT_SECONDS):
@@ -77,7 +77,7 @@ class DatabaseFile:
         """
         if not self._is_due(now, least_delay):
             return
-        with self._locked(Deadline(_PATIENCE)) as connection:
+        with self._locked(Deadline(_TIMEOUT)) as connection:
             if not self._is_due(now, least_delay):
                 return  # Another process has done it meanwhile.
             if not _truncate_log(connection, _READER_WAIT_SECONDS):
@@ -102,7 +102,7 @@ class DatabaseFile:
             return False
         finally:
             connection.execute("PRAGMA temp_store=MEMORY")
-        return _truncate_log(connection, _PATIENCE)
+        return _truncate_log(connection, _TIMEOUT)
 
     def _obstacle(self, connection: sqlite3.Connection, most_seconds: float) -> str | None:
         """Return why a VACUUM would do harm and what to do about it, or None if it is safe."""
@@ -126,6 +126,7 @@ class DatabaseFile:
         return abs(now - since) >= least_delay + min(for_size, _MAX_DELAY_SECONDS)
 
     def _pending_since(self) -> float | None:
+        """Return the time of the oldest erasure that waits for a VACUUM, or None if none does."""
         with suppress(FileNotFoundError):
             return self._marker.stat().st_mtime
         return None

@@ -1,4 +1,4 @@
-"""What the store needs of a kind of database."""
+"""The interface that each supported kind of database implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -13,7 +13,10 @@ from autocomplete.db.deadline import Deadline
 
 
 class Backend(ABC):
-    """An instance serves one engine. The static methods also work on a host's own connection."""
+    """The connections, locks, errors and SQL fragments of one kind of database.
+
+    An instance serves one engine. The static methods also work on a host's own connection.
+    """
 
     drivers: ClassVar[tuple[str, ...]]
     """The SQLAlchemy drivers that an engine may have."""
@@ -29,23 +32,28 @@ class Backend(ABC):
     path: Path | None
     """The database's file, if it is one."""
     is_sharded = False
-    """As of the last `look_for_shards`. A statement should then keep to one collection."""
+    """Whether `look_for_shards` last found shards. A statement should then keep to one collection.
+    """
 
     @abstractmethod
-    def __init__(self, engine: Engine) -> None: ...
+    def __init__(self, engine: Engine) -> None:
+        """Prepare to serve the engine. Raises InvalidInputError if it cannot be used."""
 
     @staticmethod
     @abstractmethod
     def make_engine(address: str) -> Engine:
-        """An engine of our own. Raises ValueError or ArgumentError for an unreadable URL."""
+        """Create an engine of our own. Raises ValueError or ArgumentError for an unreadable URL."""
 
     @abstractmethod
     def connect(self, deadline: Deadline, *, write: bool) -> AbstractContextManager[Connection]:
-        """A transaction that is rolled back unless `commit` is called. A read is one snapshot."""
+        """Give a connection in a transaction, which is rolled back unless `commit` is called.
+
+        A read sees one snapshot throughout.
+        """
 
     @abstractmethod
     def commit(self, connection: Connection) -> None:
-        """Make what `connect` began durable."""
+        """Commit the transaction that `connect` began, durably."""
 
     @abstractmethod
     def back_up(self, connection: Connection, target: Path) -> None:
@@ -56,29 +64,30 @@ class Backend(ABC):
         return None
 
     def look_for_shards(self, connection: Connection) -> None:
+        """Update `is_sharded`, since the tables may be distributed while this process runs."""
         self.is_sharded = self.is_distributed(connection)
 
     @abstractmethod
     def after_fork(self) -> None:
-        """Called in the child."""
+        """Replace, in a forked child, whatever cannot be shared with the parent."""
 
     @abstractmethod
     def close(self) -> None:
-        """Release all but the engine."""
+        """Release everything but the engine, which may be a host's."""
 
     @abstractmethod
     def is_transient(self, error: BaseException) -> bool:
-        """Whether a transaction that failed with this error of the driver may succeed next time."""
+        """Return True if a transaction that failed with this error may succeed next time."""
 
     @staticmethod
     @abstractmethod
     def is_contention(error: BaseException) -> bool:
-        """Whether the error only says that another transaction was in the way."""
+        """Return True if the error only says that another transaction was in the way."""
 
     @staticmethod
     @abstractmethod
     def is_refusal(error: BaseException) -> bool:
-        """Whether a COMMIT that failed like this certainly wrote nothing."""
+        """Return True if a COMMIT that failed with this error certainly wrote nothing."""
 
     @staticmethod
     @abstractmethod
@@ -97,23 +106,25 @@ class Backend(ABC):
 
     @staticmethod
     @abstractmethod
-    def is_distributed(connection: Connection) -> bool: ...
+    def is_distributed(connection: Connection) -> bool:
+        """Return True if our tables are spread over several nodes."""
 
     @staticmethod
     @abstractmethod
     def distribute(connection: Connection, shards: int | None = None) -> int:
-        """Spread the tables over the nodes, by collection. Returns how many were not yet."""
+        """Spread the tables over the nodes by collection. Return how many were not yet spread."""
 
     @staticmethod
     @abstractmethod
     def field(index: int, column: Column[Any]) -> str:
-        """SQL for that item of an element of `elements`, as a value for the column."""
+        """Return SQL for the item at this index of a row of `elements`, typed for the column."""
 
     @staticmethod
     @abstractmethod
     def pack(rows: Subquery) -> ColumnElement[str]:
-        """All the rows as one JSON array of arrays."""
+        """Return an aggregate that turns all the rows into one JSON array of arrays."""
 
     @staticmethod
     @abstractmethod
-    def byte_length(text: ColumnElement[str]) -> ColumnElement[int]: ...
+    def byte_length(text: ColumnElement[str]) -> ColumnElement[int]:
+        """Return an expression for the length of the text in bytes."""

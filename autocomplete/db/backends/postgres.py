@@ -40,7 +40,7 @@ _IDLE = 0  # libpq's status outside a transaction.
 
 # SQLSTATE codes and classes.
 _READ_ONLY = "25006"
-_UNSUPPORTED = "0A000"  # By Citus, if the tables have been distributed since we last looked.
+_UNSUPPORTED = "0A000"  # Citus says so if the tables were distributed since we last looked.
 _CONTENTION = ("40", "55P03")  # Deadlock or serialisation; lock timeout.
 _OUTAGE = ("08", "53300", "57", "25P03")  # Connection; too many; shutdown; idle timeout.
 
@@ -49,6 +49,11 @@ _HOST = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<name>[^:@]*))(?::(?P<port>\d*))
 
 
 class Postgres(Backend):
+    """The backend for Postgres, with or without Citus.
+
+    It keeps no state in a session, so its connections may be a host's or come from a pooler.
+    """
+
     drivers = ("psycopg", "psycopg2")
     elements = "jsonb_array_elements(CAST(CAST(:{rows} AS text) AS jsonb)) AS e"
     # LIMIT keeps the planner from turning the probes into a scan of the collection.
@@ -201,7 +206,11 @@ class Postgres(Backend):
 
 
 def _read_url(address: str) -> URL:
-    """libpq lists hosts, and names a socket's folder, where SQLAlchemy allows only one host."""
+    """Parse a URL as libpq would. Raises ValueError or ArgumentError if it cannot be read.
+
+    libpq allows a list of hosts or a socket's folder where SQLAlchemy allows only one host, so
+    those are moved to the query string.
+    """
     parts = _AUTHORITY.fullmatch(address)
     if parts and ("," in parts["hosts"] or "%" in parts["hosts"]):
         names, ports = [], []
@@ -219,12 +228,16 @@ def _read_url(address: str) -> URL:
 
 
 def _state(error: BaseException | None) -> str:
+    """Return the error's SQLSTATE code with either driver, or "" if the server sent none."""
     return getattr(error, "sqlstate", None) or getattr(error, "pgcode", None) or ""
 
 
 @contextmanager
 def _unprepared(connection: Connection) -> Iterator[None]:
-    """PgBouncer may run the next transaction on a server that has not prepared the statement."""
+    """Keep the driver from preparing statements within the block.
+
+    PgBouncer may run the next transaction on a server that has not prepared them.
+    """
     driver: Any = connection.connection.driver_connection
     threshold = getattr(driver, "prepare_threshold", None)
     if threshold is not None:
@@ -237,9 +250,10 @@ def _unprepared(connection: Connection) -> Iterator[None]:
 
 
 def _begin(connection: Connection, deadline: Deadline, *, write: bool, sharded: bool) -> None:
+    """Begin a transaction with our isolation level and timeouts. A write is made synchronous."""
     driver: Any = connection.connection.driver_connection
     driver.commit()  # A host's "checkout" listener may have run a query.
-    # Part of the driver's BEGIN, and so ahead of any query of a host's "begin" listener.
+    # The level goes into the driver's BEGIN, and so precedes any query of a "begin" listener.
     isolation: IsolationLevel = "READ COMMITTED" if write else "REPEATABLE READ"
     connection.dialect.set_isolation_level(driver, isolation)
     connection.begin()
@@ -247,7 +261,7 @@ def _begin(connection: Connection, deadline: Deadline, *, write: bool, sharded: 
     if connection.dialect.driver == "psycopg" and driver.info.transaction_status == _IDLE:
         # Without such a query, our own BEGIN can share a round trip with the settings.
         driver.autocommit, begin = True, f"BEGIN ISOLATION LEVEL {isolation};"
-    # Only transaction-local settings: the connection may be a host's, or pooled.
+    # All settings are local to the transaction, as the connection may be a host's, or pooled.
     # The idle timeout frees the collection from a worker that was paused mid-write.
     milliseconds = int(min(deadline.seconds, 86_400) * 1000) + 1
     for_locks = min(milliseconds, int((deadline.lock_seconds or 86_400) * 1000))

@@ -37,6 +37,12 @@ _SWITCH_TO_WAL_SECONDS = 10
 
 
 class Sqlite(Backend):
+    """The backend for an SQLite file, or for a database in memory.
+
+    Writers to a file queue on two lock files beside it. A database in memory has a single
+    connection, which the threads use in turn.
+    """
+
     drivers = ("pysqlite", "pysqlcipher")
     elements = "json_each(:{rows}) AS e"
     probe = "CROSS JOIN {table} AS t WHERE {match}"
@@ -58,7 +64,7 @@ class Sqlite(Backend):
                 'Use a file, or pass the URL "sqlite://".'
             )
         self._inode = 0
-        self._turn = threading.Lock()
+        self._memory_lock = threading.Lock()
 
     @staticmethod
     def make_engine(address: str) -> Engine:
@@ -79,8 +85,8 @@ class Sqlite(Backend):
     def connect(self, deadline: Deadline, *, write: bool) -> Iterator[Connection]:
         with ExitStack() as stack:
             if not self.shared:  # A database in memory has one connection, which is taken in turn.
-                stack.enter_context(self._turn)
-            stack.enter_context(GATE.passing(self._engine, write=write))
+                stack.enter_context(self._memory_lock)
+            stack.enter_context(GATE.holding_off_forks(self._engine, write=write))
             self._notice_replaced_file()
             connection = stack.enter_context(self._engine.connect())
             if write and self.path:
@@ -116,7 +122,7 @@ class Sqlite(Backend):
     def _locked(self, deadline: Deadline) -> Iterator[sqlite3.Connection]:
         """Give a connection with no transaction open, under the write lock."""
         # The garbage collector may close a history in the very thread that is forking.
-        with GATE.passing(self._engine, write=True, patience=deadline.remaining):
+        with GATE.holding_off_forks(self._engine, write=True, timeout=deadline.remaining):
             self._notice_replaced_file()
             with self._engine.connect() as connection, self._write_lock(deadline):
                 yield _driver(connection)
@@ -127,7 +133,10 @@ class Sqlite(Backend):
         connection.commit()
 
     def _notice_replaced_file(self) -> None:
-        """Commits to a file that was deleted or replaced would be acknowledged and lost."""
+        """Reconnect if the file has been replaced, and raise OSError if it has been deleted.
+
+        Commits to the old file would be acknowledged and then lost.
+        """
         if self.path is None or not (self._inode or self.path.exists()):
             return
         inode = os.stat(self.path).st_ino
@@ -140,10 +149,10 @@ class Sqlite(Backend):
             _driver(connection).backup(copy)
 
     def after_fork(self) -> None:
-        self._turn = threading.Lock()
+        self._memory_lock = threading.Lock()
 
     def close(self) -> None:
-        """There is nothing to release but the engine."""
+        """Do nothing, because there is nothing to release but the engine."""
 
     def is_transient(self, error: BaseException) -> bool:
         return _is_busy(error)
@@ -160,7 +169,7 @@ class Sqlite(Backend):
     @contextmanager
     def join(connection: Connection) -> Iterator[None]:
         if not connection.in_transaction():
-            connection.begin()  # As any statement would. It runs the host's listener.
+            connection.begin()  # This runs the host's listener, as any statement would.
         driver = _driver(connection)
         if driver.in_transaction:
             yield
@@ -179,7 +188,7 @@ class Sqlite(Backend):
 
     @staticmethod
     def lock_schema(connection: Connection) -> None:
-        """A write has the whole database already."""
+        """Do nothing, because a write has locked the whole database already."""
 
     @staticmethod
     def change_schema(connection: Connection, step: Callable[[], None]) -> None:
@@ -209,6 +218,7 @@ class Sqlite(Backend):
 
 
 def _path(url: URL) -> Path | None:
+    """Return the absolute path of the URL's file, or None for a database in memory."""
     name = url.database or ":memory:"
     if "uri" in url.query:
         name = unquote(name.removeprefix("file:"))
@@ -216,6 +226,7 @@ def _path(url: URL) -> Path | None:
 
 
 def _prepare(connection: sqlite3.Connection, _: Any) -> None:
+    """Set up a new connection of our own engine: write-ahead log, durability and caches."""
     deadline = Deadline(_SWITCH_TO_WAL_SECONDS)
     while True:
         try:
@@ -247,14 +258,16 @@ def _driver(connection: Connection) -> Any:
 
 
 def _autocommit(connection: Connection) -> object:
-    """The driver's mode from Python 3.12 on.
+    """Return the driver's autocommit mode, which exists from Python 3.12 on.
 
-    If True, its commit() and rollback() do nothing. If False, they need an open transaction.
+    If it is True, the driver's commit() and rollback() do nothing. If it is False, they need an
+    open transaction.
     """
     return getattr(_driver(connection), "autocommit", None)
 
 
 def _roll_back(connection: Connection) -> None:
+    """Roll back whatever is uncommitted and close the connection, in any autocommit mode."""
     if not connection.invalidated:
         driver, autocommit = _driver(connection), _autocommit(connection)
         if autocommit is True and driver.in_transaction:
@@ -266,6 +279,7 @@ def _roll_back(connection: Connection) -> None:
 
 @contextmanager
 def _lock(path: str, deadline: Deadline) -> Iterator[None]:
+    """Hold an exclusive lock on the file at this path. Raises TimeoutError at the deadline."""
     descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
     try:
         while True:

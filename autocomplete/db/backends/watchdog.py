@@ -13,6 +13,11 @@ from autocomplete.db.deadline import Deadline
 
 
 class Watchdog:
+    """A thread that shuts down a connection's socket once its deadline has passed.
+
+    The driver's blocked call then fails, so the transaction ends in time.
+    """
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._watched: dict[socket.socket, Deadline] = {}
@@ -22,7 +27,8 @@ class Watchdog:
 
     @contextmanager
     def watching(self, descriptor: int, deadline: Deadline) -> Iterator[None]:
-        # A duplicate, so that the number cannot come to mean another socket.
+        """Enforce the deadline on the socket with this file descriptor, within the block."""
+        # The descriptor is duplicated, so that its number cannot come to mean another socket.
         duplicate = socket.socket(fileno=os.dup(descriptor))
         with self._lock:
             self._watched[duplicate] = deadline
@@ -42,6 +48,7 @@ class Watchdog:
                             duplicate.shutdown(socket.SHUT_RDWR)
 
     def stop(self) -> None:
+        """End the thread, and wait for it unless it is the caller."""
         self._stopped.set()
         if self._thread is not threading.current_thread():
             self._thread.join()
