@@ -137,9 +137,8 @@ def _stored(change: Change, texts: Sequence[str]) -> dict[str, StoredSentence]:
 
 def _remove_visits(change: Change, sentences: Sequence[StoredSentence]) -> bool:
     """Remove the sentences' visitors' records. Return False if only a chunk of them went."""
-    stored = (each for each in sentences if each.revision)
-    keys = [key for each in stored for key in visits.scopes(change.collection_row, each.key, each)]
-    return visits.remove_some(change, keys)
+    stored = [each for each in sentences if each.revision]
+    return visits.remove_some(change, visits.all_scopes(change, stored))
 
 
 def _all_counts(sentence: StoredSentence) -> Contribution:

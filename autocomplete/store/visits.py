@@ -15,11 +15,12 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 from sqlalchemy import bindparam, func, select
 
+from autocomplete.clock import DAY
 from autocomplete.db.schema import EMPTY, ZERO, in_collection, secrets, visits
 from autocomplete.db.transaction import CHUNK, Transaction, select_rows, to_json
 from autocomplete.model.contributions import Contribution, spellings_adding_up_to
 from autocomplete.model.counts import Counts
-from autocomplete.model.daily_stats import Days, UnansweredText
+from autocomplete.model.daily_stats import DAYS_KEPT, Days, UnansweredText
 from autocomplete.model.decay import DecayedCount
 from autocomplete.model.details import Tally
 from autocomplete.model.reports import ResultsReport
@@ -118,6 +119,12 @@ _EXPIRED = (
 )
 _WITH_EFFECT = select_rows(visits, VisitKey).where(
     visits.c.key == bindparam("sentence"), visits.c.effects.contains(bindparam("part"))
+)
+_SCOPES_BETWEEN = (
+    select(visits.c.key)
+    .where(in_collection(visits))
+    .where(visits.c.key >= bindparam("first"), visits.c.key <= bindparam("last"))
+    .distinct()
 )
 _ANY = select_rows(visits, VisitKey).limit(1)
 _SECRETS = select_rows(secrets, _SecretRow)
@@ -304,6 +311,28 @@ class Visits:
         loaded = {row[:2] for key in self._changed for row in self._rows.get(key, ())}
         change.tx.remove(visits, change.collection, list(loaded - {row[:2] for row in rows}))
         change.tx.upsert(visits, change.collection, rows)
+
+
+def all_scopes(change: Change, sentences: Collection[StoredSentence]) -> list[str]:
+    """Return the key of every scope in which these sentences may have visitors' rows.
+
+    A sentence drops an unanswered text after `DAYS_KEPT` days, but a visit that is still in use
+    keeps its row for that text. Such rows take a query to find, so it is run only for sentences
+    that are old enough to have them, and were used recently enough for a visit to remain.
+    """
+    tx, name = change.tx, change.collection
+    keys = {key for each in sentences for key in scopes(change.collection_row, each.key, each)}
+    long_lived = [
+        each.key
+        for each in sentences
+        if each.first_used_at < change.now - (DAYS_KEPT - 1) * DAY
+        and each.last_used_at >= change.now - change.settings.visitor_seconds
+    ]
+    if long_lived and tx.rows(_ANY, VisitKey, name=name):
+        for key in long_lived:
+            first = key + _UNANSWERED  # A hexadecimal hash follows, which sorts before "~".
+            keys.update(tx.run(_SCOPES_BETWEEN, name=name, first=first, last=f"{first}~").scalars())
+    return sorted(keys)
 
 
 def remove_some(change: Change, keys: list[str]) -> bool:

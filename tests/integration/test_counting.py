@@ -193,6 +193,20 @@ def test_a_visit_expires_as_a_whole(history, pass_days, url):
     assert rows(url, "visits") == 0
 
 
+def test_a_delete_removes_the_record_of_an_unanswered_text_that_has_aged_out(
+    history, pass_days, url
+):
+    """The key of such a row holds the sentence."""
+    history.configure(max_per_visitor=9)
+    history.commit("lamp", visitor="ann", typed="xq")
+    for _ in range(5):
+        pass_days(20)
+        history.commit("lamp", visitor="ann", typed="la")
+    history.commit("lamp shade", visitor="ann")
+    history.delete("lamp")
+    assert sql(url, "SELECT key FROM autocomplete_visits") == [("lamp shade",)]
+
+
 def test_an_export_with_a_tag_above_the_total_is_imported(history):
     """Release 1.1 could write this."""
     line = {"text": "lamp", "count": 1, "learned": 1, "tag_counts": {"office": {"learned": 3}}}
