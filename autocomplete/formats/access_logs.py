@@ -26,6 +26,7 @@ _SAMPLE = 20
 _TARGET = re.compile(r"(?:([A-Z]+) )?((?:https?://|/)\S*)(?: HTTP/\S+)?")
 
 _Parsed = Request | str | None
+"""A request, the reason to skip a line, or None for a line of another format."""
 
 
 def is_access_log(file: InputFile) -> bool:
@@ -44,6 +45,7 @@ def read(file: InputFile, options: ReadOptions) -> Table:
 
 
 def _listed_requests(file: InputFile) -> Iterator[tuple[int, _Parsed]]:
+    """Parse each item of a log that is one JSON list, and pair it with its line number."""
     return ((line, json_logs.parse_entry(entry)) for line, entry in documents.list_items(file))
 
 
@@ -80,15 +82,23 @@ def _is_json_list(file: InputFile) -> bool:
 def _find_parser(file: InputFile) -> Parser | None:
     """Return a parser that understands the file's first lines, and has not seen any line yet."""
     lines = list(filter(str.strip, re.split("[\r\n]+", file.start())))
-    tried, fresh = ([*new_parsers(), json_logs.parse_line] for _ in range(2))
-    fitting = (new for old, new in zip(tried, fresh, strict=True) if _are_requests(map(old, lines)))
-    return next(fitting, None) if lines else None
+    if not lines:
+        return None
+    # A parser may remember what it has seen, so the trial uses a set of its own.
+    for trial, fresh in zip(_all_parsers(), _all_parsers(), strict=True):
+        if _are_requests(map(trial, lines)):
+            return fresh
+    return None
+
+
+def _all_parsers() -> list[Parser]:
+    return [*new_parsers(), json_logs.parse_line]
 
 
 def _are_requests(parsed: Iterable[_Parsed]) -> bool:
     """Return True if a quarter of the first entries are requests, or if all are notices.
 
-    The share is low because scanners send garbage, and servers log other things in between.
+    The bar is low because scanners send garbage, and servers log other things in between.
     """
     sample: list[_Parsed] = []
     has_notices = False
@@ -117,7 +127,7 @@ def _to_cells(request: _Parsed, options: ReadOptions) -> Cells | InvalidInputErr
         pairs = parse_qsl(url.query, errors="surrogateescape")
         typed = next((value for name, value in pairs if name == options.query_parameter), None)
         path = url.path.rstrip("/")
-        # Without a path, all are taken but our own route, which has every keystroke.
+        # Without --path, every path counts except our own /suggest, which gets each keystroke.
         wanted = options.search_path
         is_search = not path.endswith("/suggest") if wanted is None else path == wanted.rstrip("/")
         if typed is None or not is_search:
@@ -134,6 +144,7 @@ def _to_cells(request: _Parsed, options: ReadOptions) -> Cells | InvalidInputErr
 
 @lru_cache(maxsize=10_000)
 def _is_crawler(agent: str) -> bool:
+    """Return True if this user agent is a known crawler's, or calls itself a bot."""
     from crawleruseragents import is_crawler  # Its list is slow to load.
 
     return bool(is_crawler(agent[:500]) or re.search(r"(?i)(?<!cu)bot\b|crawler|spider", agent))

@@ -33,10 +33,11 @@ def client_address(logged: str) -> str:
 
 def _without_port(address: str) -> str:
     found = _WITH_PORT.fullmatch(address)
-    return found[1] or found[2] if found else address
+    return (found[1] or found[2]) if found else address
 
 
 def _is_proxy(address: str) -> bool:
+    """Return True if the address is on a private network or is loopback."""
     try:
         parsed: IPv4Address | IPv6Address = ip_address(address)
     except ValueError:

@@ -5,7 +5,7 @@ import re
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.columns import SAMPLE, ReadOptions, Table
 
-_MOST_NAMED = 10
+_MAX_PROBLEMS_LISTED = 10
 
 
 class BadRows:
@@ -28,7 +28,7 @@ class BadRows:
     def add(self, line: int, error: InvalidInputError) -> None:
         """Count a bad row. The error's own advice is dropped, since it is not meant for a file."""
         self.bad += 1
-        if len(self.problems) < _MOST_NAMED:
+        if len(self.problems) < _MAX_PROBLEMS_LISTED:
             problem = re.split(r"\. [A-Z]", str(error))[0].rstrip(".")
             where = f"{self._file_name}, line {line}"
             self.problems.append(f"{where}: {problem[0].lower()}{problem[1:]}.")

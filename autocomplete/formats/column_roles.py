@@ -22,13 +22,17 @@ from autocomplete.formats.values import Kind, kind_of, shown
 def choose_columns(
     header: Cells | None, rows: Sequence[Cells], options: ReadOptions, first_line: int = 0
 ) -> Layout:
-    """Give each role the column that was asked for, one with a known name, or the only that fits.
+    """Decide which columns hold the text, the count, the date and the visitor.
+
+    Each role goes to the column that the options name, or else to one with a known name, or else to
+    the only one whose values fit. Raises InvalidInputError if that leaves a doubt.
 
     `rows` are the first rows of data, and `first_line` is the line on which they start.
     """
     columns = _Columns(header, rows)
     is_counted = options.count_column != "none" and not options.is_word_list
-    export, count = known_layouts.by_names(columns.names), None
+    known_layout = known_layouts.by_names(columns.names)
+    count = None
     text = columns.pick(options.text_column, "--text-column", TEXT_NAMES)
     if text is not None and options.text_column is None:
         columns.check_named_text(text)
@@ -37,11 +41,10 @@ def choose_columns(
         count = columns.pick(options.count_column, "--count-column", known, text)
     visitor = columns.pick(options.visitor_column, "--visitor-column", ())
     if header and is_counted and count is None:
-        shaped = known_layouts.by_shape(
-            "\t".join(map(str, next(filter(filled, rows), [])[: columns.size]))
-        )
+        first_row = next(filter(filled, rows), [])[: columns.size]
+        shaped = known_layouts.by_shape("\t".join(map(str, first_row)))
         if shaped.shape and text in (None, shaped.shape.text_at):
-            export, text, count = shaped, shaped.shape.text_at, shaped.shape.count_at
+            known_layout, text, count = shaped, shaped.shape.text_at, shaped.shape.count_at
     if text is None:
         text = columns.guess_text(taken={count, visitor})
     is_dated = options.date_column != "none"
@@ -53,7 +56,7 @@ def choose_columns(
     if is_counted and count is None:
         count = columns.guess_count(text, {text, date, visitor}, options)
     date = date if is_dated else None
-    return Layout(text, count, date, header, first_line, columns.size, visitor, export)
+    return Layout(text, count, date, header, first_line, columns.size, visitor, known_layout)
 
 
 class _Columns:
@@ -97,9 +100,10 @@ class _Columns:
         wordy = [i for i in free if any(kind_of(r[i]) == "text" for r in self._rows if i < len(r))]
         # Numbers are searches, such as postcodes, only where nothing else could be.
         lone = free if len(free) == 1 and self.names[free[0]] not in COUNT_NAMES else []
-        if len(sure := self.holding(["text"], taken) or wordy or lone) != 1:
+        candidates = self.holding(["text"], taken) or wordy or lone
+        if len(candidates) != 1:
             raise self._unclear_text()
-        return sure[0]
+        return candidates[0]
 
     def check_named_text(self, text: int) -> None:
         """Refuse numbers under the searches' name, if a first column without a name has words.
@@ -157,5 +161,6 @@ class _Columns:
 
 
 def _usual_width(rows: Sequence[Cells]) -> int:
+    """Return the width of a table without a header: the commonest, or the first row's if wider."""
     [(usual, _)] = Counter(filter(None, map(width, rows))).most_common(1)
     return max(usual, width(rows[0]))

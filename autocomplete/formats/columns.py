@@ -14,8 +14,10 @@ from autocomplete.formats.values import Kind, kind_of, shown
 
 Format = Literal["csv", "tsv", "json", "jsonl", "xlsx", "lines", "uniq", "frequencies"]
 Cells = Sequence[Any]
-Line = tuple[int, Cells]
+NumberedRow = tuple[int, Cells]
+"""The number of the line on which a row starts, and the row's cells."""
 Lines = Iterable[tuple[int, str]]
+"""The lines of a text file, each with its number."""
 
 SAMPLE = 200
 """How many rows are looked at to decide how a file is read."""
@@ -39,26 +41,31 @@ class ReadOptions:
     date_column: str | None = None
     tag_columns: str | None = None
     data_columns: str | None = None
-    """These two are lists with commas."""
+    """This and `tag_columns` are comma-separated lists of names or numbers."""
     results_column: str | None = None
     visitor_column: str | None = None
     query_parameter: str | None = None
     search_path: str | None = None
-    """These two say which requests of an access log are searches."""
+    """This and `query_parameter` say which requests of an access log are searches."""
     is_word_list: bool = False
-    """The texts are not counted and do not become suggestions, as for `block --from`.
+    """Whether the texts are neither counted nor made suggestions, as for `block --from`.
 
     Such a command has only `--encoding`, `--format`, `--text-column` and `--sheet`, so an error
     may advise no other option.
     """
     learned: bool = False
-    """It is a log of visitors' searches."""
+    """Whether the file is a log of visitors' searches, so that its counts are learned."""
     needs_dates: bool = False
-    """An unclear date makes a bad row."""
+    """Whether a row with an unclear date is a bad row."""
 
     @classmethod
     def of(cls, **given: Any) -> "ReadOptions":
-        """A column may be given by its number, and several as a list."""
+        """Build the options from the keyword arguments of a public call.
+
+        A column may be given by its number, and several columns as a list. Naming a visitor column
+        or a query parameter implies `learned`. Raises InvalidInputError for a `search_path` that
+        comes with neither.
+        """
         for name, value in given.items():
             if name.endswith(("_column", "_columns")) and value is not None:
                 many = isinstance(value, list | tuple)
@@ -79,12 +86,15 @@ class Layout:
     date: int | None = None
     header: Cells | None = None
     first_line: int = 0
-    """Rows before it are a title, a preamble or the header."""
+    """The line on which the data starts. Rows before it are a title, a preamble or the header."""
     width: int = 1
     visitor: int | None = None
-    export: KnownLayout = known_layouts.OTHER
+    known: KnownLayout = known_layouts.GENERIC
+    """The export of another program, or of ours, that the table was recognised as."""
 
     def describe(self) -> str:
+        """Return a phrase that tells the user where the texts and the counts come from."""
+
         def name(index: int) -> str:
             return shown(self.header[index]) if self.header else f"column {index + 1}"
 
@@ -94,19 +104,20 @@ class Layout:
 
 @dataclass
 class Table:
-    """What a format's reader gives."""
+    """The raw rows of a file with their layout. The reader of every format returns one."""
 
     description: str
+    """How the file was read. It completes the note "Read as ..."."""
     layout: Layout
     rows: Iterator[tuple[int, Cells | InvalidInputError | str]]
-    """With their lines' numbers. A text is the reason to skip the row."""
+    """Each row's line number, with its cells, with an error, or with the reason to skip it."""
     delimiter: str | None = None
     is_by_line: bool = True
-    """Whether lines that are added to the file leave the others' rows as they are."""
+    """Whether appending lines to the file leaves its earlier rows as they are, as in a log."""
 
 
 def take_sample(rows: Iterable[T], size: Callable[[T], int]) -> list[T]:
-    """The first rows; fewer if they are long, so that looking at them takes bounded memory."""
+    """Return the first rows, or fewer if they are long, so that a sample takes bounded memory."""
     sample, characters = [], 0
     for row in rows:
         sample.append(row)
@@ -117,6 +128,7 @@ def take_sample(rows: Iterable[T], size: Callable[[T], int]) -> list[T]:
 
 
 def check_width(columns: int, line: int) -> None:
+    """Raise InvalidInputError if a line has more columns than the limit."""
     if columns > MAX_COLUMNS:
         raise InvalidInputError(
             f"line {line} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. "
@@ -125,20 +137,30 @@ def check_width(columns: int, line: int) -> None:
 
 
 def normalize(name: object) -> str:
+    """Return a column's name in the form in which names are compared.
+
+    It is case-folded, and loses spaces, punctuation and anything in brackets. So "Search term
+    (all)" becomes "searchterm".
+    """
     text = unicodedata.normalize("NFKC", str("" if name is None else name)[:80]).casefold()
     return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", text)
 
 
 def width(cells: Cells) -> int:
+    """Return the number of cells in a row, not counting empty ones at its end."""
     return max((i + 1 for i, cell in enumerate(cells) if kind_of(cell) != "empty"), default=0)
 
 
 def filled(cells: Cells) -> int:
+    """Return the number of cells in a row that are not empty."""
     return sum(kind_of(cell) != "empty" for cell in cells)
 
 
 def column_kinds(rows: Sequence[Cells], size: int) -> list[Kind]:
-    """A column holds numbers or dates if at least half of its filled cells do."""
+    """Return the commonest kind of value among the filled cells of each column.
+
+    A tie goes to numbers or dates rather than to text.
+    """
     kinds: list[Kind] = []
     for index in range(size):
         seen = Counter(kind_of(cells[index]) for cells in rows if index < len(cells))

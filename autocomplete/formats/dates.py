@@ -96,7 +96,7 @@ class DateColumn:
 
     @cached_property
     def _orders(self) -> set[str]:
-        """The orders of day, month and year in which all of the column's dates exist."""
+        """Return the orders of day, month and year in which all of the column's dates exist."""
         orders = set(_ORDERS)
         for cell in self._all_cells():
             if found := _LOCAL_DATE.fullmatch(str(cell).strip()):

@@ -1,4 +1,4 @@
-"""CSV, TSV and the like: which separator a file has, and what its quotes mean."""
+"""Reading CSV, TSV and the like: finding a file's separator, and what its quotes mean."""
 
 import csv
 import re
@@ -11,7 +11,7 @@ from itertools import chain, dropwhile, groupby, islice
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats import columns, headers, line_formats
 from autocomplete.formats.column_roles import choose_columns
-from autocomplete.formats.columns import Cells, Layout, Line, Lines, ReadOptions, Table
+from autocomplete.formats.columns import Cells, Layout, Lines, NumberedRow, ReadOptions, Table
 from autocomplete.formats.input_file import InputFile
 from autocomplete.formats.known_layouts import TEXT_NAMES
 from autocomplete.formats.values import kind_of
@@ -25,9 +25,10 @@ _MAX_LINES_IN_A_CELL = 130  # As many as a text of the greatest length can fill.
 
 
 def is_counted_list(file: InputFile) -> bool:
-    """Whether it starts with lines of a text, a tab and a count, as our own TSV does.
+    """Return True if the file starts with lines of a text, a tab and a count, as our TSV does.
 
-    That says more than what the first text looks like, which may be JSON, a log or a header.
+    That is stronger evidence than the look of the first text, which may resemble JSON, a line of a
+    log or a header.
     """
     lines = re.split("[\r\n]+", file.start())[: columns.SAMPLE][:-1]
     found = [_COUNTED.fullmatch(line) for line in lines if line]
@@ -39,7 +40,7 @@ def read_counted_list(file: InputFile, options: ReadOptions) -> Table:
     sample = columns.take_sample(file.lines(), lambda line: len(line[1]))
     rows = [cells for _, cells in _split(sample, "\t", quoting=False)]
     layout = choose_columns(None, rows, replace(options, text_column="1"))
-    return _delimited(file.lines(), "\t", _quotes_tabs(sample, file), layout)
+    return _delimited(file.lines(), "\t", _tsv_uses_quoting(sample, file), layout)
 
 
 def _delimited(lines: Lines, delimiter: str, quoting: bool, layout: Layout) -> Table:
@@ -59,10 +60,10 @@ def read_text_file(file: InputFile, named: str, options: ReadOptions) -> Table:
         raise InvalidInputError(
             "this is a web page or XML, not a list of searches. Export it again"
         )
-    if pattern := line_formats.find_pattern(texts, named, options):
-        return pattern.read(lines)
+    if line_format := line_formats.detect(texts, named, options):
+        return line_format.read(lines)
     if delimiter := _find_delimiter(sample, options, named):
-        quoting = delimiter != "\t" or _quotes_tabs(sample, file)
+        quoting = delimiter != "\t" or _tsv_uses_quoting(sample, file)
         layout = headers.find_layout(list(_split(sample, delimiter, quoting)), options)
         return _delimited(lines, delimiter, quoting, layout)
     if named in ("csv", "tsv") or options.text_column or options.count_column:
@@ -72,8 +73,12 @@ def read_text_file(file: InputFile, named: str, options: ReadOptions) -> Table:
 
 
 def _one_table(file: InputFile, options: ReadOptions) -> Iterator[tuple[int, str]]:
-    """GA4 saves several tables, each after some comments. Take the first that has searches."""
-    in_table = False  # There, a line that starts with "#" is a search.
+    """Return the lines of the table to read, which is usually the whole file.
+
+    Google Analytics 4 saves several tables in one file, each after some comments. Of such a file,
+    this returns the first table whose header names searches.
+    """
+    in_table = False  # Inside a table, a line that starts with "#" is a search.
 
     def is_comment(line: tuple[int, str]) -> bool:
         nonlocal in_table
@@ -91,7 +96,8 @@ def _one_table(file: InputFile, options: ReadOptions) -> Iterator[tuple[int, str
     return file.lines()
 
 
-def _single_cell(line: tuple[int, str]) -> Line:
+def _single_cell(line: tuple[int, str]) -> NumberedRow:
+    """Read a line as a row of one cell, without the quotes that a spreadsheet put around it."""
     text = line[1].rstrip("\r\n")
     bare = text.rstrip(",;")
     if _QUOTED.fullmatch(bare):
@@ -100,7 +106,12 @@ def _single_cell(line: tuple[int, str]) -> Line:
 
 
 def _find_delimiter(sample: list[tuple[int, str]], options: ReadOptions, named: str) -> str | None:
-    """The one that gives a known header; else one that gives most rows a number or a date."""
+    """Return the separator of the sampled lines, or None if they have one column.
+
+    A separator that gives a known header wins. Failing that, it is one that gives most rows a
+    number or a date. Raises InvalidInputError if there seem to be columns but nothing tells which
+    holds the searches.
+    """
     allowed = {"tsv": "\t", "csv": ";|,"}.get(options.format or "", "\t;|,")
     splits = {each: list(_split(sample, each, quoting=True)) for each in allowed}
     for rows in splits.values():
@@ -135,13 +146,17 @@ def _find_delimiter(sample: list[tuple[int, str]], options: ReadOptions, named: 
 
 
 def _ends_wide(body: list[Cells]) -> bool:
-    """A short table under a long preamble."""
+    """Return True if the rows look like a short table under a long preamble of single cells."""
     wide = [len(cells) > 1 for cells in body]
     return sum(wide) >= 3 and wide == sorted(wide)
 
 
-def _quotes_tabs(sample: list[tuple[int, str]], file: InputFile) -> bool:
-    """Quotes in TSV are literal, unless the writer evidently quoted: a spreadsheet, say."""
+def _tsv_uses_quoting(sample: list[tuple[int, str]], file: InputFile) -> bool:
+    """Return True if the quotes in this TSV file are quoting, and not part of the texts.
+
+    Quotes in TSV are literal, unless the file shows that its writer quoted cells, as a spreadsheet
+    does.
+    """
     if any('""' in chunk for chunk in file.text()):
         doubled = (line.rstrip("\r\n").split("\t") for _, line in file.lines() if '""' in line)
         if any(
@@ -169,15 +184,22 @@ def _parse(text: str, delimiter: str) -> list[str]:
     return next(csv.reader([text], delimiter=delimiter, strict=True, skipinitialspace=True))
 
 
-def _split(lines: Lines, delimiter: str, quoting: bool) -> Iterator[Line]:
-    """Each line is read by itself, so a stray quote harms no other row."""
+def _split(lines: Lines, delimiter: str, quoting: bool) -> Iterator[NumberedRow]:
+    """Split each line into cells.
+
+    Each line is parsed by itself, so a stray quote harms no other row. Only a line that fails to
+    parse may take in the following lines, as a cell with line breaks does.
+    """
     if not quoting:
         yield from ((number, line.rstrip("\r\n").split(delimiter)) for number, line in lines)
         return
-    file = iter(lines)
-    ahead: deque[tuple[int, str]] = deque()
+    remaining = iter(lines)
+    lookahead: deque[tuple[int, str]] = deque()
     all_quoted = None
-    while line := ahead.popleft() if ahead else next(file, None):
+    while True:
+        line = lookahead.popleft() if lookahead else next(remaining, None)
+        if line is None:
+            return
         number, text = line[0], line[1].rstrip("\r\n")
         cells = text.split(delimiter)
         if all_quoted is None:
@@ -191,19 +213,23 @@ def _split(lines: Lines, delimiter: str, quoting: bool) -> Iterator[Line]:
                         f"line {number} has a cell over the limit of {csv.field_size_limit():,} "
                         "characters. Save only the columns of the searches and their counts"
                     ) from None
-                ahead.extend(islice(file, max(_MAX_LINES_IN_A_CELL - len(ahead), 0)))
-                cells = _mend(line[1], ahead, delimiter, all_quoted) or cells
+                lookahead.extend(islice(remaining, max(_MAX_LINES_IN_A_CELL - len(lookahead), 0)))
+                cells = _parse_unclosed(line[1], lookahead, delimiter, all_quoted) or cells
         yield number, cells
 
 
-def _mend(
-    line: str, ahead: deque[tuple[int, str]], delimiter: str, all_quoted: bool
+def _parse_unclosed(
+    line: str, lookahead: deque[tuple[int, str]], delimiter: str, all_quoted: bool
 ) -> list[str] | None:
-    """Read a line with an unclosed quote, taking later lines only if they are not rows."""
+    """Parse a line with an unclosed quote, or return None if that cannot be done.
+
+    Following lines are joined to it, and removed from `lookahead`, only if they do not look like rows
+    of their own.
+    """
     with suppress(csv.Error):
         return _parse(re.sub(rf'" +(?=[{delimiter}]|$)', '"', line.rstrip("\r\n")), delimiter)
     parts = [line]
-    for _, following in ahead:
+    for _, following in lookahead:
         parts.append(following)
         if following.count('"') % 2:
             break
@@ -212,6 +238,6 @@ def _mend(
         whole = [part.count(delimiter) >= len(cells) - 1 for part in parts]
         if all_quoted or not (any(whole[1:-1]) or (whole[0] and whole[-1])):
             for _ in parts[1:]:
-                ahead.popleft()
+                lookahead.popleft()
             return cells
     return None

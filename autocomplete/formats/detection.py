@@ -17,7 +17,11 @@ from autocomplete.formats.input_file import InputFile
 
 
 def open_table(file: InputFile, options: ReadOptions) -> Table:
-    """Open the file in the format that the options name, or else that its content or name shows."""
+    """Open the file in the format that the options name, or else that its content or name shows.
+
+    The checks run from the strongest evidence to the weakest, and `delimited` takes whatever is
+    left. Raises InvalidInputError if the file cannot be read as a table.
+    """
     if options.format not in (None, *get_args(Format)):
         raise InvalidInputError(f"--format must be one of: {', '.join(get_args(Format))}")
     if not (options.format or options.query_parameter) and own_export.is_json_lines(file):
@@ -43,7 +47,7 @@ def open_table(file: InputFile, options: ReadOptions) -> Table:
         return replace(read(file, options), is_by_line=by_line or named in ("jsonl", "ndjson"))
     table = delimited.read_text_file(file, named, options)
     if table.layout.header and own_export.has_signature(file):
-        table.layout = replace(table.layout, export=known_layouts.OURS)
+        table.layout = replace(table.layout, known=known_layouts.OURS)
     return table
 
 

@@ -12,7 +12,7 @@ from autocomplete.formats.column_roles import choose_columns
 from autocomplete.formats.columns import SAMPLE, Cells, Layout, ReadOptions, Table
 from autocomplete.formats.dates import are_timestamps
 from autocomplete.formats.input_file import InputFile
-from autocomplete.formats.json_stream import Stream, read_value
+from autocomplete.formats.json_stream import JsonStream, read_value
 from autocomplete.formats.known_layouts import OURS, TEXT_NAMES
 from autocomplete.formats.values import shown
 
@@ -20,11 +20,12 @@ _Items = Iterator[tuple[int, Any]]
 
 
 def looks_like_json(file: InputFile) -> bool:
+    """Return True if the file starts like a JSON object or list."""
     return bool(re.match(r'\s*(?:\{\s*["}]|\[\s*[\[{"\]])', file.start()))
 
 
 def is_json_lines(file: InputFile) -> bool:
-    """Most of its first lines are whole values."""
+    """Return True if the file has several lines, and the first or most are whole JSON values."""
     try:
         filled = (line for _, line in file.lines() if line.strip())
         lines = list(islice(columns.take_sample(filled, len), 20))
@@ -35,7 +36,9 @@ def is_json_lines(file: InputFile) -> bool:
 
 
 def _read_line(number: int, line: str) -> Any:
-    value, end = read_value(line := line.strip(), 0, number)
+    """Return the JSON value on a line. For invalid JSON, return the error instead of raising it."""
+    line = line.strip()
+    value, end = read_value(line, 0, number)
     return value if end == len(line) else InvalidInputError("this is not valid JSON")
 
 
@@ -49,16 +52,16 @@ def read_json_lines(file: InputFile, options: ReadOptions) -> Table:
 
 
 def list_items(file: InputFile) -> _Items:
-    """With their lines' numbers; none unless the document is a list."""
+    """Yield the items of a JSON list with their line numbers, or nothing for another document."""
     if re.match(r"\s*\[", file.start()):
-        yield from ((line, item) for line, _, _, item in Stream(file).walk())
+        yield from ((line, item) for line, _, _, item in JsonStream(file).walk())
 
 
 def read_json(file: InputFile, options: ReadOptions) -> Table:
     """Read a list, the list of searches in an object, one row, or a mapping of text to count."""
     lists: dict[tuple[str, ...], Any] = {}  # The first item of each.
     fields: dict[str, Any] = {}
-    for _, path, in_list, value in Stream(file).walk():
+    for _, path, in_list, value in JsonStream(file).walk():
         if in_list and len(lists) < SAMPLE:
             lists.setdefault(path, value)
             if not path:
@@ -67,17 +70,17 @@ def read_json(file: InputFile, options: ReadOptions) -> Table:
             fields[path[-1] if len(path) == 1 else ""] = value
 
     def items(wanted: tuple[str, ...] | None) -> _Items:
-        for line, path, in_list, value in Stream(file).walk():
+        for line, path, in_list, value in JsonStream(file).walk():
             if wanted is None:
                 yield line, [path[-1], value]
             elif in_list and path == wanted:
                 yield line, value
 
     if _is_one_row(fields, lists, file, options):
-        row = Stream(file).whole()
+        row = JsonStream(file).whole()
         return _table("one JSON object", lambda: iter([(1, row)]), file, options)
     if not lists:
-        if "" in fields and len({path[:-1] for _, path, _, _ in Stream(file).walk()}) > 1:
+        if "" in fields and len({path[:-1] for _, path, _, _ in JsonStream(file).walk()}) > 1:
             raise InvalidInputError("it holds no list, and is no mapping of text to count")
         return Table("a JSON mapping", _mapping_layout(items(None), options), items(None))
     paths = list(lists)
@@ -146,7 +149,7 @@ def _table(
         if own_export.are_rows([item for _, item in sample], file):
             # Its times are part of the history that it restores, and are not dates of searches.
             undated = replace(options, date_column=options.date_column or "none")
-            layout = replace(choose_columns(keys, rows, undated), export=OURS)
+            layout = replace(choose_columns(keys, rows, undated), known=OURS)
         else:
             layout = choose_columns(keys, rows, options)
     else:
@@ -166,7 +169,7 @@ def _table(
             return InvalidInputError(f"the key {shown(keys[layout.text])} is missing")
         if uncounted and "count" in item:
             return InvalidInputError("this item has a count, though the first ones have none")
-        return Fields([item.get(key) for key in keys], item)
+        return ObjectCells([item.get(key) for key in keys], item)
 
     return Table(description, layout, ((line, to_cells(item)) for line, item in items()))
 
@@ -175,8 +178,12 @@ def _as_cells(item: Any) -> Cells:
     return item if isinstance(item, list) else [item]
 
 
-class Fields(list[Any]):
-    """The cells of an object, and the object, whose other keys our own export uses."""
+class ObjectCells(list[Any]):
+    """The cells of a JSON object, together with the object.
+
+    The header has only the keys of the first objects, so a later object's other keys are read from
+    `item`.
+    """
 
     def __init__(self, cells: Iterable[Any], item: dict[str, Any]) -> None:
         super().__init__(cells)

@@ -1,4 +1,4 @@
-"""Writing a collection's sentences."""
+"""Writing a collection's sentences as JSON Lines, CSV or TSV, in a form that an import reads."""
 
 import csv
 import json
@@ -15,13 +15,19 @@ from autocomplete.model.rows import Exported
 from autocomplete.model.stored_sentence import StoredSentence
 
 SIGNATURES = (b'{"text":"', b'\xef\xbb\xbf"text","count"')
-"""How our JSON Lines and CSV begin."""
+"""The bytes with which our JSON Lines and our CSV begin."""
 
 # JSON allows these in a string, but many readers take them for the end of a line.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def write(sentences: Iterable[StoredSentence], out: TextIO, format: str) -> None:
+    """Write the sentences to `out` in the format "jsonl", "csv" or "tsv".
+
+    JSON Lines holds each sentence's history too. CSV and TSV hold only texts and counts, and leave
+    out sentences without a count. Raises InvalidInputError for another format, or for a text that
+    TSV cannot hold.
+    """
     if format == "jsonl":
         out.writelines(map(_json_line, sentences))
     elif format == "csv":
@@ -36,8 +42,9 @@ def write(sentences: Iterable[StoredSentence], out: TextIO, format: str) -> None
 
 
 def _json_line(sentence: StoredSentence) -> str:
+    """Return the sentence as a line of JSON, without the fields that have their defaults."""
     pin, daily_stats = sentence.pin or Pin(), sentence.daily_stats
-    # Times only matter to learned counts, which fade and expire.
+    # Times only matter to learned counts, which decay and expire.
     first, last = (sentence.first_used_at, sentence.last_used_at) if sentence.learned else (0, 0)
     exported = Exported.model_construct(
         learned=min(sentence.learned, sentence.count),
@@ -63,6 +70,7 @@ def _json_line(sentence: StoredSentence) -> str:
 
 
 def _tsv_lines(sentences: Iterator[StoredSentence]) -> Iterator[str]:
+    """Return the lines of a TSV export, with the first one guarded if no early text has words."""
     lines = map(_tsv_line, sentences)
     first = list(islice(lines, SAMPLE // 2))
     if first and all(kind_of(line.partition("\t")[0]) != "text" for line in first):
@@ -71,6 +79,7 @@ def _tsv_lines(sentences: Iterator[StoredSentence]) -> Iterator[str]:
 
 
 def _tsv_line(sentence: StoredSentence) -> str:
+    """Return a text and its count as a line. Raise InvalidInputError if TSV cannot hold it."""
     if any(character in sentence.text for character in "\t\r\n"):
         raise InvalidInputError(
             f"TSV cannot hold the tab or line break in {shown(sentence.text)}. Use jsonl or csv."

@@ -1,4 +1,4 @@
-"""The columns beside the text and the count: tags, data, results and the date."""
+"""Reading the columns beside the text and the count: tags, data, results, date and visitor."""
 
 import json
 from collections.abc import Iterable
@@ -21,8 +21,12 @@ from autocomplete.model.validation import describe, split_list
 _OPTIONS = {"tags": "--tag-columns", "data": "--data-columns", "results": "--results-column"}
 
 
-class Extras:
-    """Reads them by name, since an object of a JSON file may have keys that no other has."""
+class ExtraColumns:
+    """Finds a table's extra columns, and adds their values to each row.
+
+    It goes by names and not by positions, because an object in a JSON file may have keys that no
+    other object has.
+    """
 
     def __init__(
         self, layout: Layout, options: ReadOptions, matching: Matching, dates: DateColumn
@@ -38,16 +42,19 @@ class Extras:
             "results": options.results_column,
         }
         self._asked = {role: self._find(role, names) for role, names in asked.items() if names}
-        # Data is public, and the addresses in a log are its visitors' business.
+        # Data is shown to everyone, while the URLs in a log are its visitors' own business. So a
+        # log gives no data unless it is asked for.
         if options.learned or layout.date is not None:
             self._asked.setdefault("data", set())
         self._roles = lru_cache(maxsize=1000)(self._roles_of)
-        self.is_idle = (layout.date, layout.visitor) == (None, None) and not any(
+        self.is_empty = (layout.date, layout.visitor) == (None, None) and not any(
             map(self._roles, self.names)
         )
+        """Whether the table has no extra column, so that a row is only a text and a count."""
         self.unread_dates = 0
 
     def _find(self, role: str, listed: str) -> set[str]:
+        """Return the names of the columns that an option lists, or raise InvalidInputError."""
         by_number = {str(number): name for number, name in enumerate(self.names, 1)}
         known = by_number | {normalize(name): name for name in self.names}
         wanted = [] if listed == "none" else [name.strip() for name in listed.split(",")]
@@ -61,6 +68,8 @@ class Extras:
         return {known[normalize(name)] for name in wanted}
 
     def _roles_of(self, name: str) -> list[str]:
+        """Return which of "tags", "data" and "results" the column of this name supplies."""
+
         def has(role: str) -> bool:
             if role in self._asked:
                 return name in self._asked[role]
@@ -69,6 +78,7 @@ class Extras:
         return list(filter(has, EXTRA_NAMES))
 
     def notes(self) -> Iterable[str]:
+        """Yield notes for the user on the columns that were used or ignored, and unclear dates."""
         for role in EXTRA_NAMES:
             if used := [values.shown(name) for name in self.names if role in self._roles(name)]:
                 yield f"Took {role} from {', '.join(used)}."
@@ -81,12 +91,18 @@ class Extras:
         if self.unread_dates:
             yield f"{self.unread_dates:,} rows count as of today, as their dates are unclear."
 
-    def added_to(self, row: Row, named: dict[str, Any], delimiter: str | None) -> Row:
+    def add_to(self, row: Row, named: dict[str, Any], delimiter: str | None) -> Row:
+        """Return the row with the extra values in `named`, which holds its cells by column name.
+
+        Raises InvalidInputError if one of them makes it a bad row.
+        """
         tags: list[str] = []
         data: dict[str, Any] = {}
         results = None
         for name, cell in named.items():
-            for role in () if _is_empty(cell) else self._roles(name):
+            if _is_blank_cell(cell):
+                continue
+            for role in self._roles(name):
                 if role == "tags":
                     tags += _read_tags(cell)
                 elif role == "data":
@@ -102,6 +118,7 @@ class Extras:
         )
 
     def _read_results(self, cell: object, delimiter: str | None) -> int | None:
+        """Return the number of results. A bad one is an error only if the user chose the column."""
         try:
             return values.read_count(cell, delimiter)
         except InvalidInputError:
@@ -110,6 +127,7 @@ class Extras:
             return None
 
     def _read_visitor(self, named: dict[str, Any]) -> str | None:
+        """Return the row's visitor, or None if it names none."""
         cell = None if self._layout.visitor is None else named.get(self.names[self._layout.visitor])
         if values.is_no_value(cell):
             return None
@@ -129,8 +147,10 @@ class Extras:
 
     def exported(self, row: Row, fields: dict[str, Any]) -> Exported | None:
         """Return the history that our own export gives the row, or None if it gives none."""
-        marks = own_export.FIELDS if self._layout.export is OURS else own_export.DISTINCTIVE_FIELDS
-        if "text" not in fields or marks.isdisjoint(fields):
+        own_fields = (
+            own_export.FIELDS if self._layout.known is OURS else own_export.DISTINCTIVE_FIELDS
+        )
+        if "text" not in fields or own_fields.isdisjoint(fields):
             return None
         if self._layout.date is not None:  # It dates the search, even under a name of ours.
             fields = {k: v for k, v in fields.items() if k != self.names[self._layout.date]}
@@ -152,17 +172,18 @@ class Extras:
         return found
 
 
-def _is_empty(cell: object) -> bool:
+def _is_blank_cell(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and is_blank(cell))
 
 
 def _read_tags(cell: object) -> list[str]:
+    """Return the tags in a cell, which holds a JSON list or a comma-separated one."""
     listed = split_list(cell)
     return list(map(values.read_text, listed if isinstance(listed, list) else [listed]))
 
 
 def _read_data(name: str, cell: object) -> dict[str, Any]:
-    """A column "data" holds a whole object. Another is one key."""
+    """Return a cell as data. A column named "data" holds a whole object; any other, one key."""
     if normalize(name) == "data":
         with suppress(ValueError, RecursionError):
             cell = json.loads(cell) if isinstance(cell, str) else cell

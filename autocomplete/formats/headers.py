@@ -9,7 +9,7 @@ from autocomplete.formats.column_roles import choose_columns
 from autocomplete.formats.columns import (
     Cells,
     Layout,
-    Line,
+    NumberedRow,
     ReadOptions,
     column_kinds,
     filled,
@@ -22,14 +22,14 @@ from autocomplete.formats.values import kind_of
 _NO_VALUE = re.compile(r"\W*(?:n/?a|nan|null|none|inf|infinity|#.*|.*\d.*|)\W*", re.IGNORECASE)
 
 
-def find_layout(sample: Sequence[Line], options: ReadOptions) -> Layout:
+def find_layout(sample: Sequence[NumberedRow], options: ReadOptions) -> Layout:
     """Decide from a table's first rows where its data starts, and what its columns hold."""
     if (position := find_header(sample, options)) is not None:
         number, header = sample[position]
         return choose_columns(
             header, [cells for _, cells in sample[position + 1 :]], options, number + 1
         )
-    usual = usual_filling(sample)
+    usual = usual_cell_count(sample)
     body = list(sample)
     while body and filled(body[0][1]) < min(usual, 2):
         if len(body) > 1 and len(body[0][1]) > 1 and filled(body[0][1]) and filled(body[1][1]) > 1:
@@ -45,9 +45,9 @@ def find_layout(sample: Sequence[Line], options: ReadOptions) -> Layout:
     return choose_columns(None, rows, options, number)
 
 
-def find_header(sample: Sequence[Line], options: ReadOptions) -> int | None:
+def find_header(sample: Sequence[NumberedRow], options: ReadOptions) -> int | None:
     """Return the position in the sample of a row with a column name that we know or were given."""
-    usual, fallback = usual_filling(sample), None
+    usual, fallback = usual_cell_count(sample), None
     for position, (_, cells) in enumerate(sample[:50]):
         texts = names_text(cells, options)
         counts = _names_any(cells, COUNT_NAMES, options.count_column)
@@ -68,7 +68,7 @@ def names_text(cells: Cells, options: ReadOptions) -> bool:
     return _names_any(cells, TEXT_NAMES, options.text_column)
 
 
-def usual_filling(sample: Sequence[Line]) -> int:
+def usual_cell_count(sample: Sequence[NumberedRow]) -> int:
     """Return how many cells a row of data fills. The later rows decide, as titles come first."""
     sizes = [size for _, cells in sample if (size := filled(cells))]
     late = Counter(sizes[len(sizes) // 2 :])
@@ -76,11 +76,13 @@ def usual_filling(sample: Sequence[Line]) -> int:
 
 
 def _names_any(cells: Cells, known: list[str], asked: str | None) -> bool:
+    """Return True if a cell holds one of the known names, or the name that the user gave."""
     own = [normalize(asked)] if asked and not asked.isdecimal() else []
     return not {*known, *own}.isdisjoint(map(normalize, cells))
 
 
 def _is_wordy(cells: Cells) -> bool:
+    """Return True if no cell holds a number or a date."""
     return all(kind_of(cell) in ("text", "empty") for cell in cells)
 
 
@@ -94,7 +96,7 @@ def _unnamed_columns(header: Cells, below: Sequence[Cells], options: ReadOptions
         return 0
     size = width(header)
     kinds = column_kinds(below, size)
-    return sum(kind_of(header[at]) == "empty" != kinds[at] for at in range(size))
+    return sum(kind_of(header[at]) == "empty" and kinds[at] != "empty" for at in range(size))
 
 
 def _is_unknown_header(first: Cells, rows: Sequence[Cells]) -> bool:

@@ -1,4 +1,4 @@
-"""From a path to bytes, text and lines, within limits."""
+"""Opening a user's file as bytes, text or lines, with limits that keep memory use bounded."""
 
 import codecs
 import gzip
@@ -28,6 +28,7 @@ _BLOCK = 2**16
 
 
 def check_expansion(name: str, packed: int, unpacked: int) -> None:
+    """Raise InvalidInputError if compressed data grows enough to be a decompression bomb."""
     if unpacked > max(FREE_EXPANSION, MAX_EXPANSION * packed):
         raise InvalidInputError(
             f"{name} unpacks to over {MAX_EXPANSION} times its size, which is the limit. "
@@ -36,13 +37,17 @@ def check_expansion(name: str, packed: int, unpacked: int) -> None:
 
 
 class InputFile:
-    """An unpacked file that can be read more than once."""
+    """An uncompressed file that can be read more than once, and by several iterators in turn.
 
-    def __init__(self, name: str, file: IO[bytes], encoding: str | None) -> None:
+    Get one from `open_input`. While text is read, `on_progress` is called with the bytes done and
+    the bytes in all.
+    """
+
+    def __init__(self, name: str, stream: IO[bytes], encoding: str | None) -> None:
         self.name = name
         self.suffix = Path(name.lower().removesuffix(".gz")).suffix
-        self.file = file
-        self.size = file.seek(0, os.SEEK_END)
+        self.stream = stream
+        self.size = stream.seek(0, os.SEEK_END)
         self.on_progress: Callable[[int, int], None] = lambda done, total: None
         try:
             b"a".decode(encoding or "utf-8", "ignore")
@@ -53,28 +58,34 @@ class InputFile:
         self._encoding = webencodings.Encoding("", codecs.lookup(encoding or "utf-8"))
 
     def decoded_as(self, encoding: str | None) -> "InputFile":
-        return InputFile(self.name, self.file, encoding)
+        """Return a view of the same bytes in another encoding."""
+        return InputFile(self.name, self.stream, encoding)
 
     def starts_with(self, magic: bytes) -> bool:
-        self.file.seek(0)
-        return self.file.read(len(magic)) == magic
+        self.stream.seek(0)
+        return self.stream.read(len(magic)) == magic
 
     def digest(self) -> str:
+        """Return the SHA-256 of the file's uncompressed bytes."""
         digest = hashlib.sha256()
-        self.file.seek(0)
-        while block := self.file.read(_BLOCK):
+        self.stream.seek(0)
+        while block := self.stream.read(_BLOCK):
             digest.update(block)
         return digest.hexdigest()
 
     def _blocks(self) -> Iterator[bytes]:
+        """Yield the bytes in blocks. It seeks before each, as other iterators share the stream."""
         position = 0
-        while self.file.seek(position) < self.size and (block := self.file.read(_BLOCK)):
+        while self.stream.seek(position) < self.size and (block := self.stream.read(_BLOCK)):
             position += len(block)
             self.on_progress(position, self.size)
             yield block
 
     def text(self) -> Iterator[str]:
-        """A byte-order mark beats the encoding."""
+        """Yield the decoded text in chunks. A byte-order mark overrides the given encoding.
+
+        Raises InvalidInputError, which names the line, at bytes that cannot be decoded.
+        """
         line = 1
         try:
             for chunk in webencodings.iter_decode(self._blocks(), self._encoding, "strict")[0]:
@@ -89,11 +100,14 @@ class InputFile:
             ) from None
 
     def start(self) -> str:
-        """Enough of the text to tell its format. It may end within a line."""
+        """Return enough of the text to tell its format. It may end within a line."""
         return next(self.text(), "")
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered lines with their ends. Only CR and LF end a line."""
+        """Yield each line, with its number and its line ending. Only CR and LF end a line.
+
+        Raises InvalidInputError at a line that is longer than `MAX_LINE`.
+        """
         number, rest = 1, ""
         for chunk in self.text():
             lines = io.StringIO(rest + chunk, newline="").readlines()
@@ -110,6 +124,7 @@ class InputFile:
 
 
 def _opened(path: PathOrFile, stack: ExitStack) -> IO[bytes]:
+    """Return the bytes at a path. Only a file that is opened here is closed with the stack."""
     if not isinstance(path, str | os.PathLike):
         return path
     return sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
@@ -117,28 +132,34 @@ def _opened(path: PathOrFile, stack: ExitStack) -> IO[bytes]:
 
 @contextmanager
 def open_input(path: PathOrFile, encoding: str | None) -> Iterator[InputFile]:
-    """`-` is standard input. Gzip is recognised by its content."""
+    """Open a path or a binary file for reading. The path `-` is standard input.
+
+    Gzip is recognised by its content. It is unpacked into a temporary file, and a pipe is copied
+    into one, because readers go over a file several times. Raises InvalidInputError if the file
+    cannot be read or the encoding is unknown.
+    """
     if isinstance(path, str | os.PathLike):
         name = "standard input" if path == "-" else os.fspath(path)
     else:
         name = str(getattr(path, "name", "the file"))
     with ExitStack() as stack:
         try:
-            file = _opened(path, stack)
-            if not file.seekable():
-                file, pipe = stack.enter_context(tempfile.TemporaryFile()), file
-                shutil.copyfileobj(pipe, file)
-            source = InputFile(name, file, encoding)
-            if source.starts_with(b"\x1f\x8b"):
+            stream = _opened(path, stack)
+            if not stream.seekable():
+                pipe = stream
+                stream = stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(pipe, stream)
+            file = InputFile(name, stream, encoding)
+            if file.starts_with(b"\x1f\x8b"):
                 unpacked = stack.enter_context(tempfile.TemporaryFile())
-                file.seek(0)
-                with gzip.open(file) as packed:
+                stream.seek(0)
+                with gzip.open(stream) as packed:
                     while block := packed.read(_BLOCK):
                         unpacked.write(block)
-                        check_expansion(name, file.tell(), unpacked.tell())
-                source = InputFile(name, unpacked, encoding)
+                        check_expansion(name, stream.tell(), unpacked.tell())
+                file = InputFile(name, unpacked, encoding)
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise InvalidInputError(f"{name} is a damaged gzip file. Fetch it again.") from None
         except OSError as error:
             raise InvalidInputError(f"Cannot read {name}: {error.strerror}.") from None
-        yield source
+        yield file

@@ -10,7 +10,7 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.formats.input_file import MAX_LINE, InputFile
 
 MAX_DEPTH = 200
-"""This leaves room for a row around the deepest data that a sentence may have."""
+"""The deepest nesting allowed. It leaves room for a row around a sentence's deepest data."""
 _LONGEST_NUMBER = 5000  # Only a number can be cut short and still be valid.
 
 _Walk = Iterator[tuple[int, tuple[str, ...], bool, Any]]
@@ -38,7 +38,7 @@ def read_value(text: str, start: int, line: int) -> tuple[Any, int | None]:
     return value, end
 
 
-class Stream:
+class JsonStream:
     """Reads one JSON document, once, holding only a part of it in memory."""
 
     def __init__(self, file: InputFile) -> None:
@@ -51,13 +51,18 @@ class Stream:
         return self._value()
 
     def walk(self) -> _Walk:
-        """Give each list item and plain field: its line, its path, if it is an item, its value."""
+        """Yield `(line, path, is_list_item, value)` for each list item and each plain field.
+
+        The path is the keys that lead to the list or the field. Objects are entered, but a list's
+        item is given whole. Raises InvalidInputError where the JSON is invalid.
+        """
         if self._peek():
             yield from self._container(())
         if self._peek():
             raise self._invalid()
 
     def _container(self, path: tuple[str, ...]) -> _Walk:
+        """Walk the list or object that starts at the current position."""
         if len(path) > MAX_DEPTH:
             raise _too_deep(self._line)
         closing = "]" if self._take("[{") == "[" else "}"
@@ -84,26 +89,29 @@ class Stream:
         self._line += self._text.count("\n", self._at, end)
         self._at = end
 
-    def _has_over(self, characters: int) -> bool:
-        """Read until there are more than so many in hand."""
+    def _buffer_more_than(self, characters: int) -> bool:
+        """Read on until more than this many characters are buffered. Return False at the end."""
         while len(self._text) - self._at <= characters and (chunk := next(self._chunks, "")):
             self._text, self._at = self._text[self._at :] + chunk, 0
         return len(self._text) - self._at > characters
 
     def _peek(self) -> str:
-        while self._has_over(0) and (space := _SPACE.match(self._text, self._at)):
+        """Skip white space, and return the next character, or "" at the end of the file."""
+        while self._buffer_more_than(0) and (space := _SPACE.match(self._text, self._at)):
             self._advance(space.end())
         return self._text[self._at : self._at + 1]
 
     def _take(self, expected: str) -> str:
+        """Consume and return the next character, which must be one of those in `expected`."""
         if not (found := self._peek()) or found not in expected:
             raise self._invalid()
         self._at += 1
         return found
 
     def _value(self) -> Any:
+        """Consume and return the next value. The buffer grows only if a short one is not enough."""
         for wanted in (_LONGEST_NUMBER, MAX_LINE):
-            may_go_on = self._has_over(wanted)
+            may_go_on = self._buffer_more_than(wanted)
             value, end = read_value(self._text, self._at, self._line)
             if end is not None:
                 self._advance(end)

@@ -1,4 +1,4 @@
-"""Synonyms in JSON: what `synonyms --json` prints, and Algolia's synonym objects."""
+"""Reading synonyms in JSON: what `synonyms --json` prints, and Algolia's synonym objects."""
 
 import json
 from typing import Any
@@ -39,6 +39,7 @@ def _entries(file: InputFile) -> list[Any]:
 
 
 def _parse(file: InputFile, text: str, first_line: int) -> Any:
+    """Parse JSON that starts on `first_line`, or raise InvalidInputError naming the bad line."""
     try:
         return json.loads(text.rstrip())
     except (ValueError, RecursionError) as error:

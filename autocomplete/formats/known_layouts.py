@@ -1,6 +1,8 @@
-"""All that is known of the files that other programs write.
+"""The column names and habits of the files that other programs export.
 
-Names of columns and keys are as `normalize` gives them, in any language, and best first.
+To support another program's export, add a `KnownLayout` to `KNOWN_LAYOUTS`. Names of columns and
+keys are written as `columns.normalize` gives them. They may be in any language, and are listed with
+the most preferred first.
 """
 
 import re
@@ -9,34 +11,45 @@ from typing import NamedTuple
 
 
 class Shape(NamedTuple):
-    """An export's first row of data, which tells it in a language whose names are not listed."""
+    """The look of an export's first data row, which identifies it in a language we do not list."""
 
     row: str
-    """A pattern of the cells, with tabs between them."""
+    """A regular expression for the row's cells, joined by tabs."""
     text_at: int
     count_at: int
 
 
 class KnownLayout(NamedTuple):
+    """How to recognise one program's export, and what is special about reading it.
+
+    `texts`, `counts` and `markers` are lists of column names, separated by spaces. A table has this
+    layout if it has a column from each of those lists that is not empty.
+    """
+
     name: str
     texts: str = ""
     counts: str = ""
-    marks: str = ""
-    """It has a column from each of these three that is given."""
+    markers: str = ""
+    """Other columns that tell this export from those with the same text and count columns."""
     shape: Shape | None = None
     summaries: re.Pattern[str] = re.compile("<empty search>")
-    """Texts that are never searches. That one is Algolia's, and outlives renamed columns."""
+    """Matches texts that are never searches.
+
+    The default is Algolia's. It applies to other layouts too, as users rename Algolia's columns.
+    """
     ends_in_remainder: bool = False
+    """Whether the export ends in a row such as "Others" that sums up the rest."""
     count_is_optional: bool = False
+    """Whether a row without a count is skipped, instead of being a bad row."""
 
 
-EXPORTS = [
+KNOWN_LAYOUTS = [
     KnownLayout(
         "Google Ads",
         texts="searchterm keyword suchbegriff termederecherche términodebúsqueda "
         "terminediricerca termodepesquisa zoekterm 検索語句",
         counts="impr impressions impressionen impresiones vertoningen 表示回数 clicks",
-        marks="impr matchtype addedexcluded campaign adgroup kampagne campagne "
+        markers="impr matchtype addedexcluded campaign adgroup kampagne campagne "
         "campaña キャンペーン",
         summaries=re.compile(r"(?:Tota(?:le?|al)|Gesamt|合計) ?[:：-] ?\S.*"),
     ),
@@ -74,7 +87,8 @@ EXPORTS = [
     ),
     KnownLayout("Matomo's API", counts="nbvisits", ends_in_remainder=True),
 ]
-OTHER = KnownLayout(
+"""The first layout that fits a table wins, so a specific one must come before a general one."""
+GENERIC = KnownLayout(
     "",
     texts="""
         customersearchterm
@@ -90,14 +104,16 @@ OTHER = KnownLayout(
         sessions totalsessions views users totalusers clicks
     """,
 )
-"""For all files. It comes before the others where a file has several of these columns."""
+"""The layout of any other file. Its names are preferred where a file has several known ones."""
 
 OURS = KnownLayout("Our own export")
-"""It has no totals, and each of its texts was a sentence, whatever it looks like."""
+"""The layout of our own export. It has no totals, and every text in it is a real sentence."""
 
-TEXT_NAMES = list(dict.fromkeys(name for each in (OTHER, *EXPORTS) for name in each.texts.split()))
+TEXT_NAMES = list(
+    dict.fromkeys(name for each in (GENERIC, *KNOWN_LAYOUTS) for name in each.texts.split())
+)
 COUNT_NAMES = list(
-    dict.fromkeys(name for each in (OTHER, *EXPORTS) for name in each.counts.split())
+    dict.fromkeys(name for each in (GENERIC, *KNOWN_LAYOUTS) for name in each.counts.split())
 )
 DATE_NAMES = "date timestamp time datetime createdat day month week ts datum".split()
 EXTRA_NAMES = {
@@ -115,15 +131,15 @@ NOT_A_COUNT = re.compile(
 CATALOGUE_COLUMN = re.compile(
     r"(?:variant|product)?sku|(?:variant|regular|sale)?price|ean|upc|gtin"
 )
-"""A column that shows a table to be a catalogue of products."""
+"""Matches a column that shows a table to be a catalogue of products."""
 PRODUCT_NUMBER = re.compile(
     r".*(?:weight|gewicht|poids|peso|grams|height|width|length|depth|size|price|preis|prix|precio"
     r"|cost|stock|inventory|quantity|qty|rating|sku|barcode).*|volumen?|mass|kg|lbs?|ean|upc|gtin"
     r"|isbn|(?:product|item|variant|category)(?:id|no|number)"
 )
-"""A column of numbers that, outside a table of searches, may describe a product."""
+"""Matches a column of numbers that, outside a table of searches, may describe a product."""
 TIME_COLUMN = re.compile(r".*(?:date|(?<!all)time|timestamp|edat|edon)|hour|epoch")
-"""A column whose numbers may be times, such as "searched at"."""
+"""Matches a column whose numbers may be times, such as "searched at"."""
 
 # What reports write in the place of a search. Visitors may search for the last two kinds too.
 PLACEHOLDERS = {"(other)", "(others)", "(not set)", "(not provided)", "(other queries)"}
@@ -134,13 +150,15 @@ LABELS = PLACEHOLDERS | TOTALS | REMAINDERS
 
 
 def by_names(names: Collection[str]) -> KnownLayout:
-    for export in EXPORTS:
-        needed = filter(None, (export.texts, export.counts, export.marks))
+    """Return the first known layout that a table with these columns has, or else `GENERIC`."""
+    for layout in KNOWN_LAYOUTS:
+        needed = filter(None, (layout.texts, layout.counts, layout.markers))
         if all(set(listed.split()) & set(names) for listed in needed):
-            return export
-    return OTHER
+            return layout
+    return GENERIC
 
 
 def by_shape(row: str) -> KnownLayout:
-    shaped = (each for each in EXPORTS if each.shape and re.fullmatch(each.shape.row, row))
-    return next(shaped, OTHER)
+    """Return the first known layout whose shape fits this row of data, or else `GENERIC`."""
+    shaped = (each for each in KNOWN_LAYOUTS if each.shape and re.fullmatch(each.shape.row, row))
+    return next(shaped, GENERIC)

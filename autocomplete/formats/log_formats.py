@@ -69,7 +69,9 @@ def _parser_of(pattern: re.Pattern[str], notice: re.Pattern[str] | None = None) 
     """
 
     def parse(line: str) -> Request | str | None:
-        if not (found := pattern.match(line := line.strip())):
+        line = line.strip()
+        found = pattern.match(line)
+        if not found:
             return NO_REQUEST if notice and notice.match(line) else None
         request = Request(*(found[name] or "" for name in Request._fields))
         return request._replace(line=_BYTE_ESCAPE.sub(r"%\1", request.line))
@@ -107,8 +109,10 @@ class _W3CParser:
 
         def field(name: str) -> str:
             value = fields.get(name, "-")
+            if value == "-":
+                return ""
             # CloudFront percent-encodes what it logs, so `%20` in a URL is written as `%2520`.
-            return "" if value == "-" else value.replace("%25", "%") if is_cloudfront else value
+            return value.replace("%25", "%") if is_cloudfront else value
 
         if "sc-status" not in fields or fields.keys().isdisjoint(["cs-uri", "cs-uri-query"]):
             return None

@@ -51,10 +51,12 @@ def are_rows(items: Sequence[Any], file: InputFile) -> bool:
 
 
 def _is_row(item: Any) -> bool:
+    """Return True for an object that has a text, a count, and only keys that our export writes."""
     return isinstance(item, dict) and {"text", "count"} <= item.keys() <= KEYS
 
 
 def _is_valid(item: dict[str, Any]) -> bool:
+    """Return True if the object's history fields have the types that our export gives them."""
     try:
         Exported.model_validate(item)
     except ValidationError:

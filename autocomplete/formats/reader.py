@@ -23,7 +23,7 @@ from autocomplete.formats.columns import (
 )
 from autocomplete.formats.dates import DateColumn
 from autocomplete.formats.detection import open_table
-from autocomplete.formats.extras import Extras
+from autocomplete.formats.extras import ExtraColumns
 from autocomplete.formats.input_file import InputFile
 from autocomplete.formats.known_layouts import OURS, TEXT_NAMES
 from autocomplete.formats.log_formats import NO_REQUEST
@@ -32,7 +32,7 @@ from autocomplete.model.rows import Row
 from autocomplete.model.text import EXACT, Matching, is_blank
 from autocomplete.results import Committed
 
-_SAMPLE = 5
+_PREVIEW_ROWS = 5
 _SUMMARY = "a total or remainder"
 _PREAMBLE = "a title or preamble"
 _REPEATED_HEADER = "a repeated header"
@@ -62,33 +62,41 @@ def _is_summary(cells: Cells, text_at: int, summaries: re.Pattern[str]) -> bool:
 class RowReader:
     """Gives the rows of one file. Iterating raises InvalidInputError if the file is refused.
 
-    Iterate once. `notes`, `sample`, `skipped` and `columns` are complete afterwards.
+    Iterate once. `notes`, `sample`, `skipped` and `fingerprint` are complete afterwards.
     """
 
     def __init__(
         self, file: InputFile, matching: Matching, options: ReadOptions, lines: range | None = None
     ) -> None:
-        """With `lines`, it gives only the rows that start on those."""
+        """Prepare to read the file. With `lines`, only the rows that start on those are given."""
         self._lines = lines
         self.notes: list[str] = []
+        """What to tell the user about how the file was read."""
         self.sample: list[Committed] = []
+        """The first few rows, as a preview."""
         self.skipped: Counter[str] = Counter()
-        self.columns = ""
-        """The same for two readings of one file that give the same rows."""
-        self._source = file
+        """The number of rows that were left out, by reason."""
+        self.fingerprint = ""
+        """Names the sheet and the columns that are read.
+
+        It is part of the stored identity of an import, so its form must not change.
+        """
+        self._file = file
         self._matching = matching
         self._options = options
 
     def open(self) -> Table:
-        """Decide how the file is read, set `columns`, and return the table with its rows unread."""
+        """Decide how the file is read, set `fingerprint`, and return the table with its rows unread."""
         with self._naming_the_file():
-            table, options = open_table(self._source, self._options), self._options
-            self._extras = Extras(table.layout, options, self._matching, DateColumn(self._dates))
-        self.columns = (
+            table, options = open_table(self._file, self._options), self._options
+            self._extras = ExtraColumns(
+                table.layout, options, self._matching, DateColumn(self._dates)
+            )
+        self.fingerprint = (
             f"{(options.sheet or '').casefold()} {table.layout.text} {table.layout.count}"
         )
         if options.query_parameter:
-            self.columns += f" {options.query_parameter} {options.search_path}"
+            self.fingerprint += f" {options.query_parameter} {options.search_path}"
         return table
 
     def __iter__(self) -> Iterator[Row]:
@@ -100,9 +108,9 @@ class RowReader:
                 self._refuse_raw_log(table)
             rows = self._sentences(table)
             # Neither a raw log nor our own export has totals.
-            if table.layout.count is not None and table.layout.export is not OURS:
-                rows = total_rows.without(rows, table.layout.export, self._leave_out)
-            first = list(islice(rows, _SAMPLE))
+            if table.layout.count is not None and table.layout.known is not OURS:
+                rows = total_rows.without_totals(rows, table.layout.known, self._leave_out)
+            first = list(islice(rows, _PREVIEW_ROWS))
             if not first and self.skipped["no text"] and not self.skipped[_SUMMARY]:
                 raise InvalidInputError("no row has a text in that column. Pass --text-column")
             if first:
@@ -111,10 +119,10 @@ class RowReader:
             yield from first
             yield from rows
         self.notes += self._extras.notes()
-        self.skipped = +self.skipped
+        self.skipped = +self.skipped  # The plus drops the reasons with a count of zero.
 
     def _check_named_columns(self, layout: Layout) -> None:
-        """A list or a mapping has no columns to choose from."""
+        """Raise InvalidInputError if the options name a column in a list or mapping without one."""
         if self._options.visitor_column and layout.visitor is None:
             raise InvalidInputError("it has no column of visitors. Leave --visitor-column out")
         if self._options.date_column not in (None, "", "none") and layout.date is None:
@@ -122,27 +130,29 @@ class RowReader:
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
+        """Put the file's name in front of any InvalidInputError that the block raises."""
         try:
             yield
         except InvalidInputError as error:
-            message, name = str(error).rstrip("."), self._source.name
+            message, name = str(error).rstrip("."), self._file.name
             named = message if message.startswith(f"{name}, line") else f"{name}: {message}"
             raise InvalidInputError(named + ".") from None
 
     def _leave_out(self, summary: Row) -> None:
+        """Count a total or a remainder as skipped, and tell the user of it."""
         self.skipped[_SUMMARY] += 1
         self.notes.append(f"Left out {values.shown(summary.text)} as {_SUMMARY}.")
 
     def _dates(self) -> Iterator[Any]:
         """Read the file again, and give every cell of its date column."""
-        table = open_table(self._source, self._options)
+        table = open_table(self._file, self._options)
         for _, cells in table.rows:
             if not isinstance(cells, str | InvalidInputError):
                 yield _cell(cells, table.layout.date)
 
     def _keeps_out_raw_lines(self, table: Table) -> bool:
         """Return True unless the texts are our own sentences, or will not become suggestions."""
-        return table.layout.export is not OURS and not self._options.is_word_list
+        return table.layout.known is not OURS and not self._options.is_word_list
 
     def _refuse_raw_log(self, table: Table) -> None:
         """Raise InvalidInputError if most of the table's first texts are lines of a log."""
@@ -170,14 +180,14 @@ class RowReader:
         """Give the rows that hold a sentence, and count the others by their reason."""
         layout, clean = table.layout, self._matching.clean
         text_at, count_at, size = layout.text, layout.count, layout.width
-        is_simple = self._extras.is_idle and count_at is not None
-        summaries = layout.export.summaries if layout.header and layout.export is not OURS else None
-        tally = BadRows(self._source.name, table, self._options)
+        is_simple = self._extras.is_empty and count_at is not None
+        summaries = layout.known.summaries if layout.header and layout.known is not OURS else None
+        tally = BadRows(self._file.name, table, self._options)
 
         def read(cells: Cells) -> Row | str:
             if summaries and _is_summary(cells, text_at, summaries):
                 return _SUMMARY
-            # The usual row of a large file: plain digits and plain text.
+            # A short cut for the usual row of a large file, which is plain text and plain digits.
             if is_simple and len(cells) == size and type(cells) is list:
                 text, count = cells[text_at], cells[count_at or 0]
                 plain = type(text) is str and text[:1].isalnum() and type(count) is str
@@ -195,7 +205,8 @@ class RowReader:
                 if isinstance(cells, InvalidInputError):
                     raise cells
                 if number < layout.first_line:
-                    self.skipped[_PREAMBLE] += cells != layout.header and bool(filled(cells))
+                    is_preamble = cells != layout.header and bool(filled(cells))
+                    self.skipped[_PREAMBLE] += 1 if is_preamble else 0
                     continue
                 found = cells if isinstance(cells, str) else read(cells)
             except InvalidInputError as error:
@@ -203,7 +214,8 @@ class RowReader:
                 continue
             if isinstance(found, str):
                 self.skipped[found] += 1
-                tally.good += found not in _NOT_DATA
+                if found not in _NOT_DATA:
+                    tally.good += 1
             else:
                 tally.good += 1
                 if not tally.is_refused:
@@ -215,7 +227,7 @@ class RowReader:
     def _read_row(self, table: Table, cells: Cells) -> Row | str:
         """Return the row's sentence, or the reason to skip the row."""
         layout = table.layout
-        fields = cells.item if isinstance(cells, documents.Fields) else None
+        fields = cells.item if isinstance(cells, documents.ObjectCells) else None
         text = values.read_text(_cell(cells, layout.text))
         guarded = table.delimiter is not None and values.is_guarded(text, table.delimiter)
         if guarded:
@@ -235,7 +247,7 @@ class RowReader:
             )
         count = 1
         if layout.count is not None:
-            if layout.export.count_is_optional and values.is_no_value(_cell(cells, layout.count)):
+            if layout.known.count_is_optional and values.is_no_value(_cell(cells, layout.count)):
                 return "no count"
             count = values.read_count(_cell(cells, layout.count), table.delimiter)
         row = Row(self._matching.clean(text), count, guarded=guarded)
@@ -243,7 +255,7 @@ class RowReader:
             row = row._replace(exported=exported)
         if not count and not (row.exported and row.exported.pinned):
             return "a count of zero"
-        if fields is None and self._extras.is_idle:
+        if fields is None and self._extras.is_empty:
             return row
         named = fields or dict(zip(self._extras.names, cells, strict=False))
-        return self._extras.added_to(row, named, table.delimiter)
+        return self._extras.add_to(row, named, table.delimiter)

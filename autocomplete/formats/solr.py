@@ -1,4 +1,6 @@
-"""Synonyms in Solr's format: a group a line, as `sofa, couch` or, one way, `shoe => boot`.
+"""Reading and writing synonyms in Solr's format.
+
+Each line is a group, such as `sofa, couch`, or a one-way group, such as `shoe => boot`.
 
 `read` also takes a file in JSON, which it passes to `json_synonyms`.
 """
@@ -20,11 +22,13 @@ _SPECIAL = re.compile(r"[\\,]|=(?=>)|^#")
 
 
 def parse(line: str) -> list[str]:
+    """Return the clean group on a line, or raise InvalidInputError if it is no valid group."""
     pieces = (_ESCAPED.sub(r"\1", piece) for piece in _PIECE.findall(line))
     return clean_group(piece for piece in pieces if not is_blank(piece))
 
 
 def to_line(group: list[str]) -> str:
+    """Return a group as a line that `parse` reads back, with its special characters escaped."""
     escaped = [text if text == ARROW else _SPECIAL.sub(r"\\\g<0>", text) for text in group]
     return ", ".join(escaped).replace(f", {ARROW},", f" {ARROW}")
 
@@ -56,5 +60,5 @@ def _read_lines(file: InputFile) -> Groups:
 
 
 def groups_from(given: Iterable[Iterable[str]] | str | os.PathLike[str]) -> Groups:
-    """Clean ones, from a file or from a program."""
+    """Return clean groups, given either the groups themselves or the path of a file."""
     return clean_groups(read(given) if isinstance(given, str | os.PathLike) else given)

@@ -18,11 +18,16 @@ class _Suspect(NamedTuple):
     previous_count: int
 
 
-def without(
-    report: Iterable[Row], export: KnownLayout, left_out: Callable[[Row], None]
+def without_totals(
+    report: Iterable[Row], layout: KnownLayout, left_out: Callable[[Row], None]
 ) -> Iterator[Row]:
+    """Yield the rows of a report, except its totals and remainders, which go to `left_out`.
+
+    A row with a label such as "Total" is held back until the end, when its place and its count can
+    be compared with the others. If it proves to be a search, it is yielded last.
+    """
     suspects: list[_Suspect] = []
-    rows = total = previous = 0  # Of the rows without a label.
+    rows = total = previous = 0  # These count only the rows without a label.
     for row in report:
         labelled = len(row.text) <= _LONGEST_LABEL and row.text.lower() in LABELS
         if labelled and not row.guarded and len(suspects) < _MAX_SUSPECTS:
@@ -39,7 +44,7 @@ def without(
             return True
         if label in REMAINDERS:
             # A remainder comes last, and is out of place in a report sorted by count.
-            is_expected = export.ends_in_remainder or count > suspect.previous_count
+            is_expected = layout.ends_in_remainder or count > suspect.previous_count
             return last and capital and rows > 0 and is_expected
         lesser = sum(other.row.times for other in suspects if other.row.times < count)
         if count in (total, total + lesser) and (first or last):

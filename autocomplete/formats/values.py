@@ -25,12 +25,13 @@ _FORMULA = re.compile(r"""['"\s]*[=+\-@＝＋－＠]|'*[\t\r\n]""")
 
 
 def shown(value: object) -> str:
-    """For a message: short, and with control characters escaped."""
+    """Return a value as a message quotes it: cut short, and with control characters escaped."""
     text = json.dumps(str(value)[:60], ensure_ascii=False)
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def kind_of(cell: object) -> Kind:
+    """Return whether a cell is empty, or looks like a number, a date or a text."""
     if isinstance(cell, date):
         return "date"
     if isinstance(cell, int | float) and not isinstance(cell, bool):
@@ -38,15 +39,22 @@ def kind_of(cell: object) -> Kind:
     text = unicodedata.normalize("NFKC", str("" if cell is None else cell)[:80]).strip()
     if not text:
         return "empty"
-    return "date" if _DATE.fullmatch(text) else "number" if _NUMBER.fullmatch(text) else "text"
+    if _DATE.fullmatch(text):
+        return "date"
+    return "number" if _NUMBER.fullmatch(text) else "text"
 
 
 def is_no_value(cell: object) -> bool:
+    """Return True if the cell is empty, or holds a stand-in such as "n/a" or a dash."""
     return cell is None or str(cell).strip().lower() in ("", "n/a", "na", "-", "--", "—", "–")
 
 
 def read_count(cell: object, delimiter: str | None) -> int:
-    """A count is whole, so `1,200` and `1.250` hold thousands unless the file says otherwise."""
+    """Return the count in a cell, or raise InvalidInputError that says why it is none.
+
+    A count is a whole number, so the marks in `1,200` and `1.250` are taken to separate thousands.
+    Where the file's delimiter suggests that the mark may be a decimal one, the count is refused.
+    """
     if kind_of(cell) == "empty":
         raise InvalidInputError("the count is missing")
     text = unicodedata.normalize("NFKC", str(cell)[:80]).strip().removeprefix("+")
@@ -73,7 +81,10 @@ def read_count(cell: object, delimiter: str | None) -> int:
 
 
 def read_text(cell: object) -> str:
-    """Spreadsheets and JSON store a search for 1984 as a number."""
+    """Return a cell as a text, or raise InvalidInputError if it cannot be one.
+
+    Numbers are accepted, because spreadsheets and JSON store a search for 1984 as a number.
+    """
     if isinstance(cell, list) and len(cell) == 1:  # Search Console's API wraps it.
         cell = cell[0]
     if cell is None or isinstance(cell, str):
@@ -84,12 +95,12 @@ def read_text(cell: object) -> str:
 
 
 def guard_formula(text: str) -> str:
-    """An apostrophe in front keeps a spreadsheet from running the cell."""
+    """Put an apostrophe in front of a text that a spreadsheet would run as a formula."""
     return "'" + text if _FORMULA.match(text) else text
 
 
 def guard_tsv(text: str) -> str:
-    """TSV has no quoting, so the apostrophe also marks a text that would be misread."""
+    """Put an apostrophe in front of any text that would be misread, as TSV has no quoting."""
     return "'" + text if _needs_guard(text) or is_guarded(text, "\t") else text
 
 
@@ -101,7 +112,7 @@ def _needs_guard(text: str) -> bool:
 
 
 def is_guarded(text: str, delimiter: str) -> bool:
-    """Whether the first character is an apostrophe that only guards the rest."""
+    """Return True if the text's first character is an apostrophe that only guards the rest."""
     if text[:1] != "'":
         return False
     if _FORMULA.match(text, 1):

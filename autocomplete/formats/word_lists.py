@@ -1,4 +1,4 @@
-"""Files that list texts without counting them: blocks, allowed words and numbers of results."""
+"""Reading files that list texts without counts: blocks, allowed words and numbers of results."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from autocomplete.model.rows import Row
 from autocomplete.model.text import EXACT
 from autocomplete.results import Block
 
-_FENCE = re.compile(r"```\w*")  # Of Markdown, around a list that was pasted.
+_FENCE = re.compile(r"```\w*")  # A Markdown code fence, around a list that was pasted.
 _SEVERAL_THINGS = re.compile(r"\w\W*[,;|\t]\W*\w")
 _ONLY_TEXTS = {"is_word_list": True, "tag_columns": "none", "data_columns": "none"}
 _TRUE, _FALSE = ("true", "yes", "1", "exact"), ("false", "no", "0", "")

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reading a sheet of an Excel workbook as a table."""
 
 import warnings
 import zipfile
@@ -9,7 +9,7 @@ from typing import Any
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats import headers
-from autocomplete.formats.columns import SAMPLE, Line, ReadOptions, Table
+from autocomplete.formats.columns import SAMPLE, NumberedRow, ReadOptions, Table
 from autocomplete.formats.input_file import InputFile, check_expansion
 from autocomplete.formats.values import shown
 
@@ -19,6 +19,7 @@ _MAX_COLUMNS = 200
 
 @contextmanager
 def _reading() -> Iterator[None]:
+    """Silence openpyxl's warnings in the block, and turn its failures into InvalidInputError."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About styles and extensions, which we do not read.
@@ -31,7 +32,8 @@ def _reading() -> Iterator[None]:
         ) from None
 
 
-def _rows(sheet: Any) -> Iterator[Line]:
+def _rows(sheet: Any) -> Iterator[NumberedRow]:
+    """Yield a sheet's numbered rows. They are read in chunks, so no `_reading` spans a yield."""
     sheet.reset_dimensions()  # Some writers declare a wrong size, which would cut the table.
     rows = enumerate(sheet.iter_rows(values_only=True), 1)
     while True:
@@ -46,14 +48,14 @@ def _rows(sheet: Any) -> Iterator[Line]:
 
 def read_workbook(file: InputFile, options: ReadOptions) -> Table:
     """Read the sheet that was asked for, or else the only one that holds searches."""
-    import openpyxl  # Here, since it is slow to import and a server never needs it.
+    import openpyxl  # It is slow to import, and most processes never need it.
 
     with _reading():
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(file.file).infolist())
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(file.stream).infolist())
         check_expansion("it", file.size, unpacked)
-        book = openpyxl.load_workbook(file.file, read_only=True, data_only=True)
+        book = openpyxl.load_workbook(file.stream, read_only=True, data_only=True)
     samples = {sheet.title: list(islice(_rows(sheet), SAMPLE)) for sheet in book.worksheets}
-    used = [name for name, rows in samples.items() if headers.usual_filling(rows)]
+    used = [name for name, rows in samples.items() if headers.usual_cell_count(rows)]
     with_searches = [name for name in used if _has_text_header(samples[name], options)]
     names = with_searches or used or list(samples)[:1]
     if options.sheet is not None:
@@ -67,6 +69,6 @@ def read_workbook(file: InputFile, options: ReadOptions) -> Table:
     return Table(f"the sheet {shown(names[0])}", layout, _rows(book[names[0]]), is_by_line=False)
 
 
-def _has_text_header(sample: list[Line], options: ReadOptions) -> bool:
+def _has_text_header(sample: list[NumberedRow], options: ReadOptions) -> bool:
     position = headers.find_header(sample, options)
     return position is not None and headers.names_text(sample[position][1], options)

@@ -72,7 +72,7 @@ def import_file(
         if mode.source is not None:
             return _replace_source(job, reader, mode.source, mode.force, on_progress)
         if options.learned and not mode.again and reader.open().is_by_line:
-            return _import_log(job, f"{reader.columns} {sorted(mode.tags)}", on_progress)
+            return _import_log(job, f"{reader.fingerprint} {sorted(mode.tags)}", on_progress)
         return Import(job).run(on_progress, again=mode.again)
 
 

@@ -79,7 +79,7 @@ class Import:
         )
         self._staging = staging = self._stage(self._rows(reader))
         self.rows, self.skipped = staging.rows, reader.skipped
-        self.identity = f"{job.file.digest()} {reader.columns} {job.options.learned}"
+        self.identity = f"{job.file.digest()} {reader.fingerprint} {job.options.learned}"
         self.identity += f" {sorted(job.tags)}" if job.tags else ""
         self.identity += f" from {lines.start}" if lines and lines.start > 1 else ""
         self.identity = identity or self.identity
