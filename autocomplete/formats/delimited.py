@@ -223,8 +223,8 @@ def _parse_unclosed(
 ) -> list[str] | None:
     """Parse a line with an unclosed quote, or return None if that cannot be done.
 
-    Following lines are joined to it, and removed from `lookahead`, only if they do not look like rows
-    of their own.
+    Following lines are joined to it, and removed from `lookahead`, only if they do not look like
+    rows of their own.
     """
     with suppress(csv.Error):
         return _parse(re.sub(rf'" +(?=[{delimiter}]|$)', '"', line.rstrip("\r\n")), delimiter)

@@ -86,7 +86,7 @@ class RowReader:
         self._options = options
 
     def open(self) -> Table:
-        """Decide how the file is read, set `fingerprint`, and return the table with its rows unread."""
+        """Decide how the file is read, set `fingerprint`, and return the table, still unread."""
         with self._naming_the_file():
             table, options = open_table(self._file, self._options), self._options
             self._extras = ExtraColumns(

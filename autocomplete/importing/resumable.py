@@ -30,11 +30,12 @@ T = TypeVar("T")
 OnProgress = Callable[[str, int, int], None]
 """Called with the stage ("checking" or "writing"), the work done and the work in all."""
 
-CHUNK_PATIENCE = 60
+CHUNK_TIMEOUT = 60
+"""The seconds that the change which writes one chunk may take."""
 
 
 class _Reading(NamedTuple):
-    """How a file was read, and what that gave."""
+    """How a file was read, and what that gave. It is stored as JSON, under these names."""
 
     encoding: str | None
     format: Format | None
@@ -43,7 +44,9 @@ class _Reading(NamedTuple):
     digest: str
 
 
-class Job(NamedTuple):
+class ImportJob(NamedTuple):
+    """What every step of one import needs. `stack` closes its temporary files at the end."""
+
     writer: AdminWriter
     collection_row: collection_rows.CollectionRow
     file: InputFile
@@ -54,35 +57,51 @@ class Job(NamedTuple):
     visitor_secret: str
 
     def stored(self, identity: str) -> ImportProgress | None:
+        """Return the recorded progress of the import with this identity, if it was ever begun."""
         with self.writer.database.read() as tx:
             return imports.progress(tx, self.collection_row.collection, _hashed(identity))
 
     def is_finished(self, identity: str) -> bool:
+        """Return True if all the rows of the import with this identity have been written."""
         stored = self.stored(identity)
         if stored is None or stored.reading is None:
             return False
         return stored.done == _Reading(**json.loads(stored.reading)).rows
 
 
-class Import:
-    """A file is known by its bytes, its text and count columns, its tags and whether it is learned.
+class ResumableImport:
+    """Adds a file's rows exactly once, however often the import is interrupted or repeated.
 
-    Another encoding or format does not make it another file, but corrects the earlier reading.
+    Each chunk is written in one change with the import's progress, which is stored under the file's
+    *identity*: its bytes, its text and count columns, its tags and whether it is learned. Another
+    encoding or format does not make it another file, but corrects the earlier reading.
     """
 
-    def __init__(self, job: Job, lines: range | None = None, identity: str | None = None) -> None:
-        """Of a log, only some `lines`; they keep the `identity` that they were begun under."""
+    def __init__(
+        self, job: ImportJob, lines: range | None = None, identity: str | None = None
+    ) -> None:
+        """Read, check and stage the rows, without writing any.
+
+        For a log, `lines` selects a stretch, and `identity` is the one that it was begun under.
+        """
         self._job, self._lines = job, lines
-        self._writer, self._head, self._options = job.writer, job.collection_row, job.options
+        self._writer, self._collection_row, self._options = (
+            job.writer,
+            job.collection_row,
+            job.options,
+        )
         self._reader = reader = RowReader(
             job.file, job.collection_row.text_rules, job.options, lines
         )
         self._staging = staging = self._stage(self._rows(reader))
         self.rows, self.skipped = staging.rows, reader.skipped
-        self.identity = f"{job.file.digest()} {reader.fingerprint} {job.options.learned}"
-        self.identity += f" {sorted(job.tags)}" if job.tags else ""
-        self.identity += f" from {lines.start}" if lines and lines.start > 1 else ""
-        self.identity = identity or self.identity
+        # Databases hold hashes of this text, so its form must not change.
+        own_identity = f"{job.file.digest()} {reader.fingerprint} {job.options.learned}"
+        if job.tags:
+            own_identity += f" {sorted(job.tags)}"
+        if lines and lines.start > 1:
+            own_identity += f" from {lines.start}"
+        self.identity = identity or own_identity
         with job.writer.database.read() as tx:
             known = stored_tags.every(tx, job.collection_row.collection) if staging.tags else []
         stored_tags.check_room(len(staging.tags.union(known)))
@@ -92,6 +111,10 @@ class Import:
         )
 
     def run(self, on_progress: OnProgress, *, again: bool) -> ImportReport:
+        """Write the rows that are not in yet, and return the report. A dry run only counts.
+
+        With `again`, a file that was imported completely is added once more.
+        """
         notes, skipped, sample = self._reader.notes, Counter(self.skipped), self._reader.sample
         progress = self._starting_point(again)
         if progress is None:
@@ -118,20 +141,28 @@ class Import:
                     skipped["personal data"] += outcome.ignored
             last_key = chunk[-1].key
             on_progress("writing", end, total)
-        self._writer.show(self._head.collection)
+        self._writer.show(self._collection_row.collection)
         return ImportReport(
             notes, added, written - added, dict(+skipped), already_imported=False, sample=sample
         )
 
     def _rows(self, reader: RowReader) -> Iterator[ImportedRow]:
-        key, tags, learned = self._head.text_rules.key, self._job.tags, self._options.learned
+        """Give the reader's rows with their keys and the import's tags, ready to be staged."""
+        key, tags, learned = (
+            self._collection_row.text_rules.key,
+            self._job.tags,
+            self._options.learned,
+        )
         return (ImportedRow.of(row, key(row.text), tags, learned=learned) for row in reader)
 
     def _stage(self, rows: Iterable[ImportedRow]) -> Staging:
         return self._job.stack.enter_context(closing(Staging(rows)))
 
     def _starting_point(self, again: bool) -> ImportProgress | None:
-        """None if the file is in already."""
+        """Return the progress to continue from, or None if the file is already imported.
+
+        If an earlier import read the file in another way, this first takes that import's rows back.
+        """
         fresh = ImportProgress(_hashed(self.identity), 0, json.dumps(self._reading._asdict()))
         stored = self._job.stored(self.identity) or self._stored_by_release_1_0()
         if stored is None:
@@ -149,7 +180,10 @@ class Import:
         return fresh
 
     def _is_repeat_of(self, earlier: _Reading, stored: ImportProgress) -> bool:
-        """With the same options, only another release can have read it differently."""
+        """Return True if the earlier import finished, and had the same encoding and format.
+
+        If its rows differ all the same, then another release read it, and it is left as it is.
+        """
         same_options = (earlier.encoding, earlier.format) == (
             self._options.encoding,
             self._options.format,
@@ -157,32 +191,40 @@ class Import:
         return same_options and stored.done == earlier.rows
 
     def _stored_by_release_1_0(self) -> ImportProgress | None:
-        """It also knew a file by its number of rows, not counting any ignored personal data."""
+        """Return the progress that release 1.0 recorded for this file, if any.
+
+        That release's identity also held the number of rows, not counting any personal data that it
+        ignored. In that case the staged rows are filtered likewise, so that the positions agree.
+        """
         with self._writer.database.read() as tx:
-            if not imports.has_records_of_release_1_0(tx, self._head.collection):
+            if not imports.has_records_of_release_1_0(tx, self._collection_row.collection):
                 return None
         if stored := self._job.stored(f"{self.identity} {self._staging.rows}"):
             return stored
-        rows = sum(len(_impersonal(chunk)) for chunk in self._staging.chunks())
+        rows = sum(len(_without_personal_data(chunk)) for chunk in self._staging.chunks())
         if stored := self._job.stored(f"{self.identity} {rows}"):
-            chunks = map(_impersonal, self._staging.chunks())
+            chunks = map(_without_personal_data, self._staging.chunks())
             self._staging = self._stage(row for chunk in chunks for row in chunk)
         return stored
 
     def _take_back(self, earlier: _Reading, progress: ImportProgress) -> None:
+        """Revert what an earlier reading of the file wrote, the last chunk first.
+
+        The file is read again in the earlier way. Raises ConflictError if that gives other rows.
+        """
         options = replace(
             self._options,
             encoding=earlier.encoding,
             format=earlier.format,
             skip_bad_rows=earlier.skip_bad_rows,
         )
-        source = self._job.file.decoded_as(earlier.encoding)
+        file = self._job.file.decoded_as(earlier.encoding)
         staging = self._stage(
-            self._rows(RowReader(source, self._head.text_rules, options, self._lines))
+            self._rows(RowReader(file, self._collection_row.text_rules, options, self._lines))
         )
         if staging.digest != earlier.digest:
             raise ConflictError(
-                f"{source.name} was imported before, by a release that read it differently, so "
+                f"{file.name} was imported before, by a release that read it differently, so "
                 "those rows cannot be taken back. Pass --again to add it on top of them."
             )
         self._reader.notes.append(
@@ -203,7 +245,7 @@ class Import:
 
     def _preview(self, rows: list[ImportedRow], last_key: str) -> Written:
         """Return what writing the rows would do. `last_key` ended the chunk before them."""
-        settings = self._head.parsed_settings
+        settings = self._collection_row.parsed_settings
         with self._writer.database.read() as tx:
             decay = Decay(settings.half_life, tx.clock())
             wanted = [
@@ -212,7 +254,7 @@ class Import:
                 if row.is_plain() or not row.contribution(settings, decay).is_ignored(settings)
             ]
             keys = set(wanted) - {last_key}
-            new = keys - imports.stored_keys(tx, self._head.collection, keys)
+            new = keys - imports.stored_keys(tx, self._collection_row.collection, keys)
         return Written(len(new), len(rows) - len(wanted))
 
     def _add(self, rows: list[ImportedRow], start: ImportProgress, done: int) -> Written | None:
@@ -226,17 +268,25 @@ class Import:
         )
 
     def _change(self, edit: Callable[[Change], T]) -> T | None:
+        """Run `edit` as one change and return its result. In a dry run, only return None.
+
+        It fails if the collection was dropped and created anew during the import, which shows in
+        its secret.
+        """
+
         def checked(change: Change) -> T:
-            if change.collection_row.secret != self._head.secret:
+            if change.collection_row.secret != self._collection_row.secret:
                 raise imports.overtaken(change.collection)
             return edit(change)
 
         if self._job.dry_run:
             return None
-        return self._writer.change(self._head.collection, checked, CHUNK_PATIENCE, show=False)
+        return self._writer.change(
+            self._collection_row.collection, checked, CHUNK_TIMEOUT, show=False
+        )
 
 
-def _impersonal(rows: list[ImportedRow]) -> list[ImportedRow]:
+def _without_personal_data(rows: list[ImportedRow]) -> list[ImportedRow]:
     """Return the rows that release 1.0 counted when it was told to ignore personal data."""
     return [row for row in rows if row.seeded or not holds_personal_data(row.text)]
 

@@ -22,8 +22,12 @@ from autocomplete.store.imported_rows import ImportedRow
 from autocomplete.store.sources import Held
 
 
-class Target(NamedTuple):
-    """A collection, as a history or a migration reaches it."""
+class CollectionAccess(NamedTuple):
+    """A way to read and change one collection.
+
+    It lets the same code replace a source for the service, where each change is a transaction of
+    its own, and for a migration, where all of them share the migration's transaction.
+    """
 
     name: str
     read: Callable[[], AbstractContextManager[Transaction]]
@@ -31,13 +35,14 @@ class Target(NamedTuple):
 
 
 def check_source(source: str) -> str:
+    """Return the name of a source, or raise InvalidInputError if it is invalid."""
     if len(check_label(source, "name of a source")) > 64:
         raise InvalidInputError("The name of a source has at most 64 characters. Shorten it.")
     return source
 
 
 def replace(
-    target: Target,
+    target: CollectionAccess,
     source: str,
     rows: Iterable[ImportedRow],
     *,
@@ -45,6 +50,13 @@ def replace(
     dry_run: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Replaced:
+    """Make the source hold exactly these rows, and return how many sentences that affected.
+
+    The difference is found in one read and kept in a temporary file. It is then written in chunks,
+    so other writers get a turn in between, and a repeated call finishes an interrupted one. Unless
+    `force` is set, this raises InvalidInputError before writing anything if there are no rows or
+    over half of the source would be removed.
+    """
     counts: Counter[str] = Counter()
     check_source(source)
     with closing(Staging(rows)) as staging, tempfile.TemporaryFile() as spool:
@@ -59,23 +71,27 @@ def replace(
                 chunks += 1
         outcome = Replaced(*(counts[each.name] for each in fields(Replaced)))
         if not force:
-            _check(outcome, source)
+            _refuse_large_removal(outcome, source)
+        if dry_run:
+            return outcome
         spool.seek(0)
-        for done in range(0 if dry_run else chunks or 1):
+        # Even without a difference there is one change, which records the replacement.
+        for done in range(chunks or 1):
             wanted = pickle.load(spool) if chunks else []
             target.change(partial(sources.replace_some, source=source, wanted=wanted))
             on_progress(done + 1, chunks or 1)
     return outcome
 
 
-def remove(target: Target, source: str) -> int:
-    """Returns how many sentences it had."""
+def remove(target: CollectionAccess, source: str) -> int:
+    """Take back all that the source added, and return how many sentences it had."""
     removed = replace(target, source, (), force=True).removed
     target.change(partial(sources.remove_if_empty, source=source))
     return removed
 
 
-def _check(outcome: Replaced, source: str) -> None:
+def _refuse_large_removal(outcome: Replaced, source: str) -> None:
+    """Raise InvalidInputError if the source would be empty, or lose over half its sentences."""
     kept = outcome.changed + outcome.unchanged
     if not kept + outcome.added:
         problem = "There are no rows"
@@ -99,7 +115,10 @@ def _shares(staging: Staging, counts: Counter[str]) -> Iterator[Held]:
 
 
 def _difference(old: Iterator[Held], new: Iterator[Held], counts: Counter[str]) -> Iterator[Held]:
-    """Both are in the order of their keys."""
+    """Yield the shares that must be written, and count the sentences by what happens to them.
+
+    Both iterators must be sorted by key. A share of None removes the sentence from the source.
+    """
     was = next(old, None)
     for now in new:
         while was and was.key < now.key:
@@ -107,8 +126,10 @@ def _difference(old: Iterator[Held], new: Iterator[Held], counts: Counter[str]) 
             yield Held(was.key, None)
             was = next(old, None)
         same_key = was is not None and was.key == now.key
-        counts["unchanged" if was == now else "changed" if same_key else "added"] += 1
-        if was != now:
+        if was == now:
+            counts["unchanged"] += 1
+        else:
+            counts["changed" if same_key else "added"] += 1
             yield now
         was = next(old, None) if same_key else was
     while was:

@@ -1,4 +1,4 @@
-"""Checked rows of a file wait in a temporary file, so that memory hardly grows with it."""
+"""Sorting an import's checked rows in a temporary file, so that memory hardly grows with them."""
 
 import hashlib
 import heapq
@@ -16,39 +16,46 @@ from autocomplete.store import tags
 from autocomplete.store.imported_rows import ImportedRow
 
 PLAIN_CHUNK = 5 * CHUNK
-"""Rows that hold only a seeded count are that much quicker to write."""
+"""The chunk size for rows that hold only a seeded count, which are that much quicker to write."""
 
-_RUN_CHARACTERS = 4_000_000  # Of the rows, as JSON, that are sorted in memory at one time.
+_RUN_CHARACTERS = 4_000_000  # Rows of this size, as JSON, are sorted in memory at one time.
 _BLOCK = 250  # Merging holds this many rows of each run.
 _key = attrgetter("key")
 
 
 class Staging:
-    """The rows by key, then in the file's order."""
+    """Holds rows on disk, and gives them back sorted by key and then in their original order.
+
+    It is an external merge sort. The constructor consumes all the rows, so any bad one raises
+    before the caller writes. It can be iterated many times, and must be closed.
+    """
 
     def __init__(self, rows: Iterable[ImportedRow]) -> None:
         self.rows = 0
         self.tags: set[str] = set()
-        self._runs: list[list[int]] = []  # Each is sorted, and lists the places of its blocks.
+        self._runs: list[list[int]] = []  # Each is sorted, and lists the offsets of its blocks.
         with _needing_room():
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self.digest = self._take(iter(rows))
-            """Equal for two readings that give the same rows."""
+            """A digest that is equal for two readings that give the same rows."""
         except BaseException:
             self.close()
             raise
 
     def _take(self, rows: Iterator[ImportedRow]) -> str:
+        """Write the rows to the file in sorted runs, and return a digest of them."""
         digest, characters = hashlib.sha256(), 0
         run: list[ImportedRow] = []
         while chunk := list(islice(rows, CHUNK)):
-            digest.update((written := to_json(chunk)).encode())
+            written = to_json(chunk)
+            digest.update(written.encode())
             self.rows += len(chunk)
             self.tags.update(*(row.tag_counts() for row in chunk if row.extras))
             tags.check_room(len(self.tags))
             run += chunk
-            if (characters := characters + len(written)) > _RUN_CHARACTERS:
+            characters += len(written)
+            if characters > _RUN_CHARACTERS:
                 self._add_run(run)
                 run, characters = [], 0
         self._add_run(run)
@@ -60,14 +67,15 @@ class Staging:
         self._runs.append([self._put(rows[start : start + _BLOCK]) for start in starts])
 
     def _put(self, rows: Sequence[ImportedRow]) -> int:
+        """Append a block of rows to the file, and return its offset."""
         with _needing_room():
-            place = self._file.seek(0, os.SEEK_END)
+            offset = self._file.seek(0, os.SEEK_END)
             pickle.dump(list(map(tuple, rows)), self._file)
             self._file.flush()
-        return place
+        return offset
 
-    def _get(self, place: int) -> list[ImportedRow]:
-        self._file.seek(place)
+    def _get(self, offset: int) -> list[ImportedRow]:
+        self._file.seek(offset)
         return list(map(ImportedRow._make, pickle.load(self._file)))
 
     def close(self) -> None:
@@ -75,11 +83,11 @@ class Staging:
             self._file.close()
 
     def __iter__(self) -> Iterator[ImportedRow]:
-        runs = (chain.from_iterable(map(self._get, places)) for places in self._runs)
+        runs = (chain.from_iterable(map(self._get, offsets)) for offsets in self._runs)
         return iter(heapq.merge(*runs, key=_key))
 
     def chunks(self) -> Iterator[list[ImportedRow]]:
-        """Each is one change's worth."""
+        """Yield the sorted rows in chunks, each of a size that suits one change."""
         rows = iter(self)
         while chunk := list(islice(rows, PLAIN_CHUNK)):
             size = PLAIN_CHUNK if all(map(ImportedRow.is_plain, chunk)) else CHUNK
@@ -97,13 +105,14 @@ class Staging:
             yield chunk
 
     def whole_sentences_backwards(self, end: int) -> Iterator[list[ImportedRow]]:
-        """Yield the same chunks, the last one first."""
-        places = list(map(self._put, self.whole_sentences(end)))
-        return map(self._get, reversed(places))
+        """Return the chunks of `whole_sentences`, the last one first."""
+        offsets = list(map(self._put, self.whole_sentences(end)))
+        return map(self._get, reversed(offsets))
 
 
 @contextmanager
 def _needing_room() -> Iterator[None]:
+    """Turn a failure to write the temporary file into an error that says what to do."""
     try:
         yield
     except OSError as error:

@@ -51,6 +51,7 @@ def downgrade() -> None:
 
 
 def revision_id(name: str) -> str:
+    """Return the revision id of the seed with this name, which is also its file's stem."""
     return name if name.startswith(_PREFIX) else _PREFIX + name
 
 
@@ -60,23 +61,30 @@ def write(
     path: str | os.PathLike[str],
     collection: str,
     options: ReadOptions,
-    **more: str | None,
+    **seed_arguments: str | None,
 ) -> tuple[Path, RowReader]:
+    """Write a seed revision that holds the rows of the file at `path`.
+
+    Return the revision's path, and the reader, which has notes for the user. `seed_arguments` are
+    written into the calls of `seed` and `unseed`. Raises InvalidInputError for a bad name or file,
+    and ConflictError if the revision exists.
+    """
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,27}", name):
         raise InvalidInputError("A seed's name is 1 to 27 ASCII letters, digits, - or _.")
-    target = folder / f"{revision_id(name)}.py"
-    if target.exists():
-        raise ConflictError(f"{target} exists already. Choose another name.")
-    with open_input(path, options.encoding) as source:
+    revision_file = folder / f"{revision_id(name)}.py"
+    if revision_file.exists():
+        raise ConflictError(f"{revision_file} exists already. Choose another name.")
+    with open_input(path, options.encoding) as file:
         # The texts stay as they are; the collection's own rules apply when the seed does.
-        reader = RowReader(source, EXACT, options)
+        reader = RowReader(file, EXACT, options)
         rows = _merged(row for row in reader if row.times and not is_blank(row.text))
-    source_code = _TEMPLATE.format(
+    arguments = seed_arguments | {"learned": options.learned}
+    code = _TEMPLATE.format(
         size=len(rows),
-        revision=target.stem,
+        revision=revision_file.stem,
         collection=check_name(collection),
         rows=_literal(rows),
-        more="".join(f", {k}={v!r}" for k, v in (more | {"learned": options.learned}).items() if v),
+        more="".join(f", {k}={v!r}" for k, v in arguments.items() if v),
     )
     if not options.learned and (personal := sum(holds_personal_data(row.text) for row in rows)):
         reader.notes.append(
@@ -89,12 +97,12 @@ def write(
             'forget do not apply to these searches. To keep them, use "autocomplete import".'
         )
     folder.mkdir(parents=True, exist_ok=True)
-    target.write_text(source_code, encoding="utf-8")
-    return target, reader
+    revision_file.write_text(code, encoding="utf-8")
+    return revision_file, reader
 
 
 def _merged(rows: Iterable[Row]) -> list[Row]:
-    """Those that differ only in their counts, the commonest first."""
+    """Merge the rows that differ only in their counts, and return them with the commonest first."""
     counts: Counter[Row] = Counter()
     for row in rows:
         counts[Row(row.text, 0, row.tags, row.data, row.results)] += row.times
@@ -102,18 +110,19 @@ def _merged(rows: Iterable[Row]) -> list[Row]:
 
 
 def _literal(rows: list[Row]) -> str:
+    """Return the rows as Python code: a dict of counts if that is all they hold, or else a list."""
     if all(row == Row(row.text, row.times) for row in rows):
         return "{\n" + "".join(f"    {row.text!r}: {row.times},\n" for row in rows) + "}"
     return "[\n" + "".join(f"    {as_mapping(row)!r},\n" for row in rows) + "]"
 
 
 def available(folder: Path) -> list[str]:
-    """In the order in which they are applied."""
+    """Return the ids of the folder's seed revisions, in the order in which they are applied."""
     return sorted(path.stem for path in folder.glob(f"{_PREFIX}*.py"))
 
 
 def upgrade(database: Database, folder: Path) -> list[str]:
-    """Apply each pending seed in a transaction of its own. Returns those."""
+    """Apply each pending seed in a transaction of its own, and return the ids of those."""
     applied = []
     for revision in available(folder):
         with database.exclusive() as tx:
@@ -124,6 +133,7 @@ def upgrade(database: Database, folder: Path) -> list[str]:
 
 
 def downgrade(database: Database, folder: Path, revision: str) -> None:
+    """Roll back one seed, or raise InvalidInputError if it is not applied."""
     with database.exclusive() as tx:
         if revision not in (applied := migrate.applied_seeds(tx)):
             listed = ", ".join(applied) or "none"
@@ -132,13 +142,14 @@ def downgrade(database: Database, folder: Path, revision: str) -> None:
 
 
 def _run(tx: Transaction, folder: Path, revision: str, step: str) -> None:
+    """Run a revision's "upgrade" or "downgrade" function, and record that in the same `tx`."""
     path = folder / f"{revision}.py"
     if not path.exists():
         raise InvalidInputError(f"{path} is missing. Restore it, or set seeds_dir.")
     try:
         with Operations.context(MigrationContext.configure(tx.connection)):
             getattr(load_python_file(folder, path.name), step)()
-    except Exception as error:  # It is the admin's own code.
+    except Exception as error:  # The revision is the admin's own code, and may raise anything.
         cause = getattr(error, "orig", error)
         raise AutocompleteError(f"{path} failed, and changed nothing: {cause}") from None
     migrate.record_seed(tx, revision, applied=step == "upgrade")

@@ -10,7 +10,7 @@ from autocomplete.db.transaction import Transaction
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.formats.input_file import open_input
 from autocomplete.formats.reader import RowReader
-from autocomplete.importing.sources import Target
+from autocomplete.importing.sources import CollectionAccess
 from autocomplete.importing.staging import Staging
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.rows import Row, Rows, clean_rows
@@ -30,24 +30,23 @@ def rows_of(
     matching, options = collection_rows.one(tx, collection).text_rules, ReadOptions.of(**given)
     with ExitStack() as stack:
         if isinstance(rows, str | os.PathLike):
-            source = stack.enter_context(open_input(rows, options.encoding))
-            clean: Iterable[Row] = RowReader(source, matching, options)
+            file = stack.enter_context(open_input(rows, options.encoding))
+            clean: Iterable[Row] = RowReader(file, matching, options)
         else:
             clean = (row for row in clean_rows(rows, matching) if row.times)
         for row in clean:
             yield ImportedRow.of(row, matching.key(row.text), tags, learned=options.learned)
 
 
-def warning_of_personal_data(
+def warn_of_personal_data(
     tx: Transaction, collection: str, rows: Iterable[ImportedRow]
 ) -> Iterator[ImportedRow]:
     """Pass the rows on, and warn of seeded ones that `ignore_personal_data` would keep out."""
-    is_guarded, personal = (
-        collection_rows.one(tx, collection).parsed_settings.ignore_personal_data,
-        0,
-    )
+    settings = collection_rows.one(tx, collection).parsed_settings
+    personal = 0
     for row in rows:
-        personal += bool(is_guarded and row.seeded and holds_personal_data(row.text))
+        if settings.ignore_personal_data and row.seeded and holds_personal_data(row.text):
+            personal += 1
         yield row
     if personal:
         warnings.warn(
@@ -82,10 +81,12 @@ def take_back(
                     undoing.revert_rows(change, chunk, visitor_secret)
 
 
-def target(tx: Transaction, collection: str) -> Target:
+def target(tx: Transaction, collection: str) -> CollectionAccess:
+    """Return access to the collection within `tx`, or raise UnknownCollectionError."""
+
     def change(edit: Callable[[Change], object]) -> None:
         with changing(tx, collection) as opened:
             edit(opened)
 
     collection_rows.one(tx, collection)
-    return Target(collection, lambda: nullcontext(tx), change)
+    return CollectionAccess(collection, lambda: nullcontext(tx), change)

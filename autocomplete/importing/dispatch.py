@@ -1,0 +1,139 @@
+"""Choosing how a file is imported: once, as far as a log has grown, or in place of a source."""
+
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from autocomplete.admin.writer import AdminWriter
+from autocomplete.errors import InvalidInputError
+from autocomplete.formats.access_logs import UNFINISHED
+from autocomplete.formats.columns import ReadOptions
+from autocomplete.formats.input_file import PathOrFile, open_input
+from autocomplete.formats.reader import RowReader
+from autocomplete.importing import sources
+from autocomplete.importing.growing_logs import GrowingLog
+from autocomplete.importing.resumable import CHUNK_TIMEOUT, ImportJob, OnProgress, ResumableImport
+from autocomplete.results import ImportReport
+from autocomplete.store import collection_rows
+from autocomplete.store.imported_rows import ImportedRow
+
+_SCAN_TIMEOUT = 600
+
+
+class Mode(NamedTuple):
+    """The options of an import that say how rows are written. `ReadOptions` say how to read."""
+
+    tags: tuple[str, ...] = ()
+    """Tags that are added to every row's own."""
+    source: str | None = None
+    """The name of the source whose rows the file replaces, if any."""
+    force: bool = False
+    """Whether the file may empty that source, or remove over half of it."""
+    again: bool = False
+    """Whether to add a file even if it has been imported before."""
+    dry_run: bool = False
+    visitor_secret: str = ""
+
+
+def target(writer: AdminWriter, collection: str) -> sources.CollectionAccess:
+    """Return access to the collection through the writer, or raise UnknownCollectionError."""
+    read = partial(writer.database.read, _SCAN_TIMEOUT)
+    with read() as tx:
+        collection_rows.one(tx, collection)
+    change = partial(writer.change, collection, seconds=CHUNK_TIMEOUT, show=False)
+    return sources.CollectionAccess(collection, read, change)
+
+
+def import_file(
+    writer: AdminWriter,
+    path: PathOrFile,
+    collection: str,
+    options: ReadOptions,
+    on_progress: OnProgress,
+    mode: Mode,
+) -> ImportReport:
+    """Import one file into a collection, and return a report of what that did.
+
+    Raises InvalidInputError if the file or the options are refused, UnknownCollectionError if there
+    is no such collection, and ConflictError if the file clashes with an earlier import.
+    """
+    if mode.source is not None and (options.learned or mode.again):
+        raise InvalidInputError(
+            "A source is seeded, and is replaced each time. Leave out --source, or else --again, "
+            "--learned, --query-parameter and --visitor-column."
+        )
+    with writer.database.read() as tx:
+        collection_row = collection_rows.one(tx, collection)
+    with open_input(path, options.encoding) as file, ExitStack() as stack:
+        file.on_progress = partial(on_progress, "checking")
+        job = ImportJob(
+            writer,
+            collection_row,
+            file,
+            options,
+            stack,
+            mode.tags,
+            mode.dry_run,
+            mode.visitor_secret,
+        )
+        reader = RowReader(file, collection_row.text_rules, options)
+        if mode.source is not None:
+            return _replace_source(job, reader, mode.source, mode.force, on_progress)
+        if options.learned and not mode.again and reader.open().is_by_line:
+            return _import_log(job, f"{reader.fingerprint} {sorted(mode.tags)}", on_progress)
+        return ResumableImport(job).run(on_progress, again=mode.again)
+
+
+def _replace_source(
+    job: ImportJob, reader: RowReader, source: str, force: bool, on_progress: OnProgress
+) -> ImportReport:
+    """Make the source equal to the file's rows, and report the difference."""
+    key, name = job.collection_row.text_rules.key, job.collection_row.collection
+    rows = (ImportedRow.of(row, key(row.text), job.tags, learned=False) for row in reader)
+    progress = partial(on_progress, "writing")
+    outcome = sources.replace(
+        target(job.writer, name),
+        source,
+        rows,
+        force=force,
+        dry_run=job.dry_run,
+        on_progress=progress,
+    )
+    job.writer.show(name)
+    merged = outcome.changed + outcome.unchanged + outcome.merged
+    skipped = reader.skipped + Counter({"a count of zero": outcome.skipped})
+    return ImportReport(
+        reader.notes,
+        outcome.added,
+        merged,
+        dict(skipped),
+        already_imported=False,
+        replaced=replace(outcome, skipped=skipped.total()),
+        sample=reader.sample,
+    )
+
+
+def _import_log(job: ImportJob, reading: str, on_progress: OnProgress) -> ImportReport:
+    """Import the lines that a log has gained, after finishing an interrupted import of it."""
+    log = GrowingLog(job.writer, job.collection_row.collection, job.file, reading)
+    latest = log.latest
+    resumed = None
+    # Without new lines, this also runs for a finished stretch, to report it as already imported.
+    if latest and not (log.new_lines and job.is_finished(latest.identity)):
+        lines = range(latest.after + 1, latest.last + 1)
+        resumed = ResumableImport(job, lines, latest.identity).run(on_progress, again=False)
+        if not log.new_lines:
+            return resumed
+    new = ResumableImport(job, log.new_lines)
+    if new.rows and not job.dry_run:
+        log.begin(new.identity, without_last_line=UNFINISHED in new.skipped)
+    report = new.run(on_progress, again=False)
+    if latest:
+        report.notes.append(f"The first {latest.last:,} lines were imported before.")
+    if resumed is None:
+        return report
+    skipped = dict(Counter(report.skipped) + Counter(resumed.skipped))
+    added, merged = report.added + resumed.added, report.merged + resumed.merged
+    return replace(report, added=added, merged=merged, skipped=skipped)

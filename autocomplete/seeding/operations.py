@@ -1,0 +1,332 @@
+"""The public functions of `autocomplete.seeding`, whose docstring says what they all guarantee."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from autocomplete.db import migrate
+from autocomplete.db.schema import PREFIX
+from autocomplete.errors import InvalidInputError
+from autocomplete.formats import solr
+from autocomplete.formats.columns import ReadOptions
+from autocomplete.importing import sources
+from autocomplete.model.details import check_results, check_season, clean_data, clean_tags
+from autocomplete.model.rows import Rows
+from autocomplete.model.text import listed
+from autocomplete.seeding import seed_rows
+from autocomplete.seeding.transactions import (
+    ensure_collection,
+    joined_transaction,
+    ready_transaction,
+    running_bind,
+)
+from autocomplete.store import catalog, edits, lists
+from autocomplete.store.change import changing
+
+_Tags = str | Iterable[str] | None
+_Rows = Rows | str | os.PathLike[str]
+_Synonyms = Iterable[Iterable[str]] | str | os.PathLike[str]
+_Texts = str | Iterable[str]
+
+
+def include_name(name: str | None, type_: str, parent_names: Any) -> bool:
+    """Return False for our tables, so that Alembic's autogenerate does not drop them.
+
+    Pass it in your `env.py`:
+
+        context.configure(connection=connection, include_name=include_name)
+    """
+    return type_ != "table" or not (name or "").startswith(PREFIX)
+
+
+def upgrade_schema(bind: Connection | None = None) -> None:
+    """Create our tables, or upgrade them to this release. The reverse is `downgrade_schema`.
+
+    `bind` defaults to the running migration's connection. Raises AutocompleteError if there is
+    neither.
+    """
+    with joined_transaction(bind or running_bind()) as tx:
+        migrate.upgrade(tx)
+
+
+def downgrade_schema(bind: Connection | None = None) -> None:
+    """Drop our tables, with all that is in them. This is the reverse of `upgrade_schema`.
+
+    `bind` defaults to the running migration's connection. Raises AutocompleteError if there is
+    neither.
+    """
+    with joined_transaction(bind or running_bind()) as tx:
+        migrate.downgrade(tx, "base")
+
+
+def create_collection(bind: Connection, collection: str, matching: str = "folded") -> None:
+    """Create a collection unless it exists. The reverse is `drop_collection`.
+
+    Only a collection with `matching="exact"` needs this, because `seed` creates the others. Raises
+    InvalidInputError for an invalid name or matching.
+    """
+    with ready_transaction(bind) as tx:
+        ensure_collection(tx, collection, matching)
+
+
+def drop_collection(bind: Connection, collection: str) -> None:
+    """Remove a collection, if it exists, with all that it holds.
+
+    This is the reverse of `create_collection`. Raises InvalidInputError for "default", which always
+    exists.
+    """
+    with ready_transaction(bind) as tx:
+        catalog.drop(tx, collection)
+        catalog.sweep_all(tx, collection)
+
+
+def seed(
+    bind: Connection,
+    rows: _Rows,
+    collection: str = "default",
+    *,
+    tags: _Tags = None,
+    source: str | None = None,
+    force: bool = False,
+    visitor_secret: str = "",
+    **options: Any,
+) -> None:
+    """Add seeded counts to a collection, which is created if needed. The reverse is `unseed`.
+
+    `rows` is a mapping of text to count, pairs of text and count, the path of a file, or mappings
+    that each have `text` and any of `count`, `tags`, `data` and `results`:
+
+        seed(op.get_bind(), {"oak desk": 120, "desk lamp": 45})
+        seed(op.get_bind(), [{"text": "oak desk", "data": {"url": "/desks/oak"}}])
+        seed(op.get_bind(), "products.csv", source="catalogue", text_column="name")
+
+    `tags` are added to every row's own. With a `source`, the rows replace that source's, and
+    `force` lets them empty it or remove over half of it. The `options` are those of `import_file`
+    for reading a file, and `learned`. If the file names visitors, pass the service's
+    `visitor_secret`.
+
+    Raises InvalidInputError for a bad row or file, for a `source` with `learned`, and for a
+    replacement that needs `force`. Warns if seeded texts hold personal data although the collection
+    has `ignore_personal_data`.
+    """
+    if source is not None and ReadOptions.of(**options).learned:
+        raise InvalidInputError("A source is seeded. Leave out source, or learned.")
+    with ready_transaction(bind, collection) as tx:
+        imported = seed_rows.rows_of(tx, collection, rows, clean_tags(tags), options)
+        imported = seed_rows.warn_of_personal_data(tx, collection, imported)
+        if source is None:
+            seed_rows.add(tx, collection, imported, visitor_secret)
+        else:
+            sources.replace(seed_rows.target(tx, collection), source, imported, force=force)
+
+
+def unseed(
+    bind: Connection,
+    rows: _Rows,
+    collection: str = "default",
+    *,
+    tags: _Tags = None,
+    source: str | None = None,
+    force: bool = False,
+    visitor_secret: str = "",
+    **options: Any,
+) -> None:
+    """Take back what `seed` added with the same arguments, or all of the `source`.
+
+    Only what the seed still holds is taken. Counts that were capped, ignored, forgotten or deleted
+    are not taken from anybody else, and what was learned since stays.
+
+    Raises UnknownCollectionError if there is no such collection, and InvalidInputError for a bad
+    row or file.
+    """
+    with ready_transaction(bind) as tx:
+        if source is None:
+            imported = seed_rows.rows_of(tx, collection, rows, clean_tags(tags), options)
+            seed_rows.take_back(tx, collection, imported, visitor_secret)
+        else:
+            sources.remove(seed_rows.target(tx, collection), source)
+
+
+def set_data(
+    bind: Connection, text: str, data: dict[str, Any] | None, collection: str = "default"
+) -> None:
+    """Replace the data of a stored sentence, or remove it with None.
+
+    A text that is not stored is ignored. The old data is not kept, so the reverse is another call
+    with that data or with None:
+
+        set_data(op.get_bind(), "oak desk", {"url": "/desks/oak"})
+
+    Raises InvalidInputError for an invalid text or data, and UnknownCollectionError if there is no
+    such collection.
+    """
+    with ready_transaction(bind) as tx, changing(tx, collection) as change:
+        edits.set_data(change, {text: clean_data(data)})
+
+
+def set_results(
+    bind: Connection, results: Mapping[str, int | None], collection: str = "default"
+) -> None:
+    """Report how many results each search returns. A search with none is not suggested.
+
+    Texts that are not stored are ignored. None stands for an unknown number, so the reverse is
+    another call with None or with the old numbers:
+
+        set_results(op.get_bind(), {"oak desk": 12, "pine desk": 0})
+
+    Raises InvalidInputError for an invalid text or number, and UnknownCollectionError if there is
+    no such collection.
+    """
+    with ready_transaction(bind) as tx, changing(tx, collection) as change:
+        edits.set_results(change, {text: check_results(n) for text, n in results.items()})
+
+
+def approve(bind: Connection, texts: _Texts, collection: str = "default") -> None:
+    """Suggest these sentences even if they are below a threshold. The reverse is `unapprove`.
+
+    Texts that are not stored are ignored. Raises InvalidInputError for an invalid text, and
+    UnknownCollectionError if there is no such collection.
+    """
+    with ready_transaction(bind) as tx, changing(tx, collection) as change:
+        edits.set_approved(change, listed(texts), approved=True)
+
+
+def unapprove(bind: Connection, texts: _Texts, collection: str = "default") -> None:
+    """Let the thresholds apply to these sentences again. This is the reverse of `approve`.
+
+    Raises InvalidInputError for an invalid text, and UnknownCollectionError if there is no such
+    collection.
+    """
+    with ready_transaction(bind) as tx, changing(tx, collection) as change:
+        edits.set_approved(change, listed(texts), approved=False)
+
+
+def block(
+    bind: Connection, texts: _Texts, collection: str = "default", *, exact: bool = False
+) -> None:
+    """Hide every sentence that holds one of these words or phrases. The reverse is `unblock`.
+
+    With `exact`, only a sentence that equals the text is hidden. The collection is created if
+    needed. Raises InvalidInputError for an invalid text.
+    """
+    with ready_transaction(bind, collection) as tx, changing(tx, collection) as change:
+        lists.set_blocked(change, listed(texts), exact, blocked=True)
+
+
+def unblock(
+    bind: Connection, texts: _Texts, collection: str = "default", *, exact: bool = False
+) -> None:
+    """Remove these blocks. This is the reverse of `block`, and needs the same `exact`.
+
+    Raises InvalidInputError for an invalid text, and UnknownCollectionError if there is no such
+    collection.
+    """
+    with ready_transaction(bind) as tx, changing(tx, collection) as change:
+        lists.set_blocked(change, listed(texts), exact, blocked=False)
+
+
+def allow(bind: Connection, texts: _Texts, collection: str = "default") -> None:
+    """Exempt these words or phrases from blocks. The reverse is `disallow`.
+
+    The collection is created if needed. Raises InvalidInputError for an invalid text.
+    """
+    with ready_transaction(bind, collection) as tx, changing(tx, collection) as change:
+        lists.set_allowed(change, listed(texts), allowed=True)
+
+
+def disallow(bind: Connection, texts: _Texts, collection: str = "default") -> None:
+    """Let blocks apply to these words or phrases again. This is the reverse of `allow`.
+
+    Raises InvalidInputError for an invalid text, and UnknownCollectionError if there is no such
+    collection.
+    """
+    with ready_transaction(bind) as tx, changing(tx, collection) as change:
+        lists.set_allowed(change, listed(texts), allowed=False)
+
+
+def set_synonyms(bind: Connection, groups: _Synonyms, collection: str = "default") -> None:
+    """Replace the synonyms, and remember the old ones for the reverse, `unset_synonyms`.
+
+    `groups` is a list of groups, or the path of a file in Solr's format or in JSON:
+
+        set_synonyms(op.get_bind(), [["sofa", "couch"], ["shoe", "=>", "boot"]])
+
+    The collection is created if needed. Raises InvalidInputError for an invalid group or file.
+    """
+    with ready_transaction(bind, collection) as tx, changing(tx, collection) as change:
+        lists.set_synonyms(change, solr.groups_from(groups), keep_old=True)
+
+
+def unset_synonyms(bind: Connection, groups: _Synonyms = (), collection: str = "default") -> None:
+    """Bring back the synonyms from before the latest `set_synonyms` of a migration.
+
+    `groups` is ignored; it is there so that both calls can take the same arguments. Raises
+    UnknownCollectionError if there is no such collection.
+    """
+    with ready_transaction(bind) as tx, changing(tx, collection) as change:
+        lists.restore_synonyms(change)
+
+
+def pin(
+    bind: Connection,
+    texts: _Texts,
+    collection: str = "default",
+    *,
+    start: datetime | None = None,
+    end: datetime | None = None,
+) -> None:
+    """Put these sentences first for every prefix that they match. The reverse is `unpin`.
+
+    `start` and `end` limit the pin to a period, and need a time zone. The sentences and the
+    collection are created if needed. Raises InvalidInputError for an invalid text or period.
+    """
+    with ready_transaction(bind, collection) as tx, changing(tx, collection) as change:
+        for text in listed(texts):
+            edits.set_pinned(change, text, True, *check_season(start, end))
+
+
+def unpin(
+    bind: Connection,
+    texts: _Texts,
+    collection: str = "default",
+    *,
+    start: datetime | None = None,
+    end: datetime | None = None,
+) -> None:
+    """Rank these sentences by their counts again. This is the reverse of `pin`.
+
+    `start` and `end` are ignored; they are there so that both calls can take the same arguments.
+    Raises InvalidInputError for an invalid text, and UnknownCollectionError if there is no such
+    collection.
+    """
+    with ready_transaction(bind) as tx, changing(tx, collection) as change:
+        for text in listed(texts):
+            edits.set_pinned(change, text, False)
+
+
+def configure(bind: Connection, collection: str = "default", **settings: Any) -> None:
+    """Change a collection's settings, and remember the old values for the reverse, `unconfigure`.
+
+    For example:
+
+        configure(op.get_bind(), min_count=3, matches="prefix,word")
+
+    The collection is created if needed. Raises InvalidInputError for an unknown setting or an
+    invalid value.
+    """
+    with ready_transaction(bind, collection) as tx, changing(tx, collection) as change:
+        catalog.configure_reversibly(change, settings, undo=False)
+
+
+def unconfigure(bind: Connection, collection: str = "default", **settings: Any) -> None:
+    """Give the named settings the values that they had before the latest `configure` of each.
+
+    The given values are checked, but not used. A setting that no migration has configured gets its
+    default. Raises InvalidInputError as `configure` does, and UnknownCollectionError if there is no
+    such collection.
+    """
+    with ready_transaction(bind) as tx, changing(tx, collection) as change:
+        catalog.configure_reversibly(change, settings, undo=True)
