@@ -8,17 +8,18 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.formats.input_file import open_input
 
 Typist = Callable[[str, Random], str | None]
-"""From a search to what has been typed of it so far; None if it cannot be typed that way."""
+"""Turns a search into what has been typed of it so far, or None if it cannot be typed that way."""
 
 _LEAST_MISTYPED = 5
 
 
-def _begun(text: str, draw: Random, least: int = 2) -> str | None:
+def _prefix(text: str, draw: Random, least: int = 2) -> str | None:
+    """Return a random prefix of at least `least` characters, or None if the text is shorter."""
     return text[: draw.randint(least, len(text))] if len(text) >= least else None
 
 
 def mistype(typed: str, draw: Random) -> str:
-    """One edit, of any kind, anywhere."""
+    """Return the text with one random insertion, deletion, replacement or swap."""
     while True:
         at, letter = draw.randrange(len(typed)), draw.choice("abcdefghijklmnopqrstuvwxyz")
         head, rest = typed[:at], typed[at:]
@@ -28,32 +29,35 @@ def mistype(typed: str, draw: Random) -> str:
 
 
 def _typo(text: str, draw: Random) -> str | None:
-    typed = _begun(text, draw, _LEAST_MISTYPED)
+    """Type a prefix with one mistake in it."""
+    typed = _prefix(text, draw, _LEAST_MISTYPED)
     return typed and mistype(typed, draw)
 
 
 def _later_word(text: str, draw: Random) -> str | None:
-    return _begun(text.partition(" ")[2], draw)
+    """Start typing at the second word."""
+    return _prefix(text.partition(" ")[2], draw)
 
 
 def _later_typo(text: str, draw: Random) -> str | None:
+    """Start typing at the second word, and make one mistake."""
     return _typo(text.partition(" ")[2], draw)
 
 
 def _reordered(text: str, draw: Random) -> str | None:
-    """The first word comes last, and at least two characters of it are typed."""
+    """Type the first word last, and get at least two characters into it."""
     first, _, rest = text.partition(" ")
-    return f"{rest} {_begun(first, draw) or first}" if rest else None
+    return f"{rest} {_prefix(first, draw) or first}" if rest else None
 
 
 def _joined(text: str, draw: Random) -> str | None:
-    """The first space is left out."""
+    """Leave out the first space."""
     first, _, rest = text.partition(" ")
-    return first + (_begun(rest, draw) or rest) if rest else None
+    return first + (_prefix(rest, draw) or rest) if rest else None
 
 
 TYPISTS: dict[str, Typist] = {
-    "clean": _begun,
+    "clean": _prefix,
     "typo": _typo,
     "later-word": _later_word,
     "reordered": _reordered,
@@ -65,20 +69,22 @@ TYPISTS: dict[str, Typist] = {
 def chosen(
     names: str, misspellings: str | os.PathLike[str] | None, encoding: str | None = None
 ) -> dict[str, Typist]:
-    """By a list with commas, or "all"."""
+    """Return the typists that a comma-separated list of names, or "all", selects.
+
+    A file of `misspellings` adds one named "misspelt". Raises InvalidInputError for an unknown name
+    or an unusable file.
+    """
     listed = list(TYPISTS) if names == "all" else [name.strip() for name in names.split(",")]
     if not TYPISTS.keys() >= set(listed):
         raise InvalidInputError(f"The ways of typing are: {', '.join(TYPISTS)}; or all.")
-    real = (
-        {"misspelt": _misspelling(_read_misspellings(misspellings, encoding))}
-        if misspellings
-        else {}
-    )
-    return {name: TYPISTS[name] for name in listed} | real
+    typists = {name: TYPISTS[name] for name in listed}
+    if misspellings:
+        typists["misspelt"] = _misspelling(_read_misspellings(misspellings, encoding))
+    return typists
 
 
 def _misspelling(wrong_forms: Mapping[str, list[str]]) -> Typist:
-    """One word is misspelt, and typed to its end at least."""
+    """Return a typist that misspells one word, and types at least to that word's end."""
 
     def typist(text: str, draw: Random) -> str | None:
         words = text.lower().split(" ")
@@ -86,19 +92,19 @@ def _misspelling(wrong_forms: Mapping[str, list[str]]) -> Typist:
             return None
         at = draw.choice(places)
         words[at] = draw.choice(wrong_forms[words[at]])
-        return _begun(" ".join(words), draw, least=len(" ".join(words[: at + 1])))
+        return _prefix(" ".join(words), draw, least=len(" ".join(words[: at + 1])))
 
     return typist
 
 
 def _read_misspellings(path: str | os.PathLike[str], encoding: str | None) -> dict[str, list[str]]:
-    """Lines of `wrong->right`, as in codespell's dictionary. Gives the wrong forms by word."""
+    """Return each word's wrong forms, from lines of `wrong->right` as codespell has them."""
     wrong_forms: dict[str, list[str]] = {}
-    with open_input(path, encoding) as source:
-        for _, line in source.lines():
+    with open_input(path, encoding) as file:
+        for _, line in file.lines():
             wrong, arrow, right = line.lower().partition("->")
             if arrow and wrong.strip():
                 wrong_forms.setdefault(right.split(",")[0].strip(), []).append(wrong.strip())
     if not wrong_forms:
-        raise InvalidInputError(f'{source.name} has no line like "wrong->right". Check the file.')
+        raise InvalidInputError(f'{file.name} has no line like "wrong->right". Check the file.')
     return wrong_forms

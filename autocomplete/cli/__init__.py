@@ -1,6 +1,8 @@
 """The `autocomplete` command. Each subcommand is a few lines around a library call.
 
 A command imports what is slow when it runs, so that `--help` and mistakes are answered at once.
+
+Each module lists its commands in `COMMANDS`. A command's docstring is its `--help` text.
 """
 
 import io
@@ -39,7 +41,10 @@ for module in (serving, typing_, files, moderation, people, lists, reports, coll
 
 
 def for_a_host(host: Callable[[], Host]) -> click.Group:
-    """The same commands on a host's database and settings. Serving is the host's own job."""
+    """Return the commands as a group for `flask`, using the host app's database and settings.
+
+    `serve` is left out, because serving is the host's own job.
+    """
 
     class HostsGroup(click.Group):
         def invoke(self, ctx: click.Context) -> Any:
@@ -56,6 +61,7 @@ def for_a_host(host: Callable[[], Host]) -> click.Group:
 
 
 def _described(error: AutocompleteError | OSError) -> str:
+    """Return the error as one line for the user, with the file's name if it has one."""
     if isinstance(error, AutocompleteError):
         return str(error)
     where = f" ({os.fsdecode(error.filename)})" if error.filename else ""
@@ -63,6 +69,7 @@ def _described(error: AutocompleteError | OSError) -> str:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command line. An expected error ends it with a message instead of a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     try:

@@ -19,6 +19,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _stack(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Combine decorators into one, which acts as if they were written in this order."""
+
     def apply(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -33,10 +35,11 @@ def _remember(context: click.Context, option: click.Parameter, value: str | None
 
 
 def _remembered(*names: str, **details: Any) -> Callable[[Any], Any]:
+    """Declare an option whose value is kept in the context, and not passed to the command."""
     return click.option(*names, expose_value=False, callback=_remember, **details)
 
 
-# Accepted before and after the subcommand.
+# These options are accepted before and after the subcommand.
 remember_options = _stack(
     _remembered("--config", metavar="FILE", help="A TOML file of settings."),
     _remembered("--database-url", metavar="URL", help="[default: sqlite:///autocomplete.db]"),
@@ -48,7 +51,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def tags_option(purpose: str, *names: str) -> Callable[[F], F]:
-    """It takes a list with commas, and may be repeated."""
+    """Declare an option that takes a comma-separated list of tags, and may be repeated."""
     return click.option(
         *(names or ("--tags", "--tag", "tags")),
         metavar="TAGS",
@@ -71,8 +74,12 @@ read_options = _stack(
     click.option("--format", type=click.Choice(get_args(Format)), help="Instead of detecting it."),
     click.option("--encoding", metavar="NAME", help="[default: UTF-8, or its byte-order mark]"),
     click.option("--text-column", metavar="NAME", help="A name, or a number from 1."),
-    click.option("--count-column", metavar="NAME", help='Likewise; "none" counts each row once.'),
-    click.option("--date-column", metavar="NAME", help='Likewise; "none" dates each row today.'),
+    click.option(
+        "--count-column", metavar="NAME", help='A name or number; "none" counts each row once.'
+    ),
+    click.option(
+        "--date-column", metavar="NAME", help='A name or number; "none" dates each row today.'
+    ),
     click.option("--tag-columns", metavar="NAMES", help="With commas.  [default: tags]"),
     click.option("--data-columns", metavar="NAMES", help="[default: url, image, label, data]"),
     click.option("--results-column", metavar="NAME", help="[default: nbHits, results]"),
@@ -97,22 +104,28 @@ word_list_options = _stack(
 def command(
     name: str | None = None, cls: type[click.Command] = click.Command
 ) -> Callable[[Callable[..., Any]], click.Command]:
+    """Declare a click command that also accepts `--config` and `--database-url`."""
     return lambda function: click.command(name, cls)(remember_options(function))
 
 
 class Host(NamedTuple):
-    """Under `flask autocomplete`, these take the place of the variables and the config file."""
+    """A Flask app's database and settings.
+
+    Under `flask autocomplete`, they take the place of the environment and the config file.
+    """
 
     database: "str | Engine"
     settings: "Settings"
 
 
 def _host() -> Host | None:
+    """Return the host app's configuration, or None outside Flask or if `--config` was given."""
     meta = click.get_current_context().meta
     return meta["host"]() if "host" in meta and "config" not in meta else None
 
 
 def current_settings(**flags: Any) -> "Settings":
+    """Return the running command's settings. Flags that are not None override all else."""
     from autocomplete.settings import Settings, load_settings, validate
 
     meta = click.get_current_context().meta
@@ -124,12 +137,13 @@ def current_settings(**flags: Any) -> "Settings":
 
 
 def current_database() -> "str | Engine":
+    """Return the host app's database, or else the URL from the flags and the settings."""
     host, is_named = _host(), "database_url" in click.get_current_context().meta
     return host.database if host and not is_named else current_settings().database_url
 
 
 def open_history(*cached: str) -> "Autocomplete":
-    """Open until the command ends. Only the named collections get a cache."""
+    """Open the service until the command ends. Only the named collections get a replica."""
     from autocomplete.service import Autocomplete
     from autocomplete.settings import HistorySettings
 
@@ -138,7 +152,7 @@ def open_history(*cached: str) -> "Autocomplete":
 
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str | None]:
-    """`KEY=VALUE` arguments. `KEY=` and `KEY=default` give a setting its default."""
+    """Parse `KEY=VALUE` arguments. `KEY=` and `KEY=default` give None, which means the default."""
     settings: dict[str, str | None] = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
@@ -149,11 +163,12 @@ def parse_pairs(pairs: Iterable[str]) -> dict[str, str | None]:
 
 
 def one_line(text: str) -> str:
-    """An exact collection's text may hold tabs and line breaks."""
+    """Escape tabs, line breaks and unusual spaces, which an exact collection's text may hold."""
     return "".join(ascii(c)[1:-1] if c.isspace() and c != " " else c for c in text)
 
 
 def note(message: str) -> None:
+    """Print a remark to standard error, so that it stays out of piped output."""
     click.echo(message, err=True)
 
 
@@ -168,6 +183,7 @@ def print_json(value: object) -> None:
 
 
 def print_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Print aligned columns. They wrap to fit a terminal, and get ample width in a pipe."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

@@ -1,4 +1,4 @@
-"""db: the schema, seed revisions, backups and copies."""
+"""The `db` commands, for the schema, seed revisions, backups and copies."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,11 +27,13 @@ _seeds_option = click.option("--seeds-dir", metavar="FOLDER", help="[default: se
 
 
 def _open(url: str | None = None) -> "Database":
+    """Open the database at `url`, or else the configured one, until the command ends."""
     from autocomplete.db.database import Database
     from autocomplete.settings import warn_if_meant_for_another
 
-    warn_if_meant_for_another(source := url or current_database())
-    return click.get_current_context().with_resource(Database(source))
+    url_or_engine = url or current_database()
+    warn_if_meant_for_another(url_or_engine)
+    return click.get_current_context().with_resource(Database(url_or_engine))
 
 
 def _folder(seeds_dir: str | None) -> Path:
@@ -46,7 +48,8 @@ def upgrade(seeds_dir: str | None) -> None:
     from autocomplete.seeding import revisions
     from autocomplete.store import catalog
 
-    migrate.ensure_current(database := _open(), auto_migrate=True)
+    database = _open()
+    migrate.ensure_current(database, auto_migrate=True)
     with database.read(patience=10) as tx:
         click.echo(f"The schema is at revision {migrate.current(tx)}.")
     if template := current_settings().new_collections_from:
@@ -77,6 +80,7 @@ def current(seeds_dir: str | None) -> None:
 
 
 def _names_a_seed(database: "Database", target: str) -> bool:
+    """Return True if the target of a downgrade is a seed, and not a revision of the schema."""
     from autocomplete.db import migrate
     from autocomplete.seeding import revisions
 
@@ -161,7 +165,8 @@ def copy(url: str) -> None:
     from autocomplete.db import migrate
     from autocomplete.store import copying
 
-    migrate.ensure_current(database := _open(), auto_migrate=False)
+    database = _open()
+    migrate.ensure_current(database, auto_migrate=False)
     click.echo(f"Copied everything, with {plural(copying.copy(database, _open(url)), 'sentence')}.")
 
 
@@ -171,7 +176,8 @@ def distribute(shards: int | None) -> None:
     """Spread the tables over the nodes of a Citus cluster, by collection."""
     from autocomplete.db import migrate
 
-    migrate.ensure_current(database := _open(), current_settings().auto_migrate)
+    database = _open()
+    migrate.ensure_current(database, current_settings().auto_migrate)
     with database.exclusive() as tx:
         migrate.require_known(tx)
         tables = tx.backend.distribute(tx.connection, shards)

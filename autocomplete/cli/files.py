@@ -1,4 +1,4 @@
-"""import, export and evaluate."""
+"""The commands that read or write files: `import`, `export`, `evaluate` and those for sources."""
 
 import gc
 import os
@@ -36,6 +36,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Give a progress callback that draws a bar on standard error, if that is a terminal."""
     from rich.console import Console
     from rich.progress import Progress
 
@@ -48,8 +49,11 @@ def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 
 @contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """Rows hold no cycles, and looking for some would take an eighth of an import's time."""
+def _infrequent_garbage_collection() -> Iterator[None]:
+    """Run the garbage collector less often within the block.
+
+    Rows hold no reference cycles, and looking for some would take an eighth of an import's time.
+    """
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
@@ -59,6 +63,7 @@ def _collecting_seldom() -> Iterator[None]:
 
 
 def describe_skipped(skipped: Mapping[str, int]) -> str:
+    """Return a phrase such as "3 skipped (empty: 2, a bad row: 1)"."""
     reasons = ", ".join(f"{reason}: {rows:,}" for reason, rows in skipped.items())
     return f"{sum(skipped.values()):,} skipped" + (f" ({reasons})" if reasons else "")
 
@@ -82,18 +87,21 @@ def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: A
     history = open_history()
 
     def run(path: str, dry_run: bool) -> ImportReport:
-        with _progress_bar() as bar, _collecting_seldom():
+        with _progress_bar() as bar, _infrequent_garbage_collection():
             return history.import_file(path, collection, dry_run=dry_run, progress=bar, **options)
 
-    # A bad file among several stops the command before any is written. A pipe is read only once.
-    for path in () if dry_run else paths[1:]:
-        if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
-            run(path, dry_run=True)
+    # Check the later files first, so that a bad one stops the command before any is written. A
+    # pipe is not checked, because it can be read only once.
+    if not dry_run:
+        for path in paths[1:]:
+            if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
+                run(path, dry_run=True)
     for path in paths:
         _print_report(path, run(path, dry_run), dry_run)
 
 
 def _print_report(path: str, report: ImportReport, dry_run: bool) -> None:
+    """Print one line on the outcome of an import, and then its notes."""
     if report.already_imported:
         click.echo(f"{path}: already imported, so nothing was added. Pass --again to add it again.")
         return
@@ -104,7 +112,8 @@ def _print_report(path: str, report: ImportReport, dry_run: bool) -> None:
         kinds = ("added", "changed", "removed", "unchanged", "merged")
         counts = ", ".join(f"{getattr(done, kind):,} {kind}" for kind in kinds)
         outcome = f"{counts}, {describe_skipped(report.skipped)}"
-    click.echo(f"{path}: {outcome}." + " Dry run: nothing was written." * dry_run)
+    remark = " Dry run: nothing was written." if dry_run else ""
+    click.echo(f"{path}: {outcome}.{remark}")
     for line in report.notes:
         click.echo(f"  {line}")
 

@@ -1,4 +1,4 @@
-"""Blocks, allowed words and synonyms."""
+"""The commands for a collection's blocks, allowed words and synonyms."""
 
 import os
 from collections.abc import Callable
@@ -88,7 +88,7 @@ def blocks(collection: str, as_json: bool) -> None:
         print_json({"blocks": found})
     else:
         for each in found:
-            click.echo(one_line(each.text) + EXACT_MARK * each.exact)
+            click.echo(one_line(each.text) + (EXACT_MARK if each.exact else ""))
 
 
 @_taking_texts

@@ -1,4 +1,4 @@
-"""Reviewing and changing what a collection shows."""
+"""The commands that review and change what a collection shows."""
 
 import json
 from dataclasses import asdict
@@ -41,7 +41,7 @@ def sentences(as_json: bool, **query: Any) -> None:
         print_json(page)
         return
     rows = [
-        [each.count, each.visitors, each.hidden_by or "", "pin" * each.pinned, each.text]
+        [each.count, each.visitors, each.hidden_by or "", "pin" if each.pinned else "", each.text]
         for each in page.sentences
     ]
     print_table(["count", "visitors", "hidden by", "", "text"], rows)
@@ -123,6 +123,7 @@ def unapprove(text: str, collection: str) -> None:
 
 
 def _time(text: str) -> datetime:
+    """Parse an ISO 8601 time. One without a zone is in UTC."""
     moment = datetime.fromisoformat(text)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
@@ -130,7 +131,7 @@ def _time(text: str) -> datetime:
 @command()
 @click.argument("text")
 @click.option("--start", type=_time, metavar="TIME", help="As 2027-01-31T09:00+01:00; else UTC.")
-@click.option("--end", type=_time, metavar="TIME", help="Likewise.")
+@click.option("--end", type=_time, metavar="TIME", help="When the pin ends, written like --start.")
 @collection_option
 def pin(text: str, collection: str, **season: datetime | None) -> None:
     """Put TEXT first for every prefix that it matches."""

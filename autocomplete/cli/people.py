@@ -1,4 +1,4 @@
-"""Commands about one person, and their tokens."""
+"""The commands about one person's data, and the one that makes tokens."""
 
 import click
 
@@ -15,7 +15,7 @@ from autocomplete.cli.common import (
 )
 from autocomplete.errors import InvalidInputError
 
-_one_or_every = click.option(
+_collection_or_all_option = click.option(
     "--collection", default="default", metavar="NAME", show_default=True, help='"*" is all.'
 )
 
@@ -48,7 +48,7 @@ def remove_recent(user: str, text: str, collection: str) -> None:
 
 @command("visitor-data")
 @click.argument("visitor")
-@_one_or_every
+@_collection_or_all_option
 @json_option
 def visitor_data(visitor: str, collection: str, as_json: bool) -> None:
     """Print all that is held on VISITOR (a user, an id or an address). It is always JSON."""
@@ -57,7 +57,7 @@ def visitor_data(visitor: str, collection: str, as_json: bool) -> None:
 
 @command()
 @click.argument("visitor")
-@_one_or_every
+@_collection_or_all_option
 def forget(visitor: str, collection: str) -> None:
     """Take back what VISITOR (a user, an id or an address) added, and erase the record."""
     changed = open_history().forget(visitor, collection)

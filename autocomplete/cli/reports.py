@@ -1,4 +1,4 @@
-"""stats and insight."""
+"""The `stats` and `insight` commands, which report on how a collection is used."""
 
 from dataclasses import asdict
 from datetime import datetime

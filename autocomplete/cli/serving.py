@@ -1,4 +1,4 @@
-"""serve, suggest and commit."""
+"""The `serve`, `suggest` and `commit` commands."""
 
 import tempfile
 from dataclasses import asdict
@@ -59,7 +59,8 @@ def _prepare_demo(flags: dict[str, Any]) -> dict[str, Any]:
             "--demo serves a temporary database, so it cannot be used with --database-url. "
             "Leave out --demo to serve your database, or --database-url to see the demo."
         )
-    logs.configure(settings := current_settings(**flags))
+    settings = current_settings(**flags)
+    logs.configure(settings)
     if "database_url" in settings.model_fields_set:
         log.warning(
             "--demo serves a temporary database. The database_url from the environment or the "
@@ -99,7 +100,7 @@ def suggest(prefix: str, collection: str, as_json: bool, **options: Any) -> None
 @click.argument("text")
 @click.option("--count", default=1, show_default=True)
 @click.option("--visitor", metavar="ID", help="Who submitted it.")
-@click.option("--user", metavar="ID", help="Likewise, if they have signed in.")
+@click.option("--user", metavar="ID", help="Who submitted it, if they have signed in.")
 @click.option("--idempotency-key", metavar="KEY", help="A repeat with this key counts nothing.")
 @tags_option("Count it under these too.")
 @click.option("--results", type=int, help="How many the search found.")
@@ -109,7 +110,7 @@ def suggest(prefix: str, collection: str, as_json: bool, **options: Any) -> None
 @json_option
 def commit(text: str, collection: str, as_json: bool, **options: Any) -> None:
     """Record that TEXT was submitted, and print its count."""
-    # Only the cache knows whether anything was suggested for what was typed.
+    # Only a replica knows whether anything was suggested for what was typed.
     history = open_history(collection) if options["typed"] else open_history()
     committed = history.commit(text, collection, **options)
     if as_json:

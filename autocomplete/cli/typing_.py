@@ -1,4 +1,4 @@
-"""type: the keystroke interface, live in a terminal."""
+"""The `type` command, which runs the keystroke interface live in a terminal."""
 
 import sys
 import termios
@@ -48,7 +48,10 @@ def type_(collection: str) -> None:
 
 @contextmanager
 def _single_keys() -> Iterator[Iterator[str]]:
-    """Keys as they are pressed, without the escape sequences that arrows and the like send."""
+    """Give the keys as they are pressed, without the escape sequences of arrows and the like.
+
+    Ctrl-D or Ctrl-C ends the input. The terminal's mode is restored afterwards.
+    """
 
     def keys() -> Iterator[str]:
         while (key := sys.stdin.read(1)) not in ("", "\x04"):
@@ -69,6 +72,7 @@ def _single_keys() -> Iterator[Iterator[str]]:
 
 
 def _interact(typist: "Typist") -> None:
+    """Redraw the typed text and its suggestions after each key, until the input ends."""
     from rich.console import Group
     from rich.live import Live
     from rich.text import Text
