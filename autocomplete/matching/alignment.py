@@ -1,4 +1,4 @@
-"""How typed words fit a sentence. This is the rule of the kinds `word` and `typo`.
+"""Aligning typed words with a sentence, which is the rule for `word` and `typo` matches.
 
 Each typed word must be in a *part*, and each part must equal some neighbouring words of the
 sentence, joined; no two parts may use the same word. A part is one typed word, two neighbours
@@ -17,34 +17,37 @@ from autocomplete.model.ranking import Flaws
 from autocomplete.model.words import Span, is_unspaced, numbers_in, spans_of, typed_words, words_of
 
 MAX_WORDS = 32
-"""More typed words than this fit nothing."""
+"""A query with more words than this fits no sentence."""
 CHARACTERS_PER_EDIT = 4
-"""Of all that was typed. So one edit is allowed from 4 characters on, and two from 8."""
+"""The typed characters that earn one edit, so one is allowed from 4 on, and two from 8."""
 MAX_EDITS = 2
 FIRST_IDEOGRAPH = "\u3400"
 
 LEAST_FLAWS = Flaws(punctuation=True)
-"""No fit weighs more."""
+"""The flaws of the best possible fit. No fit has a higher weight."""
 
-_LEAST_CORRECTED = 3  # A shorter word is one edit from too many, unless its neighbour joins it.
+# A shorter word is one edit away from too many others, so it is corrected only with a neighbour.
+_LEAST_CORRECTED = 3
 _NO_STEMS: frozenset[str] = frozenset()
-_MAX_STEPS = 100  # Of the search for the best fit, which only repeated words make long.
+_MAX_STEPS = 100  # Bounds the search for the best fit, which only repeated words make long.
 
 
 class Part(NamedTuple):
+    """One or more neighbouring typed words, joined, that are matched as a unit."""
+
     first: int
     after: int
-    """The typed words that it joins."""
+    """The part joins the typed words from `first` up to, but not including, `after`."""
     text: str
     unfinished: bool
     edits: int
-    """The most that it may have."""
+    """The most edits that a match of this part may have."""
     stems: frozenset[str]
-    """A word of the sentence that has one of these equals it too."""
+    """A word of the sentence that has one of these stems matches the part too."""
 
 
 class Pattern:
-    """A reading, as parts."""
+    """One reading of the typed text, split into all the parts that may be matched."""
 
     def __init__(self, reading: Reading, languages: Languages) -> None:
         folded, words = reading.folded, typed_words(reading.folded)
@@ -61,6 +64,7 @@ class Pattern:
             self.parts.append(self._part(0, count))
 
     def _part(self, first: int, after: int) -> Part:
+        """Join these typed words into a part, and decide how many edits it may have."""
         words, languages = self.words[first:after], self.languages
         text, edits = "".join(words), 0
         alone = len(words) == 1
@@ -75,24 +79,28 @@ class Pattern:
         return Part(first, after, text, self.unfinished and after == len(self.words), edits, stems)
 
 
-class _Place(NamedTuple):
+class _Placement(NamedTuple):
+    """One position in a sentence at which a part matches."""
+
     part: Part
     first: int
     after: int
-    """The sentence's words that it uses."""
+    """The part uses the sentence's words from `first` up to, but not including, `after`."""
     length: int
-    """How many of their characters it matches."""
+    """How many characters of those words the part matches."""
     edits: int = 0
     inflected: bool = False
 
 
 class Fit(NamedTuple):
+    """An alignment of all the typed words with a sentence, and the flaws that lower its rank."""
+
     flaws: Flaws
-    places: tuple[_Place, ...]
+    places: tuple[_Placement, ...]
 
 
 class Sentence:
-    """A folded sentence, as words."""
+    """The words of a folded sentence, with which typed words can be aligned."""
 
     def __init__(self, folded: str) -> None:
         self._folded = folded
@@ -101,7 +109,10 @@ class Sentence:
         self._bounds = [0, *accumulate(map(len, self.words))]
 
     def fit(self, pattern: Pattern, edits: int = 0, *, anywhere: bool = True) -> Fit | None:
-        """The best with the fewest edits. Unless `anywhere`, in order and from the first word."""
+        """Return the best fit among those with the fewest edits, or None if `edits` is too few.
+
+        Unless `anywhere` is set, the words must match in order, from the sentence's first word.
+        """
         places = [place for part in pattern.parts for place in self._exact(part)]
         if pattern.languages.has_stems:
             places += self._inflected(pattern)
@@ -123,7 +134,8 @@ class Sentence:
                 return fit
         return None
 
-    def _exact(self, part: Part) -> Iterator[_Place]:
+    def _exact(self, part: Part) -> Iterator[_Placement]:
+        """Yield each placement of the part that needs no edit."""
         start = self._joined.find(part.text)
         while start >= 0:
             if start in self._bounds and (
@@ -132,16 +144,20 @@ class Sentence:
                 yield place
             start = self._joined.find(part.text, start + 1)
 
-    def _inflected(self, pattern: Pattern) -> Iterator[_Place]:
+    def _inflected(self, pattern: Pattern) -> Iterator[_Placement]:
+        """Yield each placement of a part on a word with which it shares a stem."""
         for at, word in enumerate(self.words):
             stems = pattern.languages.stems(word)
             for part in pattern.parts:
                 begun = part.unfinished and word.startswith(part.text)
                 if not (begun or stems.isdisjoint(part.stems)):
-                    yield _Place(part, at, at + 1, len(word), inflected=True)
+                    yield _Placement(part, at, at + 1, len(word), inflected=True)
 
-    def _corrected(self, part: Part, most: int) -> Iterator[_Place]:
-        """An edit inserts, deletes or replaces a character, or swaps two neighbours."""
+    def _corrected(self, part: Part, most: int) -> Iterator[_Placement]:
+        """Yield each placement of the part that needs from one to `most` edits.
+
+        An edit inserts, deletes or replaces a character, or swaps two neighbours.
+        """
         text, joined = part.text, self._joined
         size = len(text)
         lengths = [size + shift for shift in (0, 1, -1, 2, -2)[: 2 * most + 1]]
@@ -154,8 +170,12 @@ class Sentence:
                 if fits and (place := self._place(part, first, length, edits)):
                     yield place
 
-    def _place(self, part: Part, first: int, length: int, edits: int) -> _Place | None:
-        """None if it stops within a word that it should finish, or has other numbers."""
+    def _place(self, part: Part, first: int, length: int, edits: int) -> _Placement | None:
+        """Return the part's placement on `length` characters from word `first`, if it is allowed.
+
+        It is not if a finished part stops within a word, if the numbers differ, or if it would
+        correct an ideograph.
+        """
         bounds, after = self._bounds, first + 1
         end = bounds[first] + length
         while bounds[after] < end:
@@ -168,13 +188,17 @@ class Sentence:
                 return None
             if edits and max(matched) >= FIRST_IDEOGRAPH:
                 return None
-        return _Place(part, first, after, length, edits)
+        return _Placement(part, first, after, length, edits)
 
     def _best(
-        self, pattern: Pattern, places: list[_Place], edits: int, anywhere: bool
+        self, pattern: Pattern, places: list[_Placement], edits: int, anywhere: bool
     ) -> Fit | None:
+        """Choose placements that cover every typed word without overlap, with the least flaws.
+
+        The search is depth first, and stops after `_MAX_STEPS` with the best fit so far.
+        """
         best = None
-        waiting: list[tuple[_Place, ...]] = [()]
+        waiting: list[tuple[_Placement, ...]] = [()]
         for _ in range(_MAX_STEPS):
             if not waiting:
                 break
@@ -197,7 +221,8 @@ class Sentence:
             waiting += in_order  # These are tried first.
         return best
 
-    def _flaws(self, places: tuple[_Place, ...]) -> Flaws:
+    def _flaws(self, places: tuple[_Placement, ...]) -> Flaws:
+        """Return the ways in which these placements fall short of a plain prefix match."""
         used = edits = following = last = 0
         respelled = rearranged = False
         for part, first, after, _, spent, inflected in places:
@@ -214,7 +239,7 @@ class Sentence:
         return not self._joined.isascii() and is_unspaced(self.words[word])
 
     def spans(self, fit: Fit) -> list[Span]:
-        """What the parts matched in the folded text. Those that follow each other make one span."""
+        """Return the spans of the folded text that the fit matched. Consecutive parts share one."""
         words, spans = spans_of(self.words, self._folded), []
         following = None
         for place in fit.places:

@@ -1,4 +1,4 @@
-"""What a segment holds for the kinds of match beyond `prefix`."""
+"""The interface of the indexes that a segment holds for the kinds of match beyond `prefix`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,15 +10,17 @@ from autocomplete.model.visibility import Rules
 
 
 class Matcher(ABC):
+    """An index that is built with a segment, and then follows the changes in the overlay."""
+
     @staticmethod
     @abstractmethod
     def build(entries: Sequence[Entry], by_id: Array, rules: Rules) -> dict[str, Array]:
-        """Its arrays in a segment. `by_id` has each id's place among the entries."""
+        """Return the arrays to store in a segment. `by_id` has each id's index in `entries`."""
 
     @abstractmethod
     def __init__(self, arrays: Arrays, sentences: PrefixIndex, rules: Rules) -> None:
-        """The rules have the settings that it was built with."""
+        """Open the arrays that `build` made. `rules` has the settings that they were built with."""
 
     @abstractmethod
     def update(self, old: Entry | None, new: Entry | None) -> None:
-        """Follow a change of one sentence."""
+        """Follow a change of one sentence. None stands for a sentence that is not in the index."""

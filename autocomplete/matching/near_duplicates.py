@@ -1,4 +1,4 @@
-"""Which sentences are the same search, for `merge_similar`."""
+"""Deciding which sentences are the same search, for the setting `merge_similar`."""
 
 from rapidfuzz.distance import Prefix
 from rapidfuzz.distance.OSA import distance
@@ -8,7 +8,7 @@ from autocomplete.model.sentences import Entry
 from autocomplete.model.words import numbers_in, typed_words
 
 RARER = 10
-"""A misspelling has at most a tenth of the count."""
+"""A sentence counts as a misspelling only if the other one is this many times as common."""
 
 # Short words that are one edit apart are mostly two words: "cable" and "table", "plant" and
 # "planet". These are the fewest letters at which an edit is taken for a slip.
@@ -17,7 +17,7 @@ _LEAST_FOR_ANOTHER_EDIT = 6
 
 
 class Wording:
-    """A sentence without its punctuation."""
+    """A sentence's words without their punctuation, prepared for comparison with others."""
 
     def __init__(self, entry: Entry, languages: Languages) -> None:
         self.times = entry.times
@@ -31,6 +31,10 @@ class Wording:
         ]
 
     def is_near_duplicate_of(self, other: "Wording") -> bool:
+        """Return True if the two differ only in spacing, order, inflection or one rare slip.
+
+        Sentences with different numbers are never near duplicates.
+        """
         if self.numbers != other.numbers:
             return False
         if self.joined == other.joined:
@@ -40,7 +44,7 @@ class Wording:
         return self._has_the_words_of(other) or self._is_one_slip_from(other)
 
     def _has_the_words_of(self, other: "Wording") -> bool:
-        """In any order and any inflection."""
+        """Return True if both have the same words, in any order and any inflection."""
         left = other.forms.copy()
         for forms in self.forms:
             same = next((each for each in left if not each.isdisjoint(forms)), None)
@@ -50,6 +54,7 @@ class Wording:
         return True
 
     def _is_one_slip_from(self, other: "Wording") -> bool:
+        """Return True if only one word differs, by a slip, and one sentence is much rarer."""
         fewer, more = sorted([self.times, other.times])
         if more < RARER * max(fewer, 1):
             return False
@@ -58,6 +63,7 @@ class Wording:
 
 
 def _is_slip(short: str, long: str) -> bool:
+    """Return True if the words are one edit apart, and that edit looks like a typing mistake."""
     if not (short + long).isalpha() or distance(short, long) != 1:
         return False
     at = Prefix.similarity(short, long)

@@ -1,4 +1,4 @@
-"""Taking the best matches from many sources, while each does as little work as it can."""
+"""Merging streams of matches, best first, while each stream does as little work as it can."""
 
 import heapq
 from collections.abc import Iterable, Iterator
@@ -12,41 +12,51 @@ from autocomplete.results import MatchKind
 
 
 class Match(NamedTuple):
+    """A sentence that matches the query, with how it matches."""
+
     entry: Entry
     kind: MatchKind
     flaws: Flaws
     spans: list[Span]
-    """Of the folded text."""
+    """The parts of the entry's folded text that matched."""
 
 
 Source = Iterator[tuple[Order, Match | None]]
-"""Matches in any order, and between them promises: an order that nothing after it will beat."""
+"""A stream of matches in any order, with *bounds* between them.
+
+A bound has None for its match, and promises that nothing after it will beat its order.
+"""
 
 
 class Pool:
-    """An iterator, best first. A source goes on only while its promise is the best there is."""
+    """Iterates over the matches of several streams, best first.
+
+    A stream is advanced only while its bound is better than every match in hand.
+    """
 
     def __init__(self) -> None:
         self._heap: list[tuple[Order, int, Match | None, Source]] = []
         self._serials = count()
 
-    def add(self, sources: Iterable[Source]) -> None:
-        for source in sources:
-            self._advance(source)
+    def add(self, streams: Iterable[Source]) -> None:
+        for stream in streams:
+            self._advance(stream)
 
-    def _advance(self, source: Source) -> None:
-        for order, match in source:
-            heapq.heappush(self._heap, (order, next(self._serials), match, source))
+    def _advance(self, stream: Source) -> None:
+        """Take the stream's matches up to and including its next bound."""
+        for order, match in stream:
+            heapq.heappush(self._heap, (order, next(self._serials), match, stream))
             if match is None:
                 return
 
     def best(self) -> Match | None:
+        """Return the best remaining match without removing it, or None if there is none."""
         while self._heap:
-            _, _, match, source = self._heap[0]
+            _, _, match, stream = self._heap[0]
             if match:
                 return match
             heapq.heappop(self._heap)
-            self._advance(source)
+            self._advance(stream)
         return None
 
     def __iter__(self) -> Iterator[Match]:

@@ -1,4 +1,4 @@
-"""Where words start, in numbered sentences: by sentence, and sorted by what follows.
+"""The postings of numbered sentences: where each word starts, by sentence and in sorted order.
 
 A sentence's words are stored as symbols without the spaces, so that `lunchbox` is found at the
 start of `lunch box`. Their stems come after them, as further words.
@@ -21,12 +21,12 @@ _NO_WORD = "-"  # Stands in a sentence without words, as numpy cannot reduce an 
 
 
 def _windows(text: Array, width: int) -> Array:
-    """The symbols from each offset on."""
+    """Return a view whose item at each offset is the `width` symbols from that offset on."""
     return np.ndarray((len(text) - width + 1,), f"V{width}", text.data, strides=(1,))
 
 
 def _distinct(keys: Array) -> tuple[Array, Array]:
-    """Of sorted keys: each once, and where each starts and the last ends."""
+    """Return the distinct ones of sorted keys, and where each starts and the last one ends."""
     is_first = np.ones(len(keys) + 1, bool)
     is_first[1:-1] = keys[1:] != keys[:-1]
     return keys[is_first[:-1]], narrow(np.flatnonzero(is_first))
@@ -34,19 +34,22 @@ def _distinct(keys: Array) -> tuple[Array, Array]:
 
 @dataclass
 class Postings:
+    """An immutable index from the start of a word to the sentences that hold it."""
+
     text: Array
+    """The symbols of all the sentences, one after another."""
     offsets: Array
-    """Of each word in `text`."""
+    """The offset of each word in `text`."""
     firsts: Array
-    """By sentence, its first word; and the end."""
+    """The number of each sentence's first word, followed by the number of all words."""
     keys: Array
-    """Distinct and sorted."""
+    """The distinct keys of the words, sorted."""
     bounds: Array
-    """By key, its first place in the next two; and the end."""
+    """Each key's first position in `owners` and `sketches`, followed by their length."""
     owners: Array
-    """The sentence of each word."""
+    """The sentence of each word, in the order of the keys."""
     sketches: Array
-    """Of that sentence. They are repeated here, since memory is read quickest in a row."""
+    """The sketch of each owner. It is repeated for each word, as sequential reads are quickest."""
 
     def __post_init__(self) -> None:
         self.size = len(self.firsts) - 1
@@ -54,6 +57,7 @@ class Postings:
 
     @classmethod
     def of(cls, folded_texts: Iterable[str], languages: Languages) -> "Postings":
+        """Build the postings of these texts, which are numbered from 0."""
         lines, counts = [], [0]
         for folded in folded_texts:
             words = words_of(folded) or [_NO_WORD]
@@ -75,13 +79,14 @@ class Postings:
 
     @classmethod
     def read(cls, arrays: Arrays, name: str) -> "Postings":
+        """Open the postings that `arrays` stored in a segment under this name."""
         return cls(*(arrays.array(f"{name}.{field.name}") for field in fields(cls)))
 
     def arrays(self, name: str) -> dict[str, Array]:
         return {f"{name}.{field.name}": getattr(self, field.name) for field in fields(self)}
 
     def followed_by(self, more: "Postings") -> "Postings":
-        """A copy with more sentences, numbered on from these."""
+        """Return a copy with the sentences of `more` added, and numbered on from these."""
 
         def shifted(numbers: Array, by: int) -> Array:
             return numbers.astype(np.uint32) + by
@@ -98,12 +103,12 @@ class Postings:
         )
 
     def ranges(self, heads: bytes) -> list[Range]:
-        """For each head, the places in `owners`, from and up to, of the words that begin so."""
+        """Return, for each head, the range in `owners` of the words that begin with it."""
         lowest, highest = symbols.key_ranges(heads)
         return self._places(self.keys.searchsorted(lowest), highest)
 
     def ranges_found(self, heads: bytes) -> list[Range]:
-        """Without the empty ones. It is quicker where most are."""
+        """Return what `ranges` does without the empty ones, which is quicker if most are empty."""
         lowest, highest = symbols.key_ranges(heads)
         firsts = self.keys.searchsorted(lowest)
         [found] = (self.keys.take(firsts, mode="clip") <= highest).nonzero()
@@ -114,7 +119,7 @@ class Postings:
         return list(zip(self.bounds.take(firsts).tolist(), afters.tolist(), strict=True))
 
     def words(self, sentences: Array) -> tuple[Array, Array, Array]:
-        """All their words, for `Shapes.match`; and for each sentence, its first and how many."""
+        """Return the sentences' words for `Shapes.match`, and each one's first index and count."""
         firsts = self.firsts.take(sentences).astype(np.intp)
         counts = self.firsts[1:].take(sentences).astype(np.intp)
         counts -= firsts

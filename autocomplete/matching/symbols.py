@@ -1,4 +1,4 @@
-"""Words as one byte a character, so that numpy can compare thousands of them at once.
+"""Encoding words as one byte a character, so that numpy can compare thousands of them at once.
 
 A symbol is a hash: characters may share one, so a match of symbols only makes a candidate.
 
@@ -24,13 +24,13 @@ KEY_LETTERS = 6
 """How many of their letters make its key, by which words are sorted."""
 KEY_BYTES = 8
 LOST_PER_EDIT = 2
-"""Bits of a sketch."""
+"""The most bits of a sketch that one edit can lose."""
 SPACE = " "
 GAP = "\0"
-"""These two are their own symbols, and have no letter."""
+"""`SPACE` and `GAP` are their own symbols, and have no letter."""
 
 _LETTERS = 31
-_ANY = WIDTH  # In a template, where the other numbers are places in the typed word.
+_ANY = WIDTH  # In a template this is any symbol. Smaller numbers are places in the typed word.
 
 _TO_LETTER = bytes(byte & _LETTERS for byte in range(256))
 _TO_LETTER_OR_BEYOND = bytes(byte & _LETTERS or 0xFF for byte in range(256))
@@ -66,23 +66,27 @@ def encode(text: str) -> bytes:
 
 
 def head_of(symbols: bytes) -> bytes:
+    """Return a word's *head*: the symbols that make its key, padded to `KEY_BYTES`."""
     return symbols[:KEY_LETTERS].ljust(KEY_BYTES, b"\0")
 
 
 def keys_of(heads: Array) -> Array:
-    """Of the first KEY_BYTES symbols of words."""
+    """Return the sort keys of words, given the first `KEY_BYTES` symbols of each."""
     keys: Array = heads.view(">u8") & int.from_bytes(head_of(bytes([_LETTERS]) * KEY_BYTES))
     return keys
 
 
 def key_ranges(heads: bytes) -> tuple[Array, Array]:
-    """The lowest and the highest key of the words that begin with each."""
+    """Return the lowest and the highest key of the words that begin with each head."""
     lowest, highest = heads.translate(_TO_LETTER), heads.translate(_TO_LETTER_OR_BEYOND)
     return np.frombuffer(lowest, ">u8"), np.frombuffer(highest, ">u8")
 
 
 def sketch_of(symbols: bytes) -> int:
-    """One of 64 bits for each two neighbours, whichever comes first."""
+    """Return a word's *sketch*: one of 64 bits for each pair of neighbours, in either order.
+
+    A sentence can hold the word only if its own sketch has all of these bits.
+    """
     sketch = 0
     for one, other in pairwise(symbols.translate(_SCATTERED)):
         sketch |= 1 << (one + other & 63)
@@ -90,7 +94,7 @@ def sketch_of(symbols: bytes) -> int:
 
 
 def sketches_of(text: Array, starts: Array) -> Array:
-    """The same for each stretch of the text, from one start to the next."""
+    """Return the sketch of each piece of the text, from one start to the next."""
     scattered = np.frombuffer(_SCATTERED, np.uint8)[text]
     bits = np.uint64(1) << (scattered[:-1] + scattered[1:] & 63)
     bits[(text[:-1] == ord(GAP)) | (text[1:] == ord(GAP))] = 0
@@ -99,23 +103,28 @@ def sketches_of(text: Array, starts: Array) -> Array:
 
 
 def shape_of(symbols: bytes, finished: bool) -> bytes:
-    """What a word's first WIDTH symbols must be. A zero stands for any."""
+    """Return a word's *shape*: what its first `WIDTH` symbols must be, with zero for any."""
     if finished:
         symbols = symbols[:-1] + bytes([symbols[-1] | END])
     return symbols[:WIDTH].ljust(WIDTH, b"\0")
 
 
 class Shapes:
+    """Several shapes, prepared for comparison with many words at once."""
+
     def __init__(self, shapes: bytes, longest: int) -> None:
-        """None of them says anything beyond the `longest` first symbols."""
+        """Take the shapes, joined. None of them may constrain more than `longest` symbols."""
         self._values = np.frombuffer(shapes, np.uint64).reshape(-1, 2, 1)
         self._masks = np.frombuffer(shapes.translate(_TO_MASK), np.uint64).reshape(-1, 2, 1)
         self._long = longest > WIDTH // 2
         self.cost = len(self._values) * (1 + self._long)
-        """Comparisons for each word."""
+        """The number of comparisons that `match` makes for each word."""
 
     def match(self, words: Array) -> Array:
-        """By shape and word. `words` has a row for each half of their WIDTH symbols."""
+        """Return a matrix that says, by shape and word, whether the word has the shape.
+
+        `words` has one row for each half of the words' `WIDTH` symbols.
+        """
         found: Array = words[0] & self._masks[:, 0] == self._values[:, 0]
         if self._long:
             found &= words[1] & self._masks[:, 1] == self._values[:, 1]
@@ -123,7 +132,7 @@ class Shapes:
 
 
 def shapes_within(symbols: bytes, finished: bool, edits: int) -> Shapes:
-    """Of all that is this many edits away, or fewer."""
+    """Return the shapes of all the words that are at most this many edits away."""
     width = WIDTH // edits  # Two edits in all of WIDTH would make over a thousand.
     length = min(len(symbols), width)
     places, ends = _shape_templates(length, finished and len(symbols) <= width, edits, width)
@@ -132,16 +141,18 @@ def shapes_within(symbols: bytes, finished: bool, edits: int) -> Shapes:
 
 
 def heads_near(symbols: bytes) -> bytes:
-    """For `key_ranges`: all that is at most one edit from the start of the word."""
+    """Return, for `key_ranges`, all the heads that are at most one edit from the word's start."""
     head = symbols[:KEY_LETTERS]
     source = np.frombuffer(head.ljust(_ANY, b"\0") + bytes(range(_LETTERS + 1)), np.uint8)
     return source.take(_head_templates(len(head))).tobytes()
 
 
 _Template = tuple[int, ...]
+"""An edited word, as the place in the typed word that each of its symbols comes from."""
 
 
 def _edited(template: _Template) -> Iterator[_Template]:
+    """Yield every template that is one edit away from this one."""
     yield (*template, _ANY)
     for at in range(len(template)):
         before, after = template[:at], template[at + 1 :]
@@ -152,6 +163,7 @@ def _edited(template: _Template) -> Iterator[_Template]:
 
 
 def _templates(length: int, finished: bool, edits: int) -> list[_Template]:
+    """Return the templates within so many edits. Of an unfinished word, only the shortest."""
     found = {tuple(range(length))}
     for _ in range(edits):
         found |= {new for template in found for new in _edited(template)}
@@ -166,7 +178,7 @@ def _padded(templates: list[_Template], width: int) -> Array:
 
 @cache
 def _shape_templates(length: int, finished: bool, edits: int, width: int) -> tuple[Array, Array]:
-    """Where each symbol comes from, and the bit for the word's end."""
+    """Return the place that each symbol of each shape comes from, and the bits that end words."""
     templates = _templates(length, finished, edits)
     ends = np.zeros((len(templates), WIDTH), np.uint8)
     for row, template in zip(ends, templates, strict=True):
@@ -177,7 +189,10 @@ def _shape_templates(length: int, finished: bool, edits: int, width: int) -> tup
 
 @cache
 def _head_templates(length: int) -> Array:
-    """With each letter in turn where any symbol may stand. The numbers past _ANY are letters."""
+    """Return the templates of the heads within one edit, with each letter in turn for `_ANY`.
+
+    The numbers above `_ANY` stand for those letters.
+    """
     spelled = {
         tuple(_ANY + letter if place == _ANY else place for place in template[:KEY_LETTERS])
         for template in _templates(length, finished=False, edits=1)

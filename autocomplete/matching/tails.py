@@ -18,23 +18,25 @@ from autocomplete.model.visibility import Rules
 from autocomplete.model.words import typed_words
 
 _MAX_TRIED = 50  # Nearly every composed text may be blocked, so the search gives up.
-_MAX_SHARE = 2**36  # Of one sentence in an ending's count, so that the sum stays a valid count.
+_MAX_WEIGHT = 2**36  # Caps what one sentence adds to an ending, so the sum stays a valid count.
 
 
 def _endings(sentence: Entry, matching: Matching) -> Iterator[tuple[str, str]]:
-    """From each later word on: folded, and as shown."""
+    """Yield the sentence's ending from each later word on, both folded and as it is shown."""
     for start in later_word_starts(sentence.folded):
         yield sentence.folded[start:], _text_from(start, sentence, matching)
 
 
 def _text_from(start: int, entry: Entry, matching: Matching) -> str:
+    """Return the entry's shown text from the place that `start` has in its folded text."""
     return entry.text[
         start if entry.aligned else matching.locate(entry.text, entry.folded, start) :
     ]
 
 
-def _share(sentence: Entry | None, ranking: Ranking) -> int:
-    return min(ranking.shares(sentence), _MAX_SHARE) if sentence else 0
+def _weight(sentence: Entry | None, ranking: Ranking) -> int:
+    """Return what the sentence adds to the count of each of its endings."""
+    return min(ranking.shares(sentence), _MAX_WEIGHT) if sentence else 0
 
 
 def _ending(folded: str, text: str, count: int, ranking: Ranking) -> Entry:
@@ -43,15 +45,20 @@ def _ending(folded: str, text: str, count: int, ranking: Ranking) -> Entry:
 
 
 class Tails(Matcher):
-    """An ending counts the sum of the sentences that it ends. Whole sentences are endings too."""
+    """An index of the endings of sentences, from which new completions are composed.
+
+    An ending's count is the sum over the sentences that it ends. Whole sentences serve as endings
+    too.
+    """
 
     @staticmethod
     def build(entries: Sequence[Entry], by_id: Array, rules: Rules) -> dict[str, Array]:
+        """Return the arrays of a prefix index of all the sentences' endings."""
         counts: Counter[tuple[str, str]] = Counter()
         for sentence in entries:
-            share = _share(sentence, rules.ranking)
+            weight = _weight(sentence, rules.ranking)
             for ending in _endings(sentence, rules.matching):
-                counts[ending] = counts.get(ending, 0) + share
+                counts[ending] = counts.get(ending, 0) + weight
         endings = (_ending(*ending, count, rules.ranking) for ending, count in counts.items())
         return frozen.build("tails", endings).arrays
 
@@ -61,11 +68,12 @@ class Tails(Matcher):
         self._endings = PrefixIndex(FrozenEntries(arrays, "tails"))
 
     def update(self, old: Entry | None, new: Entry | None) -> None:
+        """Move the counts of the endings from the sentence's old entry to its new one."""
         changes: Counter[tuple[str, str]] = Counter()
         ranking = self._ranking
-        for sentence, share in ((old, -_share(old, ranking)), (new, _share(new, ranking))):
+        for sentence, weight in ((old, -_weight(old, ranking)), (new, _weight(new, ranking))):
             for ending in _endings(sentence, self._matching) if sentence else ():
-                changes[ending] += share
+                changes[ending] += weight
         for (folded, text), change in changes.items():
             before = self._endings.get(folded, text)
             count = change + (before.times if before else 0)
@@ -74,12 +82,15 @@ class Tails(Matcher):
         self._endings.publish()
 
     def knows_words(self, prefix: str) -> bool:
-        """Whether each finished word of the prefix is in some sentence."""
+        """Return True if each finished word of the prefix is in some sentence."""
         finished = set(prefix.split(" ")[:-1])
         return all(self._endings.has_word(w) or self._sentences.has_word(w) for w in finished)
 
     def composed(self, typed: str, prefix: str) -> Iterator[tuple[str, str]]:
-        """A clean prefix completed, best first: as shown, and folded. No typed word is repeated."""
+        """Yield the completions of a clean prefix, best first, both as shown and folded.
+
+        A completion that would repeat a typed word is left out.
+        """
         words = typed_words(prefix)
         for text, folded in islice(self._completed(typed, prefix), _MAX_TRIED):
             if folded != prefix and len(text) <= MAX_LENGTH:
@@ -88,7 +99,10 @@ class Tails(Matcher):
                     yield text, folded
 
     def _completed(self, typed: str, prefix: str) -> Iterator[tuple[str, str]]:
-        """From the longest ending to the shortest. All words but the last stay as typed."""
+        """Yield completions, starting with the endings that match the most typed words.
+
+        All words but the last stay as they were typed.
+        """
         matching, starts = self._matching, later_word_starts(prefix)
         last_word = len(prefix) if prefix[-1:].isspace() else max(starts, default=0)
         kept = typed[: matching.locate(typed, prefix, last_word)]
