@@ -19,6 +19,7 @@ def _copy_sqlite(source: object, target: object) -> None:
 
 
 def dump(url: str, path: Path) -> None:
+    """Write a consistent backup of the database to `path`. On Citus, skip the test instead."""
     if citus.is_coordinator(url):
         pytest.skip("pg_restore does not distribute tables")
     path.unlink(missing_ok=True)
@@ -29,6 +30,7 @@ def dump(url: str, path: Path) -> None:
 
 
 def restore(url: str, path: Path) -> None:
+    """Restore a backup over the live database. On Postgres, try again after a deadlock."""
     if url.startswith("sqlite"):
         _copy_sqlite(path, make_url(url).database)
         return

@@ -1,4 +1,4 @@
-"""A Citus cluster that somebody else has started, named by its coordinator's URL."""
+"""Helpers for an existing Citus cluster, which is named by its coordinator's URL."""
 
 import uuid
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ SHARDS = 4
 
 
 def run(url: str, statement: str, *parameters: object) -> list[Any]:
+    """Run one statement in a transaction of its own, and return its rows."""
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(statement.encode(), parameters or None)
         return cursor.fetchall() if cursor.description else []
@@ -23,13 +24,17 @@ def run(url: str, statement: str, *parameters: object) -> list[Any]:
 
 @cache
 def is_coordinator(url: str) -> bool:
+    """Return True if the URL names a Postgres database that has the Citus extension."""
     is_postgres = url.startswith("postgres")
     return is_postgres and bool(run(url, "SELECT 1 FROM pg_extension WHERE extname = 'citus'"))
 
 
 @contextmanager
 def new_schema(server_url: str, *, distributed: bool = True) -> Iterator[str]:
-    """In place of a new database, which would have to be made on every node."""
+    """Give the URL of a new schema, and drop the schema afterwards.
+
+    It takes the place of a new database, which would have to be created on every node.
+    """
     name = f"test_{uuid.uuid4().hex}"
     options = {"options": f"-csearch_path={name}"}
     url = make_url(server_url).update_query_dict(options).render_as_string(False)
@@ -45,7 +50,7 @@ def new_schema(server_url: str, *, distributed: bool = True) -> Iterator[str]:
 
 
 def move_shard(url: str, collection: str, mode: str = "force_logical") -> None:
-    """To another node, with all that is beside it."""
+    """Move the collection's shard to another node, with the shards that are colocated with it."""
     [(shard, source, target)] = run(
         url,
         "SELECT shardid, here.nodeid, other.nodeid FROM pg_dist_placement"

@@ -36,27 +36,31 @@ class Item:
 
 @dataclass
 class Report:
+    """One report of how many results a search returned."""
+
     results: int | None
     origin: str | None = None
     visitor: str | None = None
-    """None, too, once the visitor's record is gone."""
+    """Who made the report. It becomes None once that visitor's record is gone."""
 
 
 @dataclass
 class Sentence:
+    """All the contributions to one sentence, and what an admin has done to it."""
+
     items: list[Item] = field(default_factory=list)
     reports: list[Report] = field(default_factory=list)
     data: dict | None = None
     data_of_seeds: dict[str, dict | None] = field(default_factory=dict)
-    """It has every seed of the sentence, oldest first."""
+    """The data that each seed of the sentence gave, or None, with the oldest seed first."""
     pin_start: float | None = None
-    """0 for a pin without a start, and None without a pin."""
+    """When the pin starts. It is 0 for a pin without a start, and None without a pin."""
     approved: set[str | None] = field(default_factory=set)
     """The approved tags. None stands for the sentence as a whole."""
     last_visits: dict[str, float] = field(default_factory=dict)
     all_visitors: set[str] = field(default_factory=set)
     has_lost_records: bool = False
-    """From then on, the service can only estimate the number of visitors."""
+    """Whether a visitor's record is gone, after which the service only estimates the visitors."""
 
     def count(self, tag=None, *, seeded=None):
         items = [item for item in self.items if seeded in (None, item.is_seeded)]
@@ -74,6 +78,7 @@ class Sentence:
         return self.reports[-1].results if self.reports else None
 
     def lose_record(self, visitor):
+        """Drop the visitor's record. Their counts stay, but can no longer be forgotten."""
         del self.last_visits[visitor]
         self.has_lost_records = True
         for item in self.items:
@@ -136,6 +141,7 @@ class Model:
         return sentence.count()
 
     def unseed(self, origin):
+        """Remove the counts, reports and data that one seed contributed."""
         for key, sentence in list(self.sentences.items()):
             sentence.items = [item for item in sentence.items if item.origin != origin]
             sentence.reports = [each for each in sentence.reports if each.origin != origin]
@@ -143,7 +149,7 @@ class Model:
             self._tidy(key)
 
     def replace_source(self, name, rows):
-        """Return how many sentences were added, changed, removed and left unchanged."""
+        """Replace a source, and count the sentences added, changed, removed and unchanged."""
         old, new = self.sources[name], defaultdict(Share)
         for row in (row for row in rows if row["count"]):
             share = new[row["text"].lower()]
@@ -159,6 +165,7 @@ class Model:
         return (*outcome, len(same))
 
     def _exchange(self, key, name, old, new):
+        """Replace a source's old share of one sentence with its new share."""
         sentence = self.sentences[key]
         sentence.items = [item for item in sentence.items if item.origin != name]
         sentence.items.append(Item(new.spellings.total(), True, dict(new.tags), origin=name))
@@ -172,12 +179,14 @@ class Model:
         self._tidy(key)
 
     def _withdraw_data(self, key, data):
+        """If the sentence shows this data, fall back to that of another source or seed."""
         sentence = self.sentences[key]
         if data and data == sentence.data:
             others = [own[key].data for _, own in sorted(self.sources.items()) if key in own]
             sentence.data = next(filter(None, [*others, *sentence.data_of_seeds.values()]), None)
 
     def forget(self, visitor):
+        """Remove all that the visitor's records still hold."""
         for key, sentence in list(self.sentences.items()):
             sentence.items = [
                 item for item in sentence.items if item.visitor != visitor or not item.is_on_record
@@ -187,6 +196,7 @@ class Model:
             self._tidy(key)
 
     def drop_tag(self, tag):
+        """Remove the tag from every sentence, and from the sources' shares."""
         for key, sentence in list(self.sentences.items()):
             if tag in sentence.tags:
                 shares = [own[key] for own in self.sources.values() if key in own]
@@ -195,7 +205,10 @@ class Model:
                 self._tidy(key)
 
     def set_count(self, key, count, tags, visitors_of):
-        """The sources, and then the seeds, keep their part of the new count as far as it goes."""
+        """Replace the sentence's counts with a seeded one.
+
+        The sources, and then the seeds, keep their part of the new count as far as it goes.
+        """
         sentence = self.sentences[key]
         if tags is None:
             shown = [tag for tag in sentence.tags if not self.unmet(key, tag, visitors_of)]
@@ -226,6 +239,7 @@ class Model:
         self._tidy(key)
 
     def pass_time(self, seconds):
+        """Advance the clock, and expire the visitors' records that have become too old."""
         self.now += seconds
         for sentence in self.sentences.values():
             for visitor, at in list(sentence.last_visits.items()):
@@ -233,7 +247,7 @@ class Model:
                     sentence.lose_record(visitor)
 
     def move_by_export(self):
-        """An export holds the sentences, but not who added what to them."""
+        """Model an export and its import, which keep the sentences but not who added what."""
         self.sources.clear()
         for sentence in self.sentences.values():
             for visitor in list(sentence.last_visits):
@@ -243,6 +257,7 @@ class Model:
             sentence.data_of_seeds.clear()
 
     def _tidy(self, key):
+        """Delete the sentence if nothing is left of it, and keep its tags within its count."""
         sentence = self.sentences[key]
         if not sentence.count() and sentence.pin_start is None:
             self.delete(key)
@@ -269,6 +284,7 @@ class Model:
         return start is not None and start <= self.now
 
     def hidden_by(self, key, visitors_of):
+        """Return the reason that the sentence is not suggested, or None if it is."""
         if any(text == key if exact else text in key.split() for text, exact in self.blocks):
             return "block"
         if self.sentences[key].results == 0:
@@ -276,7 +292,7 @@ class Model:
         return None if self.is_pinned(key) else self.unmet(key, None, visitors_of)
 
     def decayed(self, key, tag=None):
-        """Return what the sentence's learned searches are worth now."""
+        """Return the decayed count of the sentence's learned searches."""
         half_life = self.settings["half_life_days"] * DAY
         return sum(
             (item.tags.get(tag, 0) if tag else item.count) * 2 ** ((item.at - self.now) / half_life)

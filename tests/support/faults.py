@@ -51,10 +51,11 @@ IMPORTED = 11_000  # Rows for three transactions, so that the import can be kill
 # spawned, and so run this file's top too.
 SERVE = """
 import pathlib, time
+from autocomplete import runtime
 from autocomplete.cli import main
-from autocomplete.live import limits, runtime
+from autocomplete.replicas import limits
 
-runtime.LIMITS = limits.Limits(file_rows=100, least_overlay={overlay})
+runtime.LIMITS = limits.ReplicaLimits(file_rows=100, least_overlay={overlay})
 real = time.time
 time.time = lambda: real() + float(pathlib.Path("clock").read_text() or 0)
 if __name__ == "__main__":
@@ -66,6 +67,8 @@ JUMP = 6 * 3600  # Idempotency keys last a day by the clock, so a longer one wou
 
 @dataclass
 class Outcome:
+    """What a fault run did. It has passed if `problems` is empty."""
+
     commits: int = 0
     retries: int = 0
     moderations: int = 0
@@ -74,7 +77,10 @@ class Outcome:
 
 
 class FaultRun:
-    """The seed fixes what is sent and which faults occur, though not how they interleave."""
+    """Breaks three servers and their database under load, then compares them with the oracle.
+
+    The seed fixes what is sent and which faults occur, though not how they interleave.
+    """
 
     def __init__(self, folder: Path, url: str, postgres: Postgres | None, seed: int) -> None:
         self.outcome = Outcome()
@@ -90,6 +96,7 @@ class FaultRun:
         self._private: Counter[str] = Counter()
 
     def run(self, commits: int, faults: int, seconds: float) -> Outcome:
+        """Run until there have been this many commits and faults, or fail after `seconds`."""
         self._deadline = time.monotonic() + seconds
         self._commits_a_fault = commits / faults
         self._oracle.min_visitors = 2
@@ -153,6 +160,7 @@ class FaultRun:
             raise RuntimeError(f"Out of time: {self.outcome}")
 
     def _break(self, kind: str, draw: random.Random) -> None:
+        """Cause one fault of this kind, and undo it where it does not heal by itself."""
         server, pause = draw.choice(self._servers), draw.choice([0.2, 1, 2.5, 6])
         server.wait_until_ready(60)
         if kind == "kill a worker":
@@ -193,12 +201,16 @@ class FaultRun:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
+        """Hold a writer's permit, so that no restore happens within the block."""
         self._going.wait()
         with self._turns:
             yield
 
     def _restore(self, server: Server) -> None:
-        """The oracle's writers rest meanwhile, so all that the restore takes back is known."""
+        """Take a backup, write some more, and restore it while checking that suggestions work.
+
+        The oracle's writers wait meanwhile, so all that the restore takes back is known.
+        """
         self._going.clear()
         with ExitStack() as stack:
             stack.callback(self._going.set)
@@ -220,7 +232,7 @@ class FaultRun:
             restoring.result()
 
     def _kill_in_mid_rewrite(self, draw: random.Random) -> None:
-        """While the worker holds the turn to write the file, with or without its child."""
+        """Kill a worker, with or without its child, while it holds a cache file's lock."""
 
         def writers() -> list[psutil.Process]:
             locks = {path.stat().st_ino for path in self._folder.glob("caches/*/*.lock")}
@@ -239,6 +251,7 @@ class FaultRun:
         send(family(worker.pid)[: draw.choice([1, 2])], signal.SIGKILL)
 
     def _damage_files(self, draw: random.Random) -> None:
+        """Corrupt or truncate every cache file."""
         for path in eventually(lambda: list(self._folder.glob("caches/*/*.segment")), 120):
             with suppress(FileNotFoundError), path.open("r+b") as file:
                 data = bytearray(file.read())
@@ -254,6 +267,8 @@ class FaultRun:
                     file.write(bytes(8))
 
     def _check_housekeeping(self) -> None:
+        """Record a problem unless housekeeping still trims the feed."""
+
         def is_trimmed() -> bool:
             with database.read() as tx:
                 return bool(tx.run(sql("SELECT count(*) FROM autocomplete_batches")).scalar() == 2)
@@ -265,6 +280,7 @@ class FaultRun:
                 self.outcome.problems.append("The feed is no longer trimmed.")
 
     def _until_acknowledged(self, path: str, body: Any, key: str = "", token: str = "") -> None:
+        """Post to random servers until one answers 200. Any status but that or 503 is an error."""
         token = token or (ADMIN if path.startswith("/admin") else TRUSTED)
         while True:
             self._check_time()
@@ -281,11 +297,13 @@ class FaultRun:
             time.sleep(0.02)
 
     def _send_commits(self, texts: list[str], who: str, key: str) -> None:
-        """Those whose name ends in an even digit are signed-in users."""
+        """Commit the texts, and tell the oracle. A name that ends in an even digit is a user's."""
         chance, is_user = zlib.crc32(key.encode()), who[-1] in "02468"
         how: dict[str, Any] = {"tags": TAGS[: chance % 3], "picked": 1 if chance % 7 == 0 else None}
-        uses = [{"text": text, "user" if is_user else "visitor": who, **how} for text in texts]
-        path, body = ("/commit/batch", {"sentences": uses}) if uses[1:] else ("/commit", uses[0])
+        events = [{"text": text, "user" if is_user else "visitor": who, **how} for text in texts]
+        path, body = (
+            ("/commit/batch", {"sentences": events}) if events[1:] else ("/commit", events[0])
+        )
         # Few faults fall between a write and its answer, so some answers are also lost on purpose.
         for _ in range(2 if chance % 50 == 0 else 1):
             self._until_acknowledged(path, body, key)
@@ -298,7 +316,7 @@ class FaultRun:
             self.outcome.commits += len(texts)
 
     def _commit(self, name: str) -> None:
-        """In batches whenever the commits lag behind the faults."""
+        """Keep committing as one client, in batches whenever the commits lag behind the faults."""
         draw = random.Random(f"{self._seed} {name}")
         for number in count():
             lags = self.outcome.commits < self._commits_a_fault * (self.outcome.faults.total() + 1)
@@ -311,6 +329,7 @@ class FaultRun:
                 )
 
     def _commit_in_private(self) -> None:
+        """Keep committing to the private collection, with a token."""
         token = make_token(SECRET, "tenant", expires_in=2 * JUMP)
         for number in count():
             if self._done.wait(0.05):
@@ -321,7 +340,10 @@ class FaultRun:
             self._private[body["text"]] += 1
 
     def _moderate(self) -> None:
-        """Only this thread deletes, and only its own sentences, so the order of events is known."""
+        """Keep making an admin's changes.
+
+        Only this thread deletes, and only its own sentences, so the order of events is known.
+        """
         draw = random.Random(f"{self._seed} moderator")
         for number in count():
             # Many of its changes need a new segment, which would take all of a long run's time.
@@ -331,6 +353,7 @@ class FaultRun:
                 self._moderate_once(draw, number)
 
     def _moderate_once(self, draw: random.Random, number: int) -> None:
+        """Make one commit and one random change of an admin's, and tell the oracle of both."""
         oracle = self._oracle
         own, word, shared = f"own {number % 20}", draw.choice(WORDS[5:]), draw.choice(TEXTS)
         visitor = draw.choice(["bot", "ann", "bob"])
@@ -379,7 +402,7 @@ class FaultRun:
                 oracle.min_count = least
 
     def _import(self) -> None:
-        """Killed once it has written something, then run until it succeeds."""
+        """Start an import, kill it once it has written something, then run it until it succeeds."""
         rows = {f"imported {number}": number % 9 + 1 for number in range(IMPORTED)}
         rows |= dict.fromkeys(TEXTS[::7], 2)
         path = self._folder / "import.tsv"
@@ -402,12 +425,14 @@ class FaultRun:
                 self._oracle.entries[text].seeded += seeded
 
     def _finish_import(self) -> None:
+        """Run the import again and again until it succeeds."""
         command = [*COMMAND, "import", str(self._folder / "import.tsv")]
         variables = environment(database_url=self._url)
         while subprocess.run(command, env=variables, capture_output=True).returncode:
             self._check_time()
 
     def _compare(self) -> None:
+        """Record each way in which the database or a server differs from the oracle."""
         out, expected = io.StringIO(), self._oracle.counts()
         with Autocomplete(self._url, cache_dir=self._folder / "fresh", feed_retention=3) as history:
             history.configure(half_life_days=None)  # The oracle does not know when things happened.

@@ -1,4 +1,4 @@
-"""Clients that keep asking and committing, and that forgive no failure."""
+"""Clients that keep asking for suggestions and committing, and fail the test at any error."""
 
 import http.client
 import json
@@ -12,7 +12,11 @@ from tests.support.processes import eventually
 
 
 class Load:
-    """Half of them keep their connection for as long as the server does."""
+    """Runs clients against a server until the `with` block ends.
+
+    Half of them keep their connection for as long as the server does, and the others reconnect for
+    each request. `acknowledged` counts each text's successful commits.
+    """
 
     def __init__(self, port: int, clients: int = 4) -> None:
         self.acknowledged: Counter[str] = Counter()
@@ -21,6 +25,7 @@ class Load:
         self._clients = [self._pool.submit(self._run, number) for number in range(clients)]
 
     def _run(self, number: int) -> None:
+        """Alternate a suggestion and a commit as one client, until the load ends."""
         text, headers = f"client {number}", {"Content-Type": "application/json"}
         with closing(http.client.HTTPConnection("127.0.0.1", self._port, timeout=60)) as client:
             while not self._done.wait(0.005):
@@ -35,6 +40,7 @@ class Load:
                 self.acknowledged[text] += 1
 
     def goes_on(self) -> None:
+        """Wait until over 40 more commits are acknowledged, and raise any client's failure."""
         enough = self.acknowledged.total() + 40
 
         def has_gone_on() -> bool:

@@ -15,7 +15,7 @@ STAGES = ["prefix", "word", "tail", "typo", "doubtful tail"]
 
 
 def steps(factor):
-    """Scores are compared as whole logarithms, so that equal ones tie."""
+    """Return a factor as a whole logarithm, so that equal scores tie exactly."""
     return round(2**26 * log2(factor))
 
 
@@ -26,7 +26,7 @@ def fold(text):
 
 @cache
 def edits_between(one, other):
-    """Optimal string alignment."""
+    """Return the optimal string alignment distance, in which a swap of neighbours is one edit."""
     if not one or not other:
         return len(one + other)
     rest = edits_between(one[1:], other[1:]) + (one[0] != other[0])
@@ -44,6 +44,7 @@ def _numbers(text):
 
 
 def _edits_allowed(typed):
+    """Return the most edits that these typed words may have when they are joined."""
     joined = "".join(typed)
     if len(joined) < 3 or joined.isdigit() or len(typed) > 2:
         return 0
@@ -54,7 +55,7 @@ def _edits_allowed(typed):
 
 @cache
 def _cost(typed, run, unfinished):
-    """The fewest edits from some typed words to a run of a sentence's words, or None."""
+    """Return the fewest edits from some typed words to a run of a sentence's words, or None."""
     spaced = " ".join(run)
     ends = range(len(spaced) - len(run[-1]) + 1, len(spaced) + 1) if unfinished else [len(spaced)]
     joined = "".join(typed)
@@ -67,7 +68,10 @@ def _cost(typed, run, unfinished):
 
 
 def _placings(typed, sentence, unfinished, at=0, used=()):
-    """Each way to give all typed words a run of their own: (typed words, first, after, edits)."""
+    """Yield each way to give all the typed words runs of their own in the sentence.
+
+    A way is a list of (number of typed words, first word, word after the last, edits).
+    """
     if at == len(typed):
         yield []
         return
@@ -87,7 +91,7 @@ def _placings(typed, sentence, unfinished, at=0, used=()):
 
 
 def fit(typed, text, anywhere=True):
-    """The fewest edits, and the best weight with that many; or None."""
+    """Return the fewest edits and the best weight with that many, or None if nothing fits."""
     found = []
     for placing in _placings(tuple(words(typed)), tuple(words(text)), typed[-1] not in " -"):
         _, firsts, ends, costs = zip(*placing, strict=True)
@@ -102,8 +106,10 @@ def fit(typed, text, anywhere=True):
 
 
 class Matcher:
+    """Suggests from a fixed set of sentences by trying every one of them."""
+
     def __init__(self, visible, pinned=(), ranking="count"):
-        """`visible` holds texts with their counts."""
+        """Take the visible texts with their counts, the pinned texts, and the ranking's name."""
         self.counts, self.pinned, self.ranking = dict(visible), set(pinned), ranking
 
     def _points(self, text, count):
@@ -116,11 +122,13 @@ class Matcher:
         return -points, fold(text), text
 
     def _order(self, stage, text, weight):
+        """Return the sort key of a match that was found at this stage."""
         rank = self._rank(text)
         points = rank[0] + PIN * (stage == "typo" and text in self.pinned)
         return 0 if self.ranking == "count" else points - weight, STAGES.index(stage), rank
 
     def tails(self, typed):
+        """Return the completions of what was typed from the endings of sentences, best first."""
         endings = Counter()
         for text, count in self.counts.items():
             parts = text.split(" ")
@@ -144,7 +152,7 @@ class Matcher:
         ]
 
     def suggest(self, typed, limit, kinds, blocked=lambda text: False):
-        """Texts with their kind of match."""
+        """Return the expected suggestions, each as a text with its kind of match."""
         folded = fold(typed)
         starting = [text for text in self.counts if fold(text).startswith(folded)]
         found = [(self._order("prefix", t, 0), t, "prefix") for t in starting if "prefix" in kinds]
@@ -181,9 +189,11 @@ class Matcher:
 
     @staticmethod
     def _as_typo(exact):
+        """Return the weight of a fit without edits when it can only be shown as a `typo` match."""
         return steps(0.02) + (0 if exact[1] == steps(0.2) else exact[1])
 
     def _tails(self, typed, held, blocked):
+        """Return the `tail` matches with their sort keys. `held` is true if a sentence fit."""
         vocabulary = {word for text in self.counts for word in fold(text).split(" ")}
         known = held or vocabulary.issuperset(fold(typed).split(" ")[:-1])
         score = -self._points(typed, 1) - steps(0.03) - (0 if known else steps(0.1))

@@ -1,4 +1,4 @@
-"""A real nginx on loopback."""
+"""Running a real nginx on loopback, as a proxy in front of a server under test."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ _TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
 @contextmanager
 def proxy(folder: Path, site: str) -> Iterator[str]:
-    """Runs a site's configuration, with a free port for its port 80. Gives its address."""
+    """Run nginx with a site's configuration, on a free port in place of 80, and give its URL."""
     program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin") or missing("nginx")
     port, path = free_port(), folder / "nginx.conf"
     site = site.replace("listen 80;", f"listen 127.0.0.1:{port};")

@@ -13,6 +13,8 @@ from tests.support.matching import Matcher, fold
 
 @dataclass
 class Tally:
+    """The counts of a sentence, either overall or under one tag."""
+
     seeded: int = 0
     learned: int = 0
     approved: bool = False
@@ -25,6 +27,8 @@ class Tally:
 
 @dataclass
 class Entry(Tally):
+    """All that the oracle knows of one sentence."""
+
     pinned: bool = False
     in_season: bool = True
     tags: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
@@ -39,7 +43,10 @@ class Entry(Tally):
 
 
 class Oracle:
-    """A `folded` collection of clean, lower-case texts."""
+    """Models a `folded` collection of clean, lower-case texts.
+
+    A test makes the same calls on this and on the service, and compares their answers.
+    """
 
     def __init__(self) -> None:
         self.entries: defaultdict[str, Entry] = defaultdict(Entry)
@@ -56,6 +63,7 @@ class Oracle:
         results: int | None = None,
         picked: int | None = None,
     ) -> int:
+        """Count a search as far as the visitor's cap allows, and return the sentence's count."""
         entry = self.entries[text]
         visitor = visitor if self.min_visitors > 1 or self.max_per_visitor else None
         if visitor and self.max_per_visitor:
@@ -70,7 +78,7 @@ class Oracle:
         return entry.count
 
     def stored(self, text: str) -> Entry:
-        """A stand-in that nobody keeps, if it is not."""
+        """Return the sentence's entry, or a throwaway one if the sentence is not stored."""
         return self.entries[text] if text in self.counts() else Entry()
 
     def set_results(self, text: str, results: int | None) -> None:
@@ -88,6 +96,7 @@ class Oracle:
         self.entries.pop(text, None)
 
     def set_count(self, text: str, count: int) -> None:
+        """Replace the counts with a seeded one, which stays under the tags that showed it."""
         old = self.entries[text]
         self.entries[text] = new = replace(old, seeded=count, learned=0, visitors=Counter())
         new.tags, new.picks, new.reports = defaultdict(Tally), Counter(), [(None, old.results)]
@@ -97,6 +106,7 @@ class Oracle:
         self._tidy(text)
 
     def forget(self, visitor: str) -> None:
+        """Take back the visitor's counts, picks and reports of results."""
         for text, entry in list(self.entries.items()):
             for tally in [entry, *entry.tags.values()]:
                 tally.learned -= tally.visitors.pop(visitor, 0)
@@ -105,6 +115,7 @@ class Oracle:
             self._tidy(text)
 
     def _tidy(self, text: str) -> None:
+        """Drop the sentence's empty tags, and the sentence too if it has no count or pin."""
         entry = self.entries[text]
         for tag in [tag for tag, tally in entry.tags.items() if not tally.count]:
             del entry.tags[tag]
@@ -115,12 +126,14 @@ class Oracle:
         return {text: e.count for text, e in self.entries.items() if e.count or e.pinned}
 
     def blocked(self, text: str) -> bool:
+        """Return True if an exact block equals the text, or it holds a blocked phrase."""
         return any(
             block == text if exact else f" {fold(block)} " in f" {fold(text)} "
             for block, exact in self.blocks
         )
 
     def _passes(self, tally: Tally) -> bool:
+        """Return True if these counts are seeded, approved or above the thresholds."""
         common = (
             tally.learned >= self.min_count and max(len(tally.visitors), 1) >= self.min_visitors
         )
@@ -130,7 +143,10 @@ class Oracle:
         return {text for text, entry in self.entries.items() if entry.pinned and entry.in_season}
 
     def visible(self, tags: Sequence[str] = ()) -> list[tuple[str, int]]:
-        """Best first; under tags, with the highest count that passes the thresholds."""
+        """Return the texts that may be suggested with their counts, best first.
+
+        With `tags`, a text has its highest count under any of them that passes the thresholds.
+        """
         shown, pinned = [], self._pinned()
         for text, entry in self.entries.items():
             if (text in pinned or self._passes(entry)) and not self._is_unwanted(text):
@@ -144,11 +160,12 @@ class Oracle:
     def suggest(
         self, typed: str, limit: int = 3, tags: Sequence[str] = ()
     ) -> list[tuple[str, int]]:
+        """Return the expected prefix matches, each as a text with its count."""
         return [e for e in self.visible(tags) if fold(e[0]).startswith(fold(typed))][:limit]
 
     def suggest_all(
         self, typed: str, limit: int, kinds: list[str], ranking: str = "count", tag: str = ""
     ) -> list[tuple[str, str]]:
-        """Texts with their kind of match."""
+        """Return the expected matches of these kinds, each as a text with its kind of match."""
         matcher = Matcher(self.visible([tag] if tag else ()), self._pinned(), ranking)
         return list(matcher.suggest(typed, limit, kinds, self._is_unwanted))

@@ -21,12 +21,14 @@ AS_USER: dict[str, Any] = {"user": "nobody"} if os.geteuid() == 0 else {}
 
 
 def find_binaries() -> Path | None:
+    """Return the folder of Postgres's programs, or None if it is not installed."""
     on_path = [Path(found).resolve()] if (found := shutil.which("initdb")) else []
     installed = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), *on_path]
     return installed[-1].parent if installed else None
 
 
 def accepts(url: str) -> bool:
+    """Return True if the server at this URL accepts a connection."""
     with suppress(psycopg.OperationalError), psycopg.connect(url, connect_timeout=2):
         return True
     return False
@@ -34,6 +36,7 @@ def accepts(url: str) -> bool:
 
 @contextmanager
 def new_database(server_url: str) -> Iterator[str]:
+    """Give the URL of a new, empty database on the server, and drop it afterwards."""
     name = f"test_{uuid.uuid4().hex}"
     url = make_url(server_url).set(drivername="postgresql")
 
@@ -49,8 +52,13 @@ def new_database(server_url: str) -> Iterator[str]:
 
 
 class Postgres:
+    """A Postgres server on loopback, in a temporary folder that is removed on exit."""
+
     def __init__(self, *, fsync: bool = True) -> None:
-        """Without `fsync` it still survives a crash of its processes, and tests run quicker."""
+        """Create a cluster and start it.
+
+        Without `fsync` it still survives a crash of its processes, and tests run quicker.
+        """
         self._fsync = fsync
         binaries = find_binaries()
         if binaries is None:
@@ -72,6 +80,7 @@ class Postgres:
         self.start()
 
     def start(self) -> None:
+        """Start the server, also after a crash, and wait until it accepts connections."""
         options = f"-D data -h 127.0.0.1 -p {self.port} -k {self.folder} -N 200".split()
         options += [] if self._fsync else ["-F"]
 
@@ -94,6 +103,7 @@ class Postgres:
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
+        """Suspend all of the server's processes within the block, so that clients hang."""
         send(family(self.process.pid)[:1], signal.SIGSTOP)
         send(processes := family(self.process.pid), signal.SIGSTOP)
         try:
@@ -103,7 +113,7 @@ class Postgres:
 
     @contextmanager
     def read_only(self) -> Iterator[None]:
-        """As in a failover: sessions end, and those that begin meanwhile stay read-only."""
+        """Imitate a failover: end all sessions, and make those begun in the block read-only."""
         with psycopg.connect(self.url, autocommit=True) as connection:
             names = connection.execute("SELECT datname FROM pg_database WHERE NOT datistemplate")
             alter = [f"ALTER DATABASE {name} ".encode() for (name,) in names.fetchall()]

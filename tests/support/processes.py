@@ -27,7 +27,10 @@ def free_port() -> int:
 
 
 def eventually(check: Callable[[], T], seconds: float = 30) -> T:
-    """Wait for a true value. Connection errors count as "not yet"."""
+    """Call `check` until it returns a true value, and return that, or raise TimeoutError.
+
+    Connection errors count as "not yet".
+    """
     deadline = time.monotonic() + seconds
     while True:
         with suppress(OSError, http.client.HTTPException):
@@ -39,11 +42,13 @@ def eventually(check: Callable[[], T], seconds: float = 30) -> T:
 
 
 def environment(**settings: object) -> dict[str, str]:
+    """Return this process's environment, with these settings as its only ones for the service."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("AUTOCOMPLETE_")}
     return inherited | {f"AUTOCOMPLETE_{k.upper()}": str(v) for k, v in settings.items()}
 
 
 def family(pid: int) -> list[psutil.Process]:
+    """Return a process followed by all its descendants, or nothing if it has ended."""
     with suppress(psutil.NoSuchProcess):
         parent = psutil.Process(pid)
         return [parent, *parent.children(recursive=True)]
@@ -51,12 +56,14 @@ def family(pid: int) -> list[psutil.Process]:
 
 
 def send(processes: Sequence[psutil.Process], number: signal.Signals) -> None:
+    """Send a signal to each of the processes that is still running."""
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.send_signal(number)
 
 
 def kill_family(process: subprocess.Popen[bytes]) -> None:
+    """Kill a process and all its descendants, and wait for the process to end."""
     if process.poll() is None:
         send(family(process.pid)[:1], signal.SIGSTOP)  # So that it starts no more children.
         send(family(process.pid)[::-1], signal.SIGKILL)
@@ -64,7 +71,10 @@ def kill_family(process: subprocess.Popen[bytes]) -> None:
 
 
 class Server:
-    """`autocomplete serve`, or another command in which `{port}` stands for the port."""
+    """A server process on a free port, with a small HTTP client for it.
+
+    It runs `autocomplete serve`, or another command in which `{port}` stands for the port.
+    """
 
     def __init__(
         self, folder: Path, command: Sequence[str] = (), *, wait: bool = True, **settings: object
@@ -78,6 +88,7 @@ class Server:
         self.start(wait=wait)
 
     def start(self, *, wait: bool = True) -> None:
+        """Start the process, also after `kill`. Its output is appended to `log`."""
         command = [part.replace("{port}", str(self.port)) for part in self._command]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
@@ -87,6 +98,8 @@ class Server:
             self.wait_until_ready()
 
     def wait_until_ready(self, seconds: float = 600) -> None:
+        """Wait until `/readyz` answers, with any status. Kill the server if it never does."""
+
         def answers() -> bool:
             if self.process.poll() is not None:
                 raise RuntimeError(f"The server ended:\n{self.log.read_text()}")
@@ -99,10 +112,12 @@ class Server:
             raise
 
     def workers(self) -> list[psutil.Process]:
+        """Return the server's worker processes."""
         found = []
         for process in family(self.process.pid):
             with suppress(psutil.Error):
-                found += [process] * ("--multiprocessing-fork" in process.cmdline())
+                if "--multiprocessing-fork" in process.cmdline():
+                    found.append(process)
         return found
 
     def kill(self) -> None:
@@ -120,6 +135,7 @@ class Server:
     def request(
         self, method: str, path: str, body: object = None, token: str = "", key: str = ""
     ) -> tuple[int, Any, dict[str, str]]:
+        """Send one request on a new connection, and return the status, body and headers."""
         headers = {"Content-Type": "application/json"}
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
         headers |= {"Idempotency-Key": key} if key else {}
@@ -134,6 +150,7 @@ class Server:
         return self.request("POST", "/commit", {"text": text}, key=key)
 
     def suggest(self, prefix: str, **more: object) -> list[tuple[str, int]]:
+        """Return the suggested texts with their counts, or raise ConnectionError unless 200."""
         status, body, _ = self.request("GET", f"/suggest?{urlencode({'q': prefix, **more})}")
         if status != 200:
             raise ConnectionError(f"{status}: {body}")

@@ -28,7 +28,10 @@ _VALUES = {
 
 
 def attempts(collection):
-    """Each is a method, a path and a body. A new required field needs a value above."""
+    """Yield a method, a path and a body for each request to the collection.
+
+    A route with a new required field needs a value for it in `_VALUES`.
+    """
     for route in ROUTES:
         if route.input is None:
             continue
