@@ -1,4 +1,9 @@
-"""A process's settings. Flags beat variables, which beat the TOML file, which beats defaults."""
+"""A process's settings, and how they are read.
+
+Flags beat environment variables, which beat the TOML file, which beats the defaults. Each setting
+is declared once, here. After a change, run `python docs/update_settings.py` for the manual's
+tables. The settings of a collection are stored in the database instead; see `model.settings`.
+"""
 
 import os
 import re
@@ -19,13 +24,14 @@ from pydantic import (
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.log import log
+from autocomplete.model.declarations import process_setting
 from autocomplete.model.settings import NAME_PATTERN, CollectionSettings
 from autocomplete.model.validation import describe, describe_unknown, split_list
 
 DEFAULT_URL = "sqlite:///autocomplete.db"
 
-_LEAST_SECRET = 32
-_PREFIX = "AUTOCOMPLETE_"
+_MIN_SECRET_LENGTH = 32
+_VARIABLE_PREFIX = "AUTOCOMPLETE_"
 _SECRETS = (
     "database_url",
     "admin_token",
@@ -34,55 +40,113 @@ _SECRETS = (
     "previous_token_secret",
     "visitor_secret",
 )
-# What Kubernetes sets for a service called "autocomplete" or "autocomplete-...".
+"""The settings that may also be read from a file, which a variable ending in _FILE names."""
+# Kubernetes sets these variables for a service called "autocomplete" or "autocomplete-...". They
+# share our prefix, but are not misspelt settings.
 _SERVICE_LINK = re.compile(
     r"(\w+_)?(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)=.*"
     r"|(\w+_)?PORT=(tcp|udp|sctp)://.*"
 )
 _Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
-_Secret = Annotated[SecretStr | None, BeforeValidator(lambda value: value or None)]
-_Optional = Annotated[str | None, BeforeValidator(lambda value: value or None)]
+_EMPTY_IS_NONE = BeforeValidator(lambda value: value or None)
+_Secret = Annotated[SecretStr | None, _EMPTY_IS_NONE]
+_Optional = Annotated[str | None, _EMPTY_IS_NONE]
 
 
 def reveal(secret: SecretStr | None) -> str | None:
+    """Return the text of a secret, or None if it is not set."""
     return secret.get_secret_value() if secret else None
 
 
-class _Model(BaseModel):
+class _StrictModel(BaseModel):
+    """Settings that cannot be changed, and that refuse unknown names and infinite numbers."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class HistorySettings(_Model):
+class HistorySettings(_StrictModel):
     """The keyword arguments of `Autocomplete`."""
 
-    auto_migrate: bool = True
-    collections: Annotated[list[_Name] | None, BeforeValidator(split_list)] = None
-    commit_timeout: float = Field(5, gt=0, le=3600)
-    max_waiting_commits: int = Field(256, ge=1, le=10_000)
-    feed_retention: float = Field(600, ge=1, le=30 * 86_400)
-    visitor_secret: _Secret = None
-    new_collections_from: Annotated[_Name | None, BeforeValidator(lambda v: v or None)] = None
-    cache_dir: Annotated[Path | None, BeforeValidator(lambda value: value or None)] = None
+    auto_migrate: bool = process_setting(True, "Opening a new or older database upgrades it.")
+    collections: Annotated[list[_Name] | None, BeforeValidator(split_list)] = process_setting(
+        None,
+        "The collections that this process loads and serves; see [many "
+        "collections](deployment.md#many-collections).",
+        default_in_words="all",
+    )
+    commit_timeout: float = process_setting(5, "Seconds before a write fails.", gt=0, le=3600)
+    max_waiting_commits: int = process_setting(
+        256, "How many commits may wait in one process. More are refused at once.", ge=1, le=10_000
+    )
+    feed_retention: float = process_setting(
+        600,
+        "Seconds that tombstones are kept. A worker that falls further behind rebuilds its "
+        "cache, so keep this above your start-up time.",
+        ge=1,
+        le=30 * 86_400,
+    )
+    visitor_secret: _Secret = process_setting(
+        None,
+        "A secret that is mixed into visitors' hashes. Give the same to every process, commands "
+        "too.",
+    )
+    new_collections_from: Annotated[_Name | None, _EMPTY_IS_NONE] = process_setting(
+        None,
+        "The collection whose settings and rules a [new name](tenants.md#private-collections) "
+        "gets.",
+    )
+    cache_dir: Annotated[Path | None, _EMPTY_IS_NONE] = process_setting(
+        None,
+        "The folder of the [cache files](deployment.md#cache-files). In a config file, it is "
+        "relative to that file.",
+        default_in_words="by the database",
+    )
 
 
-class WebSettings(_Model):
+class WebSettings(_StrictModel):
     """The keyword arguments of `create_blueprint`."""
 
-    admin_token: _Secret = None
-    commit_token: _Secret = None
-    token_secret: _Secret = None
-    previous_token_secret: _Secret = None
-    public_commits: bool = True
-    commit_rate_limit: _Optional = None
-    trusted_proxies: int = Field(0, ge=0)
-    cors_origins: Annotated[list[str], BeforeValidator(split_list)] = []
-    home_page: bool = True
-    search_url: _Optional = None
-    suggest_max_age: int = Field(0, ge=0, le=86_400)
+    admin_token: _Secret = process_setting(None, "Switches on and guards `/admin` and `/metrics`.")
+    commit_token: _Secret = process_setting(None, "Marks a trusted back end.")
+    token_secret: _Secret = process_setting(
+        None,
+        "Signs [tokens](tenants.md#tokens), and switches on `/admin` and `/metrics` for them. It "
+        "needs at least 32 characters.",
+    )
+    previous_token_secret: _Secret = process_setting(
+        None,
+        "Works like `token_secret`, so that older tokens stay valid while you replace that secret.",
+    )
+    public_commits: bool = process_setting(
+        True, "If false, every commit needs the `commit_token`, or a token with that scope."
+    )
+    commit_rate_limit: _Optional = process_setting(
+        None,
+        "The limit for each visitor in each worker, as in `20/minute;300/day`. A worker "
+        "remembers the 100,000 latest visitors.",
+    )
+    trusted_proxies: int = process_setting(
+        0, "How many [proxies](deployment.md#behind-a-proxy) append to `X-Forwarded-For`.", ge=0
+    )
+    cors_origins: Annotated[list[str], BeforeValidator(split_list)] = process_setting(
+        [], "The sites that may call from a browser, or `*`."
+    )
+    home_page: bool = process_setting(True, "Serves the page at `/`.")
+    search_url: _Optional = process_setting(
+        None, "Your results page, with `{searchTerms}`. It switches on `/opensearch.xml`."
+    )
+    suggest_max_age: int = process_setting(
+        0,
+        "Seconds for which a browser or [a CDN](deployment.md#behind-a-cdn) may keep a public "
+        "collection's suggestions.",
+        ge=0,
+        le=86_400,
+    )
 
     @field_validator("admin_token", "commit_token")
     @classmethod
     def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
+        """Refuse a token that could not be sent in an Authorization header."""
         if token and not re.fullmatch("[!-~]+", token.get_secret_value()):
             raise ValueError("use only visible ASCII characters, without spaces")
         return token
@@ -90,23 +154,28 @@ class WebSettings(_Model):
     @field_validator("token_secret", "previous_token_secret")
     @classmethod
     def _cannot_be_guessed(cls, secret: SecretStr | None) -> SecretStr | None:
-        """Whoever holds one token can try secrets against it, unseen and at any rate."""
-        if secret and len(secret) < _LEAST_SECRET:
-            raise ValueError(f'use at least {_LEAST_SECRET} characters: "openssl rand -hex 32"')
+        """Refuse a short secret, as whoever holds a token can try secrets against it offline."""
+        if secret and len(secret) < _MIN_SECRET_LENGTH:
+            raise ValueError(
+                f'use at least {_MIN_SECRET_LENGTH} characters: "openssl rand -hex 32"'
+            )
         return secret
 
     @property
     def token_secrets(self) -> list[str]:
+        """The secrets that may have signed a valid token, with the current one first."""
         both = (self.token_secret, self.previous_token_secret)
         return [secret.get_secret_value() for secret in both if secret]
 
     @property
     def has_admins(self) -> bool:
+        """True if some token can grant admin rights, which switches on the admin routes."""
         return bool(self.admin_token or self.token_secrets)
 
     @field_validator("commit_rate_limit")
     @classmethod
     def _is_a_rate(cls, rate: str | None) -> str | None:
+        """Refuse a rate limit that the rate limiter could not parse."""
         if rate is None:
             return None
         import limits  # Here, since it is slow to import and few need it.
@@ -120,6 +189,7 @@ class WebSettings(_Model):
     @field_validator("cors_origins")
     @classmethod
     def _are_origins(cls, origins: list[str]) -> list[str]:
+        """Return the origins as a browser sends them: in lower case, without a default port."""
         origins = [origin.lower().rstrip("/") for origin in origins]
         if not all(re.fullmatch(r"\*|[a-z][a-z+-]*://[\w.:\[\]-]+", each) for each in origins):
             raise ValueError('write each like "https://shop.example", without a path')
@@ -128,21 +198,39 @@ class WebSettings(_Model):
     @field_validator("search_url")
     @classmethod
     def _has_a_place_for_the_search(cls, url: str | None) -> str | None:
+        """Refuse a URL that is not HTTP, or lacks the placeholder for the search."""
         if url and not re.fullmatch(r"https?://\S*\{searchTerms\}\S*", url):
             raise ValueError('write it like "https://shop.example/search?q={searchTerms}"')
         return url
 
 
 class Settings(HistorySettings, WebSettings):
-    database_url: str = Field(DEFAULT_URL, repr=False)
-    seeds_dir: Path = Path("seeds")
-    host: str = "127.0.0.1"
-    port: int = Field(8000, ge=1, le=65_535)
-    workers: int = Field(1, ge=1, le=256)
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
-    log_format: Literal["text", "json"] = "text"
+    """All settings of a process: those of the library and the routes, and those of commands."""
+
+    database_url: str = process_setting(
+        DEFAULT_URL,
+        "A SQLite file, or `postgresql://user:password@host/name`, which needs the extra "
+        "`postgres`.",
+        repr=False,
+    )
+    seeds_dir: Path = process_setting(
+        Path("seeds"),
+        "The folder of seed revisions. In a config file, it is relative to that file.",
+    )
+    host: str = process_setting("127.0.0.1", "The address on which `serve` listens.")
+    port: int = process_setting(8000, "The port on which `serve` listens.", ge=1, le=65_535)
+    workers: int = process_setting(1, "How many worker processes `serve` runs.", ge=1, le=256)
+    log_level: Literal["debug", "info", "warning", "error"] = process_setting(
+        "info", "How much `serve` logs: `debug`, `info`, `warning` or `error`."
+    )
+    log_format: Literal["text", "json"] = process_setting(
+        "text",
+        "How `serve` logs. With `json`, each line is an object with `time`, `level`, `logger`, "
+        "`pid` and `message`.",
+    )
 
     def part(self, model: type[BaseModel]) -> dict[str, Any]:
+        """Return the values of the settings that `model` declares, as keyword arguments."""
         return {name: getattr(self, name) for name in model.model_fields}
 
 
@@ -150,6 +238,7 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def validate(model: type[M], values: Mapping[str, Any]) -> M:
+    """Return the values as a model, or raise InvalidInputError for the first that is invalid."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -157,11 +246,15 @@ def validate(model: type[M], values: Mapping[str, Any]) -> M:
 
 
 def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
-    """Flags that are None count as not given."""
+    """Return the settings that the flags, the environment and the config file give together.
+
+    A flag that is None counts as not given. Raises InvalidInputError for an unknown name, an
+    invalid value or a file that cannot be read.
+    """
     variables = {
-        name.removeprefix(_PREFIX).lower(): value
+        name.removeprefix(_VARIABLE_PREFIX).lower(): value
         for name, value in os.environ.items()
-        if name.startswith(_PREFIX) and not _SERVICE_LINK.fullmatch(f"{name}={value}")
+        if name.startswith(_VARIABLE_PREFIX) and not _SERVICE_LINK.fullmatch(f"{name}={value}")
     }
     config = config or variables.get("config")
     variables.pop("config", None)
@@ -169,17 +262,19 @@ def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
         if path := variables.pop(f"{name}_file", None):
             variables[name] = _read_secret(name, Path(path), variables.get(name))
     for name in variables.keys() - Settings.model_fields.keys():
-        known = [_PREFIX + each.upper() for each in Settings.model_fields]
-        known += [f"{_PREFIX}{each.upper()}_FILE" for each in _SECRETS]
+        known = [_VARIABLE_PREFIX + each.upper() for each in Settings.model_fields]
+        known += [f"{_VARIABLE_PREFIX}{each.upper()}_FILE" for each in _SECRETS]
         raise InvalidInputError(
-            _misplaced(name) or describe_unknown(_PREFIX + name.upper(), known, "variable")
+            _describe_if_collection_setting(name)
+            or describe_unknown(_VARIABLE_PREFIX + name.upper(), known, "variable")
         )
     given = {name: value for name, value in flags.items() if value is not None}
     return validate(Settings, (_read_file(Path(config)) if config else {}) | variables | given)
 
 
 def _read_secret(name: str, path: Path, also_given: str | None) -> str:
-    variable = _PREFIX + name.upper()
+    """Return the secret in a file. `also_given` is the plain variable, which must be unset."""
+    variable = _VARIABLE_PREFIX + name.upper()
     if also_given:
         raise InvalidInputError(f"Both {variable} and {variable}_FILE are set. Unset one.")
     try:
@@ -196,7 +291,11 @@ def _read_secret(name: str, path: Path, also_given: str | None) -> str:
 
 
 def warn_if_meant_for_another(database: object) -> None:
-    """Hosting platforms set DATABASE_URL, and often wipe local files at each start."""
+    """Warn if the default SQLite file is about to be created although DATABASE_URL is set.
+
+    Hosting platforms set that variable, which we do not read, and often wipe local files at each
+    start. Without the warning, the history would be lost unnoticed.
+    """
     path = Path(DEFAULT_URL.removeprefix("sqlite:///"))
     if database == DEFAULT_URL and os.environ.get("DATABASE_URL") and not path.exists():
         log.warning(
@@ -206,7 +305,8 @@ def warn_if_meant_for_another(database: object) -> None:
         )
 
 
-def _misplaced(name: str) -> str | None:
+def _describe_if_collection_setting(name: str) -> str | None:
+    """Return advice on where to set this name if it is a collection's setting, or else None."""
     if name not in CollectionSettings.model_fields:
         return None
     return (
@@ -216,6 +316,7 @@ def _misplaced(name: str) -> str | None:
 
 
 def _read_file(path: Path) -> dict[str, Any]:
+    """Return the values in a TOML config file, with its folders made relative to that file."""
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -223,7 +324,9 @@ def _read_file(path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise InvalidInputError(f"The config file {path} is not UTF-8 TOML: {error}.") from None
     for name in values.keys() - Settings.model_fields.keys():
-        problem = _misplaced(name) or describe_unknown(name, Settings.model_fields, "setting")
+        problem = _describe_if_collection_setting(name) or describe_unknown(
+            name, Settings.model_fields, "setting"
+        )
         raise InvalidInputError(f"{path}: {problem}")
     for name in ("seeds_dir", "cache_dir"):
         if isinstance(values.get(name), str) and values[name]:

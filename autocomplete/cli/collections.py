@@ -1,4 +1,4 @@
-"""collections list, create, set and drop."""
+"""The commands that list, create, configure and drop collections."""
 
 import sys
 
@@ -15,17 +15,24 @@ from autocomplete.cli.common import (
 from autocomplete.results import Collection
 
 
-class _ListingSettings(click.Command):
+class _CommandWithSettingsHelp(click.Command):
+    """A command whose help ends with the declared collection settings."""
+
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        # Imported here, so that `autocomplete --help` does not wait for pydantic.
+        from autocomplete.model.declarations import declarations_of, default_as_text
         from autocomplete.model.settings import CollectionSettings
 
-        fields = CollectionSettings.model_fields
+        rows = [
+            (name, f"{declared.plain_help}  [default: {default_as_text(CollectionSettings, name)}]")
+            for name, declared in declarations_of(CollectionSettings).items()
+        ]
         with formatter.section("Settings"):
-            formatter.write_dl([(name, field.description or "") for name, field in fields.items()])
+            formatter.write_dl(rows)
 
 
-def _line(collection: Collection) -> str:
-    """Its name, and the settings that differ from the defaults, as `set` takes them."""
+def _describe(collection: Collection) -> str:
+    """Return a line with the name and the settings that are not default, as `set` takes them."""
     from autocomplete.model.settings import CollectionSettings
 
     defaults = CollectionSettings().model_dump()
@@ -45,10 +52,10 @@ def list_(as_json: bool) -> None:
     if as_json:
         print_json({"collections": found})
     else:
-        click.echo("\n".join(map(_line, found)))
+        click.echo("\n".join(map(_describe, found)))
 
 
-@command(cls=_ListingSettings)
+@command(cls=_CommandWithSettingsHelp)
 @click.argument("name")
 @click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
 @click.option(
@@ -61,12 +68,12 @@ def create(name: str, pairs: tuple[str, ...], matching: str) -> None:
     click.echo(f"Created {name}.")
 
 
-@command("set", cls=_ListingSettings)
+@command("set", cls=_CommandWithSettingsHelp)
 @click.argument("name")
 @click.argument("pairs", metavar="KEY=VALUE...", nargs=-1, required=True)
 def set_(name: str, pairs: tuple[str, ...]) -> None:
     """Change a collection's settings, in every worker. KEY=default resets one."""
-    click.echo(_line(open_history().configure(name, **parse_pairs(pairs))))
+    click.echo(_describe(open_history().configure(name, **parse_pairs(pairs))))
 
 
 @command()

@@ -1,14 +1,26 @@
-"""A collection's settings. They live in the database, so that all workers agree."""
+"""A collection's settings, each declared once, and the rules for a collection's name.
+
+The settings are stored in the database, so that all workers agree on them. To add one, declare it
+in `CollectionSettings`, use it, and run `python docs/update_settings.py`. It needs no migration.
+`declarations` explains the parts of a declaration, and what is derived from it.
+"""
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from autocomplete.clock import DAY
 from autocomplete.errors import InvalidInputError, UnknownCollectionError
+from autocomplete.model.declarations import (
+    Control,
+    Effect,
+    Group,
+    collection_setting,
+    declarations_of,
+)
 from autocomplete.model.languages import CODES
 from autocomplete.model.ranking import RankingName
 from autocomplete.model.text import MAX_COUNT
@@ -23,6 +35,7 @@ _NAME = re.compile(NAME_PATTERN)
 
 
 def _off_to_none(value: object) -> object:
+    """Read "", "none" and "off" as None, since a command line can give only text."""
     return None if isinstance(value, str) and value.lower() in ("", "none", "off") else value
 
 
@@ -34,59 +47,240 @@ def _off_to_zero(value: object) -> object:
     return 0 if _off_to_none(value) is None else value
 
 
-_Threshold = Annotated[int, Field(ge=1, le=MAX_COUNT)]
+_CAN_BE_OFF = BeforeValidator(_off_to_none)
+_PositiveCount = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 _Days = Annotated[float, Field(gt=0, le=36_500)]
 _HalfLife = Annotated[float, Field(ge=1e-9, le=36_500)]  # Ages are divided by it.
+_MatchKinds = Annotated[list[MatchKind], BeforeValidator(split_list), Field(min_length=1)]
+_LanguageCodes = Annotated[list[str], BeforeValidator(split_list), BeforeValidator(_off_to_empty)]
 
 
 class CollectionSettings(BaseModel):
+    """The settings of one collection. A change applies in every worker, without a restart."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    enabled: bool = Field(True, description="Off: learn, but suggest nothing.")
-    private: bool = Field(False, description="Answer only to a token that may read it.")
-    user_history: Annotated[int, BeforeValidator(_off_to_zero)] = Field(
-        0, ge=0, le=MAX_USER_HISTORY, description="Latest searches kept for each user."
+    enabled: bool = collection_setting(
+        True,
+        "If false, the collection learns but suggests nothing.",
+        effects=Effect.LOOKUP,
+        control=Control(
+            Group.SUGGESTING,
+            "Show suggestions",
+            "When this is off, searches are still learned.",
+            position=1,
+        ),
     )
-    show_counts: bool = Field(True, description="Off: no count in any public answer.")
-    matches: Annotated[list[MatchKind], BeforeValidator(split_list), Field(min_length=1)] = Field(
-        ["prefix"], description="Kinds of match: prefix, word, typo, tail."
+    private: bool = collection_setting(
+        False,
+        "Over HTTP, the collection [answers only to a token](tenants.md#private-collections).",
+        effects=Effect.NONE,
+        control=Control(
+            Group.PRIVACY,
+            "Private collection",
+            "Only a search box with a token gets suggestions.",
+            position=1,
+        ),
     )
-    ranking: RankingName = Field(
-        "count", description="count: prefix matches first. relevance: one score for all kinds."
+    user_history: Annotated[int, BeforeValidator(_off_to_zero)] = collection_setting(
+        0,
+        "How many of each [user's](tenants.md#users) latest searches are kept.",
+        effects=Effect.NONE,
+        control=Control(
+            Group.PRIVACY,
+            "Recent searches kept for each user",
+            "Only for signed-in users, who alone see theirs. 0 keeps none.",
+            position=4,
+        ),
+        ge=0,
+        le=MAX_USER_HISTORY,
     )
-    merge_similar: bool = Field(False, description="Variants of one search take one place.")
-    languages: Annotated[list[str], BeforeValidator(split_list), BeforeValidator(_off_to_empty)] = (
-        Field([], description="ISO 639-1 codes, for stems, spellings and keyboards.", max_length=16)
+    show_counts: bool = collection_setting(
+        True,
+        "If false, no suggestion and no answer to an HTTP commit has a count.",
+        effects=Effect.LOOKUP,
+        control=Control(
+            Group.PRIVACY,
+            "Reveal counts",
+            "Whoever gets a suggestion can see how often it was searched for.",
+            position=2,
+        ),
     )
-    block_variants: bool = Field(False, description="Blocks also hide plurals and disguises.")
-    half_life_days: Annotated[_HalfLife | None, BeforeValidator(_off_to_none)] = Field(
-        None, description="Days after which a use counts half as much for ranking."
+    matches: _MatchKinds = collection_setting(
+        ["prefix"],
+        "Any of the [kinds of match](matching.md#kinds-of-match) `prefix,word,typo,tail`.",
+        effects=Effect.MATCHERS | Effect.LOOKUP,
+        control=Control(
+            Group.SUGGESTING,
+            "Find a sentence by",
+            "Each further way takes more memory.",
+            position=2,
+            options={
+                "prefix": "Its start: “oak d” finds “oak desk”",
+                "word": "Any of its words: “desk” finds “oak desk”",
+                "typo": "A typo: “oka d” finds “oak desk”",
+                "tail": "A known ending: “red oak d” gives “red oak desk”",
+            },
+        ),
     )
-    insight: bool = Field(False, description="Report on all commits, not only those with typed.")
-    min_count: _Threshold = Field(1, description="Commits before a learned sentence shows.")
-    min_visitors: _Threshold = Field(1, description="Visitors before a learned sentence shows.")
-    max_per_visitor: Annotated[_Threshold | None, BeforeValidator(_off_to_none)] = Field(
-        None, description="The most that one visitor adds to one sentence."
+    ranking: RankingName = collection_setting(
+        "count",
+        "`count` puts prefix matches first. `relevance` gives [one score](matching.md#ranking) "
+        "to all kinds.",
+        effects=Effect.REBUILD,
+        control=Control(
+            Group.SUGGESTING,
+            "Order of suggestions",
+            "Best overall weighs a count against the length and the closeness of the match.",
+            position=3,
+            options={"count": "Most searched first", "relevance": "Best overall first"},
+        ),
     )
-    ignore_personal_data: bool = Field(
-        False, description="Never learn e-mail addresses, phone or card numbers."
+    merge_similar: bool = collection_setting(
+        False,
+        "Variants of one search take one place.",
+        effects=Effect.LOOKUP,
+        control=Control(
+            Group.SUGGESTING,
+            "Merge look-alikes",
+            "“desk lamp” and “desk lamps” take one place in the list.",
+            position=5,
+        ),
     )
-    visitor_days: _Days = Field(30, description="Days that a visitor's record is kept.")
-    retention_days: Annotated[_Days | None, BeforeValidator(_off_to_none)] = Field(
-        None, description="Days before an unused learned sentence is removed."
+    languages: _LanguageCodes = collection_setting(
+        [],
+        "ISO 639-1 codes, for [stems, spellings and "
+        "keyboards](matching.md#languages-and-synonyms).",
+        effects=Effect.REBUILD | Effect.BLOCKING | Effect.LOOKUP,
+        control=Control(
+            Group.SUGGESTING,
+            "Languages",
+            "Two-letter codes, such as en, de. They give word forms and keyboard layouts.",
+            position=6,
+        ),
+        max_length=16,
     )
-    max_sentences: Annotated[_Threshold | None, BeforeValidator(_off_to_none)] = Field(
-        None, description="Beyond this many sentences, the least used learned ones are removed."
+    block_variants: bool = collection_setting(
+        False,
+        "Blocks also hide [plurals and disguises](moderation.md#moderating).",
+        effects=Effect.BLOCKING,
+        control=Control(
+            Group.ABUSE,
+            "Block disguises too",
+            "The block “frak” then also hides “fraks”, “fr4k” and “f.r.a.k”.",
+            position=4,
+        ),
+    )
+    half_life_days: Annotated[_HalfLife | None, _CAN_BE_OFF] = collection_setting(
+        None,
+        "Days after which a search [counts half as much](shop.md#recency) for ranking.",
+        effects=Effect.REBUILD,
+        control=Control(
+            Group.SUGGESTING,
+            "Days until a search counts half",
+            "Lets new trends overtake old ones. Leave it empty, and searches never fade.",
+            position=4,
+        ),
+    )
+    insight: bool = collection_setting(
+        False,
+        "[Reports](shop.md#insight) count all commits, not only those with `typed` or `picked`.",
+        effects=Effect.NONE,
+        control=Control(
+            Group.KEEPING,
+            "Report on all searches",
+            "Otherwise the Overview reports only on those from a search box.",
+            position=3,
+        ),
+    )
+    min_count: _PositiveCount = collection_setting(
+        1,
+        "How many commits a learned sentence needs before it is shown.",
+        effects=Effect.THRESHOLD,
+        control=Control(
+            Group.ABUSE,
+            "Searches needed",
+            "It also waits until it has been searched for so many times.",
+            position=2,
+        ),
+    )
+    min_visitors: _PositiveCount = collection_setting(
+        1,
+        "How many distinct visitors a learned sentence needs before it is shown.",
+        effects=Effect.THRESHOLD,
+        control=Control(
+            Group.ABUSE,
+            "People needed",
+            "A new sentence waits in Review until so many different people have searched for it.",
+            position=1,
+        ),
+    )
+    max_per_visitor: Annotated[_PositiveCount | None, _CAN_BE_OFF] = collection_setting(
+        None,
+        "The most that one visitor adds to one sentence.",
+        effects=Effect.NONE,
+        control=Control(
+            Group.ABUSE,
+            "Most that one person adds",
+            "Further searches of theirs for that sentence do not count. Empty means no limit.",
+            position=3,
+        ),
+    )
+    ignore_personal_data: bool = collection_setting(
+        False,
+        "Acknowledges e-mail addresses and phone- or card-like numbers without storing them.",
+        effects=Effect.NONE,
+        control=Control(
+            Group.PRIVACY,
+            "Ignore personal data",
+            "Never learn a search that holds an e-mail address, a phone number or a card number.",
+            position=3,
+        ),
+    )
+    visitor_days: _Days = collection_setting(
+        30,
+        "Days that the record of a visitor's commits to a sentence is kept after the last.",
+        effects=Effect.NONE,
+        control=Control(
+            Group.PRIVACY,
+            "Days to remember who searched",
+            "After that, a search stays counted, but cannot be traced to a person.",
+            position=5,
+        ),
+    )
+    retention_days: Annotated[_Days | None, _CAN_BE_OFF] = collection_setting(
+        None,
+        "Removes learned sentences that have been unused for this many days.",
+        effects=Effect.NONE,
+        control=Control(
+            Group.KEEPING,
+            "Days until an unused sentence is deleted",
+            "Imported, added and pinned sentences stay. Empty means never.",
+            position=1,
+        ),
+    )
+    max_sentences: Annotated[_PositiveCount | None, _CAN_BE_OFF] = collection_setting(
+        None,
+        "Beyond this many sentences, the least used learned ones are removed.",
+        effects=Effect.NONE,
+        control=Control(
+            Group.KEEPING,
+            "Most sentences to keep",
+            "Beyond that, the least used learned ones are deleted. Empty means no limit.",
+            position=2,
+        ),
     )
 
     @field_validator("matches")
     @classmethod
     def _in_standard_order(cls, kinds: list[MatchKind]) -> list[MatchKind]:
+        """Return the kinds once each in a fixed order, so that equal sets compare equal."""
         return [kind for kind in MATCH_KINDS if kind in kinds]
 
     @field_validator("languages")
     @classmethod
     def _known_codes(cls, listed: list[str]) -> list[str]:
+        """Return the codes sorted and in lower case, and refuse any that ISO 639-1 lacks."""
         codes = sorted({code.lower() for code in listed})
         if not CODES.issuperset(codes):
             raise ValueError("give ISO 639-1 codes, which have two letters, such as en,de")
@@ -94,6 +288,7 @@ class CollectionSettings(BaseModel):
 
     @property
     def tracks_visitors(self) -> bool:
+        """True if a setting needs a record of what each visitor has committed."""
         return self.min_visitors > 1 or self.max_per_visitor is not None
 
     @property
@@ -102,16 +297,33 @@ class CollectionSettings(BaseModel):
 
     @property
     def half_life(self) -> float | None:
-        """In seconds."""
-        return self.half_life_days and self.half_life_days * DAY
+        """The half-life in seconds, or None if counts do not decay."""
+        return None if self.half_life_days is None else self.half_life_days * DAY
 
     @property
-    def ordering(self) -> tuple[object, ...]:
-        """Those that an index is sorted and stemmed by."""
-        return self.ranking, self.half_life_days, self.languages
+    def ordering(self) -> dict[str, object]:
+        """The settings that an index is sorted and stemmed by. Other values need a rebuild."""
+        return self.with_effect(Effect.REBUILD)
+
+    @property
+    def thresholds(self) -> dict[str, object]:
+        """The settings that say which counts a learned sentence needs to be shown."""
+        return self.with_effect(Effect.THRESHOLD)
+
+    @property
+    def allows_plain_lookup(self) -> bool:
+        """True if every setting that changes how a look-up answers has its default."""
+        return self.with_effect(Effect.LOOKUP) == _DEFAULTS.with_effect(Effect.LOOKUP)
+
+    def with_effect(self, effects: Effect) -> dict[str, object]:
+        """Return the values, by name, of the settings that declare any of these effects."""
+        return {name: getattr(self, name) for name in _names_with_effect(effects)}
 
     def changed(self, changes: Mapping[str, Any]) -> "CollectionSettings":
-        """A copy with the changes. None gives a setting its default."""
+        """Return a copy with these changes. The value None gives a setting its default.
+
+        Raises InvalidInputError for an unknown name or an invalid value.
+        """
         known = type(self).model_fields
         if "matching" in changes:
             raise InvalidInputError(
@@ -128,12 +340,23 @@ class CollectionSettings(BaseModel):
             raise InvalidInputError(describe(error, known, "collection setting")) from None
 
 
+_DEFAULTS = CollectionSettings()
+
+
+@cache
+def _names_with_effect(effects: Effect) -> tuple[str, ...]:
+    declarations = declarations_of(CollectionSettings)
+    return tuple(name for name, declared in declarations.items() if declared.effects & effects)
+
+
 @lru_cache(maxsize=256)
 def parse_settings(stored: str) -> CollectionSettings:
+    """Return the settings that a JSON text holds, such as the one in a segment's header."""
     return CollectionSettings.model_validate_json(stored)
 
 
 def check_name(name: str) -> str:
+    """Return the name if a collection may have it, or raise InvalidInputError."""
     if not isinstance(name, str) or not _NAME.fullmatch(name):
         raise InvalidInputError(
             "A collection's name is 1 to 64 ASCII letters, digits, dots, hyphens or underscores, "
@@ -143,6 +366,7 @@ def check_name(name: str) -> str:
 
 
 def unknown_collection(name: str) -> UnknownCollectionError:
+    """Return the error for a missing collection, or raise InvalidInputError for a bad name."""
     return UnknownCollectionError(
         f'There is no collection "{check_name(name)}". '
         f'Check the name, or run "autocomplete collections create {name}".'

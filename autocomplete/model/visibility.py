@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Literal, Protocol
 
 from autocomplete.model.blocks import Blocklist
+from autocomplete.model.declarations import SEGMENT_EFFECTS
 from autocomplete.model.details import Pin
 from autocomplete.model.languages import languages
 from autocomplete.model.queries import QueryParser
@@ -34,14 +35,18 @@ class Counted(Protocol):
 
 
 class Stored(Counted, Protocol):
-    """A sentence, or its row."""
+    """What visibility depends on in a stored sentence or its row: counts and results."""
 
     @property
     def results(self) -> int | None: ...
 
 
 def unmet_threshold(settings: CollectionSettings, counts: Counted) -> Threshold | None:
-    """Return the threshold that the counts are below, if any. No count at all is below one."""
+    """Return the threshold that the counts are below, or None if they pass.
+
+    A seeded count always passes, and so does an approved learned one. Counts that are all zero are
+    below `min_count`.
+    """
     if counts.seeded or (counts.approved and counts.learned):
         return None
     if counts.learned < settings.min_count:
@@ -54,8 +59,8 @@ def hidden_by_columns(
 ) -> HiddenBy | None:
     """Return why a sentence that no block matches is hidden, if it is.
 
-    A pin beats the thresholds, but not a search that returns no results. `store.records` has the
-    same rule in SQL, and a test keeps the two equal.
+    A pin beats the thresholds, but not a search that returns no results. `store.sentence_rows` has
+    the same rule in SQL, and a test keeps the two equal.
     """
     if sentence.results == 0:
         return "no_results"
@@ -63,7 +68,12 @@ def hidden_by_columns(
 
 
 class Rules:
-    """A collection's matching, settings and lists at one time."""
+    """All that decides what a collection suggests: its matching, settings and lists.
+
+    An instance never changes. When an admin changes any part, the collection gets a new rules
+    version, and each replica makes new rules. `epoch` is the time as of which decayed counts are
+    ranked.
+    """
 
     def __init__(
         self,
@@ -81,17 +91,12 @@ class Rules:
         variants = self.languages if settings.block_variants else None
         self.blocklist = Blocklist(matching, blocks, allowed, variants)
         self._synonyms = synonyms
-        self.is_plain = (
-            settings.enabled
-            and settings.show_counts
-            and settings.matches == ["prefix"]
-            and not (settings.merge_similar or settings.languages or synonyms)
-        )
-        """Whether its suggestions are just the best sentences that start with what is typed."""
+        self.is_plain = settings.allows_plain_lookup and not synonyms
+        """True if the suggestions are just the best sentences that start with what is typed."""
 
     @cached_property
     def query_parser(self) -> QueryParser:
-        """It is slow to make, and only suggesting needs it."""
+        """The parser for what is typed. It is made on first use, since that is slow."""
         return QueryParser(self.matching, self.languages, self._synonyms)
 
     def hidden_by(
@@ -106,5 +111,16 @@ class Rules:
         return hidden_by_columns(self.settings, sentence, pin is not None and pin.is_in_force(now))
 
     @property
-    def thresholds(self) -> tuple[int, int]:
-        return self.settings.min_count, self.settings.min_visitors
+    def thresholds(self) -> dict[str, object]:
+        return self.settings.thresholds
+
+    @property
+    def cache_key(self) -> tuple[object, ...]:
+        """All of the rules that decide what a segment holds, with a `repr` that can be hashed.
+
+        A cache file that was built under another key must not be used. The settings in the key
+        follow from their declared effects. Synonyms are absent, since they apply to what is typed.
+        """
+        blocks = sorted((block.text, block.exact) for block in self.blocklist.blocks)
+        settings = self.settings.with_effect(SEGMENT_EFFECTS)
+        return self.matching.name, settings, blocks, sorted(self.blocklist.allowed)

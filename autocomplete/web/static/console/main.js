@@ -9,6 +9,7 @@ import { Page } from "./page.js";
 import { Panel } from "./panel.js";
 import { ignoreRepeats } from "./repeats.js";
 import { read, session } from "./service.js";
+import { loadSettings } from "./settings.js";
 import { VIEWS } from "./views/all.js";
 import { quoted } from "./words.js";
 
@@ -69,7 +70,10 @@ function show() {
   if (!isOpen) return tokenField.focus();
   showPlace(currentAddress());
   const panel = new Panel(async () => {
+    // Most views need the settings only for their labels in messages, so they open without them.
+    const labels = loadSettings(signal).catch(() => {});
     const { collections } = await read("collections", {}, signal);
+    await labels;
     return signal.aborted ? [] : addressed(collections, signal);
   }, signal);
   byId("view").append(panel.node);

@@ -103,6 +103,9 @@ export interface Reads {
   synonyms: { groups: string[][] };
   sources: { sources: { name: string; sentences: number; replaced_at: string }[] };
   "visitor-data": { collections: PersonsData[] };
+  "../openapi.json": {
+    components: { schemas: { CollectionSettings: { properties: Record<string, SettingSchema> } } };
+  };
   "../suggest": { suggestions: { text: string; match: string; count?: number }[] };
 }
 
@@ -131,11 +134,34 @@ export interface Column<Item> {
   kind?: "number" | "actions" | "choice";
 }
 
+/** A collection setting as /openapi.json describes it. */
+export interface SettingSchema {
+  type?: string;
+  description?: string;
+  anyOf?: SettingSchema[];
+  enum?: string[];
+  items?: SettingSchema;
+  minimum?: number;
+  exclusiveMinimum?: number;
+  maximum?: number;
+  /** A worker of an earlier release leaves this out. */
+  "x-console"?: {
+    group: string;
+    group_position: number;
+    position: number;
+    label: string;
+    hint: string;
+    options: Record<string, string>;
+  };
+}
+
+/** A collection setting as the form shows it. */
 export interface Setting {
   name: string;
+  group: string;
   label: string;
   hint: string;
-  control: "switch" | "number" | "optional number" | "choice" | "choices" | "list";
+  control: "switch" | "number" | "optional number" | "choice" | "choices" | "list" | "text";
   options?: Record<string, string>;
   limits?: Record<string, string>;
 }

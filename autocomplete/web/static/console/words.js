@@ -1,6 +1,7 @@
 /** Numbers, times and the service's messages, as a moderator reads them. */
 
-import { IMPORT_LABELS, SETTINGS } from "./vocabulary.js";
+import { IMPORT_LABELS } from "./import-labels.js";
+import { settingLabel } from "./settings.js";
 
 const LONGEST_QUOTE = 60;
 
@@ -65,14 +66,12 @@ function importLabel(flag) {
  * @param {string} message
  */
 export function plain(message) {
-  /** @type {(name: string) => string | undefined} */
-  const settingLabel = (name) => SETTINGS.find((each) => each.name === name)?.label;
   // Users' own words are in quotes, and stay as they are.
   const terms = /"settings\.(\w+)"|"[^"]*"|enabled=false|([Pp]ass )?--([a-z-]+)|\b[a-z]+_\w+/g;
   return message
     .replace(/^The parameter /, "The field ")
     .replace(terms, (term, setting, verb, flag) => {
-      if (term === "enabled=false") return `“${settingLabel("enabled")}” off`;
+      if (term === "enabled=false") return `“${settingLabel("enabled") ?? "enabled"}” off`;
       const label = flag ? importLabel(flag) : settingLabel(setting ?? term);
       return label ? `${{ "Pass ": "Use ", "pass ": "use " }[String(verb)] ?? ""}“${label}”` : term;
     });

@@ -7,7 +7,8 @@ import { element } from "../../box/dom.js";
 import { card, checkbox, field, form, hint, input, select } from "../controls.js";
 import { confirmed } from "../dialogs.js";
 import { say } from "../notices.js";
-import { SETTING_GROUPS } from "../vocabulary.js";
+import { Panel } from "../panel.js";
+import { declaredSettings, loadSettings } from "../settings.js";
 import { counted, items } from "../words.js";
 
 /**
@@ -37,6 +38,10 @@ function controlFor({ label, hint: about, control: kind, options = {}, limits },
   if (kind === "list") {
     const line = input({ value: listed.join(", ") });
     return { node: labelled(line), read: () => items(line.value.replaceAll(" ", ",")) };
+  }
+  if (kind === "text") {
+    const line = input({ value: String(value ?? "") });
+    return { node: labelled(line), read: () => line.value || (value === "" ? "" : null) };
   }
   const line = input({ type: "number", value: String(value ?? ""), ...limits });
   line.required = kind === "number";
@@ -97,12 +102,19 @@ async function save(page, changed) {
   await page.change(change, () => Object.assign(page.settings, changed));
 }
 
-/** @param {Page} page */
-export function behaviour(page) {
+/**
+ * Builds the form, with a card for each group of settings.
+ * @param {Page} page
+ */
+function settingsForm(page) {
   /** @type {Map<string, () => Settings[string]>} */
   const readers = new Map();
-  const cards = Object.entries(SETTING_GROUPS).map(([title, settings]) => {
-    const nodes = settings.map((setting) => {
+  // During an upgrade, the worker that described the settings may know more of them.
+  const settings = declaredSettings().filter(({ name }) => name in page.settings);
+  const groups = new Set(settings.map(({ group }) => group));
+  const cards = [...groups].map((title) => {
+    const members = settings.filter(({ group }) => group === title);
+    const nodes = members.map((setting) => {
       const { node, read } = controlFor(setting, page.settings[setting.name]);
       node.dataset.setting = setting.name;
       readers.set(setting.name, read);
@@ -116,4 +128,18 @@ export function behaviour(page) {
     save(page, Object.fromEntries(changed.map(({ name, value }) => [name, value])));
   };
   return [form("Save settings", submit, [element("div", { class: "masonry" }, ...cards)])];
+}
+
+/**
+ * Builds the tab. If the settings' declarations could not be read before, it tries again, in a
+ * panel that reports a failure.
+ * @param {Page} page
+ */
+export function behaviour(page) {
+  if (declaredSettings().length) return settingsForm(page);
+  const retry = async () => {
+    await loadSettings(page.signal);
+    return settingsForm(page);
+  };
+  return [new Panel(retry, page.signal).node];
 }

@@ -18,9 +18,9 @@ import {
   usersText,
 } from "../controls.js";
 import { confirmed } from "../dialogs.js";
+import { IMPORT_LABELS } from "../import-labels.js";
 import { say } from "../notices.js";
 import { download } from "../service.js";
-import { IMPORT_LABELS } from "../vocabulary.js";
 import { counted, items, moment, number, plain, quoted } from "../words.js";
 
 /** A request may have 16 MiB, and base64 adds a third. */
