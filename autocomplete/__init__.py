@@ -56,6 +56,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
+    """Import a public name when it is first used, so that importing the package is quick."""
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable
 
 Clock = Callable[[], float]
-"""Gives seconds since 1970. Waits and timeouts use the monotonic clock instead."""
+"""A function that returns seconds since 1970. Waits and timeouts use the monotonic clock."""
 
 DAY = 86_400
+"""The length of a day in seconds."""
 
 
 def system_clock() -> float:

@@ -1,4 +1,9 @@
-"""The values that the Python API returns."""
+"""The values that the Python API returns.
+
+They are plain dataclasses without any link to the database, so you may keep them, pickle them or
+pass them to `dataclasses.asdict`. Most are also what the HTTP routes and `--json` give. Every time
+has a time zone, and every day is a day in UTC.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,60 +11,95 @@ from datetime import date, datetime
 from typing import Any, Literal
 
 MatchKind = Literal["prefix", "word", "typo", "tail"]
+"""How a suggestion matches what was typed: by its start, by its words, despite a typo, or as the
+typed text with an ending taken from other sentences.
+"""
 Order = Literal["count", "newest"]
+"""The order of a list of sentences: the highest count first, or the newest first."""
 HiddenBy = Literal["block", "no_results", "min_count", "min_visitors"]
+"""Why a sentence is not suggested: a block matches it, its search last returned no results, or it
+is below the threshold of that name.
+"""
 Only = Literal["waiting", "blocked", "no_results", "pinned"]
+"""The part of a collection to which a list of sentences can be narrowed."""
 ExportFormat = Literal["jsonl", "csv", "tsv"]
+"""The file formats in which a collection can be exported."""
 
 
 # Not frozen: that would triple the cost of making one, a large part of a look-up.
 @dataclass(slots=True, unsafe_hash=True)
 class Suggestion:
-    """Two suggestions are equal when their text and count are."""
+    """One text to offer for what was typed.
+
+    Two suggestions are equal when their text and count are, so a test can be as short as this:
+
+        assert history.suggest("oak") == [Suggestion("oak desk", 3)]
+    """
 
     text: str
+    """The sentence in its commonest spelling."""
     count: int | None = None
-    """None for a `tail` match, and when the collection's `show_counts` is off."""
+    """The sentence's count. It is None for a `tail` match, and when `show_counts` is off."""
     match: MatchKind = field(default="prefix", compare=False)
+    """The kind of match that found it."""
     highlight: tuple[int, int] = field(default=(0, 0), compare=False)
-    """The first of the highlights."""
+    """The first of the highlights, for callers that mark only one."""
     highlights: list[tuple[int, int]] = field(default_factory=list, compare=False)
     """Each `text[start:end]` that the typed text matched, from left to right."""
     data: dict[str, Any] | None = field(default=None, compare=False)
+    """The JSON object that is attached to the sentence, such as its URL, if it has one."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Committed:
-    """A sentence as it is shown, and its count after the commit (0 if it was ignored)."""
+    """The outcome of a commit: the sentence that it counted for, and that sentence's count."""
 
     text: str
+    """The sentence as it is shown, which may be another spelling than the committed one."""
     count: int
+    """The count after the commit, or 0 if the commit was ignored."""
 
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """A stored sentence as an admin sees it."""
+    """A stored sentence as an admin sees it, whether or not it is suggested."""
 
     text: str
     count: int
+    """The sum of the seeded and the learned count."""
     seeded: int
+    """The part of the count that an admin supplied, which no threshold holds back."""
     learned: int
+    """The part of the count that came from searches."""
     visitors: int
+    """How many distinct visitors were counted, if the collection keeps records of them."""
     pinned: bool
+    """Whether it has a pin. `pin_start` and `pin_end` say when that is in force."""
     hidden_by: HiddenBy | None
+    """Why it is not suggested, or None if it may be."""
     created_at: datetime
+    """The time of its first use."""
     used_at: datetime
+    """The time of its latest use."""
     tags: dict[str, int] = field(default_factory=dict, hash=False)
-    """Its count under each, also where that is below a threshold."""
+    """Its count under each of its tags, even where that is below a threshold."""
     data: dict[str, Any] | None = field(default=None, hash=False)
+    """The JSON object that is attached to it, if any."""
     results: int | None = None
+    """How many results its search last returned, or None if that is not known."""
     approved: bool = False
+    """Whether an admin has let it pass the thresholds."""
     pin_start: datetime | None = None
     pin_end: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class SentencePage:
+    """One page of a collection's sentences.
+
+    To read them all, pass `next_offset` as the `offset` of the next call until it is None.
+    """
+
     sentences: list[Sentence]
     next_offset: int | None
     """The `offset` of the next page, or None on the last."""
@@ -67,44 +107,61 @@ class SentencePage:
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    """With `relevance` or a half-life: the count, times each of the weights, is the total."""
+    """How a suggestion's score comes about, under `relevance` or with a half-life.
+
+    The count, multiplied by each of the weights, gives the total.
+    """
 
     count: int
     weights: dict[str, float]
+    """Each factor by its name. docs/matching.md explains them."""
     total: float
 
 
 @dataclass(frozen=True, slots=True)
 class Block:
+    """A text that an admin has blocked. It hides sentences, and leaves their counts alone."""
+
     text: str
     exact: bool
+    """If true, it hides only the sentence with this text, and not all that contain it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
+    """Why a text is or is not suggested for a prefix."""
+
     text: str
     sentence: Sentence | None
-    """None when the text is not stored."""
+    """The stored sentence, or None if the text is not stored."""
     prefix: str
     rank: int | None
     """Its place among the prefix matches, from 1; None if it is hidden or does not match."""
     reason: str
+    """The explanation in words, meant for people and not for parsing."""
     match: MatchKind | None = None
-    """How the prefix finds it, if it does."""
+    """The kind of match by which the prefix finds it, if it does."""
     place: int | None = None
-    """Among the ten suggestions for the prefix, of all kinds, from 1."""
+    """Its place among the ten suggestions of all kinds, from 1, or None if it is not there."""
     score: Score | None = None
+    """How its score comes about, if the ranking is by more than the count."""
     block: Block | None = None
-    """One that hides it."""
+    """A block that hides it, if there is one."""
 
 
 class Blocked(int):
-    """How many blocks are new."""
+    """The outcome of blocking: the number of new blocks, and what they hide.
+
+    It is an `int`, so that a caller who wants only that number can use it as one:
+
+        blocked = history.block(["spam"])
+        print(f"{blocked} new blocks hide {blocked.hides} sentences")
+    """
 
     hides: int
-    """How many sentences they hide that could be suggested before."""
+    """How many sentences the new blocks hide that could be suggested before."""
     examples: list[str]
-    """The best ranked of those."""
+    """The best ranked of the sentences that they hide."""
 
     def __new__(cls, added: int, hides: int = 0, examples: Iterable[str] = ()) -> "Blocked":
         self = super().__new__(cls, added)
@@ -114,60 +171,91 @@ class Blocked(int):
 
 @dataclass(frozen=True, slots=True)
 class Collection:
+    """One independent history of searches, with its settings."""
+
     name: str
     matching: Literal["folded", "exact"]
+    """`folded` ignores case and accents, and `exact` does not. It cannot be changed."""
     settings: dict[str, Any]
+    """Every setting by name, including those that have their default."""
 
 
 @dataclass(frozen=True, slots=True)
 class Stats:
+    """The totals of a collection."""
+
     sentences: int
+    """How many sentences are stored, hidden ones included."""
     below_threshold: int
+    """How many of them wait to reach `min_count` or `min_visitors`."""
     pinned: int
+    """How many of them have a pin."""
     blocks: int
+    """How many blocks the collection has."""
     seeded: int
+    """The sum of all seeded counts."""
     learned: int
+    """The sum of all learned counts."""
     commits_per_day: dict[str, int]
-    """By UTC date, for the last 90 days; days without commits are left out."""
+    """The commits by UTC date, for the last 90 days. Days without commits are left out."""
     no_results: int = 0
+    """How many sentences are hidden because their search last returned no results."""
 
 
 @dataclass(frozen=True, slots=True)
 class Searched:
+    """One line in a list of an `Insight`: a text, and how often it was searched for."""
+
     text: str
     count: int
     before: int = 0
-    """In as many days before the period."""
+    """Its count in the equally long period before, where the list compares the two."""
 
 
 @dataclass(frozen=True, slots=True)
 class DayTotals:
+    """The searches of one day."""
+
     day: date
     searches: int
     picked: int
+    """How many of the searches came from a suggestion."""
     keystrokes_saved: int
+    """How many characters people did not have to type, because they picked a suggestion."""
 
 
 @dataclass(frozen=True, slots=True)
 class Insight:
+    """A report on what people searched for from `first_day` to `last_day`, both included.
+
+    It counts only the commits that say what was typed or picked, unless the collection's `insight`
+    setting is on.
+    """
+
     first_day: date
     last_day: date
     searches: int
     picked: int
+    """How many of the searches came from a suggestion."""
     picked_share: float | None
-    """Of the searches, those that came from a suggestion; None without searches."""
+    """The share of the searches that came from a suggestion, or None if there were none."""
     keystrokes_saved: int
     days: list[DayTotals]
+    """The totals of every day in the period, oldest first."""
     top: list[Searched]
+    """The most frequent searches of the period."""
     rising: list[Searched]
+    """The searches that have gained most on the period before."""
     without_results: list[Searched]
-    """As of now, with their whole counts."""
+    """The searches that return no results as of now, with their whole counts."""
     unanswered: list[Searched]
-    """What people had typed when nothing was suggested."""
+    """The texts that people had typed when nothing was suggested."""
 
 
 @dataclass(frozen=True, slots=True)
 class RecentSearch:
+    """One of a signed-in user's latest searches, which `user_history` keeps for them."""
+
     text: str
     searched_at: datetime
 
@@ -179,32 +267,47 @@ class Contribution:
     text: str
     count: int
     spellings: dict[str, int]
+    """How much of the count came in each spelling."""
     tags: dict[str, int]
+    """How much of the count came under each tag."""
     unanswered: list[str]
-    """What they had typed before it, when nothing was suggested."""
+    """The texts that they had typed before this search, and that got no suggestion."""
     results: int | None
     """The number of results that they last reported, if the sentence still keeps that report."""
     days: list[DayTotals]
+    """Their part in the sentence's daily statistics."""
     used_at: datetime
+    """The time of their latest search for it."""
 
 
 @dataclass(frozen=True, slots=True)
 class VisitorData:
+    """All that one collection stores about one person, as needed to answer a request for it."""
+
     collection: str
     recent: list[RecentSearch]
+    """Their latest searches, if they are a signed-in user."""
     sentences: list[Contribution]
+    """What they have added to each sentence, for as long as their records are kept."""
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """A named source of rows, such as a product catalogue, which is replaced as a whole."""
+
     name: str
     sentences: int
+    """How many sentences it contributes to."""
     replaced_at: datetime
 
 
 @dataclass(frozen=True, slots=True)
 class Replaced:
-    """How many of a source's sentences were added, changed, removed and left unchanged."""
+    """The outcome of replacing a source.
+
+    The first four fields say how many of the source's sentences were added, changed, removed and
+    left unchanged. Only those count when two outcomes are compared.
+    """
 
     added: int
     changed: int
@@ -218,16 +321,19 @@ class Replaced:
 
 @dataclass(frozen=True, slots=True)
 class ImportReport:
+    """What an import did with a file, or would do in a dry run."""
+
     notes: list[str]
     """How the file was read: its format, its columns and the first bad rows."""
     added: int
-    """Rows that made a new sentence."""
+    """How many rows made a new sentence."""
     merged: int
-    """Rows that joined a stored sentence or an earlier row."""
+    """How many rows joined a stored sentence or an earlier row."""
     skipped: dict[str, int]
-    """Rows left out, by reason."""
+    """How many rows were left out, by reason."""
     already_imported: bool
+    """Whether the file had been imported before, and so was not counted again."""
     replaced: Replaced | None = None
-    """If it was imported as a source."""
+    """What happened to the source's sentences, if the file was imported as a source."""
     sample: list[Committed] = field(default_factory=list, compare=False)
     """The first rows as they were read, each with its own count."""

@@ -1,4 +1,8 @@
-"""Signed tokens that let a browser or a tenant reach some collections."""
+"""Signed tokens that let a browser or a tenant reach some collections.
+
+A token is a JWT signed with HS256, so a host in any language can mint one with the shared secret.
+The service stores nothing about tokens: each is valid until it expires or its secret is replaced.
+"""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -16,7 +20,9 @@ _ALGORITHM = "HS256"
 _CLOCK_SKEW = 30
 """How many seconds the minting host's clock may be ahead of ours, for the claim "nbf"."""
 _MILLISECONDS_FROM = 10**12
-"""As seconds this is the year 33658, and as milliseconds 2001. So a larger "exp" is no seconds."""
+"""An "exp" from here on is taken to be in milliseconds by mistake. As seconds this value is in the
+year 33658, and as milliseconds it is in 2001.
+"""
 
 
 class Claims(NamedTuple):
@@ -38,8 +44,13 @@ def make_token(
 ) -> str:
     """Return a JWT to send as a bearer token. `secret` is the server's `token_secret`.
 
-    `scope` is any of suggest, commit, admin and metrics, with spaces between them. `expires_in` is
-    the token's lifetime in seconds.
+    `collections` is the name or names that the token reaches, and `user` is the id of the signed-in
+    user whom it is for. `scope` is any of suggest, commit, admin and metrics, with spaces between
+    them. `expires_in` is the token's lifetime in seconds.
+
+        token = make_token(secret, "shop", user=42, expires_in=600)
+
+    Raises InvalidInputError if the secret is empty, or a name, scope, user or lifetime is invalid.
     """
     if not secret or not isinstance(secret, str):
         raise InvalidInputError("A token needs a secret. Give the server's token_secret.")
@@ -95,7 +106,7 @@ def read_token(token: str, secrets: Sequence[str]) -> Claims:
 
 
 def _checked_expiry(expires_at: int) -> int:
-    """Return the claim "exp" if it is a future time in seconds."""
+    """Return the claim "exp" if it is a future time in seconds, or raise InvalidInputError."""
     if expires_at >= _MILLISECONDS_FROM:
         raise InvalidInputError(
             'The token\'s "exp" looks like milliseconds, so it would never expire. Give seconds '

@@ -16,11 +16,11 @@ from autocomplete.results import Block
 T = TypeVar("T")
 
 MAX_REQUIRED_SUBSTRINGS = 100
-"""Beyond this many, searching for each costs more than looking at every sentence."""
+"""With more substrings than this, searching for each costs more than reading every sentence."""
 ANYTHING = ""
-"""The telltale that every sentence holds."""
+"""The required substring that every sentence contains. It means that all must be checked."""
 
-_LEAST_WITH_PLURAL = 3  # "hi" must not hide "his".
+_MIN_LENGTH_FOR_PLURALS = 3  # "hi" must not hide "his".
 
 # In scripts without spaces each character is a word, so a block matches as a substring.
 _WORD = rf"[{UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+"
@@ -29,35 +29,41 @@ _WORDS_AND_SIGNS = regex.compile(rf"{_WORD}|\S", regex.V1)
 
 
 class _Hit(NamedTuple, Generic[T]):
+    """A phrase that was found, with its value and its offsets in the folded text."""
+
     value: T
     start: int
     end: int
 
 
-class _Sequences(Generic[T]):
-    """Of tokens, found anywhere in a text."""
+class _TokenSequences(Generic[T]):
+    """A set of token sequences, each with a value, that can be found anywhere in a text."""
 
     def __init__(self, tokenizer: regex.Pattern[str]) -> None:
         self._tokenizer = tokenizer
         self._values: dict[tuple[str, ...], list[T]] = {}
-        self._lengths: dict[str, set[int]] = {}  # By first token.
+        self._lengths: dict[str, set[int]] = {}  # The sequences' lengths, by first token.
 
     def add(self, tokens: list[str], value: T) -> None:
         self._values.setdefault(tuple(tokens), []).append(value)
         self._lengths.setdefault(tokens[0], set()).add(len(tokens))
 
     def in_text(self, folded: str) -> list[_Hit[T]]:
-        firsts = self._lengths.keys()
+        """Return every occurrence of a sequence in a folded text."""
+        first_tokens = self._lengths.keys()
         # Looking for a few first tokens is far quicker than splitting the text.
-        if len(firsts) <= MAX_REQUIRED_SUBSTRINGS and not any(map(folded.__contains__, firsts)):
+        if len(first_tokens) <= MAX_REQUIRED_SUBSTRINGS and not any(
+            map(folded.__contains__, first_tokens)
+        ):
             return []
-        if firsts.isdisjoint(self._tokenizer.findall(folded)):
+        if first_tokens.isdisjoint(self._tokenizer.findall(folded)):
             return []
         return self.among(
             [Token(each[0], *each.span()) for each in self._tokenizer.finditer(folded)]
         )
 
     def among(self, tokens: list[Token]) -> list[_Hit[T]]:
+        """Return every occurrence of a sequence in a text that is already split into tokens."""
         texts = [token.text for token in tokens]
         return [
             _Hit(value, tokens[at].start, tokens[at + length - 1].end)
@@ -69,24 +75,27 @@ class _Sequences(Generic[T]):
 
 
 class _Phrases(Generic[T]):
-    """One of plain words ignores the punctuation between them: `bad word` is in `bad-word`.
+    """A set of phrases, each with a value, that are found as whole words in a text.
 
-    One with signs needs them: `c++` is not in `vitamin c`.
+    A phrase of plain words ignores the punctuation between them, so `bad word` is in `bad-word`. A
+    phrase with signs needs them, so `c++` is not in `vitamin c`.
     """
 
     def __init__(self) -> None:
-        self.plain = _Sequences[T](_WORDS)
-        self._with_signs = _Sequences[T](_WORDS_AND_SIGNS)
+        self.plain = _TokenSequences[T](_WORDS)
+        self._with_signs = _TokenSequences[T](_WORDS_AND_SIGNS)
 
-    def add(self, text: str, value: T, plurals_of: Languages | None) -> None:
-        tokens = _WORDS_AND_SIGNS.findall(folded := fold_any(text))
+    def add(self, text: str, value: T, languages: Languages | None) -> None:
+        """Add a phrase. If languages are given, also add it with its last word in the plural."""
+        folded = fold_any(text)
+        tokens = _WORDS_AND_SIGNS.findall(folded)
         if tokens != _WORDS.findall(folded):
             self._with_signs.add(tokens, value)
         elif tokens:
             self.plain.add(tokens, value)
             *others, last = tokens
-            if plurals_of and len(last) >= _LEAST_WITH_PLURAL and last.isalpha():
-                for plural in plurals_of.plurals(last):
+            if languages and len(last) >= _MIN_LENGTH_FOR_PLURALS and last.isalpha():
+                for plural in languages.plurals(last):
                     self.plain.add([*others, plural], value)
 
     def in_text(self, folded: str) -> list[_Hit[T]]:
@@ -94,6 +103,12 @@ class _Phrases(Generic[T]):
 
 
 class Blocklist:
+    """A collection's blocks and allowed phrases, arranged for checking texts quickly.
+
+    An exact block hides the one sentence with its key. Any other block hides each sentence that
+    contains its words, except where they lie within an allowed phrase.
+    """
+
     def __init__(
         self,
         matching: Matching,
@@ -101,7 +116,7 @@ class Blocklist:
         allowed: Iterable[str] = (),
         variants: Languages | None = None,
     ) -> None:
-        """`variants` is None unless `block_variants` is on."""
+        """Index the lists. `variants` is the collection's languages if `block_variants` is on."""
         self.blocks = frozenset(blocks)
         self.allowed = frozenset(allowed)
         self._matching, self.variants = matching, variants
@@ -116,11 +131,11 @@ class Blocklist:
             self._allowed.add(text, text, variants)
 
     def with_blocks(self, blocks: Iterable[Block]) -> "Blocklist":
-        """The same with these blocks in place of its own."""
+        """Return a blocklist like this one, but with these blocks in place of its own."""
         return Blocklist(self._matching, blocks, self.allowed, self.variants)
 
     def find(self, text: str) -> Block | None:
-        """A block that hides the text, if there is one."""
+        """Return a block that hides the text, or None if there is none."""
         if not self.blocks:
             return None
         if block := self._exact.get(self._matching.key(text)):
@@ -130,14 +145,17 @@ class Blocklist:
         if self.variants and disguises.may_be_disguised(folded):
             for tokens in disguises.readings(folded):
                 hits += self._blocked.plain.among(tokens)
-        excuses = list(self._excuses(text, folded)) if hits and self.allowed else []
+        allowed = list(self._allowed_phrases_in(text, folded)) if hits and self.allowed else []
         for hit in hits:
-            if not any(each.start <= hit.start and hit.end <= each.end for each in excuses):
+            if not any(each.start <= hit.start and hit.end <= each.end for each in allowed):
                 return hit.value
         return None
 
-    def _excuses(self, text: str, folded: str) -> Iterator[_Hit[str]]:
-        """Here accents count, or allowing `cono` would undo the block `coño`."""
+    def _allowed_phrases_in(self, text: str, folded: str) -> Iterator[_Hit[str]]:
+        """Yield the occurrences of allowed phrases in the text.
+
+        Accents must match here, or allowing `cono` would undo the block `coño`.
+        """
         text = tidy_any(text)
         for hit in self._allowed.in_text(folded):
             start, end = (FOLDED.locate(text, folded, at) for at in (hit.start, hit.end))
@@ -145,7 +163,12 @@ class Blocklist:
                 yield hit
 
     def required_substrings(self, beyond: "Blocklist | None" = None) -> set[str]:
-        """Every sentence that it hides, and the other does not, has one in its folded form."""
+        """Return substrings by which to find the sentences that this list hides.
+
+        Every sentence that this list hides, and `beyond` does not, has one of them in its folded
+        form. So after a change of blocks, only those sentences need checking. The result includes
+        ANYTHING if no substring can narrow the search.
+        """
         if not self.blocks:
             return set()
         other = beyond or Blocklist(self._matching)
@@ -154,14 +177,16 @@ class Blocklist:
         parts |= {
             self._required_substring(Block(text, False)) for text in other.allowed - self.allowed
         }
-        loosely = any(not block.exact for block in added) or other.allowed - self.allowed
-        if self.variants and (loosely or self.variants is not other.variants):
+        no_longer_allowed = other.allowed - self.allowed
+        hides_more_phrases = any(not block.exact for block in added) or no_longer_allowed
+        if self.variants and (hides_more_phrases or self.variants is not other.variants):
             parts.add(ANYTHING)
         elif other.variants and other.allowed and self.variants is not other.variants:
             parts.add(ANYTHING)  # Allowed words have plurals too.
         return parts
 
     def _required_substring(self, block: Block) -> str:
+        """Return a substring of the folded form of every sentence that the block matches."""
         if block.exact:
             return self._matching.fold(block.text)
         if self._matching is not FOLDED:
@@ -170,4 +195,5 @@ class Blocklist:
 
 
 def _accents(text: str) -> list[str]:
+    """Return the text's accents in order, as combining marks."""
     return [mark for mark in unicodedata.normalize("NFD", text) if "\u0300" <= mark <= "\u036f"]

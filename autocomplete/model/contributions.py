@@ -133,6 +133,7 @@ def spellings_adding_up_to(count: int, spellings: Mapping[str, int]) -> dict[str
 
 
 def _lower(tally: Tally, limit: Tally) -> None:
+    """Lower the tally in place, so that none of its numbers exceeds the limit's."""
     tally.seeded, tally.learned = min(tally.seeded, limit.seeded), min(tally.learned, limit.learned)
     tally.visitors = min(tally.visitors, limit.visitors, tally.learned)
     if tally.heat:
@@ -140,7 +141,7 @@ def _lower(tally: Tally, limit: Tally) -> None:
 
 
 def _scaled(daily_stats: DailyStats, part: int, whole: int) -> DailyStats:
-    """Return the daily totals that belong to a part of the searches."""
+    """Return the daily statistics that belong to a part of the searches."""
 
     def scale(days: Days) -> Days:
         scaled = {number: Day._make(n * part // whole for n in day) for number, day in days.items()}

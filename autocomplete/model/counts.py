@@ -20,7 +20,7 @@ _MAX_STORED_COUNT = 2**61
 
 @dataclass(slots=True)
 class Counts(Tally):
-    """A tally for the sentence as a whole, a tally for each of its tags, and its daily totals.
+    """A tally for the whole sentence, a tally for each of its tags, and its daily statistics.
 
     No number falls below zero, and no tag's count rises above the sentence's own.
     """
@@ -50,8 +50,9 @@ class Counts(Tally):
         self._combine(other, -1, decay)
 
     def _combine(self, other: "Counts", sign: int, decay: Decay) -> None:
+        """Add the other counts if `sign` is 1, or subtract them if it is -1."""
         if other.last_used_at:
-            self._combine_heat(other, sign, decay)
+            self._combine_decayed_counts(other, sign, decay)
         for own, given in self._pairs_with(other):
             own.seeded = min(max(own.seeded + sign * given.seeded, 0), _MAX_STORED_COUNT)
             own.learned = min(max(own.learned + sign * given.learned, 0), _MAX_STORED_COUNT)
@@ -61,7 +62,7 @@ class Counts(Tally):
         if not self.learned:
             self.heat = None
         self._keep_tags_within_the_total()
-        self._combine_usage(other.daily_stats, sign)
+        self._combine_daily_stats(other.daily_stats, sign)
 
     def _pairs_with(self, other: "Counts") -> Iterator[tuple[Tally, Tally]]:
         """Yield each of the other's tallies beside ours, which is made if it is missing."""
@@ -69,15 +70,15 @@ class Counts(Tally):
         for tag, given in other.tags.items():
             yield self.tags.setdefault(tag, Tally()), given
 
-    def _combine_heat(self, other: "Counts", sign: int, decay: Decay) -> None:
+    def _combine_decayed_counts(self, other: "Counts", sign: int, decay: Decay) -> None:
         """Update the decayed counts. This needs the learned counts as they were before."""
         pairs, half_life = list(self._pairs_with(other)), decay.half_life
         if not self.last_used_at:
             for own, given in pairs:
                 own.heat = given.heat
         elif half_life:
-            # Uses without a stored heat are estimated from the period of use. Store that estimate
-            # for every tag now, because the period is about to change.
+            # Uses without a decayed count are estimated from the period of use. Store that
+            # estimate for every tag now, because the period is about to change.
             for own in (self, *self.tags.values()):
                 own.heat = decayed_count(own.learned, own.heat, self.life(decay), half_life)
             for own, given in pairs:
@@ -86,10 +87,11 @@ class Counts(Tally):
                 own.heat = own.heat.plus(heat if sign > 0 else heat.negated(), half_life)
 
     def life(self, decay: Decay) -> PeriodOfUse:
-        """Return the period over which uses without a stored heat are taken to be spread."""
+        """Return the period over which uses without a decayed count are taken to be spread."""
         return PeriodOfUse(self.first_used_at, self.last_used_at, decay.now)
 
     def _keep_tags_within_the_total(self) -> None:
+        """Lower each tag's counts to the sentence's own, and drop the tags that have none left."""
         for tag, own in list(self.tags.items()):
             own.seeded, own.learned = min(own.seeded, self.seeded), min(own.learned, self.learned)
             own.visitors = min(own.visitors, own.learned)
@@ -98,7 +100,8 @@ class Counts(Tally):
             if not (own.seeded or own.learned):
                 del self.tags[tag]
 
-    def _combine_usage(self, other: DailyStats, sign: int) -> None:
+    def _combine_daily_stats(self, other: DailyStats, sign: int) -> None:
+        """Add or subtract daily statistics, and drop unanswered texts that have no day left."""
         add_days(self.daily_stats.days, other.days, back=sign < 0)
         for typed, given in other.misses.items():
             own = self.daily_stats.misses.setdefault(typed, UnansweredText())

@@ -1,4 +1,7 @@
-"""A sentence's daily totals. Kept in its own row, they go wherever the sentence goes."""
+"""A sentence's daily statistics, from which the insight reports are made.
+
+They are kept in the sentence's own row, so they are exported and deleted together with it.
+"""
 
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -11,10 +14,12 @@ from autocomplete.results import DayTotals
 
 DAYS_KEPT = 90
 MAX_UNANSWERED_TEXTS = 8
-"""For each sentence."""
+"""The most unanswered texts that one sentence keeps."""
 
 
 class Day(NamedTuple):
+    """One day's searches for a sentence, how many were picked, and the keystrokes that saved."""
+
     searches: int = 0
     picked: int = 0
     keystrokes_saved: int = 0
@@ -24,12 +29,17 @@ class Day(NamedTuple):
 
 
 Days = dict[int, Day]
-"""By the number of the day since 1970."""
+"""Statistics by the number of the day, counted in UTC from 1 January 1970."""
 
 
 def add_days(days: Days, more: Days, *, back: bool = False) -> None:
+    """Add `more` to `days` in place, or subtract it if `back` is true.
+
+    No number falls below zero, and a day that is left without searches is removed.
+    """
     for number, day in more.items():
-        total = days.pop(number, Day()).plus(Day._make(map(neg, day)) if back else day)
+        difference = Day._make(map(neg, day)) if back else day
+        total = days.pop(number, Day()).plus(difference)
         if total.searches > 0:
             days[number] = Day._make(max(part, 0) for part in total)
 
@@ -39,17 +49,19 @@ def date_of(number: int) -> date:
 
 
 def day_totals(days: Days) -> list[DayTotals]:
+    """Return the days in the form of the public API, oldest first."""
     return [DayTotals(date_of(number), *day) for number, day in sorted(days.items())]
 
 
 def trim_days(days: Days, today: int) -> None:
+    """Remove, in place, the days that are too old for any report."""
     for number in [number for number in days if number <= today - DAYS_KEPT]:
         del days[number]
 
 
 @dataclass(slots=True)
 class UnansweredText:
-    """Something that was typed before this search, and had no suggestion."""
+    """The statistics of a text that was typed before this search, and got no suggestion."""
 
     days: Days = field(default_factory=dict)
     visitors: int = 0
@@ -61,10 +73,14 @@ class UnansweredText:
 
 @dataclass(slots=True)
 class DailyStats:
+    """A sentence's searches by day, and the unanswered texts that led to it."""
+
     days: Days = field(default_factory=dict)
     misses: dict[str, UnansweredText] = field(default_factory=dict)
+    """The unanswered texts, by what was typed. The field's name is a stored JSON key."""
 
     def trim(self, today: int) -> None:
+        """Remove the days that are too old, and the unanswered texts that then have none."""
         for days in (self.days, *(miss.days for miss in self.misses.values())):
             trim_days(days, today)
         self.misses = {typed: miss for typed, miss in self.misses.items() if miss.days}
@@ -78,6 +94,7 @@ def parse_daily_stats(stored: str) -> DailyStats:
 
 
 def daily_stats_json(daily_stats: DailyStats) -> str | None:
+    """Return the JSON to store for the statistics, or None if they are empty."""
     if not (daily_stats.days or daily_stats.misses):
         return None
     return _DAILY_STATS.dump_json(daily_stats, exclude_defaults=True).decode()

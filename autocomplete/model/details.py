@@ -1,4 +1,8 @@
-"""What a sentence may carry beside its counts. It is stored as JSON, and most have none."""
+"""What a sentence may carry beside its counts: tags, data, a pin's times and reports.
+
+These details are stored as JSON in one column, which is empty for most sentences. This module also
+checks them when a caller supplies them.
+"""
 
 import json
 from collections.abc import Iterable
@@ -14,13 +18,13 @@ from autocomplete.model.reports import ResultsReport
 from autocomplete.model.text import FOLDED, MAX_COUNT, listed
 
 MAX_TAGS = 2000
-"""In a collection."""
+"""The most tags that a collection may have."""
 MAX_TAGS_ON_A_COMMIT = 8
 MAX_TAGS_AT_ONCE = 64
-"""On a seed or an imported row, or in a question."""
+"""The most tags on a seed or an imported row, or in a request for suggestions."""
 MAX_TAG_LENGTH = 64
 MAX_DATA_BYTES = 2048
-
+_MAX_CONTAINERS = 150  # The parsers of answers and exports could not read deeper nesting.
 Count = Annotated[int, Field(ge=0)]
 
 
@@ -33,6 +37,7 @@ class Tally:
     visitors: Count = 0
     approved: bool = False
     heat: DecayedCount | None = None
+    """The decayed form of the learned count. The field's name is a stored JSON key."""
 
 
 class Pin(NamedTuple):
@@ -55,7 +60,7 @@ class Details:
 
     tags: dict[str, Tally] = field(default_factory=dict)
     data: str = ""
-    """A JSON object, as `clean_data` gives it."""
+    """A JSON object as text, in the form that `clean_data` returns."""
     heat: DecayedCount | None = None
     pin_start: float | None = None
     pin_end: float | None = None
@@ -72,21 +77,23 @@ class Details:
 
 _DETAILS = TypeAdapter(Details)
 NO_DETAILS = Details()
-"""For reading only."""
+"""The details of a sentence that has none. This instance is shared, so never change it."""
 
 
 def parse_details(stored: str | None) -> Details:
+    """Return the details in a stored column. An empty one gives the shared NO_DETAILS."""
     return _DETAILS.validate_json(stored) if stored else NO_DETAILS
 
 
 def details_json(details: Details) -> str | None:
+    """Return the JSON to store for the details, or None if there are none."""
     if details == NO_DETAILS:
         return None
     return _DETAILS.dump_json(details, exclude_defaults=True).decode()
 
 
 def clean_tag(tag: str) -> str:
-    """Tags ignore case."""
+    """Return the tag as it is stored, which ignores case, or raise InvalidInputError."""
     try:
         clean = FOLDED.key(FOLDED.clean(tag))
     except InvalidInputError:
@@ -99,20 +106,27 @@ def clean_tag(tag: str) -> str:
 
 
 def clean_tags(tags: str | Iterable[str] | None, most: int = MAX_TAGS_AT_ONCE) -> tuple[str, ...]:
-    """From a list, or from a text with commas."""
+    """Return the distinct clean tags in a list, or in a text with commas between them.
+
+    Raises InvalidInputError if one is invalid, or if more than `most` are given.
+    """
     if tags is None:
         return ()
     if isinstance(tags, str):
         tags = filter(str.strip, tags.split(","))
     if not isinstance(tags, Iterable):
         raise InvalidInputError("Give the tags as a list of texts.")
-    if len(given := listed(tags)) > most:
+    given = listed(tags)
+    if len(given) > most:
         raise InvalidInputError(f"There are {len(given)} tags; the limit is {most}. Give fewer.")
     return tuple(dict.fromkeys(map(clean_tag, given)))
 
 
 def clean_data(data: dict[str, Any] | None) -> str:
-    """As compact JSON; empty for none."""
+    """Return a sentence's data as compact JSON, or an empty text if there is none.
+
+    Raises InvalidInputError unless it is a JSON object within the limits on size.
+    """
     if data is not None and not isinstance(data, dict):
         raise InvalidInputError('The data must be a JSON object, such as {"url": "/desks"}.')
     try:
@@ -128,16 +142,19 @@ def clean_data(data: dict[str, Any] | None) -> str:
     return text if data else ""
 
 
-_MAX_CONTAINERS = 150  # Deeper nesting would be more than the readers of answers and exports take.
-
-
 def check_results(results: int | None) -> int | None:
+    """Return a number of results, or None, unchanged. Raises InvalidInputError for all else."""
     if results is not None and (type(results) is not int or not 0 <= results <= MAX_COUNT):
         raise InvalidInputError("The number of results must be an integer from 0.")
     return results
 
 
 def check_season(start: datetime | None, end: datetime | None) -> tuple[float | None, float | None]:
+    """Return a pin's start and end as seconds since 1970. Either may be None.
+
+    Raises InvalidInputError if a time has no zone or is out of range, or if the end is not after
+    the start.
+    """
     for moment in (start, end):
         if moment is not None and (not isinstance(moment, datetime) or moment.utcoffset() is None):
             raise InvalidInputError("A pin's start and end are times with a zone. Add one, as UTC.")

@@ -1,4 +1,8 @@
-"""What a folded text may say behind digits, signs and spaced letters. For `block_variants`."""
+"""Reading a word through its disguise, such as `fr4k` or `f.r.a.k` for `frak`.
+
+With `block_variants` on, the blocklist checks each reading that this module gives for a folded
+text. It undoes digits and signs for letters, look-alikes from other alphabets and spaced letters.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +12,8 @@ import regex
 
 
 class Token(NamedTuple):
+    """A word, with the offsets of the part of the folded text from which it was read."""
+
     text: str
     start: int
     end: int
@@ -28,14 +34,15 @@ _LETTERS_FOR = {
 _LATIN_FOR = str.maketrans("авекмнорстухіјѕαβεικνορτυχ", "abekmhopctyxijsabeikvoptux")
 _CYRILLIC_FOR = str.maketrans("abekmhopctyx0346", "авекмнорстухозчб")
 _CYRILLIC_READING = 1
-_MOST_READINGS = max(map(len, _LETTERS_FOR.values()))
+_MAX_READINGS = max(map(len, _LETTERS_FOR.values()))
 _SIGNS = re.escape("".join(sign for sign in _LETTERS_FOR if not sign.isdigit()))
 
 _SYMBOL = rf"[\p{{L}}\p{{N}}\p{{M}}{_SIGNS}]"
 _ALONE = r"(?<![\p{L}\p{N}])[\p{L}\p{N}@$](?![\p{L}\p{N}])"
 _BETWEEN = r"[^\p{L}\p{N}@$]{1,3}"
 _WORD_WITH_SIGNS = regex.compile(f"{_SYMBOL}+")
-# Letters with the same thing between them, as in "a b.a.d"; or with anything.
+# The first pattern needs the same separator between all letters, so it finds "bad" in "a b.a.d".
+# The second accepts any separators.
 _SPELLED_OUT = [
     regex.compile(rf"({_ALONE}({_BETWEEN}){_ALONE}(?:\2{_ALONE})+)|[\p{{L}}\p{{N}}\p{{M}}]+"),
     regex.compile(rf"({_ALONE}(?:{_BETWEEN}{_ALONE}){{2,}})|[\p{{L}}\p{{N}}\p{{M}}]+"),
@@ -47,38 +54,52 @@ _SUSPICIOUS = re.compile(
 
 
 def may_be_disguised(folded: str) -> bool:
+    """Return True if the text shows any sign of a disguise. This quickly rules most texts out."""
     return _SUSPICIOUS.search(folded) is not None
 
 
 def readings(folded: str) -> Iterator[list[Token]]:
-    choices = _MOST_READINGS if "*" in folded else 2
+    """Yield each sequence of words that the folded text may stand for."""
+    choices = _MAX_READINGS if "*" in folded else 2
     for tokens in _tokenized(folded):
-        # Most come out the same, as they do wherever a number is only a number.
+        # Drop repeats: most spellings are the same, as wherever a number is only a number.
         for words in dict.fromkeys(_spellings(tuple(each.text for each in tokens), choices)):
             yield [Token(word, at.start, at.end) for word, at in zip(words, tokens, strict=True)]
 
 
 def _spellings(typed: tuple[str, ...], choices: int) -> Iterator[tuple[str, ...]]:
-    for words in dict.fromkeys([typed, tuple(map(_without_ending, typed))]):
+    """Yield the words as typed and with letters for signs, with and without trailing signs."""
+    for words in dict.fromkeys([typed, tuple(map(_without_trailing_signs, typed))]):
         yield words
         for choice in range(choices):
             yield tuple(_in_letters(word, choice) for word in words)
 
 
 def _tokenized(folded: str) -> Iterator[list[Token]]:
+    """Yield the ways to split the text: into words, and with spaced letters joined up."""
     yield [Token(found[0], *found.span()) for found in _WORD_WITH_SIGNS.finditer(folded)]
     for pattern in _SPELLED_OUT:
         found = list(pattern.finditer(folded))
         if any(each[1] for each in found):
-            yield [Token(_SEPARATOR.sub("", e[0]) if e[1] else e[0], *e.span()) for e in found]
+            yield [_joined(each) for each in found]
 
 
-def _without_ending(word: str) -> str:
+def _joined(found: regex.Match[str]) -> Token:
+    """Return the token for a match of _SPELLED_OUT, whose first group marks spaced letters."""
+    word = _SEPARATOR.sub("", found[0]) if found[1] else found[0]
+    return Token(word, *found.span())
+
+
+def _without_trailing_signs(word: str) -> str:
     return word.rstrip("0123456789!*") or word
 
 
 def _in_letters(word: str, choice: int) -> str:
-    """One that is mostly digits is a model's name, as `a55` is."""
+    """Return the word with letters in place of its digits, signs and look-alikes.
+
+    `choice` picks among the letters that one sign may stand for. A word that is mostly digits stays
+    as it is, because it is a model's name, such as `a55`.
+    """
     if word.isascii() and word.isalpha():
         return word
     letters = sum(map(str.isalpha, word))

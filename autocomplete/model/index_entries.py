@@ -1,4 +1,7 @@
-"""From a stored row to what the index holds of it."""
+"""Turning a sentence's stored row into the entries that the index holds for it.
+
+Building a segment and following the feed both use this one function, so they always agree.
+"""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -13,32 +16,39 @@ from autocomplete.model.visibility import Rules, unmet_threshold
 
 
 class IndexEntries(NamedTuple):
+    """All that the index needs to know about one sentence."""
+
     entry: Entry | None = None
-    """None if it is hidden or gone."""
+    """The entry for look-ups without a tag, or None if the sentence is hidden or gone."""
     tagged: Mapping[str, Entry] = MappingProxyType({})
-    """Under each tag whose own counts pass the thresholds."""
+    """An entry for each tag under which the sentence's counts pass the thresholds."""
     without_results: bool = False
+    """Whether its search last returned no results."""
     changes_at: float | None = None
-    """When its pin starts or ends."""
+    """The time at which these entries go out of date, because a pin starts or ends."""
 
 
 NOTHING = IndexEntries()
 
 
 def index_entries_of(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -> IndexEntries:
-    """The ranking is that of the index, which may be older than the rules."""
-    text, details = row.text or row.key, parse_details(row.details) if row.details else NO_DETAILS
+    """Return the entries for a row under these rules, at the time `now`.
+
+    Pass the ranking of the index that will hold them, which may be older than the rules.
+    """
+    text = row.text or row.key
+    details = parse_details(row.details) if row.details else NO_DETAILS
     pin, is_pinned, changes_at = None, False, None
     if row.pinned:
         pin = details.pin
         is_pinned, changes_at = pin.is_in_force(now), pin.next_change(now)
     if hidden_by := rules.hidden_by(text, row, pin, now):
-        waits = hidden_by not in ("block", "no_results")
-        return IndexEntries(None, {}, row.results == 0, changes_at if waits else None)
-    folded, count, life = rules.matching.fold(text), count_of(row.seeded, row.learned), None
+        a_pin_would_show_it = hidden_by not in ("block", "no_results")
+        return IndexEntries(None, {}, row.results == 0, changes_at if a_pin_would_show_it else None)
+    folded, count, period = rules.matching.fold(text), count_of(row.seeded, row.learned), None
     if ranking.half_life:
-        life = PeriodOfUse(row.created_at, row.used_at, now)
-        points = ranking.points_of(row.seeded, row.learned, details.heat, life, folded)
+        period = PeriodOfUse(row.created_at, row.used_at, now)
+        points = ranking.points_of(row.seeded, row.learned, details.heat, period, folded)
     else:
         points = ranking.points(count, folded)
     rank, aligned = rank_of(points, is_pinned), is_aligned(text, folded)
@@ -48,7 +58,7 @@ def index_entries_of(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -
     tagged = {
         tag: entry._replace(
             rank=rank_of(
-                ranking.points_of(own.seeded, own.learned, own.heat, life, folded), is_pinned
+                ranking.points_of(own.seeded, own.learned, own.heat, period, folded), is_pinned
             ),
             times=count_of(own.seeded, own.learned),
         )

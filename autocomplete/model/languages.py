@@ -19,7 +19,7 @@ CODES = frozenset(
     ta te tg th ti tk tl tn to tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu
     """.split()
 )
-"""ISO 639-1."""
+"""The two-letter language codes of ISO 639-1."""
 
 _SNOWBALL = dict(
     pair.split(":")
@@ -37,13 +37,14 @@ _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 
 
 class _Keyboard(NamedTuple):
-    """What the 47 character keys give, row by row."""
+    """A keyboard layout, as the characters that its 47 character keys give, row by row."""
 
     plain: str
     shifted: str = ""
-    """Only where Shift gives more than capitals."""
+    """What the keys give with Shift. It is empty if that is taken to be just the capitals."""
 
     def characters(self) -> str:
+        """Return what the keys give without Shift, followed by what they give with it."""
         return self.plain + (self.shifted or "".join(key.upper()[0] for key in self.plain))
 
 
@@ -93,6 +94,7 @@ _AND = {
     "і": "uk be",
     "και": "el",
 }
+"""Each word for "and", with the languages that use it. It is a synonym of "&"."""
 
 _DIGRAPHS = {
     "de": {"ä": "ae", "ö": "oe", "ü": "ue"},
@@ -101,7 +103,8 @@ _DIGRAPHS = {
     "sv": {"ä": "ae", "ö": "oe", "å": "aa"},
 }
 
-# The end of a folded word, and what takes its place in the plural. The first that fits counts.
+# Each rule is the end of a folded word, and what takes its place in the plural. Only the first rule
+# that fits a word applies.
 _ENGLISH_PLURALS = [
     *((end, [f"{end}es"]) for end in ("s", "x", "z", "ch", "sh")),
     ("o", ["os", "oes"]),
@@ -121,17 +124,20 @@ _PLURALS = {
 
 
 class Languages:
-    """A collection's languages, taken together. Get one from `languages`."""
+    """The stems, spellings, plurals and keyboards of a collection's languages, taken together.
+
+    Get an instance from `languages`, which shares it and its cache of stems. Any thread may use it.
+    """
 
     def __init__(self, listed: Iterable[str]) -> None:
         self.codes = codes = sorted({_SAME_AS.get(code, code) for code in listed})
         self.words_for_and = [word for word, of in _AND.items() if set(codes) & set(of.split())]
         self.digraphs = sorted({each for c in codes for each in _DIGRAPHS.get(c, {}).items()})
-        """Letters, each with the two that may be typed for it."""
+        """Pairs of a letter and the two letters that may be typed for it, such as ü and ue."""
         self._local = threading.local()  # A stemmer may not be shared by threads.
         self.has_stems = bool(self._stemmers())
         self.stems = lru_cache(maxsize=10_000)(self._stems)
-        """Of a folded word: one for each language. Words that share one are forms of one word."""
+        """A cached `_stems`. Words that share a stem are forms of one word."""
         keyboards = {code for code in codes if code in _KEYBOARDS}
         if keyboards - _LATIN_KEYBOARDS:
             keyboards.add("en")  # Whoever has such a keyboard switches between it and this one.
@@ -152,13 +158,16 @@ class Languages:
         return frozenset(stemmer.stemWord(word) or word for stemmer in stemmers)
 
     def further_stems(self, words: list[str]) -> list[str]:
-        """Those of the words' stems that are not among the words."""
+        """Return the stems of the words, apart from those that are among the words themselves."""
         if not self.has_stems:
             return []
         return sorted({stem for word in words for stem in self.stems(word)}.difference(words))
 
     def plurals(self, word: str) -> Iterator[str]:
-        """Of a folded word. English ones count always, since many languages borrow them."""
+        """Yield the possible plurals of a folded word.
+
+        The English rules always apply, since many languages borrow English plurals.
+        """
         for rules in [_ENGLISH_PLURALS, *(_PLURALS.get(code, []) for code in self.codes)]:
             for end, replacements in rules:
                 if word.endswith(end):
@@ -166,7 +175,11 @@ class Languages:
                     break
 
     def retyped(self, typed: str, folded: str) -> Iterator[str]:
-        """What the same keys give on each other keyboard. Only folded Hangul shows its keys."""
+        """Yield what the same keys would have given on each of the other keyboards.
+
+        The folded form is tried if the typed one does not fit a keyboard, because Hangul shows its
+        separate keys only when it is folded.
+        """
         for table in self._retypings:
             for text in (typed, folded):
                 if table.keys() >= set(map(ord, text)):
@@ -189,10 +202,12 @@ def _stemmer(language: str) -> Any:
 
 
 def _retyping(used: _Keyboard, meant: _Keyboard) -> dict[int, str]:
+    """Return a `str.translate` table from what keys give on one keyboard to the other."""
     keys = list(zip(used.characters(), meant.characters(), strict=True))
     return {ord(" "): " "} | {ord(got): wanted for got, wanted in reversed(keys)}
 
 
 @lru_cache(maxsize=64)
 def languages(*codes: str) -> Languages:
+    """Return the shared `Languages` for these ISO 639-1 codes."""
     return Languages(codes)

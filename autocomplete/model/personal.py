@@ -1,4 +1,7 @@
-"""Recognising e-mail addresses and phone- or card-like numbers."""
+"""Recognising e-mail addresses and phone- or card-like numbers, for `ignore_personal_data`.
+
+The rules are heuristics. They try to let model numbers, dates, years and ranges pass.
+"""
 
 import re
 import unicodedata
@@ -22,20 +25,25 @@ _LOCAL_PHONE = re.compile(r"[2-9]\d\d-\d{4}")
 
 
 def holds_personal_data(text: str) -> bool:
-    """Also as an address bar or a page escapes it, once or twice."""
+    """Return True if the text seems to hold an e-mail address, or a phone or card number.
+
+    It also looks through HTML escapes, and through one or two rounds of URL escapes.
+    """
     readings = {text, unescape(unquote(unquote(text)))}
-    return any(_holds(unicodedata.normalize("NFKC", reading)) for reading in readings)
+    return any(_holds_as_written(unicodedata.normalize("NFKC", reading)) for reading in readings)
 
 
-def _holds(text: str) -> bool:
+def _holds_as_written(text: str) -> bool:
+    """Return True if the text holds personal data, without undoing any escapes."""
     if _EMAIL.search(text):
         return True
     text = _EXTENSION.sub(" extension", _OTHER_LETTERS.sub(" word ", text))
     text = _DATE.sub("date", _LABEL.sub(" ", text))
-    return any(_is_personal(number) for number in _NUMBER.findall(text))
+    return any(_is_phone_or_card_number(number) for number in _NUMBER.findall(text))
 
 
-def _is_personal(number: str) -> bool:
+def _is_phone_or_card_number(number: str) -> bool:
+    """Return True if a run of digit groups has the length and shape of such a number."""
     groups = re.findall(r"\d+", number)
     digits = sum(map(len, groups))
     if number.startswith(("+", "(", "0")) and digits >= 8:

@@ -1,4 +1,7 @@
-"""What was typed, and the other things that it may mean."""
+"""The other things that a typed text may mean, given a collection's synonyms and languages.
+
+Each alternative is a *reading*, which a look-up searches for beside the text as it was typed.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
@@ -11,26 +14,29 @@ from autocomplete.model.text import Matching
 from autocomplete.model.words import is_one_word, spans_of, typed_words
 
 MAX_READINGS = 16
-"""Of each sort: spellings, synonyms and keyboards."""
+"""The most readings of each kind: other spellings, synonyms and other keyboards."""
 
-_LEAST_RETYPED = 2  # One key means something on any keyboard.
-_MOST_RESPELLED = 4
+_MIN_LENGTH_TO_RETYPE = 2  # One key means something on any keyboard.
+_MAX_RESPELLED_PLACES = 4
 
 
 class Reading(NamedTuple):
+    """One folded text to search for, with the conditions that its matches must meet."""
+
     folded: str
     whole: bool = False
-    """Its last word is finished, though no space follows: it came from a list of synonyms."""
+    """Whether the last word is finished though no space follows, because it is a synonym."""
     letters: str = ""
-    """A sentence must hold these, since `ue` stands for `ü`, but not for `u`."""
+    """The letters that a sentence must contain, since `ue` stands for `ü` but not for `u`."""
     retyped: bool = False
-    """It is for another keyboard than the one in use."""
+    """Whether this is what the keys would have given on another keyboard."""
 
     def allows(self, entry: Entry) -> bool:
+        """Return True if the entry contains the letters that this reading requires."""
         return not self.letters or set(self.letters) <= set(entry.key.lower())
 
     def begins(self, entry: Entry) -> bool:
-        """Of an entry whose folded text starts with this one."""
+        """Return True if an entry whose folded form starts with this reading really matches it."""
         end = len(self.folded)
         return self.allows(entry) and not (
             self.whole and is_one_word(entry.folded[end - 1 : end + 1])
@@ -38,6 +44,8 @@ class Reading(NamedTuple):
 
 
 class _Replacement(NamedTuple):
+    """A text to put in place of `folded[start:end]`, and the letter that it stands for, if any."""
+
     start: int
     end: int
     text: str
@@ -45,7 +53,7 @@ class _Replacement(NamedTuple):
 
 
 class QueryParser:
-    """A collection's synonyms and languages."""
+    """Finds the other readings of a typed text, by a collection's synonyms and languages."""
 
     def __init__(
         self, matching: Matching, languages: Languages, synonyms: Iterable[Sequence[str]]
@@ -55,18 +63,22 @@ class QueryParser:
         ampersands = [["&", word] for word in languages.words_for_and]
         self._thesaurus = Thesaurus(matching, [*synonyms, *ampersands])
         self.is_literal = not (self._thesaurus or languages.codes)
-        """Whether a text has no other reading."""
+        """True if there are no synonyms and no languages, so no text has another reading."""
 
     def other_readings(self, typed: str, folded: str) -> list[Reading]:
-        """Of a clean prefix and its folded form."""
+        """Return the distinct readings of a clean prefix, apart from its own folded form."""
         if self.is_literal:
             return []
-        sorts = self._spellings(typed, folded), self._synonyms(folded), self._retyped(typed, folded)
-        found = (reading for sort in sorts for reading in islice(sort, MAX_READINGS))
+        kinds = self._spellings(typed, folded), self._synonyms(folded), self._retyped(typed, folded)
+        found = (reading for kind in kinds for reading in islice(kind, MAX_READINGS))
         return [each for each in dict.fromkeys(found) if each.folded not in ("", folded)]
 
     def _spellings(self, typed: str, folded: str) -> Iterator[Reading]:
-        """Each pair on its own, since only one `ue` in `steuerprüfung` is a `ü`."""
+        """Yield the readings with `ue` for `ü` and the like, and the other way round.
+
+        Each pair of letters is tried on its own, since a word may have both a real `ue` and one
+        that stands for `ü`, as `steuerpruefung` does.
+        """
         fold, digraphs = self._matching.fold_prefix, self._languages.digraphs
         if spelled_out := {ord(one): two for one, two in digraphs if one in typed.lower()}:
             spelled_out |= {
@@ -80,18 +92,21 @@ class QueryParser:
             for at in range(len(folded))
             if folded.startswith(two, at)
         ]
-        for chosen in _combinations(sorted(places)[:_MOST_RESPELLED]):
+        for chosen in _combinations(sorted(places)[:_MAX_RESPELLED_PLACES]):
             yield Reading(_replaced(folded, chosen), letters="".join(e.letter for e in chosen))
 
     def _synonyms(self, folded: str) -> Iterator[Reading]:
+        """Yield the readings in which synonyms replace one or more of the typed phrases."""
         words = typed_words(folded) if self._thesaurus else []
         spans = spans_of(words, folded)
 
         def replacement(found: Substitution) -> _Replacement:
             start, end = spans[found.first][0], spans[found.after - 1][1]
             # "&" needs no spaces around it, and "and" does.
-            before = " " * (found.first > 0 and spans[found.first - 1][1] == start)
-            after = " " * (found.after < len(spans) and spans[found.after][0] == end)
+            touches_previous = found.first > 0 and spans[found.first - 1][1] == start
+            touches_next = found.after < len(spans) and spans[found.after][0] == end
+            before = " " if touches_previous else ""
+            after = " " if touches_next else ""
             return _Replacement(start, end, before + found.synonym + after)
 
         found = islice(self._thesaurus.substitutions(words), MAX_READINGS)
@@ -99,13 +114,14 @@ class QueryParser:
             yield Reading(_replaced(folded, chosen), whole=chosen[-1].end == len(folded))
 
     def _retyped(self, typed: str, folded: str) -> Iterator[Reading]:
-        if len(folded) >= _LEAST_RETYPED:
+        """Yield the readings for someone who typed with the wrong keyboard layout switched on."""
+        if len(folded) >= _MIN_LENGTH_TO_RETYPE:
             for text in self._languages.retyped(typed, folded):
                 yield Reading(self._matching.fold_unchecked(text), retyped=True)
 
 
 def _combinations(places: list[_Replacement]) -> Iterator[list[_Replacement]]:
-    """Of those that do not overlap: each alone, then two at a time, and so on."""
+    """Yield sets of replacements that do not overlap: each alone, then in pairs, and so on."""
     chosen = [[place] for place in places]
     while chosen:
         yield from chosen
@@ -114,6 +130,7 @@ def _combinations(places: list[_Replacement]) -> Iterator[list[_Replacement]]:
 
 
 def _replaced(folded: str, replacements: list[_Replacement]) -> str:
+    """Return the text with the replacements made. They must be in order from left to right."""
     for each in reversed(replacements):
         folded = folded[: each.start] + each.text + folded[each.end :]
     return folded

@@ -16,27 +16,31 @@ class Flaws(NamedTuple):
     """How a match differs from a sentence that starts with exactly what was typed."""
 
     later_start: bool = False
-    """Words of the sentence were passed over."""
+    """The match starts after the sentence's first word."""
     rearranged: bool = False
     """The typed words are in another order, or have others between them."""
     respelled: bool = False
-    """By spacing, inflection, a synonym or a language's other spelling."""
+    """The match differs by spacing, inflection, a synonym or a language's other spelling."""
     edits: int = 0
-    """The wrong keyboard counts as one."""
+    """How many typos were corrected. The wrong keyboard counts as one."""
     punctuation: bool = False
-    """Nothing else differs."""
+    """The match differs in punctuation, and in nothing else."""
     composed: bool = False
+    """The match is a tail, so it is made from the typed text and is no stored sentence."""
     unknown_word: bool = False
+    """The match is a tail, and one of the typed words occurs in no sentence."""
 
     @property
     def weight(self) -> float:
+        """The factor by which these flaws together lower a match's score."""
         return _weight(self)
 
     def plus(self, other: "Flaws") -> "Flaws":
-        """Those of both; beside any other, punctuation does not count."""
+        """Return the flaws of both. Punctuation is dropped, as it counts only on its own."""
         return Flaws._make(map(max, self, other))._replace(punctuation=False)
 
     def weights(self) -> dict[str, float]:
+        """Return the factor of each flaw that is present, by its name."""
         return {name: WEIGHTS[name] ** times for name, times in self._asdict().items() if times}
 
 
@@ -57,7 +61,11 @@ def _weight(flaws: Flaws) -> float:
 
 
 class Stage(IntEnum):
-    """Under `ranking=count`, each only fills the places that the earlier ones leave."""
+    """The steps of a look-up, in order.
+
+    Under `ranking=count`, each stage only fills the places that the earlier ones leave. Under
+    `relevance`, the stage only breaks ties.
+    """
 
     PREFIX = auto()
     OTHER_PREFIX = auto()
@@ -69,28 +77,35 @@ class Stage(IntEnum):
 
 
 Order = tuple[int, Stage, Entry]
-"""Lower is better."""
+"""The sort key of a match. Lower is better."""
 
-# Where scores are no whole numbers, points are their logarithm: this many for each doubling.
-_STEP = 2**26
+# Under `relevance` or a half-life a score is a fraction, but the index sorts whole numbers. So
+# points are then the score's logarithm, in fine steps up or down from the points of a score of 1.
+_POINTS_PER_DOUBLING = 2**26
 _POINTS_OF_ONE = 2**52
 _SHARES_OF_ONE = 256
 
 
 def length_weight(folded: str) -> float:
+    """Return the factor by which `relevance` favours a short sentence over a long one."""
     return float(max(len(folded), 1) ** -0.5)
 
 
 @cache
 def _penalty(flaws: Flaws) -> int:
-    return sum(round(-_STEP * log2(weight)) for weight in flaws.weights().values())
+    """Return the points that a match loses for its flaws."""
+    return sum(round(-_POINTS_PER_DOUBLING * log2(weight)) for weight in flaws.weights().values())
 
 
 class Ranking:
-    """A sentence's *points* do not depend on what is typed, and the index is sorted by them.
+    """Gives sentences their points, and matches their order, by a collection's settings.
 
-    With a half-life they are as of the `epoch`, and a later use is worth more than one. So time
-    changes no order among learned sentences; only seeded counts need a new epoch now and then.
+    A sentence's *points* do not depend on what is typed, and the index is sorted by them. By
+    default they are simply its count.
+
+    With a half-life, points are as of the `epoch`, and a use after that time is worth more than
+    one. So the passing of time changes no order among learned sentences. Only seeded counts, which
+    do not decay, need a new epoch now and then.
     """
 
     def __init__(self, name: RankingName, half_life: float | None, epoch: float) -> None:
@@ -99,7 +114,7 @@ class Ranking:
         self._is_plain = not (self._by_relevance or half_life)
 
     def points(self, count: int, folded: str) -> int:
-        """Of a count that does not fade."""
+        """Return the points of a sentence whose count does not decay."""
         return count if self._is_plain else self._points(_level(count), folded)
 
     def points_of(
@@ -107,47 +122,58 @@ class Ranking:
         seeded: int,
         learned: int,
         heat: DecayedCount | None,
-        life: PeriodOfUse | None,
+        period: PeriodOfUse | None,
         folded: str,
     ) -> int:
-        if not (self.half_life and learned and life):
+        """Return the points of a sentence whose learned count decays if there is a half-life."""
+        if not (self.half_life and learned and period):
             return self.points(count_of(seeded, learned), folded)
-        level = decayed_count(learned, heat, life, self.half_life).level(self.epoch, self.half_life)
+        level = decayed_count(learned, heat, period, self.half_life).level(
+            self.epoch, self.half_life
+        )
         return self._points(level_of_sum(_level(seeded), level), folded)
 
     def _points(self, level: float, folded: str) -> int:
+        """Return the points for a count that is given as its base-2 logarithm."""
         if level == -inf:
             return 0
         level += log2(length_weight(folded)) if self._by_relevance else 0
-        return min(max(_POINTS_OF_ONE + round(_STEP * level), 1), MAX_COUNT)
+        return min(max(_POINTS_OF_ONE + round(_POINTS_PER_DOUBLING * level), 1), MAX_COUNT)
 
     def worth(self, entry: Entry, now: float | None = None) -> float:
-        """Its count, as far as that has not faded; by default at the epoch."""
+        """Return the entry's count after decay, as of `now` or by default as of the epoch."""
         if not self.half_life:
             return entry.times
-        level = (points_in(entry.rank) - _POINTS_OF_ONE) / _STEP
+        level = (points_in(entry.rank) - _POINTS_OF_ONE) / _POINTS_PER_DOUBLING
         level -= 0 if now is None else (now - self.epoch) / self.half_life
         worth = float(2 ** min(level, log2(MAX_COUNT)))
         return worth / length_weight(entry.folded) if self._by_relevance else worth
 
     def shares(self, entry: Entry) -> int:
-        """Its worth as a whole number from 1, so that sums can be taken back exactly."""
+        """Return the entry's worth as a positive integer, so that sums can be undone exactly."""
         return max(round(self.worth(entry) * (_SHARES_OF_ONE if self.half_life else 1)), 1)
 
     def points_of_shares(self, shares: int, folded: str) -> int:
+        """Return the points of a text whose worth is a sum of values from `shares`."""
         if not self.half_life:
             return self.points(shares, folded)
         return self._points(_level(shares) - _level(_SHARES_OF_ONE), folded)
 
     def order(self, stage: Stage, entry: Entry, flaws: Flaws) -> Order:
-        """Of a match. Under `relevance`, a pin does not lift what may not have been meant."""
+        """Return the sort key of a match.
+
+        Under `relevance`, a pin does not lift a corrected typo, which may not be what was meant.
+        """
         if not self._by_relevance:
             return 0, stage, entry
         rank = -points_in(entry.rank) if flaws.edits else entry.rank
         return rank + _penalty(flaws), stage, entry
 
     def bound(self, stage: Stage, entry: Entry, least: Flaws) -> Order:
-        """No match of this entry, or of a later one, beats it with at least these flaws."""
+        """Return the best sort key that this or a later entry can get with at least these flaws.
+
+        A look-up can stop once it has enough matches that beat this bound.
+        """
         return entry.rank + _penalty(least) if self._by_relevance else 0, stage, entry
 
 

@@ -1,4 +1,4 @@
-"""Sentences that a program, a migration or a file hands over."""
+"""Checking the rows that a program, a migration or a file hands over to be counted."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,12 +14,13 @@ from autocomplete.model.text import MAX_COUNT, Matching, check_count
 from autocomplete.model.validation import describe_unknown
 
 Rows = Mapping[str, int] | Iterable[tuple[str, int] | Mapping[str, Any]]
+"""What a caller may give: counts by text, pairs of a text and a count, or mappings of fields."""
 
 _Time = Annotated[float, Field(ge=0, le=2**37)]
 
 
 class Exported(BaseModel):
-    """What only our JSON Lines export holds."""
+    """The fields that only our own JSON Lines export holds, which let an import restore them."""
 
     learned: Count = 0
     visitors: Annotated[Count, Field(le=MAX_COUNT)] = 0
@@ -37,7 +38,7 @@ class Exported(BaseModel):
 
 
 class Row(NamedTuple):
-    """Clean."""
+    """One checked row, whose text, tags and data are already clean."""
 
     text: str
     times: int
@@ -45,17 +46,21 @@ class Row(NamedTuple):
     data: str = ""
     results: int | None = None
     at: float | None = None
+    """The time of the searches, if the row has a date."""
     visitor: str | None = None
     exported: Exported | None = None
     guarded: bool = False
-    """A file's writer marked it as a text, so it is no report's label."""
+    """Whether the file's writer marked the text as literal, so that it is not a report's label."""
 
 
 _KEYS = ("text", "count", "tags", "data", "results")
 
 
 def clean_rows(rows: Rows, matching: Matching) -> Iterator[Row]:
-    """Check the rows that a program gives. An error names the row. A count may be zero."""
+    """Yield the rows that a program gives, checked and cleaned. A count may be zero.
+
+    Raises InvalidInputError, with the row's number, on reaching a row that is invalid.
+    """
     for number, given in enumerate(rows.items() if isinstance(rows, Mapping) else rows, 1):
         try:
             row = _clean_row(given, matching)
@@ -65,6 +70,7 @@ def clean_rows(rows: Rows, matching: Matching) -> Iterator[Row]:
 
 
 def _clean_row(given: Any, matching: Matching) -> Row:
+    """Return the row for a pair or a mapping, or raise InvalidInputError."""
     if not isinstance(given, Mapping):
         if isinstance(given, str) or not hasattr(given, "__len__") or len(given) != 2:
             raise InvalidInputError("Give a pair of a text and a count.")
@@ -82,7 +88,7 @@ def _clean_row(given: Any, matching: Matching) -> Row:
 
 
 def as_mapping(row: Row) -> dict[str, Any]:
-    """As `clean_rows` takes it."""
+    """Return the row as a mapping that `clean_rows` accepts, without its empty fields."""
     data = json.loads(row.data) if row.data else None
     values = row.text, row.times, list(row.tags) or None, data, row.results
     return {key: value for key, value in zip(_KEYS, values, strict=True) if value is not None}

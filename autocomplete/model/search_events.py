@@ -1,4 +1,4 @@
-"""What a commit says, and checking it."""
+"""The search event that a commit reports, and the checks that need no collection."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -12,25 +12,32 @@ MAX_BATCH = 1000
 MAX_PICKED = 100
 
 Given = str | tuple[str, int] | tuple[str, int, str | None] | Mapping[str, Any]
+"""The forms in which a caller may give one commit of a batch."""
 
 
 class SearchEvent(NamedTuple):
+    """One checked commit: a text that was searched for, and what is known about that search."""
+
     text: str
     times: int = 1
     visitor: str | None = None
     tags: tuple[str, ...] = ()
     results: int | None = None
+    """How many results the search returned, if the caller says."""
     typed: str | None = None
+    """What was in the search field before a suggestion was picked or the text was submitted."""
     picked: int | None = None
+    """The place of the suggestion that was picked, from 1."""
     unanswered: bool = False
-    """Nothing was suggested for what was typed."""
+    """Whether nothing was suggested for what was typed."""
     at: float | None = None
-    """When it happened, if it is replayed."""
+    """The time of the search, if it is replayed from a log. None means now."""
     is_by_user: bool = False
-    """The visitor has signed in, so is one person."""
+    """Whether the visitor is a signed-in user, and so is known to be one person."""
 
     @property
     def is_reported(self) -> bool:
+        """True if the insight reports count this event even while the `insight` setting is off."""
         return self.typed is not None or self.picked is not None
 
 
@@ -45,7 +52,11 @@ def checked_event(
     typed: str | None = None,
     picked: int | None = None,
 ) -> SearchEvent:
-    """As far as that goes without the collection's own rules."""
+    """Return the event for a commit's arguments, or raise InvalidInputError.
+
+    The text is not cleaned yet, because that depends on the collection's matching. A user, if one
+    is given, takes the place of the visitor.
+    """
     check_characters(text)
     if typed is not None:
         EXACT.clean_prefix(typed)
@@ -70,7 +81,11 @@ _POSITIONS = _KEYS[:3]
 
 
 def fields_of(item: Given) -> dict[str, Any]:
-    """Of an item of a batch, for `checked_event`. Those that are None are left out."""
+    """Return one commit of a batch as keyword arguments for `checked_event`.
+
+    Optional fields that are None are left out. Raises InvalidInputError for an unknown key or
+    shape.
+    """
     if not isinstance(item, Mapping):
         parts = item if isinstance(item, tuple | list) else [item]
         if not 1 <= len(parts) <= len(_POSITIONS):
@@ -84,5 +99,10 @@ def fields_of(item: Given) -> dict[str, Any]:
 
 
 def with_defaults(own: dict[str, Any], common: dict[str, Any]) -> dict[str, Any]:
-    """An item of a batch that names a visitor of its own is not the batch's user's."""
-    return common | ({"user": None} if "visitor" in own else {}) | own
+    """Return a commit's own fields, filled in with those that its whole batch has in common.
+
+    A commit that names a visitor of its own does not inherit the batch's user.
+    """
+    if "visitor" in own:
+        common = common | {"user": None}
+    return common | own

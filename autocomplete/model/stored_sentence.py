@@ -28,7 +28,7 @@ class StoredSentence(Counts):
     pin: Pin | None = None
     data: str = ""
     reports: list[ResultsReport] = field(default_factory=list)
-    """Oldest first."""
+    """The reports of results that are kept, oldest first. The last one stands."""
     receipts: dict[str, Contribution] = field(default_factory=dict)
     """What each seed holds of the counts, by origin. A source is here only if it holds less than
     its rows say, as happens after `set_count`."""
@@ -37,6 +37,7 @@ class StoredSentence(Counts):
 
     @property
     def alive(self) -> bool:
+        """True if the sentence exists, which takes a count or a pin."""
         return bool(self.seeded or self.learned or self.pin)
 
     @property

@@ -1,4 +1,7 @@
-"""Groups of words or phrases that find each other."""
+"""Synonyms: checking the groups that an admin gives, and finding their members in a text.
+
+The members of a group are words or phrases that find each other.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -12,12 +15,13 @@ MAX_GROUPS = 20_000
 MAX_MEMBERS = 50
 MAX_WORDS = 8
 ARROW = "=>"
-"""As a member of a group: those before it find those after it, and not the other way round."""
+"""A member that makes a group one-way: those before it find those after it, but not the reverse."""
 
 Groups = list[list[str]]
 
 
 def clean_group(group: Iterable[str]) -> list[str]:
+    """Return a group with its members cleaned, or raise InvalidInputError."""
     if isinstance(group, str) or not isinstance(group, Iterable):
         raise InvalidInputError('A group is a list of texts, such as ["sofa", "couch"].')
     members = list(map(FOLDED.clean, islice(group, MAX_MEMBERS + 1)))
@@ -34,7 +38,7 @@ def clean_group(group: Iterable[str]) -> list[str]:
 
 
 def _sides(group: Sequence[str]) -> tuple[list[str], list[str]]:
-    """What may be typed, and what that finds."""
+    """Return the members of a group that may be typed, and the members that those find."""
     if ARROW not in group:
         return list(group), list(group)
     at = group.index(ARROW)
@@ -42,7 +46,7 @@ def _sides(group: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def clean_groups(groups: Iterable[Iterable[str]]) -> Groups:
-    """An error names the group."""
+    """Return the groups cleaned, or raise InvalidInputError with the bad group's number."""
     if not isinstance(groups, Iterable):
         raise InvalidInputError("Give a list of groups of synonyms, or the path of a file.")
     clean = []
@@ -57,18 +61,22 @@ def clean_groups(groups: Iterable[Iterable[str]]) -> Groups:
 
 
 class Substitution(NamedTuple):
+    """A folded synonym that may take the place of the typed `words[first:after]`."""
+
     first: int
     after: int
-    """The typed words that it replaces."""
     synonym: str
-    """Folded."""
+    """The synonym in its folded form."""
 
 
 class Thesaurus:
-    """Two groups that share a member stay apart."""
+    """A collection's synonyms, arranged for finding them in what is typed.
+
+    Two groups that share a member stay apart, so a synonym of a synonym is not found.
+    """
 
     def __init__(self, matching: Matching, groups: Iterable[Sequence[str]]) -> None:
-        # By a member's words, joined: "t shirt", "t-shirt" and "tshirt" are one.
+        # The key is a member's words joined, so "t shirt", "t-shirt" and "tshirt" are the same.
         self._groups: dict[str, list[list[str]]] = {}
         for group in groups:
             typed, found = _sides([matching.fold(text) for text in group])
@@ -79,7 +87,7 @@ class Thesaurus:
         return bool(self._groups)
 
     def substitutions(self, words: Sequence[str]) -> Iterator[Substitution]:
-        """From left to right, and the longest phrase first."""
+        """Yield the substitutions for the words, from left to right and longest phrase first."""
         for first in range(len(words)):
             for after in range(min(first + MAX_WORDS, len(words)), first, -1):
                 typed = "".join(words[first:after])

@@ -36,7 +36,10 @@ _WORD_START = re.compile(r"(?<=\s)\S")
 
 
 def check_characters(text: str, what: str = "text") -> None:
-    """Refuse what no collection accepts, whatever its matching."""
+    """Raise InvalidInputError for a text that no collection accepts, whatever its matching.
+
+    `what` is the word by which the message refers to the text.
+    """
     if not isinstance(text, str):
         raise InvalidInputError(f"The {what} must be a string, not {type(text).__name__}.")
     if len(text) > _MAX_RAW_LENGTH:
@@ -47,29 +50,32 @@ def check_characters(text: str, what: str = "text") -> None:
 
 
 def check_count(count: int, minimum: int = 1) -> int:
+    """Return the count if it is an integer within the limits, or raise InvalidInputError."""
     if type(count) is not int or not minimum <= count <= MAX_COUNT:
         raise InvalidInputError(f"A count must be an integer from {minimum} to {MAX_COUNT}.")
     return count
 
 
 def listed(texts: str | Iterable[str]) -> list[str]:
+    """Return the texts as a list. A single string is one text, and not a list of characters."""
     return [texts] if isinstance(texts, str) else list(texts)
 
 
 def is_blank(text: str) -> bool:
-    """Whether it holds only whitespace and invisible formatting characters."""
+    """Return True if the text holds only whitespace and invisible formatting characters."""
     return not text[:1].isalnum() and all(c.isspace() or unicode14.is_format(c) for c in text)
 
 
 def is_short(folded: str) -> bool:
-    """Whether a sentence or a prefix takes part in the kinds of match other than `prefix`."""
-    # Words take two characters each, so few texts need counting.
+    """Return True if a text is short enough for the kinds of match other than `prefix`."""
+    # A word and its space take at least two characters, so few texts need their words counted.
     return len(folded) <= 2 * MAX_LOOSE_WORDS or (
         len(folded) <= MAX_LOOSE_LENGTH and len(folded.split()) <= MAX_LOOSE_WORDS
     )
 
 
 def later_word_starts(folded: str) -> list[int]:
+    """Return the offsets of the words that follow a space, or none if the text is too long."""
     return [found.start() for found in _WORD_START.finditer(folded)] if is_short(folded) else []
 
 
@@ -80,6 +86,7 @@ def _too_long(text: str, what: str) -> InvalidInputError:
 
 
 def _check_size(text: str) -> str:
+    """Return the text if it is neither empty nor too long, or raise InvalidInputError."""
     if not text:
         raise InvalidInputError("The text is empty. Give at least one visible character.")
     if len(text) > MAX_LENGTH:
@@ -88,33 +95,38 @@ def _check_size(text: str) -> str:
 
 
 class Matching(Protocol):
-    """The text rules of a collection."""
+    """A collection's text rules, which say what is one sentence and what a prefix matches.
+
+    There are two of them, FOLDED and EXACT, and a collection keeps the one that it was made with.
+    """
 
     name: MatchingName
 
     def clean(self, text: str) -> str:
-        """The text as stored. Raises InvalidInputError; never cuts."""
+        """Return the text as it is stored, or raise InvalidInputError. It is never cut short."""
 
     def key(self, text: str) -> str:
-        """Of a clean text: equal keys are one sentence."""
+        """Return the key of a clean text. Texts with equal keys are one sentence."""
 
     def fold(self, text: str) -> str:
-        """Of a clean text: what prefixes are compared with. It depends on the key alone."""
+        """Return the folded form of a clean text. Texts with equal keys fold alike."""
 
     def clean_prefix(self, typed: str) -> str:
-        """Like `clean`, but a prefix may be empty and its trailing space counts."""
+        """Return a prefix cleaned like a text, but it may be empty and keeps a trailing space."""
 
     def fold_prefix(self, typed: str) -> str:
-        """Check and fold a prefix as it was typed."""
+        """Return the folded form of a prefix as it was typed, or raise InvalidInputError."""
 
     def fold_unchecked(self, prefix: str) -> str:
         """Fold a prefix that was made from a clean one, and may have grown past the limit."""
 
     def locate(self, text: str, folded: str, offset: int) -> int:
-        """The place in a clean text that corresponds to an offset in its folded form."""
+        """Return the offset in a clean text that corresponds to an offset in its folded form."""
 
 
 class _Exact:
+    """The matching under which a text is its own key and its own folded form."""
+
     name: MatchingName = "exact"
 
     def clean(self, text: str) -> str:
@@ -142,6 +154,12 @@ class _Exact:
 
 
 class _Folded:
+    """The default matching, which forgives differences that people do not mean.
+
+    Cleaning tidies the whitespace, and a key ignores case. The folded form also ignores accents,
+    character widths and the other variants that `_fold_character` removes.
+    """
+
     name: MatchingName = "folded"
 
     def clean(self, text: str) -> str:
@@ -199,6 +217,7 @@ MATCHINGS: dict[str, Matching] = {"folded": FOLDED, "exact": EXACT}
 
 
 def check_label(value: str, what: str) -> str:
+    """Return an id, such as a visitor's, unchanged, or raise InvalidInputError naming `what`."""
     try:
         return EXACT.clean(value)
     except InvalidInputError:
@@ -208,7 +227,7 @@ def check_label(value: str, what: str) -> str:
 
 
 def tidy_any(text: str) -> str:
-    """As `FOLDED.clean`, but it may give an empty text."""
+    """Return the text as `FOLDED.clean` would, but accept an empty or blank result."""
     return _tidy(text, "text").strip(" ")
 
 
@@ -218,14 +237,17 @@ def fold_any(text: str) -> str:
 
 
 def is_aligned(text: str, folded: str) -> bool:
-    """Whether each offset in the folded form is the same in the text, and cuts no grapheme."""
+    """Return True if each offset in the folded form is the same in the text.
+
+    It is false as well if an offset could cut a grapheme in two.
+    """
     if text.isascii() or len(text) != len(folded):
         return text.isascii()
     return not (_UNCOMMON.search(text) and _IRREGULAR.search(text))
 
 
 def highlight(matching: Matching, text: str, folded: str, start: int, end: int) -> tuple[int, int]:
-    """The whole graphemes of a clean text that hold `folded[start:end]`."""
+    """Return the span of the whole graphemes in a clean text that hold `folded[start:end]`."""
     if start == end:
         return 0, 0
     first = matching.locate(text, folded, start) if start else 0
@@ -241,10 +263,12 @@ def highlight(matching: Matching, text: str, folded: str, start: int, end: int) 
 
 @lru_cache(maxsize=4096)
 def _may_join(neighbours: str) -> bool:
+    """Return True if these neighbouring characters may belong to one grapheme."""
     return _JOINING.search(neighbours) is not None
 
 
 def _grapheme_at(text: str, at: int) -> tuple[int, int]:
+    """Return the span of the grapheme that includes the character at this offset."""
     start = at
     while start and _may_join(text[start - 1 : start + 1]):
         start -= 1
@@ -254,6 +278,7 @@ def _grapheme_at(text: str, at: int) -> tuple[int, int]:
 
 
 def _tidy(text: str, what: str) -> str:
+    """Return the text checked and composed, with single spaces and no invisible characters."""
     # isprintable() is false for controls, surrogates, invisibles and every space but U+0020.
     if type(text) is not str or len(text) > MAX_LENGTH or not text.isprintable() or "  " in text:
         check_characters(text, what)
@@ -262,6 +287,7 @@ def _tidy(text: str, what: str) -> str:
 
 
 def _fold(text: str) -> str:
+    """Return the folded form of a tidy text. A trailing space stays, as a prefix needs it."""
     folded = text.translate(_FOLDS)
     if "\u3099" in folded or "\u309a" in folded:
         # Half-width kana carry their voicing mark as a character of its own.
@@ -272,10 +298,11 @@ def _fold(text: str) -> str:
 
 
 def _pairs(table: str) -> dict[str, str]:
+    """Return a mapping from the first character of each item in the table to the item's rest."""
     return {item[0]: item[1:] for item in table.split()}
 
 
-_PLAIN = _pairs(
+_REPLACEMENTS = _pairs(
     "łl øo đd ðd ħh ŧt ıi œoe æae ёе ѐе ѝи ‘' ’' ‚' ‛' ʼ' ´' “\" ”\" „\" ‟\" ‐- ‑-"
     " أا إا آا ٱا کك ڪك یي ىي"  # The Arabic and Persian forms of alef, kaf and yeh.
     # A Hangul keyboard builds these from two keys, so a half-typed one must match.
@@ -283,7 +310,7 @@ _PLAIN = _pairs(
     " ㅘㅗㅏ ㅙㅗㅐ ㅚㅗㅣ ㅝㅜㅓ ㅞㅜㅔ ㅟㅜㅣ ㅢㅡㅣ"
 )
 _KATAKANA_TO_HIRAGANA = 0x60
-_PLAIN |= {
+_REPLACEMENTS |= {
     chr(code): chr(code - _KATAKANA_TO_HIRAGANA)
     for code in [*range(0x30A1, 0x30F7), 0x30FD, 0x30FE]
 }
@@ -296,17 +323,19 @@ _OPTIONAL = re.compile(
     "™℠®©]"
 )
 _SHRINKING = re.compile(f"{_OPTIONAL.pattern[:-1]}\u3099\u309aﾞﾟ\ufcf2-\ufcf4\ufe70-\ufe7f]")
+"""Matches the characters that can make a folded form shorter than its text."""
 _GRAPHEME = regex.compile(r"\X")
 _JOINING = regex.compile(r"[^\p{GCB=Other}\p{GCB=LV}\p{GCB=LVT}]")
 _IRREGULAR = regex.compile(f"{_JOINING.pattern}|{_SHRINKING.pattern}")
-# Most texts have nothing but these, which a quicker pattern can tell.
+# Most texts stay within these ranges, where nothing is irregular. This pattern tells that quickly.
 _UNCOMMON = re.compile("[^ -~\u00c0-\u02ff\u0370-\u0482\u1e00-\u1fff\u4e00-\u9fff]")
 _JAMO = re.compile("HANGUL (?:CHOSEONG|JUNGSEONG|JONGSEONG) (.+)")
 
 
 def _fold_character(character: str) -> str:
-    if character in _PLAIN:
-        return _PLAIN[character]
+    """Return what one case-folded character folds to, which may be none or several."""
+    if character in _REPLACEMENTS:
+        return _REPLACEMENTS[character]
     if _OPTIONAL.match(character):
         return ""
     narrow = unicodedata.normalize("NFKC", character).casefold()
@@ -319,7 +348,7 @@ def _fold_character(character: str) -> str:
             letter = unicodedata.lookup(f"HANGUL LETTER {jamo[1]}")
         except KeyError:
             return character
-        return _PLAIN.get(letter, letter)
+        return _REPLACEMENTS.get(letter, letter)
     if name.startswith(("LATIN", "GREEK", "HANGUL SYLLABLE")):
         narrow = unicodedata.normalize("NFD", narrow)
     return character if narrow == character else "".join(map(_fold_character, narrow))

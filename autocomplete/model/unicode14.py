@@ -36,6 +36,7 @@ _RANGES = """
 
 
 def _character_class(ranges: str) -> str:
+    """Return a range of hexadecimal code points in the notation of a regular expression."""
     return re.sub("[0-9A-F]+", lambda code: rf"\U{code[0]:0>8}", ranges)
 
 
@@ -43,17 +44,19 @@ _SETTLED = re.compile(f"[{''.join(map(_character_class, _RANGES.split()))}]+")
 
 
 def casefold(text: str) -> str:
+    """Return the text case-folded as Unicode 14 does it."""
     if text.isascii():
         return text.lower()
     return _SETTLED.sub(lambda run: run[0].casefold(), text)
 
 
 def compose(text: str) -> str:
-    """Normalisation form C."""
+    """Return the text in normalisation form C, as Unicode 14 defines it."""
     if unicodedata.is_normalized("NFC", text):
         return text
     return _SETTLED.sub(lambda run: unicodedata.normalize("NFC", run[0]), text)
 
 
 def is_format(character: str) -> bool:
+    """Return True if Unicode 14 has this as an invisible formatting character."""
     return unicodedata.category(character) == "Cf" and _SETTLED.match(character) is not None

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 
 def split_list(value: object) -> object:
-    """Read `a,b` or a JSON array, as a command line or a variable gives a list."""
+    """Return a list for a text like `a,b` or a JSON array, and any other value as it is."""
     if not isinstance(value, str):
         return value
     listed = value.strip()
@@ -18,7 +18,11 @@ def split_list(value: object) -> object:
 
 
 def describe(error: ValidationError, known: Iterable[str], noun: str) -> str:
-    """The first problem in one line. It leaves the value out, which may be a secret."""
+    """Return the first problem of a validation error in one line.
+
+    `known` lists the valid names, and `noun` says what they are, such as "setting". The value is
+    left out, because it may be a secret.
+    """
     problem = error.errors(include_input=False)[0]
     name = ".".join(map(str, problem["loc"]))[:80].encode(errors="replace").decode()
     if problem["type"] == "extra_forbidden":
@@ -37,6 +41,7 @@ def describe(error: ValidationError, known: Iterable[str], noun: str) -> str:
 
 
 def describe_unknown(name: str, known: Iterable[str], noun: str) -> str:
+    """Return a message for an unknown name, which offers the closest known one or lists all."""
     names = sorted(known)
     close = get_close_matches(name, names, n=1)
     advice = f'Did you mean "{close[0]}"?' if close else f"Use one of: {', '.join(names)}."

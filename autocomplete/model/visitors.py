@@ -1,4 +1,7 @@
-"""Which addresses and ids are one visitor."""
+"""Deciding which addresses and ids belong to the same visitor.
+
+Limits on a visitor would be useless if one person could take a new IPv6 address for each search.
+"""
 
 from ipaddress import IPv4Address, IPv6Address, IPv6Network
 
@@ -8,9 +11,10 @@ _LOCAL = (IPv6Network("fc00::/7"), IPv6Network("fe80::/10"))
 
 
 def visitor_name(visitor: str) -> str:
-    """One name for one visitor. A single customer holds a whole IPv6 /64.
+    """Return the one name under which a visitor's address or id is counted.
 
-    An address that carries an IPv4 one stands for that. Any other text stands for itself.
+    An IPv6 address stands for its /64 network, since a single customer holds all of that. One that
+    carries an IPv4 address stands for that address. Any other text stands for itself.
     """
     if ":" not in visitor:
         return visitor
@@ -24,12 +28,15 @@ def visitor_name(visitor: str) -> str:
         return str(IPv4Address(address.packed[-4:]))
     if address.teredo:
         _, client = address.teredo
-        return str(client) if _is_in_use(address) else visitor
-    return str(IPv6Network((address, 64), strict=False)) if _is_in_use(address) else visitor
+        return str(client) if _may_be_a_client(address) else visitor
+    return str(IPv6Network((address, 64), strict=False)) if _may_be_a_client(address) else visitor
 
 
-def _is_in_use(address: IPv6Address) -> bool:
-    """An id such as `42::7` or `2024::7` reads as an address, but in no network with clients."""
+def _may_be_a_client(address: IPv6Address) -> bool:
+    """Return True if the address is in a network that has clients.
+
+    An id such as `42::7` or `2024::7` parses as an address, but is in no such network.
+    """
     if address in _GLOBAL:
         return any(address.packed[2:8])
     return any(address in network for network in _LOCAL)

@@ -1,8 +1,8 @@
-"""Parting a folded text into words.
+"""Splitting a folded text into words.
 
-Letters, digits and marks make a word, with the point in `3.5` and the signs of `c++` and `c#`.
-`&`, `%`, a currency sign and an emoji are a word each. So is every character of a script that is
-written without spaces. All else, such as hyphens, slashes, brackets and underscores, parts words.
+Letters, digits and marks make a word, with the point in `3.5` and the signs of `c++` and `c#`. `&`,
+`%`, a currency sign and an emoji are a word each. So is every character of a script that is written
+without spaces. All else, such as hyphens, slashes, brackets and underscores, separates words.
 """
 
 import re
@@ -12,6 +12,7 @@ import regex
 from autocomplete.model.text import is_short
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+"""The scripts that are written without spaces, as the inside of a character class."""
 
 _FIRST_UNSPACED = "\u0e00"
 _SPACED = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+(?:(?<=\d)[.,]\d+\p{{Latin}}*)*"
@@ -31,17 +32,21 @@ Span = tuple[int, int]
 
 
 def words_of(folded: str) -> list[str]:
-    """Of a sentence. One that is too long for the kinds of match beyond `prefix` has none."""
+    """Return a sentence's words, or none if it is too long for any match but `prefix`."""
     return _split(folded, _WORD) if is_short(folded) else []
 
 
 def typed_words(folded: str) -> list[str]:
-    """Characters that were typed together without spaces stay one word, so keep their order."""
+    """Return the words of a typed text.
+
+    Unlike in `words_of`, a run of characters in a script without spaces stays one word, so that
+    they must match in the order in which they were typed.
+    """
     return _split(folded, _TYPED_WORD)
 
 
 def _split(folded: str, word: regex.Pattern[str]) -> list[str]:
-    """Most texts are only letters and the usual separators, and need no slow pattern."""
+    """Return the words that the pattern finds, using a quicker one where that gives the same."""
     words = _BETWEEN_SEPARATORS.findall(folded)
     if "".join(words).isalpha() and (folded.isascii() or max(folded) < _FIRST_UNSPACED):
         return words
@@ -49,16 +54,17 @@ def _split(folded: str, word: regex.Pattern[str]) -> list[str]:
 
 
 def is_unspaced(word: str) -> bool:
+    """Return True if the word starts in a script that is written without spaces."""
     return _UNSPACED.match(word) is not None
 
 
 def is_one_word(pair: str) -> bool:
-    """Whether two neighbouring characters belong together."""
+    """Return True if two neighbouring characters belong to the same word."""
     return len(pair) == 2 and words_of(pair) == [pair]
 
 
 def spans_of(words: list[str], folded: str) -> list[Span]:
-    """Where the text's words are in it."""
+    """Return the start and end of each word in the folded text from which they were split."""
     spans, end = [], 0
     for word in words:
         start = folded.index(word, end)

@@ -1,9 +1,10 @@
-"""A collection's settings in its row, such that workers of two releases can share it.
+"""How a collection's settings are stored in its row, so that two releases can share it.
 
-A worker stops serving a collection whose `settings` it cannot read, so that column has only those
-of release 1.0. All later ones are in `added_settings`, where a worker passes over what it does not
-know, and leaves it in place. If passing over a setting would do harm, `settings` gets values that
-make it safe, and the real ones go beside the new setting.
+A worker stops serving a collection whose column `settings` it cannot read, so that column has only
+the settings of release 1.0. All later ones are in `added_settings`, where a worker passes over what
+it does not know, and leaves it in place. So a new setting needs no change here, unless passing over
+it would do harm. In that case `settings` gets values that make it safe, and the real ones go beside
+the new setting, as is done for `private`.
 """
 
 import json
@@ -25,23 +26,34 @@ _OF_RELEASE_1_0 = {
     "retention_days",
     "max_sentences",
 }
+"""The settings that release 1.0 can read. This list never grows."""
 _IN_PLACE_OF_PRIVATE = {"enabled": False, "show_counts": False}
+"""Release 1.0 does not know `private`, so it is told to reveal nothing of such a collection."""
 _KNOWN = CollectionSettings.model_fields.keys()
 
 
 def merged(settings: str, added: str | None) -> dict[str, Any]:
-    """What differs from the defaults, known to this code or not."""
+    """Return the stored values from both columns, including those that this code does not know."""
     return {**json.loads(settings), **json.loads(added or "{}")}
 
 
 @lru_cache(maxsize=256)
 def parsed(settings: str, added: str | None) -> CollectionSettings:
+    """Return the settings that the two columns hold, passing over unknown added ones.
+
+    Raises pydantic's ValidationError if a value, or a name in `settings`, is unknown to this code.
+    """
     known = {name: value for name, value in json.loads(added or "{}").items() if name in _KNOWN}
     return CollectionSettings.model_validate(json.loads(settings) | known)
 
 
 def columns(new: CollectionSettings, earlier_added: str | None, number: int) -> dict[str, Any]:
-    """For the collection's row, as of the change with this number."""
+    """Return the column values that store the new settings, as of the change with this number.
+
+    Defaults are not stored. Unknown settings in `earlier_added` are kept. A private collection also
+    gets a `fence`, which a constraint holds equal to its change number. Release 1.0 does not
+    advance the fence, so it cannot write to that collection.
+    """
     values = new.model_dump(exclude_defaults=True)
     old = {name: value for name, value in values.items() if name in _OF_RELEASE_1_0}
     added = {name: value for name, value in values.items() if name not in old}
