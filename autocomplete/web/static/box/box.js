@@ -1,28 +1,31 @@
-/** One field as a WAI-ARIA combobox: what its events do. */
+/** The behaviour of one search box: how it answers typing, keys, clicks and submits. */
 
 /** @import { Options, Row } from "./types" */
 
 import { fire, rootOf, webAddress } from "./dom.js";
+import { stillMatching } from "./earlier-rows.js";
 import { fill, settingsOf, typedIn } from "./field.js";
-import { fitting } from "./fitting.js";
 import { ignoreSecondClick, onceAccepted, submit } from "./forms.js";
 import { List } from "./list.js";
-import { place } from "./placing.js";
-import { Questions } from "./questions.js";
+import { place } from "./position.js";
 import { forget } from "./recent.js";
+import { Requests } from "./requests.js";
 import { Searches } from "./searches.js";
 
+/** Turns one field into a WAI-ARIA combobox, and connects it to its list and to the service. */
 export class Box {
-  #questions = new Questions();
+  #requests = new Requests();
   #listening = new AbortController();
   #composing = false;
   #filling = false;
-  /** While a page's handlers may still rewrite what was typed, as into lower case. */
+  /**
+   * True just after an input event, while the page may still rewrite the text, as into lower case.
+   */
   #settling = false;
-  /** An arrow key that was pressed before there were rows. */
+  /** The direction of an arrow key that was pressed before there were rows, or 0. */
   #step = 0;
   #frame = 0;
-  /** The field's value and settings at the latest question. */
+  /** The field's value and settings at the time of the latest request. */
   #asked = { value: "", settings: "" };
   #input;
   #list;
@@ -69,13 +72,14 @@ export class Box {
   }
 
   get #isIdle() {
-    return !this.#list.rows.length && !this.#questions.areOpen;
+    return !this.#list.rows.length && !this.#requests.arePending;
   }
 
   get #state() {
     return { value: this.#input.value, settings: JSON.stringify(settingsOf(this.#input)) };
   }
 
+  /** Requests rows for the field's text and shows them, then moves `step` rows into the list. */
   async #ask(step = 0) {
     const input = this.#input;
     if (this.#filling || input.readOnly) return;
@@ -86,20 +90,23 @@ export class Box {
     this.#list.mount();
     this.#list.activate(-1);
     const typed = typedIn(input, this.#composing);
-    this.#list.show(fitting(this.#list.rows, typed));
-    const answer = this.#questions.ask(typed, settingsOf(input));
+    this.#list.show(stillMatching(this.#list.rows, typed));
+    const answer = this.#requests.ask(typed, settingsOf(input));
     this.#follow();
     const rows = await answer;
     if (!rows || this.#closeIfOutdated()) return;
     const now = typedIn(input, this.#composing);
-    this.#list.show(now === typed ? rows : fitting(rows, now));
+    this.#list.show(now === typed ? rows : stillMatching(rows, now));
     if (this.#step && this.#list.rows.length) {
       this.#list.move(this.#step);
       this.#step = 0;
     }
   }
 
-  /** No event tells that a field has moved, or that code has set its value. */
+  /**
+   * Checks the field at every frame while the list is in use, because no event tells that a field
+   * has moved or that code has set its value.
+   */
   #follow() {
     cancelAnimationFrame(this.#frame);
     if (this.#isIdle || this.#closeIfOutdated()) return;
@@ -107,6 +114,10 @@ export class Box {
     this.#frame = requestAnimationFrame(() => this.#follow());
   }
 
+  /**
+   * Returns true if the field has changed since the latest request. It then closes the list, or
+   * asks again if the change was the page rewriting what had just been typed.
+   */
   #closeIfOutdated() {
     const { value, settings } = this.#state;
     const isOutdated = value !== this.#asked.value || settings !== this.#asked.settings;
@@ -117,7 +128,7 @@ export class Box {
 
   #close() {
     this.#settling = false;
-    this.#questions.drop();
+    this.#requests.drop();
     this.#list.activate(-1);
     this.#list.show([]);
   }
@@ -171,8 +182,9 @@ export class Box {
   }
 
   /**
+   * Moves through the list, and first requests its rows if it is closed.
    * @param {number} step
-   * @param {boolean} withAlt Then it only opens or closes the list.
+   * @param {boolean} withAlt With Alt, the key only opens or closes the list.
    */
   #onArrow(step, withAlt) {
     const move = withAlt ? 0 : step;
@@ -193,7 +205,10 @@ export class Box {
     else this.#pick(row);
   }
 
-  /** @param {Event} event */
+  /**
+   * Commits the field's text, if the page accepts the submit of its form.
+   * @param {Event} event
+   */
   #onSubmit(event) {
     if (event.target !== this.#input.form) return;
     const search = this.#searches.current();
@@ -201,7 +216,10 @@ export class Box {
     onceAccepted(this.#input, event, () => this.#searches.commit(search));
   }
 
-  /** @param {Row} row */
+  /**
+   * Fills the field with a row's text, and then submits the form or opens the row's link.
+   * @param {Row} row
+   */
   async #pick(row) {
     const input = this.#input;
     const search = this.#searches.of(row.text, this.#list.rows.indexOf(row) + 1);
@@ -219,7 +237,10 @@ export class Box {
     if (url) location.assign(url);
   }
 
-  /** @param {Row} row */
+  /**
+   * Removes a row from the visitor's recent searches, and then from the list.
+   * @param {Row} row
+   */
   async #forget(row) {
     if (await forget(settingsOf(this.#input), row.text)) this.#list.remove(row);
   }

@@ -1,6 +1,9 @@
+/** Small helpers for the DOM, which the search box and the pages share. */
+
 /** @import { ElementOf } from "./types" */
 
 /**
+ * Returns a new element with these attributes and children.
  * @template {string} Tag
  * @param {Tag} tag
  * @param {Record<string, string>} [attributes]
@@ -14,7 +17,8 @@ export function element(tag, attributes = {}, ...children) {
 }
 
 /**
- * A tag of our own, which no rule for a page's lists, divs or spans selects.
+ * Returns a part of the box. It has a tag of our own, so that no rule for a page's lists, divs or
+ * spans selects it.
  * @param {string} name
  * @param {Record<string, string>} [attributes]
  * @param {...(Node | string)} children
@@ -30,6 +34,7 @@ export function rootOf(node) {
 }
 
 /**
+ * Dispatches the event `autocomplete:<name>` on the field.
  * @param {HTMLInputElement} input
  * @param {string} name
  * @param {object} detail
@@ -41,7 +46,8 @@ export function fire(input, name, detail) {
 }
 
 /**
- * Only http and https: a sentence's data must not run a script.
+ * Returns the address as an absolute http or https URL, or else null. Other schemes are refused,
+ * because a sentence's data must not run a script.
  * @param {unknown} address
  */
 export function webAddress(address) {

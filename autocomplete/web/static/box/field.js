@@ -1,11 +1,14 @@
-/** Reading and filling the page's field. */
+/** Reading the page's field and its attributes, and filling it as if the visitor had typed. */
 
 /** @import { Settings } from "./types" */
 
 /** The consonants that a Japanese input method shows until their vowel comes. */
 const PENDING_ROMAJI = /(?<=[\p{sc=Hira}\p{sc=Kana}\p{sc=Han}ー] ?)[a-z]{1,3}$|[ａ-ｚ]{1,3}$/u;
 
-/** @param {string} token */
+/**
+ * Returns true if the token names a user. The service checks its signature; this does not.
+ * @param {string} token
+ */
 function namesUser(token) {
   try {
     const claims = token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/");
@@ -16,6 +19,7 @@ function namesUser(token) {
 }
 
 /**
+ * Returns the box's settings, as the field's data attributes state them now.
  * @param {HTMLInputElement} input
  * @returns {Settings}
  */
@@ -36,6 +40,7 @@ export function settingsOf(input) {
 }
 
 /**
+ * Returns the field's text, without the letters that an input method has yet to convert.
  * @param {HTMLInputElement} input
  * @param {boolean} composing
  */
@@ -44,6 +49,7 @@ export function typedIn(input, composing) {
 }
 
 /**
+ * Sets the field's text, and fires the events by which frameworks notice that.
  * @param {HTMLInputElement} input
  * @param {string} text
  * @param {boolean} composing

@@ -6,7 +6,8 @@ const DOUBLE_CLICK_MS = 500;
 const NEAR_PX = 12;
 
 /**
- * Not `form.elements`, which a field of that name hides, and which lacks image buttons.
+ * Returns the controls of the field's form. It avoids `form.elements`, which a field of that name
+ * hides, and which lacks image buttons.
  * @param {HTMLInputElement} input
  */
 function controls(input) {
@@ -16,7 +17,7 @@ function controls(input) {
 }
 
 /**
- * As Enter does: through the default button, with its name and its formaction.
+ * Submits the form as Enter does: through the default button, with its name and its formaction.
  * @param {HTMLInputElement} input
  */
 export function submit(input) {
@@ -26,8 +27,9 @@ export function submit(input) {
 }
 
 /**
- * A page that cancels the submit may search by script, or may have refused the text. It has
- * refused if the form is invalid, or the field is marked so afterwards.
+ * Calls `then` unless the page refuses the submit. A page that cancels the submit may search by
+ * script, or may have refused the text. It has refused if the form is invalid, or if the field is
+ * marked invalid afterwards.
  * @param {HTMLInputElement} input
  * @param {Event} event Before the page's own handlers have run.
  * @param {() => void} then
@@ -49,7 +51,8 @@ export function onceAccepted(input, event, then) {
 }
 
 /**
- * Not every browser counts clicks in `detail` when what is under the pointer has changed.
+ * Returns true if the event completes a double click. It also looks at the time and the place,
+ * because not every browser counts clicks in `detail` when what is under the pointer has changed.
  * @param {MouseEvent} event
  * @param {MouseEvent} first
  */
@@ -60,7 +63,7 @@ export function isSecondClick(event, first) {
 }
 
 /**
- * The second half of a double click would hit whatever lay beneath the list.
+ * Swallows the second half of a double click, which would hit whatever lay beneath the list.
  * @param {MouseEvent} first
  */
 export function ignoreSecondClick(first) {

@@ -3,7 +3,7 @@
 /** @import { Options, Row } from "./types" */
 
 import { element, part, rootOf } from "./dom.js";
-import { place } from "./placing.js";
+import { place } from "./position.js";
 import { option } from "./rows.js";
 import { base } from "./service.js";
 
@@ -26,7 +26,10 @@ const SET_ON_THE_FIELD = [
 const styles = new WeakMap();
 let made = 0;
 
-/** @param {Document | ShadowRoot} root */
+/**
+ * Adds the box's stylesheet to a document or a shadow root, unless it is there already.
+ * @param {Document | ShadowRoot} root
+ */
 function addStyle(root) {
   if (styles.get(root)?.isConnected) return;
   const link = element("link", { rel: "stylesheet", href: `${base}autocomplete.css` });
@@ -34,6 +37,7 @@ function addStyle(root) {
   (root instanceof Document ? root.head : root).prepend(link); // So the page's own rules win.
 }
 
+/** The popup list of one field. It draws the rows, and tracks which of them is active. */
 export class List {
   /** @type {Row[]} */
   rows = [];
@@ -41,7 +45,7 @@ export class List {
   // In the top layer, no ancestor's overflow or transform clips it.
   node = part("list", { role: "listbox", popover: "manual", tabindex: "-1", hidden: "" });
   #status = part("status", { role: "status" });
-  #sight = new IntersectionObserver((changes) => {
+  #visibility = new IntersectionObserver((changes) => {
     this.node.toggleAttribute("data-away", !changes.at(-1)?.isIntersecting);
   });
   #input;
@@ -61,7 +65,7 @@ export class List {
     while (this.#anchor.nextElementSibling?.matches("autocomplete-list, autocomplete-status")) {
       this.#anchor.nextElementSibling.remove();
     }
-    this.#sight.observe(input);
+    this.#visibility.observe(input);
     this.mount();
   }
 
@@ -74,7 +78,10 @@ export class List {
     return this.#input.dataset[name] || LABELS[name];
   }
 
-  /** Again at each use, since a framework may have moved the field or redrawn its parent. */
+  /**
+   * Puts the list beside the field, and sets the field's ARIA attributes. It is called at each use,
+   * since a framework may have moved the field or redrawn its parent.
+   */
   mount() {
     const input = this.#input;
     if (this.node.parentNode !== this.#anchor.parentNode) {
@@ -89,8 +96,9 @@ export class List {
     input.setAttribute("aria-expanded", String(this.rows.length > 0));
   }
 
+  /** Removes the list, and gives the field back the attributes that it had before. */
   unmount() {
-    this.#sight.disconnect();
+    this.#visibility.disconnect();
     this.node.remove();
     this.#status.remove();
     for (const [name, value] of this.#before) {
@@ -100,7 +108,8 @@ export class List {
   }
 
   /**
-   * The chosen row stays chosen, even if it is not among the new ones.
+   * Shows these rows, or closes the list if there are none. The active row stays active, even if it
+   * is not among the new ones.
    * @param {Row[]} given
    */
   show(given) {
@@ -124,7 +133,10 @@ export class List {
     this.activate(rows.findIndex(isChosen));
   }
 
-  /** @param {number} index Of the row, or -1 for none. */
+  /**
+   * Makes a row the active one, which Enter picks.
+   * @param {number} index The row's index, or -1 for none.
+   */
   activate(index) {
     this.active = index;
     for (const [at, node] of [...this.node.children].entries()) {
@@ -136,13 +148,19 @@ export class List {
     node?.scrollIntoView({ block: "nearest" });
   }
 
-  /** @param {number} step */
+  /**
+   * Moves the active row up or down, wrapping around by way of the field.
+   * @param {number} step
+   */
   move(step) {
     const places = this.rows.length + 1; // The field itself is one of them.
     this.activate(((this.active + 1 + step + places) % places) - 1);
   }
 
-  /** @param {Row} removed */
+  /**
+   * Takes a row out of the list, and announces that to screen readers.
+   * @param {Row} removed
+   */
   remove(removed) {
     this.activate(-1);
     this.show(this.rows.filter((row) => row.text !== removed.text));

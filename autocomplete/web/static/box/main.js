@@ -9,7 +9,7 @@ const FIELDS = "input[data-autocomplete]";
 
 /** @type {Map<HTMLInputElement, Box>} */
 const boxes = new Map();
-/** @type {WeakMap<HTMLInputElement, Options | null>} What a script has said; null is "detach". */
+/** @type {WeakMap<HTMLInputElement, Options | null>} A script's options; null if detached. */
 const chosen = new WeakMap();
 const watched = new WeakSet();
 const observer = new MutationObserver((changes) => {
@@ -23,7 +23,10 @@ function remove(input) {
   boxes.delete(input);
 }
 
-/** @param {HTMLInputElement} input */
+/**
+ * Gives the field a box or takes it away, as its attribute, its place and any script require.
+ * @param {HTMLInputElement} input
+ */
 function update(input) {
   const options = chosen.has(input) ? chosen.get(input) : input.matches(FIELDS) && {};
   const root = rootOf(input);
@@ -33,7 +36,10 @@ function update(input) {
   watch(root);
 }
 
-/** @param {Node} root */
+/**
+ * Starts to observe a document or a shadow root for fields that come and go.
+ * @param {Node} root
+ */
 function watch(root) {
   if (watched.has(root)) return;
   watched.add(root);
@@ -45,7 +51,10 @@ function watch(root) {
   root.addEventListener("focusin", onFocus, true);
 }
 
-/** @param {EventTarget} root */
+/**
+ * Gives a box to each marked field in a document or a shadow root, now and later.
+ * @param {EventTarget} root
+ */
 function scan(root) {
   if (!(root instanceof Document || root instanceof ShadowRoot)) return;
   watch(root);
@@ -55,7 +64,7 @@ function scan(root) {
 }
 
 /**
- * An open shadow root shows itself when the focus enters it.
+ * Looks for fields along the focus's path, which is how we discover an open shadow root.
  * @param {Event} event
  */
 function onFocus(event) {
@@ -66,6 +75,7 @@ function onFocus(event) {
 }
 
 /**
+ * Gives the field a box with these options, whether or not it has the attribute. This is public.
  * @param {HTMLInputElement} input
  * @param {Options} [options]
  */
@@ -75,7 +85,10 @@ function attach(input, options = {}) {
   update(input);
 }
 
-/** @param {HTMLInputElement} input */
+/**
+ * Removes the field's box until `attach` is called for it. This is public.
+ * @param {HTMLInputElement} input
+ */
 function detach(input) {
   chosen.set(input, null);
   remove(input);

@@ -1,4 +1,7 @@
-/** A visitor's own searches: a signed-in user's are with the service, others' in the browser. */
+/**
+ * A visitor's own recent searches. The service keeps those of a signed-in user, and the browser
+ * keeps those of anybody else.
+ */
 
 /** @import { Settings } from "./types" */
 
@@ -10,7 +13,7 @@ const MAX_RECENT = 5;
 const keyOf = ({ collection }) => `autocomplete:${base.href}:${collection}`;
 
 /**
- * Storage may be forbidden, full or hold anything.
+ * Returns the searches in the browser's storage, which may be forbidden or hold anything at all.
  * @param {Settings} settings
  * @returns {string[]}
  */
@@ -25,6 +28,7 @@ function stored(settings) {
 }
 
 /**
+ * Moves the text to the front of the stored searches, or removes it if `keep` is false.
  * @param {Settings} settings
  * @param {string} text
  * @param {boolean} keep
@@ -35,11 +39,12 @@ function store(settings, text, keep) {
   try {
     localStorage.setItem(keyOf(settings), JSON.stringify(texts));
   } catch {
-    // They are a convenience; the box works without them.
+    // The storage may be full or forbidden. The box works without recent searches.
   }
 }
 
 /**
+ * Returns the visitor's recent searches, from wherever they are kept.
  * @param {Settings} settings
  * @param {AbortSignal} signal
  */
@@ -49,6 +54,7 @@ export async function recentSearches(settings, signal) {
 }
 
 /**
+ * Adds a search to those in the browser. The service records a user's when it is committed.
  * @param {Settings} settings
  * @param {string} text
  */
@@ -57,6 +63,7 @@ export function remember(settings, text) {
 }
 
 /**
+ * Removes one of the visitor's recent searches.
  * @param {Settings} settings
  * @param {string} text
  * @returns {Promise<boolean>} Whether it is gone.

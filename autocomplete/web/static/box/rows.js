@@ -1,10 +1,13 @@
-/** What a row of the list holds. */
+/** Draws one row of the list. */
 
 /** @import { Options, Row } from "./types" */
 
 import { element, part, webAddress } from "./dom.js";
 
-/** @param {Row} row */
+/**
+ * Returns the row's text as an element, with its highlights marked.
+ * @param {Row} row
+ */
 function marked({ text, highlights }) {
   const node = element("bdi", { class: "autocomplete-text" });
   const characters = Array.from(text); // The service counts code points.
@@ -21,6 +24,7 @@ function marked({ text, highlights }) {
 }
 
 /**
+ * Returns what a row shows: the page's own rendering, or else its image, text and label.
  * @param {Row} row
  * @param {Options} options
  * @returns {(Node | string)[]}
@@ -38,6 +42,7 @@ function content(row, { render }) {
 }
 
 /**
+ * Returns the list's element for a row. A recent search also gets a control that removes it.
  * @param {Row} row
  * @param {string} id
  * @param {string} removalHint

@@ -7,6 +7,7 @@ import { settingsOf } from "./field.js";
 import { remember } from "./recent.js";
 import { postForm } from "./service.js";
 
+/** Tracks one field's searches, so that a pick and the submit that follows it count once. */
 export class Searches {
   /** @type {Search | null} */
   #last = null;
@@ -19,18 +20,23 @@ export class Searches {
     this.#input = input;
   }
 
-  /** The same text is a new search only after the field has been edited, by hand or by code. */
+  /**
+   * Forgets the last search. The same text is a new search only after the field has been edited, by
+   * hand or by code.
+   */
   startAfresh() {
     this.#last = this.#picked = null;
   }
 
+  /** Starts afresh if code has changed the field's text since the last search. */
   noticeValue() {
     const known = this.#last ?? this.#picked;
     if (known && known.text !== this.#input.value) this.startAfresh();
   }
 
   /**
-   * Call it before the field is filled.
+   * Returns the search for a picked row. Call it before the field is filled, as it reads what was
+   * typed.
    * @param {string} text
    * @param {number} picked Its place, from 1.
    * @returns {Search}
@@ -39,19 +45,28 @@ export class Searches {
     return { ...this.current(), text, picked };
   }
 
-  /** @param {Search} search */
+  /**
+   * Notes a pick, so that the submit which follows is reported as coming from it.
+   * @param {Search} search
+   */
   expect(search) {
     this.#picked = search;
   }
 
-  /** @returns {Search} */
+  /**
+   * Returns the search that submitting the field now would make.
+   * @returns {Search}
+   */
   current() {
     const text = this.#input.value;
     const how = this.#picked?.text === text ? this.#picked : { typed: text };
     return { ...how, text, settings: settingsOf(this.#input) };
   }
 
-  /** @param {Search} search */
+  /**
+   * Sends the search to the service, unless it is blank or a repeat, or the page cancels it.
+   * @param {Search} search
+   */
   async commit(search) {
     const { text, typed, picked, settings } = search;
     const last = this.#last;

@@ -7,7 +7,8 @@ export const base = new URL(".", /** @type {HTMLScriptElement} */ (document.curr
 const warned = new Set();
 
 /**
- * Never throws: without the service, the field is a plain one.
+ * Returns the service's answer, or an error in the same shape. It never throws, so that without the
+ * service the field still works as a plain one.
  * @param {string} path
  * @param {Settings} settings
  * @param {RequestInit} options
@@ -29,6 +30,7 @@ async function call(path, { token }, options) {
 }
 
 /**
+ * Returns the values and the collection as URL parameters, without those that are undefined.
  * @param {Settings} settings
  * @param {Record<string, string | number | undefined>} values
  */
@@ -51,7 +53,7 @@ export function get(path, settings, values, signal) {
 }
 
 /**
- * A form body needs no preflight, and keepalive outlives the page.
+ * Posts the values as a form, which needs no CORS preflight. The request outlives the page.
  * @param {string} path
  * @param {Settings} settings
  * @param {Record<string, string | number | undefined>} values

@@ -6,8 +6,8 @@
 import { element } from "../box/dom.js";
 import { hint, usersText } from "./controls.js";
 import { confirmed } from "./dialogs.js";
-import { caveat } from "./standing.js";
-import { counted, fromUntil, number, quoted } from "./words.js";
+import { counted, fromUntil, number, quoted } from "./format.js";
+import { whyStillHidden } from "./visibility.js";
 
 /** @param {string[]} texts */
 const named = (texts) => (texts.length > 1 ? counted(texts.length, "sentence") : quoted(texts[0]));
@@ -16,6 +16,7 @@ const named = (texts) => (texts.length > 1 ? counted(texts.length, "sentence") :
 const paragraph = (text) => element("p", {}, text);
 
 /**
+ * Approves the sentences, so that they no longer wait for the thresholds.
  * @param {Page} page
  * @param {string[]} texts
  */
@@ -24,16 +25,17 @@ export function approve(page, texts) {
   const done = async ({ changed }) => {
     if (!changed) return "Nothing was approved: it already was, or it is gone.";
     if (texts.length > 1) return `Approved ${counted(changed, "sentence")}.`;
-    return `Approved ${named(texts)}.${await caveat(page, texts[0])}`;
+    return `Approved ${named(texts)}.${await whyStillHidden(page, texts[0])}`;
   };
   const doing = `Approving ${named(texts)}`;
   return page.change({ doing, path: "approve", body: { text: texts }, done });
 }
 
 /**
+ * Returns the change that pins a sentence, optionally between two times.
  * @param {Page} page
  * @param {string} text
- * @param {{ start?: string, end?: string }} [season]
+ * @param {{ start?: string, end?: string }} [pinTimes]
  * @returns {Change}
  */
 export function pinning(page, text, { start, end } = {}) {
@@ -44,11 +46,12 @@ export function pinning(page, text, { start, end } = {}) {
     path: "pin",
     body: { text, start, end },
     done: async () =>
-      `Pinned ${quoted(text)}${times}.${isOver ? " That time is over." : await caveat(page, text)}`,
+      `Pinned ${quoted(text)}${times}.${isOver ? " That time is over." : await whyStillHidden(page, text)}`,
   };
 }
 
 /**
+ * Returns the change that removes a sentence's pin.
  * @param {string} text
  * @returns {Change}
  */
@@ -62,6 +65,7 @@ export function unpinning(text) {
 }
 
 /**
+ * Deletes a sentence, once the moderator has confirmed it.
  * @param {Page} page
  * @param {Sentence} sentence
  */
@@ -83,7 +87,7 @@ export async function remove(page, { text, count }) {
 }
 
 /**
- * Shows what it will hide, and asks.
+ * Shows what blocking the texts would hide, and blocks them if the moderator confirms it.
  * @param {Page} page
  * @param {string[]} texts
  * @param {boolean} exact
@@ -91,7 +95,7 @@ export async function remove(page, { text, count }) {
  */
 export async function block(page, texts, exact) {
   const body = { text: texts, exact };
-  const seen = await page.attempt("Looking for what it hides", () => page.rehearse("block", body));
+  const seen = await page.attempt("Looking for what it hides", () => page.dryRun("block", body));
   if (!seen) return false;
   const examples = seen.examples.map((text) => element("li", {}, usersText(text)));
   const such = seen.hides > examples.length ? ", such as" : "";
@@ -117,6 +121,7 @@ export async function block(page, texts, exact) {
 }
 
 /**
+ * Removes a block, and says so if another one still hides its text.
  * @param {Page} page
  * @param {Block} rule
  */

@@ -1,4 +1,4 @@
-/** The collection and the view are in the address: #/shop/rules?tab=pins */
+/** The page's address holds the collection and the view, as in #/shop/rules?tab=pins */
 
 /** @import { Address } from "./types" */
 
@@ -16,7 +16,7 @@ export function hashOf({ collection, view, query }) {
 }
 
 /**
- * Without a new entry in the history, and without leaving the view.
+ * Changes the address without adding an entry to the history, and without leaving the view.
  * @param {Address} address
  */
 export function rewriteAddress(address) {

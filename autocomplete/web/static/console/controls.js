@@ -1,4 +1,4 @@
-/** Buttons, fields and tables. */
+/** The buttons, fields and tables from which the views are built. */
 
 /** @import { Child, Column } from "./types" */
 
@@ -7,6 +7,7 @@ import { element } from "../box/dom.js";
 let fieldsMade = 0;
 
 /**
+ * Returns a button. `about` names its object for screen readers, and `look` is its CSS class.
  * @param {string} label
  * @param {() => unknown} action
  * @param {{ about?: string, look?: string }} [options] `about` names the row that it is in.
@@ -18,7 +19,10 @@ export function button(label, action, { about, look = "" } = {}) {
   return node;
 }
 
-/** @param {string} text */
+/**
+ * Returns a text that came from a user, isolated so that its direction affects nothing else.
+ * @param {string} text
+ */
 export const usersText = (text) => element("bdi", {}, text);
 
 /** @param {...Child} children */
@@ -59,6 +63,7 @@ export function select(options, chosen) {
 }
 
 /**
+ * Returns the control with its label, and with an explanation under it if one is given.
  * @param {string} label
  * @param {HTMLElement} control
  * @param {string} [explanation]
@@ -76,6 +81,7 @@ export function field(label, control, explanation) {
 }
 
 /**
+ * Returns a form whose submit button has this label and runs the action.
  * @param {string} label Of its button.
  * @param {() => unknown} action
  * @param {Child[]} fields
@@ -92,6 +98,7 @@ export function form(label, action, fields, look = "stack") {
 }
 
 /**
+ * Returns a table with a row for each item.
  * @template Item
  * @param {Column<Item>[]} columns
  * @param {Item[]} all
@@ -113,6 +120,7 @@ export function table(columns, all) {
 }
 
 /**
+ * Has the browser download the content as a file with this name.
  * @param {Blob} content
  * @param {string} name
  */

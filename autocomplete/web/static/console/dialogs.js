@@ -9,14 +9,20 @@ import { nameOf } from "./repeats.js";
 
 let made = 0;
 
-/** @param {Element} gone A button whose row has been drawn again. */
-function focusTwinOf(gone) {
+/**
+ * Gives the focus to the button that has replaced this one, if nothing else has it.
+ * @param {Element} gone A button whose row has been drawn again.
+ */
+function focusReplacementOf(gone) {
   if (document.activeElement !== document.body) return;
-  const twin = [...document.querySelectorAll("button")].find((b) => nameOf(b) === nameOf(gone));
-  (twin ?? document.querySelector("main"))?.focus({ preventScroll: true });
+  const replacement = [...document.querySelectorAll("button")].find(
+    (b) => nameOf(b) === nameOf(gone),
+  );
+  (replacement ?? document.querySelector("main"))?.focus({ preventScroll: true });
 }
 
 /**
+ * Opens a modal dialog and returns it. It closes when the signal says that its view is gone.
  * @param {string} title
  * @param {Child[]} content
  * @param {AbortSignal} signal
@@ -40,13 +46,14 @@ export function openDialog(title, content, signal) {
   dialog.showModal();
   dialog.addEventListener("close", () => {
     dialog.remove();
-    if (opener && !opener.isConnected) focusTwinOf(opener);
+    if (opener && !opener.isConnected) focusReplacementOf(opener);
   });
   signal.addEventListener("abort", () => dialog.close());
   return dialog;
 }
 
 /**
+ * Asks a question in a dialog, and resolves to true if the moderator agrees.
  * @param {{ title: string, content: Child[], yes: string }} question
  * @param {AbortSignal} signal
  * @returns {Promise<boolean>}

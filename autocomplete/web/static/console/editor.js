@@ -7,9 +7,9 @@ import { element } from "../box/dom.js";
 import { pinning, unpinning } from "./actions.js";
 import { button, field, form, hint, input } from "./controls.js";
 import { openDialog } from "./dialogs.js";
+import { items, number, quoted } from "./format.js";
 import { say } from "./notices.js";
-import { caveat } from "./standing.js";
-import { items, number, quoted } from "./words.js";
+import { whyStillHidden } from "./visibility.js";
 
 const TAGS_HINT = "With commas between them, such as its departments.";
 const SHOWN_DATA = { label: "Label", url: "Link", image: "Image address" };
@@ -22,15 +22,21 @@ function countInput(count) {
 /** @param {...Node} fields */
 const pair = (...fields) => element("div", { class: "columns" }, ...fields);
 
-/** @param {string | null} [time] */
+/**
+ * Returns a field that shows this time in the moderator's own time zone.
+ * @param {string | null} [time]
+ */
 function timeInput(time) {
   const at = new Date(time ?? 0);
   const local = new Date(at.getTime() - at.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
   return input({ type: "datetime-local", value: time ? local : "" });
 }
 
-/** @param {Sentence} [sentence] */
-function seasonFields(sentence) {
+/**
+ * Returns the fields for a pin's start and end, and a function that reads them.
+ * @param {Sentence} [sentence]
+ */
+function pinTimeFields(sentence) {
   const start = timeInput(sentence?.pin_start);
   const end = timeInput(sentence?.pin_end);
   /** @param {HTMLInputElement} control */
@@ -40,11 +46,12 @@ function seasonFields(sentence) {
       pair(field("From", start), field("Until", end)),
       hint("In your own time zone. Leave both empty for a pin that starts now and stays."),
     ],
-    season: () => ({ start: timeIn(start), end: timeIn(end) }),
+    pinTimes: () => ({ start: timeIn(start), end: timeIn(end) }),
   };
 }
 
 /**
+ * Returns the form that sets a sentence's count and tags.
  * @param {Page} page
  * @param {Sentence} sentence
  */
@@ -60,7 +67,7 @@ function countForm(page, { text, count, tags }) {
       path: "set-count",
       body: { text, count: given, tags: areNew ? items(tagger.value) : undefined },
       inSteps: true,
-      done: async () => `Its count is now ${number(given)}.${await caveat(page, text)}`,
+      done: async () => `Its count is now ${number(given)}.${await whyStillHidden(page, text)}`,
     };
     page.change(change, () => tagger.setAttribute("value", tagger.value));
   };
@@ -71,6 +78,7 @@ function countForm(page, { text, count, tags }) {
 }
 
 /**
+ * Returns the form for a sentence's data, with a field for each key that the search box shows.
  * @param {Page} page
  * @param {Sentence} sentence
  */
@@ -102,6 +110,7 @@ function dataForm(page, { text, data }) {
 }
 
 /**
+ * Returns the JSON object in the text, or null if it holds anything else.
  * @param {string} text
  * @returns {Record<string, unknown> | null}
  */
@@ -119,14 +128,19 @@ function parsedObject(text) {
  * @param {Sentence} sentence
  */
 function pinForm(page, sentence) {
-  const { fields, season } = seasonFields(sentence);
-  const node = form("Save pin", () => page.change(pinning(page, sentence.text, season())), fields);
+  const { fields, pinTimes } = pinTimeFields(sentence);
+  const node = form(
+    "Save pin",
+    () => page.change(pinning(page, sentence.text, pinTimes())),
+    fields,
+  );
   node.lastElementChild?.append(button("Unpin", () => page.change(unpinning(sentence.text))));
   return node;
 }
 
 /**
- * It is read afresh, so that saving does not bring back an old count.
+ * Opens the dialog that edits a sentence. The sentence is read afresh, so that saving does not
+ * bring back an old count.
  * @param {Page} page
  * @param {string} text
  */
@@ -144,7 +158,10 @@ export async function edit(page, text) {
   openDialog(`Edit ${quoted(text)}`, content, page.signal);
 }
 
-/** @param {Page} page */
+/**
+ * Opens the dialog that adds a sentence. It refuses one that exists, whose count it would replace.
+ * @param {Page} page
+ */
 export function add(page) {
   const [writer, counter, tagger] = [input({ required: "" }), countInput(1), input()];
   counter.min = "1";
@@ -161,7 +178,7 @@ export function add(page) {
       doing: `Adding ${quoted(text)}`,
       path: "set-count",
       body: { text, count: Number(counter.value), tags: items(tagger.value) },
-      done: async () => `Added ${quoted(text)}.${await caveat(page, text)}`,
+      done: async () => `Added ${quoted(text)}.${await whyStillHidden(page, text)}`,
     };
     page.change(change, () => dialog.close());
   };
@@ -172,11 +189,14 @@ export function add(page) {
   const dialog = openDialog("Add a sentence", [form("Add", save, fields)], page.signal);
 }
 
-/** @param {Page} page */
+/**
+ * Opens the dialog that pins a phrase, which need not be stored yet.
+ * @param {Page} page
+ */
 export function pinPhrase(page) {
   const writer = input({ required: "" });
-  const { fields, season } = seasonFields();
-  const save = () => page.change(pinning(page, writer.value, season()), () => dialog.close());
+  const { fields, pinTimes } = pinTimeFields();
+  const save = () => page.change(pinning(page, writer.value, pinTimes()), () => dialog.close());
   const phrase = field("Phrase", writer, "Nobody need have searched for it.");
   const dialog = openDialog("Pin a phrase", [form("Pin", save, [phrase, ...fields])], page.signal);
 }

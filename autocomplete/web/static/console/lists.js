@@ -1,17 +1,18 @@
-/** Tabs, search fields and pages. Their state is in the address. */
+/** Tabs, search fields and paged lists. Their state is in the address, so it survives a reload. */
 
 /** @import { Child, Query, Sentence } from "./types" */
 /** @import { Page } from "./page.js" */
 
 import { element } from "../box/dom.js";
-import { fold } from "../box/fitting.js";
+import { fold } from "../box/earlier-rows.js";
 import { button, field, hint, input, row, select } from "./controls.js";
-import { number } from "./words.js";
+import { number } from "./format.js";
 
 const PAGE_SIZE = 20;
 const TYPING_PAUSE_MS = 150;
 
 /**
+ * Returns a row of tabs, followed by the content of the one that the address names.
  * @param {Page} page
  * @param {Record<string, { title: string, content: (page: Page) => Child[] }>} all
  * @returns {Child[]}
@@ -28,7 +29,7 @@ export function tabs(page, all) {
 }
 
 /**
- * A field whose value is in the address.
+ * Returns a text field whose value is kept in the address. It reports a change once typing pauses.
  * @param {Page} page
  * @param {string} name
  * @param {() => void} onChange
@@ -47,6 +48,7 @@ export function rememberedInput(page, name, onChange, attributes = {}) {
 }
 
 /**
+ * Returns a menu whose value is kept in the address.
  * @param {Page} page
  * @param {string} name
  * @param {Record<string, string>} options The first is the default.
@@ -75,6 +77,7 @@ export function rememberedSelect(page, name, options, onChange) {
  */
 
 /**
+ * Returns a panel that shows one page of a list, and the search field that narrows it.
  * @template Item
  * @param {Page} page
  * @param {Listing<Item>} listing
@@ -89,8 +92,9 @@ function searchable(page, { slice, show, none }) {
     const from = Math.max(0, Number.parseInt(page.query.from, 10) || 0);
     const { items, hasMore, total } = await slice(search, from);
     if (!items.length && from) {
-      // Its last row has gone, or the address is an old one.
-      turnTo((await slice(search, Math.max(0, from - PAGE_SIZE))).items.length && from - PAGE_SIZE);
+      // This page is empty, because its last row has gone or the address is an old one.
+      const previous = await slice(search, Math.max(0, from - PAGE_SIZE));
+      turnTo(previous.items.length ? from - PAGE_SIZE : 0);
       return content();
     }
     if (!items.length) return [hint(search ? "Nothing here holds that text." : none)];
@@ -118,7 +122,7 @@ function searchable(page, { slice, show, none }) {
 }
 
 /**
- * A list that the service searches and pages.
+ * Returns a list of sentences that the service searches and pages.
  * @param {Page} page
  * @param {Query} query
  * @param {Omit<Listing<Sentence>, "slice">} listing
@@ -139,14 +143,14 @@ export function sentenceList(page, query, listing) {
 }
 
 /**
- * A list that the service gives whole.
+ * Returns a list that the service sends whole, and that is searched and paged in the browser.
  * @template Item
  * @param {Page} page
  * @param {{ all: () => Promise<Item[]>, textOf: (item: Item) => string }} source
  * @param {Omit<Listing<Item>, "slice">} listing
  * @returns {Child[]}
  */
-export function wholeList(page, { all, textOf }, listing) {
+export function localList(page, { all, textOf }, listing) {
   /** @type {Listing<Item>["slice"]} */
   const slice = async (search, from) => {
     const found = (await all()).filter((item) => fold(textOf(item)).includes(fold(search)));

@@ -4,14 +4,14 @@
 
 import { element } from "../box/dom.js";
 import { currentAddress, hashOf, rewriteAddress } from "./address.js";
-import { dismiss, dismissGoodNews, say } from "./notices.js";
+import { quoted } from "./format.js";
+import { dismiss, dismissSuccess, say } from "./notices.js";
 import { Page } from "./page.js";
 import { Panel } from "./panel.js";
 import { ignoreRepeats } from "./repeats.js";
 import { read, session } from "./service.js";
 import { loadSettings } from "./settings.js";
 import { VIEWS } from "./views/all.js";
-import { quoted } from "./words.js";
 
 const TITLE = document.title;
 
@@ -26,7 +26,10 @@ const links = Object.entries(VIEWS).map(([view, { title }]) => ({
 
 let visit = new AbortController();
 
-/** @param {Address} address */
+/**
+ * Points the navigation and the collection menu at this address.
+ * @param {Address} address
+ */
 function showPlace({ collection, view }) {
   for (const each of links) {
     each.link.href = hashOf({ collection, view: each.view, query: {} });
@@ -36,11 +39,12 @@ function showPlace({ collection, view }) {
 }
 
 /**
+ * Returns the content of the view that the address names, after filling in its defaults.
  * @param {Collection[]} collections
  * @param {AbortSignal} signal
  * @returns {Child[]}
  */
-function addressed(collections, signal) {
+function addressedView(collections, signal) {
   const address = currentAddress();
   const names = collections.map(({ name }) => name);
   address.collection ||= names.includes("default") ? "default" : (names[0] ?? "default");
@@ -57,14 +61,17 @@ function addressed(collections, signal) {
   return [heading, element("p", { class: "card error" }, missing)];
 }
 
-/** The old view goes first, so that nothing of it can be used while the new one loads or fails. */
+/**
+ * Shows the sign-in form or the addressed view. The old view is removed first, so that nothing of
+ * it can be used while the new one loads or fails.
+ */
 function show() {
   const isOpen = session.isOpen();
   visit.abort(isOpen ? "left" : "signed out");
   visit = new AbortController();
   const { signal } = visit;
   byId("view").replaceChildren();
-  dismissGoodNews();
+  dismissSuccess();
   byId("sign-in").hidden = isOpen;
   byId("session").hidden = byId("views").hidden = !isOpen;
   if (!isOpen) return tokenField.focus();
@@ -74,7 +81,7 @@ function show() {
     const labels = loadSettings(signal).catch(() => {});
     const { collections } = await read("collections", {}, signal);
     await labels;
-    return signal.aborted ? [] : addressed(collections, signal);
+    return signal.aborted ? [] : addressedView(collections, signal);
   }, signal);
   byId("view").append(panel.node);
   if (!document.activeElement?.closest("header")) byId("main").focus({ preventScroll: true });

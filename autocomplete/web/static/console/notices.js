@@ -13,13 +13,14 @@ export function dismiss() {
   }
 }
 
-/** A failure stays until it is dismissed, or something else happens. */
-export function dismissGoodNews() {
+/** Dismisses a notice of success. A failure stays until it is dismissed or replaced. */
+export function dismissSuccess() {
   if (bar.dataset.state === "landed") dismiss();
 }
 
 /**
- * In the topmost dialog if there is one, since that shuts out the rest of the page.
+ * Shows a notice. It goes into the topmost dialog if one is open, since that shuts out the rest of
+ * the page.
  * @param {string} message
  * @param {"working" | "landed" | "failed" | "unsure"} state
  */

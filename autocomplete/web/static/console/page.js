@@ -4,16 +4,17 @@
 
 import { element } from "../box/dom.js";
 import { hashOf, rewriteAddress } from "./address.js";
+import { withLabels } from "./format.js";
 import { dismiss, say } from "./notices.js";
 import { Panel } from "./panel.js";
-import { Problem, post, read, requireService } from "./service.js";
-import { plain } from "./words.js";
+import { post, read, requireService, ServiceError } from "./service.js";
 
 const SLOW_MS = 3000;
 
-/** One thing at a time, so that each outcome is seen. */
+/** True while work is under way. Only one thing runs at a time, so that each outcome is seen. */
 let isBusy = false;
 
+/** What a view works through: it reads and changes one collection, and reports the outcome. */
 export class Page {
   /** @type {Panel[]} */
   #panels = [];
@@ -31,13 +32,17 @@ export class Page {
     this.signal = signal;
   }
 
-  /** @param {Record<string, string>} values */
+  /**
+   * Puts these values into the address, so that a reload shows the same thing.
+   * @param {Record<string, string>} values
+   */
   remember(values) {
     Object.assign(this.query, values);
     if (!this.signal.aborted) rewriteAddress(this.address);
   }
 
   /**
+   * Returns a link to a view of the same collection.
    * @param {string} label
    * @param {string} view
    * @param {Record<string, string>} [query]
@@ -46,7 +51,10 @@ export class Page {
     return element("a", { href: hashOf({ collection: this.collection, view, query }) }, label);
   }
 
-  /** @param {() => Promise<Child[]>} content */
+  /**
+   * Returns a panel that is read again after each change that is made through this page.
+   * @param {() => Promise<Child[]>} content
+   */
   panel(content) {
     const panel = new Panel(content, this.signal);
     this.#panels.push(panel);
@@ -63,16 +71,16 @@ export class Page {
   }
 
   /**
-   * What a change would do.
+   * Asks the service what a change would do, without making it.
    * @param {string} path
    * @param {object} body
    */
-  rehearse(path, body) {
+  dryRun(path, body) {
     return post(path, { collection: this.collection, ...body, dry_run: true }, true);
   }
 
   /**
-   * Work that changes nothing, with its progress.
+   * Runs work that changes nothing, and shows its progress and any failure.
    * @template Result
    * @param {string} doing
    * @param {() => Promise<Result>} work
@@ -80,19 +88,20 @@ export class Page {
    */
   async attempt(doing, work) {
     try {
-      const result = await showing(doing, work);
+      const result = await withProgress(doing, work);
       if (result !== null) dismiss();
       return this.signal.aborted ? null : result;
     } catch (error) {
-      if (!(error instanceof Problem)) throw error;
+      if (!(error instanceof ServiceError)) throw error;
       if (this.signal.aborted) dismiss();
-      else say(`${plain(error.message)} Nothing was changed.`, "failed");
+      else say(`${withLabels(error.message)} Nothing was changed.`, "failed");
       return null;
     }
   }
 
   /**
-   * Shows progress, and then one of: it landed, it did not, it may have.
+   * Makes a change and shows its progress. Then it says that the change was saved, that it was not,
+   * or that it may have been.
    * @param {Change} change
    * @param {() => void} [onLanded] Runs before the view is read again.
    * @returns {Promise<boolean>} Whether it landed.
@@ -107,23 +116,27 @@ export class Page {
       return this.#landed(answer, done, onLanded);
     };
     try {
-      const message = await showing(doing, send);
+      const message = await withProgress(doing, send);
       if (message !== null) this.#report(message, "landed");
       return message !== null;
     } catch (error) {
-      if (!(error instanceof Problem)) throw error;
+      if (!(error instanceof ServiceError)) throw error;
       const isUnsure = isSent && error.isOutage && (inSteps || error.code !== "unavailable");
       const outcome = isUnsure
         ? "may have been saved. Check before you repeat it."
         : "was not saved.";
       if (isUnsure) this.#refresh();
-      this.#report(`${doing} ${outcome} ${plain(error.message)}`, isUnsure ? "unsure" : "failed");
+      this.#report(
+        `${doing} ${outcome} ${withLabels(error.message)}`,
+        isUnsure ? "unsure" : "failed",
+      );
       return false;
     }
   }
 
   /**
-   * Nothing that fails from here on may cast doubt on the change.
+   * Refreshes the view after a saved change, and returns the message for it. A failure in here must
+   * not cast doubt on the change, so it only makes the message plainer.
    * @param {Written} answer
    * @param {Change["done"]} done
    * @param {() => void} [onLanded]
@@ -140,6 +153,7 @@ export class Page {
   }
 
   /**
+   * Shows a change's outcome, and names the collection if the moderator has left the view.
    * @param {string} message
    * @param {"landed" | "failed" | "unsure"} state
    */
@@ -150,12 +164,13 @@ export class Page {
 }
 
 /**
+ * Runs the work while a notice says what is being done.
  * @template Result
  * @param {string} doing
  * @param {() => Promise<Result>} work
  * @returns {Promise<Result | null>} Null if it was not begun, as other work is under way.
  */
-async function showing(doing, work) {
+async function withProgress(doing, work) {
   if (isBusy) return null;
   isBusy = true;
   document.body.setAttribute("data-busy", "");

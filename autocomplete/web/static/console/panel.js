@@ -4,9 +4,9 @@
 
 import { element } from "../box/dom.js";
 import { button, hint, row } from "./controls.js";
+import { withLabels } from "./format.js";
 import { nameOf } from "./repeats.js";
-import { Problem } from "./service.js";
-import { plain } from "./words.js";
+import { ServiceError } from "./service.js";
 
 const RETRY_MS = 3000;
 
@@ -18,6 +18,7 @@ const focusable = (scope) => [
   .../** @type {NodeListOf<HTMLElement>} */ (scope.querySelectorAll("button:enabled, a, input")),
 ];
 
+/** Shows what its `content` function returns, or the failure, and retries during an outage. */
 export class Panel {
   node = element("div", { class: "panel stack", tabindex: "-1" }, hint("Loading…"));
   #turn = 0;
@@ -35,6 +36,7 @@ export class Panel {
     queueMicrotask(() => this.load());
   }
 
+  /** Reads the content again, and shows it unless a later load has started meanwhile. */
   async load() {
     if (this.#signal.aborted) return;
     const turn = ++this.#turn;
@@ -47,22 +49,22 @@ export class Panel {
   }
 
   /**
-   * Old rows go, since they may no longer be true.
+   * Returns the failure's message to show in place of the old rows, which may no longer be true.
    * @param {unknown} error
    * @param {number} turn
    */
   #failure(error, turn) {
-    if (!(error instanceof Problem)) throw error;
+    if (!(error instanceof ServiceError)) throw error;
     if (error.isOutage && turn === this.#turn) {
       this.#timer = setTimeout(() => this.load(), RETRY_MS);
     }
-    const message = plain(error.message) + (error.isOutage ? " Trying again…" : "");
+    const message = withLabels(error.message) + (error.isOutage ? " Trying again…" : "");
     const retry = error.isOutage ? button("Try now", () => this.load()) : "";
     return [row(element("p", { class: "error" }, message), retry)];
   }
 
   /**
-   * The focus stays on its control, or goes to the one that has taken that place.
+   * Replaces the content. The focus stays on its control, or goes to the one that took its place.
    * @param {Child[]} children
    */
   #show(children) {

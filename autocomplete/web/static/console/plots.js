@@ -2,13 +2,14 @@
 
 import { element } from "../box/dom.js";
 import { hint, row, table } from "./controls.js";
-import { date, number } from "./words.js";
+import { date, number } from "./format.js";
 
 const DAY_MS = 86400000;
 
 /** @typedef {{ day: string, whole: number, part?: number }} Bar */
 
 /**
+ * Returns the ISO dates from the first day to the last, both included.
  * @param {string} first
  * @param {string} last
  */
@@ -19,6 +20,7 @@ export function daysFrom(first, last) {
 }
 
 /**
+ * Returns a bar whose height is `value` as a share of `of`.
  * @param {number} value
  * @param {number} of
  * @param {Record<string, string>} attributes
@@ -30,6 +32,7 @@ function column(value, of, attributes) {
 }
 
 /**
+ * Returns a bar chart by day. With a `partTitle`, each bar also shows a part of its whole.
  * @param {Bar[]} bars
  * @param {string} wholeTitle
  * @param {string} [partTitle]

@@ -1,4 +1,4 @@
-/** A double click or a held key acts once, though another row or a dialog comes under it. */
+/** Makes a double click or a held key act once, even if another row or a dialog comes under it. */
 
 import { isSecondClick } from "../box/forms.js";
 
@@ -7,6 +7,7 @@ const TARGETS = "button, a, input[type=checkbox]";
 /** @param {Element} node */
 export const nameOf = (node) => node.getAttribute("aria-label") ?? node.textContent;
 
+/** Starts to swallow, on the whole page, a repeated Enter and a second click on another control. */
 export function ignoreRepeats() {
   /** @type {{ event: MouseEvent, name: string | null } | undefined} */
   let first;

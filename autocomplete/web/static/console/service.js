@@ -6,10 +6,11 @@ const TOKEN = `autocomplete-admin:${location.pathname}`;
 const SENDABLE = /^[ -~]+$/; // A header can hold nothing else.
 const GATEWAY_ERRORS = [502, 503, 504];
 const PROBE_MS = 5000;
-const PATIENCE_MS = 60000;
-const LONG_PATIENCE_MS = 600000;
+const TIMEOUT_MS = 60000;
+const LONG_TIMEOUT_MS = 600000;
 
-export class Problem extends Error {
+/** A call that failed, with a message that can be shown to the moderator. */
+export class ServiceError extends Error {
   /**
    * @param {string} message
    * @param {string} code The service's own, or "unreachable" if it gave none.
@@ -24,7 +25,7 @@ export class Problem extends Error {
   }
 }
 
-/** Fires "refused" when the service does not take the token. */
+/** The admin token of this browser tab. It fires "refused" when the service rejects the token. */
 export const session = Object.assign(new EventTarget(), {
   isOpen: () => sessionStorage.getItem(TOKEN) !== null,
   open: (/** @type {string} */ token) => sessionStorage.setItem(TOKEN, token),
@@ -32,22 +33,24 @@ export const session = Object.assign(new EventTarget(), {
 });
 
 /** @param {string} why */
-const unreachable = (why) => new Problem(why, "unreachable");
+const unreachable = (why) => new ServiceError(why, "unreachable");
 
+/** Ends the session, and returns the error for a rejected token. */
 function refused() {
   session.dispatchEvent(new Event("refused"));
-  return new Problem("That is not an admin token, or it has expired.", "unauthorized");
+  return new ServiceError("That is not an admin token, or it has expired.", "unauthorized");
 }
 
 /**
+ * Sends a request and returns its answer. It throws a ServiceError if none comes in time.
  * @param {string} path
  * @param {RequestInit} options
- * @param {number} patience
+ * @param {number} timeoutMs
  * @returns {Promise<{ status: number, body: Blob }>}
  */
-async function exchange(path, options, patience) {
+async function exchange(path, options, timeoutMs) {
   const request = new AbortController();
-  const timer = setTimeout(() => request.abort(), patience);
+  const timer = setTimeout(() => request.abort(), timeoutMs);
   const signal = AbortSignal.any([request.signal, options.signal ?? request.signal]);
   try {
     const answer = await fetch(path, { ...options, signal, cache: "no-store" });
@@ -60,7 +63,10 @@ async function exchange(path, options, patience) {
   }
 }
 
-/** @param {Blob} body */
+/**
+ * Returns the body as JSON, or null if it is not JSON.
+ * @param {Blob} body
+ */
 async function parsed(body) {
   try {
     return JSON.parse(await body.text());
@@ -70,25 +76,29 @@ async function parsed(body) {
 }
 
 /**
+ * Sends a request with the token, and returns the body. Any failure becomes a ServiceError.
  * @param {string} path
  * @param {RequestInit} options
- * @param {number} patience
+ * @param {number} timeoutMs
  */
-async function call(path, options, patience) {
+async function call(path, options, timeoutMs) {
   const token = sessionStorage.getItem(TOKEN) ?? "";
   if (!SENDABLE.test(token)) throw refused();
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-  const { status, body } = await exchange(path, { ...options, headers }, patience);
+  const { status, body } = await exchange(path, { ...options, headers }, timeoutMs);
   if (status === 200) return body;
   if (status === 401) throw refused();
   const error = (await parsed(body))?.error;
-  if (error?.code) throw new Problem(error.message, error.code);
+  if (error?.code) throw new ServiceError(error.message, error.code);
   if (status >= 500) throw unreachable(`The service gave no answer (error ${status}).`);
   const why = status === 413 ? " as too large" : "";
-  throw new Problem(`A proxy refused the request${why} (error ${status}).`, "forbidden");
+  throw new ServiceError(`A proxy refused the request${why} (error ${status}).`, "forbidden");
 }
 
-/** @param {Blob} body */
+/**
+ * Returns the body as JSON. Anything else must be from a proxy, and counts as an outage.
+ * @param {Blob} body
+ */
 async function json(body) {
   const answer = await parsed(body);
   if (answer === null) throw unreachable("Something other than the service answered.");
@@ -96,6 +106,7 @@ async function json(body) {
 }
 
 /**
+ * Returns the body of a GET request as it is.
  * @param {string} path
  * @param {Query} query
  * @param {AbortSignal} [signal]
@@ -103,10 +114,11 @@ async function json(body) {
 export function download(path, query, signal) {
   const given = Object.entries(query).filter(([, value]) => value !== undefined);
   const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  return call(`${path}?${search}`, { signal }, PATIENCE_MS);
+  return call(`${path}?${search}`, { signal }, TIMEOUT_MS);
 }
 
 /**
+ * Returns the JSON answer to a GET request.
  * @template {keyof Reads} Path
  * @param {Path} path
  * @param {Query} query
@@ -118,6 +130,7 @@ export async function read(path, query, signal) {
 }
 
 /**
+ * Posts JSON and returns the answer. `isLong` allows it the longer timeout.
  * @param {string} path
  * @param {object} body
  * @param {boolean} isLong
@@ -125,10 +138,13 @@ export async function read(path, query, signal) {
  */
 export async function post(path, body, isLong) {
   const options = { method: "POST", body: JSON.stringify(body) };
-  return json(await call(path, options, isLong ? LONG_PATIENCE_MS : PATIENCE_MS));
+  return json(await call(path, options, isLong ? LONG_TIMEOUT_MS : TIMEOUT_MS));
 }
 
-/** A failed write does not tell whether it arrived. One that was never sent surely did not. */
+/**
+ * Throws if the service is down. Call it before a write: a write that fails may still have arrived,
+ * but one that was never sent surely did not.
+ */
 export async function requireService() {
   const { status } = await exchange("../healthz", {}, PROBE_MS);
   if (GATEWAY_ERRORS.includes(status)) throw unreachable(`The service is down (error ${status}).`);

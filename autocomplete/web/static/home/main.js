@@ -6,7 +6,7 @@ import { element } from "../box/dom.js";
 import { byId, showRanking, suggest } from "./ranking.js";
 
 const LONGEST_PREFIX = 12;
-/** Each is offered only where this history finds it, as that of `serve --demo` does. */
+/** Each example is offered only if the history finds it, as that of `serve --demo` does. */
 const EXAMPLES = [
   { label: "Any order", typed: "lamp desk", meant: "desk lamp" },
   { label: "Typo", typed: "vaccum", meant: "vacuum cleaner" },
@@ -17,7 +17,10 @@ const EXAMPLES = [
 const input = /** @type {HTMLInputElement} */ (document.querySelector("input"));
 let submitted = "";
 
-/** @param {Outcome} outcome */
+/**
+ * Says what became of a submitted search, and shows its place in the ranking.
+ * @param {Outcome} outcome
+ */
 async function showOutcome({ text = "", count, error }) {
   const total = count === undefined ? "" : ` Its count is now ${count.toLocaleString()}.`;
   byId("outcome").classList.toggle("error", Boolean(error));
@@ -32,7 +35,10 @@ async function showOutcome({ text = "", count, error }) {
   }
 }
 
-/** @param {(typeof EXAMPLES)[number]} example */
+/**
+ * Returns a button that types the example, or none if the example would find nothing.
+ * @param {(typeof EXAMPLES)[number]} example
+ */
 async function exampleButtons({ label, typed, meant }) {
   const { suggestions = [] } = await suggest({ q: typed });
   if (!suggestions.some(({ text }) => text === meant)) return [];
@@ -45,7 +51,10 @@ async function exampleButtons({ label, typed, meant }) {
   return [button];
 }
 
-/** @param {Element} snippet */
+/**
+ * Fills this service's address into a snippet of code, and makes its Copy button work.
+ * @param {Element} snippet
+ */
 function makeCopyable(snippet) {
   const code = /** @type {HTMLElement} */ (snippet.querySelector("pre"));
   const button = /** @type {HTMLElement} */ (snippet.querySelector("button"));

@@ -10,6 +10,7 @@ let asked = 0;
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /**
+ * Returns the service's answer to /suggest, or an error in the same shape.
  * @param {Record<string, string>} query
  * @returns {Promise<{ suggestions?: Row[], error?: { message: string } }>}
  */
@@ -22,6 +23,7 @@ export async function suggest(query) {
 }
 
 /**
+ * Draws the ranking for a prefix, and marks the search that was just submitted.
  * @param {string} prefix
  * @param {string} [submitted] Its row stands out.
  * @returns {Promise<boolean>} Whether it was shown, but without that row.
@@ -30,7 +32,7 @@ export async function showRanking(prefix, submitted) {
   const mine = ++asked;
   const { suggestions = [], error } = await suggest({ q: prefix, limit: "8", matches: "prefix" });
   if (mine !== asked) return false;
-  // Relevance weighs length too.
+  // Sort by count, because under `relevance` the service's order also weighs length.
   const found = suggestions.toSorted((one, other) => (other.count ?? 0) - (one.count ?? 0));
   const most = Math.max(1, ...found.map(({ count = 0 }) => count));
   const rows = found.map(({ text, count }) => {

@@ -1,4 +1,4 @@
-/** A collection's settings. */
+/** The Behaviour tab: a form for the collection's settings, built from their declarations. */
 
 /** @import { Setting, Settings } from "../types" */
 /** @import { Page } from "../page.js" */
@@ -6,12 +6,13 @@
 import { element } from "../../box/dom.js";
 import { card, checkbox, field, form, hint, input, select } from "../controls.js";
 import { confirmed } from "../dialogs.js";
+import { counted, items } from "../format.js";
 import { say } from "../notices.js";
 import { Panel } from "../panel.js";
 import { declaredSettings, loadSettings } from "../settings.js";
-import { counted, items } from "../words.js";
 
 /**
+ * Returns the control for one setting, and a function that reads its value.
  * @param {Setting} setting
  * @param {Settings[string]} value
  * @returns {{ node: HTMLElement, read: () => Settings[string] }}
@@ -49,7 +50,7 @@ function controlFor({ label, hint: about, control: kind, options = {}, limits },
 }
 
 /**
- * What these changes delete for good, hide or reveal.
+ * Returns a warning for each thing that these changes would delete for good, hide or reveal.
  * @param {Settings} changed
  * @param {Settings} before
  * @param {number} stored How many sentences there are.
@@ -80,6 +81,7 @@ function warnings(changed, before, stored) {
 }
 
 /**
+ * Saves the changed settings, after asking if there is anything to warn of.
  * @param {Page} page
  * @param {Settings} changed Only these are sent, so that another admin's changes stay.
  */
@@ -103,7 +105,7 @@ async function save(page, changed) {
 }
 
 /**
- * Builds the form, with a card for each group of settings.
+ * Returns the form, with a card for each group of settings.
  * @param {Page} page
  */
 function settingsForm(page) {
@@ -131,7 +133,7 @@ function settingsForm(page) {
 }
 
 /**
- * Builds the tab. If the settings' declarations could not be read before, it tries again, in a
+ * Returns the tab. If the settings' declarations could not be read before, it tries again, in a
  * panel that reports a failure.
  * @param {Page} page
  */

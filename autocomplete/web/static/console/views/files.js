@@ -18,10 +18,10 @@ import {
   usersText,
 } from "../controls.js";
 import { confirmed } from "../dialogs.js";
+import { counted, items, moment, number, quoted, withLabels } from "../format.js";
 import { IMPORT_LABELS } from "../import-labels.js";
 import { say } from "../notices.js";
 import { download } from "../service.js";
-import { counted, items, moment, number, plain, quoted } from "../words.js";
 
 /** A request may have 16 MiB, and base64 adds a third. */
 const MAX_MEGABYTES = 12;
@@ -30,6 +30,7 @@ const LISTS = ["tag_columns", "data_columns", "tags"];
 const FORMATS = { csv: "CSV, for a spreadsheet", jsonl: "JSON Lines, with every detail" };
 
 /**
+ * Resolves to the file's content in base64, or to "" if it cannot be read.
  * @param {File} file
  * @returns {Promise<string>}
  */
@@ -41,7 +42,10 @@ function base64(file) {
   });
 }
 
-/** @param {ImportReport} report */
+/**
+ * Returns, in words, what an import did or would do.
+ * @param {ImportReport} report
+ */
 function effect({ added, merged, replaced }) {
   if (!replaced)
     return `${counted(added, "new sentence")}, and ${counted(merged, "row")} added to others`;
@@ -51,6 +55,7 @@ function effect({ added, merged, replaced }) {
 }
 
 /**
+ * Returns what the confirmation of an import shows: its effect, first rows and notes.
  * @param {ImportReport} report
  * @returns {Child[]}
  */
@@ -68,11 +73,12 @@ function preview(report) {
   return [
     element("p", { class: "verdict" }, `${effect(report)}.`),
     report.sample.length ? sample : "",
-    ...[...report.notes.map(plain), ...skipped].map((note) => hint(note)),
+    ...[...report.notes.map(withLabels), ...skipped].map((note) => hint(note)),
   ];
 }
 
 /**
+ * Previews the import of a file, and makes it if the moderator confirms it.
  * @param {Page} page
  * @param {File} file
  * @param {object} options
@@ -88,7 +94,7 @@ async function importFile(page, file, options) {
   if (file.size && !body.content)
     return say("The file has changed or moved. Choose it again.", "failed");
   const seen = await page.attempt(`Reading ${quoted(file.name)}`, () =>
-    page.rehearse("import", body),
+    page.dryRun("import", body),
   );
   if (!seen) return;
   const repeated = `This file is in already. To add it once more, use “${IMPORT_LABELS.again}”.`;
@@ -104,7 +110,10 @@ async function importFile(page, file, options) {
   });
 }
 
-/** @param {Page} page */
+/**
+ * Returns the card with the import form.
+ * @param {Page} page
+ */
 function importer(page) {
   const chooser = element("input", { type: "file", required: "" });
   const options = Object.entries(IMPORT_LABELS).map(([name, label]) => {
@@ -134,7 +143,10 @@ function importer(page) {
   return card("Import", form("Preview", submit, [field("File", chooser, about), more]));
 }
 
-/** @param {Page} page */
+/**
+ * Returns the card with the export form.
+ * @param {Page} page
+ */
 function exporter(page) {
   const format = select(FORMATS);
   const submit = async () => {
@@ -164,7 +176,10 @@ async function removeCatalogue(page, name) {
   });
 }
 
-/** @param {Page} page */
+/**
+ * Returns the table of the collection's sources, which the console calls catalogues.
+ * @param {Page} page
+ */
 async function catalogues(page) {
   const { sources } = await page.read("sources");
   const about = `Name one under Options, and the next file of that name replaces it.`;

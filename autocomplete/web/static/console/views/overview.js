@@ -5,9 +5,9 @@
 
 import { element } from "../../box/dom.js";
 import { card, field, hint, table, usersText } from "../controls.js";
+import { number } from "../format.js";
 import { rememberedSelect } from "../lists.js";
 import { daysFrom, plot } from "../plots.js";
-import { number } from "../words.js";
 
 const PERIODS = { 7: "The last 7 days", 30: "The last 30 days", 90: "The last 90 days" };
 const TOTALS_EVERY_MS = 30000;
@@ -21,7 +21,10 @@ function figures(all) {
   return element("dl", { class: "figures" }, ...pairs);
 }
 
-/** @param {Page} page */
+/**
+ * Returns the collection's totals, with links to the views that list them.
+ * @param {Page} page
+ */
 async function totals(page) {
   const stats = await page.read("stats");
   return [
@@ -37,6 +40,7 @@ async function totals(page) {
 }
 
 /**
+ * Returns a card for each list of searches in the report.
  * @param {Page} page
  * @param {Insight} insight
  */
@@ -67,6 +71,7 @@ function lists(page, insight) {
 }
 
 /**
+ * Returns the charts and the lists for the last so many days.
  * @param {Page} page
  * @param {string} days
  */

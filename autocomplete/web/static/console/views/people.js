@@ -1,4 +1,7 @@
-/** Finding and erasing one person. Their id stays out of the address, and so of the history. */
+/**
+ * Finding and erasing one person. Their id stays out of the address, and so out of the browser's
+ * history.
+ */
 
 /** @import { Child, PersonsData } from "../types" */
 /** @import { Page } from "../page.js" */
@@ -18,13 +21,14 @@ import {
   usersText,
 } from "../controls.js";
 import { confirmed } from "../dialogs.js";
-import { counted, moment, number, quoted } from "../words.js";
+import { counted, moment, number, quoted } from "../format.js";
 
-const MOST_ROWS = 100;
+const MAX_ROWS = 100;
 
 /** @typedef {{ visitor: string, collection: string }} Person */
 
 /**
+ * Returns the tables of what one collection stores about a person.
  * @param {PersonsData} data
  * @returns {Child[]}
  */
@@ -37,13 +41,13 @@ function records({ collection, sentences, recent }) {
       },
       { title: "Times", cell: ({ count }) => number(count), kind: "number" },
     ],
-    sentences.slice(0, MOST_ROWS),
+    sentences.slice(0, MAX_ROWS),
   );
   const latest = table(
     [{ title: "Their recent searches", cell: ({ text }) => usersText(text) }],
     recent,
   );
-  const more = sentences.length - MOST_ROWS;
+  const more = sentences.length - MAX_ROWS;
   return [
     element("h3", {}, `In ${collection}`),
     sentences.length ? added : "",
@@ -53,6 +57,7 @@ function records({ collection, sentences, recent }) {
 }
 
 /**
+ * Erases a person's records, once the moderator has confirmed it.
  * @param {Page} page
  * @param {Person} person
  */
@@ -75,6 +80,7 @@ async function erase(page, person) {
 }
 
 /**
+ * Returns what is on record for a person, with buttons to download and to erase it.
  * @param {Page} page
  * @param {Person} person
  */

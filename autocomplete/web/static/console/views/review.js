@@ -1,4 +1,4 @@
-/** What is hidden: that which waits for a decision, apart from that which is blocked. */
+/** The Review view: sentences that wait for a threshold, are blocked, or return no results. */
 
 /** @import { Child, Column, Sentence } from "../types" */
 /** @import { Page } from "../page.js" */
@@ -6,13 +6,14 @@
 import { element } from "../../box/dom.js";
 import { approve, block, remove, unblockSentence } from "../actions.js";
 import { button, card, checkbox, hint, row, table } from "../controls.js";
+import { counted, number } from "../format.js";
 import { sentenceList, tabs } from "../lists.js";
 import { say } from "../notices.js";
-import { SENTENCE_COLUMNS } from "../standing.js";
-import { counted, number } from "../words.js";
+import { SENTENCE_COLUMNS } from "../visibility.js";
 
 /**
- * Only rows that are in sight can be selected.
+ * Returns the table of waiting sentences, with actions on those that are selected. Only rows on the
+ * current page can be selected.
  * @param {Page} page
  * @param {Sentence[]} sentences
  * @param {Set<string>} selected It outlasts the table, which is drawn again after each change.
@@ -74,7 +75,10 @@ function waitingTable(page, sentences, selected) {
   return [bar, table(columns, sentences)];
 }
 
-/** @param {Page} page */
+/**
+ * Returns a sentence that says what a new search needs before it is suggested.
+ * @param {Page} page
+ */
 function thresholds({ settings }) {
   const people = Number(settings.min_visitors);
   const searches = Number(settings.min_count);
@@ -104,6 +108,7 @@ function waiting(page) {
 }
 
 /**
+ * Returns the list of sentences that are hidden for one reason, with an action on each.
  * @param {Page} page
  * @param {string} only
  * @param {(sentence: Sentence) => Child} action
@@ -123,7 +128,7 @@ function blocked(page) {
 }
 
 /** @param {Page} page */
-function fruitless(page) {
+function withoutResults(page) {
   const list = hidden(page, "no_results", (sentence) =>
     button("Delete", () => remove(page, sentence), { about: sentence.text }),
   );
@@ -136,6 +141,6 @@ export function review(page) {
   return tabs(page, {
     waiting: { title: "Waiting", content: waiting },
     blocked: { title: "Blocked", content: blocked },
-    "no-results": { title: "Finds nothing", content: fruitless },
+    "no-results": { title: "Finds nothing", content: withoutResults },
   });
 }

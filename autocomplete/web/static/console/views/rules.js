@@ -1,4 +1,4 @@
-/** Blocks, allowed words, synonyms and pins. */
+/** The Rules view: blocks, allowed words, synonyms and pins. */
 
 /** @import { Block, Change, Child, Column, Sentence } from "../types" */
 /** @import { Page } from "../page.js" */
@@ -18,12 +18,13 @@ import {
   usersText,
 } from "../controls.js";
 import { edit, pinPhrase } from "../editor.js";
-import { sentenceList, tabs, wholeList } from "../lists.js";
+import { items, quoted } from "../format.js";
+import { localList, sentenceList, tabs } from "../lists.js";
 import { say } from "../notices.js";
-import { SENTENCE_COLUMNS } from "../standing.js";
-import { items, quoted } from "../words.js";
+import { SENTENCE_COLUMNS } from "../visibility.js";
 
 /**
+ * Returns a searchable list of rules, each with a button that removes it.
  * @template Item
  * @param {Page} page
  * @param {object} rules
@@ -45,7 +46,7 @@ function ruleList(page, { title, all, textOf, note = () => "", removal, remove }
     },
   ];
   const listing = { show: (/** @type {Item[]} */ shown) => [table(columns, shown)], none: "None." };
-  return wholeList(page, { all, textOf }, listing);
+  return localList(page, { all, textOf }, listing);
 }
 
 /** @param {Page} page */
@@ -106,7 +107,8 @@ function synonyms(page) {
   const all = async () => (await page.read("synonyms")).groups;
   const textOf = (/** @type {string[]} */ group) => group.join(", ");
   /**
-   * The service replaces them all, so they are read just before.
+   * Returns a change that edits the groups. The service can only replace them all, so they are read
+   * just before they are sent.
    * @param {string} doing
    * @param {(groups: string[][]) => string[][]} edited
    * @param {string} done

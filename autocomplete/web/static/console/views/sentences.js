@@ -1,4 +1,4 @@
-/** Every stored sentence. */
+/** The Sentences view, which lists every stored sentence. */
 
 /** @import { Column, Sentence } from "../types" */
 /** @import { Page } from "../page.js" */
@@ -6,11 +6,12 @@
 import { block, pinning, remove, unblockSentence, unpinning } from "../actions.js";
 import { button, card, hint, row, table } from "../controls.js";
 import { add, edit } from "../editor.js";
+import { counted } from "../format.js";
 import { sentenceList } from "../lists.js";
-import { SENTENCE_COLUMNS } from "../standing.js";
-import { counted } from "../words.js";
+import { SENTENCE_COLUMNS } from "../visibility.js";
 
 /**
+ * Returns the buttons for one sentence's row.
  * @param {Page} page
  * @param {Sentence} sentence
  */

@@ -1,18 +1,21 @@
-/** What is suggested for a prefix, and why a sentence is not. */
+/** The Try view, which shows what is suggested for a prefix, and why a sentence is not. */
 
 /** @import { Child, Explanation } from "../types" */
 /** @import { Page } from "../page.js" */
 
 import { element } from "../../box/dom.js";
 import { button, card, field, hint, pill, usersText } from "../controls.js";
+import { counted, number, quoted, withLabels } from "../format.js";
 import { rememberedInput } from "../lists.js";
-import { counted, number, plain, quoted } from "../words.js";
 
 /** @type {Record<string, string>} */
 const MATCHES = { word: "By a word", typo: "With a typo", tail: "Composed" };
-const MOST = 10;
+const MAX_SUGGESTIONS = 10;
 
-/** @param {Page} page */
+/**
+ * Returns the tags from the address, as parameters of a request.
+ * @param {Page} page
+ */
 function narrowing({ query }) {
   return { tags: query.tags || undefined, prefer: query.prefer || undefined };
 }
@@ -21,12 +24,17 @@ function narrowing({ query }) {
 const forPrefix = (prefix) => (prefix ? `for ${quoted(prefix)}` : "in an empty field");
 
 /**
+ * Returns the suggestions for the typed prefix, each with a button that explains it.
  * @param {Page} page
  * @param {(text: string) => void} explain
  */
 async function suggested(page, explain) {
   const q = page.query.q ?? "";
-  const { suggestions } = await page.read("../suggest", { q, limit: MOST, ...narrowing(page) });
+  const { suggestions } = await page.read("../suggest", {
+    q,
+    limit: MAX_SUGGESTIONS,
+    ...narrowing(page),
+  });
   if (!page.settings.enabled) return [hint("Suggestions are turned off in Settings.")];
   if (!suggestions.length) return [hint(`Nothing is suggested ${forPrefix(q)}.`)];
   const rows = suggestions.map(({ text, match }) => {
@@ -42,7 +50,10 @@ async function suggested(page, explain) {
   return [element("ol", { class: "suggested" }, ...rows)];
 }
 
-/** @param {Explanation} found */
+/**
+ * Returns one sentence that says whether the text is suggested, and in which place.
+ * @param {Explanation} found
+ */
 function verdict({ text, prefix, place, rank }) {
   const subject = quoted(text);
   if (place) return `${subject} is suggestion ${place} ${forPrefix(prefix)}.`;
@@ -51,12 +62,16 @@ function verdict({ text, prefix, place, rank }) {
 }
 
 /**
+ * Returns the paragraphs under the verdict: the reason, the counts and the score.
  * @param {Explanation} found
  * @returns {Child[]}
  */
 function details({ sentence, score, place, rank, match, reason }) {
   const isOutranked = match && !place && !rank && !reason.startsWith("Merged");
-  const lines = [plain(reason), isOutranked ? `It matches, but ${MOST} others come first.` : ""];
+  const lines = [
+    withLabels(reason),
+    isOutranked ? `It matches, but ${MAX_SUGGESTIONS} others come first.` : "",
+  ];
   if (sentence) {
     const { count, learned, seeded, visitors } = sentence;
     const people = visitors ? ` ${counted(visitors, "person", "people")} searched for it.` : "";
@@ -75,7 +90,10 @@ function details({ sentence, score, place, rank, match, reason }) {
   return lines.filter(Boolean).map((line) => element("p", {}, line));
 }
 
-/** @param {Page} page */
+/**
+ * Returns the explanation for the sentence that the address names.
+ * @param {Page} page
+ */
 async function explained(page) {
   const { text, q: prefix = "" } = page.query;
   if (!text?.trim()) return [hint("Name the sentence that you expected, or press Why beside one.")];

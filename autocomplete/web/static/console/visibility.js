@@ -1,11 +1,11 @@
-/** Whether a sentence is suggested, and why not. */
+/** Showing whether a sentence is suggested, and why not. */
 
 /** @import { Child, Column, Sentence } from "./types" */
 /** @import { Page } from "./page.js" */
 
 import { element } from "../box/dom.js";
 import { pill, usersText } from "./controls.js";
-import { fromUntil, moment, number, quoted } from "./words.js";
+import { fromUntil, moment, number, quoted } from "./format.js";
 
 const HIDDEN = {
   block: "Blocked",
@@ -21,6 +21,7 @@ function pinLabel({ pin_start: start, pin_end: end }) {
 }
 
 /**
+ * Returns the sentence's text with its badges: why it is hidden, its pin, approval and tags.
  * @param {Sentence} sentence
  * @returns {Child[]}
  */
@@ -43,11 +44,12 @@ export const SENTENCE_COLUMNS = [
 ];
 
 /**
- * To follow the news of a change that should make a sentence show.
+ * Returns a remark on why a sentence is still not suggested, or "" if it is. It is appended to the
+ * message about a change that should have made the sentence show.
  * @param {Page} page
  * @param {string} text
  */
-export async function caveat(page, text) {
+export async function whyStillHidden(page, text) {
   const { sentence, block } = await page.read("explain", { text });
   if (block) return ` But the block ${quoted(block.text)} hides it.`;
   if (sentence?.hidden_by === "no_results") return " But it finds nothing, so it stays hidden.";

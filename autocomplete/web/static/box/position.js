@@ -1,10 +1,12 @@
+/** Positioning the list on the screen. */
+
 const GAP = 6;
 const MARGIN = 8;
-const LEAST_WIDTH = 240;
-const LEAST_HEIGHT = 160;
+const MIN_WIDTH = 240;
+const MIN_HEIGHT = 160;
 
 /**
- * Under the field, or above it where there is more room.
+ * Puts the list under the field, or above it if there is little room below and more above.
  * @param {HTMLElement} list
  * @param {HTMLInputElement} input
  */
@@ -12,13 +14,13 @@ export function place(list, input) {
   const field = input.getBoundingClientRect();
   const { clientWidth } = document.documentElement;
   const { direction } = getComputedStyle(input);
-  const width = Math.min(Math.max(field.width, LEAST_WIDTH), clientWidth);
+  const width = Math.min(Math.max(field.width, MIN_WIDTH), clientWidth);
   const left = direction === "rtl" ? field.right - width : field.left;
   // A phone's keyboard covers part of the window.
   const { offsetTop = 0, height = innerHeight } = visualViewport ?? {};
   const above = field.top - offsetTop;
   const below = offsetTop + height - field.bottom;
-  const upwards = below < LEAST_HEIGHT && above > below;
+  const upwards = below < MIN_HEIGHT && above > below;
   const styles = {
     direction,
     width: `${width}px`,

@@ -1,14 +1,18 @@
-/** Which rows of an earlier answer still fit the field, until its own answer comes. */
+/** Keeps the rows of an earlier answer that still match the field, until its own answer comes. */
 
 /** @import { Row } from "./types" */
 
-/** @param {string} text */
+/**
+ * Returns the text without case, accents or extra spaces, roughly as the service folds it.
+ * @param {string} text
+ */
 export function fold(text) {
   const plain = text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "");
   return plain.replaceAll("ß", "ss").replace(/\s+/g, " ").trimStart();
 }
 
 /**
+ * Checks one row against the text that is typed now.
  * @param {Row} row
  * @param {string} typed Folded.
  * @returns {Row[]} The row with its highlight for that text, or none.
@@ -27,9 +31,10 @@ function refit(row, typed) {
 }
 
 /**
+ * Returns the rows that still match the typed text, with their highlights brought up to date.
  * @param {Row[]} rows
  * @param {string} typed
  */
-export function fitting(rows, typed) {
+export function stillMatching(rows, typed) {
   return rows.flatMap((row) => refit(row, fold(typed)));
 }

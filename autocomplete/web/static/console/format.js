@@ -1,4 +1,4 @@
-/** Numbers, times and the service's messages, as a moderator reads them. */
+/** Formats numbers, times and the service's messages for a moderator to read. */
 
 import { IMPORT_LABELS } from "./import-labels.js";
 import { settingLabel } from "./settings.js";
@@ -9,6 +9,7 @@ const LONGEST_QUOTE = 60;
 export const number = (value) => value.toLocaleString("en");
 
 /**
+ * Returns a number with its noun, such as "1 day" or "2,000 days".
  * @param {number} count
  * @param {string} one
  */
@@ -17,7 +18,8 @@ export function counted(count, one, many = `${one}s`) {
 }
 
 /**
- * Shortened, and isolated so that a right-to-left text does not reorder the message.
+ * Returns the text in quotes. It is shortened if it is long, and isolated so that a right-to-left
+ * text does not reorder the message.
  * @param {string} text
  */
 export function quoted(text) {
@@ -33,7 +35,7 @@ export function moment(time) {
 }
 
 /**
- * With a space in front, to follow a word such as "Pinned".
+ * Returns " from … until …" for the times that are given, to follow a word such as "Pinned".
  * @param {string | null} [start]
  * @param {string | null} [end]
  */
@@ -47,7 +49,10 @@ export function date(day) {
   return new Date(day).toLocaleDateString("en-GB", style);
 }
 
-/** @param {string} text With commas between its items. */
+/**
+ * Returns the trimmed items of a list that was typed with commas.
+ * @param {string} text With commas between its items.
+ */
 export function items(text) {
   return text
     .split(/[,،、]/)
@@ -55,17 +60,21 @@ export function items(text) {
     .filter(Boolean);
 }
 
-/** @param {string} flag Such as "tag-column". */
+/**
+ * Returns the import form's label for a flag of the command line, if it has one.
+ * @param {string} flag Such as "tag-column".
+ */
 function importLabel(flag) {
   const name = flag.replaceAll("-", "_");
   return IMPORT_LABELS[name] ?? IMPORT_LABELS[`${name}s`];
 }
 
 /**
- * The service names settings and flags, for which the console has controls.
+ * Returns a message from the service, with the labels of the console's controls in place of the
+ * names of settings and flags.
  * @param {string} message
  */
-export function plain(message) {
+export function withLabels(message) {
   // Users' own words are in quotes, and stay as they are.
   const terms = /"settings\.(\w+)"|"[^"]*"|enabled=false|([Pp]ass )?--([a-z-]+)|\b[a-z]+_\w+/g;
   return message

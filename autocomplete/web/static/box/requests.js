@@ -1,4 +1,4 @@
-/** Asking for rows at each key. On a slow network, earlier answers are still of use. */
+/** Requests rows at each keystroke. On a slow network, earlier answers are still of use. */
 
 /** @import { Row, Settings } from "./types" */
 
@@ -7,9 +7,10 @@ import { get } from "./service.js";
 
 /** A browser opens six connections to a host, and the commit needs one. */
 const MAX_WAITING = 4;
-const PATIENCE_MS = 10000;
+const TIMEOUT_MS = 10000;
 
 /**
+ * Fetches the suggestions for a text. For an empty one, the visitor's recent searches come first.
  * @param {string} typed
  * @param {Settings} settings
  * @param {AbortSignal} signal
@@ -29,21 +30,23 @@ async function rowsFor(typed, settings, signal) {
   ];
 }
 
-export class Questions {
+/** The requests that one field has under way. A late answer never replaces a newer one. */
+export class Requests {
   /** @type {AbortController[]} Oldest first. */
   #waiting = [];
 
   /**
+   * Requests the rows for a text.
    * @param {string} typed
    * @param {Settings} settings
    * @returns {Promise<Row[] | null>} Null once a later one is answered, or it is dropped.
    */
   async ask(typed, settings) {
-    // The older ones are the nearest to their answer.
+    // Give up the newest request, because the older ones are the nearest to their answers.
     if (this.#waiting.length === MAX_WAITING) this.#waiting.pop()?.abort();
     const request = new AbortController();
     this.#waiting.push(request);
-    const timer = setTimeout(() => request.abort(), PATIENCE_MS);
+    const timer = setTimeout(() => request.abort(), TIMEOUT_MS);
     const rows = await rowsFor(typed, settings, request.signal);
     clearTimeout(timer);
     const settled = this.#waiting.splice(0, this.#waiting.indexOf(request) + 1);
@@ -51,10 +54,11 @@ export class Questions {
     return settled.length ? rows : null;
   }
 
-  get areOpen() {
+  get arePending() {
     return this.#waiting.length > 0;
   }
 
+  /** Aborts every request that is under way. */
   drop() {
     for (const each of this.#waiting.splice(0)) each.abort();
   }
