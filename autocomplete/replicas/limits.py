@@ -24,6 +24,8 @@ class ReplicaLimits:
 
     least_overlay: int = 1000
     most_overlay: int = 50_000
+    most_commit_allowance: int = 100_000
+    """The upper bound of `commit_allowance`. It limits each worker's memory under heavy writes."""
     bulk_rows: int = 100
     """A change of this many sentences, with no commit in it, may wait for the next segment."""
 
@@ -33,12 +35,28 @@ class ReplicaLimits:
     """If nobody has done that, it is removed: it may hold a text that the database does not."""
     sweep_seconds: float = 5 * _MINUTE
 
+    def rebuild_delay(self, sentences: int) -> float:
+        """Return how many seconds a rebuild is put off when only commits have made it due.
+
+        A build takes time in proportion to the collection, however little has changed. This delay
+        is 10 to 50 times as long, so building takes a small share of the time.
+        """
+        return 1 + sentences / 2000
+
+    def commit_allowance(self, sentences: int) -> int:
+        """Return how many rows commits may add to the overlay while a rebuild is put off.
+
+        These rows do not count towards `overlay_full`. So putting off a rebuild never makes a
+        change wait that would otherwise have been shown at once.
+        """
+        return min(sentences, self.most_commit_allowance)
+
     def epoch_seconds(self, half_life: float | None, sentences: int) -> float:
         """After so long, seeded counts have lost 2% on learned ones, and a new segment is due.
 
         It is never so short that building would take much of the time.
         """
-        return max(half_life / 32, 1 + sentences / 2000) if half_life else inf
+        return max(half_life / 32, self.rebuild_delay(sentences)) if half_life else inf
 
     def overlay_due(self, sentences: int) -> int:
         """At this many changed sentences, a new segment is due."""

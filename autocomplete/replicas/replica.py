@@ -58,6 +58,8 @@ class Replica:
         self._own: dict[
             FeedPosition, FeedPosition
         ] = {}  # Own writes beyond the cursor, each with the one before.
+        self._committed_rows = 0  # How many rows commits have written since the segment.
+        self._overlay_due_since: float | None = None
         self._clock = clock
         self._timed = {row.key: (at, row) for at, row in self.index.timed_rows()}
         self._next_time = 0.0 if self._timed else None  # No later than any of those.
@@ -113,7 +115,29 @@ class Replica:
         ranking, size = self.index.ranking, self.index.frozen_size
         if abs(now - ranking.epoch) > self._limits.epoch_seconds(ranking.half_life, size):
             return True
-        return self.index.changes >= self._limits.overlay_due(size)
+        return self._is_overlay_due(now)
+
+    def _is_overlay_due(self, now: float) -> bool:
+        """Return True if the overlay's size calls for a new segment now.
+
+        Commits never stop on a busy site, so a rebuild that only they call for is put off for
+        `rebuild_delay`. Other changes, and commits beyond their allowance, get one at once.
+        """
+        size = self.index.frozen_size
+        threshold = self._limits.overlay_due(size)
+        if self.index.changes < threshold:
+            return False
+        if self._changes_beyond_allowance() >= threshold:
+            return True
+        if self._overlay_due_since is None:
+            self._overlay_due_since = now
+        # The clock may have been set back, which must not prolong the delay without bound.
+        return abs(now - self._overlay_due_since) >= self._limits.rebuild_delay(size)
+
+    def _changes_beyond_allowance(self) -> int:
+        """Return the overlay's size, less the rows that the allowance for commits covers."""
+        allowance = self._limits.commit_allowance(self.index.frozen_size)
+        return self.index.changes - min(self._committed_rows, allowance)
 
     def is_behind(self, newest_id: int) -> bool:
         return not self.lost and (newest_id != self.cursor.id or bool(self._own))
@@ -138,6 +162,8 @@ class Replica:
                 return not self._is_bulk(change.batch) or not self.lacking
             else:
                 self._own[change.position] = change.previous
+            if change.commits:
+                self._committed_rows += change.batch.size
             may_wait = self._is_bulk(change.batch) and self._is_full()
             self._apply(change.feed_rows(), lambda row: may_wait)
         return not may_wait
@@ -153,6 +179,10 @@ class Replica:
         if batches is None or cut_short:
             self.lost, self._adopting = True, False
             return
+        with self._lock:
+            self._committed_rows += sum(
+                batch.size for batch in batches if batch.commits and batch.position not in self._own
+            )
         urgent = {batch.revision for batch in batches if not self._is_bulk(batch)}
 
         def may_wait(row: FeedRow) -> bool:
@@ -182,7 +212,8 @@ class Replica:
         return not batch.commits and batch.size >= self._limits.bulk_rows
 
     def _is_full(self, times: int = 1) -> bool:
-        return self.index.changes >= times * self._limits.overlay_full(self.index.frozen_size)
+        limit = times * self._limits.overlay_full(self.index.frozen_size)
+        return self._changes_beyond_allowance() >= limit
 
     def _adopt(self, tx: Transaction, new: Rules, rules_version: int) -> None:
         """Hide first. What comes to light has to be read from the database."""

@@ -215,7 +215,7 @@ def test_one_that_is_changed_under_a_worker_is_dropped_at_the_next_poll(file, op
 
 def test_one_process_writes_the_next_segment_and_the_others_switch(writer, file, open_, caplog):
     one, two = open_(), open_()
-    writer.commit("a", "b", "c")
+    writer.edit(edits.set_seeds, rows=[("a", 1), ("b", 1), ("c", 1)])
     caplog.clear()
     one.step()
     two.step()

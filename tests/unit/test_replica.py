@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from sqlalchemy import event
 
 from autocomplete.store import catalog, collection_rows, edits, lists
@@ -115,6 +116,44 @@ def test_the_overlay_stays_bounded_while_no_segment_comes(open_):
     assert len(runtime.replica().index) == 300
 
 
+def with_a_segment(open_, size, **limits):
+    """Return a writer, and a process whose segment holds that many sentences."""
+    writer = open_(collections=[])
+    writer.edit(edits.set_seeds, rows=seeds(size))
+    return writer, open_(limits=limits)
+
+
+@pytest.mark.parametrize("own", [True, False])
+def test_commits_show_at_once_while_their_rebuild_is_put_off(open_, clock, own):
+    writer, runtime = with_a_segment(open_, 4000)  # The delay is three seconds.
+    before = runtime.replica()
+    for word in ("oak", "elm", "fir"):
+        (runtime if own else writer).commit(*(text for text, _ in seeds(200, word)))
+        runtime.step()
+        assert runtime.replica() is before
+        assert runtime.suggest(f"{word} 199") == [(f"{word} 199", 1)]
+        clock.now += 1
+    assert open_().suggest("fir 199") == [("fir 199", 1)]
+    runtime.step()  # Nothing more was written.
+    assert (runtime.replica().index.frozen_size, runtime.replica().index.changes) == (4600, 0)
+
+
+def test_commits_beyond_their_allowance_get_a_segment_at_once(open_):
+    writer, runtime = with_a_segment(open_, 200, most_commit_allowance=50)
+    for word, size, changes in [("oak", 50, 50), ("elm", 2, 0)]:
+        writer.commit(*(text for text, _ in seeds(size, word)))
+        runtime.step()
+        assert runtime.replica().index.changes == changes
+
+
+def test_a_rebuild_that_is_put_off_makes_no_bulk_change_wait(open_):
+    writer, runtime = with_a_segment(open_, 200)
+    writer.commit(*(text for text, _ in seeds(150, "oak")))
+    writer.edit(edits.set_seeds, rows=seeds(20, "elm"))
+    runtime.follower.poll()
+    assert runtime.suggest("elm")[0] == ("elm 19", 20)
+
+
 def test_a_block_of_very_many_leaks_no_tail(open_):
     writer, runtime = open_(collections=[]), open_()
     writer.edit(catalog.configure, values={"matches": "prefix,tail"})
@@ -129,7 +168,7 @@ def test_a_block_of_very_many_leaks_no_tail(open_):
 
 def test_a_commit_during_a_build_is_shown_and_survives_the_switch(open_):
     runtime = open_()
-    runtime.commit(*(text for text, _ in seeds(9)))
+    runtime.edit(edits.set_seeds, rows=seeds(9))
     build = runtime.segments.build
 
     def build_then_commit(name):
