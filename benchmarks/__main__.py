@@ -38,9 +38,17 @@ def peers_(data: Path, servers: Path | None, out: Path) -> None:
 @main.command("release")
 @_data
 @click.option("--part", "parts", multiple=True, type=click.Choice(release.PARTS))
-def release_(data: Path, parts: tuple[str, ...]) -> None:
-    """Measure us beside release 1.0, which is taken from the repository's history."""
-    release.run(data, _scratch(), parts or release.PARTS)
+@click.option("--sentences", type=click.IntRange(1000), help="Use only this many rows of DATA.")
+@click.option(
+    "--seconds",
+    type=click.IntRange(1),
+    default=60,
+    show_default=True,
+    help="The length of each run of commits. It should exceed the time between two rebuilds.",
+)
+def release_(data: Path, parts: tuple[str, ...], sentences: int | None, seconds: int) -> None:
+    """Compare today's code with releases 1.0 and 1.1, taken from the repository's history."""
+    release.run(data, _scratch(), parts or release.PARTS, sentences, seconds)
 
 
 @main.command()
@@ -48,7 +56,7 @@ def release_(data: Path, parts: tuple[str, ...]) -> None:
 @click.option("--times", default=11, show_default=True)
 def restarts(data: Path, times: int) -> None:
     """Building and restarting with the data file, and with that many times its sentences."""
-    release.restarts(data, _scratch(), times)
+    scale.restarts(data, _scratch(), times)
 
 
 @main.command()

@@ -5,11 +5,13 @@ probe.py NAME < ARGUMENTS.json
 
 import json
 import random
+import resource
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -79,6 +81,34 @@ def commits(url: str, texts: list[str], spread: int, seconds: float) -> Figures:
             history.suggest("", collection=name)
         end = time.monotonic() + seconds
         return {"rate": sum(pool.map(work, range(32))) / seconds}
+
+
+def _cpu_seconds() -> tuple[float, float]:
+    """Return the CPU time of this process, and that of its children that have ended."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time(), children.ru_utime + children.ru_stime
+
+
+def commit_cost(url: str, texts: str, batch: int, seconds: float) -> Figures:
+    """Return the CPU seconds per commit, of this process alone and with its children.
+
+    One thread commits the texts that the file lists, `batch` at a time, for that many seconds.
+    Closing the history ends a build that is under way, whose time up to then is counted.
+    """
+    upcoming, done = cycle(json.loads(Path(texts).read_text())), 0
+    with Autocomplete(url) as history:
+        history.suggest("a")
+        own_before, children_before = _cpu_seconds()
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            if batch == 1:
+                history.commit(next(upcoming))
+            else:
+                history.commit_many(list(islice(upcoming, batch)))
+            done += batch
+    own_after, children_after = _cpu_seconds()
+    own, children = own_after - own_before, children_after - children_before
+    return {"alone": own / done, "with children": (own + children) / done}
 
 
 def _wait_until_idle() -> None:

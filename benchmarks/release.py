@@ -1,150 +1,198 @@
-"""Side by side with release 1.0, each on a database of its own."""
+"""Today's code beside releases 1.0 and 1.1, each on SQLite databases of its own."""
 
 import json
 import random
-import resource
-import shutil
-import sqlite3
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
-from typing import Any
+from statistics import fmean, median
 
 from autocomplete.model.settings import MATCH_KINDS
 from autocomplete.typing_styles import mistype
 from benchmarks import data, probe, report
+from benchmarks.contender import Contender
 from benchmarks.peers import suggest_requests
-from benchmarks.wrk import Target
-from tests.support.processes import Server, environment, eventually
+from benchmarks.probe import Figures
+from benchmarks.wrk import Target, committing
 from tests.support.release import Release
 
-Figures = dict[str, float]
+PARTS = ("index", "commits", "busy", "kinds", "collections", "admin", "imports")
+"""The methods of `Comparison` that each give one table."""
+
 Lines = Iterator[tuple[str, list[float]]]
-"""What was measured, and a figure for each contender."""
+"""The lines of a table: what was measured, and a figure for each contender."""
 
-
-@dataclass
-class Contender:
-    python: list[str]
-    folder: Path
-
-    def url(self, name: str) -> str:
-        return f"sqlite:///{self.folder}/{name}.db"
-
-    def seconds(self, *arguments: object) -> float:
-        began = time.perf_counter()
-        command = [*self.python, *map(str, arguments)]
-        subprocess.run(command, env=environment(), check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - began
-
-    def load(self, name: str, path: Path) -> float:
-        return self.seconds("-m", "autocomplete", "--database-url", self.url(name), "import", path)
-
-    def probe(self, what: Callable[..., Figures], name: str, **arguments: Any) -> Figures:
-        given = json.dumps({"url": self.url(name), **arguments})
-        command = [*self.python, probe.__file__, what.__name__]
-        done = subprocess.run(command, input=given, text=True, check=True, stdout=subprocess.PIPE)
-        return dict(json.loads(done.stdout))
-
-    def serve(self, name: str, workers: int = 1) -> Server:
-        command = [*self.python, "-m", "autocomplete", "serve", "--port", "{port}"]
-        server = Server(self.folder, command, database_url=self.url(name), workers=workers)
-        eventually(lambda: server.log.read_text().count("Serving") == workers, 900)
-        return server
+_RELEASES = ("1.0", "1.1")
+_COMMITS_A_SECOND = 200
 
 
 class Comparison:
-    def __init__(self, path: Path, folder: Path) -> None:
-        self._path, self._folder = path, folder
-        self._rows = data.read_rows(path)
-        self._prefixes = data.workload(self._rows)
-        self._both = []
-        for name in ("old", "new"):
-            (folder / name).mkdir()
-            python = Release(folder / name).python() if name == "old" else [sys.executable]
-            self._both.append(Contender(python, folder / name))
-        draw = random.Random(0)
-        typos = [mistype(typed, draw) for typed in self._prefixes[:2000] if 5 <= len(typed) < 200]
-        self._clean = self._saved("clean", self._prefixes[:10_000])
-        self._typos = self._saved("typos", typos)
+    """The measurements that compare the releases, on one data file.
 
-    def _saved(self, name: str, prefixes: list[str]) -> dict[str, str]:
-        (path := self._folder / f"{name}.json").write_text(json.dumps(prefixes))
-        return {name: str(path)}
+    Each contender imports the file once, into its database "all". A measurement that writes works
+    on a copy of that, so no part depends on which others have run.
+    """
+
+    def __init__(self, path: Path, folder: Path, sentences: int | None, seconds: int) -> None:
+        """Unpack the releases, and let each import the file or a sample of `sentences` rows."""
+        self._folder, self._seconds = folder, seconds
+        self._rows = data.read_rows(path)
+        draw = random.Random(0)
+        if sentences and sentences < len(self._rows):
+            self._rows = draw.sample(self._rows, sentences)
+            path = data.write_rows(folder / "sample.tsv", self._rows)
+        self._contenders = []
+        for name in (*_RELEASES, "now"):
+            (folder / name).mkdir()
+            python = Release(folder / name, name).python() if name != "now" else [sys.executable]
+            self._contenders.append(Contender(python, folder / name))
+        self._import_seconds = [each.load("all", path) for each in self._contenders]
+        self._prefixes = data.workload(self._rows)
+        self._typos = [
+            mistype(typed, draw) for typed in self._prefixes[:2000] if 5 <= len(typed) < 200
+        ]
+        # Texts drawn evenly change the most sentences, which is the hardest case for rebuilds.
+        self._texts = [text for text, _ in draw.choices(self._rows, k=200_000)]
+
+    def _save(self, name: str, texts: list[str]) -> str:
+        """Write the texts to a JSON file for a probe, and return its path."""
+        path = self._folder / f"{name}.json"
+        path.write_text(json.dumps(texts))
+        return str(path)
 
     def _alternating(self, measure: Callable[[Contender], float], rounds: int) -> list[float]:
-        runs = [[measure(each) for each in self._both] for _ in range(rounds)]
+        """Return each contender's median. They alternate, since a machine's speed drifts."""
+        runs = [[measure(each) for each in self._contenders] for _ in range(rounds)]
         return [median(own) for own in zip(*runs, strict=True)]
 
     def index(self) -> Lines:
-        yield "Import, s", [each.load("all", self._path) for each in self._both]
-        for label, kinds in (("prefix only", ["prefix"]), ("all kinds", list(MATCH_KINDS))):
-            loose = len(kinds) > 1
-            for each in self._both:
-                each.probe(probe.configure, "all", matches=kinds)
-            workloads = self._typos if loose else self._clean
-            first = [each.probe(probe.start, "all", workloads=workloads) for each in self._both]
-            yield f"First build, {label}, s", [each["start"] for each in first]
-            # Release 1.0 builds at every start.
-            again = [
-                self._both[1].probe(probe.start, "all", workloads={})["start"] for _ in range(3)
-            ]
-            yield f"Restart, {label}, s", [first[0]["start"], median(again)]
-            for figure in (f"{name} {kind}" for name in workloads for kind in ("mean", "p99")):
-                yield f"Look-up, {label}, {figure}, µs", [1e6 * each[figure] for each in first]
-            yield (
-                f"Four workers, {label}, PSS bytes a sentence",
-                list(map(self._memory, self._both)),
-            )
-            if not loose:
-                yield "GET /suggest a second", self._over_http()
+        """Measure the import, starts, look-ups, memory and HTTP, with prefix matches only."""
+        yield "Import, s", self._import_seconds
+        yield from self._reading("prefix only", ["prefix"], "clean", self._prefixes[:10_000])
+        yield "GET /suggest a second", self._over_http()
 
-    def _memory(self, contender: Contender) -> float:
-        """Beyond that of four workers with an empty history."""
+    def kinds(self) -> Lines:
+        """Measure starts, look-ups with a typo, and memory, with all kinds of match."""
+        yield from self._reading("all kinds", list(MATCH_KINDS), "typos", self._typos)
+
+    def _reading(self, label: str, kinds: list[str], workload: str, typed: list[str]) -> Lines:
+        """Measure starts, look-ups and memory with these kinds of match."""
+        name, workloads = workload, {workload: self._save(workload, typed)}
+        for each in self._contenders:
+            each.copy("all", name, with_cache=False)
+            each.probe(probe.configure, name, matches=kinds)
+        first = [each.probe(probe.start, name, workloads={})["start"] for each in self._contenders]
+        yield f"First build, {label}, s", first
+        # Release 1.0 has no cache file, so it builds at every start.
+        runs: list[list[Figures]] = [[] for _ in self._contenders]
+        for _ in range(3):
+            for each, own in zip(self._contenders, runs, strict=True):
+                own.append(each.probe(probe.start, name, workloads=workloads))
+        yield f"Restart, {label}, s", [median(run["start"] for run in own) for own in runs]
+        for figure in (f"{workload} mean", f"{workload} p99"):
+            microseconds = [1e6 * median(run[figure] for run in own) for own in runs]
+            yield f"Look-up, {label}, {figure}, µs", microseconds
+        memory = [self._memory(each, name) for each in self._contenders]
+        yield f"Four workers, {label}, PSS bytes a sentence", memory
+
+    def _memory(self, contender: Contender, name: str) -> float:
+        """Return four workers' bytes a sentence, beyond what they take with an empty history."""
         sizes = []
-        for name in ("empty", "all"):
-            with contender.serve(name, workers=4) as server:
+        for database in ("empty", name):
+            with contender.serve(database, workers=4) as server:
                 for typed in self._prefixes[:300]:
                     server.suggest(typed)
                 sizes.append(sum(each.memory_full_info().pss for each in server.workers()))
         empty, full = sizes
         return (full - empty) / len(self._rows)
 
+    def _serve(self, contender: Contender, name: str, stack: ExitStack) -> Target:
+        """Start one worker that lasts as long as the stack, warm it up, and pin it to its core."""
+        server = stack.enter_context(contender.serve(name))
+        target = Target(server.process.pid, server.port, suggest_requests(self._prefixes))
+        target.load(self._folder, 1)
+        target.pin()
+        return target
+
     def _over_http(self) -> list[float]:
+        """Return each contender's rate of `GET /suggest` while nothing is written."""
         with ExitStack() as stack:
-            targets = {}
-            for each in self._both:
-                server = stack.enter_context(each.serve("all"))
-                requests = suggest_requests(self._prefixes)
-                targets[each.folder] = target = Target(server.process.pid, server.port, requests)
-                target.load(self._folder, 1)
-                target.pin()
-            return self._alternating(lambda c: targets[c.folder].load(self._folder, 2).rate, 7)
+            targets = {each.folder: self._serve(each, "all", stack) for each in self._contenders}
+            return self._alternating(lambda c: targets[c.folder].load(self._folder, 1).rate, 7)
+
+    def commits(self) -> Lines:
+        """Measure the CPU time of commits, one at a time and in batches.
+
+        The contenders run side by side. That saves time, and gives all of them the same machine.
+        """
+        texts = self._save("commits", self._texts)
+
+        def measure(contender: Contender, batch: int) -> Figures:
+            name = f"batches-of-{batch}"
+            contender.copy("all", name)
+            options = {"texts": texts, "batch": batch, "seconds": self._seconds}
+            return contender.probe(probe.commit_cost, name, **options)
+
+        for label, batch in (("one at a time", 1), ("in batches of 200", 200)):
+            with ThreadPoolExecutor(len(self._contenders)) as pool:
+                futures = [pool.submit(measure, each, batch) for each in self._contenders]
+            costs = [future.result() for future in futures]
+            for whose in costs[0]:
+                yield f"CPU µs a commit, {label}, {whose}", [1e6 * each[whose] for each in costs]
+
+    def busy(self) -> Lines:
+        """Measure `GET /suggest` beside 200 commits a second, as a share of its idle rate."""
+        runs = [self._beside_commits(each) for each in self._contenders]
+        for figure in runs[0]:
+            yield figure, [run[figure] for run in runs]
+
+    def _beside_commits(self, contender: Contender) -> Figures:
+        """Load one worker without commits, then with them, and then without them again."""
+        contender.copy("all", "busy")
+        with ExitStack() as stack:
+            target = self._serve(contender, "busy", stack)
+            idle = [target.load(self._folder, 3).rate]
+            rates, files = [], {contender.cache_written_at("busy")}
+            with committing(target.port, self._texts, _COMMITS_A_SECOND) as statuses:
+                began = time.monotonic()
+                while time.monotonic() < began + self._seconds:
+                    rates.append(target.load(self._folder, 2).rate)
+                    files.add(contender.cache_written_at("busy"))
+                commit_rate = len(statuses) / (time.monotonic() - began)
+        with ExitStack() as stack:  # A new worker on the unchanged data, so that none rebuilds.
+            idle.append(self._serve(contender, "all", stack).load(self._folder, 3).rate)
+        return {
+            "GET /suggest a second, idle": fmean(idle),
+            "Beside commits, share of that": fmean(rates) / fmean(idle),
+            "The same in the worst two seconds": min(rates) / fmean(idle),
+            "Commits a second that were made": commit_rate,
+            "Rebuilds during the run": len(files) - 1,
+        }
 
     def collections(self) -> Lines:
         rows = random.Random(1).sample(self._rows, 20)
         for size in (1, 10_000):
             name = f"of-{size}"
-            for each in self._both:
+            for each in self._contenders:
                 each.probe(probe.fill, name, collections=size, rows=rows)
             starts = self._alternating(
                 lambda c, n=name: c.probe(probe.start, n, workloads={})["start"],  # type: ignore[misc]
                 rounds=3 if size == 1 else 1,
             )
             yield f"{size:,} collections: start-up, s", starts
-            shares = [each.probe(probe.idle, name, seconds=10)["cpu"] for each in self._both]
+            shares = [each.probe(probe.idle, name, seconds=10)["cpu"] for each in self._contenders]
             yield f"{size:,} collections: idle, % of a core", [100 * share for share in shares]
         texts = data.popular(self._rows)[:20_000]
-        for each in self._both:
+        for each in self._contenders:
             each.probe(probe.fill, "spread", collections=1000, rows=rows)
         for spread in (1, 1000):
             options = {"texts": texts, "spread": spread, "seconds": 3}
-            rates = [each.probe(probe.commits, "spread", **options)["rate"] for each in self._both]
+            rates = [
+                each.probe(probe.commits, "spread", **options)["rate"] for each in self._contenders
+            ]
             yield f"Commits a second, over {spread:,} collections", rates
 
     def admin(self) -> Lines:
@@ -152,11 +200,11 @@ class Comparison:
         tenth = data.write_rows(self._folder / "tenth.tsv", self._rows[::10])
         options = {"hidden": [f"hidden {number}" for number in range(1000)], "block": "kettle"}
         measured = []
-        for each in self._both:
+        for each in self._contenders:
             each.load("tenth", tenth)
-            each.load("all", self._path)
-            each.probe(probe.configure, "all", matches=["prefix"])
-            measured.append([each.probe(probe.admin, name, **options) for name in ("tenth", "all")])
+            each.copy("all", "admin")
+            names = ("tenth", "admin")
+            measured.append([each.probe(probe.admin, name, **options) for name in names])
         for figure in measured[0][0]:
             yield f"Admin: {figure}, ms", [1000 * full[figure] for _, full in measured]
             yield (
@@ -176,60 +224,19 @@ class Comparison:
             yield f"{label}, s", self._alternating(lambda c, a=arguments: c.seconds(*a), 5)  # type: ignore[misc]
 
 
-PARTS = ("index", "collections", "admin", "imports")
-
-
-def run(path: Path, folder: Path, parts: Collection[str]) -> None:
-    comparison = Comparison(path, folder)
+def run(
+    path: Path, folder: Path, parts: Collection[str], sentences: int | None, seconds: int
+) -> None:
+    """Print a table for each part, with today's figures as multiples of each release's."""
+    comparison = Comparison(path, folder, sentences, seconds)
+    ratios = [f"Now / {version}" for version in _RELEASES]
     for part in parts:
         lines = getattr(comparison, part)()
-        report.table(
-            [part, "1.0", "Now", "Now / 1.0"],
-            ([what, old, new, new / old] for what, (old, new) in lines),
-        )
+        rows = ([what, *figures, *_ratios(figures)] for what, figures in lines)
+        report.table([part, *_RELEASES, "Now", *ratios], rows)
 
 
-def restarts(path: Path, folder: Path, times: int) -> None:
-    """With all kinds on: the data file, then each sentence `times` over, with other last words."""
-    ours, url = Contender([sys.executable], folder), f"sqlite:///{folder}/large.db"
-    prefixes, draw = data.workload(data.read_rows(path))[:2000], random.Random(1)
-    typos = [mistype(each, draw) for each in prefixes if 5 <= len(each) < 200]
-    typed = {"Clean": prefixes, "With a typo": typos}
-    workloads = {name: str(folder / f"{name}.json") for name in typed}
-    for name, file in workloads.items():
-        Path(file).write_text(json.dumps(typed[name]))
-
-    def measure() -> list[object]:
-        first = ours.probe(probe.start, "large", workloads={})["start"]
-        times = ours.probe(probe.start, "large", workloads=workloads)
-        lookups = [1000 * times[f"{name} {what}"] for name in workloads for what in ("mean", "p99")]
-        again = median(ours.probe(probe.start, "large", workloads={})["start"] for _ in range(3))
-        [file] = folder.glob("large.db-cache/*.segment")
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
-        with closing(sqlite3.connect(folder / "large.db")) as db:
-            [size] = db.execute("SELECT count(*) FROM autocomplete_sentences").fetchone()
-        return [size, first, peak / size, again, file.stat().st_size / size, *lookups]
-
-    def lines() -> Iterator[list[object]]:
-        ours.load("large", path)
-        ours.probe(probe.configure, "large", matches=list(MATCH_KINDS))
-        yield measure()
-        # In SQL, and without the admin pages' indexes, which takes a tenth of an import's time.
-        ours.seconds("-m", "autocomplete", "--database-url", url, "db", "downgrade", "0003")
-        with closing(sqlite3.connect(folder / "large.db")) as db, db:
-            db.execute(_MULTIPLY, [json.dumps([f" no{number}" for number in range(1, times)])])
-        ours.seconds("-m", "autocomplete", "--database-url", url, "db", "upgrade")
-        shutil.rmtree(folder / "large.db-cache")
-        yield measure()
-
-    header = ["Sentences", "First build, s", "Its peak, bytes a sentence", "Restart, s"]
-    per_lookup = [f"{name}: {what}, ms" for name in workloads for what in ("mean", "p99")]
-    report.table([*header, "File, bytes a sentence", *per_lookup], lines())
-
-
-_MULTIPLY = """
-    INSERT OR IGNORE INTO autocomplete_sentences
-    SELECT collection, s.key || word.value, text || word.value, seeded / (word.key + 2) + 1,
-        learned, visitors, pinned, NULL, created_at, used_at, revision
-    FROM autocomplete_sentences AS s, json_each(?) AS word
-"""
+def _ratios(figures: list[float]) -> list[float | str]:
+    """Return the last figure divided by each of the others, or a blank where that one is zero."""
+    *earlier, now = figures
+    return [now / each if each else "" for each in earlier]
