@@ -1,1 +1,1 @@
-"""Measurements. Run `python -m benchmarks --help` in a checkout; see docs/benchmarks.md."""
+"""The benchmarks. Run `python -m benchmarks --help` in a checkout, and see docs/benchmarks.md."""

@@ -18,6 +18,7 @@ _data = click.argument("data", type=_EXISTING)
 
 
 def _scratch() -> Path:
+    """Return a temporary folder that is removed when the command ends."""
     return Path(click.get_current_context().with_resource(tempfile.TemporaryDirectory()))
 
 
@@ -55,7 +56,7 @@ def release_(data: Path, parts: tuple[str, ...], sentences: int | None, seconds:
 @_data
 @click.option("--times", default=11, show_default=True)
 def restarts(data: Path, times: int) -> None:
-    """Building and restarting with the data file, and with that many times its sentences."""
+    """Measure builds and restarts, with the data file and with many times its sentences."""
     scale.restarts(data, _scratch(), times)
 
 
@@ -70,21 +71,21 @@ def quality(log: Path, split_at: datetime | None) -> None:
 @main.command()
 @_data
 def kinds(data: Path) -> None:
-    """The time that all kinds of match take, beside completype."""
+    """Measure look-ups with all kinds of match, beside completype."""
     matching.cost(data, _scratch())
 
 
 @main.command()
 @_data
 def tags(data: Path) -> None:
-    """Look-ups under tags, beside plain ones."""
+    """Measure look-ups under tags, beside plain ones."""
     shop.tags(data, _scratch())
 
 
 @main.command()
 @_data
 def nightly(data: Path) -> None:
-    """Replacing a source that has hardly changed, beside its first import."""
+    """Measure replacing a source that has hardly changed, beside its first import."""
     shop.nightly(data, _scratch())
 
 
@@ -92,7 +93,7 @@ def nightly(data: Path) -> None:
 @_data
 @click.option("--largest", default=10_000_000, show_default=True)
 def sizes(data: Path, largest: int) -> None:
-    """Large and awkward histories."""
+    """Measure large and awkward histories."""
     scale.sizes(data, _scratch(), largest)
 
 
@@ -100,14 +101,14 @@ def sizes(data: Path, largest: int) -> None:
 @_data
 @click.option("--minutes", default=20, show_default=True)
 def soak(data: Path, minutes: int) -> None:
-    """A long mixed load."""
+    """Run a long mixed load, and report the worker's memory for each minute."""
     scale.soak(data, _scratch(), minutes)
 
 
 @main.command()
 @_data
 def delays(data: Path) -> None:
-    """How soon changes show elsewhere, and what imports, outages and blocks slow down."""
+    """Measure how soon changes show elsewhere, and what imports, outages and blocks slow down."""
     guarantees.run(data, _scratch())
 
 
@@ -117,7 +118,10 @@ def delays(data: Path) -> None:
 @click.option("--faults", default=100, show_default=True)
 @click.option("--seed", default=1, show_default=True)
 def faults(database: str, commits: int, faults: int, seed: int) -> None:
-    """The long fault run. DATABASE is "sqlite", "postgres", or a Citus coordinator's URL."""
+    """Commit under injected faults, and check that nothing is lost or counted twice.
+
+    DATABASE is "sqlite", "postgres", or a Citus coordinator's URL.
+    """
     folder, postgres = _scratch(), None
     with ExitStack() as stack:
         if database == "sqlite":

@@ -16,6 +16,8 @@ from tests.support.processes import Server, environment, eventually
 
 @dataclass
 class Contender:
+    """One release in a comparison. Each call starts a new process, so releases never mix."""
+
     python: list[str]
     """The command line of a Python that imports this release."""
     folder: Path
@@ -25,21 +27,25 @@ class Contender:
         return f"sqlite:///{self.folder}/{name}.db"
 
     def seconds(self, *arguments: object) -> float:
+        """Run Python with these arguments, and return how long it took."""
         began = time.perf_counter()
         command = [*self.python, *map(str, arguments)]
         subprocess.run(command, env=environment(), check=True, stdout=subprocess.DEVNULL)
         return time.perf_counter() - began
 
     def load(self, name: str, path: Path) -> float:
+        """Import the file into the named database, and return how many seconds that took."""
         return self.seconds("-m", "autocomplete", "--database-url", self.url(name), "import", path)
 
     def probe(self, what: Callable[..., Figures], name: str, **arguments: Any) -> Figures:
+        """Call a function of `probe` on the named database in a new process. Return its figures."""
         given = json.dumps({"url": self.url(name), **arguments})
         command = [*self.python, probe.__file__, what.__name__]
         done = subprocess.run(command, input=given, text=True, check=True, stdout=subprocess.PIPE)
         return dict(json.loads(done.stdout))
 
     def serve(self, name: str, workers: int = 1) -> Server:
+        """Start a server on the named database, and return it once all its workers are serving."""
         command = [*self.python, "-m", "autocomplete", "serve", "--port", "{port}"]
         server = Server(self.folder, command, database_url=self.url(name), workers=workers)
         eventually(lambda: server.log.read_text().count("Serving") == workers, 900)

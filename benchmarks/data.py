@@ -14,7 +14,7 @@ Rows = list[tuple[str, int]]
 
 
 def read_rows(path: Path) -> Rows:
-    """`text<TAB>count` lines, gzipped or not."""
+    """Read a file of `text<TAB>count` lines, gzipped or not."""
     opener = gzip.open if path.suffix == ".gz" else open
     with opener(path, "rt", encoding="utf-8", newline="\n") as lines:
         pairs = (line.rpartition("\t") for line in lines)
@@ -30,7 +30,7 @@ def write_rows(path: Path, rows: Iterable[tuple[str, int]]) -> Path:
 def workload(
     rows: Sequence[tuple[str, int]], sentences: int = 1500, *, by_count: bool = False
 ) -> list[str]:
-    """Every prefix of randomly drawn sentences, shuffled."""
+    """Return every prefix of randomly drawn sentences, shuffled. It is the same on every run."""
     draw, weights = random.Random(1), [count for _, count in rows] if by_count else None
     texts = [text for text, _ in draw.choices(rows, weights, k=sentences)]
     prefixes = [text[:end] for text in texts for end in range(1, len(text) + 1)]
@@ -39,13 +39,13 @@ def workload(
 
 
 def popular(rows: Rows) -> list[str]:
-    """Texts to commit: each sentence is drawn in proportion to its count."""
+    """Return texts to commit, each drawn in proportion to its count."""
     texts, counts = zip(*rows, strict=True)
     return random.Random(1).choices(texts, counts, k=200_000)
 
 
 def combined(rows: Rows, size: int) -> Iterator[tuple[str, int]]:
-    """Made-up sentences: each real one in turn, with the last word of another."""
+    """Yield made-up sentences: each real one in turn, with the last word of another."""
     draw = random.Random(1)
     for number in range(size):
         text, count = rows[number % len(rows)]
@@ -54,7 +54,10 @@ def combined(rows: Rows, size: int) -> Iterator[tuple[str, int]]:
 
 
 def check_answers(rows: Rows, suggest: Callable[[str], Rows], prefixes: Sequence[str]) -> int:
-    """Rank all the sentences that match each prefix, without the trie. Raises on a difference."""
+    """Compare the answers with a brute-force ranking, and return how many were checked.
+
+    Raises AssertionError at the first difference.
+    """
     counts: Counter[str] = Counter()
     for text, count in rows:
         counts[FOLDED.clean(text).casefold()] += count

@@ -12,7 +12,10 @@ from sqlalchemy import make_url
 
 
 def _relay(listener: socket.socket, port: int, seconds: float) -> None:
-    """It holds back what clients send. `select` waits to the microsecond; epoll does not."""
+    """Forward connections to the port, and hold back what clients send for that many seconds.
+
+    It uses `select`, which waits to the microsecond, whereas epoll does not.
+    """
     selector = selectors.SelectSelector()
     selector.register(listener, selectors.EVENT_READ)
     held: deque[tuple[float, socket.socket, bytes]] = deque()
@@ -43,7 +46,8 @@ def _relay(listener: socket.socket, port: int, seconds: float) -> None:
 
 
 @contextmanager
-def far_away(url: str, seconds: float) -> Iterator[str]:
+def with_latency(url: str, seconds: float) -> Iterator[str]:
+    """Yield a URL that reaches the same database, with that much added to each round trip."""
     address = make_url(url)
     with socket.create_server(("127.0.0.1", 0), backlog=128) as listener:
         spawn = multiprocessing.get_context("spawn")

@@ -14,7 +14,7 @@ from tests.support.processes import COMMAND, Server, environment
 
 
 def _delay(server: Server, change: Callable[[], object], prefix: str, shown: bool) -> float:
-    """Milliseconds from a change in this process until the server's answers show it."""
+    """Make the change, and return the milliseconds until the server's answers show it."""
     change()
     began = time.perf_counter()
     while bool(server.suggest(prefix)) != shown:
@@ -25,6 +25,7 @@ def _delay(server: Server, change: Callable[[], object], prefix: str, shown: boo
 
 
 def _delays(server: Server, history: Autocomplete) -> dict[str, list[float]]:
+    """Time each kind of change a hundred times, and return the milliseconds by kind."""
     text = "zzqq probe"
     steps: list[tuple[str, Callable[[], object], bool]] = [
         ("commit", lambda: history.commit(text), True),
@@ -43,6 +44,7 @@ def _delays(server: Server, history: Autocomplete) -> dict[str, list[float]]:
 
 
 def run(path: Path, folder: Path) -> None:
+    """Print the delays on both databases, the rates in an outage, and the cost of many blocks."""
     prefixes = data.workload(data.read_rows(path))
     with Postgres() as postgres:
         for kind, url in {"SQLite": f"sqlite:///{folder}/h.db", "Postgres": postgres.url}.items():

@@ -20,33 +20,42 @@ from benchmarks.report import percentile
 
 Lookup = Callable[[str], object]
 
-_TURN = 200
+_INPUTS_PER_TURN = 200
 
 
 @dataclass
 class Measured:
+    """One contender's build time, memory and look-up times."""
+
     build_seconds: float
     resident_bytes: int
     peak_bytes: int
     mean_us: list[float]
-    """One for each workload, like the next two."""
+    """The mean microseconds of a look-up. This and the next two have an item for each workload."""
     p99_us: list[float]
     worst_us: list[float]
 
 
 def completype_index(rows: Rows) -> Any:
-    """Popularity is from 0 to 1; it ranks better on a logarithmic scale than on a linear one."""
+    """Return completype's index of the rows.
+
+    Its popularity runs from 0 to 1, and it ranks better on a logarithmic scale than on a linear
+    one.
+    """
     import completype
 
     most = log1p(max(count for _, count in rows))
-    return completype.CollectionIndex.from_documents(
+    return completype.Index.from_documents(
         {"id": number, "text": text, "popularity": log1p(count) / most}
         for number, (text, count) in enumerate(rows)
     )
 
 
 def _prepare(name: str, source: str, scratch: str) -> Callable[[], Lookup]:
-    """What is imported and read here counts towards neither time nor memory."""
+    """Return a function that builds the contender's index and returns its look-up function.
+
+    What is imported and read here counts towards neither its time nor its memory.
+    """
     if name == "autocomplete":
         cache_dir = tempfile.mkdtemp(dir=scratch)  # An empty one, so that it has to build.
         return lambda: Autocomplete(source, cache_dir=cache_dir).suggest
@@ -72,11 +81,12 @@ def _prepare(name: str, source: str, scratch: str) -> Callable[[], Lookup]:
 
 
 def _memory(field: str) -> int:
+    """Return a field of this process's status, such as VmRSS, in bytes."""
     return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def timings(lookup: Lookup, prefixes: Sequence[str]) -> list[float]:
-    """In microseconds."""
+    """Return the microseconds that the look-up takes for each prefix."""
     clock, spent = time.perf_counter, []
     for typed in prefixes:
         began = clock()
@@ -85,17 +95,22 @@ def timings(lookup: Lookup, prefixes: Sequence[str]) -> list[float]:
     return [seconds * 1e6 for seconds in spent]
 
 
-def in_turns(lookups: dict[str, Lookup], typed: list[str]) -> dict[str, list[float]]:
-    """Each input's middle time of three. Short turns keep a drifting machine fair."""
+def interleaved_timings(lookups: dict[str, Lookup], typed: list[str]) -> dict[str, list[float]]:
+    """Return each contender's microseconds for each input, as the median of three.
+
+    The contenders take short turns, which keeps the comparison fair while the machine's speed
+    drifts.
+    """
     spent: dict[str, list[list[float]]] = {name: [[], [], []] for name in lookups}
     for round_ in range(3):
-        for start in range(0, len(typed), _TURN):
+        for start in range(0, len(typed), _INPUTS_PER_TURN):
             for name, lookup in lookups.items():
-                spent[name][round_] += timings(lookup, typed[start : start + _TURN])
+                spent[name][round_] += timings(lookup, typed[start : start + _INPUTS_PER_TURN])
     return {name: list(map(median, zip(*rounds, strict=True))) for name, rounds in spent.items()}
 
 
 def _measure(name: str, source: str, scratch: str, workloads: Sequence[Sequence[str]]) -> Measured:
+    """Build the contender's index in this process, and measure it on each workload."""
     build = _prepare(name, source, scratch)
     gc.collect()
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
@@ -117,14 +132,17 @@ def _measure(name: str, source: str, scratch: str, workloads: Sequence[Sequence[
 
 
 def measure(name: str, source: object, *workloads: Sequence[str]) -> Measured:
-    """`source` is a database URL for "autocomplete", and the data file for a peer."""
+    """Measure a contender in a new process.
+
+    `source` is a database URL for "autocomplete", and the data file for a peer.
+    """
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1, spawn) as pool:
         return pool.submit(_measure, name, str(source), scratch, workloads).result()
 
 
 def commit_rate(commit: Callable[[str], object], texts: Sequence[str], seconds: float = 3) -> float:
-    """Commits a second from 32 threads."""
+    """Return how many commits a second 32 threads make."""
     began = time.monotonic()
 
     def work(seed: int) -> int:

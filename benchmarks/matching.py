@@ -25,11 +25,13 @@ Cases = list[tuple[str, str]]
 
 
 def mrr(suggest: Callable[[str], list[str]], typed: Cases) -> float:
+    """Return the mean reciprocal rank of each wanted text among the suggestions for its prefix."""
     ranks = (evaluation.rank_of(text, suggest(prefix), FOLDED.key) for prefix, text in typed)
     return fmean(1 / rank if rank else 0 for rank in ranks)
 
 
 def quality(path: Path, split_at: datetime | None) -> None:
+    """Print the MRR@10 on a search log, for each way of typing and each configuration."""
     log = evaluation.read_log(path, ReadOptions(), split_at)
     counts: Counter[str] = Counter()
     for text, count in log.earlier:
@@ -62,6 +64,7 @@ def _texts(history: Autocomplete, typed: str) -> list[str]:
 
 
 def cost(path: Path, folder: Path) -> None:
+    """Print the look-up times with all kinds of match, on clean, mistyped and very long inputs."""
     rows, draw = data.read_rows(path), random.Random(0)
     clean = data.workload(rows)[:4000]
     mistyped = [
@@ -81,7 +84,9 @@ def cost(path: Path, folder: Path) -> None:
             history.configure(matches=list(MATCH_KINDS), ranking=ranking)
             lookups[f"ranking={ranking}"] = history.suggest
         gc.freeze()
-        clean_us, typo_us, long_us = (in_process.in_turns(lookups, each) for each in workloads)
+        clean_us, typo_us, long_us = (
+            in_process.interleaved_timings(lookups, each) for each in workloads
+        )
     report.table(
         ["", "Mean µs", "p99 µs", "Mean µs, typo", "p99 µs, typo", "Worst ms"],
         (

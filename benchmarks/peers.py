@@ -1,4 +1,4 @@
-"""Side by side with the peers, on one data file."""
+"""This service side by side with other libraries and servers, on one data file."""
 
 import shutil
 import subprocess
@@ -34,7 +34,7 @@ Figures = dict[str, dict[str, float]]
 
 
 def import_seconds(url: str, path: Path, *options: str) -> float:
-    """The whole command, with the interpreter's start."""
+    """Return how long the import command takes, including the interpreter's start."""
     began = time.perf_counter()
     command, variables = [*COMMAND, "import", str(path), *options], environment(database_url=url)
     subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
@@ -42,10 +42,12 @@ def import_seconds(url: str, path: Path, *options: str) -> float:
 
 
 def suggest_requests(prefixes: list[str]) -> list[tuple[str, str]]:
+    """Return a `GET /suggest` request for each prefix, in the form that `Target` takes."""
     return [(f"/suggest?q={quote(prefix, safe='')}", "") for prefix in prefixes]
 
 
 def run(path: Path, peers: Path | None, folder: Path, out: Path) -> None:
+    """Check the answers, measure every contender, and write the table and the plot into `out`."""
     rows = data.read_rows(path)
     prefixes, texts = data.workload(rows), data.popular(rows)
     popular = data.workload(rows, by_count=True)
@@ -59,7 +61,7 @@ def run(path: Path, peers: Path | None, folder: Path, out: Path) -> None:
                 print(f"{kind}: {checked:,} answers over HTTP agree with brute force.", flush=True)
         _in_process(figures, urls, path, rows, prefixes, popular)
         shutil.copy(folder / "history.db", folder / "all-kinds.db")
-        with distance.far_away(postgres.url, ROUND_TRIP_SECONDS) as far:
+        with distance.with_latency(postgres.url, ROUND_TRIP_SECONDS) as far:
             for kind, url in (urls | {"Postgres 2 ms away": far}).items():
                 _commits(figures, kind, url, rows, prefixes, texts)
     print("In process: done. Now over HTTP.", flush=True)
@@ -73,6 +75,7 @@ def run(path: Path, peers: Path | None, folder: Path, out: Path) -> None:
 def _commits(
     figures: Figures, kind: str, url: str, rows: data.Rows, prefixes: list[str], texts: list[str]
 ) -> None:
+    """Add the commit rate beside that of plain upserts, and on Postgres the time of a LIKE."""
     with rivals.plain_table(url, rows) as (like, upsert), Autocomplete(url) as history:
         if kind == "Postgres":
             figures[LOOKUP]["Postgres LIKE"] = fmean(in_process.timings(like, prefixes[:3000]))
@@ -92,6 +95,7 @@ def _in_process(
     prefixes: list[str],
     popular: list[str],
 ) -> None:
+    """Add the look-up time, build time and memory of each library."""
     sources = {f"{OURS}, {kind}": url for kind, url in urls.items()} | {"completype": str(path)}
     runs: dict[str, list[in_process.Measured]] = defaultdict(list)
     # The radix trie takes minutes to build, so it gets one turn, between the others'.
@@ -116,10 +120,12 @@ def _over_http(
     peers: Path | None,
     folder: Path,
 ) -> None:
+    """Add the request rate and latency of each server. The servers take turns."""
     requests = suggest_requests(prefixes)
     with ExitStack() as stack:
         targets: dict[str, Target] = {}
-        with Autocomplete(loose := f"sqlite:///{folder}/all-kinds.db", collections=[]) as history:
+        loose = f"sqlite:///{folder}/all-kinds.db"
+        with Autocomplete(loose, collections=[]) as history:
             history.configure(matches=MATCH_KINDS)
         for name, settings in {
             OURS: {"database_url": url},

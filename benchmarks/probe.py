@@ -1,6 +1,7 @@
-"""One measurement in a new process, by the public API alone, so that it also runs on release 1.0.
+"""One measurement in a new process. It uses only the public API, so it runs on every release.
 
-probe.py NAME < ARGUMENTS.json
+Run it as `probe.py NAME < ARGUMENTS.json`. It calls the function of that name, and prints the
+figures as JSON. Times are in seconds.
 """
 
 import json
@@ -30,7 +31,7 @@ def _seconds(call: Callable[[], object]) -> float:
 
 
 def start(url: str, workloads: dict[str, str], collection: str = "default") -> Figures:
-    """Until the first answer; then look-ups of the prefixes that each file lists."""
+    """Return the time to the first answer, and that of look-ups of each file's prefixes."""
     began = time.perf_counter()
     with Autocomplete(url) as history:
         history.suggest("a", collection=collection)
@@ -46,7 +47,7 @@ def start(url: str, workloads: dict[str, str], collection: str = "default") -> F
 
 
 def idle(url: str, seconds: float) -> Figures:
-    """The share of a core that it takes at rest, with one collection in use."""
+    """Return the share of a core that the process takes at rest, with one collection in use."""
     with Autocomplete(url) as history:
         history.suggest("a")
         time.sleep(1)
@@ -56,6 +57,7 @@ def idle(url: str, seconds: float) -> Figures:
 
 
 def fill(url: str, collections: int, rows: list[tuple[str, int]]) -> Figures:
+    """Create that many collections, and commit the rows to each."""
     with Autocomplete(url, collections=[]) as history:
         for number in range(collections):
             name = f"c{number}" if number else "default"
@@ -66,7 +68,7 @@ def fill(url: str, collections: int, rows: list[tuple[str, int]]) -> Figures:
 
 
 def commits(url: str, texts: list[str], spread: int, seconds: float) -> Figures:
-    """A second, from 32 threads, to that many of the collections that `fill` made."""
+    """Return the commits a second of 32 threads, spread over collections that `fill` made."""
     names = ["default", *(f"c{number}" for number in range(1, spread))]
 
     def work(seed: int) -> int:
@@ -112,14 +114,14 @@ def commit_cost(url: str, texts: str, batch: int, seconds: float) -> Figures:
 
 
 def _wait_until_idle() -> None:
-    """A change of the rules has a new segment built."""
+    """Wait for the end of the rebuild that a change of the rules has started."""
     own = psutil.Process()
     while own.cpu_percent(1) > 20 or own.children():
         pass
 
 
 def admin(url: str, hidden: list[str], block: str) -> Figures:
-    """The median of five calls of each, after a first one that is timed apart."""
+    """Return each admin read's median time of five, and the time of the first hidden page."""
     with Autocomplete(url) as history:
         history.configure(min_count=2)
         history.commit_many(hidden)
@@ -141,6 +143,7 @@ def admin(url: str, hidden: list[str], block: str) -> Figures:
 
 
 def configure(url: str, **settings: Any) -> Figures:
+    """Change the default collection's settings, without loading it."""
     with Autocomplete(url, collections=[]) as history:
         history.configure(**settings)
     return {}

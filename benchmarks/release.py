@@ -173,6 +173,7 @@ class Comparison:
         }
 
     def collections(self) -> Lines:
+        """Measure start-up, idle CPU and commits with very many collections."""
         rows = random.Random(1).sample(self._rows, 20)
         for size in (1, 10_000):
             name = f"of-{size}"
@@ -196,7 +197,7 @@ class Comparison:
             yield f"Commits a second, over {spread:,} collections", rates
 
     def admin(self) -> Lines:
-        """The data file and a tenth of it, each with 1,000 sentences below a threshold."""
+        """Measure the admin's reads on the data and on a tenth of it, with 1,000 rows hidden."""
         tenth = data.write_rows(self._folder / "tenth.tsv", self._rows[::10])
         options = {"hidden": [f"hidden {number}" for number in range(1000)], "block": "kettle"}
         measured = []
@@ -213,6 +214,7 @@ class Comparison:
             )
 
     def imports(self) -> Lines:
+        """Measure how long Python takes to import the package, and to print the command's help."""
         for label, arguments in {
             "import autocomplete": ["-c", "import autocomplete"],
             "from autocomplete import Autocomplete": [

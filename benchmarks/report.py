@@ -1,4 +1,4 @@
-"""Tables and the plot."""
+"""Printing figures as tables, and drawing them as a plot."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -10,13 +10,14 @@ def percentile(values: Sequence[float], share: float) -> float:
 
 
 def figure(value: object) -> str:
+    """Format a number to about three significant digits, or whole if it is larger."""
     if not isinstance(value, int | float):
         return str(value)
     return f"{value:,.0f}" if value >= 100 or isinstance(value, int) else f"{value:.3g}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Prints it as Markdown, a row as soon as it is known, and returns it."""
+    """Print a Markdown table, each row as soon as it is known, and return its text."""
     text = ""
     for cells in chain([header, ["---"] * len(header)], rows):
         line = f"| {' | '.join(map(figure, cells))} |"
@@ -27,6 +28,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def plot(panels: Mapping[str, Mapping[str, float]], path: Path) -> None:
+    """Save a picture with one bar chart for each panel, in which this service stands out."""
     from matplotlib.figure import Figure
 
     canvas = Figure(figsize=(13, 2.6 * -(-len(panels) // 2)), layout="constrained")

@@ -21,6 +21,7 @@ from tests.support.processes import eventually, free_port, kill_family
 
 
 def _call(port: int, method: str, path: str, body: object = None) -> Any:
+    """Send a JSON request to a local server. Raises ConnectionError unless it succeeds."""
     data = body if isinstance(body, str) else None if body is None else json.dumps(body)
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=600)) as connection:
         connection.request(method, path, data, {"Content-Type": "application/json"})
@@ -32,6 +33,7 @@ def _call(port: int, method: str, path: str, body: object = None) -> Any:
 
 @contextmanager
 def _running(command: Sequence[object], port: int, ready: str, **options: Any) -> Iterator[int]:
+    """Run a server for the length of the block, and yield its process id once `ready` answers."""
     log = tempfile.TemporaryFile()  # noqa: SIM115
     process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, **options)
     try:
@@ -47,7 +49,10 @@ def _running(command: Sequence[object], port: int, ready: str, **options: Any) -
 
 @contextmanager
 def opensearch(peers: Path, rows: Rows, prefixes: Sequence[str]) -> Iterator[tuple[Target, float]]:
-    """Its completion suggester in one merged segment, and the seconds that the import took."""
+    """Run OpenSearch's completion suggester on the rows, merged into one segment.
+
+    Yields the target for wrk, and the seconds that the import took.
+    """
     port, home = free_port(), (peers / "bin/opensearch").resolve().parent.parent
     (home / "plugins").mkdir(exist_ok=True)  # The package lacks it, and it must exist.
     with tempfile.TemporaryDirectory() as folder:
@@ -97,7 +102,7 @@ def opensearch(peers: Path, rows: Rows, prefixes: Sequence[str]) -> Iterator[tup
 
 
 def completions(prefixes: Sequence[str], *, fuzzy: bool = False) -> list[tuple[str, str]]:
-    """OpenSearch's requests."""
+    """Return an OpenSearch completion request for each prefix."""
     completion = {"field": "s", "size": 3} | ({"fuzzy": {"unicode_aware": True}} if fuzzy else {})
     asks = ({"s": {"prefix": prefix, "completion": completion}} for prefix in prefixes)
     return [("/phrases/_search", json.dumps({"_source": False, "suggest": ask})) for ask in asks]
@@ -105,7 +110,10 @@ def completions(prefixes: Sequence[str], *, fuzzy: bool = False) -> list[tuple[s
 
 @contextmanager
 def meilisearch(peers: Path, rows: Rows, prefixes: Sequence[str]) -> Iterator[tuple[Target, float]]:
-    """Without typo tolerance, and ranked by count."""
+    """Run Meilisearch on the rows, ranked by count and without typo tolerance.
+
+    Yields the target for wrk, and the seconds that the import took.
+    """
     port, index = free_port(), "/indexes/phrases"
     options = f"--http-addr 127.0.0.1:{port} --no-analytics --log-level ERROR".split()
     with (
@@ -131,7 +139,10 @@ def meilisearch(peers: Path, rows: Rows, prefixes: Sequence[str]) -> Iterator[tu
 def plain_table(
     url: str, rows: Rows
 ) -> Iterator[tuple[Callable[[str], object], Callable[[str], object]]]:
-    """What most teams start with: a look-up by LIKE, and one upsert transaction a commit."""
+    """Yield the two functions that most teams start with, on a plain table of the rows.
+
+    The first looks up a prefix with LIKE, and the second commits with one upsert transaction.
+    """
     sqlite = url.startswith("sqlite")
     engine = create_engine(
         url.replace("postgresql:", "postgresql+psycopg:"),

@@ -1,4 +1,4 @@
-"""Large and awkward histories, and a long mixed load."""
+"""Measurements of large and awkward histories, of their restarts, and of a long mixed load."""
 
 import json
 import random
@@ -22,6 +22,7 @@ from tests.support.processes import Server
 
 
 def sizes(path: Path, folder: Path, largest: int) -> None:
+    """Print the speed, memory and disk space of several made-up histories."""
     rows, results = data.read_rows(path), []
     stem = "".join(text for text, _ in rows[:200])[:200].strip()
     histories: dict[str, Iterable[tuple[str, int]]] = {
@@ -61,12 +62,16 @@ def sizes(path: Path, folder: Path, largest: int) -> None:
 def _row(
     name: str, size: int, m: in_process.Measured, rate: float, imported: object, disk: int
 ) -> list[object]:
+    """Return one history's line in the table of `sizes`."""
     memory = m.resident_bytes / 1e6, m.resident_bytes / size, m.peak_bytes / size
     return [name, size, m.mean_us[0], rate, m.build_seconds, *memory, imported, disk / 1e6]
 
 
 def soak(path: Path, folder: Path, minutes: int) -> None:
-    """Suggestions at full speed, 200 commits a second, and moderation. Any error ends it."""
+    """Run suggestions at full speed beside 200 commits a second and moderation.
+
+    Any error ends it.
+    """
     rows, url = data.read_rows(path), f"sqlite:///{folder}/history.db"
     import_seconds(url, path)
     texts, results = [text for text, _ in rows[:: max(len(rows) // 5000, 1)]], []
@@ -91,7 +96,11 @@ def soak(path: Path, folder: Path, minutes: int) -> None:
 
 
 def restarts(path: Path, folder: Path, times: int) -> None:
-    """With all kinds on: the data file, then each sentence `times` over, with other last words."""
+    """Print the cost of building and restarting, with all kinds of match.
+
+    It measures the data file, and then a history that holds each sentence `times` over, with other
+    last words.
+    """
     ours, url = Contender([sys.executable], folder), f"sqlite:///{folder}/large.db"
     prefixes, draw = data.workload(data.read_rows(path))[:2000], random.Random(1)
     typos = [mistype(each, draw) for each in prefixes if 5 <= len(each) < 200]

@@ -1,4 +1,4 @@
-"""HTTP load: the server on the first core, wrk on the second."""
+"""HTTP load from wrk. The server runs on the first core, and wrk on the second."""
 
 import http.client
 import json
@@ -37,26 +37,33 @@ end
 
 @dataclass
 class Load:
+    """The requests a second, and the 99th percentile of their latency, in one run of wrk."""
+
     rate: float
     p99_ms: float
 
 
 @dataclass
 class Target:
+    """A running server on loopback, with the requests to send it."""
+
     pid: int
     port: int
     requests: Sequence[tuple[str, str]]
-    """Paths, each with a JSON body to POST or none."""
+    """Each request's path, with a JSON body to POST, or an empty string for a GET."""
 
     def pin(self) -> None:
+        """Confine all of the server's threads, and so its later children, to the first core."""
         for process in family(self.pid):
             with suppress(psutil.Error, OSError):
                 for thread in process.threads():
                     os.sched_setaffinity(thread.id, {0})
 
     def load(self, folder: Path, seconds: int, connections: int = 16) -> Load:
-        (script := folder / "load.lua").write_text(_SCRIPT)
-        (listed := folder / "requests").write_text("".join(f"{p}\t{b}\n" for p, b in self.requests))
+        """Send the requests over and over for that long. Raises RuntimeError if any fails."""
+        script, listed = folder / "load.lua", folder / "requests"
+        script.write_text(_SCRIPT)
+        listed.write_text("".join(f"{p}\t{b}\n" for p, b in self.requests))
         options = f"-t1 -c{connections} -d{seconds}s --timeout 30s -s {script}".split()
         command = ["taskset", "-c", "1", "wrk", *options, f"http://127.0.0.1:{self.port}", "--"]
         output = subprocess.run([*command, str(listed)], check=True, capture_output=True, text=True)
@@ -68,7 +75,10 @@ class Target:
 
 @contextmanager
 def committing(port: int, texts: Sequence[str], rate: int) -> Iterator[list[int]]:
-    """Commits at a steady rate from 16 connections. Gives the statuses so far."""
+    """Commit at a steady rate from 16 connections, and yield the growing list of statuses.
+
+    Raises RuntimeError at the end if any commit failed.
+    """
     stop, statuses, began = threading.Event(), [], time.monotonic()
 
     def send(share: int) -> None:

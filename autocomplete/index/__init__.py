@@ -1,1 +1,4 @@
-"""Segments, the overlay, cache files and the kinds of match. It knows no database."""
+"""The prefix index: an immutable trie, an overlay of changes, and the files that hold tries.
+
+This package knows nothing of the database, or of the looser kinds of match.
+"""

@@ -1,6 +1,8 @@
-"""Named arrays and a header in one buffer, which is read in place.
+"""A format for named arrays and a JSON header in one buffer, which is read without copying.
 
-MAGIC | checksum of the rest | length of the contents | contents, as JSON | the arrays
+The buffer holds, in order: eight magic bytes, a checksum of all that follows it, the length of the
+table of contents, that table as JSON, and the arrays. Each array starts at a multiple of eight
+bytes.
 """
 
 import json
@@ -23,17 +25,19 @@ _ALIGNMENT = 8
 
 
 class DamagedError(ValueError):
-    """The bytes are not what `pack` gave."""
+    """The bytes are not what `pack` returned."""
 
 
 class _Section(NamedTuple):
+    """Where one array is: its offset in bytes, its number of items, and their numpy type code."""
+
     offset: int
     length: int
     dtype: str
 
 
 def narrow(values: Iterable[int] | Array) -> Array:
-    """Whole numbers from 0, in the smallest type that holds them."""
+    """Return the non-negative integers as an array of the smallest type that holds them all."""
     array = values if isinstance(values, np.ndarray) else np.fromiter(values, np.uint64)
     return array.astype(np.min_scalar_type(int(array.max(initial=0))))
 
@@ -43,6 +47,7 @@ def of_bytes(data: bytes) -> Array:
 
 
 def pack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
+    """Return one buffer with the header and the arrays, which `Arrays` can read."""
     sections, parts, offset = {}, [], 0
     for name, array in arrays.items():
         sections[name] = _Section(offset, array.size, array.dtype.char)
@@ -58,8 +63,13 @@ def pack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
 
 
 class Arrays:
+    """A read-only view of a buffer that `pack` made. The buffer may be a mapped file."""
+
     def __init__(self, buffer: Buffer, start: int = 0) -> None:
-        """Raises DamagedError if the header cannot be read. `verify` checks the rest."""
+        """Read the table of contents at `start`, or raise DamagedError.
+
+        `verify` checks the rest.
+        """
         self.buffer = buffer
         try:
             magic, self._checksum, length = _START.unpack_from(buffer, start)
@@ -73,24 +83,26 @@ class Arrays:
             raise DamagedError from None
 
     def verify(self) -> None:
+        """Raise DamagedError if the checksum is wrong. This reads the whole buffer."""
         with memoryview(self.buffer) as view, view[_CHECKED_FROM:] as checked:
             if xxhash.xxh3_64_intdigest(checked) != self._checksum:
                 raise DamagedError
 
     def offset(self, name: str) -> int:
-        """Where the array starts in the buffer."""
+        """Return where the named array starts in the buffer."""
         return self._base + self._sections[name].offset
 
     def nested(self, name: str) -> "Arrays | None":
-        """Those that are packed in the array of that name, if there is one."""
+        """Return the arrays that are packed inside the named array, or None if it is missing."""
         return Arrays(self.buffer, self.offset(name)) if name in self._sections else None
 
     def array(self, name: str) -> Array:
+        """Return the named array as a numpy view of the buffer."""
         section = self._sections[name]
         return np.frombuffer(self.buffer, section.dtype, section.length, self.offset(name))
 
     def numbers(self, name: str) -> Any:
-        """The array as a memoryview, which is several times quicker for single items."""
+        """Return the named array as a memoryview, which reads single items several times faster."""
         section, start = self._sections[name], self.offset(name)
         end = start + section.length * np.dtype(section.dtype).itemsize
         view: Any = memoryview(self.buffer)

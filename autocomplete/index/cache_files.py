@@ -1,7 +1,7 @@
 """The folder in which a host's workers share their segments.
 
-A file is never changed in place, since a process that has it mapped would die of SIGBUS. Only the
-owner may read them: they hold visitors' words.
+A file is never changed in place, since a process that has it mapped would die of SIGBUS. Only their
+owner may read the files, because they hold what visitors typed.
 """
 
 import fcntl
@@ -21,10 +21,11 @@ _SUFFIX = ".segment"
 _LOCK = ".lock"
 _PARTIAL = ".partial"
 _ABANDONED_SECONDS = 600
+_ROOT = 0
 
 
 class FileStamp(NamedTuple):
-    """Tells one state of a file from another."""
+    """The facts by which a process notices that a file was replaced or changed."""
 
     inode: int
     size: int
@@ -35,27 +36,38 @@ class FileStamp(NamedTuple):
         return cls(status.st_ino, status.st_size, status.st_mtime_ns)
 
 
-class Mapped(NamedTuple):
+class MappedFile(NamedTuple):
+    """A file that is mapped into memory, and its state when it was mapped."""
+
     arrays: Arrays
     stamp: FileStamp
 
 
-def _map(descriptor: int) -> Mapped:
+def _map(descriptor: int) -> MappedFile:
+    """Map an open file. Raises DamagedError if it is empty or has no readable header."""
     status = os.fstat(descriptor)
     if not status.st_size:
         raise DamagedError
-    return Mapped(Arrays(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)), FileStamp.of(status))
+    return MappedFile(
+        Arrays(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)), FileStamp.of(status)
+    )
 
 
-def read(path: Path) -> Mapped:
-    """Raises OSError or DamagedError. Only the header is checked."""
+def read(path: Path) -> MappedFile:
+    """Map a cache file, and check only its header.
+
+    Raises DamagedError, or OSError if it cannot be opened. Unless this process is root, a file that
+    belongs to another ordinary user is refused, since that user could have put anything into it.
+    """
     with path.open("rb") as file:
-        if os.fstat(file.fileno()).st_uid not in (0, os.geteuid()) and os.geteuid():
+        owner, user = os.fstat(file.fileno()).st_uid, os.geteuid()
+        if user != _ROOT and owner not in (_ROOT, user):
             raise PermissionError(0, "it belongs to another user")
         return _map(file.fileno())
 
 
 def stamp(path: Path) -> FileStamp | None:
+    """Return the file's present state, or None if it is missing or out of reach."""
     try:
         return FileStamp.of(path.stat())
     except OSError:
@@ -63,10 +75,13 @@ def stamp(path: Path) -> FileStamp | None:
 
 
 class CacheFolder:
+    """One database's cache files, with a lock file for each. It is created on first use."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def file(self, collection: str) -> Path:
+        """Return the path of the collection's cache file, whether or not it exists."""
         # The checksum keeps "Shop" and "shop" apart where file names ignore case.
         return self.path / f"{collection}-{zlib.crc32(collection.encode()):08x}{_SUFFIX}"
 
@@ -81,12 +96,13 @@ class CacheFolder:
         return found
 
     def _make(self) -> None:
+        """Create the folder and its parent, if they are missing, for their owner alone."""
         for folder in (self.path.parent, self.path):
             if not folder.is_dir():
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-    def write(self, collection: str, segment: bytes) -> Mapped:
-        """The file appears once it is whole. Raises OSError."""
+    def write(self, collection: str, segment: bytes) -> MappedFile:
+        """Replace the collection's cache file atomically, and map it. Raises OSError."""
         self._make()
         descriptor, partial = tempfile.mkstemp(_PARTIAL, f"{collection}-", self.path)
         try:
@@ -100,10 +116,11 @@ class CacheFolder:
             Path(partial).unlink(missing_ok=True)
 
     @contextmanager
-    def turn(self, collection: str, patience: float = 0) -> Iterator[bool]:
-        """Whether this process may write the file now; false while another is at it.
+    def build_lock(self, collection: str, timeout: float = 0) -> Iterator[bool]:
+        """Lock the collection against other processes' builds, and yield True if that worked.
 
-        It only saves work, so without a usable folder the answer is yes.
+        It yields False if another process held the lock for the whole timeout. The lock only saves
+        duplicate work, so it also yields True if the folder is unusable.
         """
         try:
             self._make()
@@ -112,13 +129,13 @@ class CacheFolder:
         except OSError:
             descriptor = None
         try:
-            yield descriptor is None or _lock_within(descriptor, patience)
+            yield descriptor is None or _lock_within(descriptor, timeout)
         finally:
             if descriptor is not None:
                 os.close(descriptor)
 
     def remove_abandoned(self) -> None:
-        """What a process left when it was killed while writing."""
+        """Remove the partial files that processes left when they were killed while writing."""
         for partial in self.path.glob(f"*{_PARTIAL}"):
             with suppress(OSError):
                 if abs(time.time() - partial.stat().st_mtime) > _ABANDONED_SECONDS:
@@ -126,13 +143,17 @@ class CacheFolder:
 
 
 def _lock_within(descriptor: int, seconds: float) -> bool:
+    """Try to lock the file for up to that many seconds, and return True on success."""
     deadline = time.monotonic() + seconds
-    while not (is_ours := _try_lock(descriptor)) and time.monotonic() < deadline:
+    while not _try_lock(descriptor):
+        if time.monotonic() >= deadline:
+            return False
         time.sleep(0.001)
-    return is_ours
+    return True
 
 
 def _try_lock(descriptor: int) -> bool:
+    """Try to lock the file once. Return False only if another process holds the lock."""
     try:
         fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Unlike flock, no fork inherits it.
     except (BlockingIOError, PermissionError):

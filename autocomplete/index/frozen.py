@@ -1,7 +1,8 @@
-"""Immutable entries, by id and by prefix. An entry's id is its place in the ranking.
+"""A segment's entries, found by id or by prefix. An entry's id is its place in the ranking.
 
-A record is the folded text, the text, the count and the key, with the trie's FIELD between them.
-Where an entry has more to say, the count's place is empty, and all that follows the key.
+Each entry is a record in the trie: its folded form, text, count and key, with the trie's FIELD
+between them. If the entry has tags, data, a rank that is not simply its count, or a text that is
+not aligned with its folded form, the count's field is empty and those details follow the key.
 """
 
 from array import array
@@ -19,84 +20,101 @@ from autocomplete.model.words import Span
 from autocomplete.results import Suggestion
 
 _FIELD = FIELD.decode()
-_RARE = "\2"
-_AS_THE_TEXT = "\3"
+_EXTRA_FIELD = "\2"
+_KEY_IS_TEXT = "\3"
 
 
-class Found(NamedTuple):
+class FoundEntry(NamedTuple):
+    """An entry of the segment, with its id."""
+
     id: int
     entry: Entry
 
 
-def slot_of(folded: str, key: str) -> bytes:
-    """These sort as entries of one rank do."""
+def sort_key_of(folded: str, key: str) -> bytes:
+    """Return the bytes by which the trie orders an entry. Entries of equal rank sort alike."""
     return f"{folded}{_FIELD}{key}{_FIELD}".encode()
 
 
-class Built(NamedTuple):
+class BuiltEntries(NamedTuple):
+    """The arrays that hold the entries, and the order in which the entries got their ids."""
+
     arrays: dict[str, Array]
     by_id: Array
-    """Where each entry was among those given."""
+    """For each id, the position of its entry among those that were passed to `build`."""
 
 
-def build(name: str, entries: Iterable[Entry]) -> Built:
-    slots, records, ranks = [], [], array("q")
+def build(name: str, entries: Iterable[Entry]) -> BuiltEntries:
+    """Rank the entries and lay them out as a trie, in arrays whose names start with `name`."""
+    sort_keys, records, ranks = [], [], array("q")
     for entry in entries:
-        slots.append(slot_of(entry.folded, entry.key))
+        sort_keys.append(sort_key_of(entry.folded, entry.key))
         records.append(_record(entry))
         ranks.append(entry.rank)
-    by_slot = sorted(range(len(slots)), key=slots.__getitem__)
-    slots, records = (list(map(each.__getitem__, by_slot)) for each in (slots, records))
-    given = np.array(by_slot, np.int64)
-    places = np.argsort(np.array(ranks)[given], kind="stable")  # Ties keep their slots' order.
-    return Built(trie.build(name, slots, records, places), given[places])
+    order = sorted(range(len(sort_keys)), key=sort_keys.__getitem__)
+    sort_keys = [sort_keys[at] for at in order]
+    records = [records[at] for at in order]
+    given = np.array(order, np.int64)
+    places = np.argsort(np.array(ranks)[given], kind="stable")  # Ties stay in sort key order.
+    return BuiltEntries(trie.build(name, sort_keys, records, places), given[places])
 
 
 def _record(entry: Entry) -> bytes:
-    """A field is left empty if it is what one would expect."""
+    """Encode an entry. The text and the key are left out where they can be derived."""
     rank, folded, key, text, times, aligned, tags, data = entry
-    key = "" if key == text.lower() else _AS_THE_TEXT if key == text else key
+    if key == text.lower():
+        key = ""
+    elif key == text:
+        key = _KEY_IS_TEXT
     text = "" if text == folded else text
     if aligned and times == -rank and not (tags or data):
         return _FIELD.join((folded, text, str(times), key)).encode()
-    rare = [key, str(rank), str(times), "" if aligned else "~", tags, data]
-    return _FIELD.join((folded, text, "", _RARE.join(rare))).encode()
+    extra = [key, str(rank), str(times), "" if aligned else "~", tags, data]
+    return _FIELD.join((folded, text, "", _EXTRA_FIELD.join(extra))).encode()
 
 
 def _entry(record: bytes) -> Entry:
+    """Decode a record that `_record` made."""
     folded, text, digits, key = record.decode().split(_FIELD)
     text = text or folded
     if digits:
         times = int(digits)
         return Entry(-times, folded, _key(key, text), text, times, True, "", "")
-    key, rank, digits, unaligned, tags, data = key.split(_RARE)
+    key, rank, digits, unaligned, tags, data = key.split(_EXTRA_FIELD)
     return Entry(int(rank), folded, _key(key, text), text, int(digits), not unaligned, tags, data)
 
 
 def _key(stored: str, text: str) -> str:
-    return text if stored == _AS_THE_TEXT else stored or text.lower()
+    """Return an entry's key from its text and from what the record stores in the key's field."""
+    return text if stored == _KEY_IS_TEXT else stored or text.lower()
 
 
 class FrozenEntries(Trie):
+    """A trie whose records are entries. It never changes, so any thread may read it."""
+
     def entry(self, id_: int) -> Entry:
         return _entry(self.record(id_))
 
-    def best(self, cell: int, prefix: bytes, limit: int) -> list[Entry]:
-        """Of those that start with the prefix, whose cell it is."""
-        rests = self.listing(cell).split(START + prefix, limit)[1:]
+    def best(self, node: int, prefix: bytes, limit: int) -> list[Entry]:
+        """Return the best entries that start with the prefix. `node` is `node_for(prefix)`."""
+        rests = self.listing(node).split(START + prefix, limit)[1:]
         return [_entry(prefix + rest.partition(START)[0]) for rest in rests]
 
     def suggestions(
         self,
-        cell: int,
+        node: int,
         prefix: bytes,
         limit: int,
         span: Span,
         of_entry: Callable[[Entry, Span], Suggestion],
     ) -> list[Suggestion]:
-        """`of_entry` for each of the `best`. An ordinary record is spared becoming an Entry."""
+        """Return the entries that `best` would, as suggestions.
+
+        This is the hot path of a plain look-up, so an ordinary record becomes a suggestion
+        directly. Only a record with details becomes an Entry first, which `of_entry` converts.
+        """
         found = []
-        for rest in self.listing(cell).split(START + prefix, limit)[1:]:
+        for rest in self.listing(node).split(START + prefix, limit)[1:]:
             more, text, digits, _ = rest.split(FIELD, 3)
             if digits:
                 shown = (text or prefix + more).decode()
@@ -105,18 +123,19 @@ class FrozenEntries(Trie):
                 found.append(of_entry(_entry(prefix + rest.partition(START)[0]), span))
         return found
 
-    def find(self, folded: str, key: str) -> Found | None:
-        for id_ in self.listed(self.cell(slot_of(folded, key)), folded.encode() + FIELD):
+    def find(self, folded: str, key: str) -> FoundEntry | None:
+        """Return the entry with this folded form and key, or None if there is none."""
+        for id_ in self.listed(self.node_for(sort_key_of(folded, key)), folded.encode() + FIELD):
             if (entry := self.entry(id_)).key == key:
-                return Found(id_, entry)
+                return FoundEntry(id_, entry)
         return None
 
     def count_better(self, entry: Entry) -> int:
-        """How many rank before it, which is the id that it would get."""
+        """Return how many entries rank before this one, which is the id that it would get."""
         return bisect_left(range(len(self)), entry, key=self.entry)
 
-    def ids_holding(self, part: str) -> Iterator[int]:
-        """Of at least those entries whose folded text holds the part."""
-        for entry in map(_entry, self.holding(part.encode())):
+    def ids_containing(self, part: str) -> Iterator[int]:
+        """Yield the ids of the entries whose folded form contains `part`, and maybe of others."""
+        for entry in map(_entry, self.records_containing(part.encode())):
             if found := self.find(entry.folded, entry.key):
                 yield found.id

@@ -1,4 +1,4 @@
-"""Frozen entries with an overlay on top: together they are the entries as they are now."""
+"""A segment's entries with an overlay on top, which together are the current entries."""
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,38 +7,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autocomplete.index.frozen import FrozenEntries, slot_of
+from autocomplete.index.frozen import FrozenEntries, sort_key_of
 from autocomplete.index.overlay import Overlay
 from autocomplete.index.trie import FIELD
 from autocomplete.model.sentences import Entry
 
-_MOST_MERGED = 2000
+_MAX_MERGED = 2000
 
 
 class _Merged(NamedTuple):
-    """A node's top list, with the overlay's entries."""
+    """An inner node's best entries merged with the overlay's, cached until the node changes."""
 
     version: int
     entries: list[Entry]
 
 
 class PrefixIndex:
-    """One thread at a time may change it, while any number read without a lock.
+    """Finds the best current entries for a prefix.
 
-    An entry that changes goes into the overlay, and its frozen id is masked. A reader notes
-    `version` before it reads an overlay, and obeys only the masks up to that. So it may meet an
-    entry in both layers, but never in neither.
+    One thread at a time may change it, while any number read without a lock. An entry that changes
+    goes into the overlay, and its id in the segment is masked. A reader notes `version` before it
+    reads an overlay, and obeys only the masks up to that version. So it may meet an entry in both
+    layers, but never in neither.
     """
 
     def __init__(self, frozen: FrozenEntries) -> None:
         self.frozen = frozen
         self.overlay = Overlay()
         self.version = 0
-        self.unbeaten = frozen.entry(0) if len(frozen) else Entry(1, "", "", "", 0)
-        """No entry ranks before it."""
-        self.touched: dict[int, int] = {}
-        """The cells whose frozen list may be outdated, each with its last change's version."""
-        self._touching: set[int] = set()  # From the next version on.
+        self.upper_bound = frozen.entry(0) if len(frozen) else Entry(1, "", "", "", 0)
+        """No current entry ranks before this one. It may itself have been removed."""
+        self.dirty_nodes: dict[int, int] = {}
+        """The trie nodes whose list may be outdated, each with the version that last changed it."""
+        self._newly_dirty: set[int] = set()  # These become dirty with the next version.
         self._merged: dict[tuple[str, int], _Merged] = {}  # By prefix and limit.
         self._masks: dict[int, int] = {}  # From which version on each id is masked.
         self._masked_keys: set[str] = set()
@@ -48,19 +49,23 @@ class PrefixIndex:
 
     @property
     def changes(self) -> int:
-        """About how many entries differ from the frozen ones."""
+        """Roughly how many entries differ from the segment's."""
         return max(self.overlay.size, len(self._masks))
 
     def get(self, folded: str, key: str) -> Entry | None:
+        """Return the current entry with this folded form and key, or None."""
         if entry := self.overlay.get(folded, key):
             return entry
         found = self.frozen.find(folded, key)
         return found.entry if found and found.id not in self._masks else None
 
     def replace(self, folded: str, key: str, new: Entry | None) -> Entry | None:
-        """Returns the entry that was there. Call `publish` once all overlays have the new one."""
-        if new and new < self.unbeaten:
-            self.unbeaten = new
+        """Set the entry, or remove it if `new` is None, and return the one that was there.
+
+        Call `publish` once the matchers' overlays have the new entry too.
+        """
+        if new and new < self.upper_bound:
+            self.upper_bound = new
         if old := self.overlay.get(folded, key):
             self.overlay.set(folded, key, new)
         else:
@@ -73,39 +78,49 @@ class PrefixIndex:
                 self._masks[found.id] = self.version + 1
             if new:
                 self.overlay.set(folded, key, new)
-        self._touch(slot_of(folded, key), min(filter(None, (old, new))))
+        self._mark_dirty(sort_key_of(folded, key), min(filter(None, (old, new))))
         return old
 
-    def _touch(self, slot: bytes, entry: Entry) -> None:
-        """Most changes are far from the top lists of the nodes above them."""
-        own, *above = self.frozen.lineage(self.frozen.cell(slot))
-        self._touching.add(own)
+    def _mark_dirty(self, sort_key: bytes, entry: Entry) -> None:
+        """Note the trie nodes whose lists a change to this entry may affect.
+
+        Most entries rank too low for the lists of the nodes above them. Those nodes stay clean, and
+        look-ups there need not consult the overlay.
+        """
+        own, *above = self.frozen.path_to_root(self.frozen.node_for(sort_key))
+        self._newly_dirty.add(own)
         reaches = True
         for node in above:
             reaches = reaches and entry <= self.frozen.entry(self.frozen.last_listed(node))
-            if reaches or node in self.touched:
-                self._touching.add(node)
+            if reaches or node in self.dirty_nodes:
+                self._newly_dirty.add(node)
 
     def publish(self) -> None:
+        """Start a new version, in which the masks and dirty nodes of the last changes apply."""
         self.version += 1
-        self.touched.update(dict.fromkeys(self._touching, self.version))
-        self._touching.clear()
+        self.dirty_nodes.update(dict.fromkeys(self._newly_dirty, self.version))
+        self._newly_dirty.clear()
 
     def best(self, prefix: str, limit: int) -> list[Entry]:
-        """The first of `ranked`, without its generators where that can be. Do not change it."""
-        cell = self.frozen.cell(encoded := prefix.encode())
-        if (version := self.touched.get(cell)) is None:
-            return self.frozen.best(cell, encoded, limit)
+        """Return the first `limit` entries that `ranked` would yield, but faster.
+
+        The list may be shared with other callers, so do not change it.
+        """
+        encoded = prefix.encode()
+        node = self.frozen.node_for(encoded)
+        if (version := self.dirty_nodes.get(node)) is None:
+            return self.frozen.best(node, encoded, limit)
         if (merged := self._merged.get((prefix, limit))) and merged.version == version:
             return merged.entries
-        entries = self._with_overlay(self.frozen.best(cell, encoded, limit), prefix, limit)
-        if self.frozen.is_node(cell):
-            if len(self._merged) >= _MOST_MERGED:
+        entries = self._with_overlay(self.frozen.best(node, encoded, limit), prefix, limit)
+        if self.frozen.is_inner(node):
+            if len(self._merged) >= _MAX_MERGED:
                 self._merged = {}
             self._merged[prefix, limit] = _Merged(version, entries)
         return entries
 
     def _with_overlay(self, found: list[Entry], prefix: str, limit: int) -> list[Entry]:
+        """Return the best current entries, given the best ones that the segment has."""
         for entry in found:
             if entry.key in self._masked_keys:
                 return list(islice(self.ranked(prefix, limit), limit))
@@ -118,7 +133,10 @@ class PrefixIndex:
         return found
 
     def ranked(self, prefix: str, limit: int | None = None) -> Iterator[Entry]:
-        """The entries that start with the prefix, best first; past a limit, only some."""
+        """Yield the entries that start with the prefix, best first.
+
+        With a `limit`, only that many are sure to be right, and later ones may be skipped.
+        """
         version, runs = self.version, self.overlay.runs(prefix)
         runs = runs if limit is None else heapq.nsmallest(limit, runs)
         return self.merge(version, self.frozen.ranked(prefix.encode()), runs)
@@ -126,18 +144,21 @@ class PrefixIndex:
     def merge(
         self, version: int, ids: Iterable[int], runs: Sequence[Iterable[Entry]]
     ) -> Iterator[Entry]:
-        """Frozen ids and lists from an overlay, each best first, as one stream."""
+        """Merge the segment's ids with an overlay's lists into one stream of entries, best first.
+
+        Each input must be best first. The ids that were masked at `version` are left out.
+        """
         masks, entry = self._masks, self.frozen.entry
         frozen = (entry(id_) for id_ in ids if masks.get(id_, version + 1) > version)
         return distinct(heapq.merge(frozen, *runs)) if runs else frozen
 
-    def now(self, ids: Iterable[int]) -> Iterator[Entry]:
-        """The overlay's entries, and those of the frozen ones that are not masked; in any order."""
+    def current_entries(self, ids: Iterable[int]) -> Iterator[Entry]:
+        """Yield all of the overlay's entries, and then those of these ids that are not masked."""
         version = self.version
         return chain(self.overlay, self.merge(version, ids, ()))
 
     def has_word(self, word: str) -> bool:
-        """Whether an entry is the word, or starts with it and a space."""
+        """Return True if some entry is this word, or starts with it and a space."""
         version, runs = self.version, self.overlay.runs(word + " ")
         if runs or self.overlay.has(word):
             return True
@@ -147,13 +168,16 @@ class PrefixIndex:
                 return True
         return False
 
-    def about_how_many(self, prefix: str) -> int:
-        """Start with the prefix. Those that have changed count twice, and removed ones once."""
+    def estimate_count(self, prefix: str) -> int:
+        """Return at least the number of entries that start with the prefix.
+
+        Changed entries are counted twice, and removed ones once.
+        """
         runs = self.overlay.runs(prefix) if self.overlay.size else ()
         return len(self.frozen.ids(prefix.encode())) + sum(map(len, runs))
 
     def count_better(self, entry: Entry, prefix: str) -> int:
-        """How many of those that start with the prefix rank before the entry."""
+        """Return how many of the entries that start with the prefix rank before this one."""
         frozen, encoded = self.frozen, prefix.encode()
         own = frozen.count_better(entry)
         better = int(np.count_nonzero(frozen.ids(encoded) < own))
@@ -163,6 +187,7 @@ class PrefixIndex:
 
 
 def distinct(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Yield the first entry for each key."""
     keys = set()
     for entry in entries:
         if entry.key not in keys:

@@ -1,4 +1,4 @@
-"""Saying in the log that a long build is under way."""
+"""Progress lines in the log, so that a long build is not mistaken for a hang."""
 
 import time
 from typing import Self
@@ -8,6 +8,12 @@ from autocomplete.periodic import PeriodicJob
 
 
 class BuildProgress:
+    """A context manager that logs how far a build has come, every so many seconds.
+
+    The builder updates `sentences` and `is_reading`. A thread of its own writes the lines, since
+    the builder may be waiting for a child process.
+    """
+
     def __init__(self, collection: str, every: float) -> None:
         self.sentences = 0
         self.is_reading = True

@@ -15,32 +15,43 @@ from autocomplete.store import collection_rows
 
 POLL_SECONDS = 0.05
 
-_POLL_PATIENCE = 3
-_RECOUNT_POLLS = 100
+_POLL_TIMEOUT = 3
+_POLLS_BETWEEN_LISTINGS = 100
 _RETRY_SECONDS = 1
 
 
 class Follower:
-    """`poll` and `renew` run on a thread each, so that replicas follow while a segment is built."""
+    """Notices changes in the database, and has the loaded collections follow them.
+
+    `poll` applies the feed and notes which collections need a new segment, and `renew` provides
+    those segments. Each runs on a thread of its own, so replicas keep following while a segment is
+    built. A failure in one collection does not affect the others.
+    """
 
     def __init__(
         self, database: Database, registry: ReplicaRegistry, limits: ReplicaLimits
     ) -> None:
         self.on_poll: list[Callable[[], None]] = []
+        """The functions to call after every poll, whether or not it succeeded."""
         self._database, self._registry, self._limits = database, registry, limits
-        self._fresh_at = self._aired_at = time.monotonic()
+        self._fresh_at = self._idle_checked_at = time.monotonic()
         self._polls = 0
         self._outage = False
-        self._turns: deque[str] = deque()
+        self._round_robin: deque[str] = deque()
         self._due: dict[str, None] = {}  # The collections that need a segment, in order.
-        self._failures: dict[str, float] = {}  # When each may be tried again.
+        self._retry_at: dict[str, float] = {}  # When each failed collection is tried again.
 
     def load_at_start(self) -> None:
+        """Load the collections that this process holds from its start.
+
+        Raises DatabaseUnavailableError in an outage. Any other failure of a collection is logged,
+        and later polls try that collection again.
+        """
         with self._database.read() as tx:
-            newest = self._newest(tx, everything=True)
-        for name, batch in newest.items():
-            if batch is not None:
-                with self._containing(name, outages=False):
+            newest = self._newest_change_ids(tx, everything=True)
+        for name, change_id in newest.items():
+            if change_id is not None:
+                with self._isolating_failures(name, include_outages=False):
                     self._registry.loader(name).load()
         self._fresh_at = time.monotonic()
 
@@ -51,9 +62,14 @@ class Follower:
 
     @property
     def has_work(self) -> bool:
+        """True if some collection is waiting for a new segment."""
         return bool(self._due)
 
     def poll(self) -> None:
+        """Apply the newest changes to the replicas, and then call the listeners.
+
+        A failure is not raised. The log says when an outage begins, and when it ends.
+        """
         try:
             self._poll()
         except Exception as error:
@@ -69,32 +85,40 @@ class Follower:
                 listener()
 
     def _poll(self) -> None:
+        """Follow each collection that has changed, and unload those that are gone or idle."""
         began, registry = time.monotonic(), self._registry
         for loader in list(registry.loaders.values()):
             loader.drop_if_damaged()
-        with self._database.read(_POLL_PATIENCE) as tx:
-            newest = self._newest(tx)
+        with self._database.read(_POLL_TIMEOUT) as tx:
+            newest = self._newest_change_ids(tx)
         fresh = True
-        for name, batch in newest.items():
-            if batch is not None:
-                fresh &= self._follow(name, batch)
+        for name, change_id in newest.items():
+            if change_id is not None:
+                fresh &= self._follow(name, change_id)
             elif name in registry.loaders and self._is_gone(name):
                 self._forget(name)
-        if fresh and not self._failures:
+        if fresh and not self._retry_at:
             self._fresh_at = began
-        if registry.on_demand and began - self._aired_at > self._limits.idle_seconds:
-            self._aired_at = began
+        if registry.on_demand and began - self._idle_checked_at > self._limits.idle_seconds:
+            self._idle_checked_at = began
             self._unload_idle()
 
-    def _newest(self, tx: Transaction, *, everything: bool = False) -> dict[str, int | None]:
-        """The newest change's id, or None if it is missing, of the collections to look at now."""
+    def _newest_change_ids(
+        self, tx: Transaction, *, everything: bool = False
+    ) -> dict[str, int | None]:
+        """Return the newest change id of each collection that this poll should look at.
+
+        The id is None if the collection does not exist. Among many collections only some are looked
+        at, unless `everything` is set, so a poll's cost does not grow with their number. This is
+        also where the registry is told whether to load on demand.
+        """
         registry, few = self._registry, self._limits.few_collections
         self._polls += 1
         is_sharded = self._database.backend.is_sharded
         if registry.only is None and is_sharded and not everything:
-            registry.on_demand = True  # To list the collections would cost every shard.
+            registry.on_demand = True  # Listing the collections would query every shard.
         elif registry.only is None and (
-            not registry.on_demand or self._polls % _RECOUNT_POLLS == 0
+            not registry.on_demand or self._polls % _POLLS_BETWEEN_LISTINGS == 0
         ):
             listed = collection_rows.newest_of_first(tx, few + 1)
             registry.on_demand = is_sharded or len(listed) > few
@@ -103,69 +127,83 @@ class Follower:
         watched = set(registry.loaders) if registry.only is None else registry.only
         names, changed = list(watched), {}
         if len(watched) > few and not everything:
-            # Those that say they have changed, and in turn all, since that depends on clocks.
+            # Ask for those that changed recently. That depends on the writers' clocks, so all
+            # the others are checked as well, a few at each poll.
             changed = {
                 n: id_ for n, id_ in collection_rows.recently_changed(tx).items() if n in watched
             }
-            self._turns = self._turns or deque(names)
-            names = [self._turns.popleft() for _ in range(min(few, len(self._turns)))]
-            names += list(self._failures)
+            self._round_robin = self._round_robin or deque(names)
+            names = [self._round_robin.popleft() for _ in range(min(few, len(self._round_robin)))]
+            names += list(self._retry_at)
         return dict.fromkeys(names) | collection_rows.newest_of(tx, names) | changed
 
     def _is_gone(self, name: str) -> bool:
-        """By a new snapshot, since this process may have made it during the poll."""
-        with self._database.read(_POLL_PATIENCE) as tx:
+        """Return True if the collection does not exist.
+
+        It takes a new snapshot, since this process may have created the collection during the poll.
+        """
+        with self._database.read(_POLL_TIMEOUT) as tx:
             return name not in collection_rows.named(tx, [name])
 
-    def _follow(self, name: str, batch: int) -> bool:
-        """Returns whether the replica is current."""
+    def _follow(self, name: str, change_id: int) -> bool:
+        """Bring one collection up to that change, and return True if it no longer counts as stale.
+
+        If it needs a new segment, it is queued for the builder thread.
+        """
         registry = self._registry
         loader = registry.loaders.get(name) if registry.on_demand else registry.loader(name)
-        if loader is None or time.monotonic() < self._failures.get(name, 0):
+        if loader is None or time.monotonic() < self._retry_at.get(name, 0):
             return loader is None
         followed = True
-        if loader.replica and loader.replica.is_behind(batch):
-            with self._containing(name):
-                followed = loader.follow_to(batch)
-        if loader.needs_renewal():
+        if loader.replica and loader.replica.is_behind(change_id):
+            with self._isolating_failures(name):
+                followed = loader.follow_to(change_id)
+        if loader.needs_segment():
             self._due[name] = None
-        elif name in self._failures and loader.replica and not loader.replica.is_behind(batch):
-            del self._failures[name]
+        elif name in self._retry_at and loader.replica and not loader.replica.is_behind(change_id):
+            del self._retry_at[name]
         replica = loader.replica
         if replica is None:
             return registry.on_demand
-        return followed and not replica.lost and not replica.lacking
+        return followed and not replica.needs_reload and not replica.has_deferred_rows
 
     def renew(self) -> None:
         """Give a new segment to each collection that needs one."""
         for name in list(self._due):
             if loader := self._registry.loaders.get(name):
-                with self._containing(name):
-                    loader.renew_if_possible()
+                with self._isolating_failures(name):
+                    loader.refresh_segment_if_due()
             self._due.pop(name, None)
 
     def _unload_idle(self) -> None:
+        """Unload the collections that have had no look-up since the last call.
+
+        One that is ahead of its cache file stays loaded until that file has been written again.
+        """
         for name, loader in list(self._registry.loaders.items()):
             replica = loader.replica
-            if replica and (replica.used or replica.is_ahead_of_its_file):
-                replica.used = False
+            if replica and (replica.recently_used or replica.is_ahead_of_its_file):
+                replica.recently_used = False
             else:
                 self._forget(name)
 
     def _forget(self, name: str) -> None:
         self._registry.drop(name)
-        self._failures.pop(name, None)
+        self._retry_at.pop(name, None)
 
     @contextmanager
-    def _containing(self, name: str, *, outages: bool = True) -> Iterator[None]:
-        """A failure in one collection stays there."""
+    def _isolating_failures(self, name: str, *, include_outages: bool = True) -> Iterator[None]:
+        """Log an error in one collection and schedule a retry, instead of raising it.
+
+        Without `include_outages`, DatabaseUnavailableError is raised all the same.
+        """
         try:
             yield
         except UnknownCollectionError:
-            pass  # Dropped meanwhile, as the next poll will find.
+            pass  # It was dropped meanwhile, as the next poll will find.
         except Exception as error:
-            if isinstance(error, DatabaseUnavailableError) and not outages:
+            if isinstance(error, DatabaseUnavailableError) and not include_outages:
                 raise
-            if name not in self._failures and not self._registry.closed:
+            if name not in self._retry_at and not self._registry.closed:
                 report(f'The collection "{name}" cannot be brought up to date.', error)
-            self._failures[name] = time.monotonic() + _RETRY_SECONDS
+            self._retry_at[name] = time.monotonic() + _RETRY_SECONDS

@@ -1,4 +1,4 @@
-"""The sizes and times at which the caches change their ways. Tests pass smaller ones."""
+"""The sizes and times that decide when collections are loaded and segments are rebuilt."""
 
 from dataclasses import dataclass
 from math import inf
@@ -8,32 +8,37 @@ _MINUTE = 60
 
 @dataclass(frozen=True)
 class ReplicaLimits:
+    """The thresholds of loading and rebuilding. They are not settings; tests pass smaller ones."""
+
     few_collections: int = 100
-    """Up to this many are all loaded, from the start and for good."""
+    """If there are at most this many collections, all are loaded at the start and stay loaded."""
     idle_seconds: float = 15 * _MINUTE
-    """Among more, one that is unused for this long, or up to twice as long, is unloaded."""
+    """With more collections, one is unloaded after one to two times this long without a look-up."""
 
     file_rows: int = 5000
-    """A collection with fewer stored sentences gets no file."""
+    """A collection with fewer stored sentences gets no cache file."""
     child_rows: int = 20_000
-    """From this many on, a segment is built in a child process."""
-    turn_seconds: float = 10 * _MINUTE
-    """How long to leave the building of a segment to another process that is at it."""
+    """A collection with at least this many stored sentences is built in a child process."""
+    build_lock_seconds: float = 10 * _MINUTE
+    """How long a process waits for another one's build before it builds the segment itself."""
     progress_seconds: float = 5
-    """Between two lines in the log, while it is built."""
+    """The time between two progress lines in the log during a build."""
 
     least_overlay: int = 1000
+    """The lower bound of `overlay_due`."""
     most_overlay: int = 50_000
+    """The upper bound of `overlay_due`."""
     most_commit_allowance: int = 100_000
     """The upper bound of `commit_allowance`. It limits each worker's memory under heavy writes."""
     bulk_rows: int = 100
-    """A change of this many sentences, with no commit in it, may wait for the next segment."""
+    """A change of this many sentences and no commit is a bulk change, which may be deferred."""
 
     rewrite_seconds: float = 30 * _MINUTE
-    """A file that is this old, and no longer current, is written anew."""
+    """A cache file that is this old, and behind the database, is written again."""
     remove_seconds: float = 45 * _MINUTE
-    """If nobody has done that, it is removed: it may hold a text that the database does not."""
+    """An outdated cache file of this age is removed, since it may hold a text that was erased."""
     sweep_seconds: float = 5 * _MINUTE
+    """The time between two searches of the cache folder for files to remove."""
 
     def rebuild_delay(self, sentences: int) -> float:
         """Return how many seconds a rebuild is put off when only commits have made it due.
@@ -52,16 +57,21 @@ class ReplicaLimits:
         return min(sentences, self.most_commit_allowance)
 
     def epoch_seconds(self, half_life: float | None, sentences: int) -> float:
-        """After so long, seeded counts have lost 2% on learned ones, and a new segment is due.
+        """Return the age at which a segment is rebuilt because of the half-life, if there is one.
 
-        It is never so short that building would take much of the time.
+        By that age, seeded counts have lost 2% against learned ones. It is never so short that
+        building would take much of the time.
         """
         return max(half_life / 32, self.rebuild_delay(sentences)) if half_life else inf
 
     def overlay_due(self, sentences: int) -> int:
-        """At this many changed sentences, a new segment is due."""
+        """Return how many changed sentences make a new segment due: 1% of them, within bounds."""
         return min(max(sentences // 100, self.least_overlay), self.most_overlay)
 
     def overlay_full(self, sentences: int) -> int:
-        """From here on bulk changes wait for that segment, and at twice this all of the feed."""
+        """Return the overlay size from which bulk changes are deferred to the next segment.
+
+        At twice this size, all additions from the feed are deferred. That bounds a process's memory
+        while no segment arrives.
+        """
         return self.overlay_due(sentences) + 20 * self.least_overlay

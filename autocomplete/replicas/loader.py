@@ -14,11 +14,16 @@ from autocomplete.replicas.segments import Segment, SegmentProvider
 from autocomplete.store import collection_rows
 from autocomplete.store.change import Change
 
-_TURN_PATIENCE = 0.5
+_BUILD_LOCK_TIMEOUT = 0.5
 
 
 class ReplicaLoader:
-    """Any thread may call it. Whoever needs the result does the work, so nobody polls for it."""
+    """Owns one collection's replica: it loads it, has it follow the feed, and replaces it.
+
+    The old replica answers until the new one has caught up, so look-ups never go back in time. Any
+    thread may call these methods. The thread that needs a result does the work itself, so none has
+    to poll for it.
+    """
 
     def __init__(
         self,
@@ -33,150 +38,190 @@ class ReplicaLoader:
         self.replica: Replica | None = None
         self._database, self._segments, self._lock, self._limits = database, segments, lock, limits
         self._on_replaced = on_replaced
-        self._seen_file: FileStamp | None = None  # As it was when it was last used or refused.
+        self._seen_stamp: FileStamp | None = None
+        """The state of the cache file when it was last adopted or rejected."""
         self._waiting_since: float | None = None
         self.reset_threads()
 
     def reset_threads(self) -> None:
-        """Also in the child after a fork, where those who held the locks are gone."""
-        self._following = threading.Lock()
-        self._renewing = threading.Lock()
+        """Make new locks. A forked child calls this, since the threads that held them are gone."""
+        self._follow_lock = threading.Lock()
+        self._refresh_lock = threading.Lock()
         self._incoming: Replica | None = None
 
     def apply_own(self, change: Change) -> bool:
-        # In this order, since a replica moves from the first to the second.
-        replicas = [each for each in (self._incoming, self.replica) if each]
-        return all([each.apply_own(change) for each in replicas])  # noqa: C419
+        """Show a change of this process in the replica, and in the one that is about to replace it.
 
-    def follow(self, wait: float = -1) -> bool:
-        """Catch up with the feed. False if another thread was at it for as long as `wait`."""
-        if not self._following.acquire(timeout=wait):
+        Returns False if either needs the feed or a new segment to show it.
+        """
+        # Read them in this order: a replica moves from the first to the second, and must not be
+        # missed in between.
+        replicas = [each for each in (self._incoming, self.replica) if each]
+        shown = [each.apply_own(change) for each in replicas]
+        return all(shown)
+
+    def follow(self, timeout: float = -1) -> bool:
+        """Catch up with the feed, and return True.
+
+        Returns False if another thread was doing so for the whole timeout. The default is to wait
+        without a limit.
+        """
+        if not self._follow_lock.acquire(timeout=timeout):
             return False
         try:
             if self.replica and not self._catch_up(self.replica):
                 self._replace(None)
         finally:
-            self._following.release()
+            self._follow_lock.release()
         return True
 
     def follow_to(self, newest_id: int) -> bool:
-        """Likewise without waiting, and without a read if all that is new is this process's own."""
-        if not self._following.acquire(blocking=False):
+        """Catch up to that change id, or return False at once if another thread is following.
+
+        The database is not read if all the new changes are this process's own.
+        """
+        if not self._follow_lock.acquire(blocking=False):
             return False
         try:
             replica = self.replica
             if replica:
-                replica.pass_own()
+                replica.advance_over_own_changes()
         finally:
-            self._following.release()
-        return replica is None or not replica.is_behind(newest_id) or self.follow(wait=0)
+            self._follow_lock.release()
+        return replica is None or not replica.is_behind(newest_id) or self.follow(timeout=0)
 
     def unload(self) -> None:
-        with self._following:
+        with self._follow_lock:
             self._replace(None)
 
-    def needs_renewal(self) -> bool:
+    def needs_segment(self) -> bool:
+        """Return True if there is no replica, its segment is outdated, or its file has changed."""
         replica = self.replica
         if replica is None or replica.needs_segment(self._database.clock()):
             return True
-        return replica.stamp is not None and self._segments.file_stamp(self.name) != self._seen_file
+        return (
+            replica.stamp is not None and self._segments.file_stamp(self.name) != self._seen_stamp
+        )
 
     def drop_if_damaged(self) -> None:
-        """A file that is changed in place changes under the replica that maps it."""
-        stamp = self.replica and self.replica.stamp
-        now = stamp and self._segments.file_stamp(self.name)
-        if stamp and now and now.inode == stamp.inode and now != stamp:
+        """Drop the replica if its cache file was overwritten in place.
+
+        The file is mapped into memory, so such a write corrupts the replica too.
+        """
+        replica = self.replica
+        if replica is None or replica.stamp is None:
+            return
+        current = self._segments.file_stamp(self.name)
+        if current and current.inode == replica.stamp.inode and current != replica.stamp:
             self._replace(None)
-            self._segments.refuse(self.name, "was changed while it was in use")
+            self._segments.log_rejection(self.name, "was changed while it was in use")
 
     def load(self) -> Replica:
+        """Return the replica, after reading or building its segment if it is not loaded."""
         while (replica := self.replica) is None:
-            with self._renewing:
+            with self._refresh_lock:
                 if self.replica is None:
-                    self._renew_patiently()
+                    self._refresh_and_wait()
         return replica
 
-    def make_whole(self) -> None:
+    def wait_until_complete(self) -> None:
         """Wait for the segment that the writes up to now need, if they need one."""
         if self.replica and not self.replica.is_whole:
-            with self._renewing:
-                # One that was under way may predate those writes. The next cannot.
+            with self._refresh_lock:
+                # A build that was under way may predate those writes, but the next cannot.
                 if self.replica and not self.replica.is_whole:
-                    self._renew_patiently()
+                    self._refresh_and_wait()
 
-    def renew_if_possible(self) -> None:
-        with self._renewing:
-            if self.needs_renewal():
-                self._renew()
+    def refresh_segment_if_due(self) -> None:
+        """Get a new segment if one is due, unless another process is building it."""
+        with self._refresh_lock:
+            if self.needs_segment():
+                self._try_refresh()
 
-    def _renew_patiently(self) -> None:
-        """Somebody waits for this, so it takes the next turn, ahead of routine renewals."""
-        while not self._renew(_TURN_PATIENCE):
+    def _refresh_and_wait(self) -> None:
+        """Get a new segment, however long that takes.
+
+        A caller is waiting, so this competes for the build lock all the time, and usually gets it
+        before the routine rebuilds of other processes do.
+        """
+        while not self._try_refresh(_BUILD_LOCK_TIMEOUT):
             pass
 
-    def _renew(self, patience: float = 0) -> bool:
-        """Take up another process's file, or build. False while another process is building."""
-        if self._take_up_file():
+    def _try_refresh(self, timeout: float = 0) -> bool:
+        """Adopt another process's cache file, or else build a segment.
+
+        Returns False if another process held the build lock for the whole timeout.
+        """
+        if self._adopt_cache_file():
             return True
         replica, folder = self.replica, self._segments.folder
         if replica and not replica.needs_segment(self._database.clock()):
-            if self._seen_file:
+            if self._seen_stamp:
                 return True  # Somebody's file has taken the place of ours, which is still mapped.
             log.warning('The cache file of "%s" is gone, and is written again.', self.name)
         if folder is None or self._segments.is_small(self.name):
             self._install(self._segments.build(self.name))
             return True
-        with folder.turn(self.name, patience) as ours:
-            if not ours and not self._has_waited_too_long():
+        with folder.build_lock(self.name, timeout) as is_locked:
+            if not is_locked and not self._has_waited_too_long():
                 return False
             self._waiting_since = None
-            if not self._take_up_file():
-                if replica is None and self._seen_file is None:
+            if not self._adopt_cache_file():
+                if replica is None and self._seen_stamp is None:
                     log.info('"%s" has no cache file, so it is read from the database.', self.name)
                 self._install(self._segments.build(self.name))
         return True
 
     def _has_waited_too_long(self) -> bool:
+        """Return True if another process has held the build lock so long that it may be stuck."""
         self._waiting_since = self._waiting_since or time.monotonic()
-        return time.monotonic() - self._waiting_since > self._limits.turn_seconds
+        return time.monotonic() - self._waiting_since > self._limits.build_lock_seconds
 
-    def _take_up_file(self) -> bool:
+    def _adopt_cache_file(self) -> bool:
+        """Switch to the cache file if it is new to this loader and usable. Return True if so."""
         stamp = self._segments.file_stamp(self.name)
-        if stamp == self._seen_file:
+        if stamp == self._seen_stamp:
             return False
         segment = self._segments.from_file(self.name) if stamp else None
-        taken = segment is not None and self._install(segment, only_if_whole=True)
+        taken = segment is not None and self._install(segment, only_if_complete=True)
         if segment and taken:
             self._waiting_since = None
             log.info('Using the cache file of "%s".', self.name)
         else:
-            self._seen_file = stamp
+            self._seen_stamp = stamp
         return taken
 
-    def _install(self, segment: Segment, *, only_if_whole: bool = False) -> bool:
+    def _install(self, segment: Segment, *, only_if_complete: bool = False) -> bool:
+        """Make a replica of the segment, catch it up, and put it in the old replica's place.
+
+        With `only_if_complete`, it returns False and keeps the old replica if the feed cannot bring
+        the new one fully up to date.
+        """
         replica = self._incoming = Replica(segment, self._lock, self._limits, self._database.clock)
         try:
-            if segment.stamp:  # The long part, while the old replica goes on following.
+            if segment.stamp:  # Do the long part while the old replica goes on following.
                 self._catch_up(replica)
-            with self._following:  # So that the new one is not behind what the old one showed.
+            with self._follow_lock:  # So that the new one is not behind what the old one showed.
                 same_collection = self._catch_up(replica)
-                if only_if_whole and not (same_collection and replica.is_whole):
-                    lost = "is from before a restore, or misses a delete"
-                    self._segments.refuse(self.name, lost if replica.lost else "is too far behind")
+                if only_if_complete and not (same_collection and replica.is_whole):
+                    reason = "is too far behind"
+                    if replica.needs_reload:
+                        reason = "is from before a restore, or misses a delete"
+                    self._segments.log_rejection(self.name, reason)
                     return False
-                replica.used = self.replica.used if self.replica else True
+                replica.recently_used = self.replica.recently_used if self.replica else True
                 self._replace(replica if same_collection else None)
-                self._seen_file = replica.stamp or self._segments.file_stamp(self.name)
+                self._seen_stamp = replica.stamp or self._segments.file_stamp(self.name)
                 return True
         finally:
             self._incoming = None
 
     def _catch_up(self, replica: Replica) -> bool:
-        """False if the name has gone to a new collection."""
+        """Apply the feed to the replica. Return False if its name now means another collection."""
         own = replica.own_positions()
         with self._database.read() as tx:
             collection_row = collection_rows.one(tx, self.name)
-            if identity(collection_row) != replica.origin.identity:
+            if identity(collection_row) != replica.header.identity:
                 return False
             if replica.is_behind(collection_row.change_id):
                 replica.catch_up(tx, collection_row, own)
@@ -185,5 +230,5 @@ class ReplicaLoader:
     def _replace(self, replica: Replica | None) -> None:
         self.replica = replica
         if replica is None:
-            self._seen_file = None
+            self._seen_stamp = None
         self._on_replaced(replica)

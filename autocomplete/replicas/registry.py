@@ -1,4 +1,4 @@
-"""Which collections this process has loaded."""
+"""The collections that this process has loaded, and the way to load the others."""
 
 import threading
 from collections.abc import Iterator
@@ -18,7 +18,11 @@ from autocomplete.store.change import Change
 
 
 class ReplicaRegistry:
-    """A collection with a slot is loaded or about to be."""
+    """Holds a loader for each collection that is loaded, or is about to be.
+
+    Look-ups read `replicas` without a lock. With few collections, every one has a loader, so a name
+    without a loader is known to be missing and costs no query.
+    """
 
     def __init__(
         self,
@@ -32,60 +36,72 @@ class ReplicaRegistry:
         self.only = None if settings.collections is None else frozenset(settings.collections)
         self.template = settings.new_collections_from
         self.on_demand = False
-        """Whether there are too many collections for all of them to have a slot."""
+        """True if there are too many collections to load all, so each is loaded on first use."""
         self.closed = False
         self.lock = threading.Lock()
-        """Held while any replica changes."""
+        """This lock is held while any replica changes, and across a fork."""
         self._database, self._segments, self._limits = database, segments, limits
 
     def serves(self, name: str) -> bool:
         return self.only is None or name in self.only
 
     def require_served(self, name: str) -> None:
+        """Raise UnknownCollectionError if the `collections` setting leaves this collection out."""
         if not self.serves(check_name(name)):
             raise UnknownCollectionError(
                 f'This process does not load "{name}". Add it to the "collections" setting.'
             ) from None
 
     def must_load(self, name: str) -> bool:
-        """Whether `load` would go to the database."""
+        """Return True if `load` would have to query the database, and so may block."""
         return name not in self.replicas and (self.on_demand or name in self.loaders)
 
     def is_known_public(self, name: str) -> bool:
+        """Return True if the collection is loaded and is not private. It makes no query."""
         replica = self.replicas.get(name)
         return replica is not None and not replica.rules.settings.private
 
     def may_be_unloaded(self, name: str) -> bool:
-        """Whether only the database can say if it exists, for all that a stranger may know."""
+        """Return True if the collection may exist although it is not loaded.
+
+        Only a query can then tell whether it is public.
+        """
         return self.on_demand or self.must_load(name)
 
-    def require_public(self, name: str, patience: float, *, up_to_date: bool) -> None:
-        """A private collection takes the same way as a missing one, to the same error.
+    def require_public(self, name: str, timeout: float, *, up_to_date: bool) -> None:
+        """Raise UnknownCollectionError unless the collection exists and is public.
 
-        Unless `up_to_date`, one that was made within the last poll may count as missing.
+        A private collection takes the same steps as a missing one, to the same error, so a stranger
+        cannot tell them apart. Unless `up_to_date` is set, a collection that was created since the
+        last poll may count as missing.
         """
         if self.is_known_public(name):
             return
         self.require_served(name)
         if up_to_date or self.may_be_unloaded(name):
-            with self._database.read(patience) as tx:
+            with self._database.read(timeout) as tx:
                 collection_row = collection_rows.named(tx, [name]).get(name)
             if collection_row and not collection_row.is_private:
                 return
         raise unknown_collection(name)
 
     def load(self, name: str) -> Replica:
+        """Return the collection's replica, loading it first if necessary.
+
+        Raises UnknownCollectionError if it does not exist or is not served here, and another
+        AutocompleteError if it cannot be loaded.
+        """
         self.require_served(name)
         if name not in self.loaders:
             if not self.on_demand:
                 raise unknown_collection(name) from None
-            with self._database.read(patience=10) as tx:
-                collection_rows.one(tx, name)  # So that made-up names get no slot.
-        with _as_our_error(name):
+            with self._database.read(10) as tx:
+                collection_rows.one(tx, name)  # So that made-up names get no loader.
+        with _reporting_load_errors(name):
             return self.loader(name).load()
 
     def load_or_none(self, name: str) -> Replica | None:
-        """None if its first commit is yet to make it."""
+        """Do as `load` does, but return None if a first commit would create the collection."""
         try:
             return self.load(name)
         except UnknownCollectionError:
@@ -94,22 +110,28 @@ class ReplicaRegistry:
         return None
 
     def borrow(self, name: str) -> Replica:
-        """A current replica, also of a collection that this process does not serve."""
+        """Return an up-to-date replica, even of a collection that this process does not serve.
+
+        In that case it is loaded for this call alone, and follows no later change.
+        """
         if self.serves(name):
             self.loader(name)
             self.sync(name)
             return self.load(name)
-        with _as_our_error(name):
+        with _reporting_load_errors(name):
             return self._new_loader(name, served=False).load()
 
     def loader(self, name: str) -> ReplicaLoader:
+        """Return the collection's loader, and register a new one if it has none."""
         return self.loaders.get(name) or self.loaders.setdefault(name, self._new_loader(name))
 
     def _new_loader(self, name: str, *, served: bool = True) -> ReplicaLoader:
+        """Make a loader. If `served` is set, each replica that it loads is put into `replicas`."""
+
         def on_replaced(replica: Replica | None) -> None:
             if replica is None:
                 self.replicas.pop(name, None)
-            # The slot may have been dropped while it was loading. It must be followed again.
+            # The loader may have been dropped while it was loading. It is put back, to be followed.
             elif served and self.loaders.setdefault(name, loader) is loader:
                 self.replicas[name] = replica
 
@@ -119,41 +141,45 @@ class ReplicaRegistry:
         return loader
 
     def drop(self, name: str) -> None:
+        """Unload the collection, and forget its loader."""
         if loader := self.loaders.pop(name, None):
             loader.unload()
 
     def note(self, name: str) -> None:
-        """The collection exists, as a write of this process has shown."""
+        """Record that the collection exists, as a write of this process has just shown."""
         if self.serves(name) and not self.on_demand:
             self.loader(name)
 
     def apply_own(self, change: Change) -> bool:
-        """Show a write of this process at once. False if it must `sync` instead."""
+        """Show a change of this process at once. Return False if the caller must `sync` instead."""
         self.note(change.collection)
         loader = self.loaders.get(change.collection)
         return loader.apply_own(change) if loader else True
 
     def sync(self, name: str, seconds: float | None = None) -> None:
-        """Make the replica show all that was written before now; in a hurry, only the feed.
+        """Make the replica show everything that was written before this call.
 
-        In an outage there is nothing to wait for, and the writes are durable all the same.
+        With `seconds`, it only applies the feed: it waits for no new segment, and at most that long
+        for another thread. An outage is not raised, because the writes are durable all the same.
         """
         if loader := self.loaders.get(name):
             with suppress(AutocompleteError):
                 if seconds is None:
                     loader.follow()
-                    loader.make_whole()
+                    loader.wait_until_complete()
                 else:
-                    loader.follow(wait=max(seconds, 0))
+                    loader.follow(timeout=max(seconds, 0))
 
     def after_fork(self) -> None:
+        """Forget the parent's builder processes and locks. Call it in a forked child."""
         self._segments.after_fork()
         for loader in self.loaders.values():
             loader.reset_threads()
 
 
 @contextmanager
-def _as_our_error(name: str) -> Iterator[None]:
+def _reporting_load_errors(name: str) -> Iterator[None]:
+    """Log an unexpected error while loading, and raise an AutocompleteError in its place."""
     try:
         yield
     except AutocompleteError:

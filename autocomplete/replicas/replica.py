@@ -1,4 +1,4 @@
-"""One collection in this process: an index, and how far into the feed it is."""
+"""One collection in this process: its index, and its position in the feed."""
 
 import threading
 from collections.abc import Callable, Collection, Iterable
@@ -24,45 +24,47 @@ from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.feed import ChangeRow
 from autocomplete.store.sentence_rows import HAS_TAGS_OR_PIN, below_threshold, may_hold
 
-_ROWS_PER_TURN = 250  # A commit waits for the lock no longer than this many rows take.
+_ROWS_PER_LOCK = 250
+"""How many rows are applied while the lock is held once. It bounds how long a commit waits."""
 
 
 class Replica:
-    """Hidden sentences are not in it at all.
+    """A collection's visible sentences in memory. Hidden sentences are not in its index at all.
 
     Rows reach it in two ways: from the feed, and, ahead of the feed, from this process's own
-    writes. Both carry absolute counts and the number of their change, and the newest wins.
+    changes. Both carry absolute counts and their change number, and the newest wins. Whatever
+    changes the index holds the registry's lock. Look-ups take it only to start or end a pin.
     """
 
     def __init__(
         self, segment: Segment, lock: threading.Lock, limits: ReplicaLimits, clock: Clock
     ) -> None:
-        self.name = segment.origin.collection
-        self.origin = segment.origin
+        self.name = segment.header.collection
+        self.header = segment.header
         self.stamp = segment.stamp
         self.rules = segment.rules
-        _ = self.rules.query_parser
+        _ = self.rules.query_parser  # Make it now, so that no look-up waits for it.
         self.index = CollectionIndex(segment.rules.matching, segment.arrays)
-        self.cursor = segment.origin.position
-        self.used = True
-        self.lost = False
-        """The feed cannot bring it up to date; it answers only until it is replaced."""
-        self.lacking = False
-        """It has left some of the feed to the next segment. It hides all that it should."""
+        self.position = segment.header.position
+        self.recently_used = True
+        self.needs_reload = False
+        """True if the feed cannot bring it up to date. It answers only until it is replaced."""
+        self.has_deferred_rows = False
+        """True if it has left additions to the next segment. It still hides all that it should."""
         self._lock = lock
         self._limits = limits
         self._rules_version = segment.collection_row.rules_version
         self._rules_changed = False
-        self._adopting = False
-        self._ahead: dict[str, int] = {}  # The numbers of rows applied beyond the cursor.
-        self._own: dict[
-            FeedPosition, FeedPosition
-        ] = {}  # Own writes beyond the cursor, each with the one before.
+        self._adopting_rules = False
+        # For each row that was applied ahead of the feed position, its change number.
+        self._applied_ahead: dict[str, int] = {}
+        # For each own change beyond the feed position, the position of the change before it.
+        self._own_changes: dict[FeedPosition, FeedPosition] = {}
         self._committed_rows = 0  # How many rows commits have written since the segment.
         self._overlay_due_since: float | None = None
         self._clock = clock
-        self._timed = {row.key: (at, row) for at, row in self.index.timed_rows()}
-        self._next_time = 0.0 if self._timed else None  # No later than any of those.
+        self._timed_pins = {row.key: (at, row) for at, row in self.index.timed_rows()}
+        self._next_pin_time = 0.0 if self._timed_pins else None  # No pin changes before this.
 
     def suggest(
         self,
@@ -72,8 +74,12 @@ class Replica:
         tags: Tags = (),
         prefer: Tags = (),
     ) -> list[Suggestion]:
-        self.used = True
-        if self._next_time is not None:
+        """Return the best suggestions for the typed text, without querying the database.
+
+        `narrowed` limits the kinds of match to some of those that the collection has switched on.
+        """
+        self.recently_used = True
+        if self._next_pin_time is not None:
             self.keep_time()
         if self.rules.is_plain and narrowed is None and not (tags or prefer):
             return self.index.starting_with(typed, limit)
@@ -88,31 +94,39 @@ class Replica:
         return found
 
     def keep_time(self) -> None:
-        """Start and end the pins that are due. That needs no database."""
-        if self._next_time is not None and (now := self._clock()) >= self._next_time:
+        """Start and end the pins whose time has come. That needs no database."""
+        if self._next_pin_time is not None and (now := self._clock()) >= self._next_pin_time:
             with self._lock:
-                for at, row in list(self._timed.values()):
+                for at, row in list(self._timed_pins.values()):
                     if at <= now:
-                        self._set(row, self._showing(row, self.rules))
-                self._next_time = min((at for at, _ in self._timed.values()), default=None)
+                        self._set(row, self._index_entries(row, self.rules))
+                self._next_pin_time = min((at for at, _ in self._timed_pins.values()), default=None)
 
     @property
     def is_whole(self) -> bool:
-        """Whether it answers as the database did at the cursor, with every kind of match."""
-        return not (self.lost or self.lacking) and self.index.serves(self.rules.settings)
+        """True if it answers as the database did at its feed position, in every kind of match."""
+        return not (self.needs_reload or self.has_deferred_rows) and self.index.serves(
+            self.rules.settings
+        )
 
     @property
     def is_ahead_of_its_file(self) -> bool:
-        return self.stamp is not None and self.cursor != self.origin.position
+        """True if it has a cache file, and has applied changes that the file does not hold."""
+        return self.stamp is not None and self.position != self.header.position
 
     def needs_segment(self, now: float) -> bool:
-        if self.lost or self.lacking or self._rules_changed:
+        """Return True if a new segment should be built now.
+
+        That is so if this replica is incomplete, the rules have changed, its cache file is old and
+        behind, the half-life has made its ranks drift, or its overlay has grown large.
+        """
+        if self.needs_reload or self.has_deferred_rows or self._rules_changed:
             return True
-        if self.is_ahead_of_its_file and self.origin.is_older_than(
+        if self.is_ahead_of_its_file and self.header.is_older_than(
             self._limits.rewrite_seconds, now
         ):
             return True
-        ranking, size = self.index.ranking, self.index.frozen_size
+        ranking, size = self.index.ranking, self.index.segment_size
         if abs(now - ranking.epoch) > self._limits.epoch_seconds(ranking.half_life, size):
             return True
         return self._is_overlay_due(now)
@@ -123,7 +137,7 @@ class Replica:
         Commits never stop on a busy site, so a rebuild that only they call for is put off for
         `rebuild_delay`. Other changes, and commits beyond their allowance, get one at once.
         """
-        size = self.index.frozen_size
+        size = self.index.segment_size
         threshold = self._limits.overlay_due(size)
         if self.index.changes < threshold:
             return False
@@ -136,101 +150,125 @@ class Replica:
 
     def _changes_beyond_allowance(self) -> int:
         """Return the overlay's size, less the rows that the allowance for commits covers."""
-        allowance = self._limits.commit_allowance(self.index.frozen_size)
+        allowance = self._limits.commit_allowance(self.index.segment_size)
         return self.index.changes - min(self._committed_rows, allowance)
 
     def is_behind(self, newest_id: int) -> bool:
-        return not self.lost and (newest_id != self.cursor.id or bool(self._own))
+        """Return True if reading the feed would advance it, or confirm its own changes."""
+        return not self.needs_reload and (newest_id != self.position.id or bool(self._own_changes))
 
     def own_positions(self) -> list[FeedPosition]:
-        """Call before opening the snapshot for `catch_up`, so that the snapshot must hold them."""
-        return list(self._own)
+        """Return the positions of the own changes that lie beyond the feed position.
+
+        Call this before opening the snapshot for `catch_up`. That snapshot must then hold them all,
+        unless the database was restored.
+        """
+        return list(self._own_changes)
 
     def apply_own(self, change: Change) -> bool:
-        """Show a durable write of this process. False if that takes more: the feed or a segment."""
+        """Show a durable change of this process.
+
+        Return False if that takes the feed or a segment.
+        """
         if change.batch.size > CHUNK and not change.commits:
-            return False  # The feed applies it in turns, so that commits get the lock between.
+            return False  # The feed applies it in parts, so commits get the lock in between.
         with self._lock:
             # The change that brought new rules is shown only once they have been adopted.
             if change.rules_version != self._rules_version or (
-                self._adopting and not change.commits
+                self._adopting_rules and not change.commits
             ):
                 return False
-            if self.lost:
-                self._ahead.clear()  # Its numbers belong to another history.
-            elif change.position.number <= self.cursor.number:
-                return not self._is_bulk(change.batch) or not self.lacking
+            if self.needs_reload:
+                self._applied_ahead.clear()  # Those change numbers may predate a restore.
+            elif change.position.number <= self.position.number:
+                return not self._is_bulk(change.batch) or not self.has_deferred_rows
             else:
-                self._own[change.position] = change.previous
+                self._own_changes[change.position] = change.previous
             if change.commits:
                 self._committed_rows += change.batch.size
-            may_wait = self._is_bulk(change.batch) and self._is_full()
-            self._apply(change.feed_rows(), lambda row: may_wait)
-        return not may_wait
+            may_defer = self._is_bulk(change.batch) and self._is_full()
+            self._apply(change.feed_rows(), lambda row: may_defer)
+        return not may_defer
 
     def catch_up(
         self, tx: Transaction, collection_row: CollectionRow, own: list[FeedPosition]
     ) -> None:
-        """Apply all that the snapshot holds beyond the cursor."""
-        batches = feed.changes_after(tx, self.name, self.cursor, own)
-        cut_short = self._adopting  # By an outage or a fork: some rows follow the old rules.
+        """Apply the rules and the rows that the snapshot holds beyond the feed position.
+
+        If the feed no longer reaches back to that position, or lacks one of the `own` changes, it
+        sets `needs_reload` instead of applying rows.
+        """
+        changes = feed.changes_after(tx, self.name, self.position, own)
+        # If an outage or a fork interrupted the last adoption, some rows follow the old rules.
+        was_interrupted = self._adopting_rules
         if collection_row.rules_version != self._rules_version:
-            self._adopt(tx, lists.rules(tx, collection_row), collection_row.rules_version)
-        if batches is None or cut_short:
-            self.lost, self._adopting = True, False
+            self._adopt_rules(tx, lists.rules(tx, collection_row), collection_row.rules_version)
+        if changes is None or was_interrupted:
+            self.needs_reload, self._adopting_rules = True, False
             return
         with self._lock:
             self._committed_rows += sum(
-                batch.size for batch in batches if batch.commits and batch.position not in self._own
+                record.size
+                for record in changes
+                if record.commits and record.position not in self._own_changes
             )
-        urgent = {batch.revision for batch in batches if not self._is_bulk(batch)}
+        urgent = {record.revision for record in changes if not self._is_bulk(record)}
 
-        def may_wait(row: FeedRow) -> bool:
+        def may_defer(row: FeedRow) -> bool:
             return self._is_full(2 if row.revision in urgent else 1)
 
-        self._apply_pages(feed.rows_after(tx, self.name, self.cursor.number), may_wait)
+        self._apply_pages(feed.rows_after(tx, self.name, self.position.number), may_defer)
         with self._lock:
             self._move_to(collection_row.position)
 
-    def pass_own(self) -> None:
-        """Move over the own writes that directly follow the cursor. That needs no database."""
+    def advance_over_own_changes(self) -> None:
+        """Move the feed position over the own changes that directly follow it, without a query."""
         with self._lock:
-            cursor = self.cursor
-            for position, previous in sorted(self._own.items()):
-                if previous == cursor:
-                    cursor = position
-            self._move_to(cursor)
+            reached = self.position
+            for position, previous in sorted(self._own_changes.items()):
+                if previous == reached:
+                    reached = position
+            self._move_to(reached)
 
-    def _move_to(self, cursor: FeedPosition) -> None:
-        self.cursor = cursor
-        self._own = {
-            position: at for position, at in self._own.items() if position.number > cursor.number
+    def _move_to(self, position: FeedPosition) -> None:
+        """Set the feed position, and forget what was noted about own changes up to it."""
+        self.position = position
+        self._own_changes = {
+            own: previous
+            for own, previous in self._own_changes.items()
+            if own.number > position.number
         }
-        self._ahead = {key: at for key, at in self._ahead.items() if at > cursor.number}
+        self._applied_ahead = {
+            key: number for key, number in self._applied_ahead.items() if number > position.number
+        }
 
-    def _is_bulk(self, batch: ChangeRow) -> bool:
-        return not batch.commits and batch.size >= self._limits.bulk_rows
+    def _is_bulk(self, record: ChangeRow) -> bool:
+        return not record.commits and record.size >= self._limits.bulk_rows
 
     def _is_full(self, times: int = 1) -> bool:
-        limit = times * self._limits.overlay_full(self.index.frozen_size)
+        """Return True if the overlay holds `times` the size that defers bulk changes."""
+        limit = times * self._limits.overlay_full(self.index.segment_size)
         return self._changes_beyond_allowance() >= limit
 
-    def _adopt(self, tx: Transaction, new: Rules, rules_version: int) -> None:
-        """Hide first. What comes to light has to be read from the database."""
+    def _adopt_rules(self, tx: Transaction, new: Rules, rules_version: int) -> None:
+        """Switch to new rules without waiting for a segment.
+
+        Newly blocked sentences are hidden first, since they can be found in memory. Those that a
+        threshold affects, or that are no longer blocked, have to be read from the database.
+        """
         old = self.rules
-        _ = new.query_parser  # Made now, so that no look-up waits for it.
+        _ = new.query_parser  # Make it now, so that no look-up waits for it.
         with self._lock:
-            self.rules, self._rules_version, self._adopting = new, rules_version, True
-            self._rules_changed = segment_header.digest(new) != self.origin.rules
-        required_substrings = new.blocklist.required_substrings(beyond=old.blocklist)
-        self._hide_blocked(
-            required_substrings - {ANYTHING}
-        )  # These take a moment, and the rest seconds.
-        self._hide_blocked(required_substrings & {ANYTHING})
+            self.rules, self._rules_version, self._adopting_rules = new, rules_version, True
+            self._rules_changed = segment_header.digest(new) != self.header.rules
+        substrings = new.blocklist.required_substrings(beyond=old.blocklist)
+        # Searching for substrings takes a moment, but checking every sentence takes seconds.
+        self._hide_blocked(substrings - {ANYTHING})
+        self._hide_blocked(substrings & {ANYTHING})
 
         def differs(row: FeedRow) -> bool:
             now = self._clock()
-            return self._showing(row, old, now) != self._showing(row, new, now)
+            return self._index_entries(row, old, now) != self._index_entries(row, new, now)
 
         def is_unblocked(row: FeedRow) -> bool:
             return old.blocklist.find(row.text or row.key) is not None and differs(row)
@@ -241,21 +279,25 @@ class Replica:
             self._reapply(tx, HAS_TAGS_OR_PIN, differs)
         if required_substrings := old.blocklist.required_substrings(beyond=new.blocklist):
             self._reapply(tx, may_hold(tx.backend, required_substrings), is_unblocked)
-        self._adopting = False
+        self._adopting_rules = False
 
     def _reapply(
-        self, tx: Transaction, where: ColumnElement[bool], is_due: Callable[[FeedRow], bool]
+        self, tx: Transaction, where: ColumnElement[bool], is_affected: Callable[[FeedRow], bool]
     ) -> None:
-        pages = (list(filter(is_due, rows)) for rows in feed.scan(tx, self.name, FeedRow, where))
-        self._apply_pages(pages, lambda row: self._is_full(), again=True)
+        """Read the rows that meet the condition, and apply the affected ones again."""
+        pages = (
+            list(filter(is_affected, rows)) for rows in feed.scan(tx, self.name, FeedRow, where)
+        )
+        self._apply_pages(pages, lambda row: self._is_full(), force=True)
 
     def _hide_blocked(self, required_substrings: Collection[str]) -> None:
+        """Hide the sentences that hold one of the substrings and that the rules now block."""
         if not required_substrings:
             return
         rules = self.rules
         suspects = self.index.holding(required_substrings)
         blocked = (entry.key for entry in suspects if rules.blocklist.find(entry.text))
-        while keys := list(islice(blocked, _ROWS_PER_TURN)):
+        while keys := list(islice(blocked, _ROWS_PER_LOCK)):
             with self._lock:
                 for key in keys:
                     self._hide(key, NOTHING)
@@ -263,47 +305,60 @@ class Replica:
     def _apply_pages(
         self,
         pages: Iterable[list[FeedRow]],
-        may_wait: Callable[[FeedRow], bool],
+        may_defer: Callable[[FeedRow], bool],
         *,
-        again: bool = False,
+        force: bool = False,
     ) -> None:
+        """Apply the rows a few at a time, and release the lock in between."""
         for rows in pages:
-            for start in range(0, len(rows), _ROWS_PER_TURN):
+            for start in range(0, len(rows), _ROWS_PER_LOCK):
                 with self._lock:
-                    self._apply(rows[start : start + _ROWS_PER_TURN], may_wait, again=again)
+                    self._apply(rows[start : start + _ROWS_PER_LOCK], may_defer, force=force)
 
     def _apply(
-        self, rows: list[FeedRow], may_wait: Callable[[FeedRow], bool], *, again: bool = False
+        self, rows: list[FeedRow], may_defer: Callable[[FeedRow], bool], *, force: bool = False
     ) -> None:
-        """Skips rows older than those applied, and the very same ones unless `again`."""
-        for row in rows:
-            applied = self._ahead.get(row.key, 0)
-            if row.revision < applied or (row.revision == applied and not again):
-                continue
-            showing = self._showing(row, self.rules)
-            if showing.entry and may_wait(row):
-                self.lacking = True
-                continue
-            if row.revision > self.cursor.number:
-                self._ahead[row.key] = row.revision
-            self._set(row, showing)
+        """Put the rows into the index.
 
-    def _showing(self, row: FeedRow, rules: Rules, now: float | None = None) -> IndexEntries:
+        The caller holds the lock. A row is skipped if a newer version of it has been applied, or
+        the same version unless `force` is set. A visible row for which `may_defer` is true is left
+        to the next segment. A removal never is.
+        """
+        for row in rows:
+            applied = self._applied_ahead.get(row.key, 0)
+            if row.revision < applied or (row.revision == applied and not force):
+                continue
+            index_entries = self._index_entries(row, self.rules)
+            if index_entries.entry and may_defer(row):
+                self.has_deferred_rows = True
+                continue
+            if row.revision > self.position.number:
+                self._applied_ahead[row.key] = row.revision
+            self._set(row, index_entries)
+
+    def _index_entries(self, row: FeedRow, rules: Rules, now: float | None = None) -> IndexEntries:
+        """Return what the index should hold of the row under these rules."""
         return index_entries_of(row, rules, self.index.ranking, now or self._clock())
 
-    def _set(self, row: FeedRow, showing: IndexEntries) -> None:
-        if showing.changes_at is not None:
-            self._timed[row.key] = showing.changes_at, row
-            self._next_time = 0
-        elif self._timed:
-            self._timed.pop(row.key, None)
-        if showing.entry:
-            self.index.set(row.key, showing)
+    def _set(self, row: FeedRow, index_entries: IndexEntries) -> None:
+        """Show or hide the row's sentence, and note when its pin next starts or ends."""
+        if index_entries.changes_at is not None:
+            self._timed_pins[row.key] = index_entries.changes_at, row
+            self._next_pin_time = 0
+        elif self._timed_pins:
+            self._timed_pins.pop(row.key, None)
+        if index_entries.entry:
+            self.index.set(row.key, index_entries)
         else:
-            self._hide(row.key, showing)
+            self._hide(row.key, index_entries)
 
-    def _hide(self, key: str, showing: IndexEntries) -> None:
+    def _hide(self, key: str, index_entries: IndexEntries) -> None:
+        """Remove a sentence from the index.
+
+        Hiding takes memory in the index of tails. So if the overlay is full, tail matches are
+        switched off until the next segment.
+        """
         if "tail" in self.index.settings.matches and self._is_full() and self.index.get(key):
-            self.index.give_up_tails()
-            self.lacking = True
-        self.index.set(key, showing)
+            self.index.disable_tails()
+            self.has_deferred_rows = True
+        self.index.set(key, index_entries)

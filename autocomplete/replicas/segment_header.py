@@ -1,4 +1,4 @@
-"""What a segment was built from. Its header says so, and on any doubt it is not used."""
+"""The record of what a segment was built from, which decides whether a cache file is used."""
 
 import hashlib
 import sys
@@ -21,17 +21,27 @@ _STEMMERS = ("snowballstemmer", "pystemmer")
 
 
 class SegmentHeader(NamedTuple):
+    """The collection, code, rules and feed position that a segment was built from.
+
+    It is stored in the cache file. On any doubt about it, the file is not used.
+    """
+
     collection: str
     identity: str
-    """Differs for a collection of the same name in another database, or one that was made anew."""
+    """A hash that differs for a collection of this name in another database, or created again."""
     code: str
+    """A hash of this package's files, and of the versions of the libraries that handle text."""
     rules: str
+    """A hash of the rules that decide what the segment holds."""
     number: int
+    """The change number of the newest change that it holds."""
     batch: int
+    """The change id of that change."""
     built_at: int
 
     @classmethod
     def of(cls, collection_row: CollectionRow, rules: Rules, now: int) -> "SegmentHeader":
+        """Return the header of a segment that is built now, from this state of the collection."""
         return cls(
             collection_row.collection,
             identity(collection_row),
@@ -43,22 +53,26 @@ class SegmentHeader(NamedTuple):
 
     @classmethod
     def from_header(cls, header: dict[str, Any]) -> "SegmentHeader":
+        """Parse the JSON header of a cache file. Raises DamagedError if a field is wrong."""
         try:
-            origin = cls(**header["origin"])
+            parsed = cls(**header["origin"])
         except (KeyError, TypeError):
             raise DamagedError from None
         if any(
-            type(value) is not cls.__annotations__[name] for name, value in origin._asdict().items()
+            type(value) is not cls.__annotations__[name] for name, value in parsed._asdict().items()
         ):
             raise DamagedError
-        return origin
+        return parsed
 
     @property
     def position(self) -> FeedPosition:
         return FeedPosition(self.number, self.batch)
 
-    def objection(self, collection_row: CollectionRow, rules: Rules) -> str | None:
-        """Why the segment cannot stand for the collection; the feed has its say afterwards."""
+    def mismatch(self, collection_row: CollectionRow, rules: Rules) -> str | None:
+        """Return why the segment does not fit the collection, as words for the log, or None.
+
+        Whether the feed still reaches back to the segment is checked later, when it catches up.
+        """
         if (self.collection, self.identity) != (
             collection_row.collection,
             identity(collection_row),
@@ -71,7 +85,7 @@ class SegmentHeader(NamedTuple):
         return None
 
     def is_older_than(self, seconds: float, now: float) -> bool:
-        return abs(now - self.built_at) > seconds  # One from the future may be of any age.
+        return abs(now - self.built_at) > seconds  # A time in the future proves nothing.
 
 
 def _hashed(value: object) -> str:
@@ -79,11 +93,12 @@ def _hashed(value: object) -> str:
 
 
 def identity(collection_row: CollectionRow) -> str:
+    """Return a hash that tells this collection from any other, without revealing its secret."""
     return _hashed(("identity", collection_row.secret))
 
 
 def digest(rules: Rules) -> str:
-    """Of all the rules that decide what a segment holds."""
+    """Return a hash of all the rules that decide what a segment holds."""
     blocks = sorted((block.text, block.exact) for block in rules.blocklist.blocks)
     settings = rules.settings
     hidden = rules.thresholds, blocks, sorted(rules.blocklist.allowed), settings.block_variants

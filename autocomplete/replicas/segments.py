@@ -26,22 +26,24 @@ from autocomplete.search.building import BuilderProcess, BuildRequest, Page, bui
 from autocomplete.store import checkpoints, collection_rows, feed, lists
 from autocomplete.store.collection_rows import CollectionRow
 
-_SCAN_PATIENCE = 600
-_CHECKPOINT_PATIENCE = 1
+_SCAN_TIMEOUT = 600
+_CHECKPOINT_TIMEOUT = 1
 
 
 class Segment(NamedTuple):
+    """An immutable index of a collection, with what a replica needs to start from it."""
+
     arrays: Arrays
-    origin: SegmentHeader
+    header: SegmentHeader
     collection_row: CollectionRow
     """A state of the collection whose rules are the segment's."""
     rules: Rules
     stamp: FileStamp | None
-    """Of its file; None if it is only in this process."""
+    """The state of its cache file, or None if the segment is only in this process's memory."""
 
 
 def cache_folder(database: Database, cache_dir: Path | None) -> CacheFolder | None:
-    """A folder of this database's own, or None if it is in memory."""
+    """Return the folder for this database's cache files, or None if the database is in memory."""
     backend = database.backend
     if not backend.shared:
         return None
@@ -56,6 +58,12 @@ def cache_folder(database: Database, cache_dir: Path | None) -> CacheFolder | No
 
 
 class SegmentProvider:
+    """Reads segments from cache files, builds them, and removes the files that are outdated.
+
+    A cache file is only ever a cache: if it cannot be read or written, the log says why, and the
+    collection is served from a segment in memory.
+    """
+
     def __init__(
         self, database: Database, folder: CacheFolder | None, limits: ReplicaLimits
     ) -> None:
@@ -78,68 +86,78 @@ class SegmentProvider:
         return cache_files.stamp(self.folder.file(name)) if self.folder else None
 
     def from_file(self, name: str) -> Segment | None:
-        """None, with the reason in the log, unless the file is whole and fits the collection."""
+        """Return the segment in the collection's cache file, or None if there is no usable one.
+
+        If a file exists but is damaged, too old or made for something else, the log says so.
+        """
         if self.folder is None:
             return None
         path = self.folder.file(name)
         try:
             arrays, stamp = cache_files.read(path)
             arrays.verify()
-            origin = SegmentHeader.from_header(arrays.header)
+            header = SegmentHeader.from_header(arrays.header)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             log.warning("The cache file %s cannot be read: %s.", path, error.strerror)
             return None
         except DamagedError:
-            self.refuse(name, "is damaged")
+            self.log_rejection(name, "is damaged")
             return None
         with self._database.read() as tx:
             collection_row = collection_rows.one(tx, name)
             rules = lists.rules(tx, collection_row)
-        if objection := origin.objection(collection_row, rules):
-            self.refuse(name, objection)
+        if mismatch := header.mismatch(collection_row, rules):
+            self.log_rejection(name, mismatch)
             return None
-        due = self._limits.epoch_seconds(
+        epoch_seconds = self._limits.epoch_seconds(
             rules.settings.half_life, len(arrays.array("sentences.lengths"))
         )
-        if origin.is_older_than(4 * due, self._database.clock()):
-            self.refuse(name, "is too old for half_life_days")
+        if header.is_older_than(4 * epoch_seconds, self._database.clock()):
+            self.log_rejection(name, "is too old for half_life_days")
             return None
-        return Segment(arrays, origin, collection_row, rules, stamp)
+        return Segment(arrays, header, collection_row, rules, stamp)
 
-    def refuse(self, name: str, reason: str) -> None:
+    def log_rejection(self, name: str, reason: str) -> None:
+        """Log why the collection's cache file is not used."""
         if self.folder:
             log.warning("The cache file %s %s, so it is not used.", self.folder.file(name), reason)
 
     def is_small(self, name: str) -> bool:
+        """Return True if the collection has too few sentences to get a cache file."""
         with self._database.read() as tx:
             return not feed.has_rows(tx, name, self._limits.file_rows)
 
     def build(self, name: str) -> Segment:
+        """Build a segment from one snapshot of the database, and cache it unless it is small.
+
+        A large collection is built by a child process. Raises AutocompleteError if the database or
+        that child fails, or if the history is closed meanwhile.
+        """
         limits = self._limits
         with ExitStack() as stack:
-            with self._database.read(_SCAN_PATIENCE) as tx:
+            with self._database.read(_SCAN_TIMEOUT) as tx:
                 collection_row = collection_rows.one(tx, name)
                 rules = lists.rules(tx, collection_row)
-                origin = SegmentHeader.of(collection_row, rules, tx.now())
-                header = {"origin": origin._asdict()}
+                header = SegmentHeader.of(collection_row, rules, tx.now())
+                stored = {"origin": header._asdict()}
                 blocks, allowed = rules.blocklist.blocks, rules.blocklist.allowed
-                recipe = BuildRequest(
-                    collection_row.matching, rules.settings, blocks, allowed, tx.clock(), header
+                request = BuildRequest(
+                    collection_row.matching, rules.settings, blocks, allowed, tx.clock(), stored
                 )
-                large = feed.has_rows(tx, name, limits.file_rows)
-                huge = large and feed.has_rows(tx, name, limits.child_rows)
+                needs_file = feed.has_rows(tx, name, limits.file_rows)
+                needs_child = needs_file and feed.has_rows(tx, name, limits.child_rows)
                 progress = BuildProgress(name, limits.progress_seconds)
-                if large:
+                if needs_file:
                     stack.enter_context(progress)
-                child = self._start_child(recipe, stack) if huge else None
-                kept = list(self._pass_on(feed.raw_pages(tx, name), child, progress))
-            if large and self.folder:
-                self._make_checkpoint(origin)
-            built = child.finish() if child else build_here(recipe, kept)
+                child = self._start_child(request, stack) if needs_child else None
+                kept = list(self._send_or_keep(feed.raw_pages(tx, name), child, progress))
+            if needs_file and self.folder:
+                self._make_checkpoint(header)
+            built = child.finish() if child else build_here(request, kept)
         arrays, stamp = Arrays(built), None
-        if self.folder and large:
+        if self.folder and needs_file:
             try:
                 arrays, stamp = self.folder.write(name, built)
                 log.info("Wrote %s in %.1f s.", self.folder.file(name), progress.seconds)
@@ -150,12 +168,13 @@ class SegmentProvider:
                     *(self.folder.path, error.strerror, name),
                 )
         elif self.folder:
-            _remove(self.folder.file(name))  # From when it was larger.
-        return Segment(arrays, origin, collection_row, rules, stamp)
+            _remove(self.folder.file(name))  # From when the collection was larger.
+        return Segment(arrays, header, collection_row, rules, stamp)
 
-    def _start_child(self, recipe: BuildRequest, stack: ExitStack) -> BuilderProcess | None:
+    def _start_child(self, request: BuildRequest, stack: ExitStack) -> BuilderProcess | None:
+        """Start a builder process that ends with the stack, or return None if none can start."""
         try:
-            child = stack.enter_context(closing(BuilderProcess(recipe)))
+            child = stack.enter_context(closing(BuilderProcess(request)))
         except OSError as error:
             log.warning("Building a cache in this process, as no other can be started: %s.", error)
             return None
@@ -163,13 +182,13 @@ class SegmentProvider:
         stack.callback(self._children.discard, child)
         return child
 
-    def _pass_on(
+    def _send_or_keep(
         self,
         pages: Iterator[tuple[Page, int]],
         child: BuilderProcess | None,
         progress: BuildProgress,
     ) -> Iterator[Page]:
-        """Yields the pages that no child takes."""
+        """Send each page to the child, or yield it if there is no child, and count the progress."""
         for page, size in pages:
             progress.sentences += size
             if self._stopped:
@@ -180,11 +199,14 @@ class SegmentProvider:
                 yield page
         progress.is_reading = False
 
-    def _make_checkpoint(self, origin: SegmentHeader) -> None:
-        """Without one, the file serves only for as long as the feed reaches back to it."""
-        make = partial(checkpoints.make, collection=origin.collection, position=origin.position)
+    def _make_checkpoint(self, header: SegmentHeader) -> None:
+        """Try to record a checkpoint at the segment's feed position.
+
+        Without one, the cache file is usable only for as long as the feed reaches back to it.
+        """
+        make = partial(checkpoints.make, collection=header.collection, position=header.position)
         with suppress(DatabaseUnavailableError):
-            self._database.write(make, Deadline(_CHECKPOINT_PATIENCE))
+            self._database.write(make, Deadline(_CHECKPOINT_TIMEOUT))
 
     def sweep(self) -> None:
         """Remove the files that may hold what the database no longer does, whoever wrote them."""
@@ -201,25 +223,26 @@ class SegmentProvider:
         names = list(by_collection)
         for start in range(0, len(names), CHUNK):
             some = names[start : start + CHUNK]
-            with self._database.read(patience=5) as tx:
+            with self._database.read(5) as tx:
                 dropped = set(some).difference(collection_rows.newest_of(tx, some))
             for name in dropped:
                 for path in by_collection[name]:
                     _remove(path)
 
     def _is_overdue(self, path: Path) -> bool:
+        """Return True if the file is damaged, has lost its collection, or is old and behind."""
         try:
-            origin = SegmentHeader.from_header(cache_files.read(path).arrays.header)
+            header = SegmentHeader.from_header(cache_files.read(path).arrays.header)
         except DamagedError:
             return True
         except OSError:
             return False
         with self._database.read() as tx:
-            collection_row = collection_rows.named(tx, [origin.collection]).get(origin.collection)
-        if collection_row is None or identity(collection_row) != origin.identity:
+            collection_row = collection_rows.named(tx, [header.collection]).get(header.collection)
+        if collection_row is None or identity(collection_row) != header.identity:
             return True
-        old = origin.is_older_than(self._limits.remove_seconds, self._database.clock())
-        return old and collection_row.position != origin.position
+        old = header.is_older_than(self._limits.remove_seconds, self._database.clock())
+        return old and collection_row.position != header.position
 
 
 def _remove(path: Path) -> None:

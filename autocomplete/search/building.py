@@ -1,7 +1,8 @@
-"""Building a segment from pages of stored rows: here, or for a large one in a child process.
+"""Building a segment from pages of stored rows, in this process or in a child process.
 
-Building holds the GIL for seconds, and would leave a worker's heap the larger. Run as a module,
-this is the child: it reads a recipe and pages from standard input, and writes the segment out.
+A large build holds the GIL for seconds, and would leave a worker's heap larger for good, so a child
+does it. Run as a module, this is that child: it reads a request and pages from standard input, and
+writes the segment to standard output.
 """
 
 import gc
@@ -25,12 +26,14 @@ from autocomplete.results import Block
 from autocomplete.search import segment
 
 Page = str
-"""FeedRows as a JSON array of arrays. The process that reads them need not parse them."""
+"""FeedRows as a JSON array of arrays, so that a process can pass them on without parsing."""
 
 _READY = b"ready\n"
 
 
 class BuildRequest(NamedTuple):
+    """All that a build needs apart from the rows, in a form that can be pickled for a child."""
+
     matching: str
     settings: CollectionSettings
     blocks: frozenset[Block]
@@ -39,18 +42,25 @@ class BuildRequest(NamedTuple):
     header: dict[str, Any]
 
 
-def build_here(recipe: BuildRequest, pages: Iterable[Page]) -> bytes:
-    matching = MATCHINGS[recipe.matching]
-    rules = Rules(matching, recipe.settings, recipe.blocks, recipe.allowed, epoch=recipe.now)
+def build_here(request: BuildRequest, pages: Iterable[Page]) -> bytes:
+    """Build a segment in this process, and return its bytes."""
+    matching = MATCHINGS[request.matching]
+    rules = Rules(matching, request.settings, request.blocks, request.allowed, epoch=request.now)
     rows = map(
         FeedRow._make, chain.from_iterable(from_json(page, cache_strings=False) for page in pages)
     )
-    return segment.build(rows, rules, recipe.header)
+    return segment.build(rows, rules, request.header)
 
 
 class BuilderProcess:
-    def __init__(self, recipe: BuildRequest) -> None:
-        """Raises OSError where no Python can be started, as in some embedding servers."""
+    """A child process that builds one segment. Call `send` for each page, `finish` and `close`."""
+
+    def __init__(self, request: BuildRequest) -> None:
+        """Start the child, and send it the request.
+
+        Raises OSError where no Python can be started, as in some servers that embed the
+        interpreter.
+        """
         if not os.path.basename(sys.executable or "").lower().startswith(("python", "pypy")):
             raise OSError("sys.executable is no Python")
         self._process = subprocess.Popen(
@@ -65,15 +75,21 @@ class BuilderProcess:
         if _READY not in iter(self._output.readline, b""):
             self.close()
             raise OSError("the child process ended at once")
-        self.send(recipe)
+        self.send(request)
 
     def send(self, value: BuildRequest | Page | None) -> None:
-        with suppress(BrokenPipeError):  # `finish` tells.
+        """Send the child the request, a page, or None to mark the end of the pages."""
+        with suppress(BrokenPipeError):  # `finish` reports that the child has ended.
             pickle.dump(value, self._input)
             self._input.flush()
 
     def finish(self) -> bytes:
-        self.send(None)  # Not the end of the pipe, which a fork of this process may hold open.
+        """Wait for the segment, and return its bytes.
+
+        Raises AutocompleteError if the child fails.
+        """
+        # Closing the pipe would not do, because a fork of this process may hold it open.
+        self.send(None)
         built = self._output.read()
         if code := self._process.wait():
             raise AutocompleteError(
@@ -86,6 +102,7 @@ class BuilderProcess:
         self._process.kill()
 
     def close(self) -> None:
+        """End the child if it is still running, and close its pipes."""
         self.kill()
         self._process.wait()
         self._output.close()
@@ -94,11 +111,13 @@ class BuilderProcess:
 
 
 def _received() -> Iterator[Any]:
+    """Yield what the parent sends, up to the None that marks the end."""
     while (value := pickle.load(sys.stdin.buffer)) is not None:
         yield value
 
 
 def _main() -> None:
+    """Build one segment as the child process."""
     gc.disable()  # All that it makes lives to the end, and holds no cycle.
     # Not sys.stdout: under PYTHONUNBUFFERED, a pause of this process would cut a write short.
     with open(sys.stdout.fileno(), "wb", closefd=False) as out:

@@ -24,16 +24,19 @@ from autocomplete.search.lookup import Lookup, Question
 from autocomplete.search.scope_index import ScopeIndex
 
 Tags = Sequence[str]
-"""Clean ones."""
+"""Tag names that have been cleaned already."""
 
 
 class CollectionIndex:
-    """A segment and what has changed since. One thread at a time may change it; any may read."""
+    """A collection's segment and the changes since, for all its sentences and for each tag.
+
+    One thread at a time may change it, while any number read without a lock.
+    """
 
     def __init__(self, matching: Matching, arrays: Arrays) -> None:
         self.matching = matching
         self.settings = parse_settings(arrays.header["settings"])
-        """As they were when the segment was built. Its kinds, stems and ranking are theirs."""
+        """The settings that the segment was built with. They fix its kinds, stems and ranking."""
         self._rules = Rules(matching, self.settings, epoch=arrays.header["epoch"])
         self.ranking = self._rules.ranking
         self._arrays = arrays
@@ -41,63 +44,69 @@ class CollectionIndex:
         self._by_tag: dict[str, ScopeIndex] = {}  # Opened on first use.
         self._changes_by_tag = 0
         self._has_tails = True
-        self._without_results: dict[str, bool] = {}  # Where that differs from the segment.
+        self._without_results: dict[str, bool] = {}  # Only what differs from the segment.
 
     @classmethod
     def of(cls, rules: Rules, rows: Iterable[FeedRow] = ()) -> "CollectionIndex":
+        """Build an index of these rows in memory."""
         return cls(rules.matching, Arrays(segment.build(rows, rules)))
 
     def __len__(self) -> int:
         return len(self._all.sentences)
 
     @property
-    def frozen_size(self) -> int:
+    def segment_size(self) -> int:
         return len(self._all.sentences.frozen)
 
     @property
     def changes(self) -> int:
-        """About how many entries differ from the segment."""
+        """Roughly how many entries differ from the segment's, which measures the overlays' size."""
         return max(self._all.changes, self._changes_by_tag) + len(self._without_results)
 
     def timed_rows(self) -> list[tuple[float, FeedRow]]:
-        """The segment's rows that must be shown anew at some time."""
+        """Return the segment's rows whose pin is yet to start or end, each with that time."""
         return [(at, FeedRow._make(row)) for at, row in self._arrays.header["timed"]]
 
     def serves(self, settings: CollectionSettings) -> bool:
-        """Whether it holds all that these settings need."""
-        needed, held = (
-            set(scope_index.matchers(each.matches)) for each in (settings, self.settings)
-        )
+        """Return True if the segment has the matchers and the ranking that these settings need."""
+        needed = set(scope_index.matchers(settings.matches))
+        held = set(scope_index.matchers(self.settings.matches))
         return held >= needed and self.settings.ordering == settings.ordering
 
     def get(self, key: str) -> Entry | None:
+        """Return the entry of the sentence with this key, or None if it is not visible."""
         return self._all.sentences.get(self.matching.fold(key), key)
 
-    def set(self, key: str, showing: IndexEntries) -> None:
-        entry, tagged = showing.entry, showing.tagged
+    def set(self, key: str, index_entries: IndexEntries) -> None:
+        """Replace all that the index holds of one sentence, also under its old and new tags."""
+        entry, tagged = index_entries.entry, index_entries.tagged
         folded = entry.folded if entry else self.matching.fold(key)
         old = self._all.set(folded, key, entry)
-        for tag in {*old.tags.split(","), *tagged} if old and old.tags else tagged:
-            own = self._tag(tag) or self._open(tag, self._empty)
-            self._changes_by_tag -= own.changes
-            own.set(folded, key, tagged.get(tag))
-            self._changes_by_tag += own.changes
-        if self._all.tails and showing.without_results != self._is_without_results(key):
-            self._without_results[key] = showing.without_results
+        old_tags = old.tags.split(",") if old and old.tags else []
+        for tag in {*old_tags, *tagged}:
+            scope = self._tag_index(tag) or self._open_tag_index(tag, self._empty)
+            self._changes_by_tag -= scope.changes
+            scope.set(folded, key, tagged.get(tag))
+            self._changes_by_tag += scope.changes
+        if self._all.tails and index_entries.without_results != self._is_without_results(key):
+            self._without_results[key] = index_entries.without_results
 
-    def _tag(self, tag: str) -> ScopeIndex | None:
-        if own := self._by_tag.get(tag):
-            return own
+    def _tag_index(self, tag: str) -> ScopeIndex | None:
+        """Return the index of the sentences under the tag, or None if the tag is unknown."""
+        if scope := self._by_tag.get(tag):
+            return scope
         arrays = self._arrays.nested(segment.TAG + tag)
-        return self._open(tag, arrays) if arrays else None
+        return self._open_tag_index(tag, arrays) if arrays else None
 
-    def _open(self, tag: str, arrays: Arrays) -> ScopeIndex:
-        own = ScopeIndex(arrays, self._rules)
-        own.tails = own.tails if self._has_tails else None
-        return self._by_tag.setdefault(tag, own)
+    def _open_tag_index(self, tag: str, arrays: Arrays) -> ScopeIndex:
+        """Open a tag's index and keep it. If two threads race, both get the same one."""
+        scope = ScopeIndex(arrays, self._rules)
+        scope.tails = scope.tails if self._has_tails else None
+        return self._by_tag.setdefault(tag, scope)
 
     @cached_property
     def _empty(self) -> Arrays:
+        """The arrays that a tag starts from if the segment does not have it."""
         return Arrays(packing.pack({}, scope_index.build([], self._rules)))
 
     @cached_property
@@ -105,40 +114,46 @@ class CollectionIndex:
         return self._arrays.array("without_results")
 
     def _is_without_results(self, key: str) -> bool:
+        """Return True if the search with this key was last reported to return no results."""
         hashes = self._hashes_without_results
         if key in self._without_results or not len(hashes):
             return self._without_results.get(key, False)
         hashed = np.uint64(segment.hashed(key))
         return bool(hashes.take(hashes.searchsorted(hashed), mode="clip") == hashed)
 
-    def give_up_tails(self) -> None:
-        """They are the one kind for which hiding a sentence takes memory."""
+    def disable_tails(self) -> None:
+        """Stop giving tail matches, the one kind in which hiding a sentence takes much memory."""
         if self._has_tails:
             self._has_tails = False
             for each in (self._all, *self._by_tag.values()):
                 each.tails = None
 
-    def holding(self, pieces: Collection[str]) -> Iterator[Entry]:
-        """At least those sentences whose folded form holds one of the pieces."""
+    def holding(self, substrings: Collection[str]) -> Iterator[Entry]:
+        """Yield the entries whose folded form contains one of the substrings, and maybe others."""
         frozen = self._all.sentences.frozen
         ids: Iterable[int] = range(len(frozen))
-        if len(pieces) <= MAX_REQUIRED_SUBSTRINGS and all(pieces):
-            ids = chain.from_iterable(map(frozen.ids_holding, pieces))
-        return self._all.sentences.now(ids)
+        if len(substrings) <= MAX_REQUIRED_SUBSTRINGS and all(substrings):
+            ids = chain.from_iterable(map(frozen.ids_containing, substrings))
+        return self._all.sentences.current_entries(ids)
 
     def rank(self, entry: Entry, typed: str) -> int:
-        """Its place among the prefix matches, from 1."""
+        """Return the entry's place among the prefix matches of the typed text, counting from 1."""
         return 1 + self._all.sentences.count_better(entry, self.matching.fold_prefix(typed))
 
     def starting_with(self, typed: str, limit: int) -> list[Suggestion]:
-        """What `suggest` gives for the plain job."""
+        """Return the best prefix matches.
+
+        This is the hot path under the default settings. It gives the same answer as `suggest` does
+        there, with less work.
+        """
         prefix, sentences = self.matching.fold_prefix(typed), self._all.sentences
         frozen, encoded, span = sentences.frozen, prefix.encode(), (0, len(prefix))
-        if (cell := frozen.cell(encoded)) in sentences.touched:
+        if (node := frozen.node_for(encoded)) in sentences.dirty_nodes:
             return [*map(self._as_prefix_match, sentences.best(prefix, limit), repeat(span))]
-        return frozen.suggestions(cell, encoded, limit, span, self._as_prefix_match)
+        return frozen.suggestions(node, encoded, limit, span, self._as_prefix_match)
 
     def _as_prefix_match(self, entry: Entry, span: Span) -> Suggestion:
+        """Return the entry as a suggestion. `span` is the matched part of its folded form."""
         _, folded, _, text, times, aligned, _, data = entry
         span = span if aligned else highlight(self.matching, text, folded, *span)
         return Suggestion(text, times, "prefix", span, [span], json.loads(data) if data else None)
@@ -152,6 +167,11 @@ class CollectionIndex:
         tags: Tags = (),
         prefer: Tags = (),
     ) -> list[Suggestion]:
+        """Return the best suggestions of these kinds of match.
+
+        With `tags`, only sentences under one of them are suggested. Sentences under one of the tags
+        in `prefer` come first. If the prefix matches settle the answer, no other matcher runs.
+        """
         starting = None
         if "prefix" in kinds and not (prefer or rules.settings.merge_similar):
             prefix = self.matching.fold_prefix(typed)
@@ -166,21 +186,23 @@ class CollectionIndex:
         return list(map(self._suggestion, self.matches(question, limit, tags, prefer)))
 
     def _best_under(self, tags: Tags, prefix: str, limit: int) -> list[Entry]:
-        lists = [own.sentences.best(prefix, limit) for own in self._scope(tags)]
+        """Return the best entries that start with the prefix, under any of the tags."""
+        lists = [scope.sentences.best(prefix, limit) for scope in self._scopes(tags)]
         return lists[0] if len(lists) == 1 else [*islice(distinct(sorted(chain(*lists))), limit)]
 
-    def _scope(self, tags: Tags) -> list[ScopeIndex]:
-        return list(filter(None, map(self._tag, tags))) if tags else [self._all]
+    def _scopes(self, tags: Tags) -> list[ScopeIndex]:
+        """Return the indexes of those tags that exist, or without tags the whole collection's."""
+        return list(filter(None, map(self._tag_index, tags))) if tags else [self._all]
 
     def matches(self, question: Question, limit: int, tags: Tags, prefer: Tags) -> list[Match]:
-        """What `suggest` chooses, with the reasons."""
+        """Return the matches that `suggest` chooses, each with its kind and its flaws."""
 
         def lookup(under: Tags) -> Lookup:
-            return Lookup(question, self._scope(under), self.ranking, self._is_without_results)
+            return Lookup(question, self._scopes(under), self.ranking, self._is_without_results)
 
         def is_in_scope(match: Match) -> bool:
             folded, key = match.entry.folded, match.entry.key
-            return any(own.sentences.get(folded, key) for own in self._scope(tags))
+            return any(scope.sentences.get(folded, key) for scope in self._scopes(tags))
 
         found = choosing.choose(lookup(tags), limit)
         if not prefer:
@@ -189,6 +211,7 @@ class CollectionIndex:
         return choosing.put_first(preferred, found, limit, question.rules)
 
     def _suggestion(self, match: Match) -> Suggestion:
+        """Return the match as a suggestion, with its highlights mapped onto the shown text."""
         entry = match.entry
         spans = [
             span if entry.aligned else highlight(self.matching, entry.text, entry.folded, *span)

@@ -1,4 +1,4 @@
-"""One look-up beyond the plain prefix: which sources of matches it asks."""
+"""One look-up beyond the plain prefix: which streams of matches it draws on, and when."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -16,21 +16,29 @@ from autocomplete.model.visibility import Rules
 from autocomplete.results import MatchKind
 from autocomplete.search.scope_index import ScopeIndex
 
-SURELY_MEANT = 100
-"""What this many sentences start with is not corrected."""
+COMMON_PREFIX_MATCHES = 100
+"""A typed text that this many sentences start with is taken as meant, and is not corrected."""
 
 _FLAWLESS = Flaws()
 
 
 class Question(NamedTuple):
+    """What was typed, with the kinds of match and the rules to answer it by."""
+
     typed: str
     kinds: Collection[str]
     rules: Rules
     starting: list[Entry] | None = None
-    """The best prefix matches, if the caller has all that it can show."""
+    """The best prefix matches, if the caller has already found all that it can show."""
 
 
 class Lookup:
+    """The state of one look-up, which searches each of the indexes in `scope`.
+
+    It makes a lazy stream of matches for each kind of match and each reading of the typed text. The
+    streams share one budget, which bounds the look-up's work.
+    """
+
     def __init__(
         self,
         question: Question,
@@ -55,70 +63,82 @@ class Lookup:
         self._found: dict[str, Order] = {}
 
     def matches(self) -> Pool:
-        """A sentence may come more than once."""
+        """Return all matches, best first.
+
+        A sentence may come more than once. Two edits are tried only if nothing matches with fewer.
+        """
         pool = Pool()
         pool.add(self._exact(retyped=False))
-        held = pool.best() is not None
+        has_exact_match = pool.best() is not None
         if len(self._readings) > 1:
             pool.add(self._exact(retyped=True))
         pool.add(self._typos(edits=1))
-        if not held and pool.best() is None:
+        if not has_exact_match and pool.best() is None:
             pool.add(self._typos(edits=MAX_EDITS))
         if "tail" in self._kinds:
-            pool.add(self._composing(each.tails, held) for each in self._scope if each.tails)
+            pool.add(
+                self._tail_matches(each.tails, has_exact_match)
+                for each in self._scope
+                if each.tails
+            )
         return pool
 
     def real_sources(self) -> list[Source]:
-        """Anew, of the stored sentences that need at most one edit."""
+        """Return fresh streams of the stored sentences that match with at most one edit."""
         self._found = {}
         return [*self._exact(retyped=False), *self._typos(edits=1)]
 
     def _exact(self, *, retyped: bool) -> Iterator[Source]:
+        """Yield the streams of prefix and word matches, for the retyped readings or the others."""
         known = self._question.starting
         if known is not None and not retyped:
-            yield self._starting(known, self._literal)
+            yield self._prefix_matches(known, self._literal)
         for reading in self._readings:
-            for parts in self._scope if reading.retyped == retyped else ():
+            for index in self._scope if reading.retyped == retyped else ():
                 if "prefix" in self._kinds and (known is None or reading is not self._literal):
-                    yield self._starting(parts.sentences.ranked(reading.folded), reading)
+                    yield self._prefix_matches(index.sentences.ranked(reading.folded), reading)
                 if "word" in self._kinds:
-                    yield self._fitting(parts, reading, edits=0)
+                    yield self._word_matches(index, reading, edits=0)
 
     def _typos(self, edits: int) -> list[Source]:
+        """Return the streams of matches with that many edits, or none if typos are off."""
         scope = self._scope if "typo" in self._kinds else ()
-        return [self._fitting(parts, self._literal, edits) for parts in scope]
+        return [self._word_matches(index, self._literal, edits) for index in scope]
 
     def _least_flaws(self, reading: Reading) -> Flaws:
+        """Return the flaws that every match of this reading has."""
         if reading is self._literal:
             return _FLAWLESS
         return Flaws(edits=1) if reading.retyped else Flaws(respelled=True)
 
-    def _note(self, match: Match, stage: Stage) -> tuple[Order, Match]:
+    def _record_match(self, match: Match, stage: Stage) -> tuple[Order, Match]:
+        """Return the match with its order, and remember the best order of its sentence so far."""
         order, key = self._ranking.order(stage, match.entry, match.flaws), match.entry.key
         self._found[key] = min(order, self._found.get(key, order))
         return order, match
 
-    def _starting(self, entries: Iterable[Entry], reading: Reading) -> Source:
+    def _prefix_matches(self, entries: Iterable[Entry], reading: Reading) -> Source:
+        """Yield the ranked entries as prefix matches, each followed by a bound on the rest."""
         literal, flaws = reading is self._literal, self._least_flaws(reading)
         stage = Stage.RETYPED if reading.retyped else Stage.OTHER_PREFIX
         stage, spans = Stage.PREFIX if literal else stage, [(0, len(reading.folded))]
         for entry in entries:
             if literal or reading.begins(entry):
-                yield self._note(Match(entry, "prefix", flaws, spans), stage)
+                yield self._record_match(Match(entry, "prefix", flaws, spans), stage)
             yield self._ranking.bound(stage, entry, flaws), None
             if not (literal or self.budget.spend_on_entry()):
                 return
 
-    def _fitting(self, parts: ScopeIndex, reading: Reading, edits: int) -> Source:
-        """Sentences that hold the typed words with just so many edits."""
+    def _word_matches(self, index: ScopeIndex, reading: Reading, edits: int) -> Source:
+        """Yield the sentences that hold the typed words with exactly that many edits."""
         kind: MatchKind = "typo" if edits else "word"
         stage = Stage.TYPO if edits else Stage.RETYPED if reading.retyped else Stage.WORD
         least = Flaws(edits=edits) if edits else self._least_flaws(reading)
         least = LEAST_FLAWS if least is _FLAWLESS else least
-        yield self._ranking.bound(stage, parts.sentences.unbeaten, least), None
-        if edits and parts.sentences.about_how_many(reading.folded) >= SURELY_MEANT:
+        yield self._ranking.bound(stage, index.sentences.upper_bound, least), None
+        if edits and index.sentences.estimate_count(reading.folded) >= COMMON_PREFIX_MATCHES:
             return
-        candidates = self._candidates_for(parts, reading)
+        candidates = self._candidates_for(index, reading)
         if candidates is None or edits > candidates.pattern.edits:
             return
         pattern, anywhere = candidates.pattern, "word" in self.rules.settings.matches
@@ -137,25 +157,32 @@ class Lookup:
             stands_in = not anywhere and not entry.folded.startswith(reading.folded)
             if fit.flaws.edits == edits or stands_in:
                 flaws = fit.flaws if least is LEAST_FLAWS else fit.flaws.plus(least)
-                yield self._note(Match(entry, kind, flaws, sentence.spans(fit)), stage)
+                yield self._record_match(Match(entry, kind, flaws, sentence.spans(fit)), stage)
 
-    def _candidates_for(self, parts: ScopeIndex, reading: Reading) -> Candidates | None:
-        if parts.words and (parts, reading) not in self._candidates and self.budget.left > 0:
+    def _candidates_for(self, index: ScopeIndex, reading: Reading) -> Candidates | None:
+        """Return the reading's candidates in this index, which are made once for all streams.
+
+        Returns None if the index has no word matcher, no word was typed, or the budget is spent.
+        """
+        if index.words and (index, reading) not in self._candidates and self.budget.left > 0:
             pattern = Pattern(reading, self.rules.languages)
             if pattern.words and self.budget.spend_on_pattern(len(pattern.parts)):
-                self._candidates[parts, reading] = Candidates(parts.words, pattern, self.budget)
-        return self._candidates.get((parts, reading))
+                self._candidates[index, reading] = Candidates(index.words, pattern, self.budget)
+        return self._candidates.get((index, reading))
 
-    def _composing(self, tails: Tails, held: bool) -> Source:
-        """`held` says that a real sentence holds all the typed words."""
+    def _tail_matches(self, tails: Tails, has_exact_match: bool) -> Source:
+        """Yield the texts that complete the last typed words with a known ending.
+
+        `has_exact_match` says that a stored sentence holds all the typed words.
+        """
         ranking, folded, matching = self._ranking, self._literal.folded, self.rules.matching
         # Nobody has searched for any of them, so all rank as one search for what was typed.
         once = Entry(rank_of(ranking.points(1, folded), pinned=False), "", "", "", 1)
         flaws = Flaws(composed=True)
         yield (order := ranking.order(Stage.TAIL, once, flaws)), None
-        if held and not self._is_only_begun():
+        if has_exact_match and not self._is_only_begun():
             return
-        if not (held or tails.knows_words(folded)):
+        if not (has_exact_match or tails.knows_words(folded)):
             flaws = Flaws(composed=True, unknown_word=True)
             yield (order := ranking.order(Stage.DOUBTFUL_TAIL, once, flaws)), None
         for text, composed in tails.composed(matching.clean_prefix(self._question.typed), folded):
@@ -166,8 +193,8 @@ class Lookup:
                 yield order, None
 
     def _is_only_begun(self) -> bool:
-        """Whether sentences start with the prefix, and in all of them its last word goes on."""
-        folded, layers = self._literal.folded, [parts.sentences for parts in self._scope]
-        if folded[-1].isspace() or any(each.has_word(folded) for each in layers):
+        """Return True if sentences start with the prefix, and its last word goes on in them all."""
+        folded, indexes = self._literal.folded, [index.sentences for index in self._scope]
+        if folded[-1].isspace() or any(each.has_word(folded) for each in indexes):
             return False
-        return bool(self._question.starting) or any(each.best(folded, 1) for each in layers)
+        return bool(self._question.starting) or any(each.best(folded, 1) for each in indexes)

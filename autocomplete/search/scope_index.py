@@ -1,4 +1,4 @@
-"""One history as it is searched: a collection's sentences, or those under one of its tags."""
+"""The index of one scope: all of a collection's sentences, or those under one of its tags."""
 
 from collections.abc import Iterable
 
@@ -17,10 +17,12 @@ _MATCHERS: dict[MatchKind, type[Matcher]] = {"word": Words, "typo": Words, "tail
 
 
 def matchers(kinds: Iterable[MatchKind]) -> list[type[Matcher]]:
+    """Return the classes that these kinds of match need beyond the prefix index, each once."""
     return list(dict.fromkeys(_MATCHERS[kind] for kind in kinds if kind in _MATCHERS))
 
 
 def build(entries: Iterable[Entry], rules: Rules) -> dict[str, Array]:
+    """Return the arrays of one scope: its prefix index, and those of the matchers that it needs."""
     if not (needed := matchers(rules.settings.matches)):
         return frozen.build("sentences", entries).arrays
     kept = list(entries)
@@ -31,8 +33,10 @@ def build(entries: Iterable[Entry], rules: Rules) -> dict[str, Array]:
 
 
 class ScopeIndex:
+    """A scope's prefix index and its word and tail matchers, which it keeps in step."""
+
     def __init__(self, arrays: Arrays, rules: Rules) -> None:
-        """The rules have the settings that it was built with."""
+        """Open the arrays that `build` made. The rules must have the settings of that build."""
         needed = matchers(rules.settings.matches)
         self.sentences = sentences = PrefixIndex(FrozenEntries(arrays, "sentences"))
         self.words = Words(arrays, sentences, rules) if Words in needed else None
@@ -40,11 +44,11 @@ class ScopeIndex:
 
     @property
     def changes(self) -> int:
-        """About how many sentences differ from the segment."""
+        """Roughly how many sentences differ from the segment's."""
         return max(self.sentences.changes, len(self.words.recent.entries) if self.words else 0)
 
     def set(self, folded: str, key: str, entry: Entry | None) -> Entry | None:
-        """Returns the entry that was there."""
+        """Set a sentence's entry, or remove it if it is None, and return the one that was there."""
         old = self.sentences.replace(folded, key, entry)
         if old != entry:
             for matcher in filter(None, (self.words, self.tails)):

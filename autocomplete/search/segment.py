@@ -1,4 +1,4 @@
-"""A segment: all that a collection shows at one time."""
+"""Building a segment: the immutable index of all that a collection shows at one time."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -13,15 +13,20 @@ from autocomplete.model.visibility import Rules
 from autocomplete.search import scope_index
 
 TAG = "tag:"
-"""Begins the name of an array that is a small segment of its own."""
+"""The start of the name of an array that holds one tag's index, packed like a small segment."""
 
 
 def hashed(key: str) -> int:
+    """Return the hash under which a segment remembers a key without storing its text."""
     return xxhash.xxh3_64_intdigest(key.encode())
 
 
 def build(rows: Iterable[FeedRow], rules: Rules, header: Mapping[str, Any] | None = None) -> bytes:
-    """As of the epoch of the rules' ranking."""
+    """Return the bytes of a segment of these rows, as they rank at the epoch of the rules.
+
+    The segment's header holds `header`, the settings, that epoch, and the rows whose pin is yet to
+    start or end.
+    """
     timed, without_results = [], []
     by_tag: dict[str, list[Entry]] = {}
     ranking = rules.ranking
@@ -34,8 +39,8 @@ def build(rows: Iterable[FeedRow], rules: Rules, header: Mapping[str, Any] | Non
             if entry:
                 yield entry
             if tagged:
-                for tag, own in tagged.items():
-                    by_tag.setdefault(tag, []).append(own)
+                for tag, tag_entry in tagged.items():
+                    by_tag.setdefault(tag, []).append(tag_entry)
             if is_without_results:
                 without_results.append(hashed(row.key))  # A hidden text is never written.
             if changes_at is not None:
@@ -44,8 +49,8 @@ def build(rows: Iterable[FeedRow], rules: Rules, header: Mapping[str, Any] | Non
     built = scope_index.build(entries(), rules)
     built["without_results"] = np.sort(np.array(without_results, np.uint64))
     while by_tag:
-        tag, own = by_tag.popitem()
-        built[TAG + tag] = arrays.of_bytes(arrays.pack({}, scope_index.build(own, rules)))
+        tag, tag_entries = by_tag.popitem()
+        built[TAG + tag] = arrays.of_bytes(arrays.pack({}, scope_index.build(tag_entries, rules)))
     settings = rules.settings.model_dump_json(exclude_defaults=True)
     facts = {"settings": settings, "epoch": ranking.epoch, "timed": timed}
     return arrays.pack({**(header or {}), **facts}, built)

@@ -117,8 +117,8 @@ def disturb(history, action):
     runtime = history.runtime
     if action == "rewrite":
         loader = runtime.registry.loaders["default"]
-        loader.replica.lacking = True
-        loader.make_whole()
+        loader.replica.has_deferred_rows = True
+        loader.wait_until_complete()
     elif action == "trim":
         round_ = housekeeping.HousekeepingRound(
             HousekeepingSchedule(feed_retention=0), collections=1

@@ -58,7 +58,7 @@ def test_a_start_reads_only_what_has_changed_however_long_ago(writer, file, open
     writer.edit(edits.delete, text="row 8")
     runtime = open_()
     assert runtime.suggest() == [*BEST[1:-1], ("new", 1), BEST[-1]]
-    assert (runtime.replica().index.frozen_size, file.stat().st_ino) == (9, before.st_ino)
+    assert (runtime.replica().index.segment_size, file.stat().st_ino) == (9, before.st_ino)
 
 
 def test_it_is_the_owners_alone_and_holds_nothing_hidden(writer, open_):
@@ -221,7 +221,7 @@ def test_one_process_writes_the_next_segment_and_the_others_switch(writer, file,
     two.step()
     assert caplog.text.count("Wrote") == 1
     assert one.replica().stamp == two.replica().stamp
-    assert two.replica().index.frozen_size == 12
+    assert two.replica().index.segment_size == 12
 
 
 @pytest.mark.parametrize("loaded", [True, False])
@@ -308,8 +308,8 @@ def test_a_large_segment_is_built_by_a_child_where_one_can_start(
 def test_a_child_that_is_paused_while_it_writes_still_gives_a_whole_segment(monkeypatch):
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
     rows = [FeedRow(f"row {number}", None, 1, 0, 0, False, 1) for number in range(20_000)]
-    recipe = BuildRequest("folded", CollectionSettings(), frozenset(), frozenset(), 0, {})
-    with closing(BuilderProcess(recipe)) as child:
+    request = BuildRequest("folded", CollectionSettings(), frozenset(), frozenset(), 0, {})
+    with closing(BuilderProcess(request)) as child:
         child.send(json.dumps(rows))
         child.send(None)
         select.select([child._output], [], [])  # It has begun, and the pipe holds only a part.
@@ -317,4 +317,4 @@ def test_a_child_that_is_paused_while_it_writes_still_gives_a_whole_segment(monk
         process.suspend()
         eventually(lambda: process.status() == psutil.STATUS_STOPPED)
         process.resume()
-        assert child.finish() == build_here(recipe, [json.dumps(rows)])
+        assert child.finish() == build_here(request, [json.dumps(rows)])

@@ -40,7 +40,7 @@ def mistype(draw, text, letters):
     return before + draw.choice([other + after, other + after[1:], after[1:] or other, swapped])
 
 
-class Cache:
+class IndexUnderTest:
     """An index with its rules."""
 
     def __init__(self, counts, kinds=("prefix",), matching=FOLDED, frozen=True, **settings):
@@ -54,12 +54,12 @@ class Cache:
     def row(text, count):
         return FeedRow(text, None, count, 0, 0, False, 1)
 
-    def showing(self, text, count):
+    def index_entries(self, text, count):
         return index_entries_of(self.row(text, count), self.rules, self.rules.ranking, 0)
 
     def update(self, counts):
         for text, count in dict(counts).items():
-            self.index.set(text, self.showing(text, count))
+            self.index.set(text, self.index_entries(text, count))
 
     def suggest(self, typed, limit=10, kinds=None):
         return self.index.suggest(typed, limit, kinds or self.rules.settings.matches, self.rules)
@@ -89,19 +89,19 @@ def small_leaves():
 def test_prefix_matches_follow_updates(seed):
     draw, oracle = random.Random(seed), Oracle()
     letters = draw.choice(["ab", "aáà", "abcdefghijklmn"])
-    cache = Cache({})
+    cache = IndexUnderTest({})
     for step in range(14):
         change(draw, oracle, cache, letters, 4)
         visible = [(fold(text), text, count) for text, count in oracle.visible()]
         assert len(cache.index) == len(visible)
-        fresh = Cache(oracle.visible())
+        fresh = IndexUnderTest(oracle.visible())
         for typed in sorted({sentence(draw, letters, 4)[: draw.randrange(7)] for _ in range(25)}):
             matching = [each[1:] for each in visible if each[0].startswith(fold(typed))]
             assert pairs(cache.suggest(typed)) == pairs(fresh.suggest(typed)) == matching[:10]
             for each in (cache, fresh):
                 assert pairs(each.index.starting_with(typed, 3)) == matching[:3]
             for rank, (text, count) in list(enumerate(matching, 1))[::37]:
-                assert cache.index.rank(cache.showing(text, count).entry, typed) == rank
+                assert cache.index.rank(cache.index_entries(text, count).entry, typed) == rank
         cache = fresh if step % 5 == 4 else cache
 
 
@@ -121,14 +121,14 @@ def as_people_type(draw, text, letters):
 def test_each_kind_follows_updates(kinds, ranking, seed):
     draw, oracle = random.Random(seed), Oracle()
     letters, longest = draw.choice([("abc", 5), ("abéecd", 9), ("aджა", 5), ("abcde12", 5)])
-    cache = Cache({}, kinds, ranking=ranking)
+    cache = IndexUnderTest({}, kinds, ranking=ranking)
     with pytest.MonkeyPatch.context() as patch:  # Without the caps, and by each way to anchors.
         patch.setattr(budget, "LIMIT", 10**9)
         patch.setattr(candidates, "SURE_OF_TWO", 1)
         patch.setattr(candidates, "MANY", draw.choice([0, candidates.MANY]))
         for step in range(4):
             change(draw, oracle, cache, letters, longest)
-            cache = Cache(oracle.visible(), kinds, ranking=ranking) if step == 2 else cache
+            cache = IndexUnderTest(oracle.visible(), kinds, ranking=ranking) if step == 2 else cache
             for _ in range(6):
                 typed = as_people_type(draw, draw.choice([*oracle.entries, "abca"]), letters)
                 limit = draw.choice([3, 10])
@@ -146,7 +146,7 @@ def test_each_kind_follows_updates(kinds, ranking, seed):
 def test_every_edit_is_found_among_many_and_two_unless_both_come_early(length, frozen):
     text = "abcdefghijklmnopqrstuvw"
     others = [f"{text[:3]}zzzzzzzzz{number} zz" for number in range(100)]
-    cache = Cache({f"z {text}": 2} | dict.fromkeys(others, 1), KINDS[1:3], EXACT, frozen)
+    cache = IndexUnderTest({f"z {text}": 2} | dict.fromkeys(others, 1), KINDS[1:3], EXACT, frozen)
 
     def edited(typed):
         for at in range(len(typed)):
@@ -167,18 +167,18 @@ def test_every_edit_is_found_among_many_and_two_unless_both_come_early(length, f
 @pytest.mark.parametrize("frozen", [True, False])
 def test_a_word_that_repeats_does_not_crowd_others_out(frozen):
     rows = {"a" + " b" * 60: 9, "c b": 2, "d b": 1}
-    assert texts(Cache(rows, ["word"], frozen=frozen).suggest("b")) == list(rows)
+    assert texts(IndexUnderTest(rows, ["word"], frozen=frozen).suggest("b")) == list(rows)
 
 
 @pytest.mark.parametrize("typed", ["the the", "the coronavirussymptom", "symptoms teh"])
 def test_a_rare_match_is_found_behind_thousands_that_nearly_fit(typed):
     rows = {f"the coronavirus {number}": 9 for number in range(3000)}
     rare = "the coronavirus symptoms of the"
-    assert texts(Cache(rows | {rare: 1}, KINDS[:3]).suggest(typed, 1)) == [rare]
+    assert texts(IndexUnderTest(rows | {rare: 1}, KINDS[:3]).suggest(typed, 1)) == [rare]
 
 
 def test_the_work_on_a_hopeless_question_is_bounded(monkeypatch):
-    cache = Cache({f"kx{number}a": 1 for number in range(10_000, 15_000)}, KINDS)
+    cache = IndexUnderTest({f"kx{number}a": 1 for number in range(10_000, 15_000)}, KINDS)
     tried, fit_ = [], Sentence.fit
     monkeypatch.setattr(Sentence, "fit", lambda *a, **k: tried.append(1) or fit_(*a, **k))
     assert cache.suggest("kxx ") == cache.suggest("kx2") == cache.suggest("kx21") == []
@@ -187,30 +187,30 @@ def test_the_work_on_a_hopeless_question_is_bounded(monkeypatch):
 
 def test_masking_most_of_a_wide_prefix_brings_up_the_rest():
     stem = "x" * 250
-    cache = Cache({f"{stem}{n}": n for n in range(1, 5000)}, matching=EXACT)
+    cache = IndexUnderTest({f"{stem}{n}": n for n in range(1, 5000)}, matching=EXACT)
     cache.update({f"{stem}{n}": 0 for n in range(4, 5000)})
     assert [each.count for each in cache.suggest(stem)] == [3, 2, 1]
 
 
 def test_many_sentences_with_one_folded_form_stay_apart():
     rows = {"".join(letters): 1 for letters in product("eéèê", repeat=4)}
-    cache = Cache(rows)
+    cache = IndexUnderTest(rows)
     cache.update(dict.fromkeys(sorted(rows)[:-2], 0))
     assert texts(cache.suggest("eeee")) == sorted(rows)[-2:]
 
 
 def test_removing_everything_empties_the_overlays_and_still_makes_a_segment_due():
     rows = [" ".join(words) for words in product(["abcd", "abce", "xbcdy"], repeat=5)]
-    cache = Cache(dict.fromkeys(rows, 1), KINDS, frozen=False)
+    cache = IndexUnderTest(dict.fromkeys(rows, 1), KINDS, frozen=False)
     cache.update(dict.fromkeys(rows, 0))
-    parts = cache.index._all
-    assert [*parts.sentences.overlay, *parts.tails._endings.overlay] == []
-    assert parts.words.recent.entries == [None] * cache.index.changes
+    scope = cache.index._all
+    assert [*scope.sentences.overlay, *scope.tails._endings.overlay] == []
+    assert scope.words.recent.entries == [None] * cache.index.changes
 
 
 def test_readers_never_miss_a_sentence_that_moves_to_the_overlay_or_between_chunks():
     crowd = [f"ab{a}{b} stay" for a in "bcd" for b in range(40)]
-    done, seen, caches = threading.Event(), set(), [Cache({"abc stay": 100}, KINDS[:2])]
+    done, seen, caches = threading.Event(), set(), [IndexUnderTest({"abc stay": 100}, KINDS[:2])]
 
     def read():
         while not done.is_set():
@@ -219,17 +219,17 @@ def test_readers_never_miss_a_sentence_that_moves_to_the_overlay_or_between_chun
 
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-6)
-    query_parser = threading.Thread(target=read)
-    query_parser.start()
+    reader = threading.Thread(target=read)
+    reader.start()
     try:
         for round_ in range(200):
-            caches[0] = cache = Cache({"abc stay": 100}, KINDS[:2])
+            caches[0] = cache = IndexUnderTest({"abc stay": 100}, KINDS[:2])
             cache.update({"abc stay": 101})
             for count in (1, 0) if round_ % 20 == 0 else ():
                 cache.update(dict.fromkeys(crowd, count))
     finally:
         done.set()
-        query_parser.join()
+        reader.join()
         sys.setswitchinterval(interval)
     assert seen == {("abc stay",)}
 
@@ -239,7 +239,7 @@ def test_readers_never_miss_a_sentence_that_moves_to_the_overlay_or_between_chun
 def test_top_lists_follow_each_single_change(seed):
     draw = random.Random(seed)
     counts = {sentence(draw, "ab", 3): draw.randint(1, 50) for _ in range(200)}
-    cache = Cache(counts)
+    cache = IndexUnderTest(counts)
     for _ in range(120):
         leaders = sorted(counts, key=counts.get, reverse=True)[:12]
         text = draw.choice([draw.choice(leaders), sentence(draw, "abc", 3)])

@@ -44,7 +44,7 @@ def test_its_own_commits_are_not_read_back(open_):
     runtime.commit("oak")
     event.listen(runtime.database.engine, "before_cursor_execute", lambda *_: statements.append(1))
     runtime.follower.poll()
-    assert (len(statements), runtime.replica().cursor.number) == (1, 3)
+    assert (len(statements), runtime.replica().position.number) == (1, 3)
 
 
 def test_an_own_commit_does_not_hide_a_restore_that_came_before_it(open_):
@@ -135,7 +135,7 @@ def test_commits_show_at_once_while_their_rebuild_is_put_off(open_, clock, own):
         clock.now += 1
     assert open_().suggest("fir 199") == [("fir 199", 1)]
     runtime.step()  # Nothing more was written.
-    assert (runtime.replica().index.frozen_size, runtime.replica().index.changes) == (4600, 0)
+    assert (runtime.replica().index.segment_size, runtime.replica().index.changes) == (4600, 0)
 
 
 def test_commits_beyond_their_allowance_get_a_segment_at_once(open_):
@@ -192,6 +192,6 @@ def test_one_that_fell_behind_the_feed_answers_until_it_is_replaced(open_, clock
     clock.now += 601
     writer.housekeeper.tidy()
     runtime.follower.poll()
-    assert runtime.replica().lost and len(runtime.suggest()) == 2
+    assert runtime.replica().needs_reload and len(runtime.suggest()) == 2
     runtime.follower.renew()
     assert runtime.suggest() == [("kept", 1)]
