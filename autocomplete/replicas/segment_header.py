@@ -1,16 +1,17 @@
 """The record of what a segment was built from, which decides whether a cache file is used."""
 
 import hashlib
+import os
 import sys
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import distributions
 from importlib.resources import files
-from importlib.resources.abc import Traversable
 from typing import Any, NamedTuple
 
 import regex
+import xxhash
 
 from autocomplete.index.arrays import DamagedError
 from autocomplete.model.visibility import Rules
@@ -113,16 +114,26 @@ def _code() -> str:
     It covers the whole package. A list of the files that decide what a segment holds would go
     out of date, unnoticed, whenever such code moved.
     """
-    sources = list(_digests(files("autocomplete")))
-    stemmers = [each.version for name in _STEMMERS for each in distributions(name=name)]
+    sources = list(_digests(str(files("autocomplete"))))
+    # The metadata holds the version, and takes a tenth of the time to read that it does to parse.
+    stemmers = [
+        each.read_text("METADATA") or each.version
+        for name in _STEMMERS
+        for each in distributions(name=name)
+    ]
     versions = unicodedata.unidata_version, regex.__version__, *stemmers
     return _hashed((sources, versions, sys.byteorder))
 
 
-def _digests(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Yield the relative path and the hash of each file under the folder, in a fixed order."""
-    for entry in sorted(folder.iterdir(), key=lambda each: each.name):
+def _digests(folder: str, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Yield the relative path and the hash of each file under the folder, in a fixed order.
+
+    Every start does this for some hundred files. With pathlib and a cryptographic hash, it would
+    take a third of the whole start.
+    """
+    for entry in sorted(os.scandir(folder), key=lambda each: each.name):
         if entry.is_file():
-            yield prefix + entry.name, hashlib.blake2b(entry.read_bytes()).hexdigest()
+            with open(entry.path, "rb", buffering=0) as file:
+                yield prefix + entry.name, xxhash.xxh3_128_hexdigest(file.read())
         elif entry.is_dir() and entry.name != "__pycache__":
-            yield from _digests(entry, f"{prefix}{entry.name}/")
+            yield from _digests(entry.path, f"{prefix}{entry.name}/")
