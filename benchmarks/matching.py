@@ -12,8 +12,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import codespell_lib
-
 from autocomplete import Autocomplete, evaluation, typing_styles
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.model.settings import MATCH_KINDS
@@ -32,6 +30,8 @@ def mrr(suggest: Callable[[str], list[str]], typed: Cases) -> float:
 
 def quality(path: Path, split_at: datetime | None) -> None:
     """Print the MRR@10 on a search log, for each way of typing and each configuration."""
+    import codespell_lib  # Imported here, so that the other benchmarks run without it.
+
     log = evaluation.read_log(path, ReadOptions(), split_at)
     counts: Counter[str] = Counter()
     for text, count in log.earlier:
