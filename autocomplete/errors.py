@@ -66,7 +66,7 @@ class DatabaseUnavailableError(AutocompleteError):
         self.may_have_landed = may_have_landed
 
 
-class RefusedAtOnceError(DatabaseUnavailableError):
+class CommitRefusedError(DatabaseUnavailableError):
     """A commit was refused before it reached the database, as the queue is full or closed.
 
     This class is internal. Its message says nothing about the database, so anyone may be shown it.

@@ -17,7 +17,7 @@ from autocomplete.formats.reader import RowReader
 from autocomplete.model.search_events import MAX_BATCH, SearchEvent
 from autocomplete.model.text import MATCHINGS, MAX_LENGTH, Matching
 from autocomplete.service import Autocomplete
-from autocomplete.typing_styles import TYPISTS, Typist
+from autocomplete.typing_styles import TYPING_STYLES, TypingStyle
 
 Rows = list[tuple[str, int]]
 
@@ -105,7 +105,7 @@ def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
     return history
 
 
-def draw_prefixes(log: Log, typist: Typist = TYPISTS["clean"]) -> list[tuple[str, str]]:
+def draw_prefixes(log: Log, style: TypingStyle = TYPING_STYLES["clean"]) -> list[tuple[str, str]]:
     """Return a typed prefix for each later row, together with the row's text.
 
     Clean prefixes are drawn for all rows. The other ways of typing test whether a known search is
@@ -113,10 +113,10 @@ def draw_prefixes(log: Log, typist: Typist = TYPISTS["clean"]) -> list[tuple[str
     """
     draw, key = random.Random(0), log.matching.key
     texts = [text for text, _ in log.later]
-    if typist is not TYPISTS["clean"]:
+    if style is not TYPING_STYLES["clean"]:
         known = {key(text) for text, _ in log.earlier}
         texts = [text for text in texts if key(text) in known]
-    return [(typed[:MAX_LENGTH], text) for text in texts if (typed := typist(text, draw))]
+    return [(typed[:MAX_LENGTH], text) for text in texts if (typed := style(text, draw))]
 
 
 def rank_of(text: str, suggestions: Sequence[str], key: Callable[[str], str]) -> int:
@@ -126,17 +126,17 @@ def rank_of(text: str, suggestions: Sequence[str], key: Callable[[str], str]) ->
 
 
 def evaluate(
-    log: Log, settings: Mapping[str, Any], typists: Mapping[str, Typist]
+    log: Log, settings: Mapping[str, Any], styles: Mapping[str, TypingStyle]
 ) -> dict[str, dict[str, Score]]:
     """Return the scores for each way of typing: for "all" prefixes, and by their length."""
     with learn(log, settings) as history:
-        return {name: _scores(history, log, typist) for name, typist in typists.items()}
+        return {name: _scores(history, log, style) for name, style in styles.items()}
 
 
-def _scores(history: Autocomplete, log: Log, typist: Typist) -> dict[str, Score]:
+def _scores(history: Autocomplete, log: Log, style: TypingStyle) -> dict[str, Score]:
     """Ask for suggestions for each drawn prefix, and score them by the length of the prefix."""
     outcomes = []
-    for prefix, text in draw_prefixes(log, typist):
+    for prefix, text in draw_prefixes(log, style):
         found = [suggestion.text for suggestion in history.suggest(prefix, 10, "log")]
         outcomes.append((len(prefix), len(text), rank_of(text, found, log.matching.key)))
     scores = {}

@@ -5,7 +5,7 @@ import threading
 from sqlalchemy import Engine
 
 from autocomplete import forking
-from autocomplete.admin.housekeeper import LOOK_SECONDS, Housekeeper
+from autocomplete.admin.housekeeper import CHECK_SECONDS, Housekeeper
 from autocomplete.admin.queries import AdminQueries
 from autocomplete.admin.writer import AdminWriter
 from autocomplete.clock import Clock, system_clock
@@ -67,7 +67,7 @@ class Runtime:
             timeout=timeout,
             visitor_secret=self.visitor_secret,
         )
-        interval = min(settings.feed_retention / 2, LOOK_SECONDS)
+        interval = min(settings.feed_retention / 2, CHECK_SECONDS)
         poll = POLL_SECONDS if database.backend.shared else _IN_MEMORY_POLL_SECONDS
         self._builder = PeriodicJob("builder", self.follower.renew, None)
         self._housekeeping_job = PeriodicJob(

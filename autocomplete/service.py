@@ -21,12 +21,12 @@ from autocomplete.api import editing, people, transfers
 from autocomplete.commits import validation
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.columns import Format, ReadOptions
-from autocomplete.model.details import check_season, clean_data, clean_tag, clean_tags
+from autocomplete.model.details import check_pin_times, clean_data, clean_tag, clean_tags
 from autocomplete.model.rows import Rows
-from autocomplete.model.search_events import Given
+from autocomplete.model.search_events import CommitInput
 from autocomplete.model.sentences import TOP
 from autocomplete.model.settings import MATCH_KINDS
-from autocomplete.model.text import EXACT, check_characters, check_count, listed
+from autocomplete.model.text import EXACT, as_list, check_characters, check_count
 from autocomplete.results import (
     Block,
     Blocked,
@@ -205,7 +205,7 @@ class Autocomplete:
 
     def commit_many(
         self,
-        sentences: Iterable[Given] | Mapping[str, int],
+        sentences: Iterable[CommitInput] | Mapping[str, int],
         collection: str = "default",
         *,
         visitor: str | None = None,
@@ -336,11 +336,11 @@ class Autocomplete:
         The approval also covers the tags that they have now. It takes up to 1,000 texts, and
         returns how many sentences it changed.
         """
-        return editing.set_approved(self.runtime, collection, listed(text), approved=True)
+        return editing.set_approved(self.runtime, collection, as_list(text), approved=True)
 
     def unapprove(self, text: str | Iterable[str], collection: str = "default") -> int:
         """Let the thresholds apply to the sentences again. Return how many of them it changed."""
-        return editing.set_approved(self.runtime, collection, listed(text), approved=False)
+        return editing.set_approved(self.runtime, collection, as_list(text), approved=False)
 
     def pin(
         self,
@@ -355,7 +355,7 @@ class Autocomplete:
         With `start` or `end`, which need a time zone, the pin is in force only between them.
         Returns False if the sentence had this very pin already.
         """
-        since, until = check_season(start, end)
+        since, until = check_pin_times(start, end)
         edit = partial(edits.set_pinned, text=text, pinned=True, start=since, end=until)
         return self.runtime.writer.change(collection, edit)
 
@@ -401,12 +401,12 @@ class Autocomplete:
 
     def allow(self, texts: _Texts, collection: str = "default") -> int:
         """Exempt words or phrases from all blocks but exact ones. Return how many are new."""
-        edit = partial(lists.set_allowed, texts=listed(texts), allowed=True)
+        edit = partial(lists.set_allowed, texts=as_list(texts), allowed=True)
         return self.runtime.writer.change(collection, edit)
 
     def disallow(self, texts: _Texts, collection: str = "default") -> int:
         """Let blocks apply to these words or phrases again. Return how many were exempt."""
-        edit = partial(lists.set_allowed, texts=listed(texts), allowed=False)
+        edit = partial(lists.set_allowed, texts=as_list(texts), allowed=False)
         return self.runtime.writer.change(collection, edit)
 
     def allowed(self, collection: str = "default") -> list[str]:

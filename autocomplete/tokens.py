@@ -12,7 +12,7 @@ import jwt
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.settings import check_name
-from autocomplete.model.text import check_label, listed
+from autocomplete.model.text import as_list, check_label
 
 SCOPES = ("suggest", "commit", "admin", "metrics")
 
@@ -62,7 +62,7 @@ def make_token(
             "expires_in is out of range. Give the token's lifetime in seconds, such as 3600."
         )
     claims = {
-        "collections": [check_name(name) for name in listed(collections)],
+        "collections": [check_name(name) for name in as_list(collections)],
         "scope": " ".join(scope.split()),
         "exp": int(now + expires_in),
     }

@@ -7,7 +7,7 @@ from random import Random
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.input_file import open_input
 
-Typist = Callable[[str, Random], str | None]
+TypingStyle = Callable[[str, Random], str | None]
 """Turns a search into what has been typed of it so far, or None if it cannot be typed that way."""
 
 _LEAST_MISTYPED = 5
@@ -56,7 +56,7 @@ def _joined(text: str, draw: Random) -> str | None:
     return first + (_prefix(rest, draw) or rest) if rest else None
 
 
-TYPISTS: dict[str, Typist] = {
+TYPING_STYLES: dict[str, TypingStyle] = {
     "clean": _prefix,
     "typo": _typo,
     "later-word": _later_word,
@@ -68,25 +68,25 @@ TYPISTS: dict[str, Typist] = {
 
 def chosen(
     names: str, misspellings: str | os.PathLike[str] | None, encoding: str | None = None
-) -> dict[str, Typist]:
+) -> dict[str, TypingStyle]:
     """Return the typists that a comma-separated list of names, or "all", selects.
 
     A file of `misspellings` adds one named "misspelt". Raises InvalidInputError for an unknown name
     or an unusable file.
     """
-    listed = list(TYPISTS) if names == "all" else [name.strip() for name in names.split(",")]
-    if not TYPISTS.keys() >= set(listed):
-        raise InvalidInputError(f"The ways of typing are: {', '.join(TYPISTS)}; or all.")
-    typists = {name: TYPISTS[name] for name in listed}
+    listed = list(TYPING_STYLES) if names == "all" else [name.strip() for name in names.split(",")]
+    if not TYPING_STYLES.keys() >= set(listed):
+        raise InvalidInputError(f"The ways of typing are: {', '.join(TYPING_STYLES)}; or all.")
+    styles = {name: TYPING_STYLES[name] for name in listed}
     if misspellings:
-        typists["misspelt"] = _misspelling(_read_misspellings(misspellings, encoding))
-    return typists
+        styles["misspelt"] = _misspelling(_read_misspellings(misspellings, encoding))
+    return styles
 
 
-def _misspelling(wrong_forms: Mapping[str, list[str]]) -> Typist:
+def _misspelling(wrong_forms: Mapping[str, list[str]]) -> TypingStyle:
     """Return a typist that misspells one word, and types at least to that word's end."""
 
-    def typist(text: str, draw: Random) -> str | None:
+    def style(text: str, draw: Random) -> str | None:
         words = text.lower().split(" ")
         if not (places := [at for at, word in enumerate(words) if word in wrong_forms]):
             return None
@@ -94,7 +94,7 @@ def _misspelling(wrong_forms: Mapping[str, list[str]]) -> Typist:
         words[at] = draw.choice(wrong_forms[words[at]])
         return _prefix(" ".join(words), draw, least=len(" ".join(words[: at + 1])))
 
-    return typist
+    return style
 
 
 def _read_misspellings(path: str | os.PathLike[str], encoding: str | None) -> dict[str, list[str]]:

@@ -47,7 +47,7 @@ def explain(
     if hidden and not (settings.enabled and "tail" in settings.matches):
         return result
     replica = borrow()
-    replica.keep_time()
+    replica.update_timed_pins()
     index, question = replica.index, Question(prefix, settings.matches, replica.rules)
     shown = index.matches(question, TOP, options.tags, options.prefer)
     place = next((at for at, match in enumerate(shown, 1) if match.entry.key == stored.key), None)
@@ -106,7 +106,7 @@ def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) ->
         block = rules.blocklist.find(stored.text)
         assert block
         return f'Hidden by the {"exact " if block.exact else ""}block "{block.text}".'
-    if not stored.alive:
+    if not stored.exists:
         return "Not stored: it was never learned, or has been removed."
     if reason == "no_results":
         return "Hidden: this search was last reported to find no results."

@@ -16,7 +16,7 @@ from autocomplete.replicas.segments import SegmentProvider
 from autocomplete.store import catalog, housekeeping
 from autocomplete.store.collection_rows import CollectionRow
 
-LOOK_SECONDS = 5
+CHECK_SECONDS = 5
 """How often a process checks whether any housekeeping is due."""
 
 

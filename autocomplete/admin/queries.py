@@ -197,10 +197,6 @@ class AdminQueries:
         examples = [entry.text for entry in nsmallest(_EXAMPLES, matched.values())]
         return Blocked(len(new.blocks), len(matched), examples)
 
-    def foresee_blocks(self, name: str, texts: list[str], exact: bool) -> Blocked:
-        """Return what `preview_blocks` does for blocks of one kind."""
-        return self.preview_blocks(name, [Block(text, exact) for text in texts])
-
     def _visible(
         self, tx: Transaction, name: str, rules: Rules, substrings: set[str]
     ) -> Iterator[Entry]:
@@ -227,7 +223,7 @@ class AdminQueries:
             found = sentence_rows.read(tx, name, [key])
         stored = found.get(key, StoredSentence(key=key, text=text))
         now = self._database.clock()
-        sentence = _sentence(stored, rules, now) if stored.alive else None
+        sentence = _sentence(stored, rules, now) if stored.exists else None
         return explain(stored, sentence, options, rules, partial(self._registry.borrow, name), now)
 
 

@@ -50,7 +50,7 @@ def upgrade(seeds_dir: str | None) -> None:
 
     database = _open()
     migrate.ensure_current(database, auto_migrate=True)
-    with database.read(patience=10) as tx:
+    with database.read(timeout=10) as tx:
         click.echo(f"The schema is at revision {migrate.current(tx)}.")
     if template := current_settings().new_collections_from:
         with database.exclusive() as tx:
@@ -66,7 +66,7 @@ def current(seeds_dir: str | None) -> None:
     from autocomplete.db import migrate
     from autocomplete.seeding import revisions
 
-    with _open().read(patience=10) as tx:
+    with _open().read(timeout=10) as tx:
         state = "head" if migrate.is_current(tx) else 'run "autocomplete db upgrade"'
         if migrate.is_newer(tx):
             state = "newer than this code, and compatible"
@@ -87,7 +87,7 @@ def _names_a_seed(database: "Database", target: str) -> bool:
     if target in ("base", migrate.revisions()[0]):
         return False
     # A seed may have been given a number before the schema came to have it.
-    with database.read(patience=10) as tx:
+    with database.read(timeout=10) as tx:
         applied = revisions.revision_id(target) in migrate.applied_seeds(tx)
     return applied or target not in migrate.revisions()
 

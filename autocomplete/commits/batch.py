@@ -13,7 +13,7 @@ from autocomplete.store.change import Change
 from autocomplete.store.commit_rows import RowsToRead, prefetch
 from autocomplete.store.idempotency import IdempotencyKeys
 from autocomplete.store.ledger import Ledger, open_ledger
-from autocomplete.store.recent import Histories
+from autocomplete.store.recent import RecentSearches
 
 Answer = list[Committed] | AutocompleteError
 """What a request gets: a sentence and its count for each search, or the reason for a refusal."""
@@ -81,8 +81,8 @@ class CommitBatch:
     def apply(self) -> list[Answer]:
         """Answer the requests in order. A refused one gets its error, and changes nothing."""
         change, rows = self._change, self.rows
-        self._histories = Histories(change, rows.users)
-        self._tags = tags.Register(change, rows.tags)
+        self._recent_searches = RecentSearches(change, rows.users)
+        self._tags = tags.TagRegistry(change, rows.tags)
         self._idempotency.load()
         answers: list[Answer] = []
         with open_ledger(change, rows.sentences, rows.visits, self._secret) as ledger:
@@ -92,7 +92,7 @@ class CommitBatch:
                     if not isinstance(events, list)
                     else self._answer(request, events, ledger)
                 )
-        self._histories.save()
+        self._recent_searches.save()
         self._idempotency.save()
         return answers
 
@@ -120,10 +120,10 @@ class CommitBatch:
         if ledger.apply(contribution).learned and not event.is_replayed:
             change.commits += 1
         if event.user:
-            self._histories.add(event.user, contribution.key, contribution.text)
+            self._recent_searches.add(event.user, contribution.key, contribution.text)
         return change.sentences[contribution.key].count
 
     def _shown_text(self, event: CleanEvent) -> str:
         """Return the spelling in which the sentence is suggested, or the search's if it is not."""
         sentence = self._change.sentences.get(event.contribution.key)
-        return sentence.text if sentence and sentence.alive else event.contribution.text
+        return sentence.text if sentence and sentence.exists else event.contribution.text

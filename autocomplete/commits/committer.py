@@ -98,7 +98,7 @@ class Committer:
         try:
             answers, changes = self._writer.changes.change_several(requests, apply, deadline)
         except AutocompleteError as error:
-            was_only_slow = deadline.gave_way or deadline.remaining < self._queue.margin
+            was_only_slow = deadline.gave_up_on_lock or deadline.remaining < self._queue.margin
             if was_only_slow and not deadline.may_have_landed:
                 return self._retry(batch, deadline.cause)
             return _failed(batch, error)

@@ -30,7 +30,7 @@ def clean_event(change: Change, event: SearchEvent, secret: str) -> CleanEvent:
     contribution = Contribution.of(matching.key(text), text, learned=event.times, tags=event.tags)
     contribution.results = event.results
     contribution.date(event.at or decay.now, decay)
-    if event.is_reported or settings.insight:
+    if event.counts_for_insight or settings.insight:
         contribution.add_to_daily_totals(_day(event, text), decay, _unanswered(change, event))
     user, has_history = None, event.is_by_user and settings.user_history > 0
     if event.visitor is not None and (settings.tracks_visitors or has_history):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from autocomplete.commits.validation import CommitRequest
 from autocomplete.db.deadline import Deadline
 from autocomplete.db.transaction import CHUNK
-from autocomplete.errors import AutocompleteError, DatabaseUnavailableError, RefusedAtOnceError
+from autocomplete.errors import AutocompleteError, CommitRefusedError, DatabaseUnavailableError
 from autocomplete.log import log, report
 from autocomplete.results import Committed
 from autocomplete.store.change import Change
@@ -127,14 +127,14 @@ class CommitQueue:
         self.note_failure(refusal)
         raise refusal
 
-    def _refusal(self, holds_thread: bool) -> RefusedAtOnceError | None:
+    def _refusal(self, holds_thread: bool) -> CommitRefusedError | None:
         if holds_thread and (waiting := len(self._blocking_threads)) >= self._max_waiting:
-            return RefusedAtOnceError(
+            return CommitRefusedError(
                 f"{waiting} commits are already waiting for the database "
                 "(max_waiting_commits). The write did not land; it is safe to try again."
             )
         if self._is_closed:
-            return RefusedAtOnceError("The history is closed. The write did not land.")
+            return CommitRefusedError("The history is closed. The write did not land.")
         return None
 
     def _wake_committer(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.search_events import (
     MAX_BATCH,
-    Given,
+    CommitInput,
     SearchEvent,
     checked_event,
     fields_of,
@@ -43,7 +43,7 @@ def validate_one(
 def validate_batch(
     registry: ReplicaRegistry,
     collection: str,
-    sentences: Iterable[Given] | Mapping[str, int],
+    sentences: Iterable[CommitInput] | Mapping[str, int],
     defaults: dict[str, Any],
     key: str | None,
 ) -> CommitRequest:

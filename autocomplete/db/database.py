@@ -139,13 +139,13 @@ class Database:
                 )
 
     @contextmanager
-    def read(self, patience: float = 60) -> Iterator[Transaction]:
+    def read(self, timeout: float = 60) -> Iterator[Transaction]:
         """Give a read-only transaction that sees one snapshot.
 
         The argument is a timeout in seconds for each statement and each pause between two. It is
         enforced on Postgres, where a server can stop answering.
         """
-        deadline = Deadline(patience)
+        deadline = Deadline(timeout)
         with self._reporting("read"), self.backend.connect(deadline, write=False) as connection:
             yield Transaction(connection, self.clock, deadline.renew)
 
@@ -199,9 +199,9 @@ class Database:
                 if deadline.remaining or isinstance(error, TimeoutError):
                     deadline.cause = _cause(error)
                 if deadline.lock_seconds and not deadline.may_have_landed:
-                    deadline.gave_way = self.backend.is_contention(_driver_error(error))
+                    deadline.gave_up_on_lock = self.backend.is_contention(_driver_error(error))
                 transient = self.backend.is_transient(_driver_error(error))
-                if not transient or deadline.gave_way or deadline.remaining <= pause:
+                if not transient or deadline.gave_up_on_lock or deadline.remaining <= pause:
                     raise deadline.write_error() from None
             time.sleep(pause)
             pause = min(2 * pause, 0.2)

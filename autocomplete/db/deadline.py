@@ -16,7 +16,7 @@ class Deadline:
         """Start the timeout. With `lock_seconds`, a write waits no longer than that for a lock."""
         self.seconds = seconds
         self.lock_seconds = lock_seconds
-        self.gave_way = False
+        self.gave_up_on_lock = False
         """Whether the write gave up, with nothing written, because of `lock_seconds`."""
         self.at = time.monotonic() + seconds
         self.cause = "no answer in time"

@@ -183,7 +183,7 @@ def ensure_current(database: Database, auto_migrate: bool) -> None:
 
     Raises SchemaError if the schema is too new, or is too old and may not be upgraded.
     """
-    with database.read(patience=10) as tx:
+    with database.read(timeout=10) as tx:
         database.backend.look_for_shards(tx.connection)
         if is_current(tx):
             return

@@ -118,5 +118,7 @@ class GrowingLog:
         )
         chain = json.dumps([*self._chain, new][-_STRETCHES_KEPT:])
         key = self._record.digest if self._record else self._family + new.digest
-        record = partial(imports.swap, old=self._record, new=ImportProgress(key, last, chain))
+        record = partial(
+            imports.replace_progress, old=self._record, new=ImportProgress(key, last, chain)
+        )
         self._writer.change(self._collection, record, show=False)

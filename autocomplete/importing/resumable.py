@@ -10,7 +10,6 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from autocomplete.admin.writer import AdminWriter
-from autocomplete.db import schema
 from autocomplete.errors import ConflictError
 from autocomplete.formats.columns import Format, ReadOptions
 from autocomplete.formats.input_file import InputFile
@@ -172,7 +171,7 @@ class ResumableImport:
         if same_rows and stored.done < self._staging.rows:
             return stored
         if again:
-            self._change(lambda c: c.tx.remove(schema.imports, c.collection, [(stored.digest,)]))
+            self._change(partial(imports.remove_progress, digest=stored.digest))
             return fresh
         if same_rows or earlier is None or self._is_repeat_of(earlier, stored):
             return None
@@ -276,7 +275,7 @@ class ResumableImport:
 
         def checked(change: Change) -> T:
             if change.collection_row.secret != self._collection_row.secret:
-                raise imports.overtaken(change.collection)
+                raise imports.conflict_error(change.collection)
             return edit(change)
 
         if self._job.dry_run:

@@ -19,7 +19,7 @@ from autocomplete.results import Replaced
 from autocomplete.store import shares, sources, tags
 from autocomplete.store.change import Change
 from autocomplete.store.imported_rows import ImportedRow
-from autocomplete.store.sources import Held
+from autocomplete.store.sources import KeyedShare
 
 
 class CollectionAccess(NamedTuple):
@@ -103,7 +103,7 @@ def _refuse_large_removal(outcome: Replaced, source: str) -> None:
     raise InvalidInputError(f"{problem}, so nothing was changed. If that is right, pass --force.")
 
 
-def _shares(staging: Staging, counts: Counter[str]) -> Iterator[Held]:
+def _shares(staging: Staging, counts: Counter[str]) -> Iterator[KeyedShare]:
     """Yield the share of each sentence, and count the rows that are skipped or merged."""
     for key, group in groupby(staging, attrgetter("key")):
         given = list(group)
@@ -111,10 +111,12 @@ def _shares(staging: Staging, counts: Counter[str]) -> Iterator[Held]:
         counts["skipped"] += len(given) - len(rows)
         if rows:
             counts["merged"] += len(rows) - 1
-            yield Held(key, shares.share_of(key, rows))
+            yield KeyedShare(key, shares.share_of(key, rows))
 
 
-def _difference(old: Iterator[Held], new: Iterator[Held], counts: Counter[str]) -> Iterator[Held]:
+def _difference(
+    old: Iterator[KeyedShare], new: Iterator[KeyedShare], counts: Counter[str]
+) -> Iterator[KeyedShare]:
     """Yield the shares that must be written, and count the sentences by what happens to them.
 
     Both iterators must be sorted by key. A share of None removes the sentence from the source.
@@ -123,7 +125,7 @@ def _difference(old: Iterator[Held], new: Iterator[Held], counts: Counter[str]) 
     for now in new:
         while was and was.key < now.key:
             counts["removed"] += 1
-            yield Held(was.key, None)
+            yield KeyedShare(was.key, None)
             was = next(old, None)
         same_key = was is not None and was.key == now.key
         if was == now:
@@ -134,5 +136,5 @@ def _difference(old: Iterator[Held], new: Iterator[Held], counts: Counter[str]) 
         was = next(old, None) if same_key else was
     while was:
         counts["removed"] += 1
-        yield Held(was.key, None)
+        yield KeyedShare(was.key, None)
         was = next(old, None)

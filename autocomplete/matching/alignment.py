@@ -46,7 +46,7 @@ class Part(NamedTuple):
     """A word of the sentence that has one of these stems matches the part too."""
 
 
-class Pattern:
+class QueryPattern:
     """One reading of the typed text, split into all the parts that may be matched."""
 
     def __init__(self, reading: Reading, languages: Languages) -> None:
@@ -99,7 +99,7 @@ class Fit(NamedTuple):
     places: tuple[_Placement, ...]
 
 
-class Sentence:
+class SentenceWords:
     """The words of a folded sentence, with which typed words can be aligned."""
 
     def __init__(self, folded: str) -> None:
@@ -108,7 +108,7 @@ class Sentence:
         self._joined = "".join(self.words)
         self._bounds = [0, *accumulate(map(len, self.words))]
 
-    def fit(self, pattern: Pattern, edits: int = 0, *, anywhere: bool = True) -> Fit | None:
+    def fit(self, pattern: QueryPattern, edits: int = 0, *, anywhere: bool = True) -> Fit | None:
         """Return the best fit among those with the fewest edits, or None if `edits` is too few.
 
         Unless `anywhere` is set, the words must match in order, from the sentence's first word.
@@ -144,7 +144,7 @@ class Sentence:
                 yield place
             start = self._joined.find(part.text, start + 1)
 
-    def _inflected(self, pattern: Pattern) -> Iterator[_Placement]:
+    def _inflected(self, pattern: QueryPattern) -> Iterator[_Placement]:
         """Yield each placement of a part on a word with which it shares a stem."""
         for at, word in enumerate(self.words):
             stems = pattern.languages.stems(word)
@@ -191,7 +191,7 @@ class Sentence:
         return _Placement(part, first, after, length, edits)
 
     def _best(
-        self, pattern: Pattern, places: list[_Placement], edits: int, anywhere: bool
+        self, pattern: QueryPattern, places: list[_Placement], edits: int, anywhere: bool
     ) -> Fit | None:
         """Choose placements that cover every typed word without overlap, with the least flaws.
 

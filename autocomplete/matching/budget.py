@@ -42,6 +42,6 @@ class Budget:
         """Pay for aligning a pattern with a sentence of this length."""
         return self._spend((1 + edits) * (40 + parts * length / 4))
 
-    def spend_on_twins(self, length: int, others: int) -> bool:
+    def spend_on_near_duplicates(self, length: int, others: int) -> bool:
         """Pay for checking whether a sentence is a near duplicate of so many others."""
         return self._spend((10 + 2 * others) * (1 + length / 40))

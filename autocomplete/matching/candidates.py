@@ -14,16 +14,16 @@ import numpy as np
 
 from autocomplete.index.arrays import Array
 from autocomplete.matching import symbols
-from autocomplete.matching.alignment import Part, Pattern
+from autocomplete.matching.alignment import Part, QueryPattern
 from autocomplete.matching.budget import Budget
 from autocomplete.matching.postings import Postings, Range
 from autocomplete.matching.symbols import KEY_BYTES, LOST_PER_EDIT, Shapes
 
 FEW = 5
 """This many sentences are tried one by one before any are sifted."""
-MANY = 3000
+MAX_ANCHOR_WORDS = 3000
 """Anchors of this many words take about as long as looking up every edit of a word."""
-SURE_OF_TWO = 5
+LETTERS_WITH_ONE_EDIT = 5
 """A word with two edits is sure to be found only if this many first letters hold at most one.
 
 That is because the look-up of a word tries single edits only.
@@ -49,7 +49,7 @@ class _Probe(NamedTuple):
 class Probes:
     """All of a pattern's parts and their stems, encoded as symbols."""
 
-    def __init__(self, pattern: Pattern) -> None:
+    def __init__(self, pattern: QueryPattern) -> None:
         self.words = len(pattern.words)
         words = sorted(pattern.words)
         self.overlap = any(later.startswith(word) for word, later in pairwise(words))
@@ -139,7 +139,7 @@ class CandidateFilter:
             return self._exact()
         by_rarity = sorted(range(len(sizes)), key=sizes.__getitem__)
         spared = self._anchors_beyond_edits(by_rarity, correctable, edits)
-        if spared is not None and _size(spared) <= MANY:
+        if spared is not None and _size(spared) <= MAX_ANCHOR_WORDS:
             return self._owners(spared, edits)
         if self._postings.size <= _FIRST_BATCH:
             return np.arange(self._postings.size)
@@ -195,7 +195,9 @@ class CandidateFilter:
     def _near(self, probe: _Probe, edits: int) -> list[Range]:
         """Return the ranges of the words that start at most one edit away from the probe."""
         twice = min(probe.edits, edits) > 1
-        heads = symbols.heads_near(probe.symbols[:SURE_OF_TWO] if twice else probe.symbols)
+        heads = symbols.heads_near(
+            probe.symbols[:LETTERS_WITH_ONE_EDIT] if twice else probe.symbols
+        )
         affordable = self._budget.spend_on_keys(len(heads) // KEY_BYTES)
         return self._postings.ranges_found(heads) if affordable else []
 

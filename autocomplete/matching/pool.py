@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
-from autocomplete.model.ranking import Flaws, Order
+from autocomplete.model.ranking import Flaws, SortKey
 from autocomplete.model.sentences import Entry
 from autocomplete.model.words import Span
 from autocomplete.results import MatchKind
@@ -21,28 +21,28 @@ class Match(NamedTuple):
     """The parts of the entry's folded text that matched."""
 
 
-Source = Iterator[tuple[Order, Match | None]]
+MatchStream = Iterator[tuple[SortKey, Match | None]]
 """A stream of matches in any order, with *bounds* between them.
 
 A bound has None for its match, and promises that nothing after it will beat its order.
 """
 
 
-class Pool:
+class MatchPool:
     """Iterates over the matches of several streams, best first.
 
     A stream is advanced only while its bound is better than every match in hand.
     """
 
     def __init__(self) -> None:
-        self._heap: list[tuple[Order, int, Match | None, Source]] = []
+        self._heap: list[tuple[SortKey, int, Match | None, MatchStream]] = []
         self._serials = count()
 
-    def add(self, streams: Iterable[Source]) -> None:
+    def add(self, streams: Iterable[MatchStream]) -> None:
         for stream in streams:
             self._advance(stream)
 
-    def _advance(self, stream: Source) -> None:
+    def _advance(self, stream: MatchStream) -> None:
         """Take the stream's matches up to and including its next bound."""
         for order, match in stream:
             heapq.heappush(self._heap, (order, next(self._serials), match, stream))

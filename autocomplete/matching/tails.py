@@ -36,11 +36,11 @@ def _text_from(start: int, entry: Entry, matching: Matching) -> str:
 
 def _weight(sentence: Entry | None, ranking: Ranking) -> int:
     """Return what the sentence adds to the count of each of its endings."""
-    return min(ranking.shares(sentence), _MAX_WEIGHT) if sentence else 0
+    return min(ranking.integer_worth(sentence), _MAX_WEIGHT) if sentence else 0
 
 
 def _ending(folded: str, text: str, count: int, ranking: Ranking) -> Entry:
-    rank = rank_of(ranking.points_of_shares(count, folded), pinned=False)
+    rank = rank_of(ranking.points_of_integer_worth(count, folded), pinned=False)
     return Entry(rank, folded, text, text, count, is_aligned(text, folded))
 
 

@@ -5,7 +5,7 @@ from itertools import chain
 
 from autocomplete.index.arrays import Array, Arrays
 from autocomplete.index.prefix_index import PrefixIndex
-from autocomplete.matching.alignment import Pattern
+from autocomplete.matching.alignment import QueryPattern
 from autocomplete.matching.budget import Budget
 from autocomplete.matching.candidates import CandidateFilter, Probes
 from autocomplete.matching.matcher import Matcher
@@ -69,7 +69,7 @@ class Words(Matcher):
 class Candidates:
     """The sentences that one pattern may fit, from the segment and the overlay together."""
 
-    def __init__(self, words: Words, pattern: Pattern, budget: Budget) -> None:
+    def __init__(self, words: Words, pattern: QueryPattern, budget: Budget) -> None:
         self.pattern = pattern
         self._words = words
         self._version = words.sentences.version

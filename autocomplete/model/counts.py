@@ -80,13 +80,17 @@ class Counts(Tally):
             # Uses without a decayed count are estimated from the period of use. Store that
             # estimate for every tag now, because the period is about to change.
             for own in (self, *self.tags.values()):
-                own.heat = decayed_count(own.learned, own.heat, self.life(decay), half_life)
+                own.heat = decayed_count(
+                    own.learned, own.heat, self.period_of_use(decay), half_life
+                )
             for own, given in pairs:
                 assert own.heat
-                heat = decayed_count(given.learned, given.heat, other.life(decay), half_life)
+                heat = decayed_count(
+                    given.learned, given.heat, other.period_of_use(decay), half_life
+                )
                 own.heat = own.heat.plus(heat if sign > 0 else heat.negated(), half_life)
 
-    def life(self, decay: Decay) -> PeriodOfUse:
+    def period_of_use(self, decay: Decay) -> PeriodOfUse:
         """Return the period over which uses without a decayed count are taken to be spread."""
         return PeriodOfUse(self.first_used_at, self.last_used_at, decay.now)
 
@@ -102,10 +106,10 @@ class Counts(Tally):
 
     def _combine_daily_stats(self, other: DailyStats, sign: int) -> None:
         """Add or subtract daily statistics, and drop unanswered texts that have no day left."""
-        add_days(self.daily_stats.days, other.days, back=sign < 0)
+        add_days(self.daily_stats.days, other.days, subtract=sign < 0)
         for typed, given in other.misses.items():
             own = self.daily_stats.misses.setdefault(typed, UnansweredText())
-            add_days(own.days, given.days, back=sign < 0)
+            add_days(own.days, given.days, subtract=sign < 0)
             own.visitors = max(own.visitors + sign * given.visitors, 0)
             if not own.days:
                 del self.daily_stats.misses[typed]

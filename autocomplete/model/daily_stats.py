@@ -32,13 +32,13 @@ Days = dict[int, Day]
 """Statistics by the number of the day, counted in UTC from 1 January 1970."""
 
 
-def add_days(days: Days, more: Days, *, back: bool = False) -> None:
+def add_days(days: Days, more: Days, *, subtract: bool = False) -> None:
     """Add `more` to `days` in place, or subtract it if `back` is true.
 
     No number falls below zero, and a day that is left without searches is removed.
     """
     for number, day in more.items():
-        difference = Day._make(map(neg, day)) if back else day
+        difference = Day._make(map(neg, day)) if subtract else day
         total = days.pop(number, Day()).plus(difference)
         if total.searches > 0:
             days[number] = Day._make(max(part, 0) for part in total)

@@ -15,7 +15,7 @@ from pydantic import Field, TypeAdapter
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.decay import DecayedCount
 from autocomplete.model.reports import ResultsReport
-from autocomplete.model.text import FOLDED, MAX_COUNT, listed
+from autocomplete.model.text import FOLDED, MAX_COUNT, as_list
 
 MAX_TAGS = 2000
 """The most tags that a collection may have."""
@@ -116,7 +116,7 @@ def clean_tags(tags: str | Iterable[str] | None, most: int = MAX_TAGS_AT_ONCE) -
         tags = filter(str.strip, tags.split(","))
     if not isinstance(tags, Iterable):
         raise InvalidInputError("Give the tags as a list of texts.")
-    given = listed(tags)
+    given = as_list(tags)
     if len(given) > most:
         raise InvalidInputError(f"There are {len(given)} tags; the limit is {most}. Give fewer.")
     return tuple(dict.fromkeys(map(clean_tag, given)))
@@ -149,7 +149,9 @@ def check_results(results: int | None) -> int | None:
     return results
 
 
-def check_season(start: datetime | None, end: datetime | None) -> tuple[float | None, float | None]:
+def check_pin_times(
+    start: datetime | None, end: datetime | None
+) -> tuple[float | None, float | None]:
     """Return a pin's start and end as seconds since 1970. Either may be None.
 
     Raises InvalidInputError if a time has no zone or is out of range, or if the end is not after

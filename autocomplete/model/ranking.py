@@ -76,7 +76,7 @@ class Stage(IntEnum):
     DOUBTFUL_TAIL = auto()
 
 
-Order = tuple[int, Stage, Entry]
+SortKey = tuple[int, Stage, Entry]
 """The sort key of a match. Lower is better."""
 
 # Under `relevance` or a half-life a score is a fraction, but the index sorts whole numbers. So
@@ -149,17 +149,17 @@ class Ranking:
         worth = float(2 ** min(level, log2(MAX_COUNT)))
         return worth / length_weight(entry.folded) if self._by_relevance else worth
 
-    def shares(self, entry: Entry) -> int:
+    def integer_worth(self, entry: Entry) -> int:
         """Return the entry's worth as a positive integer, so that sums can be undone exactly."""
         return max(round(self.worth(entry) * (_SHARES_OF_ONE if self.half_life else 1)), 1)
 
-    def points_of_shares(self, shares: int, folded: str) -> int:
+    def points_of_integer_worth(self, integer_worth: int, folded: str) -> int:
         """Return the points of a text whose worth is a sum of values from `shares`."""
         if not self.half_life:
-            return self.points(shares, folded)
-        return self._points(_level(shares) - _level(_SHARES_OF_ONE), folded)
+            return self.points(integer_worth, folded)
+        return self._points(_level(integer_worth) - _level(_SHARES_OF_ONE), folded)
 
-    def order(self, stage: Stage, entry: Entry, flaws: Flaws) -> Order:
+    def order(self, stage: Stage, entry: Entry, flaws: Flaws) -> SortKey:
         """Return the sort key of a match.
 
         Under `relevance`, a pin does not lift a corrected typo, which may not be what was meant.
@@ -169,7 +169,7 @@ class Ranking:
         rank = -points_in(entry.rank) if flaws.edits else entry.rank
         return rank + _penalty(flaws), stage, entry
 
-    def bound(self, stage: Stage, entry: Entry, least: Flaws) -> Order:
+    def bound(self, stage: Stage, entry: Entry, least: Flaws) -> SortKey:
         """Return the best sort key that this or a later entry can get with at least these flaws.
 
         A look-up can stop once it has enough matches that beat this bound.

@@ -11,7 +11,7 @@ from autocomplete.model.validation import describe_unknown
 MAX_BATCH = 1000
 MAX_PICKED = 100
 
-Given = str | tuple[str, int] | tuple[str, int, str | None] | Mapping[str, Any]
+CommitInput = str | tuple[str, int] | tuple[str, int, str | None] | Mapping[str, Any]
 """The forms in which a caller may give one commit of a batch."""
 
 
@@ -36,7 +36,7 @@ class SearchEvent(NamedTuple):
     """Whether the visitor is a signed-in user, and so is known to be one person."""
 
     @property
-    def is_reported(self) -> bool:
+    def counts_for_insight(self) -> bool:
         """True if the insight reports count this event even while the `insight` setting is off."""
         return self.typed is not None or self.picked is not None
 
@@ -80,7 +80,7 @@ _KEYS = ("text", "count", "visitor", "user", "tags", "results", "typed", "picked
 _POSITIONS = _KEYS[:3]
 
 
-def fields_of(item: Given) -> dict[str, Any]:
+def fields_of(item: CommitInput) -> dict[str, Any]:
     """Return one commit of a batch as keyword arguments for `checked_event`.
 
     Optional fields that are None are left out. Raises InvalidInputError for an unknown key or

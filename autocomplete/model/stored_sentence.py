@@ -36,7 +36,7 @@ class StoredSentence(Counts):
     """The number of the change that last wrote it, or 0 if it has no row."""
 
     @property
-    def alive(self) -> bool:
+    def exists(self) -> bool:
         """True if the sentence exists, which takes a count or a pin."""
         return bool(self.seeded or self.learned or self.pin)
 
@@ -56,7 +56,7 @@ class StoredSentence(Counts):
     def add(self, contribution: Contribution, decay: Decay) -> None:
         """Add the contribution's counts and spellings. Its data and pin replace the sentence's."""
         count_before = self.seeded + self.learned
-        if not self.alive:
+        if not self.exists:
             self.text, self.spellings = contribution.text, None
         self.add_counts(contribution, decay)
         self._vote(contribution.spellings, count_before)

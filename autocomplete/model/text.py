@@ -56,7 +56,7 @@ def check_count(count: int, minimum: int = 1) -> int:
     return count
 
 
-def listed(texts: str | Iterable[str]) -> list[str]:
+def as_list(texts: str | Iterable[str]) -> list[str]:
     """Return the texts as a list. A single string is one text, and not a list of characters."""
     return [texts] if isinstance(texts, str) else list(texts)
 
@@ -66,7 +66,7 @@ def is_blank(text: str) -> bool:
     return not text[:1].isalnum() and all(c.isspace() or unicode14.is_format(c) for c in text)
 
 
-def is_short(folded: str) -> bool:
+def allows_loose_matching(folded: str) -> bool:
     """Return True if a text is short enough for the kinds of match other than `prefix`."""
     # A word and its space take at least two characters, so few texts need their words counted.
     return len(folded) <= 2 * MAX_LOOSE_WORDS or (
@@ -76,7 +76,11 @@ def is_short(folded: str) -> bool:
 
 def later_word_starts(folded: str) -> list[int]:
     """Return the offsets of the words that follow a space, or none if the text is too long."""
-    return [found.start() for found in _WORD_START.finditer(folded)] if is_short(folded) else []
+    return (
+        [found.start() for found in _WORD_START.finditer(folded)]
+        if allows_loose_matching(folded)
+        else []
+    )
 
 
 def _too_long(text: str, what: str) -> InvalidInputError:

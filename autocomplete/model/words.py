@@ -9,7 +9,7 @@ import re
 
 import regex
 
-from autocomplete.model.text import is_short
+from autocomplete.model.text import allows_loose_matching
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 """The scripts that are written without spaces, as the inside of a character class."""
@@ -33,7 +33,7 @@ Span = tuple[int, int]
 
 def words_of(folded: str) -> list[str]:
     """Return a sentence's words, or none if it is too long for any match but `prefix`."""
-    return _split(folded, _WORD) if is_short(folded) else []
+    return _split(folded, _WORD) if allows_loose_matching(folded) else []
 
 
 def typed_words(folded: str) -> list[str]:

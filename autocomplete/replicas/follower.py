@@ -120,7 +120,7 @@ class Follower:
         elif registry.only is None and (
             not registry.on_demand or self._polls % _POLLS_BETWEEN_LISTINGS == 0
         ):
-            listed = collection_rows.newest_of_first(tx, few + 1)
+            listed = collection_rows.some_newest_change_ids(tx, few + 1)
             registry.on_demand = is_sharded or len(listed) > few
             if len(listed) <= few:
                 return dict.fromkeys(list(registry.loaders)) | listed
@@ -135,7 +135,7 @@ class Follower:
             self._round_robin = self._round_robin or deque(names)
             names = [self._round_robin.popleft() for _ in range(min(few, len(self._round_robin)))]
             names += list(self._retry_at)
-        return dict.fromkeys(names) | collection_rows.newest_of(tx, names) | changed
+        return dict.fromkeys(names) | collection_rows.newest_change_ids(tx, names) | changed
 
     def _is_gone(self, name: str) -> bool:
         """Return True if the collection does not exist.

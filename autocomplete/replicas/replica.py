@@ -4,8 +4,6 @@ import threading
 from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 
-from sqlalchemy import ColumnElement
-
 from autocomplete.clock import Clock
 from autocomplete.db.transaction import CHUNK, Transaction
 from autocomplete.model.blocks import ANYTHING
@@ -17,12 +15,11 @@ from autocomplete.replicas.limits import ReplicaLimits
 from autocomplete.replicas.segments import Segment
 from autocomplete.results import Suggestion
 from autocomplete.search.collection_index import CollectionIndex, Tags
-from autocomplete.store import feed, lists
+from autocomplete.store import feed, lists, scans
 from autocomplete.store.change import Change
 from autocomplete.store.checkpoints import FeedPosition
 from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.feed import ChangeRow
-from autocomplete.store.sentence_rows import HAS_TAGS_OR_PIN, below_threshold, may_hold
 
 _ROWS_PER_LOCK = 250
 """How many rows are applied while the lock is held once. It bounds how long a commit waits."""
@@ -80,7 +77,7 @@ class Replica:
         """
         self.recently_used = True
         if self._next_pin_time is not None:
-            self.keep_time()
+            self.update_timed_pins()
         if self.rules.is_plain and narrowed is None and not (tags or prefer):
             return self.index.starting_with(typed, limit)
         settings = self.rules.settings
@@ -93,7 +90,7 @@ class Replica:
                 suggestion.count = None
         return found
 
-    def keep_time(self) -> None:
+    def update_timed_pins(self) -> None:
         """Start and end the pins whose time has come. That needs no database."""
         if self._next_pin_time is not None and (now := self._clock()) >= self._next_pin_time:
             with self._lock:
@@ -170,7 +167,7 @@ class Replica:
 
         Return False if that takes the feed or a segment.
         """
-        if change.batch.size > CHUNK and not change.commits:
+        if change.change_row.size > CHUNK and not change.commits:
             return False  # The feed applies it in parts, so commits get the lock in between.
         with self._lock:
             # The change that brought new rules is shown only once they have been adopted.
@@ -181,12 +178,12 @@ class Replica:
             if self.needs_reload:
                 self._applied_ahead.clear()  # Those change numbers may predate a restore.
             elif change.position.number <= self.position.number:
-                return not self._is_bulk(change.batch) or not self.has_deferred_rows
+                return not self._is_bulk(change.change_row) or not self.has_deferred_rows
             else:
                 self._own_changes[change.position] = change.previous
             if change.commits:
-                self._committed_rows += change.batch.size
-            may_defer = self._is_bulk(change.batch) and self._is_full()
+                self._committed_rows += change.change_row.size
+            may_defer = self._is_bulk(change.change_row) and self._is_full()
             self._apply(change.feed_rows(), lambda row: may_defer)
         return not may_defer
 
@@ -256,7 +253,7 @@ class Replica:
         Newly blocked sentences are hidden first, since they can be found in memory. Those that a
         threshold affects, or that are no longer blocked, have to be read from the database.
         """
-        old = self.rules
+        old, name = self.rules, self.name
         _ = new.query_parser  # Make it now, so that no look-up waits for it.
         with self._lock:
             self.rules, self._rules_version, self._adopting_rules = new, rules_version, True
@@ -274,21 +271,20 @@ class Replica:
             return old.blocklist.find(row.text or row.key) is not None and differs(row)
 
         if old.thresholds != new.thresholds:
-            below_either = below_threshold(old.settings) | below_threshold(new.settings)
-            self._reapply(tx, below_either, differs)
-            self._reapply(tx, HAS_TAGS_OR_PIN, differs)
+            self._reapply(
+                scans.below_either_threshold(tx, name, old.settings, new.settings), differs
+            )
+            self._reapply(scans.with_tags_or_pin(tx, name), differs)
         if required_substrings := old.blocklist.required_substrings(beyond=new.blocklist):
-            self._reapply(tx, may_hold(tx.backend, required_substrings), is_unblocked)
+            self._reapply(scans.containing(tx, name, required_substrings), is_unblocked)
         self._adopting_rules = False
 
     def _reapply(
-        self, tx: Transaction, where: ColumnElement[bool], is_affected: Callable[[FeedRow], bool]
+        self, pages: Iterable[list[FeedRow]], is_affected: Callable[[FeedRow], bool]
     ) -> None:
-        """Read the rows that meet the condition, and apply the affected ones again."""
-        pages = (
-            list(filter(is_affected, rows)) for rows in feed.scan(tx, self.name, FeedRow, where)
-        )
-        self._apply_pages(pages, lambda row: self._is_full(), force=True)
+        """Apply those of the rows again that the new rules affect."""
+        affected = (list(filter(is_affected, rows)) for rows in pages)
+        self._apply_pages(affected, lambda row: self._is_full(), force=True)
 
     def _hide_blocked(self, required_substrings: Collection[str]) -> None:
         """Hide the sentences that hold one of the substrings and that the rules now block."""

@@ -100,11 +100,7 @@ def identity(collection_row: CollectionRow) -> str:
 
 def digest(rules: Rules) -> str:
     """Return a hash of all the rules that decide what a segment holds."""
-    blocks = sorted((block.text, block.exact) for block in rules.blocklist.blocks)
-    settings = rules.settings
-    hidden = rules.thresholds, blocks, sorted(rules.blocklist.allowed), settings.block_variants
-    held = settings.matches, settings.ordering
-    return _hashed((rules.matching.name, hidden, held))
+    return _hashed(rules.cache_key)
 
 
 @cache

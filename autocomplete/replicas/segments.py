@@ -224,7 +224,7 @@ class SegmentProvider:
         for start in range(0, len(names), CHUNK):
             some = names[start : start + CHUNK]
             with self._database.read(5) as tx:
-                dropped = set(some).difference(collection_rows.newest_of(tx, some))
+                dropped = set(some).difference(collection_rows.newest_change_ids(tx, some))
             for name in dropped:
                 for path in by_collection[name]:
                     _remove(path)

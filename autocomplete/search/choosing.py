@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from autocomplete.matching.near_duplicates import Wording
-from autocomplete.matching.pool import Match, Source
+from autocomplete.matching.pool import Match, MatchStream
 from autocomplete.model.languages import Languages
 from autocomplete.model.sentences import is_pinned
 from autocomplete.model.visibility import Rules
@@ -96,18 +96,18 @@ def _merged(matches: Iterator[Match], lookup: Lookup, limit: int, only: Filter) 
     places, budget = _Places(lookup.rules.languages), lookup.budget
     for looked_at, match in enumerate(islice(matches, _MAX_MERGED)):
         places.offer(match, may_add=True)
-        affordable = budget.spend_on_twins(len(match.entry.folded), limit)
+        affordable = budget.spend_on_near_duplicates(len(match.entry.folded), limit)
         if len(places.matches) == limit or (looked_at > 2 * limit and not affordable):
             break
     if len(places.matches) == limit:
         for source in lookup.real_sources():
             for match in filter(only, _more_common(source, places.matches)):
-                if budget.spend_on_twins(len(match.entry.folded), limit):
+                if budget.spend_on_near_duplicates(len(match.entry.folded), limit):
                     places.offer(match, may_add=False)
     return places.matches
 
 
-def _more_common(source: Source, shown: list[Match]) -> Iterator[Match]:
+def _more_common(source: MatchStream, shown: list[Match]) -> Iterator[Match]:
     """Yield the stream's next matches whose count exceeds the lowest count that is shown."""
     least = min(match.entry.times for match in shown)
     for _, match in islice(source, _LOOK_AHEAD_STEPS):

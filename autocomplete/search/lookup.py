@@ -3,15 +3,15 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from autocomplete.matching.alignment import LEAST_FLAWS, MAX_EDITS, Pattern, Sentence
+from autocomplete.matching.alignment import LEAST_FLAWS, MAX_EDITS, QueryPattern, SentenceWords
 from autocomplete.matching.budget import Budget
-from autocomplete.matching.pool import Match, Pool, Source
+from autocomplete.matching.pool import Match, MatchPool, MatchStream
 from autocomplete.matching.tails import Tails
 from autocomplete.matching.words import Candidates
 from autocomplete.model.queries import Reading
-from autocomplete.model.ranking import Flaws, Order, Ranking, Stage
+from autocomplete.model.ranking import Flaws, Ranking, SortKey, Stage
 from autocomplete.model.sentences import Entry, rank_of
-from autocomplete.model.text import is_short
+from autocomplete.model.text import allows_loose_matching
 from autocomplete.model.visibility import Rules
 from autocomplete.results import MatchKind
 from autocomplete.search.scope_index import ScopeIndex
@@ -54,20 +54,20 @@ class Lookup:
         self._literal = literal = Reading(rules.matching.fold_prefix(question.typed))
         self._readings = [literal]
         self._kinds = question.kinds
-        if not (literal.folded and is_short(literal.folded)):
+        if not (literal.folded and allows_loose_matching(literal.folded)):
             self._kinds = {"prefix"}.intersection(question.kinds)
         elif not rules.query_parser.is_literal:
             clean = rules.matching.clean_prefix(question.typed)
             self._readings += rules.query_parser.other_readings(clean, literal.folded)
         self._candidates: dict[tuple[ScopeIndex, Reading], Candidates] = {}
-        self._found: dict[str, Order] = {}
+        self._found: dict[str, SortKey] = {}
 
-    def matches(self) -> Pool:
+    def matches(self) -> MatchPool:
         """Return all matches, best first.
 
         A sentence may come more than once. Two edits are tried only if nothing matches with fewer.
         """
-        pool = Pool()
+        pool = MatchPool()
         pool.add(self._exact(retyped=False))
         has_exact_match = pool.best() is not None
         if len(self._readings) > 1:
@@ -83,12 +83,12 @@ class Lookup:
             )
         return pool
 
-    def real_sources(self) -> list[Source]:
+    def real_sources(self) -> list[MatchStream]:
         """Return fresh streams of the stored sentences that match with at most one edit."""
         self._found = {}
         return [*self._exact(retyped=False), *self._typos(edits=1)]
 
-    def _exact(self, *, retyped: bool) -> Iterator[Source]:
+    def _exact(self, *, retyped: bool) -> Iterator[MatchStream]:
         """Yield the streams of prefix and word matches, for the retyped readings or the others."""
         known = self._question.starting
         if known is not None and not retyped:
@@ -100,7 +100,7 @@ class Lookup:
                 if "word" in self._kinds:
                     yield self._word_matches(index, reading, edits=0)
 
-    def _typos(self, edits: int) -> list[Source]:
+    def _typos(self, edits: int) -> list[MatchStream]:
         """Return the streams of matches with that many edits, or none if typos are off."""
         scope = self._scope if "typo" in self._kinds else ()
         return [self._word_matches(index, self._literal, edits) for index in scope]
@@ -111,13 +111,13 @@ class Lookup:
             return _FLAWLESS
         return Flaws(edits=1) if reading.retyped else Flaws(respelled=True)
 
-    def _record_match(self, match: Match, stage: Stage) -> tuple[Order, Match]:
+    def _record_match(self, match: Match, stage: Stage) -> tuple[SortKey, Match]:
         """Return the match with its order, and remember the best order of its sentence so far."""
         order, key = self._ranking.order(stage, match.entry, match.flaws), match.entry.key
         self._found[key] = min(order, self._found.get(key, order))
         return order, match
 
-    def _prefix_matches(self, entries: Iterable[Entry], reading: Reading) -> Source:
+    def _prefix_matches(self, entries: Iterable[Entry], reading: Reading) -> MatchStream:
         """Yield the ranked entries as prefix matches, each followed by a bound on the rest."""
         literal, flaws = reading is self._literal, self._least_flaws(reading)
         stage = Stage.RETYPED if reading.retyped else Stage.OTHER_PREFIX
@@ -129,7 +129,7 @@ class Lookup:
             if not (literal or self.budget.spend_on_entry()):
                 return
 
-    def _word_matches(self, index: ScopeIndex, reading: Reading, edits: int) -> Source:
+    def _word_matches(self, index: ScopeIndex, reading: Reading, edits: int) -> MatchStream:
         """Yield the sentences that hold the typed words with exactly that many edits."""
         kind: MatchKind = "typo" if edits else "word"
         stage = Stage.TYPO if edits else Stage.RETYPED if reading.retyped else Stage.WORD
@@ -149,7 +149,7 @@ class Lookup:
             yield bound, None
             if not self.budget.spend_on_fit(len(entry.folded), len(pattern.parts), edits):
                 return
-            sentence = Sentence(entry.folded)
+            sentence = SentenceWords(entry.folded)
             fit = sentence.fit(pattern, edits, anywhere=anywhere)
             if fit is None or not reading.allows(entry):
                 continue
@@ -165,12 +165,12 @@ class Lookup:
         Returns None if the index has no word matcher, no word was typed, or the budget is spent.
         """
         if index.words and (index, reading) not in self._candidates and self.budget.left > 0:
-            pattern = Pattern(reading, self.rules.languages)
+            pattern = QueryPattern(reading, self.rules.languages)
             if pattern.words and self.budget.spend_on_pattern(len(pattern.parts)):
                 self._candidates[index, reading] = Candidates(index.words, pattern, self.budget)
         return self._candidates.get((index, reading))
 
-    def _tail_matches(self, tails: Tails, has_exact_match: bool) -> Source:
+    def _tail_matches(self, tails: Tails, has_exact_match: bool) -> MatchStream:
         """Yield the texts that complete the last typed words with a known ending.
 
         `has_exact_match` says that a stored sentence holds all the typed words.

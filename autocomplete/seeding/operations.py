@@ -13,9 +13,10 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.formats import solr
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.importing import sources
-from autocomplete.model.details import check_results, check_season, clean_data, clean_tags
+from autocomplete.model.details import check_pin_times, check_results, clean_data, clean_tags
 from autocomplete.model.rows import Rows
-from autocomplete.model.text import listed
+from autocomplete.model.text import as_list
+from autocomplete.results import Block
 from autocomplete.seeding import seed_rows
 from autocomplete.seeding.transactions import (
     ensure_collection,
@@ -191,7 +192,7 @@ def approve(bind: Connection, texts: _Texts, collection: str = "default") -> Non
     UnknownCollectionError if there is no such collection.
     """
     with ready_transaction(bind) as tx, changing(tx, collection) as change:
-        edits.set_approved(change, listed(texts), approved=True)
+        edits.set_approved(change, as_list(texts), approved=True)
 
 
 def unapprove(bind: Connection, texts: _Texts, collection: str = "default") -> None:
@@ -201,7 +202,7 @@ def unapprove(bind: Connection, texts: _Texts, collection: str = "default") -> N
     collection.
     """
     with ready_transaction(bind) as tx, changing(tx, collection) as change:
-        edits.set_approved(change, listed(texts), approved=False)
+        edits.set_approved(change, as_list(texts), approved=False)
 
 
 def block(
@@ -213,7 +214,7 @@ def block(
     needed. Raises InvalidInputError for an invalid text.
     """
     with ready_transaction(bind, collection) as tx, changing(tx, collection) as change:
-        lists.set_blocked(change, listed(texts), exact, blocked=True)
+        lists.set_blocks(change, [Block(text, exact) for text in as_list(texts)], blocked=True)
 
 
 def unblock(
@@ -225,7 +226,7 @@ def unblock(
     collection.
     """
     with ready_transaction(bind) as tx, changing(tx, collection) as change:
-        lists.set_blocked(change, listed(texts), exact, blocked=False)
+        lists.set_blocks(change, [Block(text, exact) for text in as_list(texts)], blocked=False)
 
 
 def allow(bind: Connection, texts: _Texts, collection: str = "default") -> None:
@@ -234,7 +235,7 @@ def allow(bind: Connection, texts: _Texts, collection: str = "default") -> None:
     The collection is created if needed. Raises InvalidInputError for an invalid text.
     """
     with ready_transaction(bind, collection) as tx, changing(tx, collection) as change:
-        lists.set_allowed(change, listed(texts), allowed=True)
+        lists.set_allowed(change, as_list(texts), allowed=True)
 
 
 def disallow(bind: Connection, texts: _Texts, collection: str = "default") -> None:
@@ -244,7 +245,7 @@ def disallow(bind: Connection, texts: _Texts, collection: str = "default") -> No
     collection.
     """
     with ready_transaction(bind) as tx, changing(tx, collection) as change:
-        lists.set_allowed(change, listed(texts), allowed=False)
+        lists.set_allowed(change, as_list(texts), allowed=False)
 
 
 def set_synonyms(bind: Connection, groups: _Synonyms, collection: str = "default") -> None:
@@ -284,8 +285,8 @@ def pin(
     collection are created if needed. Raises InvalidInputError for an invalid text or period.
     """
     with ready_transaction(bind, collection) as tx, changing(tx, collection) as change:
-        for text in listed(texts):
-            edits.set_pinned(change, text, True, *check_season(start, end))
+        for text in as_list(texts):
+            edits.set_pinned(change, text, True, *check_pin_times(start, end))
 
 
 def unpin(
@@ -303,7 +304,7 @@ def unpin(
     collection.
     """
     with ready_transaction(bind) as tx, changing(tx, collection) as change:
-        for text in listed(texts):
+        for text in as_list(texts):
             edits.set_pinned(change, text, False)
 
 

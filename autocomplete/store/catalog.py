@@ -165,7 +165,7 @@ def configure(change: Change, values: Mapping[str, Any]) -> Collection:
     been lowered.
     """
     old, settings = change.settings, change.settings.changed(values)
-    if (old.min_count, old.min_visitors) != (settings.min_count, settings.min_visitors):
+    if old.thresholds != settings.thresholds:
         change.invalidate_totals()
     change.settings = settings
     stored = stored_settings.columns(

@@ -101,7 +101,7 @@ class Change:
         return Decay(self.settings.half_life, self.moment)
 
     @property
-    def batch(self) -> ChangeRow:
+    def change_row(self) -> ChangeRow:
         """The change's row in the feed. Its size is known only once the change has been written."""
         size = len(self._rows) + len(self._inserted)
         return ChangeRow(self.position.number, self.position.id, size, self.commits, self.now)
@@ -177,7 +177,7 @@ class Change:
         """
         for sentence in self.sentences.values():
             # A text that was never stored gets no tombstone, which would store it.
-            if sentence.revision or sentence.alive:
+            if sentence.revision or sentence.exists:
                 sentence.revision = self.position.number
                 sentence.first_used_at = sentence.first_used_at or self.now
                 sentence.last_used_at = sentence.last_used_at or self.now
@@ -186,7 +186,7 @@ class Change:
         self.tx.upsert(
             schema.sentences, self.collection, self._rows, PLAIN_COLUMNS if plain else None
         )
-        self.tx.upsert(batches, self.collection, [self.batch])
+        self.tx.upsert(batches, self.collection, [self.change_row])
         self._totals.number, self._totals.id = self.position
         capped = False
         if self._rows or self._inserted:

@@ -147,14 +147,14 @@ def named(tx: Transaction, names: Names[str]) -> dict[str, CollectionRow]:
     return found
 
 
-def newest_of(tx: Transaction, names: Names[str]) -> dict[str, int]:
+def newest_change_ids(tx: Transaction, names: Names[str]) -> dict[str, int]:
     """Return the id of the newest change of each of these collections that exists."""
     found = dict(tx.rows(_NEWEST_OF, _Newest, names=[*names, DEFAULT_COLLECTION]))
     _require_default(found)
     return {name: found[name] for name in names if name in found}
 
 
-def newest_of_first(tx: Transaction, most: int) -> dict[str, int]:
+def some_newest_change_ids(tx: Transaction, most: int) -> dict[str, int]:
     """Return the id of the newest change of every collection, or of any `most` of them."""
     found = dict(tx.rows(_NEWEST_OF_FIRST, _Newest, most=most))
     if len(found) < most:

@@ -40,7 +40,7 @@ def copy(source: Database, target: Database) -> int:
         migrate.upgrade(out)
         if catalog.is_used(out):
             raise ConflictError(f"The database {target.name} is in use. Copy to an empty one.")
-        with source.read(patience=600) as tx:
+        with source.read(timeout=600) as tx:
             migrate.require_known(tx)
             for table in schema.BY_COLLECTION:
                 _copy_table(table, tx, out)

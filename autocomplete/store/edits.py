@@ -32,7 +32,7 @@ def erase(change: Change, sentences: Sequence[StoredSentence]) -> bool | None:
 def delete(change: Change, text: str) -> bool | None:
     """Remove the sentence, and return whether it was stored."""
     sentence = change.load_one(text)
-    existed = sentence.alive
+    existed = sentence.exists
     if erase(change, [sentence]) is None:
         return None
     return existed
@@ -71,6 +71,9 @@ def set_seeds(change: Change, rows: Sequence[tuple[str, int]]) -> None:
             missing = count - change.sentences[key].seeded
             step = ledger.apply if missing >= 0 else ledger.revert
             step(Contribution.of(key, text, seeded=abs(missing)))
+    of_sources = shares.by_sentence(change, wanted)
+    for key in wanted:
+        shares.fit_receipts(change.sentences[key], of_sources[key], change.decay)
 
 
 def untag(change: Change, keys: list[str], tag: str) -> bool | None:
@@ -93,10 +96,10 @@ def set_pinned(
 ) -> bool:
     """Pin or unpin the sentence, and return whether that is a change."""
     sentence, pin = change.load_one(text), Pin(start, end) if pinned else None
-    if not sentence.alive:
+    if not sentence.exists:
         sentence.text = change.matching.clean(text)
     changed, sentence.pin = sentence.pin != pin, pin
-    if changed and not sentence.alive:
+    if changed and not sentence.exists:
         shares.release(change, shares.of_sentences(change, [sentence.key]))
     return changed
 
@@ -132,7 +135,7 @@ def _stored(change: Change, texts: Sequence[str]) -> dict[str, StoredSentence]:
     """Load the sentences, and return those that exist by the text that was given for them."""
     keys = {text: change.matching.key(change.matching.clean(text)) for text in texts}
     sentences = change.load(keys.values())
-    return {text: sentences[key] for text, key in keys.items() if sentences[key].alive}
+    return {text: sentences[key] for text, key in keys.items() if sentences[key].exists}
 
 
 def _remove_visits(change: Change, sentences: Sequence[StoredSentence]) -> bool:

@@ -63,10 +63,10 @@ def starting_with(tx: Transaction, collection: str, start: str) -> list[ImportPr
     return tx.rows(query, ImportProgress, name=collection)
 
 
-def swap(change: Change, old: ImportProgress | None, new: ImportProgress) -> None:
+def replace_progress(change: Change, old: ImportProgress | None, new: ImportProgress) -> None:
     """Replace a record. Raises ConflictError if another run has replaced it meanwhile."""
     if progress(change.tx, change.collection, new.digest) not in (old, new):
-        raise overtaken(change.collection)
+        raise conflict_error(change.collection)
     change.tx.upsert(schema.imports, change.collection, [new])
 
 
@@ -82,10 +82,10 @@ def has_records_of_release_1_0(tx: Transaction, collection: str) -> bool:
 
 def stored_keys(tx: Transaction, collection: str, keys: Iterable[str]) -> set[str]:
     """Return those of the keys that have a sentence."""
-    return {key for key, each in sentence_rows.read(tx, collection, keys).items() if each.alive}
+    return {key for key, each in sentence_rows.read(tx, collection, keys).items() if each.exists}
 
 
-def overtaken(collection: str) -> ConflictError:
+def conflict_error(collection: str) -> ConflictError:
     """Return the error for an import whose record is no longer as this run left it."""
     return ConflictError(
         f'The import into "{collection}" is not complete: meanwhile the database was restored, the '
@@ -104,7 +104,7 @@ def advance(change: Change, start: ImportProgress, done: int) -> bool:
         return True
     if stored.reading == start.reading and start.done < done <= stored.done:
         return False
-    raise overtaken(change.collection)
+    raise conflict_error(change.collection)
 
 
 def add(
@@ -138,7 +138,7 @@ def apply_rows(
         change, keys, visits.keys_for(change.collection_row, wanted), visitor_secret
     ) as ledger:
         for contribution in wanted:
-            added += not change.sentences[contribution.key].alive
+            added += not change.sentences[contribution.key].exists
             contribution.origin = origin
             ledger.apply(contribution)
     return Written(added, len(contributions) - len(wanted))

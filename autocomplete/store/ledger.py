@@ -122,7 +122,7 @@ class Ledger:
         if self._has_recorded_visitors:
             visits.note_secret(self._change, secret)
         sentences = self._change.sentences
-        gone = {key for key in self._reverted if not sentences[key].alive}
+        gone = {key for key in self._reverted if not sentences[key].exists}
         rows = shares.by_sentence(self._change, gone | self._lost_data | self._lost_report)
         shares.release(self._change, [row for key in gone for row in rows[key]])
         for key in (self._lost_data | self._lost_report) - gone:

@@ -68,12 +68,6 @@ def rules(tx: Transaction, collection_row: CollectionRow) -> Rules:
     )
 
 
-def clean_blocks(texts: Sequence[str], exact: bool, matching: Matching) -> dict[str, str]:
-    """Return the clean texts of blocks of one kind, by key."""
-    cleaned = blocks_by_key((Block(text, exact) for text in texts), matching)
-    return {key: block.text for (key, _), block in cleaned.items()}
-
-
 def blocks_by_key(given: Iterable[Block], matching: Matching) -> dict[tuple[str, bool], Block]:
     """Return the blocks with clean texts, by their key and whether they are exact.
 
@@ -97,11 +91,6 @@ def set_blocks(change: Change, blocks: Sequence[Block], blocked: bool) -> int:
     by_key = blocks_by_key(blocks, change.matching)
     rows = [_BlockRow(key, exact, block.text) for (key, exact), block in by_key.items()]
     return _set(change, schema.blocks, list(by_key), rows if blocked else [])
-
-
-def set_blocked(change: Change, texts: Sequence[str], exact: bool, blocked: bool) -> int:
-    """Add or remove blocks of one kind. Return how many were added or removed."""
-    return set_blocks(change, [Block(text, exact) for text in texts], blocked)
 
 
 def set_allowed(change: Change, texts: Sequence[str], allowed: bool) -> int:

@@ -63,7 +63,7 @@ def _save(tx: Transaction, name: str, by_person: dict[str, list[Search]]) -> Non
     tx.remove(schema.recent, name, [(person,) for person, own in by_person.items() if not own])
 
 
-class Histories:
+class RecentSearches:
     """The recent searches of the users that one change touches. `save` writes the changes."""
 
     def __init__(self, change: Change, keys: Collection[tuple[str]]) -> None:
@@ -95,7 +95,7 @@ class Histories:
 
 def remove_one(change: Change, person: str, key: str) -> bool:
     """Remove one of the user's recent searches, and return True if it was there."""
-    histories = Histories(change, [(person,)])
+    histories = RecentSearches(change, [(person,)])
     removed = histories.remove(person, key)
     histories.save()
     return removed

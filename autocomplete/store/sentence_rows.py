@@ -106,7 +106,7 @@ def from_row(row: SentenceRow) -> StoredSentence:
         revision=row.revision,
     )
     # Earlier releases leave the columns that they do not know in their tombstones.
-    if row.is_plain or not sentence.alive:
+    if row.is_plain or not sentence.exists:
         return sentence
     details = parse_details(row.details) if row.details else Details()
     sentence.approved = bool(row.approved)
@@ -130,7 +130,7 @@ def read(tx: Transaction, name: str, keys: Iterable[str]) -> dict[str, StoredSen
 
 def to_row(sentence: StoredSentence) -> SentenceRow:
     """Return the sentence's row, or its tombstone if it has neither a count nor a pin."""
-    if not sentence.alive:
+    if not sentence.exists:
         return SentenceRow(sentence.key, text=None, revision=sentence.revision)
     receipts = sentence.receipts and _RECEIPTS.dump_json(sentence.receipts, exclude_defaults=True)
     return SentenceRow(

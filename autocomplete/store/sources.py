@@ -23,7 +23,7 @@ from autocomplete.store.shares import SOURCES, ShareRow, SourceRow
 MAX_SOURCES = 100
 
 
-class Held(NamedTuple):
+class KeyedShare(NamedTuple):
     """A sentence's key, and one source's share of it in its stored form."""
 
     key: str
@@ -32,7 +32,7 @@ class Held(NamedTuple):
 
 
 _PAGE = (
-    select_rows(sourced, Held)
+    select_rows(sourced, KeyedShare)
     .where(sourced.c.source == bindparam("source"), sourced.c.key > bindparam("after"))
     .order_by(sourced.c.key)
     .limit(PAGE)
@@ -47,15 +47,15 @@ def every(tx: Transaction, name: str) -> list[Source]:
     ]
 
 
-def held(tx: Transaction, name: str, source: str) -> Iterator[Held]:
+def held(tx: Transaction, name: str, source: str) -> Iterator[KeyedShare]:
     """Yield all of the source's shares, in the order of their keys."""
     after = ""
-    while page := tx.rows(_PAGE, Held, name=name, source=source, after=after):
+    while page := tx.rows(_PAGE, KeyedShare, name=name, source=source, after=after):
         after = page[-1].key
         yield from page
 
 
-def replace_some(change: Change, source: str, wanted: Sequence[Held]) -> None:
+def replace_some(change: Change, source: str, wanted: Sequence[KeyedShare]) -> None:
     """Make these the source's shares of their sentences.
 
     It reads the present shares under the lock, so doing it twice, or in a race, is harmless. Raises

@@ -39,7 +39,7 @@ def check_room(count: int) -> None:
         )
 
 
-class Register:
+class TagRegistry:
     """Checks that the tags which one change uses exist, and adds new ones within the limit."""
 
     def __init__(self, change: Change, wanted: Iterable[str]) -> None:
@@ -73,7 +73,7 @@ class Register:
 
 def require(change: Change, wanted: Collection[str]) -> None:
     """Add those of the tags that are new. Raises InvalidInputError if there is no room."""
-    Register(change, wanted).require(wanted)
+    TagRegistry(change, wanted).require(wanted)
 
 
 def remove(change: Change, tag: str) -> bool:

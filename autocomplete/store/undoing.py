@@ -6,7 +6,7 @@ such rows, `revert_rows` works out from the rows themselves what they added.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from autocomplete.db import schema
@@ -17,7 +17,8 @@ from autocomplete.store import imports, shares, visits
 from autocomplete.store.change import Change
 from autocomplete.store.imported_rows import ImportedRow
 from autocomplete.store.imports import ImportProgress
-from autocomplete.store.ledger import SEED, Ledger, open_ledger
+from autocomplete.store.ledger import SEED, open_ledger
+from autocomplete.store.shares import ShareRow
 
 
 def register_seed(change: Change, digest: str) -> str:
@@ -69,7 +70,7 @@ def revert_rows(change: Change, rows: Sequence[ImportedRow], secret: str) -> Non
     """Take back rows that have no receipts. Pass all rows of each sentence.
 
     It assumes that today's settings applied when they were added. It never takes what a source
-    holds, nor more from a visitor than their record has.
+    holds, or what another visitor has on record.
     """
     keys = {row.key for row in rows}
     sentences = change.load(keys)
@@ -83,24 +84,40 @@ def revert_rows(change: Change, rows: Sequence[ImportedRow], secret: str) -> Non
             blank = Contribution(key=row.key, visitor=visitor)
             stated.setdefault((row.key, visitor), blank).add(each, change.decay)
     of_sources = shares.by_sentence(change, keys)
+    unclaimed = _unclaimed_counts(change, keys, of_sources)
     visit_keys = visits.keys_for(change.collection_row, stated.values())
     with open_ledger(change, keys, visit_keys) as ledger:
-        for (key, _), contribution in stated.items():
-            free = Counts()
-            free.add_counts(sentences[key], change.decay)
-            for share in of_sources[key]:
-                free.subtract_counts(shares.held(sentences[key], share), change.decay)
-            ledger.revert(_as_admitted(change, ledger, contribution).limited_to(free))
+        for (key, visitor), contribution in stated.items():
+            if not (visitor and ledger.visits.get(key, visitor).added.learned):
+                contribution = _likely_admitted(change, contribution).limited_to(unclaimed[key])
+                unclaimed[key].subtract_counts(contribution, change.decay)
+            ledger.revert(contribution)
         for key in keys:
             shares.fit_receipts(sentences[key], of_sources[key], change.decay)
 
 
-def _as_admitted(change: Change, ledger: Ledger, stated: Contribution) -> Contribution:
-    """Return what is likely to have been admitted, where no visitor's record can tell."""
-    if not stated.visitor or ledger.visits.get(stated.key, stated.visitor).added.learned:
+def _unclaimed_counts(
+    change: Change, keys: Collection[str], of_sources: Mapping[str, list[ShareRow]]
+) -> dict[str, Counts]:
+    """Return the part of each sentence's counts that no source and no visitor on record holds."""
+    unclaimed = {}
+    on_record = visits.all_by_sentence(change, keys)
+    for key in keys:
+        sentence = change.sentences[key]
+        unclaimed[key] = counts = Counts()
+        counts.add_counts(sentence, change.decay)
+        claims = [shares.held(sentence, share) for share in of_sources[key]]
+        for claim in [*claims, *(visit.added for visit in on_record[key])]:
+            counts.subtract_counts(claim, change.decay)
+    return unclaimed
+
+
+def _likely_admitted(change: Change, stated: Contribution) -> Contribution:
+    """Return what was probably admitted of rows whose visitor, if any, has no record."""
+    if not stated.visitor:
         return stated
     settings = change.settings
     admitted = replace(stated.capped_at(settings.max_per_visitor or stated.learned), visitor=None)
     for tally in (admitted, *admitted.tags.values()):
-        tally.visitors = int(settings.tracks_visitors)  # The record has expired.
+        tally.visitors = int(settings.tracks_visitors)
     return admitted

@@ -102,6 +102,7 @@ class _OnRecord(NamedTuple):
 
 
 _IN_SCOPES = visits.c.key.in_(bindparam("keys", expanding=True))
+_ROWS_IN_SCOPES = select_rows(visits, VisitRow).where(_IN_SCOPES)
 _ON_RECORD = (
     select(visits.c.key, func.count())
     .where(in_collection(visits), _IN_SCOPES)
@@ -188,6 +189,22 @@ def keys_of_visitor(tx: Transaction, name: str, hashed: str) -> list[VisitKey]:
     return tx.rows(_OF_VISITOR, VisitKey, name=name, hashed=hashed)
 
 
+def all_by_sentence(change: Change, keys: Collection[str]) -> dict[str, list[Visit]]:
+    """Return the records of all visitors to these loaded sentences, by the sentence's key."""
+    collection_row, sentences = change.collection_row, change.sentences
+    learned = (sentences[key] for key in keys if sentences[key].learned)
+    wanted = [scope for each in learned for scope in scopes(collection_row, each.key, each)]
+    grouped: dict[VisitKey, list[VisitRow]] = {}
+    for start in range(0, len(wanted), CHUNK):
+        some = wanted[start : start + CHUNK]
+        for row in change.tx.rows(_ROWS_IN_SCOPES, VisitRow, name=change.collection, keys=some):
+            grouped.setdefault(VisitKey(sentence_key(row.key), row.visitor), []).append(row)
+    found: dict[str, list[Visit]] = {key: [] for key in keys}
+    for (key, _), rows in grouped.items():
+        found[key].append(from_rows(collection_row, sentences[key], rows))
+    return found
+
+
 def from_rows(
     collection_row: CollectionRow, sentence: StoredSentence, rows: Iterable[VisitRow]
 ) -> Visit:
@@ -227,7 +244,7 @@ def _to_rows(
 
     added, replaced = visit.added, visit.replaced_report
     has_report = visit.id and any(report.visit_id == visit.id for report in sentence.reports)
-    if added.learned or (has_report and sentence.alive):
+    if added.learned or (has_report and sentence.exists):
         commonest = dict(Counter(added.spellings).most_common(MAX_SPELLINGS))
         spellings = spellings_adding_up_to(added.learned, commonest)
         word_before = replaced[:3] if replaced else None

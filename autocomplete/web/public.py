@@ -1,6 +1,5 @@
 """The routes that visitors, back ends and load balancers call."""
 
-
 from flask import request
 
 from autocomplete.commits.validation import CommitRequest, validate_batch, validate_one

@@ -22,7 +22,7 @@ def time(monkeypatch):
     """The time of day, which stands still until a test moves it."""
     now = SimpleNamespace(seconds=1_800_000_000)
     monkeypatch.setattr(clock, "time", SimpleNamespace(time=lambda: now.seconds))
-    monkeypatch.setattr(runtime, "LOOK_SECONDS", 3600)
+    monkeypatch.setattr(runtime, "CHECK_SECONDS", 3600)
     return now
 
 
@@ -60,6 +60,12 @@ def export(history, collection="default"):
     return out.getvalue()
 
 
+def remove_receipts(url):
+    """Leave the seeds as an earlier release would have."""
+    sql(url, "DELETE FROM autocomplete_imports")
+    sql(url, "UPDATE autocomplete_sentences SET receipts = NULL")
+
+
 BY_ANN = "query,who\n" + "lamp,ann\n" * 5
 
 
@@ -67,9 +73,8 @@ BY_ANN = "query,who\n" + "lamp,ann\n" * 5
 def test_unseed_takes_only_what_the_cap_admitted(history, migrate, url, has_receipts):
     history.configure(max_per_visitor=1, min_visitors=4)
     migrate(seeding.seed, write("log.csv", BY_ANN), visitor_column="who")
-    if not has_receipts:  # As an earlier release leaves a seed.
-        sql(url, "DELETE FROM autocomplete_imports")
-        sql(url, "UPDATE autocomplete_sentences SET receipts = NULL")
+    if not has_receipts:
+        remove_receipts(url)
     history.commit_many([("lamp", 1, who) for who in ("bob", "cy", "eve")])
     migrate(seeding.unseed, "log.csv", visitor_column="who")
     assert (lamp(history).count, lamp(history).visitors) == (3, 3)
@@ -86,10 +91,13 @@ def test_unseed_leaves_the_commit_that_had_used_up_the_cap(history, migrate):
     assert (lamp(history).count, lamp(history).visitors) == (1, 1)
 
 
+@pytest.mark.parametrize("has_receipts", [True, False])
 @pytest.mark.parametrize("remove", ["forget", "delete"])
-def test_unseed_takes_nothing_that_is_gone_already(history, migrate, remove):
+def test_unseed_takes_nothing_that_is_gone_already(history, migrate, url, remove, has_receipts):
     history.configure(max_per_visitor=9)
     migrate(seeding.seed, write("log.csv", BY_ANN), visitor_column="who")
+    if not has_receipts:
+        remove_receipts(url)
     history.forget("ann") if remove == "forget" else history.delete("lamp")
     history.commit("lamp", count=2, visitor="bob")
     migrate(seeding.unseed, "log.csv", visitor_column="who")
@@ -269,13 +277,13 @@ def test_each_hidden_sentence_is_in_the_one_list_that_its_reason_names(history):
     history.block("rude")
     history.pin("later", start=datetime(2100, 1, 1, tzinfo=UTC))
 
-    def listed(**query):
+    def as_list(**query):
         return {each.text: each.hidden_by for each in history.sentences(**query).sentences}
 
-    assert listed(only="waiting") == {"rare": "min_count", "later": "min_count"}
-    assert listed(only="blocked") == {"rare rude": "block", "empty rude": "block"}
-    assert listed(only="no_results") == {}
-    assert listed(hidden=True) == listed()
+    assert as_list(only="waiting") == {"rare": "min_count", "later": "min_count"}
+    assert as_list(only="blocked") == {"rare rude": "block", "empty rude": "block"}
+    assert as_list(only="no_results") == {}
+    assert as_list(hidden=True) == as_list()
     assert (history.stats().below_threshold, history.stats().no_results) == (2, 0)
 
 

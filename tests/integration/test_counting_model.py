@@ -302,17 +302,17 @@ class Machine(RuleBasedStateMachine):
         history, name, model = self.history, self.name, self.model
         reasons = {key: model.hidden_by(key, visitors_of) for key in model.sentences}
 
-        def listed(**query):
+        def as_list(**query):
             page = history.sentences(name, **query).sentences
             return sorted((each.text.lower(), each.hidden_by) for each in page)
 
         def having(*wanted):
             return sorted(each for each in reasons.items() if each[1] in wanted)
 
-        assert listed() == sorted(reasons.items())
-        assert listed(hidden=True) == sorted(each for each in reasons.items() if each[1])
+        assert as_list() == sorted(reasons.items())
+        assert as_list(hidden=True) == sorted(each for each in reasons.items() if each[1])
         for group, wanted in GROUPS.items():
-            assert listed(only=group) == having(*wanted)
+            assert as_list(only=group) == having(*wanted)
         stats = history.stats(name)
         assert stats.below_threshold == len(having(*GROUPS["waiting"]))
         assert stats.no_results == len(having("no_results"))
@@ -359,7 +359,7 @@ class Machine(RuleBasedStateMachine):
 def test_any_mix_of_operations_agrees_with_the_model(url, monkeypatch):
     time = SimpleNamespace(now=1_800_000_000, numbers=count())
     monkeypatch.setattr(clock, "time", SimpleNamespace(time=lambda: time.now))
-    monkeypatch.setattr(runtime, "LOOK_SECONDS", 3600)  # Only `pass_time` does the housekeeping.
+    monkeypatch.setattr(runtime, "CHECK_SECONDS", 3600)  # Only `pass_time` does the housekeeping.
     phases = [Phase.generate, Phase.shrink] if LONG_RUN else [Phase.generate]
     chosen = settings(
         max_examples=LONG_RUN or 12, stateful_step_count=40, derandomize=not LONG_RUN, phases=phases

@@ -39,7 +39,7 @@ class Load:
                         client.close()
                 self.acknowledged[text] += 1
 
-    def goes_on(self) -> None:
+    def wait_for_progress(self) -> None:
         """Wait until over 40 more commits are acknowledged, and raise any client's failure."""
         enough = self.acknowledged.total() + 40
 

@@ -48,13 +48,13 @@ def test_a_coordinator_without_nodes_is_told_to_add_one(cli):
 def test_a_live_database_is_distributed_and_its_shards_move(url, serve, cli):
     server = serve(database_url=url, commit_timeout=30)
     with Load(server.port) as load:
-        load.goes_on()
+        load.wait_for_progress()
         said = cli("db", "distribute", "--shards", 4, database_url=url)
         assert said == f"Distributed {len(schema.BY_COLLECTION)} tables.\n"
         for mode in ("force_logical", "block_writes"):
-            load.goes_on()
+            load.wait_for_progress()
             citus.move_shard(url, "default", mode)
-        load.goes_on()
+        load.wait_for_progress()
     eventually(lambda: dict(server.suggest("", limit=10)) == load.acknowledged)
     assert "already" in cli("db", "distribute", database_url=url)
     assert citus.run(url, "SELECT pg_relation_size('autocomplete_sentences')") == [(0,)]

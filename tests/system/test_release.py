@@ -140,16 +140,16 @@ def test_its_server_keeps_committing_through_an_upgrade_and_back(release, serve,
     def total():
         return sum(count for _, count in old.suggest("client", limit=10))
 
-    def goes_on():
+    def wait_for_progress():
         before = total()
         eventually(lambda: total() > before + 50)
 
     with ThreadPoolExecutor(4) as pool:
         clients = {f"client {n}": pool.submit(commit, f"client {n}") for n in range(4)}
         try:
-            goes_on()
-            upgrade(url, goes_on)
-            goes_on()
+            wait_for_progress()
+            upgrade(url, wait_for_progress)
+            wait_for_progress()
             with Autocomplete(url) as history:
                 history.commit("from the new release")
                 eventually(lambda: old.suggest("from"))
@@ -170,7 +170,7 @@ def test_its_server_keeps_committing_through_an_upgrade_and_back(release, serve,
     assert dict(old.suggest("", limit=10)) == sent
 
 
-def upgrade(url, goes_on):
+def upgrade(url, wait_for_progress):
     """On Postgres, beside a reader such as pg_dump, behind which commits must not queue."""
     command, variables = [*COMMAND, "db", "upgrade"], environment(database_url=url)
     if url.startswith("sqlite"):
@@ -180,7 +180,7 @@ def upgrade(url, goes_on):
         reader.execute("SELECT count(*) FROM autocomplete_visits, autocomplete_collections")
         with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE) as upgrading:
             assert b"waits for another transaction" in upgrading.stderr.readline()
-            goes_on()
+            wait_for_progress()
             reader.rollback()
             assert upgrading.wait(60) == 0
 

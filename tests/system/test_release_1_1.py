@@ -216,16 +216,16 @@ def test_its_server_keeps_committing_beside_todays_code(release_1_1, old_cli, se
     def total():
         return sum(count for _, count in old.suggest("client", limit=10))
 
-    def goes_on():
+    def wait_for_progress():
         before = total()
         eventually(lambda: total() > before + 20)
 
     with ThreadPoolExecutor(2) as pool:
         clients = {f"client {n}": pool.submit(commit, f"client {n}") for n in range(2)}
         try:
-            goes_on()
+            wait_for_progress()
             cli("db", "upgrade", database_url=url)
-            goes_on()
+            wait_for_progress()
             with Autocomplete(url) as history:
                 history.commit("shared", user="ann", tags="web", results=3)
                 eventually(lambda: old.suggest("sh", tags="web") == [("shared", 1)])
@@ -233,7 +233,7 @@ def test_its_server_keeps_committing_beside_todays_code(release_1_1, old_cli, se
                 assert old.request("POST", "/commit", body, "token")[1]["count"] == 2
                 assert [history.forget("bob"), history.forget("ann")] == [1, 1]
                 eventually(lambda: not old.suggest("sh"))
-                goes_on()
+                wait_for_progress()
                 done.set()
                 sent = {name: client.result() for name, client in clients.items()}
                 assert stored(history) == sent

@@ -58,7 +58,7 @@ def test_a_reload_takes_up_new_settings_and_secrets_and_drops_nothing(serve, url
     settings = {"config": "settings.toml", "admin_token_file": "token", "log_format": "json"}
     server = serve(database_url=url, **settings)
     with Load(server.port) as load:
-        load.goes_on()
+        load.wait_for_progress()
         Path("token").write_text("second\n")
         Path("settings.toml").write_text("workers = 2")
         reload(server)
@@ -70,7 +70,7 @@ def test_a_reload_takes_up_new_settings_and_secrets_and_drops_nothing(serve, url
         for worker in server.workers():  # With none left, connections wait for the next.
             worker.terminate()
         eventually(lambda: server.log.read_text().count("Serving") == 5, 60)
-        load.goes_on()
+        load.wait_for_progress()
     with Autocomplete(url) as history:
         assert stored(history) == load.acknowledged
     lines = [json.loads(line) for line in server.log.read_text().splitlines()]
@@ -92,11 +92,11 @@ def test_the_old_workers_outlast_a_slow_or_a_failed_reload(serve):
         Path("broken").rename("slow")
         for _ in range(2):  # The second takes the place of the first.
             reload(server, until="Reloading.")
-            load.goes_on()
+            load.wait_for_progress()
         assert old in server.workers()
         Path("slow").unlink()
         eventually(lambda: len(workers := server.workers()) == 1 and old not in workers, 60)
-        load.goes_on()
+        load.wait_for_progress()
 
 
 def installed(folder):
@@ -128,7 +128,7 @@ def test_a_reload_upgrades_from_release_1_1_and_goes_back_to_it(serve, tmp_path,
         for release in (second, first):
             install(release)
             reload(server)
-            load.goes_on()
+            load.wait_for_progress()
             without_host = connect(server, b"GET /healthz HTTP/1.1\r\n\r\n")
             assert read_answer(without_host)[0] == (200 if release == "1.1" else 400)
     assert "Traceback" not in server.log.read_text()
@@ -165,10 +165,10 @@ def test_a_rolling_upgrade_to_the_next_release_and_back(serve, url, cli, tmp_pat
         assert (configure(staying, later=True), configure(rolling, later=True)) == (400, 200)
         reload(staying)  # This release starts on the next one's schema.
         assert configure(staying, show_counts=False) == 200
-        first.goes_on()
+        first.wait_for_progress()
         install("this")
         reload(rolling)
-        second.goes_on()
+        second.wait_for_progress()
     with Autocomplete(url) as history:
         assert stored(history) == first.acknowledged + second.acknowledged
         assert history.collections()[0].settings["later"] is True
@@ -204,4 +204,4 @@ def test_new_features_do_no_harm_beside_a_server_of_release_1_0(release, serve, 
         assert history.suggest("", collection="tenant")[0].count == 1
         history.configure("tenant", private=False)
         assert old.request("POST", "/commit", poison)[1]["count"] == 1
-        load.goes_on()
+        load.wait_for_progress()

@@ -20,6 +20,7 @@ from autocomplete.model.search_events import SearchEvent
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.replicas import segment_header
+from autocomplete.results import Block
 from autocomplete.search.building import BuilderProcess, BuildRequest, build_here
 from autocomplete.store import catalog, edits, lists, people
 from tests.conftest import ROOT
@@ -63,7 +64,7 @@ def test_a_start_reads_only_what_has_changed_however_long_ago(writer, file, open
 
 def test_it_is_the_owners_alone_and_holds_nothing_hidden(writer, open_):
     writer.edit(catalog.configure, values={"min_count": 2, "matches": "prefix,word,typo,tail"})
-    writer.edit(lists.set_blocked, texts=["blocked"], exact=False, blocked=True)
+    writer.edit(lists.set_blocks, blocks=[Block("blocked", False)], blocked=True)
     writer.commit("one rare", "one blocked", "one blocked")
     [path] = open_().segments.folder.files()
     assert [stat.S_IMODE(each.stat().st_mode) for each in (path, path.parent)] == [0o600, 0o700]
@@ -84,7 +85,7 @@ def test_no_start_shows_what_was_removed_meanwhile(writer, open_, clock, removal
     assert open_().suggest("sec")
     edit, arguments = {
         "delete": (edits.delete, {"text": "secret"}),
-        "block": (lists.set_blocked, {"texts": ["secret"], "exact": False, "blocked": True}),
+        "block": (lists.set_blocks, {"blocks": [Block("secret", False)], "blocked": True}),
         "forget": (people.forget_some, {"person": people.Person("ann", "")}),
         "threshold": (catalog.configure, {"values": {"min_count": 2}}),
     }[removal]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from autocomplete.index import trie
 from autocomplete.matching import budget, candidates
-from autocomplete.matching.alignment import Sentence
+from autocomplete.matching.alignment import SentenceWords
 from autocomplete.model.index_entries import index_entries_of
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings
@@ -124,8 +124,8 @@ def test_each_kind_follows_updates(kinds, ranking, seed):
     cache = IndexUnderTest({}, kinds, ranking=ranking)
     with pytest.MonkeyPatch.context() as patch:  # Without the caps, and by each way to anchors.
         patch.setattr(budget, "LIMIT", 10**9)
-        patch.setattr(candidates, "SURE_OF_TWO", 1)
-        patch.setattr(candidates, "MANY", draw.choice([0, candidates.MANY]))
+        patch.setattr(candidates, "LETTERS_WITH_ONE_EDIT", 1)
+        patch.setattr(candidates, "MAX_ANCHOR_WORDS", draw.choice([0, candidates.MAX_ANCHOR_WORDS]))
         for step in range(4):
             change(draw, oracle, cache, letters, longest)
             cache = IndexUnderTest(oracle.visible(), kinds, ranking=ranking) if step == 2 else cache
@@ -179,8 +179,8 @@ def test_a_rare_match_is_found_behind_thousands_that_nearly_fit(typed):
 
 def test_the_work_on_a_hopeless_question_is_bounded(monkeypatch):
     cache = IndexUnderTest({f"kx{number}a": 1 for number in range(10_000, 15_000)}, KINDS)
-    tried, fit_ = [], Sentence.fit
-    monkeypatch.setattr(Sentence, "fit", lambda *a, **k: tried.append(1) or fit_(*a, **k))
+    tried, fit_ = [], SentenceWords.fit
+    monkeypatch.setattr(SentenceWords, "fit", lambda *a, **k: tried.append(1) or fit_(*a, **k))
     assert cache.suggest("kxx ") == cache.suggest("kx2") == cache.suggest("kx21") == []
     assert 0 < len(tried) < 150
 

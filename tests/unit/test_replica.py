@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import event
 
+from autocomplete.results import Block
 from autocomplete.store import catalog, collection_rows, edits, lists
 from tests.support import backups
 
@@ -68,10 +69,10 @@ def test_rules_apply_before_the_next_segment(open_):
     two.step()
     for change, arguments, expected in [
         (catalog.configure, {"values": {"min_count": 2}}, ["bäd elm", "bad oak", "fir"]),
-        (lists.set_blocked, {"texts": ["bad"], "exact": False, "blocked": True}, ["fir"]),
+        (lists.set_blocks, {"blocks": [Block("bad", False)], "blocked": True}, ["fir"]),
         (
-            lists.set_blocked,
-            {"texts": ["bad"], "exact": False, "blocked": False},
+            lists.set_blocks,
+            {"blocks": [Block("bad", False)], "blocked": False},
             ["bäd elm", "bad oak", "fir"],
         ),
     ]:
@@ -159,7 +160,7 @@ def test_a_block_of_very_many_leaks_no_tail(open_):
     writer.edit(catalog.configure, values={"matches": "prefix,tail"})
     writer.edit(edits.set_seeds, rows=[*seeds(200, "bad thing"), ("good thought", 1)])
     runtime.step()
-    writer.edit(lists.set_blocked, texts=["bad"], exact=False, blocked=True)
+    writer.edit(lists.set_blocks, blocks=[Block("bad", False)], blocked=True)
     runtime.follower.poll()
     assert runtime.suggest("my thi") == []
     runtime.follower.renew()
