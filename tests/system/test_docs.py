@@ -17,7 +17,7 @@ from autocomplete.settings import Settings
 from tests.conftest import ROOT
 from tests.support.processes import environment
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 TOKENS = {"admin_token": "admin", "commit_token": "commit"}
 
 
