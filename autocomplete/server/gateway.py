@@ -151,7 +151,7 @@ def _encoded(header: tuple[str, str]) -> tuple[bytes, bytes]:
 
 
 class _Body(io.RawIOBase):
-    """A request's body as `wsgi.input`. It raises a Refusal if the body is cut off or too slow.
+    """A request's body as `wsgi.input`. It raises HttpError if the body is cut off or too slow.
 
     `fill` runs on the event loop. Reading runs on the request's thread, and asks the loop for more.
     """
