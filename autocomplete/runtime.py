@@ -69,7 +69,7 @@ class Runtime:
         )
         interval = min(settings.feed_retention / 2, CHECK_SECONDS)
         poll = POLL_SECONDS if database.backend.shared else _IN_MEMORY_POLL_SECONDS
-        self._builder = PeriodicJob("builder", self.follower.renew, None)
+        self._builder = PeriodicJob("builder", self.follower.refresh_segments, None)
         self._housekeeping_job = PeriodicJob(
             "housekeeper", housekeeper.tidy, interval, housekeeper.run_at_close
         )

@@ -15,7 +15,7 @@ from autocomplete.model.visibility import Counted, Rules, unmet_threshold
 from autocomplete.replicas.replica import Replica
 from autocomplete.results import Explanation, Score, Sentence
 from autocomplete.search.collection_index import CollectionIndex, Tags
-from autocomplete.search.lookup import Question
+from autocomplete.search.lookup import LookupRequest
 from autocomplete.store.sentence_rows import feed_row, to_row
 
 
@@ -32,13 +32,13 @@ def explain(
     sentence: Sentence | None,
     options: ExplainOptions,
     rules: Rules,
-    borrow: Callable[[], Replica],
+    current_replica: Callable[[], Replica],
     now: float,
 ) -> Explanation:
     """Return where the sentence stands in the look-up that `options` describes, and why.
 
-    `sentence` is the public form of `stored`, or None if it does not exist. `borrow` gives the
-    collection's replica. It is called only if the index is needed, since it may have to be built.
+    `sentence` is the public form of `stored`, or None if it does not exist. `current_replica`
+    is called only if the index is needed, since the replica may have to be built.
     """
     prefix, settings = stored.text if options.prefix is None else options.prefix, rules.settings
     start, block = rules.matching.fold_prefix(prefix), rules.blocklist.find(stored.text)
@@ -46,10 +46,10 @@ def explain(
     result = Explanation(stored.text, sentence, prefix, None, hidden or "", block=block)
     if hidden and not (settings.enabled and "tail" in settings.matches):
         return result
-    replica = borrow()
+    replica = current_replica()
     replica.update_timed_pins()
-    index, question = replica.index, Question(prefix, settings.matches, replica.rules)
-    shown = index.matches(question, TOP, options.tags, options.prefer)
+    index, request = replica.index, LookupRequest(prefix, settings.matches, replica.rules)
+    shown = index.matches(request, TOP, options.tags, options.prefer)
     place = next((at for at, match in enumerate(shown, 1) if match.entry.key == stored.key), None)
     if place:
         found = shown[place - 1]
@@ -66,7 +66,7 @@ def explain(
     if place:
         return replace(result, reason=_why_shown(stored, rules, now))
     alone = CollectionIndex.of(Rules(rules.matching, settings, epoch=now), [row])
-    matches = alone.matches(question, 1, options.tags, ())
+    matches = alone.matches(request, 1, options.tags, ())
     if not matches or matches[0].entry.key != stored.key:
         plain = settings.matches == ["prefix"]
         fault = "it does not start with" if plain else "no kind of match finds it for"

@@ -205,8 +205,8 @@ class AdminQueries:
         A replica that is loaded is used, because it is far quicker to search than the database.
         """
         replica = self._registry.replicas.get(name)
-        if replica and replica.is_whole:
-            return replica.index.holding(substrings)
+        if replica and replica.is_complete:
+            return replica.index.entries_containing(substrings)
         shown = (
             index_entries_of(row, rules, rules.ranking, tx.clock())
             for rows in scans.containing(tx, name, substrings)
@@ -224,7 +224,9 @@ class AdminQueries:
         stored = found.get(key, StoredSentence(key=key, text=text))
         now = self._database.clock()
         sentence = _sentence(stored, rules, now) if stored.exists else None
-        return explain(stored, sentence, options, rules, partial(self._registry.borrow, name), now)
+        return explain(
+            stored, sentence, options, rules, partial(self._registry.current_replica, name), now
+        )
 
 
 def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:

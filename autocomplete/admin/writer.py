@@ -88,7 +88,7 @@ class AdminWriter:
     def create(self, collection: str, work: Callable[[Transaction], bool]) -> bool:
         """Run work that may create the collection, make it known here, and return the result."""
         made = self.database.write(work, self._deadline())
-        self._registry.note(collection)
+        self._registry.note_exists(collection)
         self.show(collection)
         return made
 

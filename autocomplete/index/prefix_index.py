@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autocomplete.index.frozen import FrozenEntries, sort_key_of
 from autocomplete.index.overlay import Overlay
+from autocomplete.index.segment_entries import SegmentEntries, sort_key_of
 from autocomplete.index.trie import FIELD
 from autocomplete.model.sentences import Entry
 
@@ -31,11 +31,11 @@ class PrefixIndex:
     layers, but never in neither.
     """
 
-    def __init__(self, frozen: FrozenEntries) -> None:
-        self.frozen = frozen
+    def __init__(self, segment: SegmentEntries) -> None:
+        self.segment = segment
         self.overlay = Overlay()
         self.version = 0
-        self.upper_bound = frozen.entry(0) if len(frozen) else Entry(1, "", "", "", 0)
+        self.upper_bound = segment.entry(0) if len(segment) else Entry(1, "", "", "", 0)
         """No current entry ranks before this one. It may itself have been removed."""
         self.dirty_nodes: dict[int, int] = {}
         """The trie nodes whose list may be outdated, each with the version that last changed it."""
@@ -45,7 +45,7 @@ class PrefixIndex:
         self._masked_keys: set[str] = set()
 
     def __len__(self) -> int:
-        return len(self.frozen) - len(self._masks) + self.overlay.size
+        return len(self.segment) - len(self._masks) + self.overlay.size
 
     @property
     def changes(self) -> int:
@@ -56,7 +56,7 @@ class PrefixIndex:
         """Return the current entry with this folded form and key, or None."""
         if entry := self.overlay.get(folded, key):
             return entry
-        found = self.frozen.find(folded, key)
+        found = self.segment.find(folded, key)
         return found.entry if found and found.id not in self._masks else None
 
     def replace(self, folded: str, key: str, new: Entry | None) -> Entry | None:
@@ -69,7 +69,7 @@ class PrefixIndex:
         if old := self.overlay.get(folded, key):
             self.overlay.set(folded, key, new)
         else:
-            found = self.frozen.find(folded, key)
+            found = self.segment.find(folded, key)
             old = found.entry if found and found.id not in self._masks else None
             if old == new:
                 return old
@@ -87,11 +87,11 @@ class PrefixIndex:
         Most entries rank too low for the lists of the nodes above them. Those nodes stay clean, and
         look-ups there need not consult the overlay.
         """
-        own, *above = self.frozen.path_to_root(self.frozen.node_for(sort_key))
+        own, *above = self.segment.path_to_root(self.segment.node_for(sort_key))
         self._newly_dirty.add(own)
         reaches = True
         for node in above:
-            reaches = reaches and entry <= self.frozen.entry(self.frozen.last_listed(node))
+            reaches = reaches and entry <= self.segment.entry(self.segment.last_listed(node))
             if reaches or node in self.dirty_nodes:
                 self._newly_dirty.add(node)
 
@@ -107,13 +107,13 @@ class PrefixIndex:
         The list may be shared with other callers, so do not change it.
         """
         encoded = prefix.encode()
-        node = self.frozen.node_for(encoded)
+        node = self.segment.node_for(encoded)
         if (version := self.dirty_nodes.get(node)) is None:
-            return self.frozen.best(node, encoded, limit)
+            return self.segment.best(node, encoded, limit)
         if (merged := self._merged.get((prefix, limit))) and merged.version == version:
             return merged.entries
-        entries = self._with_overlay(self.frozen.best(node, encoded, limit), prefix, limit)
-        if self.frozen.is_inner(node):
+        entries = self._with_overlay(self.segment.best(node, encoded, limit), prefix, limit)
+        if self.segment.is_inner(node):
             if len(self._merged) >= _MAX_MERGED:
                 self._merged = {}
             self._merged[prefix, limit] = _Merged(version, entries)
@@ -139,7 +139,7 @@ class PrefixIndex:
         """
         version, runs = self.version, self.overlay.runs(prefix)
         runs = runs if limit is None else heapq.nsmallest(limit, runs)
-        return self.merge(version, self.frozen.ranked(prefix.encode()), runs)
+        return self.merge(version, self.segment.ranked(prefix.encode()), runs)
 
     def merge(
         self, version: int, ids: Iterable[int], runs: Sequence[Iterable[Entry]]
@@ -148,9 +148,9 @@ class PrefixIndex:
 
         Each input must be best first. The ids that were masked at `version` are left out.
         """
-        masks, entry = self._masks, self.frozen.entry
-        frozen = (entry(id_) for id_ in ids if masks.get(id_, version + 1) > version)
-        return distinct(heapq.merge(frozen, *runs)) if runs else frozen
+        masks, entry = self._masks, self.segment.entry
+        unmasked = (entry(id_) for id_ in ids if masks.get(id_, version + 1) > version)
+        return distinct(heapq.merge(unmasked, *runs)) if runs else unmasked
 
     def current_entries(self, ids: Iterable[int]) -> Iterator[Entry]:
         """Yield all of the overlay's entries, and then those of these ids that are not masked."""
@@ -163,7 +163,7 @@ class PrefixIndex:
         if runs or self.overlay.has(word):
             return True
         for prefix in (word.encode() + b" ", word.encode() + FIELD):
-            ids = self.frozen.ids(prefix)
+            ids = self.segment.ids(prefix)
             if len(ids) > len(self._masks) or any(self.merge(version, map(int, ids), ())):
                 return True
         return False
@@ -174,14 +174,16 @@ class PrefixIndex:
         Changed entries are counted twice, and removed ones once.
         """
         runs = self.overlay.runs(prefix) if self.overlay.size else ()
-        return len(self.frozen.ids(prefix.encode())) + sum(map(len, runs))
+        return len(self.segment.ids(prefix.encode())) + sum(map(len, runs))
 
     def count_better(self, entry: Entry, prefix: str) -> int:
         """Return how many of the entries that start with the prefix rank before this one."""
-        frozen, encoded = self.frozen, prefix.encode()
-        own = frozen.count_better(entry)
-        better = int(np.count_nonzero(frozen.ids(encoded) < own))
-        masked = sum(id_ < own and frozen.record(id_).startswith(encoded) for id_ in [*self._masks])
+        segment, encoded = self.segment, prefix.encode()
+        own = segment.count_better(entry)
+        better = int(np.count_nonzero(segment.ids(encoded) < own))
+        masked = sum(
+            id_ < own and segment.record(id_).startswith(encoded) for id_ in [*self._masks]
+        )
         newer = (other for run in self.overlay.runs(prefix) for other in run)
         return better - masked + sum(other < entry for other in newer)
 

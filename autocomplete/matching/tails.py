@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
 
-from autocomplete.index import frozen
+from autocomplete.index import segment_entries
 from autocomplete.index.arrays import Array, Arrays
-from autocomplete.index.frozen import FrozenEntries
 from autocomplete.index.prefix_index import PrefixIndex
+from autocomplete.index.segment_entries import SegmentEntries
 from autocomplete.matching.matcher import Matcher
 from autocomplete.model.ranking import Ranking
 from autocomplete.model.sentences import Entry, rank_of
@@ -60,12 +60,12 @@ class Tails(Matcher):
             for ending in _endings(sentence, rules.matching):
                 counts[ending] = counts.get(ending, 0) + weight
         endings = (_ending(*ending, count, rules.ranking) for ending, count in counts.items())
-        return frozen.build("tails", endings).arrays
+        return segment_entries.build("tails", endings).arrays
 
     def __init__(self, arrays: Arrays, sentences: PrefixIndex, rules: Rules) -> None:
         self._sentences = sentences
         self._matching, self._ranking = rules.matching, rules.ranking
-        self._endings = PrefixIndex(FrozenEntries(arrays, "tails"))
+        self._endings = PrefixIndex(SegmentEntries(arrays, "tails"))
 
     def update(self, old: Entry | None, new: Entry | None) -> None:
         """Move the counts of the endings from the sentence's old entry to its new one."""

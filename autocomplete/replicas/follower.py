@@ -23,8 +23,8 @@ _RETRY_SECONDS = 1
 class Follower:
     """Notices changes in the database, and has the loaded collections follow them.
 
-    `poll` applies the feed and notes which collections need a new segment, and `renew` provides
-    those segments. Each runs on a thread of its own, so replicas keep following while a segment is
+    `poll` applies the feed and notes which collections need a new segment, and `refresh_segments`
+    provides those. Each runs on a thread of its own, so replicas keep following while a segment is
     built. A failure in one collection does not affect the others.
     """
 
@@ -167,7 +167,7 @@ class Follower:
             return registry.on_demand
         return followed and not replica.needs_reload and not replica.has_deferred_rows
 
-    def renew(self) -> None:
+    def refresh_segments(self) -> None:
         """Give a new segment to each collection that needs one."""
         for name in list(self._due):
             if loader := self._registry.loaders.get(name):

@@ -126,10 +126,10 @@ class ReplicaLoader:
 
     def wait_until_complete(self) -> None:
         """Wait for the segment that the writes up to now need, if they need one."""
-        if self.replica and not self.replica.is_whole:
+        if self.replica and not self.replica.is_complete:
             with self._refresh_lock:
                 # A build that was under way may predate those writes, but the next cannot.
-                if self.replica and not self.replica.is_whole:
+                if self.replica and not self.replica.is_complete:
                     self._refresh_and_wait()
 
     def refresh_segment_if_due(self) -> None:
@@ -203,7 +203,7 @@ class ReplicaLoader:
                 self._catch_up(replica)
             with self._follow_lock:  # So that the new one is not behind what the old one showed.
                 same_collection = self._catch_up(replica)
-                if only_if_complete and not (same_collection and replica.is_whole):
+                if only_if_complete and not (same_collection and replica.is_complete):
                     reason = "is too far behind"
                     if replica.needs_reload:
                         reason = "is from before a restore, or misses a delete"

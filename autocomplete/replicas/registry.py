@@ -109,7 +109,7 @@ class ReplicaRegistry:
                 raise
         return None
 
-    def borrow(self, name: str) -> Replica:
+    def current_replica(self, name: str) -> Replica:
         """Return an up-to-date replica, even of a collection that this process does not serve.
 
         In that case it is loaded for this call alone, and follows no later change.
@@ -145,14 +145,14 @@ class ReplicaRegistry:
         if loader := self.loaders.pop(name, None):
             loader.unload()
 
-    def note(self, name: str) -> None:
+    def note_exists(self, name: str) -> None:
         """Record that the collection exists, as a write of this process has just shown."""
         if self.serves(name) and not self.on_demand:
             self.loader(name)
 
     def apply_own(self, change: Change) -> bool:
         """Show a change of this process at once. Return False if the caller must `sync` instead."""
-        self.note(change.collection)
+        self.note_exists(change.collection)
         loader = self.loaders.get(change.collection)
         return loader.apply_own(change) if loader else True
 

@@ -100,7 +100,7 @@ class Replica:
                 self._next_pin_time = min((at for at, _ in self._timed_pins.values()), default=None)
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         """True if it answers as the database did at its feed position, in every kind of match."""
         return not (self.needs_reload or self.has_deferred_rows) and self.index.serves(
             self.rules.settings
@@ -291,7 +291,7 @@ class Replica:
         if not required_substrings:
             return
         rules = self.rules
-        suspects = self.index.holding(required_substrings)
+        suspects = self.index.entries_containing(required_substrings)
         blocked = (entry.key for entry in suspects if rules.blocklist.find(entry.text))
         while keys := list(islice(blocked, _ROWS_PER_LOCK)):
             with self._lock:

@@ -100,17 +100,17 @@ def _merged(matches: Iterator[Match], lookup: Lookup, limit: int, only: Filter) 
         if len(places.matches) == limit or (looked_at > 2 * limit and not affordable):
             break
     if len(places.matches) == limit:
-        for source in lookup.real_sources():
-            for match in filter(only, _more_common(source, places.matches)):
+        for stream in lookup.stored_match_streams():
+            for match in filter(only, _more_common(stream, places.matches)):
                 if budget.spend_on_near_duplicates(len(match.entry.folded), limit):
                     places.offer(match, may_add=False)
     return places.matches
 
 
-def _more_common(source: MatchStream, shown: list[Match]) -> Iterator[Match]:
+def _more_common(stream: MatchStream, shown: list[Match]) -> Iterator[Match]:
     """Yield the stream's next matches whose count exceeds the lowest count that is shown."""
     least = min(match.entry.times for match in shown)
-    for _, match in islice(source, _LOOK_AHEAD_STEPS):
+    for _, match in islice(stream, _LOOK_AHEAD_STEPS):
         if match and match.entry.times > least and match not in shown:
             yield match
         elif match and 2 * match.entry.times < least:

@@ -20,7 +20,7 @@ from autocomplete.model.visibility import Rules
 from autocomplete.model.words import Span
 from autocomplete.results import Suggestion
 from autocomplete.search import choosing, scope_index, segment
-from autocomplete.search.lookup import Lookup, Question
+from autocomplete.search.lookup import Lookup, LookupRequest
 from autocomplete.search.scope_index import ScopeIndex
 
 Tags = Sequence[str]
@@ -56,7 +56,7 @@ class CollectionIndex:
 
     @property
     def segment_size(self) -> int:
-        return len(self._all.sentences.frozen)
+        return len(self._all.sentences.segment)
 
     @property
     def changes(self) -> int:
@@ -128,12 +128,12 @@ class CollectionIndex:
             for each in (self._all, *self._by_tag.values()):
                 each.tails = None
 
-    def holding(self, substrings: Collection[str]) -> Iterator[Entry]:
+    def entries_containing(self, substrings: Collection[str]) -> Iterator[Entry]:
         """Yield the entries whose folded form contains one of the substrings, and maybe others."""
-        frozen = self._all.sentences.frozen
-        ids: Iterable[int] = range(len(frozen))
+        entries = self._all.sentences.segment
+        ids: Iterable[int] = range(len(entries))
         if len(substrings) <= MAX_REQUIRED_SUBSTRINGS and all(substrings):
-            ids = chain.from_iterable(map(frozen.ids_containing, substrings))
+            ids = chain.from_iterable(map(entries.ids_containing, substrings))
         return self._all.sentences.current_entries(ids)
 
     def rank(self, entry: Entry, typed: str) -> int:
@@ -147,10 +147,10 @@ class CollectionIndex:
         there, with less work.
         """
         prefix, sentences = self.matching.fold_prefix(typed), self._all.sentences
-        frozen, encoded, span = sentences.frozen, prefix.encode(), (0, len(prefix))
-        if (node := frozen.node_for(encoded)) in sentences.dirty_nodes:
+        entries, encoded, span = sentences.segment, prefix.encode(), (0, len(prefix))
+        if (node := entries.node_for(encoded)) in sentences.dirty_nodes:
             return [*map(self._as_prefix_match, sentences.best(prefix, limit), repeat(span))]
-        return frozen.suggestions(node, encoded, limit, span, self._as_prefix_match)
+        return entries.suggestions(node, encoded, limit, span, self._as_prefix_match)
 
     def _as_prefix_match(self, entry: Entry, span: Span) -> Suggestion:
         """Return the entry as a suggestion. `span` is the matched part of its folded form."""
@@ -182,8 +182,8 @@ class CollectionIndex:
             is_enough = len(starting) == limit and self.settings.ranking == "count"
             if is_enough or (len(kinds) == 1 and rules.query_parser.is_literal):
                 return [*map(self._as_prefix_match, starting, repeat((0, len(prefix))))]
-        question = Question(typed, kinds, rules, starting)
-        return list(map(self._suggestion, self.matches(question, limit, tags, prefer)))
+        request = LookupRequest(typed, kinds, rules, starting)
+        return list(map(self._suggestion, self.matches(request, limit, tags, prefer)))
 
     def _best_under(self, tags: Tags, prefix: str, limit: int) -> list[Entry]:
         """Return the best entries that start with the prefix, under any of the tags."""
@@ -194,11 +194,11 @@ class CollectionIndex:
         """Return the indexes of those tags that exist, or without tags the whole collection's."""
         return list(filter(None, map(self._tag_index, tags))) if tags else [self._all]
 
-    def matches(self, question: Question, limit: int, tags: Tags, prefer: Tags) -> list[Match]:
+    def matches(self, request: LookupRequest, limit: int, tags: Tags, prefer: Tags) -> list[Match]:
         """Return the matches that `suggest` chooses, each with its kind and its flaws."""
 
         def lookup(under: Tags) -> Lookup:
-            return Lookup(question, self._scopes(under), self.ranking, self._is_without_results)
+            return Lookup(request, self._scopes(under), self.ranking, self._is_without_results)
 
         def is_in_scope(match: Match) -> bool:
             folded, key = match.entry.folded, match.entry.key
@@ -208,7 +208,7 @@ class CollectionIndex:
         if not prefer:
             return found
         preferred = choosing.choose(lookup(prefer), limit, is_in_scope if tags else None)
-        return choosing.put_first(preferred, found, limit, question.rules)
+        return choosing.put_first(preferred, found, limit, request.rules)
 
     def _suggestion(self, match: Match) -> Suggestion:
         """Return the match as a suggestion, with its highlights mapped onto the shown text."""

@@ -22,7 +22,7 @@ COMMON_PREFIX_MATCHES = 100
 _FLAWLESS = Flaws()
 
 
-class Question(NamedTuple):
+class LookupRequest(NamedTuple):
     """What was typed, with the kinds of match and the rules to answer it by."""
 
     typed: str
@@ -41,23 +41,22 @@ class Lookup:
 
     def __init__(
         self,
-        question: Question,
+        request: LookupRequest,
         scope: list[ScopeIndex],
         ranking: Ranking,
         is_without_results: Callable[[str], bool],
     ) -> None:
-        """It searches each of the histories in `scope`."""
-        self._question, self._scope, self._ranking = question, scope, ranking
+        self._request, self._scope, self._ranking = request, scope, ranking
         self._is_without_results = is_without_results
-        self.rules = rules = question.rules
+        self.rules = rules = request.rules
         self.budget = Budget()
-        self._literal = literal = Reading(rules.matching.fold_prefix(question.typed))
+        self._literal = literal = Reading(rules.matching.fold_prefix(request.typed))
         self._readings = [literal]
-        self._kinds = question.kinds
+        self._kinds = request.kinds
         if not (literal.folded and allows_loose_matching(literal.folded)):
-            self._kinds = {"prefix"}.intersection(question.kinds)
+            self._kinds = {"prefix"}.intersection(request.kinds)
         elif not rules.query_parser.is_literal:
-            clean = rules.matching.clean_prefix(question.typed)
+            clean = rules.matching.clean_prefix(request.typed)
             self._readings += rules.query_parser.other_readings(clean, literal.folded)
         self._candidates: dict[tuple[ScopeIndex, Reading], Candidates] = {}
         self._found: dict[str, SortKey] = {}
@@ -83,14 +82,14 @@ class Lookup:
             )
         return pool
 
-    def real_sources(self) -> list[MatchStream]:
+    def stored_match_streams(self) -> list[MatchStream]:
         """Return fresh streams of the stored sentences that match with at most one edit."""
         self._found = {}
         return [*self._exact(retyped=False), *self._typos(edits=1)]
 
     def _exact(self, *, retyped: bool) -> Iterator[MatchStream]:
         """Yield the streams of prefix and word matches, for the retyped readings or the others."""
-        known = self._question.starting
+        known = self._request.starting
         if known is not None and not retyped:
             yield self._prefix_matches(known, self._literal)
         for reading in self._readings:
@@ -185,7 +184,7 @@ class Lookup:
         if not (has_exact_match or tails.knows_words(folded)):
             flaws = Flaws(composed=True, unknown_word=True)
             yield (order := ranking.order(Stage.DOUBTFUL_TAIL, once, flaws)), None
-        for text, composed in tails.composed(matching.clean_prefix(self._question.typed), folded):
+        for text, composed in tails.composed(matching.clean_prefix(self._request.typed), folded):
             key = matching.key(text)
             if not (self.rules.blocklist.find(text) or self._is_without_results(key)):
                 entry = Entry(once.rank, composed, key, text, times=0)
@@ -197,4 +196,4 @@ class Lookup:
         folded, indexes = self._literal.folded, [index.sentences for index in self._scope]
         if folded[-1].isspace() or any(each.has_word(folded) for each in indexes):
             return False
-        return bool(self._question.starting) or any(each.best(folded, 1) for each in indexes)
+        return bool(self._request.starting) or any(each.best(folded, 1) for each in indexes)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from autocomplete.index import frozen
+from autocomplete.index import segment_entries
 from autocomplete.index.arrays import Array, Arrays
-from autocomplete.index.frozen import FrozenEntries
 from autocomplete.index.prefix_index import PrefixIndex
+from autocomplete.index.segment_entries import SegmentEntries
 from autocomplete.matching.matcher import Matcher
 from autocomplete.matching.tails import Tails
 from autocomplete.matching.words import Words
@@ -24,9 +24,9 @@ def matchers(kinds: Iterable[MatchKind]) -> list[type[Matcher]]:
 def build(entries: Iterable[Entry], rules: Rules) -> dict[str, Array]:
     """Return the arrays of one scope: its prefix index, and those of the matchers that it needs."""
     if not (needed := matchers(rules.settings.matches)):
-        return frozen.build("sentences", entries).arrays
+        return segment_entries.build("sentences", entries).arrays
     kept = list(entries)
-    built, by_id = frozen.build("sentences", kept)
+    built, by_id = segment_entries.build("sentences", kept)
     for matcher in needed:
         built |= matcher.build(kept, by_id, rules)
     return built
@@ -38,7 +38,7 @@ class ScopeIndex:
     def __init__(self, arrays: Arrays, rules: Rules) -> None:
         """Open the arrays that `build` made. The rules must have the settings of that build."""
         needed = matchers(rules.settings.matches)
-        self.sentences = sentences = PrefixIndex(FrozenEntries(arrays, "sentences"))
+        self.sentences = sentences = PrefixIndex(SegmentEntries(arrays, "sentences"))
         self.words = Words(arrays, sentences, rules) if Words in needed else None
         self.tails = Tails(arrays, sentences, rules) if Tails in needed else None
 

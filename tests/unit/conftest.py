@@ -56,7 +56,7 @@ class Stepped(Runtime):
 
     def step(self):
         self.follower.poll()
-        self.follower.renew()
+        self.follower.refresh_segments()
 
 
 @pytest.fixture

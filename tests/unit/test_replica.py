@@ -81,7 +81,7 @@ def test_rules_apply_before_the_next_segment(open_):
         two.follower.poll()
         assert two.replica() is before
         assert two.suggest() == one.suggest() == [(text, 2) for text in expected]
-        two.follower.renew()
+        two.follower.refresh_segments()
         assert two.replica() is not before
         assert two.suggest() == one.suggest()
 
@@ -95,7 +95,7 @@ def test_a_full_overlay_leaves_bulk_changes_to_the_next_segment_but_hides_at_onc
     runtime.follower.poll()
     assert runtime.replica().index.changes <= FULL + 1
     assert (runtime.suggest("go"), runtime.suggest("li")) == ([], [("live", 1)])
-    runtime.follower.renew()
+    runtime.follower.refresh_segments()
     assert runtime.suggest("row")[0] == ("row 499", 500)
     assert runtime.replica().index.changes == 0
 
@@ -113,7 +113,7 @@ def test_the_overlay_stays_bounded_while_no_segment_comes(open_):
         writer.commit(*(f"row {number}" for number in range(start, start + 30)))
         runtime.follower.poll()
     assert runtime.replica().index.changes == 2 * FULL
-    runtime.follower.renew()
+    runtime.follower.refresh_segments()
     assert len(runtime.replica().index) == 300
 
 
@@ -163,7 +163,7 @@ def test_a_block_of_very_many_leaks_no_tail(open_):
     writer.edit(lists.set_blocks, blocks=[Block("bad", False)], blocked=True)
     runtime.follower.poll()
     assert runtime.suggest("my thi") == []
-    runtime.follower.renew()
+    runtime.follower.refresh_segments()
     assert runtime.suggest("my th") == [("my thought", None)]
 
 
@@ -194,5 +194,5 @@ def test_one_that_fell_behind_the_feed_answers_until_it_is_replaced(open_, clock
     writer.housekeeper.tidy()
     runtime.follower.poll()
     assert runtime.replica().needs_reload and len(runtime.suggest()) == 2
-    runtime.follower.renew()
+    runtime.follower.refresh_segments()
     assert runtime.suggest() == [("kept", 1)]

@@ -89,7 +89,7 @@ def _key(stored: str, text: str) -> str:
     return text if stored == _KEY_IS_TEXT else stored or text.lower()
 
 
-class FrozenEntries(Trie):
+class SegmentEntries(Trie):
     """A trie whose records are entries. It never changes, so any thread may read it."""
 
     def entry(self, id_: int) -> Entry:
