@@ -43,7 +43,7 @@ def peers_(data: Path, servers: Path | None, out: Path) -> None:
 @click.option(
     "--seconds",
     type=click.IntRange(1),
-    default=60,
+    default=75,
     show_default=True,
     help="The length of each run of commits. It should exceed the time between two rebuilds.",
 )

@@ -145,11 +145,14 @@ class Comparison:
 
     def busy(self) -> Lines:
         """Measure `GET /suggest` beside 200 commits a second, as a share of its idle rate."""
-        runs = [self._beside_commits(each) for each in self._contenders]
+        # Release 1.0 never rebuilds, and 1.1 does so every few seconds, so shorter runs will do.
+        *earlier, now = self._contenders
+        runs = [self._beside_commits(each, self._seconds / 3) for each in earlier]
+        runs.append(self._beside_commits(now, self._seconds))
         for figure in runs[0]:
             yield figure, [run[figure] for run in runs]
 
-    def _beside_commits(self, contender: Contender) -> Figures:
+    def _beside_commits(self, contender: Contender, seconds: float) -> Figures:
         """Load one worker without commits, then with them, and then without them again."""
         contender.copy("all", "busy")
         with ExitStack() as stack:
@@ -158,7 +161,7 @@ class Comparison:
             rates, files = [], {contender.cache_written_at("busy")}
             with committing(target.port, self._texts, _COMMITS_A_SECOND) as statuses:
                 began = time.monotonic()
-                while time.monotonic() < began + self._seconds:
+                while time.monotonic() < began + seconds:
                     rates.append(target.load(self._folder, 2).rate)
                     files.add(contender.cache_written_at("busy"))
                 commit_rate = len(statuses) / (time.monotonic() - began)

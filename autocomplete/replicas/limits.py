@@ -44,7 +44,7 @@ class ReplicaLimits:
         """Return how many seconds a rebuild is put off when only commits have made it due.
 
         A build takes time in proportion to the collection, however little has changed. This delay
-        is 10 to 50 times as long, so building takes a small share of the time.
+        is about ten times as long or more, so building takes a small share of the time.
         """
         return 1 + sentences / 2000
 
