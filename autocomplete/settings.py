@@ -1,8 +1,9 @@
 """A process's settings, and how they are read.
 
 Flags beat environment variables, which beat the TOML file, which beats the defaults. Each setting
-is declared once, here. After a change, run `python docs/update_settings.py` for the manual's
-tables. The settings of a collection are stored in the database instead; see `model.settings`.
+is declared once, here. After a change, run `.venv/bin/python docs/update_settings.py` for the
+manual's tables. The settings of a collection are stored in the database instead; see
+`model.settings`.
 """
 
 import os

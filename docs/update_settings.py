@@ -1,7 +1,7 @@
 """Rewrite the tables of docs/settings.md from the declarations of the settings.
 
-Run `python docs/update_settings.py` after you add or change a setting. Each table stands between
-two comments in the page, and the rest of the page is left as it is.
+Run `.venv/bin/python docs/update_settings.py` after you add or change a setting. Each table stands
+between two comments in the page, and the rest of the page is left as it is.
 """
 
 import re

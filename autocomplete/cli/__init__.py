@@ -47,6 +47,8 @@ def for_a_host(host: Callable[[], Host]) -> click.Group:
     """
 
     class HostsGroup(click.Group):
+        """A group whose commands run inside the application context of the host's Flask app."""
+
         def invoke(self, ctx: click.Context) -> Any:
             from flask.cli import with_appcontext
 

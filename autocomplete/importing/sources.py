@@ -64,7 +64,7 @@ def replace(
         with target.read() as tx:
             tags.check_room(len(staging.tags.union(tags.every(tx, target.name))))
             difference = _difference(
-                sources.held(tx, target.name, source), _shares(staging, counts), counts
+                sources.shares_of(tx, target.name, source), _shares(staging, counts), counts
             )
             while chunk := list(islice(difference, CHUNK)):
                 pickle.dump(chunk, spool)

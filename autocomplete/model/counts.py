@@ -33,11 +33,12 @@ class Counts(Tally):
 
     @property
     def count(self) -> int:
-        """The count that is shown."""
+        """The count that is shown, which is the sum of the seeded and the learned count."""
         return count_of(self.seeded, self.learned)
 
     def add_counts(self, other: "Counts", decay: Decay) -> None:
         """Add the other counts to these, and extend the period of use to cover theirs."""
+        # Old days go when a new one comes. Counts that were never used have none to lose.
         if other.daily_stats.days and self.last_used_at:
             self.daily_stats.trim(int(decay.now) // DAY)
         self._combine(other, 1, decay)
@@ -57,7 +58,7 @@ class Counts(Tally):
             own.seeded = min(max(own.seeded + sign * given.seeded, 0), _MAX_STORED_COUNT)
             own.learned = min(max(own.learned + sign * given.learned, 0), _MAX_STORED_COUNT)
             own.visitors = min(max(own.visitors + sign * given.visitors, 0), own.learned)
-            if given.approved:
+            if given.approved:  # An approval is given and taken back with its contribution.
                 own.approved = sign > 0
         if not self.learned:
             self.heat = None
@@ -73,7 +74,7 @@ class Counts(Tally):
     def _combine_decayed_counts(self, other: "Counts", sign: int, decay: Decay) -> None:
         """Update the decayed counts. This needs the learned counts as they were before."""
         pairs, half_life = list(self._pairs_with(other)), decay.half_life
-        if not self.last_used_at:
+        if not self.last_used_at:  # These are the first uses, so there is nothing to add to.
             for own, given in pairs:
                 own.heat = given.heat
         elif half_life:
@@ -105,7 +106,10 @@ class Counts(Tally):
                 del self.tags[tag]
 
     def _combine_daily_stats(self, other: DailyStats, sign: int) -> None:
-        """Add or subtract daily statistics, and drop unanswered texts that have no day left."""
+        """Add or subtract daily statistics, and drop unanswered texts that have no day left.
+
+        `misses` holds those texts: what was typed before this search, and got no suggestion.
+        """
         add_days(self.daily_stats.days, other.days, subtract=sign < 0)
         for typed, given in other.misses.items():
             own = self.daily_stats.misses.setdefault(typed, UnansweredText())

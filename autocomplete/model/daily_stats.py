@@ -33,7 +33,7 @@ Days = dict[int, Day]
 
 
 def add_days(days: Days, more: Days, *, subtract: bool = False) -> None:
-    """Add `more` to `days` in place, or subtract it if `back` is true.
+    """Add `more` to `days` in place, or subtract it if `subtract` is true.
 
     No number falls below zero, and a day that is left without searches is removed.
     """

@@ -6,7 +6,7 @@ A setting is a field of a pydantic model. Its annotation gives its type, and `co
 - the list of settings in `autocomplete collections set --help`;
 - the setting's schema in /openapi.json, from which the console builds its form;
 - the cache key, and the other answers to "what does a change of this setting touch?";
-- the tables in docs/settings.md, which `python docs/update_settings.py` writes.
+- the tables in docs/settings.md, which `.venv/bin/python docs/update_settings.py` writes.
 """
 
 import re

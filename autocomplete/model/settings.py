@@ -1,8 +1,8 @@
 """A collection's settings, each declared once, and the rules for a collection's name.
 
 The settings are stored in the database, so that all workers agree on them. To add one, declare it
-in `CollectionSettings`, use it, and run `python docs/update_settings.py`. It needs no migration.
-`declarations` explains the parts of a declaration, and what is derived from it.
+in `CollectionSettings`, use it, and run `.venv/bin/python docs/update_settings.py`. It needs no
+migration. `declarations` explains the parts of a declaration, and what is derived from it.
 """
 
 import re

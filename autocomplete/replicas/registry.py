@@ -151,7 +151,11 @@ class ReplicaRegistry:
             self.loader(name)
 
     def apply_own(self, change: Change) -> bool:
-        """Show a change of this process at once. Return False if the caller must `sync` instead."""
+        """Put a durable change of this process straight into the replica, ahead of the feed.
+
+        Return False if the replica cannot take it, as when the change is very large or was made
+        under other rules. The caller must then call `sync` before it reports success.
+        """
         self.note_exists(change.collection)
         loader = self.loaders.get(change.collection)
         return loader.apply_own(change) if loader else True

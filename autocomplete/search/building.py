@@ -2,7 +2,8 @@
 
 A large build holds the GIL for seconds, and would leave a worker's heap larger for good, so a child
 does it. Run as a module, this is that child: it reads a request and pages from standard input, and
-writes the segment to standard output.
+writes the segment to standard output. `replicas/segments.py` chooses between the two ways, and
+reads the pages from the database.
 """
 
 import gc
@@ -39,7 +40,9 @@ class BuildRequest(NamedTuple):
     blocks: frozenset[Block]
     allowed: frozenset[str]
     now: float
+    """The segment's epoch, as of which pins are in force and decayed counts are ranked."""
     header: dict[str, Any]
+    """What the caller wants stored in the segment's header, such as its feed position."""
 
 
 def build_here(request: BuildRequest, pages: Iterable[Page]) -> bytes:
@@ -94,11 +97,12 @@ class BuilderProcess:
         if code := self._process.wait():
             raise AutocompleteError(
                 f"The process that builds the cache ended with status {code}. "
-                "Check that the host has memory to spare."
+                "Check that the machine has memory to spare."
             )
         return built
 
     def kill(self) -> None:
+        """End the child at once. Another thread may call this, to make `finish` fail."""
         self._process.kill()
 
     def close(self) -> None:

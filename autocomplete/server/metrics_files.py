@@ -39,10 +39,11 @@ def temporary_folder() -> Iterator[str]:
 
 @contextmanager
 def restored_when_removed() -> Iterator[None]:
-    """Keep the files of the metrics that this worker makes inside the block, until it exits.
+    """Guard the files of the metrics that are declared inside the `with` block.
 
-    A thread puts back a file that was removed, with the values that it has by then. Without a
-    shared folder, as when there is one worker, this does nothing.
+    From the end of the block until the worker exits, a thread puts back each file that is removed,
+    with its values. What is counted in the instant of that copy may be lost. Without a shared
+    folder, as when there is one worker, this does nothing.
     """
     if FOLDER_VARIABLE not in os.environ:
         yield

@@ -100,6 +100,8 @@ _RECENT_SECONDS = 3
 
 
 class _Newest(NamedTuple):
+    """A collection and the id of its newest change."""
+
     collection: str
     batch: int
 

@@ -18,6 +18,8 @@ from autocomplete.store.feed import ChangeRow
 
 
 class _Day(NamedTuple):
+    """The number of commits on one day."""
+
     day: int
     commits: int
 

@@ -37,6 +37,8 @@ _EXPIRED = select(_row.key).where(
 
 
 class _DailyStatsRow(NamedTuple):
+    """The columns of a sentence from which the insight reports are made."""
+
     key: str
     text: str | None
     insight: str

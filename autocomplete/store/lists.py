@@ -19,17 +19,23 @@ from autocomplete.store.collection_rows import CollectionRow
 
 
 class _BlockRow(NamedTuple):
+    """A block as it is stored."""
+
     key: str
     exact: bool
     text: str
 
 
 class _AllowedRow(NamedTuple):
+    """An allowed word or phrase as it is stored."""
+
     key: str
     text: str
 
 
 class _SynonymsRow(NamedTuple):
+    """All of a collection's groups of synonyms, as one JSON value."""
+
     generation: int
     groups: str
 

@@ -85,7 +85,7 @@ class RecentSearches:
         self._searches[person].insert(0, Search(text, self._change.now))
 
     def save(self) -> None:
-        """Write the histories that were changed, without expired or surplus searches."""
+        """Write the lists that were changed, without expired or surplus searches."""
         change = self._change
         kept = {
             p: current(change.collection_row, self._searches[p], change.now) for p in self._changed
@@ -95,9 +95,9 @@ class RecentSearches:
 
 def remove_one(change: Change, person: str, key: str) -> bool:
     """Remove one of the user's recent searches, and return True if it was there."""
-    histories = RecentSearches(change, [(person,)])
-    removed = histories.remove(person, key)
-    histories.save()
+    searches = RecentSearches(change, [(person,)])
+    removed = searches.remove(person, key)
+    searches.save()
     return removed
 
 
@@ -109,9 +109,9 @@ def erase(change: Change, person: str) -> set[str]:
 
 
 def expire_some(tx: Transaction, collection_row: CollectionRow) -> bool:
-    """Trim a chunk of the histories with expired searches. Return True if there may be more.
+    """Remove the expired searches of a chunk of users. Return True if there may be more.
 
-    If `user_history` is off, all histories go. The caller must hold the collection's lock.
+    If `user_history` is off, all recent searches go. The caller must hold the collection's lock.
     """
     settings, now, stamp = collection_row.parsed_settings, tx.now(), schema.recent.c.oldest_at
     due = [stamp > 0]

@@ -1,4 +1,9 @@
-"""Named sources: listing them, and replacing what they say about sentences."""
+"""Listing a collection's sources, and replacing what they say about sentences.
+
+A source is a named set of seeded rows, such as a shop's nightly export. Each import under that name
+replaces the last one, and leaves the counts from anywhere else alone. What a source says about one
+sentence is its *share*, which `shares.py` describes.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -47,7 +52,7 @@ def every(tx: Transaction, name: str) -> list[Source]:
     ]
 
 
-def held(tx: Transaction, name: str, source: str) -> Iterator[KeyedShare]:
+def shares_of(tx: Transaction, name: str, source: str) -> Iterator[KeyedShare]:
     """Yield all of the source's shares, in the order of their keys."""
     after = ""
     while page := tx.rows(_PAGE, KeyedShare, name=name, source=source, after=after):
@@ -86,28 +91,30 @@ def _exchange(
     """Apply the source's new share of the sentence, and revert the stored one."""
     old = row and shares.held(sentence, row)
     if old and new:
-        # Data or results that have not changed are not said again, as an admin may have overruled
-        # them. Those that have changed replace the old ones, which then need no reverting.
-        old, new = (
-            replace(
-                old,
-                data="" if new.data else old.data,
-                results=old.results if new.results is None else None,
-            ),
-            replace(
-                new,
-                data="" if new.data == old.data else new.data,
-                results=None if new.results == old.results else new.results,
-            ),
-        )
+        old, new = _still_to_revert(old, new), _really_new(old, new)
     if new:  # This comes first, so that the sentence is never gone in between.
         ledger.apply(new)
     if old:
+        # A source has a receipt only if an admin lowered the count, which the new share ends.
         sentence.receipts.pop(old.origin, None)
         ledger.revert(old)
+
+
+def _still_to_revert(old: Contribution, new: Contribution) -> Contribution:
+    """Return the old share without the data and the results that the new one takes over."""
+    data = "" if new.data else old.data
+    return replace(old, data=data, results=old.results if new.results is None else None)
+
+
+def _really_new(old: Contribution, new: Contribution) -> Contribution:
+    """Return the new share without unchanged data or results, which an admin may have overruled."""
+    data = "" if new.data == old.data else new.data
+    return replace(new, data=data, results=None if new.results == old.results else new.results)
 
 
 def remove_if_empty(change: Change, source: str) -> bool:
     """Remove the source if it has no shares left, and return True if it was removed."""
     tx, name = change.tx, change.collection
-    return not any(held(tx, name, source)) and bool(tx.remove(schema.sources, name, [(source,)]))
+    return not any(shares_of(tx, name, source)) and bool(
+        tx.remove(schema.sources, name, [(source,)])
+    )

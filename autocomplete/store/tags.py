@@ -13,6 +13,8 @@ from autocomplete.store.change import Change
 
 
 class TagRow(NamedTuple):
+    """A tag that the collection knows, and when it was first used."""
+
     tag: str
     created_at: int
 

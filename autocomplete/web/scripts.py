@@ -1,7 +1,11 @@
 """Joins a folder's ES modules into one classic script, so that nobody needs a build step.
 
-A page then makes one request, and never mixes the modules of two releases. The modules keep to
-`import { a, b } from "./c.js"`, and to `export` before a `function`, `class` or `const`.
+A page then makes one request, and never mixes the modules of two releases. The joining works on
+the text, so the modules must keep to these rules:
+
+- An import has the form `import { a, b } from "./c.js"`, without `as`, and imports form no cycle.
+- `export` stands directly before a `function`, `class` or `const`.
+- No string spans several lines, since indents and comment lines are removed everywhere.
 """
 
 import re

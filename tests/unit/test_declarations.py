@@ -42,7 +42,9 @@ def test_a_collection_setting_must_state_its_effects():
 def test_the_manual_has_the_current_tables():
     script = runpy.run_path(str(ROOT / "docs/update_settings.py"))
     page = script["PAGE"].read_text("utf-8")
-    assert page == script["with_current_tables"](page), "Run: python docs/update_settings.py"
+    assert page == script["with_current_tables"](page), (
+        "Run: .venv/bin/python docs/update_settings.py"
+    )
 
 
 @pytest.mark.parametrize(
