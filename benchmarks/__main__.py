@@ -65,14 +65,16 @@ def restarts(data: Path, times: int) -> None:
 @click.option("--split-at", type=click.DateTime())
 def quality(log: Path, split_at: datetime | None) -> None:
     """Replay a search log in each way of typing that `evaluate` knows."""
-    matching.quality(log, split_at and split_at.replace(tzinfo=UTC))
+    matching.quality(log, split_at and split_at.replace(tzinfo=UTC), _scratch())
 
 
 @main.command()
 @_data
-def kinds(data: Path) -> None:
-    """Measure look-ups with all kinds of match, beside completype."""
-    matching.cost(data, _scratch())
+@click.option("--sentences", type=click.IntRange(1000), help="Use only this many rows of DATA.")
+@click.option("--servers", type=_EXISTING, help="A conda prefix with opensearch.")
+def advised(data: Path, sentences: int | None, servers: Path | None) -> None:
+    """Measure the settings that the manual advises, beside release 1.1 and OpenSearch."""
+    matching.speed(data, _scratch(), sentences, servers)
 
 
 @main.command()

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from typing import Any
 from benchmarks import probe
 from benchmarks.probe import Figures
 from tests.support.processes import Server, environment, eventually
+from tests.support.release import Release
 
 
 @dataclass
@@ -22,6 +24,14 @@ class Contender:
     """The command line of a Python that imports this release."""
     folder: Path
     """Where its SQLite databases are. Each method takes the name of one."""
+
+    @classmethod
+    def of(cls, release: str, parent: Path) -> "Contender":
+        """Unpack a release into a folder of its own. "now" is the code in this checkout."""
+        (folder := parent / release).mkdir()
+        return cls(
+            [sys.executable] if release == "now" else Release(folder, release).python(), folder
+        )
 
     def url(self, name: str) -> str:
         return f"sqlite:///{self.folder}/{name}.db"

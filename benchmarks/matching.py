@@ -1,100 +1,166 @@
-"""How good and how costly the kinds of match are, beside completype."""
+"""How good and how fast the settings that the manual advises are, beside release 1.1."""
 
-import gc
+import json
 import random
-import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from pathlib import Path
-from statistics import fmean
+from statistics import median
 from typing import Any
 
-from autocomplete import Autocomplete, evaluation, typing_styles
+from autocomplete import evaluation, typing_styles
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.model.settings import MATCH_KINDS
 from autocomplete.model.text import FOLDED, MAX_LENGTH
-from benchmarks import data, in_process, report
-from benchmarks.peers import import_seconds
+from benchmarks import data, probe, report, rivals
+from benchmarks.contender import Contender
+from benchmarks.peers import WARM_UP_SECONDS, suggest_requests
+from benchmarks.wrk import Target
 
-Cases = list[tuple[str, str]]
+ALL_KINDS: dict[str, Any] = {"matches": list(MATCH_KINDS)}
+ADVISED = ALL_KINDS | {"ranking": "relevance", "merge_similar": True, "languages": ["en"]}
+
+_COLD, _WARM, _TAGS = 2000, 8000, 64
+_Lines = Iterator[tuple[str, list[float]]]
 
 
-def mrr(suggest: Callable[[str], list[str]], typed: Cases) -> float:
-    """Return the mean reciprocal rank of each wanted text among the suggestions for its prefix."""
-    ranks = (evaluation.rank_of(text, suggest(prefix), FOLDED.key) for prefix, text in typed)
-    return fmean(1 / rank if rank else 0 for rank in ranks)
-
-
-def quality(path: Path, split_at: datetime | None) -> None:
-    """Print the MRR@10 on a search log, for each way of typing and each configuration."""
+def quality(path: Path, split_at: datetime | None, folder: Path) -> None:
+    """Print the MRR@10 on a search log, for each way of typing, settings and release."""
     import codespell_lib  # Imported here, so that the other benchmarks run without it.
 
     log = evaluation.read_log(path, ReadOptions(), split_at)
-    counts: Counter[str] = Counter()
-    for text, count in log.earlier:
-        counts[text.lower()] += count
-    peer = in_process.completype_index(list(counts.items()))
-    dictionary = Path(codespell_lib.__file__).parent / "data/dictionary.txt"
-    ways = typing_styles.chosen("all", dictionary)
-    typed = {name: evaluation.draw_prefixes(log, typist) for name, typist in ways.items()}
-    kinds: dict[str, Any] = {"matches": list(MATCH_KINDS)}
-    ours: dict[str, dict[str, Any]] = {
-        "prefix only": {},
-        "all kinds": kinds,
-        "relevance": kinds | {"ranking": "relevance"},
-    }
-
-    def scores(suggest: Callable[[str], list[str]]) -> list[str]:
-        return [f"{mrr(suggest, each):.3f}" for each in typed.values()]
-
-    def lines() -> Iterator[list[str]]:
-        yield ["completype", *scores(lambda text: [e.text for e in peer.complete(text, 10)])]
-        for name, settings in ours.items():
-            with evaluation.learn(log, settings) as history:
-                yield [name, *scores(partial(_texts, history))]
-
-    report.table(["MRR@10", *(f"{name} ({len(each):,})" for name, each in typed.items())], lines())
-
-
-def _texts(history: Autocomplete, typed: str) -> list[str]:
-    return [each.text for each in history.suggest(typed, 10, "log")]
-
-
-def cost(path: Path, folder: Path) -> None:
-    """Print the look-up times with all kinds of match, on clean, mistyped and very long inputs."""
-    rows, draw = data.read_rows(path), random.Random(0)
-    clean = data.workload(rows)[:4000]
-    mistyped = [
-        typing_styles.mistype(typed, draw) for typed in clean if 5 <= len(typed) < MAX_LENGTH
-    ]
-    units = ["a", "a ", "the ", "de la ", "ß", "ﷺ", "김", "é ", "san ", ", india"]
-    units += [text + " " for text, _ in draw.sample(rows, 200)]
-    longest = [(unit * MAX_LENGTH)[:MAX_LENGTH] for unit in units]
-    url, workloads = f"sqlite:///{folder}/history.db", (clean, mistyped, longest)
-    import_seconds(url, path)
-    peer = in_process.completype_index(rows)
-    lookups: dict[str, in_process.Lookup] = {"completype": lambda typed: peer.complete(typed, 3)}
-    with ExitStack() as stack:
-        for ranking in ("count", "relevance"):
-            shutil.copy(folder / "history.db", copy := folder / f"{ranking}.db")
-            history = stack.enter_context(Autocomplete(f"sqlite:///{copy}"))
-            history.configure(matches=list(MATCH_KINDS), ranking=ranking)
-            lookups[f"ranking={ranking}"] = history.suggest
-        gc.freeze()
-        clean_us, typo_us, long_us = (
-            in_process.interleaved_timings(lookups, each) for each in workloads
-        )
-    report.table(
-        ["", "Mean µs", "p99 µs", "Mean µs, typo", "p99 µs, typo", "Worst ms"],
-        (
-            [
-                *(name, fmean(clean_us[name]), report.percentile(clean_us[name], 0.99)),
-                *(fmean(typo_us[name]), report.percentile(typo_us[name], 0.99)),
-                max(clean_us[name] + typo_us[name] + long_us[name]) / 1000,
-            ]
-            for name in lookups
-        ),
+    styles = typing_styles.chosen(
+        "all", Path(codespell_lib.__file__).parent / "data/dictionary.txt"
     )
+    ways = {
+        name: [(typed, FOLDED.key(text)) for typed, text in evaluation.draw_prefixes(log, style)]
+        for name, style in styles.items()
+    }
+    (saved := folder / "log.json").write_text(json.dumps([log.earlier, ways]))
+    old, now = Contender.of("1.1", folder), Contender.of("now", folder)
+    runs = {"Prefix only": (now, {})}
+    for name, settings in (("All kinds by count", ALL_KINDS), ("Advised", ADVISED)):
+        runs |= {f"{name}, 1.1": (old, settings), f"{name}, now": (now, settings)}
+
+    def line(name: str) -> list[str]:
+        contender, settings = runs[name]
+        figures = contender.probe(probe.ranks, name, log=str(saved), settings=settings)
+        return [name, *(f"{mrr:.4f}" for mrr in figures.values())]
+
+    with ThreadPoolExecutor(2) as pool:
+        header = ["MRR@10", *(f"{name} ({len(each):,})" for name, each in ways.items())]
+        report.table(header, pool.map(line, runs))
+
+
+def speed(path: Path, folder: Path, sentences: int | None, servers: Path | None) -> None:
+    """Print what the advised settings cost in each release, and in OpenSearch if it is given."""
+    counts: Counter[str] = Counter()
+    for text, count in data.read_rows(path):
+        counts[text] += count
+    rows = list(counts.items())
+    if sentences and sentences < len(rows):
+        rows = random.Random(0).sample(rows, sentences)
+    contenders = [Contender.of("1.1", folder), Contender.of("now", folder)]
+    keystrokes = data.workload(rows, 6000, by_count=True)
+
+    def lines() -> _Lines:
+        yield from _in_process(contenders, rows, keystrokes, folder)
+        yield from _over_http(contenders, rows, keystrokes, folder, servers)
+        yield from _with_tags(contenders, rows, keystrokes, folder)
+
+    table = ([what, old, now, now / old] for what, (old, now) in lines())
+    report.table([f"{len(rows):,} sentences", "1.1", "Now", "Ratio"], table)
+
+
+def _save(folder: Path, workloads: dict[str, list[str]]) -> str:
+    (path := folder / "workloads.json").write_text(json.dumps(workloads))
+    return str(path)
+
+
+def _in_process(
+    contenders: list[Contender], rows: data.Rows, keystrokes: list[str], folder: Path
+) -> _Lines:
+    """Measure the first build, a restart, and look-ups of which none is made twice on purpose."""
+    draw, file = random.Random(0), data.write_rows(folder / "rows.tsv", rows)
+    for each in contenders:
+        each.load("plain", file)
+        each.copy("plain", "advised", with_cache=False)
+        each.probe(probe.configure, "advised", **ADVISED)
+    for label in ("First build, s", "Restart, s"):
+        yield (
+            label,
+            [each.probe(probe.start, "advised", workloads={})["start"] for each in contenders],
+        )
+    typed = [text for text in keystrokes[-1500:] if 5 <= len(text) < MAX_LENGTH]
+    units = ["a", "a ", "the ", "de la ", "ß", "ﷺ", "김", "é ", "san ", ", india"]
+    units += [f"{text} " for text, _ in draw.sample(rows, 100)]
+    workloads = {
+        "Cold": keystrokes[:_COLD],
+        "Warm": keystrokes[_COLD : _COLD + _WARM],
+        "Drawn evenly": data.workload(rows)[:2000],
+        "With a typo": [typing_styles.mistype(text, draw) for text in typed],
+        "Repeated words": [
+            (unit * MAX_LENGTH)[:size] for unit in units for size in (40, MAX_LENGTH)
+        ],
+    }
+    saved = _save(folder, workloads)
+    runs = [each.probe(probe.lookups, "advised", workloads=saved) for each in contenders]
+    for figure in runs[0]:
+        yield f"{figure}, µs", [1e6 * run[figure] for run in runs]
+
+
+def _over_http(
+    contenders: list[Contender],
+    rows: data.Rows,
+    keystrokes: list[str],
+    folder: Path,
+    servers: Path | None,
+) -> _Lines:
+    """Measure four workers' memory after some load, and one worker's rate of suggestions."""
+    requests = suggest_requests(keystrokes)
+
+    def memory(contender: Contender, name: str) -> int:
+        with contender.serve(name, workers=4) as server:
+            Target(server.process.pid, server.port, requests).load(folder, 8)
+            return sum(each.memory_full_info().pss for each in server.workers())
+
+    sizes = [memory(each, "advised") - memory(each, "empty") for each in contenders]
+    yield "Four workers, PSS bytes a sentence", [size / len(rows) for size in sizes]
+    with ExitStack() as stack:
+        running = [stack.enter_context(each.serve("advised")) for each in contenders]
+        targets = [Target(each.process.pid, each.port, requests) for each in running]
+        if servers:
+            target, _ = stack.enter_context(rivals.opensearch(servers, rows, keystrokes))
+            targets.append(replace(target, requests=rivals.completions(keystrokes, fuzzy=True)))
+            targets[-1].load(folder, WARM_UP_SECONDS["OpenSearch"])
+        for target in targets:
+            target.pin()
+        rounds = [[target.load(folder, 3).rate for target in targets] for _ in range(3)]
+    old, now, *opensearch = map(median, zip(*rounds, strict=True))
+    yield "GET /suggest a second", [old, now]
+    for rate in opensearch:
+        yield "The same, with OpenSearch's fuzzy suggester in place of 1.1", [rate, now]
+
+
+def _with_tags(
+    contenders: list[Contender], rows: data.Rows, keystrokes: list[str], folder: Path
+) -> _Lines:
+    """Measure look-ups that name 64 tags, when each sentence has one of 100."""
+    file = folder / "tagged.tsv"
+    lines = (f"{text}\t{count}\tt{at % 100}\n" for at, (text, count) in enumerate(rows))
+    file.write_text("text\tcount\ttags\n" + "".join(lines), "utf-8")
+    saved, tags = (
+        _save(folder, {f"{_TAGS} tags": keystrokes[:500]}),
+        [f"t{n}" for n in range(_TAGS)],
+    )
+    runs = []
+    for each in contenders:
+        each.load("tagged", file)
+        each.probe(probe.configure, "tagged", **ADVISED)
+        runs.append(each.probe(probe.lookups, "tagged", workloads=saved, tags=tags))
+    for figure in runs[0]:
+        yield f"{figure}, µs", [1e6 * run[figure] for run in runs]

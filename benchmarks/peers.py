@@ -1,6 +1,5 @@
 """This service side by side with other libraries and servers, on one data file."""
 
-import shutil
 import subprocess
 import time
 from collections import defaultdict
@@ -11,7 +10,6 @@ from statistics import fmean, median
 from urllib.parse import quote
 
 from autocomplete import Autocomplete
-from autocomplete.model.settings import MATCH_KINDS
 from benchmarks import data, distance, in_process, report, rivals
 from benchmarks.wrk import Load, Target, committing
 from tests.support.postgres import Postgres
@@ -60,7 +58,6 @@ def run(path: Path, peers: Path | None, folder: Path, out: Path) -> None:
                 checked = data.check_answers(rows, server.suggest, prefixes[:2000])
                 print(f"{kind}: {checked:,} answers over HTTP agree with brute force.", flush=True)
         _in_process(figures, urls, path, rows, prefixes, popular)
-        shutil.copy(folder / "history.db", folder / "all-kinds.db")
         with distance.with_latency(postgres.url, ROUND_TRIP_SECONDS) as far:
             for kind, url in (urls | {"Postgres 2 ms away": far}).items():
                 _commits(figures, kind, url, rows, prefixes, texts)
@@ -124,13 +121,9 @@ def _over_http(
     requests = suggest_requests(prefixes)
     with ExitStack() as stack:
         targets: dict[str, Target] = {}
-        loose = f"sqlite:///{folder}/all-kinds.db"
-        with Autocomplete(loose, collections=[]) as history:
-            history.configure(matches=MATCH_KINDS)
         for name, settings in {
             OURS: {"database_url": url},
             f"{OURS} with metrics": {"database_url": url, "admin_token": "token"},
-            f"{OURS}, all kinds": {"database_url": loose},
         }.items():
             server = stack.enter_context(Server(folder, wait=True, **settings))
             targets[name] = Target(server.process.pid, server.port, requests)
@@ -143,8 +136,6 @@ def _over_http(
                     start(peers, rows, prefixes)
                 )
         if plain := targets.get("OpenSearch"):
-            fuzzy = rivals.completions(prefixes, fuzzy=True)
-            targets["OpenSearch, fuzzy"] = replace(plain, requests=fuzzy)
             targets["OpenSearch, by popularity"] = replace(
                 plain, requests=rivals.completions(popular)
             )

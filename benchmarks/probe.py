@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import cycle, islice
+from itertools import cycle, islice, starmap
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -44,6 +44,38 @@ def start(url: str, workloads: dict[str, str], collection: str = "default") -> F
             figures[f"{name} mean"] = min(map(fmean, rounds))
             figures[f"{name} p99"] = min(each[len(each) * 99 // 100] for each in rounds)
     return figures
+
+
+def lookups(url: str, workloads: str, tags: list[str] | None = None) -> Figures:
+    """Return the mean and the 99th percentile of each list of prefixes in the file, in one pass."""
+    figures = {}
+    with Autocomplete(url) as history:
+        history.suggest("", tags=tags)
+        for name, prefixes in json.loads(Path(workloads).read_text()).items():
+            times = sorted(
+                _seconds(partial(history.suggest, typed, tags=tags)) for typed in prefixes
+            )
+            figures[f"{name}, mean"] = fmean(times)
+            figures[f"{name}, p99"] = times[len(times) * 99 // 100]
+    return figures
+
+
+def ranks(url: str, log: str, settings: dict[str, Any]) -> Figures:
+    """Learn a log's earlier searches, and return the MRR@10 for each way of typing later ones.
+
+    The file holds the earlier rows, and for each way a list of what is typed and what is wanted.
+    """
+    earlier, ways = json.loads(Path(log).read_text())
+    with Autocomplete(url, commit_timeout=600) as history:
+        for start in range(0, len(earlier), 1000):
+            history.commit_many(map(tuple, earlier[start : start + 1000]))
+        history.configure(**settings)
+
+        def reciprocal_rank(typed: str, wanted: str) -> float:
+            found = [each.text.casefold() for each in history.suggest(typed, 10)]
+            return 1 / (found.index(wanted) + 1) if wanted in found else 0
+
+        return {way: fmean(starmap(reciprocal_rank, cases)) for way, cases in ways.items()}
 
 
 def idle(url: str, seconds: float) -> Figures:

@@ -2,7 +2,6 @@
 
 import json
 import random
-import sys
 import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,16 +9,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean, median
 
-from autocomplete.model.settings import MATCH_KINDS
-from autocomplete.typing_styles import mistype
 from benchmarks import data, probe, report
 from benchmarks.contender import Contender
 from benchmarks.peers import suggest_requests
 from benchmarks.probe import Figures
 from benchmarks.wrk import Target, committing
-from tests.support.release import Release
 
-PARTS = ("index", "commits", "busy", "kinds", "collections", "admin", "imports")
+PARTS = ("index", "commits", "busy", "collections", "admin", "imports")
 """The methods of `Comparison` that each give one table."""
 
 Lines = Iterator[tuple[str, list[float]]]
@@ -44,16 +40,9 @@ class Comparison:
         if sentences and sentences < len(self._rows):
             self._rows = draw.sample(self._rows, sentences)
             path = data.write_rows(folder / "sample.tsv", self._rows)
-        self._contenders = []
-        for name in (*_RELEASES, "now"):
-            (folder / name).mkdir()
-            python = Release(folder / name, name).python() if name != "now" else [sys.executable]
-            self._contenders.append(Contender(python, folder / name))
+        self._contenders = [Contender.of(name, folder) for name in (*_RELEASES, "now")]
         self._import_seconds = [each.load("all", path) for each in self._contenders]
         self._prefixes = data.workload(self._rows)
-        self._typos = [
-            mistype(typed, draw) for typed in self._prefixes[:2000] if 5 <= len(typed) < 200
-        ]
         # Texts drawn evenly change the most sentences, which is the hardest case for rebuilds.
         self._texts = [text for text, _ in draw.choices(self._rows, k=200_000)]
 
@@ -71,32 +60,22 @@ class Comparison:
     def index(self) -> Lines:
         """Measure the import, starts, look-ups, memory and HTTP, with prefix matches only."""
         yield "Import, s", self._import_seconds
-        yield from self._reading("prefix only", ["prefix"], "clean", self._prefixes[:10_000])
-        yield "GET /suggest a second", self._over_http()
-
-    def kinds(self) -> Lines:
-        """Measure starts, look-ups with a typo, and memory, with all kinds of match."""
-        yield from self._reading("all kinds", list(MATCH_KINDS), "typos", self._typos)
-
-    def _reading(self, label: str, kinds: list[str], workload: str, typed: list[str]) -> Lines:
-        """Measure starts, look-ups and memory with these kinds of match."""
-        name, workloads = workload, {workload: self._save(workload, typed)}
+        name, workloads = "index", {"Look-up": self._save("prefixes", self._prefixes[:10_000])}
         for each in self._contenders:
             each.copy("all", name, with_cache=False)
-            each.probe(probe.configure, name, matches=kinds)
         first = [each.probe(probe.start, name, workloads={})["start"] for each in self._contenders]
-        yield f"First build, {label}, s", first
+        yield "First build, s", first
         # Release 1.0 has no cache file, so it builds at every start.
         runs: list[list[Figures]] = [[] for _ in self._contenders]
         for _ in range(3):
             for each, own in zip(self._contenders, runs, strict=True):
                 own.append(each.probe(probe.start, name, workloads=workloads))
-        yield f"Restart, {label}, s", [median(run["start"] for run in own) for own in runs]
-        for figure in (f"{workload} mean", f"{workload} p99"):
-            microseconds = [1e6 * median(run[figure] for run in own) for own in runs]
-            yield f"Look-up, {label}, {figure}, µs", microseconds
+        yield "Restart, s", [median(run["start"] for run in own) for own in runs]
+        for figure in ("Look-up mean", "Look-up p99"):
+            yield f"{figure}, µs", [1e6 * median(run[figure] for run in own) for own in runs]
         memory = [self._memory(each, name) for each in self._contenders]
-        yield f"Four workers, {label}, PSS bytes a sentence", memory
+        yield "Four workers, PSS bytes a sentence", memory
+        yield "GET /suggest a second", self._over_http()
 
     def _memory(self, contender: Contender, name: str) -> float:
         """Return four workers' bytes a sentence, beyond what they take with an empty history."""

@@ -47,6 +47,11 @@ def pairs(suggestions):
     return [(each.text, each.count) for each in suggestions]
 
 
+def marked(suggestion):
+    """Return the highlighted parts of a suggestion's text."""
+    return [suggestion.text[start:end] for start, end in suggestion.highlights]
+
+
 def texts(suggestions):
     return [each.text for each in suggestions]
 

@@ -5,16 +5,15 @@ from dataclasses import replace
 from math import prod
 from typing import NamedTuple
 
-from autocomplete.matching.near_duplicates import Wording
-from autocomplete.matching.pool import Match
 from autocomplete.model.index_entries import index_entries_of
 from autocomplete.model.ranking import Ranking, length_weight
-from autocomplete.model.sentences import TOP, Entry
+from autocomplete.model.sentences import TOP
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.visibility import Counted, Rules, unmet_threshold
 from autocomplete.replicas.replica import Replica
 from autocomplete.results import Explanation, Score, Sentence
 from autocomplete.search.collection_index import CollectionIndex, Tags
+from autocomplete.search.collector import Match, merged
 from autocomplete.search.lookup import LookupRequest
 from autocomplete.store.sentence_rows import feed_row, to_row
 
@@ -48,8 +47,8 @@ def explain(
         return result
     replica = current_replica()
     replica.update_timed_pins()
-    index, request = replica.index, LookupRequest(prefix, settings.matches, replica.rules)
-    shown = index.matches(request, TOP, options.tags, options.prefer)
+    index, request = replica.index, LookupRequest(prefix, settings.matches, replica.rules, TOP)
+    shown = index.matches(request, options.tags, options.prefer)
     place = next((at for at, match in enumerate(shown, 1) if match.entry.key == stored.key), None)
     if place:
         found = shown[place - 1]
@@ -66,12 +65,12 @@ def explain(
     if place:
         return replace(result, reason=_why_shown(stored, rules, now))
     alone = CollectionIndex.of(Rules(rules.matching, settings, epoch=now), [row])
-    matches = alone.matches(request, 1, options.tags, ())
+    matches = alone.matches(request._replace(limit=1), options.tags, ())
     if not matches or matches[0].entry.key != stored.key:
         plain = settings.matches == ["prefix"]
         fault = "it does not start with" if plain else "no kind of match finds it for"
         return replace(result, reason=f"Visible, but {fault} this prefix.")
-    reason = _merged_with(entry, shown, rules) or _why_shown(stored, rules, now)
+    reason = _why_no_place(matches[0], shown, rules) or _why_shown(stored, rules, now)
     score = _score(matches[0], rules, alone.ranking, start, now)
     return replace(result, reason=reason, match=matches[0].kind, score=score)
 
@@ -79,12 +78,14 @@ def explain(
 _AS_A_TAIL = "Suggested as a tail: it is composed of what was typed and a known ending."
 
 
-def _merged_with(entry: Entry, shown: list[Match], rules: Rules) -> str | None:
-    """Return a message that names the near-duplicate shown in the entry's place, if any."""
-    wording = Wording(entry, rules.languages)
-    for other in shown if rules.settings.merge_similar else ():
-        if wording.is_near_duplicate_of(Wording(other.entry, rules.languages)):
+def _why_no_place(match: Match, shown: list[Match], rules: Rules) -> str | None:
+    """Say which sentence keeps the match out of the list, unless it simply ranks too low."""
+    for other in shown:
+        if merged(other, match, rules):
             return f'Merged with "{other.entry.text}", which is shown in its place.'
+    sure = [other for other in shown if not other.stage.is_guess]
+    if match.stage.is_guess and sure:
+        return f'Visible, but only a guess, while "{sure[0].entry.text}" holds all that was typed.'
     return None
 
 

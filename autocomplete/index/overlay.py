@@ -6,7 +6,7 @@ writer replaces whole chunks, so readers take no lock.
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from autocomplete.model.sentences import Entry
@@ -28,7 +28,6 @@ class Chunk:
     """The entry for each of the sort keys."""
     ranked: list[Entry]
     """The same entries, best first."""
-    _texts: bytes | None = field(default=None, init=False)
 
     @classmethod
     def of(cls, sort_keys: list[_SortKey], entries: list[Entry]) -> "Chunk":
@@ -38,12 +37,6 @@ class Chunk:
         """Return the entries from `low` up to but not including `high`, best first."""
         start = bisect_left(self.sort_keys, low)
         return sorted(self.entries[start : bisect_left(self.sort_keys, high, start)])
-
-    def folded_texts(self) -> bytes:
-        """Return the entries' folded forms in UTF-8, each with a zero byte after it."""
-        if self._texts is None:
-            self._texts = "".join(f"{entry.folded}\0" for entry in self.entries).encode()
-        return self._texts
 
 
 class _Layout(NamedTuple):

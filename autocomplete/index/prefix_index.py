@@ -141,6 +141,13 @@ class PrefixIndex:
         runs = runs if limit is None else heapq.nsmallest(limit, runs)
         return self.merge(version, self.segment.ranked(prefix.encode()), runs)
 
+    def best_first(self, prefix: str, expected: int) -> Iterator[Entry]:
+        """Yield what `ranked` would, for a caller who will probably stop after `expected`."""
+        best = self.best(prefix, expected)
+        yield from best
+        if len(best) == expected:
+            yield from (entry for entry in self.ranked(prefix) if entry > best[-1])
+
     def merge(
         self, version: int, ids: Iterable[int], runs: Sequence[Iterable[Entry]]
     ) -> Iterator[Entry]:
@@ -167,14 +174,6 @@ class PrefixIndex:
             if len(ids) > len(self._masks) or any(self.merge(version, map(int, ids), ())):
                 return True
         return False
-
-    def estimate_count(self, prefix: str) -> int:
-        """Return at least the number of entries that start with the prefix.
-
-        Changed entries are counted twice, and removed ones once.
-        """
-        runs = self.overlay.runs(prefix) if self.overlay.size else ()
-        return len(self.segment.ids(prefix.encode())) + sum(map(len, runs))
 
     def count_better(self, entry: Entry, prefix: str) -> int:
         """Return how many of the entries that start with the prefix rank before this one."""

@@ -8,6 +8,7 @@ not aligned with its folded form, the count's field is empty and those details f
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -129,6 +130,20 @@ class SegmentEntries(Trie):
             if (entry := self.entry(id_)).key == key:
                 return FoundEntry(id_, entry)
         return None
+
+    def cutoff(self, is_too_low: Callable[[Entry], bool]) -> FoundEntry | None:
+        """Return an entry near the first that is too low, or None. All after it are too low too."""
+        at = bisect_left(self._landmarks, True, key=lambda found: is_too_low(found.entry))
+        return self._landmarks[at] if at < len(self._landmarks) else None
+
+    @cached_property
+    def _landmarks(self) -> list[FoundEntry]:
+        """Entries at ids that grow by half each time. They are few, and need no more decoding."""
+        landmarks, id_ = [], 0
+        while id_ < len(self):
+            landmarks.append(FoundEntry(id_, self.entry(id_)))
+            id_ += id_ // 2 + 1
+        return landmarks
 
     def count_better(self, entry: Entry) -> int:
         """Return how many entries rank before this one, which is the id that it would get."""

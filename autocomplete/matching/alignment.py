@@ -1,250 +1,169 @@
-"""Aligning typed words with a sentence, which is the rule for `word` and `typo` matches.
+"""Aligning a query's clauses with a sentence, which is the rule for `word` and `typo` matches.
 
-Each typed word must be in a *part*, and each part must equal some neighbouring words of the
-sentence, joined; no two parts may use the same word. A part is one typed word, two neighbours
-joined, or all of them joined. The part with an unfinished last word need only begin them.
+Every typed word must be in one clause, and no two clauses may use the same word of the sentence.
+Of all the ways to do that, the one with the fewest edits and then the lightest flaws counts.
 """
 
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance.OSA import distance
-
-from autocomplete.model.languages import Languages
-from autocomplete.model.queries import Reading
-from autocomplete.model.ranking import Flaws
-from autocomplete.model.words import Span, is_unspaced, numbers_in, spans_of, typed_words, words_of
-
-MAX_WORDS = 32
-"""A query with more words than this fits no sentence."""
-CHARACTERS_PER_EDIT = 4
-"""The typed characters that earn one edit, so one is allowed from 4 on, and two from 8."""
-MAX_EDITS = 2
-FIRST_IDEOGRAPH = "\u3400"
+from autocomplete.matching.analysis import AnalysedSentence
+from autocomplete.matching.corrections import corrected_length
+from autocomplete.matching.query import Clause, Pattern
+from autocomplete.matching.word_parts import MARK
+from autocomplete.model.ranking import FLAWLESS, Flaws
+from autocomplete.model.words import Span, is_unspaced, spans_of
 
 LEAST_FLAWS = Flaws(punctuation=True)
-"""The flaws of the best possible fit. No fit has a higher weight."""
+"""The flaws of the best possible alignment. No other has a higher weight."""
 
-# A shorter word is one edit away from too many others, so it is corrected only with a neighbour.
-_LEAST_CORRECTED = 3
-_NO_STEMS: frozenset[str] = frozenset()
-_MAX_STEPS = 100  # Bounds the search for the best fit, which only repeated words make long.
+_MAX_OPEN = 24  # Bounds the unfinished alignments that are kept. Only repeated words make many.
+_RESPELLED, _REARRANGED = Flaws(respelled=True), Flaws(rearranged=True)
+_LATER_START, _DROPPED_WORD = Flaws(later_start=True), Flaws(dropped_word=True)
 
 
-class Part(NamedTuple):
-    """One or more neighbouring typed words, joined, that are matched as a unit."""
+class Placement(NamedTuple):
+    """A pattern's match on the sentence's words from `first` up to, but not including, `after`."""
 
     first: int
     after: int
-    """The part joins the typed words from `first` up to, but not including, `after`."""
-    text: str
-    unfinished: bool
-    edits: int
-    """The most edits that a match of this part may have."""
-    stems: frozenset[str]
-    """A word of the sentence that has one of these stems matches the part too."""
-
-
-class QueryPattern:
-    """One reading of the typed text, split into all the parts that may be matched."""
-
-    def __init__(self, reading: Reading, languages: Languages) -> None:
-        folded, words = reading.folded, typed_words(reading.folded)
-        self.words = words = words if len(words) <= MAX_WORDS else []
-        self.edits = min(len(folded) // CHARACTERS_PER_EDIT, MAX_EDITS)
-        self.languages = languages
-        self.unfinished = bool(words) and not reading.whole and folded.endswith(words[-1])
-        count = len(words)
-        self.parts = [self._part(at, at + 1) for at in range(count)]
-        # Two numbers never make one.
-        joins = [at for at in range(1, count) if not (words[at - 1][-1] + words[at][0]).isdigit()]
-        self.parts += [self._part(at - 1, at + 1) for at in joins]
-        if count > 2 and len(joins) == count - 1:
-            self.parts.append(self._part(0, count))
-
-    def _part(self, first: int, after: int) -> Part:
-        """Join these typed words into a part, and decide how many edits it may have."""
-        words, languages = self.words[first:after], self.languages
-        text, edits = "".join(words), 0
-        alone = len(words) == 1
-        if len(text) >= _LEAST_CORRECTED and not text.isdigit() and max(text) < FIRST_IDEOGRAPH:
-            if alone:
-                edits = MAX_EDITS if len(text) >= MAX_EDITS * CHARACTERS_PER_EDIT else 1
-            elif (
-                len(words) == 2 and min(map(len, words)) < _LEAST_CORRECTED and not numbers_in(text)
-            ):
-                edits = 1
-        stems = languages.stems(text) if alone and languages.has_stems else _NO_STEMS
-        return Part(first, after, text, self.unfinished and after == len(self.words), edits, stems)
-
-
-class _Placement(NamedTuple):
-    """One position in a sentence at which a part matches."""
-
-    part: Part
-    first: int
-    after: int
-    """The part uses the sentence's words from `first` up to, but not including, `after`."""
+    term: str
+    """The last of the terms that it uses."""
     length: int
-    """How many characters of those words the part matches."""
-    edits: int = 0
-    inflected: bool = False
+    """How many characters of that term it matches."""
 
 
-class Fit(NamedTuple):
-    """An alignment of all the typed words with a sentence, and the flaws that lower its rank."""
+class Alignment(NamedTuple):
+    """The placements of the clauses so far, in the order in which their words were typed."""
 
-    flaws: Flaws
-    places: tuple[_Placement, ...]
+    flaws: Flaws = FLAWLESS
+    placements: tuple[Placement, ...] = ()
+    used: int = 0
+    """A bit for each word of the sentence that a placement uses."""
 
 
-class SentenceWords:
-    """The words of a folded sentence, with which typed words can be aligned."""
+def align(
+    sentence: AnalysedSentence, clauses: Sequence[Clause], edits: int, *, anywhere: bool
+) -> Alignment | None:
+    """Return the best alignment with at most so many edits, or None if there is none.
 
-    def __init__(self, folded: str) -> None:
-        self._folded = folded
-        self.words = words_of(folded)
-        self._joined = "".join(self.words)
-        self._bounds = [0, *accumulate(map(len, self.words))]
+    The clauses must be sorted by their first word. Unless `anywhere` is set, they must match in
+    order, from the sentence's first word.
+    """
+    terms = _Terms(sentence)
+    # These are the alignments that cover the typed words up to each place.
+    reaching: dict[int, list[Alignment]] = {0: [Alignment()]}
+    for clause in clauses:
+        starts = [
+            a for a in reaching.get(clause.first, ()) if a.flaws.edits + clause.edits <= edits
+        ]
+        if not starts:
+            continue
+        longer = reaching.setdefault(clause.after, [])
+        if not clause.patterns:
+            longer += [each._replace(flaws=each.flaws.plus(_DROPPED_WORD)) for each in starts]
+        for placement, flaws in terms.matching(clause):
+            longer += _extended(starts, placement, flaws, anywhere)
+        if len(longer) > _MAX_OPEN:
+            longer[:] = sorted(longer, key=_cost)[:_MAX_OPEN]
+    complete = reaching.get(max(clause.after for clause in clauses))
+    return min(map(_finished, complete), key=_cost) if complete else None
 
-    def fit(self, pattern: QueryPattern, edits: int = 0, *, anywhere: bool = True) -> Fit | None:
-        """Return the best fit among those with the fewest edits, or None if `edits` is too few.
 
-        Unless `anywhere` is set, the words must match in order, from the sentence's first word.
+def _extended(
+    alignments: list[Alignment], placement: Placement, flaws: Flaws, anywhere: bool
+) -> Iterator[Alignment]:
+    """Yield each of the alignments with one more placement, if its words are still free."""
+    words = (1 << placement.after) - (1 << placement.first)
+    for so_far, placements, used in alignments:
+        is_next = placement.first == (placements[-1].after if placements else 0)
+        if not used & words and (is_next or anywhere):
+            added = flaws if is_next or not placements else flaws.plus(_REARRANGED)
+            yield Alignment(so_far.plus(added), (*placements, placement), used | words)
+
+
+def _finished(alignment: Alignment) -> Alignment:
+    """Add the flaws that only a complete alignment can tell."""
+    flaws, placements, used = alignment
+    skips_a_word = used & (used + 1)
+    flaws = flaws.plus(_LATER_START) if skips_a_word else flaws
+    return Alignment(flaws if any(flaws) else LEAST_FLAWS, placements, used)
+
+
+def _cost(alignment: Alignment) -> tuple[int, float, int]:
+    return alignment.flaws.edits, -alignment.flaws.weight, alignment.used
+
+
+class _Terms:
+    """A sentence's terms, among which patterns are looked for."""
+
+    def __init__(self, sentence: AnalysedSentence) -> None:
+        self._words, self._by_position = sentence.words, sentence.terms
+        self._all = [(at, term) for at, terms in enumerate(sentence.terms) for term in terms]
+        self._afters = {(token.first, token.term): token.after for token in sentence.phrases}
+
+    def matching(self, clause: Clause) -> Iterator[tuple[Placement, Flaws]]:
+        """Yield each place at which one of the clause's patterns matches, with its flaws."""
+        for pattern in clause.patterns:
+            for placement in self._placements(pattern):
+                first, after, term, _ = placement
+                word = self._words[after - 1]
+                is_respaced = after - first != clause.after - clause.first and not is_unspaced(word)
+                is_respelled = is_respaced or (term != word and term[0] != MARK)
+                yield placement, pattern.flaws.plus(_RESPELLED) if is_respelled else pattern.flaws
+
+    def _placements(self, pattern: Pattern) -> Iterator[Placement]:
+        text, initial = pattern.text, pattern.text[0]
+        for at, term in self._all:
+            if pattern.distance:
+                yield from self._corrected(pattern, at, term)
+            elif term[0] == initial:
+                yield from self._spelling(text, pattern, at, at, term)
+
+    def _spelling(
+        self, text: str, pattern: Pattern, first: int, at: int, term: str
+    ) -> Iterator[Placement]:
+        """Yield the ways in which this term, and perhaps those after it, spell the text."""
+        after = self._afters.get((at, term), at + 1)
+        if term.startswith(text) if pattern.is_prefix else term == text:
+            yield Placement(first, after, term, len(text))
+        elif after == at + 1 and after - first < pattern.max_words and text.startswith(term):
+            rest = text[len(term) :]
+            if not (term[-1] + rest[0]).isdigit():  # "1 2" is not 12.
+                yield from self._spelling_from(rest, pattern, first, after)
+
+    def _spelling_from(
+        self, text: str, pattern: Pattern, first: int, at: int
+    ) -> Iterator[Placement]:
+        for term in self._by_position[at] if at < len(self._words) else ():
+            yield from self._spelling(text, pattern, first, at, term)
+
+    def _corrected(self, pattern: Pattern, at: int, term: str) -> Iterator[Placement]:
+        """Yield the ways in which the pattern's text is a misspelling of this term.
+
+        A letter that was typed in place of the space after the term is one edit too.
         """
-        places = [place for part in pattern.parts for place in self._exact(part)]
-        if pattern.languages.has_stems:
-            places += self._inflected(pattern)
-        missing = set(range(len(pattern.words)))
-        for place in places:
-            missing.difference_update(range(place.part.first, place.part.after))
-        if not missing and (fit := self._best(pattern, places, 0, anywhere)):
-            return fit
-        for allowed in range(1, edits + 1):
-            if len(missing) > 2 * allowed:
-                continue
-            corrected = [
-                place
-                for part in pattern.parts
-                if part.edits and (allowed > 1 or missing.issubset(range(part.first, part.after)))
-                for place in self._corrected(part, min(part.edits, allowed))
-            ]
-            if corrected and (fit := self._best(pattern, places + corrected, allowed, anywhere)):
-                return fit
-        return None
+        text, after = pattern.text, self._afters.get((at, term), at + 1)
+        if length := corrected_length(text, term, pattern.distance, is_prefix=pattern.is_prefix):
+            yield Placement(at, after, term, length)
+        if after == at + 1 and text.startswith(term):
+            in_place_of_space, rest = text[len(term) : len(term) + 1], text[len(term) + 1 :]
+            if rest and in_place_of_space.isalpha():
+                yield from self._spelling_from(rest, pattern, at, after)
 
-    def _exact(self, part: Part) -> Iterator[_Placement]:
-        """Yield each placement of the part that needs no edit."""
-        start = self._joined.find(part.text)
-        while start >= 0:
-            if start in self._bounds and (
-                place := self._place(part, self._bounds.index(start), len(part.text), 0)
-            ):
-                yield place
-            start = self._joined.find(part.text, start + 1)
 
-    def _inflected(self, pattern: QueryPattern) -> Iterator[_Placement]:
-        """Yield each placement of a part on a word with which it shares a stem."""
-        for at, word in enumerate(self.words):
-            stems = pattern.languages.stems(word)
-            for part in pattern.parts:
-                begun = part.unfinished and word.startswith(part.text)
-                if not (begun or stems.isdisjoint(part.stems)):
-                    yield _Placement(part, at, at + 1, len(word), inflected=True)
-
-    def _corrected(self, part: Part, most: int) -> Iterator[_Placement]:
-        """Yield each placement of the part that needs from one to `most` edits.
-
-        An edit inserts, deletes or replaces a character, or swaps two neighbours.
-        """
-        text, joined = part.text, self._joined
-        size = len(text)
-        lengths = [size + shift for shift in (0, 1, -1, 2, -2)[: 2 * most + 1]]
-        for first, start in enumerate(self._bounds[:-1]):
-            if distance(text, joined[start : start + size]) > 2 * most:
-                continue  # Another length can save at most as many edits as it takes.
-            for length in lengths:
-                edits = distance(text, joined[start : start + length])
-                fits = 0 < edits <= most and start + length <= len(joined)
-                if fits and (place := self._place(part, first, length, edits)):
-                    yield place
-
-    def _place(self, part: Part, first: int, length: int, edits: int) -> _Placement | None:
-        """Return the part's placement on `length` characters from word `first`, if it is allowed.
-
-        It is not if a finished part stops within a word, if the numbers differ, or if it would
-        correct an ideograph.
-        """
-        bounds, after = self._bounds, first + 1
-        end = bounds[first] + length
-        while bounds[after] < end:
-            after += 1
-        if bounds[after] != end and not part.unfinished:
-            return None
-        if edits or after > first + 1:
-            matched = " ".join(self.words[first:after])[: length + after - first - 1]
-            if not (matched + part.text).isalpha() and numbers_in(matched) != numbers_in(part.text):
-                return None
-            if edits and max(matched) >= FIRST_IDEOGRAPH:
-                return None
-        return _Placement(part, first, after, length, edits)
-
-    def _best(
-        self, pattern: QueryPattern, places: list[_Placement], edits: int, anywhere: bool
-    ) -> Fit | None:
-        """Choose placements that cover every typed word without overlap, with the least flaws.
-
-        The search is depth first, and stops after `_MAX_STEPS` with the best fit so far.
-        """
-        best = None
-        waiting: list[tuple[_Placement, ...]] = [()]
-        for _ in range(_MAX_STEPS):
-            if not waiting:
-                break
-            taken = waiting.pop()
-            typed, following = (taken[-1].part.after, taken[-1].after) if taken else (0, 0)
-            if typed == len(pattern.words):
-                flaws = self._flaws(taken)
-                if best is None or flaws.weight > best.flaws.weight:
-                    best = Fit(flaws, taken)
-                continue
-            left, in_order = edits - sum([each.edits for each in taken]), []
-            for place in reversed(places):
-                if place.part.first != typed or place.edits > left:
-                    continue
-                if all(place.after <= other.first or other.after <= place.first for other in taken):
-                    if place.first == following:
-                        in_order.append((*taken, place))
-                    elif anywhere:
-                        waiting.append((*taken, place))
-            waiting += in_order  # These are tried first.
-        return best
-
-    def _flaws(self, places: tuple[_Placement, ...]) -> Flaws:
-        """Return the ways in which these placements fall short of a plain prefix match."""
-        used = edits = following = last = 0
-        respelled = rearranged = False
-        for part, first, after, _, spent, inflected in places:
-            rearranged |= used > 0 and first != following
-            respaced = after - first != part.after - part.first and not self._is_unspaced(first)
-            respelled |= inflected or respaced
-            used += after - first
-            edits += spent
-            following, last = after, max(last, after)
-        flaws = Flaws(last > used, rearranged, respelled, edits)
-        return flaws if any(flaws) else LEAST_FLAWS
-
-    def _is_unspaced(self, word: int) -> bool:
-        return not self._joined.isascii() and is_unspaced(self.words[word])
-
-    def spans(self, fit: Fit) -> list[Span]:
-        """Return the spans of the folded text that the fit matched. Consecutive parts share one."""
-        words, spans = spans_of(self.words, self._folded), []
-        following = None
-        for place in fit.places:
-            start = spans.pop()[0] if place.first == following else words[place.first][0]
-            unmatched = self._bounds[place.after] - self._bounds[place.first] - place.length
-            spans.append((start, words[place.after - 1][1] - unmatched))
-            following = place.after
-        return sorted(spans)
+def matched_spans(sentence: AnalysedSentence, placements: Sequence[Placement]) -> list[Span]:
+    """Return the spans of the folded text that matched. Consecutive placements share one."""
+    text, words = sentence.normalised, spans_of(sentence.words, sentence.normalised)
+    spans: list[Span] = []
+    following = None
+    for first, after, term, length in placements:
+        start, (last_start, end) = words[first][0], words[after - 1]
+        if term[0] == MARK:
+            if (inside := text.rfind(term[1:], start, end)) >= 0:
+                start, end, following = inside, inside + length - len(MARK), None
+        elif term == sentence.words[after - 1]:
+            end = last_start + length
+        spans.append((spans.pop()[0] if first == following else start, end))
+        following = after if end == words[after - 1][1] else None
+    return sorted(spans)

@@ -1,75 +1,96 @@
-"""Deciding which sentences are the same search, for the setting `merge_similar`."""
+"""Deciding which sentences are the same search, for the setting `merge_similar`.
 
-from rapidfuzz.distance import Prefix
-from rapidfuzz.distance.OSA import distance
+A wrong merge hides what somebody is looking for, while a missed one only costs a place. So the
+rules are narrow, and they depend on the two sentences alone.
+"""
+
+import re
+
+from rapidfuzz.distance import OSA, Prefix
 
 from autocomplete.model.languages import Languages
 from autocomplete.model.sentences import Entry
-from autocomplete.model.words import numbers_in, typed_words
+from autocomplete.model.text import accents_of
+from autocomplete.model.words import typed_words
 
 RARER = 10
 """A sentence counts as a misspelling only if the other one is this many times as common."""
 
-# Short words that are one edit apart are mostly two words: "cable" and "table", "plant" and
-# "planet". These are the fewest letters at which an edit is taken for a slip.
-_LEAST_FOR_DOUBLING_OR_SWAP = 5
-_LEAST_FOR_ANOTHER_EDIT = 6
+_MAX_DISTANCE = 6  # Texts that are further apart are not compared at all.
+_NUMBER = re.compile(r"(?:(?<!\w)[-+−±<>])?\d+(?:[.,]\d+)*['\"]?")
+_MIN_SINGULAR = 3  # "his" is not the plural of "hi".
+_NOT_JUST_PLURALS = frozenset(
+    "arms braces customs flats glasses goods jeans news shorts sweats tights woods".split()
+)
+# Shorter words that are one edit apart are often two words: "diary" and "dairy", "desert" and
+# "dessert", "contacts" and "contracts".
+_MIN_FOR_DOUBLING_OR_SWAP = 7
+_MIN_FOR_A_MISSING_LETTER = 9
+_ENDINGS_THAT_DOUBLING_CHANGES = ("ed", "er", "ers", "ing")  # As in "striped" and "stripped".
 
 
-class Wording:
-    """A sentence's words without their punctuation, prepared for comparison with others."""
+def may_be(one: Entry, other: Entry) -> bool:
+    """Return False, quickly, for most pairs, and for all whose numbers or their signs differ.
 
-    def __init__(self, entry: Entry, languages: Languages) -> None:
-        self.times = entry.times
-        self.words = words = typed_words(entry.folded) or [entry.folded]
-        ands = set(languages.words_for_and)
-        self.joined = "".join(words)
-        self.numbers = numbers_in(" ".join(words))
-        self.forms = [
-            {"&"} if word in ands else {word, *(f" {stem}" for stem in languages.stems(word))}
-            for word in words
-        ]
+    The other functions here take only pairs that pass.
+    """
+    is_near = OSA.distance(one.folded, other.folded, score_cutoff=_MAX_DISTANCE) <= _MAX_DISTANCE
+    return is_near and _NUMBER.findall(one.folded) == _NUMBER.findall(other.folded)
 
-    def is_near_duplicate_of(self, other: "Wording") -> bool:
-        """Return True if the two differ only in spacing, order, inflection or one rare slip.
 
-        Sentences with different numbers are never near duplicates.
-        """
-        if self.numbers != other.numbers:
-            return False
-        if self.joined == other.joined:
-            return True
-        if len(self.words) != len(other.words):
-            return False
-        return self._has_the_words_of(other) or self._is_one_slip_from(other)
+def are_variants(one: Entry, other: Entry, languages: Languages) -> bool:
+    """Return True if the two differ only in spacing, punctuation, plurals, and `&` for "and"."""
+    words, others = _words(one.folded, languages), _words(other.folded, languages)
+    if len(words) != len(others) or "".join(words) == "".join(others):
+        words, others = ["".join(words)], ["".join(others)]
+    is_same = all(_is_same_word(a, b, languages) for a, b in zip(words, others, strict=True))
+    return is_same and accents_of(one.text) == accents_of(other.text)
 
-    def _has_the_words_of(self, other: "Wording") -> bool:
-        """Return True if both have the same words, in any order and any inflection."""
-        left = other.forms.copy()
-        for forms in self.forms:
-            same = next((each for each in left if not each.isdisjoint(forms)), None)
-            if same is None:
-                return False
-            left.remove(same)
-        return True
 
-    def _is_one_slip_from(self, other: "Wording") -> bool:
-        """Return True if only one word differs, by a slip, and one sentence is much rarer."""
-        fewer, more = sorted([self.times, other.times])
-        if more < RARER * max(fewer, 1):
-            return False
-        differing = [(a, b) for a, b in zip(self.words, other.words, strict=True) if a != b]
-        return len(differing) == 1 and _is_slip(*sorted(differing[0], key=len))
+def _words(folded: str, languages: Languages) -> list[str]:
+    ands = languages.words_for_and
+    return ["&" if word in ands else word for word in typed_words(folded)] or [folded]
+
+
+def _is_same_word(one: str, other: str, languages: Languages) -> bool:
+    """Return True if the words are equal, or the longer is plainly the plural of the shorter.
+
+    A plural that only changes the last vowel may be the other gender, as in Italian.
+    """
+    if len(one) == len(other):
+        return one == other
+    singular, plural = (one, other) if len(one) < len(other) else (other, one)
+    if not languages.codes or len(singular) < _MIN_SINGULAR or not singular.isalpha():
+        return False
+    return plural not in _NOT_JUST_PLURALS and plural in languages.plurals(singular)
+
+
+def is_misspelling(rare: Entry, *, of: Entry) -> bool:
+    """Return True if `rare` is far rarer, and has one evident slip or lacks the accents."""
+    if of.times < RARER * max(rare.times, 1) or accents_of(rare.text) not in (
+        [],
+        accents_of(of.text),
+    ):
+        return False
+    words, others = typed_words(rare.folded), typed_words(of.folded)
+    if len(words) != len(others) or not words:
+        return False
+    differing = [(a, b) for a, b in zip(words, others, strict=True) if a != b]
+    return not differing or (len(differing) == 1 and _is_slip(*sorted(differing[0], key=len)))
 
 
 def _is_slip(short: str, long: str) -> bool:
-    """Return True if the words are one edit apart, and that edit looks like a typing mistake."""
-    if not (short + long).isalpha() or distance(short, long) != 1:
+    """Return True if the words are one edit apart, and that edit hardly ever makes another word.
+
+    One letter in place of another often does, as in "planner" and "planter".
+    """
+    if not (short + long).isalpha() or OSA.distance(short, long) != 1:
         return False
     at = Prefix.similarity(short, long)
-    doubled = len(long) > len(short) and at > 0 and long[at] == long[at - 1]
-    swapped = len(long) == len(short) and short[at + 1 :] != long[at + 1 :]
-    if doubled or swapped:
-        return len(short) >= _LEAST_FOR_DOUBLING_OR_SWAP
-    # Another first or last letter makes another word: "table" and "tablet".
-    return len(short) >= _LEAST_FOR_ANOTHER_EDIT and 0 < at < len(long) - 1
+    if len(short) == len(long):
+        is_swap = short[at + 1 :] != long[at + 1 :]
+        return is_swap and len(short) >= _MIN_FOR_DOUBLING_OR_SWAP
+    if at and long[at] == long[at - 1]:
+        is_harmless = long[at + 1 :] not in _ENDINGS_THAT_DOUBLING_CHANGES
+        return is_harmless and len(short) >= _MIN_FOR_DOUBLING_OR_SWAP
+    return len(short) >= _MIN_FOR_A_MISSING_LETTER and 0 < at < len(short) - 1

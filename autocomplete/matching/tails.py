@@ -10,7 +10,6 @@ from autocomplete.index import segment_entries
 from autocomplete.index.arrays import Array, Arrays
 from autocomplete.index.prefix_index import PrefixIndex
 from autocomplete.index.segment_entries import SegmentEntries
-from autocomplete.matching.matcher import Matcher
 from autocomplete.model.ranking import Ranking
 from autocomplete.model.sentences import Entry, rank_of
 from autocomplete.model.text import MAX_LENGTH, Matching, is_aligned, later_word_starts
@@ -44,7 +43,7 @@ def _ending(folded: str, text: str, count: int, ranking: Ranking) -> Entry:
     return Entry(rank, folded, text, text, count, is_aligned(text, folded))
 
 
-class Tails(Matcher):
+class Tails:
     """An index of the endings of sentences, from which new completions are composed.
 
     An ending's count is the sum over the sentences that it ends. Whole sentences serve as endings
@@ -52,7 +51,7 @@ class Tails(Matcher):
     """
 
     @staticmethod
-    def build(entries: Sequence[Entry], by_id: Array, rules: Rules) -> dict[str, Array]:
+    def build(entries: Sequence[Entry], rules: Rules) -> dict[str, Array]:
         """Return the arrays of a prefix index of all the sentences' endings."""
         counts: Counter[tuple[str, str]] = Counter()
         for sentence in entries:

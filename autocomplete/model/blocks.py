@@ -1,6 +1,5 @@
 """Deciding whether a text is blocked, in time that does not grow with the number of blocks."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
@@ -8,8 +7,9 @@ import regex
 
 from autocomplete.model import disguises
 from autocomplete.model.disguises import Token
-from autocomplete.model.languages import Languages
-from autocomplete.model.text import FOLDED, Matching, fold_any, tidy_any
+from autocomplete.model.languages import Languages, english_verb_forms
+from autocomplete.model.text import FOLDED, Matching, accents_of, fold_any, tidy_any
+from autocomplete.model.vocabulary import SMALL_WORDS
 from autocomplete.model.words import UNSPACED
 from autocomplete.results import Block
 
@@ -20,7 +20,7 @@ MAX_REQUIRED_SUBSTRINGS = 100
 ANYTHING = ""
 """The required substring that every sentence contains. It means that all must be checked."""
 
-_MIN_LENGTH_FOR_PLURALS = 3  # "hi" must not hide "his".
+_MIN_LENGTH_TO_INFLECT = 3  # "hi" must not hide "his".
 
 # In scripts without spaces each character is a word, so a block matches as a substring.
 _WORD = rf"[{UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+"
@@ -86,20 +86,34 @@ class _Phrases(Generic[T]):
         self._with_signs = _TokenSequences[T](_WORDS_AND_SIGNS)
 
     def add(self, text: str, value: T, languages: Languages | None) -> None:
-        """Add a phrase. If languages are given, also add it with its last word in the plural."""
+        """Add a phrase. If languages are given, also add its other forms."""
         folded = fold_any(text)
         tokens = _WORDS_AND_SIGNS.findall(folded)
         if tokens != _WORDS.findall(folded):
             self._with_signs.add(tokens, value)
         elif tokens:
-            self.plain.add(tokens, value)
-            *others, last = tokens
-            if languages and len(last) >= _MIN_LENGTH_FOR_PLURALS and last.isalpha():
-                for plural in languages.plurals(last):
-                    self.plain.add([*others, plural], value)
+            for form in _forms(tokens, languages) if languages else [tokens]:
+                self.plain.add(form, value)
 
     def in_text(self, folded: str) -> list[_Hit[T]]:
         return self.plain.in_text(folded) + self._with_signs.in_text(folded)
+
+
+def _forms(words: list[str], languages: Languages) -> list[list[str]]:
+    """Return a phrase with its other forms: inflected, and written as one word.
+
+    A small word and one other often make an innocent word together, as in `therapist`.
+    """
+    forms = [words]
+    for at, word in enumerate(words):
+        if len(word) >= _MIN_LENGTH_TO_INFLECT and word.isalpha():
+            plurals = languages.plurals(word) if at == len(words) - 1 else ()
+            inflected = [*plurals, *english_verb_forms(word)]
+            forms += ([*words[:at], each, *words[at + 1 :]] for each in inflected)
+    small_words = languages.small_words | SMALL_WORDS["en"]
+    if len(words) > 2 or (len(words) == 2 and small_words.isdisjoint(words)):
+        forms += [["".join(form)] for form in forms]
+    return forms
 
 
 class Blocklist:
@@ -159,7 +173,7 @@ class Blocklist:
         text = tidy_any(text)
         for hit in self._allowed.in_text(folded):
             start, end = (FOLDED.locate(text, folded, at) for at in (hit.start, hit.end))
-            if _accents(text[start:end]) == _accents(hit.value):
+            if accents_of(text[start:end]) == accents_of(hit.value):
                 yield hit
 
     def required_substrings(self, beyond: "Blocklist | None" = None) -> set[str]:
@@ -192,8 +206,3 @@ class Blocklist:
         if self._matching is not FOLDED:
             return ANYTHING
         return str(max(_WORDS_AND_SIGNS.findall(fold_any(block.text)), key=len, default=ANYTHING))
-
-
-def _accents(text: str) -> list[str]:
-    """Return the text's accents in order, as combining marks."""
-    return [mark for mark in unicodedata.normalize("NFD", text) if "\u0300" <= mark <= "\u036f"]

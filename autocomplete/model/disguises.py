@@ -1,11 +1,13 @@
 """Reading a word through its disguise, such as `fr4k` or `f.r.a.k` for `frak`.
 
 With `block_variants` on, the blocklist checks each reading that this module gives for a folded
-text. It undoes digits and signs for letters, look-alikes from other alphabets and spaced letters.
+text. It undoes digits and signs for letters, look-alikes from other alphabets, spaced letters, a
+sign inside a word, and stretched letters.
 """
 
 import re
 from collections.abc import Iterator
+from itertools import chain, product
 from typing import NamedTuple
 
 import regex
@@ -48,8 +50,19 @@ _SPELLED_OUT = [
     regex.compile(rf"({_ALONE}(?:{_BETWEEN}{_ALONE}){{2,}})|[\p{{L}}\p{{N}}\p{{M}}]+"),
 ]
 _SEPARATOR = regex.compile(_BETWEEN)
+# An apostrophe is no disguise: "he'll" and "who're" are other words than without it.
+_INNER_SIGN = r"[^\p{L}\p{N}\p{M}\s']"
+_SPLIT_BY_SIGNS = regex.compile(
+    rf"[\p{{L}}\p{{N}}\p{{M}}]+(?:{_INNER_SIGN}[\p{{L}}\p{{N}}\p{{M}}]+)*"
+)
+_SIGN_INSIDE = regex.compile(_INNER_SIGN)
+# Only a letter that stands three times marks a stretched word, or "good" would read as "god".
+_STRETCHED = re.compile(r"([^\W\d])\1\1")
+_REPEATED = re.compile(r"([^\W\d])\1+")
+_MAX_REPEATED = 3
 _SUSPICIOUS = re.compile(
     rf"[\d{_SIGNS}]|(?<![^\W_])[^\W_][\W_]{{1,3}}[^\W_](?![^\W_])|[a-z][α-ѕі-ј]|[α-ѕі-ј][a-z]"
+    rf"|\w[^\w\s']\w|_|{_STRETCHED.pattern}"
 )
 
 
@@ -63,7 +76,8 @@ def readings(folded: str) -> Iterator[list[Token]]:
     choices = _MAX_READINGS if "*" in folded else 2
     for tokens in _tokenized(folded):
         # Drop repeats: most spellings are the same, as wherever a number is only a number.
-        for words in dict.fromkeys(_spellings(tuple(each.text for each in tokens), choices)):
+        spellings = dict.fromkeys(_spellings(tuple(each.text for each in tokens), choices))
+        for words in chain.from_iterable(map(_unstretched, spellings)):
             yield [Token(word, at.start, at.end) for word, at in zip(words, tokens, strict=True)]
 
 
@@ -75,9 +89,28 @@ def _spellings(typed: tuple[str, ...], choices: int) -> Iterator[tuple[str, ...]
             yield tuple(_in_letters(word, choice) for word in words)
 
 
+def _unstretched(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """Yield the words, and then the stretched ones with each repeated letter once or twice."""
+    yield words
+    if _STRETCHED.search(" ".join(words)):
+        for lengths in product((1, 2), repeat=_MAX_REPEATED):
+            yield tuple(_shortened(word, lengths) for word in words)
+
+
+def _shortened(word: str, lengths: tuple[int, ...]) -> str:
+    """Cut a stretched word's runs of one letter to these lengths, and any further runs to one."""
+    if not _STRETCHED.search(word):
+        return word
+    remaining = iter(lengths)
+    return _REPEATED.sub(lambda run: run[1] * next(remaining, 1), word)
+
+
 def _tokenized(folded: str) -> Iterator[list[Token]]:
-    """Yield the ways to split the text: into words, and with spaced letters joined up."""
+    """Yield the ways to split the text: into words, and with what signs or spaces part joined."""
     yield [Token(found[0], *found.span()) for found in _WORD_WITH_SIGNS.finditer(folded)]
+    pieces = list(_SPLIT_BY_SIGNS.finditer(folded))
+    if any(_SIGN_INSIDE.search(found[0]) for found in pieces):
+        yield [Token(_SIGN_INSIDE.sub("", found[0]), *found.span()) for found in pieces]
     for pattern in _SPELLED_OUT:
         found = list(pattern.finditer(folded))
         if any(each[1] for each in found):

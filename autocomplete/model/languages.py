@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import regex
 
+from autocomplete.model import vocabulary
+
 CODES = frozenset(
     """
     aa ab ae af ak am an ar as av ay az ba be bg bh bi bm bn bo br bs ca ce ch co cr cs cu cv cy
@@ -34,6 +36,8 @@ _SNOWBALL = dict(
 _SAME_AS = {"nb": "no", "nn": "no"}
 # Hindi, Nepali and Tamil write vowels as combining marks, which `str.isalpha` rejects.
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
+_ENDS_IN_SHORT_SYLLABLE = regex.compile("[^aeiou][aeiou][^aeiouwxy]$")
+_VOWELS = regex.compile("[aeiou]+")
 
 
 class _Keyboard(NamedTuple):
@@ -134,9 +138,16 @@ class Languages:
         self.words_for_and = [word for word, of in _AND.items() if set(codes) & set(of.split())]
         self.digraphs = sorted({each for c in codes for each in _DIGRAPHS.get(c, {}).items()})
         """Pairs of a letter and the two letters that may be typed for it, such as ü and ue."""
+        self._spelled_out = {ord(one): two for one, two in self.digraphs}
+        self._spelled_out |= {ord(one.upper()): two.title() for one, two in self.digraphs}
+        self.small_words = {word for c in codes for word in vocabulary.SMALL_WORDS.get(c, ())}
+        """The articles and prepositions that a search may have or lack."""
+        self._numbers = {w: n for c in codes for w, n in vocabulary.NUMBERS.get(c, {}).items()}
+        irregular = vocabulary.IRREGULAR_PLURALS if "en" in codes else {}
+        self._singulars = {plural: singular for singular, plural in irregular.items()}
         self._local = threading.local()  # A stemmer may not be shared by threads.
         self.has_stems = bool(self._stemmers())
-        self.stems = lru_cache(maxsize=10_000)(self._stems)
+        self.stems = lru_cache(maxsize=2048)(self._stems)
         """A cached `_stems`. Words that share a stem are forms of one word."""
         keyboards = {code for code in codes if code in _KEYBOARDS}
         if keyboards - _LATIN_KEYBOARDS:
@@ -157,17 +168,25 @@ class Languages:
         stemmers = self._stemmers() if word.isalpha() or _LETTERS.fullmatch(word) else ()
         return frozenset(stemmer.stemWord(word) or word for stemmer in stemmers)
 
-    def further_stems(self, words: list[str]) -> list[str]:
-        """Return the stems of the words, apart from those that are among the words themselves."""
-        if not self.has_stems:
-            return []
-        return sorted({stem for word in words for stem in self.stems(word)}.difference(words))
+    def irregular_singulars(self, word: str) -> list[str]:
+        """Return `knife` for `knives`, which no stemmer knows, and nothing for other words."""
+        return [self._singulars[word]] if word in self._singulars else []
+
+    def digits_for(self, word: str) -> list[str]:
+        """Return `2` for `two`, and nothing for a word that is not a small number."""
+        return [self._numbers[word]] if word in self._numbers else []
+
+    def with_digraphs(self, text: str) -> str:
+        """Return the text with `ue` for `ü` and the like."""
+        return text.translate(self._spelled_out)
 
     def plurals(self, word: str) -> Iterator[str]:
         """Yield the possible plurals of a folded word.
 
         The English rules always apply, since many languages borrow English plurals.
         """
+        if word in vocabulary.IRREGULAR_PLURALS:
+            yield vocabulary.IRREGULAR_PLURALS[word]
         for rules in [_ENGLISH_PLURALS, *(_PLURALS.get(code, []) for code in self.codes)]:
             for end, replacements in rules:
                 if word.endswith(end):
@@ -185,6 +204,20 @@ class Languages:
                 if table.keys() >= set(map(ord, text)):
                     yield text.translate(table)
                     break
+
+
+def english_verb_forms(word: str) -> list[str]:
+    """Return a folded word with `-ing` and `-ed`, as English would spell them.
+
+    A word like `spic` doubles its last letter, so `spiced` is not among its forms.
+    """
+    if not word.isascii():
+        return []
+    stems = [word.removesuffix("e")]
+    if _ENDS_IN_SHORT_SYLLABLE.search(word):
+        is_one_syllable = len(_VOWELS.findall(word)) == 1
+        stems = [word + word[-1]] if is_one_syllable else [word + word[-1], word]
+    return [stem + ending for stem in stems for ending in ("ing", "ed")]
 
 
 def _stemmer(language: str) -> Any:

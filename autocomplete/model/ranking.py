@@ -16,11 +16,15 @@ class Flaws(NamedTuple):
     """How a match differs from a sentence that starts with exactly what was typed."""
 
     later_start: bool = False
-    """The match starts after the sentence's first word."""
+    """The sentence has a word that was not typed before one that was."""
     rearranged: bool = False
     """The typed words are in another order, or have others between them."""
     respelled: bool = False
     """The match differs by spacing, inflection, a synonym or a language's other spelling."""
+    word_part: bool = False
+    """A typed word is the end of a word, an unfinished earlier word, or three or more words."""
+    dropped_word: bool = False
+    """A small typed word, such as "for", is not in the sentence."""
     edits: int = 0
     """How many typos were corrected. The wrong keyboard counts as one."""
     punctuation: bool = False
@@ -37,22 +41,33 @@ class Flaws(NamedTuple):
 
     def plus(self, other: "Flaws") -> "Flaws":
         """Return the flaws of both. Punctuation is dropped, as it counts only on its own."""
-        return Flaws._make(map(max, self, other))._replace(punctuation=False)
+        return _sum(self, other)
 
     def weights(self) -> dict[str, float]:
         """Return the factor of each flaw that is present, by its name."""
-        return {name: WEIGHTS[name] ** times for name, times in self._asdict().items() if times}
+        table = _WEIGHTS_WITH_EDITS if self.edits else WEIGHTS
+        return {name: table[name] ** times for name, times in self._asdict().items() if times}
 
+
+FLAWLESS = Flaws()
 
 WEIGHTS = {
-    "later_start": 0.2,
+    "later_start": 0.15,
     "rearranged": 0.1,
     "respelled": 0.1,
+    "word_part": 0.05,
+    "dropped_word": 0.05,
     "edits": 0.02,
     "punctuation": 0.2,
     "composed": 0.03,
     "unknown_word": 0.1,
 }
+# A later start keeps a match behind prefix matches. A correction is behind those anyway.
+_WEIGHTS_WITH_EDITS = WEIGHTS | {"later_start": 0.25}
+
+
+GUESS_SHARE = 0.1
+"""Beside a sure match, a guess needs this share of its score. Most typed texts are correct."""
 
 
 @cache
@@ -60,24 +75,35 @@ def _weight(flaws: Flaws) -> float:
     return prod(flaws.weights().values())
 
 
+@cache
+def _sum(one: Flaws, other: Flaws) -> Flaws:
+    both = Flaws._make(map(max, one, other))
+    return both._replace(edits=one.edits + other.edits, punctuation=False)
+
+
 class Stage(IntEnum):
     """The steps of a look-up, in order.
 
     Under `ranking=count`, each stage only fills the places that the earlier ones leave. Under
-    `relevance`, the stage only breaks ties.
+    `relevance` that holds only for the guesses as a whole, and otherwise the stage breaks ties.
     """
 
     PREFIX = auto()
     OTHER_PREFIX = auto()
     WORD = auto()
+    PARTIAL = auto()
     RETYPED = auto()
     TAIL = auto()
     TYPO = auto()
     DOUBTFUL_TAIL = auto()
 
+    def __init__(self, number: int) -> None:
+        self.is_guess = number > 3
+        """True after `WORD`, where a match no longer holds all that was typed."""
 
-SortKey = tuple[int, Stage, Entry]
-"""The sort key of a match. Lower is better."""
+
+SortKey = tuple[bool, float, float, Entry]
+"""The sort key of a match. Lower is better. The first item is true for a guess."""
 
 # Under `relevance` or a half-life a score is a fraction, but the index sorts whole numbers. So
 # points are then the score's logarithm, in fine steps up or down from the points of a score of 1.
@@ -110,8 +136,8 @@ class Ranking:
 
     def __init__(self, name: RankingName, half_life: float | None, epoch: float) -> None:
         self.half_life, self.epoch = half_life, epoch
-        self._by_relevance = name == "relevance"
-        self._is_plain = not (self._by_relevance or half_life)
+        self.by_relevance = name == "relevance"
+        self._is_plain = not (self.by_relevance or half_life)
 
     def points(self, count: int, folded: str) -> int:
         """Return the points of a sentence whose count does not decay."""
@@ -137,7 +163,7 @@ class Ranking:
         """Return the points for a count that is given as its base-2 logarithm."""
         if level == -inf:
             return 0
-        level += log2(length_weight(folded)) if self._by_relevance else 0
+        level += log2(length_weight(folded)) if self.by_relevance else 0
         return min(max(_POINTS_OF_ONE + round(_POINTS_PER_DOUBLING * level), 1), MAX_COUNT)
 
     def worth(self, entry: Entry, now: float | None = None) -> float:
@@ -147,7 +173,7 @@ class Ranking:
         level = (points_in(entry.rank) - _POINTS_OF_ONE) / _POINTS_PER_DOUBLING
         level -= 0 if now is None else (now - self.epoch) / self.half_life
         worth = float(2 ** min(level, log2(MAX_COUNT)))
-        return worth / length_weight(entry.folded) if self._by_relevance else worth
+        return worth / length_weight(entry.folded) if self.by_relevance else worth
 
     def integer_worth(self, entry: Entry) -> int:
         """Return the entry's worth as a positive integer, so that sums can be undone exactly."""
@@ -164,17 +190,32 @@ class Ranking:
 
         Under `relevance`, a pin does not lift a corrected typo, which may not be what was meant.
         """
-        if not self._by_relevance:
-            return 0, stage, entry
-        rank = -points_in(entry.rank) if flaws.edits else entry.rank
-        return rank + _penalty(flaws), stage, entry
+        rank = -points_in(entry.rank) if flaws.edits and self.by_relevance else entry.rank
+        return self._sort_key(stage, rank, entry, flaws)
 
     def bound(self, stage: Stage, entry: Entry, least: Flaws) -> SortKey:
         """Return the best sort key that this or a later entry can get with at least these flaws.
 
         A look-up can stop once it has enough matches that beat this bound.
         """
-        return entry.rank + _penalty(least) if self._by_relevance else 0, stage, entry
+        return self._sort_key(stage, entry.rank, entry, least)
+
+    def is_far_behind(self, guess: SortKey, sure: SortKey) -> bool:
+        """Return True if, by relevance, a guess is not worth showing beside this sure match."""
+        return guess[1] - sure[1] > _POINTS_PER_DOUBLING * -log2(GUESS_SHARE)
+
+    def _sort_key(self, stage: Stage, rank: int, entry: Entry, flaws: Flaws) -> SortKey:
+        """Return the sort key for a rank.
+
+        Under `count`, flaws weigh only among guesses. A later start does not, because that would
+        lose more mistyped later words than it wins first words.
+        """
+        if self.by_relevance:
+            return stage.is_guess, rank + _penalty(flaws), stage, entry
+        if not stage.is_guess:
+            return False, stage, 0, entry
+        flaws = flaws._replace(later_start=False) if flaws.later_start else flaws
+        return True, stage, rank * flaws.weight if self._is_plain else rank + _penalty(flaws), entry
 
 
 def _level(count: int) -> float:

@@ -306,6 +306,12 @@ class CollectionSettings(BaseModel):
         return self.with_effect(Effect.REBUILD)
 
     @property
+    def matchers(self) -> set[str]:
+        """The indexes that the kinds of match need beyond the prefix index: "words" and "tails"."""
+        needs = {"word": "words", "typo": "words", "tail": "tails"}
+        return {needs[kind] for kind in self.matches if kind in needs}
+
+    @property
     def thresholds(self) -> dict[str, object]:
         """The settings that say which counts a learned sentence needs to be shown."""
         return self.with_effect(Effect.THRESHOLD)

@@ -1,14 +1,13 @@
-"""Synonyms: checking the groups that an admin gives, and finding their members in a text.
+"""Checking the groups of synonyms that an admin gives.
 
 The members of a group are words or phrases that find each other.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.model.text import FOLDED, Matching
+from autocomplete.model.text import FOLDED
 from autocomplete.model.words import typed_words
 
 MAX_GROUPS = 20_000
@@ -27,7 +26,7 @@ def clean_group(group: Iterable[str]) -> list[str]:
     members = list(map(FOLDED.clean, islice(group, MAX_MEMBERS + 1)))
     if len(members) > MAX_MEMBERS:
         raise InvalidInputError(f"A group holds at most {MAX_MEMBERS} synonyms. Split it.")
-    typed, found = _sides(members)
+    typed, found = sides(members)
     if not (typed and found) or ARROW in found:
         raise InvalidInputError(f'Give synonyms, with at most one "{ARROW}" between them.')
     if not all(1 <= len(typed_words(FOLDED.fold(text))) <= MAX_WORDS for text in typed + found):
@@ -37,7 +36,7 @@ def clean_group(group: Iterable[str]) -> list[str]:
     return members
 
 
-def _sides(group: Sequence[str]) -> tuple[list[str], list[str]]:
+def sides(group: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the members of a group that may be typed, and the members that those find."""
     if ARROW not in group:
         return list(group), list(group)
@@ -58,40 +57,3 @@ def clean_groups(groups: Iterable[Iterable[str]]) -> Groups:
         except InvalidInputError as error:
             raise InvalidInputError(f"Group {number}: {error}") from None
     return clean
-
-
-class Substitution(NamedTuple):
-    """A folded synonym that may take the place of the typed `words[first:after]`."""
-
-    first: int
-    after: int
-    synonym: str
-    """The synonym in its folded form."""
-
-
-class Thesaurus:
-    """A collection's synonyms, arranged for finding them in what is typed.
-
-    Two groups that share a member stay apart, so a synonym of a synonym is not found.
-    """
-
-    def __init__(self, matching: Matching, groups: Iterable[Sequence[str]]) -> None:
-        # The key is a member's words joined, so "t shirt", "t-shirt" and "tshirt" are the same.
-        self._groups: dict[str, list[list[str]]] = {}
-        for group in groups:
-            typed, found = _sides([matching.fold(text) for text in group])
-            for member in typed:
-                self._groups.setdefault("".join(typed_words(member)), []).append(found)
-
-    def __bool__(self) -> bool:
-        return bool(self._groups)
-
-    def substitutions(self, words: Sequence[str]) -> Iterator[Substitution]:
-        """Yield the substitutions for the words, from left to right and longest phrase first."""
-        for first in range(len(words)):
-            for after in range(min(first + MAX_WORDS, len(words)), first, -1):
-                typed = "".join(words[first:after])
-                for members in self._groups.get(typed, ()):
-                    for member in members:
-                        if "".join(typed_words(member)) != typed:
-                            yield Substitution(first, after, member)

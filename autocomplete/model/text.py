@@ -32,6 +32,7 @@ _MAX_RAW_LENGTH = 8 * MAX_LENGTH
 _FORBIDDEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u200b\u00ad\ufeff]")
 _WHITESPACE = re.compile(r"\s+")
+_ACCENT = re.compile("[\u0300-\u036fłøđ]")
 _WORD_START = re.compile(r"(?<=\s)\S")
 
 
@@ -105,6 +106,9 @@ class Matching(Protocol):
     """
 
     name: MatchingName
+
+    def __hash__(self) -> int:
+        """Each of the two is its own identity, so it may be the key of a cache."""
 
     def clean(self, text: str) -> str:
         """Return the text as it is stored, or raise InvalidInputError. It is never cut short."""
@@ -238,6 +242,11 @@ def tidy_any(text: str) -> str:
 def fold_any(text: str) -> str:
     """Fold a text that may not be clean, such as a sentence of an `exact` collection."""
     return FOLDED.fold(tidy_any(text))
+
+
+def accents_of(text: str) -> list[str]:
+    """Return the text's accents in order. Folding drops them, but they may make another word."""
+    return [] if text.isascii() else _ACCENT.findall(unicodedata.normalize("NFD", text.lower()))
 
 
 def is_aligned(text: str, folded: str) -> bool:

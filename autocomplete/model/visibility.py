@@ -5,14 +5,12 @@ totals, `explain` and the console all report its answer.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
 from typing import Literal, Protocol
 
 from autocomplete.model.blocks import Blocklist
 from autocomplete.model.declarations import SEGMENT_EFFECTS
 from autocomplete.model.details import Pin
 from autocomplete.model.languages import languages
-from autocomplete.model.queries import QueryParser
 from autocomplete.model.ranking import Ranking
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.text import Matching
@@ -90,14 +88,9 @@ class Rules:
         self.ranking = Ranking(settings.ranking, settings.half_life, epoch)
         variants = self.languages if settings.block_variants else None
         self.blocklist = Blocklist(matching, blocks, allowed, variants)
-        self._synonyms = synonyms
+        self.synonyms = synonyms
         self.is_plain = settings.allows_plain_lookup and not synonyms
         """True if the suggestions are just the best sentences that start with what is typed."""
-
-    @cached_property
-    def query_parser(self) -> QueryParser:
-        """The parser for what is typed. It is made on first use, since that is slow."""
-        return QueryParser(self.matching, self.languages, self._synonyms)
 
     def hidden_by(
         self, text: str, sentence: Stored, pin: Pin | None, now: float

@@ -26,7 +26,6 @@ _ASCII_WORD = re.compile(
     r"[A-Za-z0-9]+(?:(?<=\d)[.,]\d+[A-Za-z]*)*(?:[+#]+(?![A-Za-z+#]))?|[&%$]",
 )
 _BETWEEN_SEPARATORS = re.compile(r"[^ !\"'(),\-./:;?،؟]+")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 Span = tuple[int, int]
 
@@ -71,7 +70,3 @@ def spans_of(words: list[str], folded: str) -> list[Span]:
         end = start + len(word)
         spans.append((start, end))
     return spans
-
-
-def numbers_in(text: str) -> list[str]:
-    return _NUMBER.findall(text)

@@ -40,8 +40,8 @@ class Replica:
         self.header = segment.header
         self.stamp = segment.stamp
         self.rules = segment.rules
-        _ = self.rules.query_parser  # Make it now, so that no look-up waits for it.
         self.index = CollectionIndex(segment.rules.matching, segment.arrays)
+        self.index.parser_for(self.rules)  # Make it now, so that no look-up waits for it.
         self.position = segment.header.position
         self.recently_used = True
         self.needs_reload = False
@@ -254,7 +254,7 @@ class Replica:
         threshold affects, or that are no longer blocked, have to be read from the database.
         """
         old, name = self.rules, self.name
-        _ = new.query_parser  # Make it now, so that no look-up waits for it.
+        self.index.parser_for(new)  # Make it now, so that no look-up waits for it.
         with self._lock:
             self.rules, self._rules_version, self._adopting_rules = new, rules_version, True
             self._rules_changed = segment_header.digest(new) != self.header.rules

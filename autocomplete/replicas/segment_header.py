@@ -18,7 +18,7 @@ from autocomplete.model.visibility import Rules
 from autocomplete.store.checkpoints import FeedPosition
 from autocomplete.store.collection_rows import CollectionRow
 
-_STEMMERS = ("snowballstemmer", "pystemmer")
+_ANALYSIS_LIBRARIES = ("snowballstemmer", "pystemmer", "opencc", "pypinyin")
 
 
 class SegmentHeader(NamedTuple):
@@ -112,12 +112,12 @@ def _code() -> str:
     """
     sources = list(_digests(str(files("autocomplete"))))
     # The metadata holds the version, and takes a tenth of the time to read that it does to parse.
-    stemmers = [
+    libraries = [
         each.read_text("METADATA") or each.version
-        for name in _STEMMERS
+        for name in _ANALYSIS_LIBRARIES
         for each in distributions(name=name)
     ]
-    versions = unicodedata.unidata_version, regex.__version__, *stemmers
+    versions = unicodedata.unidata_version, regex.__version__, *libraries
     return _hashed((sources, versions, sys.byteorder))
 
 

@@ -4,13 +4,15 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice, repeat
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from autocomplete.index import arrays as packing
-from autocomplete.index.arrays import Arrays
+from autocomplete.index.arrays import Array, Arrays
 from autocomplete.index.prefix_index import distinct
-from autocomplete.matching.pool import Match
+from autocomplete.matching.analysis import analyser
+from autocomplete.matching.readings import QueryParser
+from autocomplete.matching.word_index import WordIndex
 from autocomplete.model.blocks import MAX_REQUIRED_SUBSTRINGS
 from autocomplete.model.index_entries import IndexEntries
 from autocomplete.model.sentences import Entry, FeedRow
@@ -19,8 +21,9 @@ from autocomplete.model.text import Matching, highlight
 from autocomplete.model.visibility import Rules
 from autocomplete.model.words import Span
 from autocomplete.results import Suggestion
-from autocomplete.search import choosing, scope_index, segment
-from autocomplete.search.lookup import Lookup, LookupRequest
+from autocomplete.search import promotions, segment
+from autocomplete.search.collector import Match
+from autocomplete.search.lookup import Lookup, LookupRequest, Searchable
 from autocomplete.search.scope_index import ScopeIndex
 
 Tags = Sequence[str]
@@ -40,7 +43,11 @@ class CollectionIndex:
         self._rules = Rules(matching, self.settings, epoch=arrays.header["epoch"])
         self.ranking = self._rules.ranking
         self._arrays = arrays
-        self._all = ScopeIndex(arrays, self._rules)
+        self._words = None
+        if "words" in self.settings.matchers:
+            self._words = WordIndex(arrays, analyser(matching, self._rules.languages))
+        self._all = ScopeIndex(arrays, self._rules, self._words, is_tag=False)
+        self._parsers: WeakKeyDictionary[Rules, QueryParser] = WeakKeyDictionary()
         self._by_tag: dict[str, ScopeIndex] = {}  # Opened on first use.
         self._changes_by_tag = 0
         self._has_tails = True
@@ -61,7 +68,8 @@ class CollectionIndex:
     @property
     def changes(self) -> int:
         """Roughly how many entries differ from the segment's, which measures the overlays' size."""
-        return max(self._all.changes, self._changes_by_tag) + len(self._without_results)
+        words = self._words.changes if self._words else 0
+        return max(self._all.changes, self._changes_by_tag, words) + len(self._without_results)
 
     def timed_rows(self) -> list[tuple[float, FeedRow]]:
         """Return the segment's rows whose pin is yet to start or end, each with that time."""
@@ -69,9 +77,12 @@ class CollectionIndex:
 
     def serves(self, settings: CollectionSettings) -> bool:
         """Return True if the segment has the matchers and the ranking that these settings need."""
-        needed = set(scope_index.matchers(settings.matches))
-        held = set(scope_index.matchers(self.settings.matches))
-        return held >= needed and self.settings.ordering == settings.ordering
+        own = self.settings
+        return own.matchers >= settings.matchers and own.ordering == settings.ordering
+
+    def parser_for(self, rules: Rules) -> QueryParser:
+        """Return the parser for these rules, whose synonyms may be newer than the segment."""
+        return self._parsers.get(rules) or self._parsers.setdefault(rules, QueryParser(rules))
 
     def get(self, key: str) -> Entry | None:
         """Return the entry of the sentence with this key, or None if it is not visible."""
@@ -100,17 +111,17 @@ class CollectionIndex:
 
     def _open_tag_index(self, tag: str, arrays: Arrays) -> ScopeIndex:
         """Open a tag's index and keep it. If two threads race, both get the same one."""
-        scope = ScopeIndex(arrays, self._rules)
+        scope = ScopeIndex(arrays, self._rules, self._words, is_tag=True)
         scope.tails = scope.tails if self._has_tails else None
         return self._by_tag.setdefault(tag, scope)
 
     @cached_property
     def _empty(self) -> Arrays:
         """The arrays that a tag starts from if the segment does not have it."""
-        return Arrays(packing.pack({}, scope_index.build([], self._rules)))
+        return Arrays(segment.build_tag([], self._rules, {}))
 
     @cached_property
-    def _hashes_without_results(self) -> packing.Array:
+    def _hashes_without_results(self) -> Array:
         return self._arrays.array("without_results")
 
     def _is_without_results(self, key: str) -> bool:
@@ -172,18 +183,15 @@ class CollectionIndex:
         With `tags`, only sentences under one of them are suggested. Sentences under one of the tags
         in `prefer` come first. If the prefix matches settle the answer, no other matcher runs.
         """
-        starting = None
         if "prefix" in kinds and not (prefer or rules.settings.merge_similar):
-            prefix = self.matching.fold_prefix(typed)
-            if tags:
-                starting = self._best_under(tags, prefix, limit)
-            else:
-                starting = self._all.sentences.best(prefix, limit)
-            is_enough = len(starting) == limit and self.settings.ranking == "count"
-            if is_enough or (len(kinds) == 1 and rules.query_parser.is_literal):
-                return [*map(self._as_prefix_match, starting, repeat((0, len(prefix))))]
-        request = LookupRequest(typed, kinds, rules, starting)
-        return list(map(self._suggestion, self.matches(request, limit, tags, prefer)))
+            has_only_prefixes = len(kinds) == 1 and not (rules.synonyms or rules.languages.codes)
+            if has_only_prefixes or self.settings.ranking == "count":
+                prefix = self.matching.fold_prefix(typed)
+                best = self._best_under(tags, prefix, limit)
+                if has_only_prefixes or len(best) == limit:
+                    return [*map(self._as_prefix_match, best, repeat((0, len(prefix))))]
+        request = LookupRequest(typed, kinds, rules, limit)
+        return list(map(self._suggestion, self.matches(request, tags, prefer)))
 
     def _best_under(self, tags: Tags, prefix: str, limit: int) -> list[Entry]:
         """Return the best entries that start with the prefix, under any of the tags."""
@@ -194,21 +202,27 @@ class CollectionIndex:
         """Return the indexes of those tags that exist, or without tags the whole collection's."""
         return list(filter(None, map(self._tag_index, tags))) if tags else [self._all]
 
-    def matches(self, request: LookupRequest, limit: int, tags: Tags, prefer: Tags) -> list[Match]:
+    def matches(self, request: LookupRequest, tags: Tags, prefer: Tags) -> list[Match]:
         """Return the matches that `suggest` chooses, each with its kind and its flaws."""
+        _, _, rules, limit = request
+        scopes, parser = self._scopes(tags), self.parser_for(rules)
+        index = Searchable(
+            scopes, self._all.sentences, self._words, self.ranking, parser, self._is_without_results
+        )
+        lookup = Lookup(request, index)
+        found = lookup.matches()
+        if prefer:
 
-        def lookup(under: Tags) -> Lookup:
-            return Lookup(request, self._scopes(under), self.ranking, self._is_without_results)
+            def is_in_scope(entry: Entry) -> bool:
+                return any(scope.sentences.get(entry.folded, entry.key) for scope in scopes)
 
-        def is_in_scope(match: Match) -> bool:
-            folded, key = match.entry.folded, match.entry.key
-            return any(scope.sentences.get(folded, key) for scope in self._scopes(tags))
-
-        found = choosing.choose(lookup(tags), limit)
-        if not prefer:
-            return found
-        preferred = choosing.choose(lookup(prefer), limit, is_in_scope if tags else None)
-        return choosing.put_first(preferred, found, limit, request.rules)
+            index = index._replace(
+                scopes=self._scopes(prefer), accepts=is_in_scope if tags else None
+            )
+            found = promotions.put_first(Lookup(request, index).matches(), found, limit, rules)
+        if typed_in_full := lookup.typed_in_full():
+            return promotions.include(typed_in_full, found, limit, rules)
+        return found
 
     def _suggestion(self, match: Match) -> Suggestion:
         """Return the match as a suggestion, with its highlights mapped onto the shown text."""

@@ -1,25 +1,60 @@
-"""One look-up beyond the plain prefix: which streams of matches it draws on, and when."""
+"""One look-up beyond the plain prefix: which kinds of match it tries, and in which order.
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+A *sure match* holds all that was typed, in some form or as a synonym. Anything else is a *guess*:
+a part of a word, a correction or a tail. Guesses only fill the places that sure matches leave.
+"""
+
+import heapq
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from operator import attrgetter
 from typing import NamedTuple
 
-from autocomplete.matching.alignment import LEAST_FLAWS, MAX_EDITS, QueryPattern, SentenceWords
-from autocomplete.matching.budget import Budget
-from autocomplete.matching.pool import Match, MatchPool, MatchStream
-from autocomplete.matching.tails import Tails
-from autocomplete.matching.words import Candidates
-from autocomplete.model.queries import Reading
-from autocomplete.model.ranking import Flaws, Ranking, SortKey, Stage
+from autocomplete.index.prefix_index import PrefixIndex, distinct
+from autocomplete.matching.alignment import LEAST_FLAWS, align, matched_spans
+from autocomplete.matching.query import Clause, Query
+from autocomplete.matching.readings import QueryParser, Reading
+from autocomplete.matching.word_index import WordIndex
+from autocomplete.model.ranking import FLAWLESS, Flaws, Ranking, SortKey, Stage
 from autocomplete.model.sentences import Entry, rank_of
 from autocomplete.model.text import allows_loose_matching
 from autocomplete.model.visibility import Rules
 from autocomplete.results import MatchKind
+from autocomplete.search.collector import Collector, Match
 from autocomplete.search.scope_index import ScopeIndex
 
-COMMON_PREFIX_MATCHES = 100
-"""A typed text that this many sentences start with is taken as meant, and is not corrected."""
+MAX_CANDIDATES = 100
+"""Each step of word or typo matches examines at most so many sentences, best first."""
+MAX_PREFIX_MATCHES = 300
+"""So many prefix matches are examined, if merging or a filter keeps leaving places empty."""
 
-_FLAWLESS = Flaws()
+SMALL_COLLECTION = 1000
+"""With fewer sentences than this, any guess may fill a place, since little else can."""
+ESTABLISHED = 1000
+"""In a larger one, a typed text is taken as meant if its best match has at least this count."""
+
+
+class _Step(NamedTuple):
+    """One search for stored sentences, of which a stage may have several."""
+
+    kind: MatchKind
+    stage: Stage
+    least: Flaws
+    """No match that it finds has a higher weight than these flaws."""
+    edits: int = 0
+    """The number of edits that an alignment must have."""
+
+
+_PREFIXES = _Step("prefix", Stage.PREFIX, FLAWLESS)
+_OTHER_PREFIXES = _Step("prefix", Stage.OTHER_PREFIX, Flaws(respelled=True))
+_WORDS = _Step("word", Stage.WORD, LEAST_FLAWS)
+_PARTS_OF_WORDS = _Step("word", Stage.PARTIAL, Flaws(word_part=True))
+_RETYPED_PREFIXES = _Step("prefix", Stage.RETYPED, Flaws(edits=1))
+_RETYPED_WORDS = _Step("word", Stage.RETYPED, Flaws(edits=1))
+_SPACING_AS_A_TYPO = _Step("typo", Stage.TYPO, Flaws(edits=1))
+_ONE_TYPO = _Step("typo", Stage.TYPO, Flaws(edits=1), edits=1)
+_TWO_TYPOS = _Step("typo", Stage.TYPO, Flaws(edits=2), edits=2)
 
 
 class LookupRequest(NamedTuple):
@@ -28,172 +63,226 @@ class LookupRequest(NamedTuple):
     typed: str
     kinds: Collection[str]
     rules: Rules
-    starting: list[Entry] | None = None
-    """The best prefix matches, if the caller has already found all that it can show."""
+    limit: int
+
+
+class Searchable(NamedTuple):
+    """What a look-up reads of a collection's index."""
+
+    scopes: list[ScopeIndex]
+    """The whole collection, or some of its tags."""
+    collection: PrefixIndex
+    """All of the collection's sentences. None ranks higher under a tag than it does here."""
+    words: WordIndex | None
+    ranking: Ranking
+    parser: QueryParser
+    is_without_results: Callable[[str], bool]
+    accepts: Callable[[Entry], bool] | None = None
+    """A further condition that each match must meet."""
 
 
 class Lookup:
-    """The state of one look-up, which searches each of the indexes in `scope`.
+    """The state of one look-up.
 
-    It makes a lazy stream of matches for each kind of match and each reading of the typed text. The
-    streams share one budget, which bounds the look-up's work.
+    It goes through the stages from the surest to the loosest. Each step offers its matches to one
+    collector, best first, and ends as soon as the collector has no room for the rest.
     """
 
-    def __init__(
-        self,
-        request: LookupRequest,
-        scope: list[ScopeIndex],
-        ranking: Ranking,
-        is_without_results: Callable[[str], bool],
-    ) -> None:
-        self._request, self._scope, self._ranking = request, scope, ranking
-        self._is_without_results = is_without_results
-        self.rules = rules = request.rules
-        self.budget = Budget()
-        self._literal = literal = Reading(rules.matching.fold_prefix(request.typed))
-        self._readings = [literal]
-        self._kinds = request.kinds
-        if not (literal.folded and allows_loose_matching(literal.folded)):
-            self._kinds = {"prefix"}.intersection(request.kinds)
-        elif not rules.query_parser.is_literal:
-            clean = rules.matching.clean_prefix(request.typed)
-            self._readings += rules.query_parser.other_readings(clean, literal.folded)
-        self._candidates: dict[tuple[ScopeIndex, Reading], Candidates] = {}
-        self._found: dict[str, SortKey] = {}
+    def __init__(self, request: LookupRequest, index: Searchable) -> None:
+        typed, self._kinds, self._rules, self._limit = request
+        self._index, self._ranking = index, index.ranking
+        self._typed = self._rules.matching.clean_prefix(typed)
+        self._folded = self._rules.matching.fold_prefix(self._typed)
+        self._collector = Collector(self._limit, self._rules)
+        self._is_large = len(index.collection) >= SMALL_COLLECTION
+        # If this is true, a guess needs more than an empty place to be shown.
+        self._is_selective = self._is_large and self._ranking.by_relevance
+        self._has_seen_all_prefixes = False
+        self._rival: SortKey | None = None  # A guess must come near this sure match.
 
-    def matches(self) -> MatchPool:
-        """Return all matches, best first.
+    def matches(self) -> list[Match]:
+        """Return the best matches, in the order in which they are shown."""
+        if self._index.scopes:
+            self._collect_prefixes(_PREFIXES, Reading(self._folded))
+            self._has_seen_all_prefixes = len(self._collector.keys) < self._limit
+            is_loose = self._folded and allows_loose_matching(self._folded)
+            if is_loose and (self._may_find(_OTHER_PREFIXES) or self._may_find(_WORDS)):
+                query = self._index.parser.query(self._typed, self._folded)
+                self._collect_sure_matches(query)
+                if not (self._collector.is_full or self._is_taken_as_meant()):
+                    self._collect_guesses(query)
+        return self._collector.matches(guesses_last=self._is_selective)
 
-        A sentence may come more than once. Two edits are tried only if nothing matches with fewer.
+    def typed_in_full(self) -> Match | None:
+        """Return the sentence that was typed in full, which must be shown. Call it after `matches`.
+
+        Where prefix matches come first and are not merged, they stay exactly the top ones, and the
+        result is None.
         """
-        pool = MatchPool()
-        pool.add(self._exact(retyped=False))
-        has_exact_match = pool.best() is not None
-        if len(self._readings) > 1:
-            pool.add(self._exact(retyped=True))
-        pool.add(self._typos(edits=1))
-        if not has_exact_match and pool.best() is None:
-            pool.add(self._typos(edits=MAX_EDITS))
+        is_mixed = self._ranking.by_relevance and len(self._kinds) > 1
+        if "prefix" not in self._kinds or not (is_mixed or self._rules.settings.merge_similar):
+            return None
+        key = self._rules.matching.key(self._typed)
+        if self._has_seen_all_prefixes and key not in self._collector.keys:
+            return None
+        entries = [scope.sentences.get(self._folded, key) for scope in self._index.scopes]
+        entry = min(filter(None, entries), default=None)
+        return entry and Match(entry, "prefix", Stage.PREFIX, FLAWLESS, [(0, len(self._folded))])
+
+    def _is_too_low(self, step: _Step, entry: Entry) -> bool:
+        """Return True if this step can show neither the entry nor any that ranks after it."""
+        bound = self._ranking.bound(step.stage, entry, step.least)
+        if self._rival and self._ranking.is_far_behind(bound, self._rival):
+            return True
+        return not self._collector.has_room_for(bound)
+
+    def _may_find(self, step: _Step) -> bool:
+        """Return True unless even the collection's best sentence is too low for this step."""
+        return not self._is_too_low(step, self._index.collection.upper_bound)
+
+    def _collect_sure_matches(self, query: Query) -> None:
+        """Collect the sentences that hold all that was typed, in some form or as a synonym."""
+        for reading in self._index.parser.other_readings(self._typed, self._folded, query):
+            self._collect_prefixes(_OTHER_PREFIXES, reading)
+        splits_words = not self._is_taken_as_meant()
+        self._collect_words(_WORDS, query, partial(query.exact, splits_words=splits_words))
+
+    def _is_taken_as_meant(self) -> bool:
+        """Return True if the best match so far is so common that nothing else is worth trying."""
+        best = self._collector.best
+        return best is not None and best.match.entry.times >= ESTABLISHED and self._is_selective
+
+    def _collect_guesses(self, query: Query) -> None:
+        """Fill the remaining places with what the typed text may have been meant to be."""
+        best_sure = self._collector.best
+        if best_sure and self._is_selective:
+            self._rival = best_sure.order
+        clauses = partial(query.partial, splits_further=self._rival is None)
+        self._collect_words(_PARTS_OF_WORDS, query, clauses)
+        for text in self._index.parser.retyped(self._typed, self._folded):
+            folded = self._rules.matching.fold_unchecked(text)
+            self._collect_prefixes(_RETYPED_PREFIXES, Reading(folded))
+            retyped = self._index.parser.query(text, folded)
+            self._collect_words(_RETYPED_WORDS, retyped, retyped.exact)
+        if query.max_edits:
+            self._collect_typos(query)
         if "tail" in self._kinds:
-            pool.add(
-                self._tail_matches(each.tails, has_exact_match)
-                for each in self._scope
-                if each.tails
-            )
-        return pool
+            self._collect_tails(has_sure_match=best_sure is not None)
 
-    def stored_match_streams(self) -> list[MatchStream]:
-        """Return fresh streams of the stored sentences that match with at most one edit."""
-        self._found = {}
-        return [*self._exact(retyped=False), *self._typos(edits=1)]
+    def _collect_typos(self, query: Query) -> None:
+        """Collect the matches with one edit.
 
-    def _exact(self, *, retyped: bool) -> Iterator[MatchStream]:
-        """Yield the streams of prefix and word matches, for the retyped readings or the others."""
-        known = self._request.starting
-        if known is not None and not retyped:
-            yield self._prefix_matches(known, self._literal)
-        for reading in self._readings:
-            for index in self._scope if reading.retyped == retyped else ():
-                if "prefix" in self._kinds and (known is None or reading is not self._literal):
-                    yield self._prefix_matches(index.sentences.ranked(reading.folded), reading)
-                if "word" in self._kinds:
-                    yield self._word_matches(index, reading, edits=0)
-
-    def _typos(self, edits: int) -> list[MatchStream]:
-        """Return the streams of matches with that many edits, or none if typos are off."""
-        scope = self._scope if "typo" in self._kinds else ()
-        return [self._word_matches(index, self._literal, edits) for index in scope]
-
-    def _least_flaws(self, reading: Reading) -> Flaws:
-        """Return the flaws that every match of this reading has."""
-        if reading is self._literal:
-            return _FLAWLESS
-        return Flaws(edits=1) if reading.retyped else Flaws(respelled=True)
-
-    def _record_match(self, match: Match, stage: Stage) -> tuple[SortKey, Match]:
-        """Return the match with its order, and remember the best order of its sentence so far."""
-        order, key = self._ranking.order(stage, match.entry, match.flaws), match.entry.key
-        self._found[key] = min(order, self._found.get(key, order))
-        return order, match
-
-    def _prefix_matches(self, entries: Iterable[Entry], reading: Reading) -> MatchStream:
-        """Yield the ranked entries as prefix matches, each followed by a bound on the rest."""
-        literal, flaws = reading is self._literal, self._least_flaws(reading)
-        stage = Stage.RETYPED if reading.retyped else Stage.OTHER_PREFIX
-        stage, spans = Stage.PREFIX if literal else stage, [(0, len(reading.folded))]
-        for entry in entries:
-            if literal or reading.begins(entry):
-                yield self._record_match(Match(entry, "prefix", flaws, spans), stage)
-            yield self._ranking.bound(stage, entry, flaws), None
-            if not (literal or self.budget.spend_on_entry()):
-                return
-
-    def _word_matches(self, index: ScopeIndex, reading: Reading, edits: int) -> MatchStream:
-        """Yield the sentences that hold the typed words with exactly that many edits."""
-        kind: MatchKind = "typo" if edits else "word"
-        stage = Stage.TYPO if edits else Stage.RETYPED if reading.retyped else Stage.WORD
-        least = Flaws(edits=edits) if edits else self._least_flaws(reading)
-        least = LEAST_FLAWS if least is _FLAWLESS else least
-        yield self._ranking.bound(stage, index.sentences.upper_bound, least), None
-        if edits and index.sentences.estimate_count(reading.folded) >= COMMON_PREFIX_MATCHES:
-            return
-        candidates = self._candidates_for(index, reading)
-        if candidates is None or edits > candidates.pattern.edits:
-            return
-        pattern, anywhere = candidates.pattern, "word" in self.rules.settings.matches
-        for entry in candidates.within(edits):
-            bound = self._ranking.bound(stage, entry, least)
-            if self._found.get(entry.key, bound) < bound:
-                continue
-            yield bound, None
-            if not self.budget.spend_on_fit(len(entry.folded), len(pattern.parts), edits):
-                return
-            sentence = SentenceWords(entry.folded)
-            fit = sentence.fit(pattern, edits, anywhere=anywhere)
-            if fit is None or not reading.allows(entry):
-                continue
-            # Without `word`, `typo` stands in for it where only the spacing differs.
-            stands_in = not anywhere and not entry.folded.startswith(reading.folded)
-            if fit.flaws.edits == edits or stands_in:
-                flaws = fit.flaws if least is LEAST_FLAWS else fit.flaws.plus(least)
-                yield self._record_match(Match(entry, kind, flaws, sentence.spans(fit)), stage)
-
-    def _candidates_for(self, index: ScopeIndex, reading: Reading) -> Candidates | None:
-        """Return the reading's candidates in this index, which are made once for all streams.
-
-        Returns None if the index has no word matcher, no word was typed, or the budget is spent.
+        Only if nothing else is found may an edit join with parts of words, or with a second edit.
         """
-        if index.words and (index, reading) not in self._candidates and self.budget.left > 0:
-            pattern = QueryPattern(reading, self.rules.languages)
-            if pattern.words and self.budget.spend_on_pattern(len(pattern.parts)):
-                self._candidates[index, reading] = Candidates(index.words, pattern, self.budget)
-        return self._candidates.get((index, reading))
+        has_words = "word" in self._rules.settings.matches
+        if not has_words:
+            self._collect_words(_SPACING_AS_A_TYPO, query, query.exact)
+        self._collect_words(_ONE_TYPO, query, lambda: query.exact() + query.corrections())
+        if has_words and not self._collector.keys:
+            self._collect_words(_ONE_TYPO, query, lambda: query.partial() + query.corrections())
+        if query.max_edits >= _TWO_TYPOS.edits and not self._collector.keys:
+            self._collect_words(_TWO_TYPOS, query, lambda: query.exact() + query.corrections())
 
-    def _tail_matches(self, tails: Tails, has_exact_match: bool) -> MatchStream:
-        """Yield the texts that complete the last typed words with a known ending.
-
-        `has_exact_match` says that a stored sentence holds all the typed words.
-        """
-        ranking, folded, matching = self._ranking, self._literal.folded, self.rules.matching
-        # Nobody has searched for any of them, so all rank as one search for what was typed.
-        once = Entry(rank_of(ranking.points(1, folded), pinned=False), "", "", "", 1)
-        flaws = Flaws(composed=True)
-        yield (order := ranking.order(Stage.TAIL, once, flaws)), None
-        if has_exact_match and not self._is_only_begun():
+    def _collect_prefixes(self, step: _Step, reading: Reading) -> None:
+        """Collect the sentences that start with this reading of the typed text."""
+        if step.kind not in self._kinds:
             return
-        if not (has_exact_match or tails.knows_words(folded)):
-            flaws = Flaws(composed=True, unknown_word=True)
-            yield (order := ranking.order(Stage.DOUBTFUL_TAIL, once, flaws)), None
-        for text, composed in tails.composed(matching.clean_prefix(self._request.typed), folded):
-            key = matching.key(text)
-            if not (self.rules.blocklist.find(text) or self._is_without_results(key)):
-                entry = Entry(once.rank, composed, key, text, times=0)
-                yield order, Match(entry, "tail", flaws, [(0, len(folded))])
-                yield order, None
+        prefix, scopes = reading.folded, self._index.scopes
+        streams = [scope.sentences.best_first(prefix, self._limit) for scope in scopes]
+        for entry in islice(_merge(streams), MAX_PREFIX_MATCHES):
+            if self._is_new(entry) and reading.begins(entry):
+                match = Match(entry, step.kind, step.stage, step.least, [(0, len(prefix))])
+                self._collector.add(self._ranking.order(step.stage, entry, step.least), match)
+            if self._collector.is_full and self._is_too_low(step, entry):
+                break
+
+    def _is_new(self, entry: Entry) -> bool:
+        """Return True if no earlier step has found the sentence, and it may be shown at all."""
+        accepts = self._index.accepts
+        return entry.key not in self._collector.keys and (accepts is None or accepts(entry))
+
+    def _collect_words(
+        self, step: _Step, query: Query, make_clauses: Callable[[], list[Clause]]
+    ) -> None:
+        """Collect the sentences that match the query's clauses, which are made only if needed."""
+        if not (step.kind in self._kinds and query.words and self._may_find(step)):
+            return
+        clauses = sorted(make_clauses(), key=attrgetter("first"))
+        for entry in islice(self._candidates(step, clauses), MAX_CANDIDATES):
+            if self._is_new(entry):
+                if self._is_too_low(step, entry):
+                    break
+                self._offer(step, entry, query, clauses)
+
+    def _candidates(self, step: _Step, clauses: Sequence[Clause]) -> Iterable[Entry]:
+        """Return the current entries that may match the clauses, best first."""
+        words, scopes = self._index.words, self._index.scopes
+        if not words:
+            return ()
+        versions = [scope.sentences.version for scope in scopes]  # See `PrefixIndex`.
+        segment = self._index.collection.segment
+        cutoff, too_low = segment.cutoff(partial(self._is_too_low, step)) or (len(segment), None)
+        found = words.candidates(clauses, step.edits, cutoff)
+        if not (len(found.ids) or found.keys):
+            return ()
+        pairs = zip(scopes, versions, strict=True)
+        return _merge([scope.entries_among(found, version, too_low) for scope, version in pairs])
+
+    def _offer(self, step: _Step, entry: Entry, query: Query, clauses: Sequence[Clause]) -> None:
+        """Align the clauses with a candidate, and collect it if it matches well enough."""
+        if step.kind == "typo" and entry.folded.startswith(self._folded):
+            return  # It is a prefix match, which the caller has not asked for.
+        sentence = query.analyser.analyse(entry.text, entry.folded)
+        found = align(
+            sentence, clauses, step.edits, anywhere="word" in self._rules.settings.matches
+        )
+        if found and found.flaws.edits == step.edits:
+            # The wrong keyboard, and spacing without `word`, count as an edit though none is made.
+            flaws = found.flaws.plus(step.least) if step.least.edits > step.edits else found.flaws
+            if self._collector.has_room_for(order := self._ranking.order(step.stage, entry, flaws)):
+                spans = matched_spans(sentence, found.placements)
+                self._collector.add(order, Match(entry, step.kind, step.stage, flaws, spans))
+
+    def _collect_tails(self, *, has_sure_match: bool) -> None:
+        """Collect the texts that complete the last typed words with a known ending."""
+        folded, flaws, collector = self._folded, Flaws(composed=True), self._collector
+        # Nobody has searched for a tail, so each ranks as one search for what was typed.
+        once = Entry(rank_of(self._ranking.points(1, folded), pinned=False), "", "", "", 1)
+        if not collector.has_room_for(self._ranking.order(Stage.TAIL, once, flaws)):
+            return
+        if has_sure_match and not self._is_only_begun():
+            return
+        all_tails = [scope.tails for scope in self._index.scopes if scope.tails]
+        stage = Stage.TAIL
+        if not (has_sure_match or any(tails.knows_words(folded) for tails in all_tails)):
+            stage, flaws = Stage.DOUBTFUL_TAIL, Flaws(composed=True, unknown_word=True)
+        elif not has_sure_match and self._is_large:
+            stage = Stage.DOUBTFUL_TAIL  # A large history knows most misspellings too.
+        order = self._ranking.order(stage, once, flaws)
+        completions = chain.from_iterable(
+            tails.composed(self._typed, folded) for tails in all_tails
+        )
+        while collector.has_room_for(order) and (completion := next(completions, None)):
+            text, composed = completion
+            entry = Entry(once.rank, composed, self._rules.matching.key(text), text, times=0)
+            if self._may_show_tail(entry):
+                collector.add(order, Match(entry, "tail", stage, flaws, [(0, len(folded))]))
+
+    def _may_show_tail(self, entry: Entry) -> bool:
+        """Return False for a composed text that is hidden, or that reads like another match."""
+        if self._rules.blocklist.find(entry.text) or self._index.is_without_results(entry.key):
+            return False
+        shown = self._collector.matches()
+        return self._is_new(entry) and all(each.entry.folded != entry.folded for each in shown)
 
     def _is_only_begun(self) -> bool:
         """Return True if sentences start with the prefix, and its last word goes on in them all."""
-        folded, indexes = self._literal.folded, [index.sentences for index in self._scope]
+        folded, indexes = self._folded, [scope.sentences for scope in self._index.scopes]
         if folded[-1].isspace() or any(each.has_word(folded) for each in indexes):
             return False
-        return bool(self._request.starting) or any(each.best(folded, 1) for each in indexes)
+        return any(each.best(folded, 1) for each in indexes)
+
+
+def _merge(streams: list[Iterator[Entry]]) -> Iterator[Entry]:
+    """Merge streams that are best first. A sentence under several tags keeps its best entry."""
+    return streams[0] if len(streams) == 1 else distinct(heapq.merge(*streams))

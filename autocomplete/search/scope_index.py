@@ -1,57 +1,98 @@
-"""The index of one scope: all of a collection's sentences, or those under one of its tags."""
+"""The index of one scope: all of a collection's sentences, or those under one of its tags.
 
-from collections.abc import Iterable
+Each scope has its own prefix index and tails, because a sentence has other counts under each tag.
+The word index is shared, so that a query is expanded once, however many tags it names.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
 
 from autocomplete.index import segment_entries
 from autocomplete.index.arrays import Array, Arrays
 from autocomplete.index.prefix_index import PrefixIndex
 from autocomplete.index.segment_entries import SegmentEntries
-from autocomplete.matching.matcher import Matcher
+from autocomplete.matching import postings
 from autocomplete.matching.tails import Tails
-from autocomplete.matching.words import Words
+from autocomplete.matching.word_index import Candidates, WordIndex
 from autocomplete.model.sentences import Entry
 from autocomplete.model.visibility import Rules
-from autocomplete.results import MatchKind
-
-_MATCHERS: dict[MatchKind, type[Matcher]] = {"word": Words, "typo": Words, "tail": Tails}
 
 
-def matchers(kinds: Iterable[MatchKind]) -> list[type[Matcher]]:
-    """Return the classes that these kinds of match need beyond the prefix index, each once."""
-    return list(dict.fromkeys(_MATCHERS[kind] for kind in kinds if kind in _MATCHERS))
+class BuiltScope(NamedTuple):
+    """The arrays of one scope, and its entries in the order of their ids."""
+
+    arrays: dict[str, Array]
+    ranked: list[Entry]
+    """It is empty if only prefix matches are on, which need no list of the entries."""
 
 
-def build(entries: Iterable[Entry], rules: Rules) -> dict[str, Array]:
-    """Return the arrays of one scope: its prefix index, and those of the matchers that it needs."""
-    if not (needed := matchers(rules.settings.matches)):
-        return segment_entries.build("sentences", entries).arrays
+def build(entries: Iterable[Entry], rules: Rules) -> BuiltScope:
+    """Build a scope's prefix index, and its tails if those are on."""
+    if not rules.settings.matchers:
+        return BuiltScope(segment_entries.build("sentences", entries).arrays, [])
     kept = list(entries)
-    built, by_id = segment_entries.build("sentences", kept)
-    for matcher in needed:
-        built |= matcher.build(kept, by_id, rules)
-    return built
+    arrays, by_id = segment_entries.build("sentences", kept)
+    if "tails" in rules.settings.matchers:
+        arrays |= Tails.build(kept, rules)
+    return BuiltScope(arrays, [kept[at] for at in by_id.tolist()])
+
+
+def members(ranked: list[Entry], collection_ids: Mapping[str, int]) -> dict[str, Array]:
+    """Return the arrays that translate the word index's ids into the ids under one tag."""
+    ids = np.array([collection_ids[entry.key] for entry in ranked], np.uint32)
+    own_ids = ids.argsort()
+    return {"members": ids[own_ids], "members.ids": own_ids.astype(np.uint32)}
 
 
 class ScopeIndex:
-    """A scope's prefix index and its word and tail matchers, which it keeps in step."""
+    """A scope's prefix index and tails, which it keeps in step with each other and the words."""
 
-    def __init__(self, arrays: Arrays, rules: Rules) -> None:
+    def __init__(
+        self, arrays: Arrays, rules: Rules, words: WordIndex | None, *, is_tag: bool
+    ) -> None:
         """Open the arrays that `build` made. The rules must have the settings of that build."""
-        needed = matchers(rules.settings.matches)
         self.sentences = sentences = PrefixIndex(SegmentEntries(arrays, "sentences"))
-        self.words = Words(arrays, sentences, rules) if Words in needed else None
-        self.tails = Tails(arrays, sentences, rules) if Tails in needed else None
+        self.tails = Tails(arrays, sentences, rules) if "tails" in rules.settings.matchers else None
+        self._words = words
+        self._changed: dict[str, Entry] = {}  # The overlay by key, as the word index names it.
+        self._members = None
+        if words and is_tag:
+            self._members = arrays.array("members"), arrays.array("members.ids")
 
     @property
     def changes(self) -> int:
         """Roughly how many sentences differ from the segment's."""
-        return max(self.sentences.changes, len(self.words.recent.entries) if self.words else 0)
+        return self.sentences.changes
 
     def set(self, folded: str, key: str, entry: Entry | None) -> Entry | None:
         """Set a sentence's entry, or remove it if it is None, and return the one that was there."""
         old = self.sentences.replace(folded, key, entry)
         if old != entry:
-            for matcher in filter(None, (self.words, self.tails)):
-                matcher.update(old, entry)
+            if self._words and entry:
+                self._changed[key] = entry
+                self._words.add(entry)
+            else:
+                self._changed.pop(key, None)
+            if self.tails:
+                self.tails.update(old, entry)
             self.sentences.publish()
         return old
+
+    def entries_among(
+        self, candidates: Candidates, version: int, too_low: Entry | None
+    ) -> Iterator[Entry]:
+        """Yield the current entries of those candidates that are in this scope, best first.
+
+        `version` is that of the prefix index from before the candidates were found. Entries from
+        `too_low` on may be left out.
+        """
+        ids, keys = candidates
+        if self._members:
+            members, own_ids = self._members
+            shared = postings.intersection(ids.astype(members.dtype, copy=False), members)
+            ids = np.sort(own_ids[members.searchsorted(shared)])
+        changed = filter(None, map(self._changed.get, self._changed.keys() & keys))
+        run = sorted(entry for entry in changed if too_low is None or entry < too_low)
+        return self.sentences.merge(version, ids.data, [run] if run else [])

@@ -7,6 +7,8 @@ import numpy as np
 import xxhash
 
 from autocomplete.index import arrays
+from autocomplete.matching.analysis import analyser
+from autocomplete.matching.dictionary import SegmentDictionary
 from autocomplete.model.index_entries import index_entries_of
 from autocomplete.model.sentences import Entry, FeedRow
 from autocomplete.model.visibility import Rules
@@ -46,11 +48,23 @@ def build(rows: Iterable[FeedRow], rules: Rules, header: Mapping[str, Any] | Non
             if changes_at is not None:
                 timed.append((changes_at, row))
 
-    built = scope_index.build(entries(), rules)
+    built, ranked = scope_index.build(entries(), rules)
+    if "words" in rules.settings.matchers:
+        built |= SegmentDictionary.build(ranked, analyser(rules.matching, rules.languages))
+    collection_ids = {entry.key: id_ for id_, entry in enumerate(ranked) if entry.tags}
+    del ranked  # Packing copies all the arrays, and is the peak of memory.
     built["without_results"] = np.sort(np.array(without_results, np.uint64))
     while by_tag:
         tag, tag_entries = by_tag.popitem()
-        built[TAG + tag] = arrays.of_bytes(arrays.pack({}, scope_index.build(tag_entries, rules)))
+        built[TAG + tag] = arrays.of_bytes(build_tag(tag_entries, rules, collection_ids))
     settings = rules.settings.model_dump_json(exclude_defaults=True)
     facts = {"settings": settings, "epoch": ranking.epoch, "timed": timed}
     return arrays.pack({**(header or {}), **facts}, built)
+
+
+def build_tag(entries: list[Entry], rules: Rules, collection_ids: Mapping[str, int]) -> bytes:
+    """Return the bytes of one tag's index. `collection_ids` has each key's id without the tag."""
+    built, ranked = scope_index.build(entries, rules)
+    if "words" in rules.settings.matchers:
+        built |= scope_index.members(ranked, collection_ids)
+    return arrays.pack({}, built)

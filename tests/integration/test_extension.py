@@ -112,7 +112,7 @@ def test_loaders_bind_a_request_to_its_tenant_and_user(ext):
         return client.get(f"/search/{path}?q=&format=list&collection=rival", headers=headers)
 
     assert commit(**ann).json["count"] == 1
-    assert commit(**ann, SegmentHeader="https://evil.example").status_code == 403
+    assert commit(**ann, Origin="https://evil.example").status_code == 403
     rival = f"Bearer {make_token(SECRET, 'rival', user='bob')}"
     for more in ({}, {"Authorization": rival}):
         assert get("suggest", **ann, **more).json == ["memo"]

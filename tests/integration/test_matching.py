@@ -6,29 +6,16 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete, InvalidInputError
-from tests.conftest import SAMPLES, pairs, texts
+from tests.conftest import SAMPLES, marked, pairs, texts
 from tests.support.processes import eventually
 
-CASES = json.loads((SAMPLES / "cases/loose.json").read_text(encoding="utf-8"))
+CASES = [
+    case
+    for name in ("loose.json", "loose-2.json")
+    for case in json.loads((SAMPLES / "cases" / name).read_text(encoding="utf-8"))
+]
 KINDS = "prefix,word,typo,tail"
-
-
-@pytest.fixture(params=["overlay", "segment"])
-def shop(request, memory):
-    def stock(rows, **settings):
-        rows = dict.fromkeys(rows, 5) if isinstance(rows, list) else rows
-        if request.param == "segment":  # A new kind of match makes a new segment.
-            memory.commit_many(rows)
-        memory.configure(**{"matches": KINDS, **settings})
-        if request.param == "overlay":
-            memory.commit_many(rows)
-        return memory
-
-    return stock
-
-
-def marked(suggestion):
-    return [suggestion.text[start:end] for start, end in suggestion.highlights]
+ADVISED = {"ranking": "relevance", "merge_similar": True, "languages": "en"}
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
@@ -92,7 +79,7 @@ def test_what_is_found_and_marked(shop, typed, text, kind, marks):
         ("lego 7519 ", "lego 75192"),
         ("1 2 ", "12"),
         ("size 35", "size 3.5"),
-        ("desk oak", "desktop oak"),
+        ("oak desk ", "oak desktop"),
         ("ask", "flask"),
         ("oak oak", "oak desk"),
         ("机耳", "无线蓝牙耳机"),
@@ -214,12 +201,26 @@ def test_under_relevance_a_pin_lifts_all_but_a_typo(shop):
 
 
 @pytest.mark.parametrize(
-    ("common", "rare", "twins"),
+    ("common", "rare", "is_merged"),
     [
         ("t-shirt", "t shirt", True),
         ("tshirt", "t-shirt", True),
         ("garden hose", "garden hoses", True),
-        ("garden hose", "hose, garden", True),
+        ("garden hose", "hose, garden", False),
+        ("twin bed", "twin bedding", False),
+        ("steak knife", "steak knives", True),
+        ("t-shirt", "tshirts", True),
+        ("wine glass", "wine glasses", False),
+        ("pijama niño", "pijama niña", False),
+        ("pâte", "pâté", False),
+        ("cafe", "café", False),
+        ("planter", "planner", False),
+        ("dessert", "desert", False),
+        ("stripped", "striped", False),
+        ("contracts", "contacts", False),
+        ("headphones", "headphnes", True),
+        ("lens +2.0", "lens -2.0", False),
+        ("pole 6'", 'pole 6"', False),
         ("salt & pepper", "salt and pepper", True),
         ("mattress", "matress", True),
         ("mattress", "mattres", True),
@@ -236,26 +237,91 @@ def test_under_relevance_a_pin_lifts_all_but_a_typo(shop):
         ("耳机", "机耳", False),
     ],
 )
-def test_twins_take_one_place_and_keep_their_counts(memory, common, rare, twins):
+def test_near_duplicates_take_one_place_and_keep_their_counts(memory, common, rare, is_merged):
     memory.configure(merge_similar=True, languages="en")
     memory.commit_many({common: 100, rare: 3, "zebra": 2, "zoo": 1})
-    expected = [(common, 100), *[(rare, 3)] * (not twins), ("zebra", 2), ("zoo", 1)]
+    expected = [(common, 100), *[(rare, 3)] * (not is_merged), ("zebra", 2), ("zoo", 1)]
     assert pairs(memory.suggest("")) == expected[:3]
     assert memory.explain(rare, prefix="").sentence.count == 3
-    assert (f'Merged with "{common}"' in memory.explain(rare, prefix="").reason) == twins
+    assert (f'Merged with "{common}"' in memory.explain(rare, prefix="").reason) == is_merged
 
 
-def test_a_spelling_that_is_not_rare_is_no_twin(shop):
+def test_a_spelling_that_is_not_rare_is_not_merged(shop):
     history = shop({"mattress": 100, "matress": 30}, merge_similar=True)
     assert texts(history.suggest("mat")) == ["mattress", "matress"]
 
 
-def test_the_most_searched_twin_is_shown_also_where_only_another_starts_with_the_prefix(shop):
-    rows = {"e-bike": 900, "ebike": 4, "ebike lock": 3, "ebike bag": 2, "ebike rack": 1}
-    history = shop(rows, merge_similar=True)
-    assert texts(history.suggest("ebike")) == ["e-bike", "ebike lock", "ebike bag"]
-    history.pin("ebike")
-    assert texts(history.suggest("ebike")) == ["ebike", "ebike lock", "ebike bag"]
+def test_of_two_variants_the_one_that_fits_is_shown_unless_the_other_is_pinned(shop):
+    history = shop({"e-bike": 900, "ebike": 4, "ebike lock": 9}, merge_similar=True)
+    assert texts(history.suggest("e")) == ["e-bike", "ebike lock"]
+    assert texts(history.suggest("ebi")) == ["ebike lock", "ebike"]
+    history.configure(ranking="relevance")
+    assert texts(history.suggest("ebi")) == ["ebike", "ebike lock"]
+    history.pin("e-bike")
+    assert texts(history.suggest("ebi")) == ["e-bike", "ebike lock"]
+    assert texts(history.suggest("ebike")) == ["e-bike", "ebike lock", "ebike"]
+
+
+def test_a_misspelling_that_fits_what_was_typed_is_shown_beside_its_correction(shop):
+    history = shop({"mattress": 900, "matress": 6}, **ADVISED)
+    assert texts(history.suggest("mat")) == ["mattress"]
+    assert texts(history.suggest("matr")) == ["mattress", "matress"]
+
+
+@pytest.mark.parametrize("limit", [1, 3])
+@pytest.mark.parametrize("scope", [{}, {"tags": ["a"]}, {"prefer": ["b"]}], ids=str)
+def test_a_sentence_that_is_typed_in_full_is_always_shown(memory, limit, scope):
+    memory.configure(matches=KINDS, **ADVISED)
+    rare = ["lamp", "Lamp Oil", "matress", "desk fans", "pâte", "ebike"]
+    common = ["lamps", "lamp shade", "lamp post", "lamp base", "oil lamp", "mattress", "desk fan"]
+    memory.commit_many([{"text": text, "tags": ["a"]} for text in rare])
+    memory.commit_many(
+        [{"text": text, "count": 900, "tags": ["a", "b"]} for text in [*common, "pâté", "e-bike"]]
+    )
+    for text in rare + common:
+        found = texts(memory.suggest(text.lower(), limit, **scope))
+        assert text in found and len(found) <= limit
+
+
+def test_corrections_take_no_place_from_what_was_typed(shop):
+    silk = ["silk scarf", "silk tie", "red silk"]
+    history = shop({"milk": 10**9, "milk jug": 10**9} | dict.fromkeys(silk, 1), **ADVISED)
+    assert sorted(texts(history.suggest("silk"))) == sorted(silk)
+
+
+def test_in_a_large_collection_a_guess_needs_more_than_an_empty_place(shop):
+    history = shop({"silk scarf": 50, "milk jug": 9000, "silt trap": 2}, **ADVISED)
+    history.commit_many(f"item {number}" for number in range(1000))
+    assert texts(history.suggest("silk")) == ["silk scarf", "milk jug"]
+    assert 'only a guess, while "silk scarf"' in history.explain("silt trap", prefix="silk").reason
+    assert texts(history.suggest("silx")) == ["silk scarf", "silt trap"]
+    history.set_count("silk scarf", 1000)
+    assert texts(history.suggest("silk")) == ["silk scarf"]
+    history.configure(ranking="count")
+    assert texts(history.suggest("silk")) == ["silk scarf", "milk jug", "silt trap"]
+
+
+@pytest.mark.parametrize(
+    ("block", "hidden", "innocent"),
+    [
+        (
+            "frak",
+            ["fraaaak", "ffrrraaak off", "fr44aaak", "frakking", "frakked"],
+            ["fraak", "fraked"],
+        ),
+        ("frak", ["fr-ak", "f_ra.k you", "fr/4k"], ["fr ak", "fr'ak", "off-rak"]),
+        ("god", ["goooood"], ["good"]),
+        ("hell", ["hellll", "he-ll"], ["he'll", "hello", "shelled"]),
+        ("smege", ["smeging", "smeged"], ["smeger"]),
+        ("snorg face", ["snorgface", "snorgfaces", "snorging face", "sn0rgface"], ["snorgfacet"]),
+        ("the rapist", ["the rapists"], ["therapist"]),
+    ],
+)
+def test_block_variants_hide_disguises_and_spare_innocent_words(memory, block, hidden, innocent):
+    memory.commit_many(hidden + innocent)
+    memory.block(block)
+    memory.configure(block_variants=True)
+    assert sorted(texts(memory.suggest("", 10))) == sorted(innocent)
 
 
 def test_an_exact_collection_has_the_kinds_too(memory):

@@ -117,7 +117,7 @@ def test_unclear_exact_blocks_are_refused(cli):
 def test_a_sentence_that_both_kinds_of_block_hide_counts_once(memory):
     memory.commit_many(["rude oak", "elm", "elm desk"])
     done = memory.block(["rude", Block("rude oak", True), Block("elm", True)])
-    assert (done, done.hides, done.examples) == (3, 2, ["rude oak", "elm"])
+    assert (done, done.hides, done.examples) == (3, 2, ["elm", "rude oak"])
     assert memory.unblock(memory.blocks()) == 3
 
 

@@ -1,17 +1,17 @@
 """The kinds of match and their order as docs/matching.md states them, by brute force.
 
-It knows letters, digits, spaces and hyphens, and no languages or synonyms.
+It knows letters, spaces and hyphens in a small collection, and no numbers, languages or synonyms.
 """
 
 import re
 import unicodedata
 from collections import Counter
 from functools import cache
-from itertools import pairwise
-from math import log2
+from math import log2, prod
 
 PIN = 2**53
-STAGES = ["prefix", "word", "tail", "typo", "doubtful tail"]
+STAGES = ["prefix", "word", "part", "tail", "typo", "doubtful tail"]
+SIZES = {"aa", "aaa"}
 
 
 def steps(factor):
@@ -39,70 +39,90 @@ def words(folded):
     return re.findall(r"[^ -]+", folded)
 
 
-def _numbers(text):
-    return re.findall(r"\d+", text)
-
-
-def _edits_allowed(typed):
-    """Return the most edits that these typed words may have when they are joined."""
-    joined = "".join(typed)
-    if len(joined) < 3 or joined.isdigit() or len(typed) > 2:
-        return 0
-    if len(typed) == 2:
-        return int(min(map(len, typed)) < 3 and not _numbers(joined))
-    return 2 if len(joined) >= 8 else 1
+def _spells(typed, run, is_open):
+    """Return True if the run of words spells the typed text, which may end within its last."""
+    joined = "".join(run)
+    return (
+        joined.startswith(typed)
+        and len(typed) > len(joined) - len(run[-1])
+        and (is_open or joined == typed)
+    )
 
 
 @cache
-def _cost(typed, run, unfinished):
-    """Return the fewest edits from some typed words to a run of a sentence's words, or None."""
-    spaced = " ".join(run)
-    ends = range(len(spaced) - len(run[-1]) + 1, len(spaced) + 1) if unfinished else [len(spaced)]
-    joined = "".join(typed)
-    costs = [
-        edits_between(joined, spaced[:end].replace(" ", ""))
-        for end in ends
-        if _numbers(spaced[:end]) == _numbers(joined)
-    ]
-    return min((cost for cost in costs if cost <= _edits_allowed(typed)), default=None)
+def _ways(typed, run, is_open, is_last, is_alone):
+    """Return each way in which typed words may be a run of words, as (edits, is a word part)."""
+    text, ways = "".join(typed), set()
+    if _spells(text, run, is_open):
+        if len(run) == 1 or (len(run) == 2 and len(typed) == 1):
+            ways.add((0, False))
+        if len(typed) == 1:
+            ways.add((0, True))
+        if len(typed) == 2 and len(run) <= 2:
+            ways.add((1, False))
+    if len(typed) > 1:
+        return ways
+    if len(run) == 1 and not is_last and len(text) >= 3 and run[0].startswith(text):
+        ways.add((0, True))
+    if len(text) >= (3 if is_alone else 2) and text not in SIZES:
+        if len(run) == 1:
+            ends = range(1, len(run[0]) + 1) if is_open else [len(run[0])]
+            edits = max(min(edits_between(text, run[0][:end]) for end in ends), 1)
+            if edits <= (2 if len(text) >= 8 else 1):
+                ways.add((edits, False))
+        rest = text[len(run[0]) + 1 :]
+        if len(run) == 2 and text.startswith(run[0]) and _spells(rest, run[1:], is_open):
+            ways.add((1, False))  # A letter stands in place of the space.
+    return ways
 
 
-def _placings(typed, sentence, unfinished, at=0, used=()):
+def _placings(typed, sentence, is_open, at=0, used=()):
     """Yield each way to give all the typed words runs of their own in the sentence.
 
-    A way is a list of (number of typed words, first word, word after the last, edits).
+    A way is a list of (number of typed words, first word, word after the last, edits, is a part).
     """
     if at == len(typed):
         yield []
         return
     for after in {at + 1, min(at + 2, len(typed)), len(typed) if not at else at + 1}:
-        part = typed[at:after]
-        if any((a[-1] + b[0]).isdigit() for a, b in pairwise(part)):
-            continue
+        is_last = after == len(typed)
         for first in range(len(sentence)):
             for end in range(first + 1, len(sentence) + 1):
                 if end - 1 in used:
                     break
-                cost = _cost(part, sentence[first:end], unfinished and after == len(typed))
-                if cost is not None:
-                    now_used = (*used, *range(first, end))
-                    for rest in _placings(typed, sentence, unfinished, after, now_used):
-                        yield [(len(part), first, end, cost), *rest]
+                run, now_used = sentence[first:end], (*used, *range(first, end))
+                for way in _ways(
+                    typed[at:after], run, is_open and is_last, is_last, len(typed) == 1
+                ):
+                    for rest in _placings(typed, sentence, is_open, after, now_used):
+                        yield [(after - at, first, end, *way), *rest]
 
 
-def fit(typed, text, anywhere=True):
-    """Return the fewest edits and the best weight with that many, or None if nothing fits."""
-    found = []
+def fit(typed, text, anywhere=True, parts=False):
+    """Return the fewest edits, with the weights of each fit that has so many, or None."""
+    found = {}
     for placing in _placings(tuple(words(typed)), tuple(words(text)), typed[-1] not in " -"):
-        _, firsts, ends, costs = zip(*placing, strict=True)
-        later = max(ends) > sum(ends) - sum(firsts)
-        rearranged = firsts[1:] != ends[:-1]
-        respelled = any(count != end - first for count, first, end, _ in placing)
-        if anywhere or not (later or rearranged):
-            factors = [0.2] * later + [0.1] * rearranged + [0.1] * respelled
-            factors += [0.02 ** sum(costs)] * any(costs)
-            found.append((sum(costs), -sum(map(steps, factors or [0.2]))))
-    return (min(found)[0], -min(found)[1]) if found else None
+        _, firsts, ends, costs, are_parts = zip(*placing, strict=True)
+        flaws = {
+            "later": max(ends) > sum(ends) - sum(firsts),
+            "rearranged": firsts[1:] != ends[:-1],
+            "respelled": any(count != end - first for count, first, end, *_ in placing),
+            "part": any(are_parts),
+        }
+        if (anywhere or not (flaws["later"] or flaws["rearranged"])) and (
+            parts or not flaws["part"]
+        ):
+            found.setdefault(sum(costs), []).append({name for name in flaws if flaws[name]})
+    if not found:
+        return None
+    edits = min(found)
+    return edits, max(found[edits], key=lambda flaws: sum(map(steps, factors(flaws, edits))))
+
+
+def factors(flaws, edits):
+    """Return the weights of a match with these flaws and edits."""
+    table = {"later": 0.25 if edits else 0.15, "rearranged": 0.1, "respelled": 0.1, "part": 0.05}
+    return [table[name] for name in table if name in flaws] + [0.02**edits] * bool(edits) or [0.2]
 
 
 class Matcher:
@@ -121,11 +141,15 @@ class Matcher:
         points = self._points(text, self.counts[text]) + PIN * (text in self.pinned)
         return -points, fold(text), text
 
-    def _order(self, stage, text, weight):
+    def _order(self, stage, text, flaws=(), edits=0):
         """Return the sort key of a match that was found at this stage."""
-        rank = self._rank(text)
-        points = rank[0] + PIN * (stage == "typo" and text in self.pinned)
-        return 0 if self.ranking == "count" else points - weight, STAGES.index(stage), rank
+        rank, is_guess = self._rank(text), STAGES.index(stage) > 1
+        if self.ranking == "count":
+            weight = prod(factors(set(flaws) - {"later"}, edits)) if is_guess else 0
+            return is_guess, STAGES.index(stage), rank[0] * weight, rank
+        points = rank[0] + PIN * (bool(edits) and text in self.pinned)
+        weight = 0 if stage == "prefix" else sum(map(steps, factors(flaws, edits)))
+        return is_guess, points - weight, STAGES.index(stage), rank
 
     def tails(self, typed):
         """Return the completions of what was typed from the endings of sentences, best first."""
@@ -155,42 +179,42 @@ class Matcher:
         """Return the expected suggestions, each as a text with its kind of match."""
         folded = fold(typed)
         starting = [text for text in self.counts if fold(text).startswith(folded)]
-        found = [(self._order("prefix", t, 0), t, "prefix") for t in starting if "prefix" in kinds]
-        loose = {"word", "typo"} & set(kinds) and words(folded)
-        fits = {t: fit(folded, fold(t), "word" in kinds) for t in self.counts if loose}
+        found = [(self._order("prefix", t), t, "prefix") for t in starting if "prefix" in kinds]
+        anywhere = "word" in kinds
 
-        def fitting(kind, edits, as_if):
-            return [
-                (
-                    self._order(kind, text, each[1] if edits == as_if else self._as_typo(each)),
-                    text,
-                    kind,
-                )
-                for text, each in fits.items()
-                if each and each[0] == edits and (edits == as_if or text not in starting)
-            ]
+        def add(kind, stage, edits, parts=False, counted_edits=0):
+            known = {text for _, text, _ in found} | set(starting if kind == "typo" else ())
+            for text in self.counts.keys() - known if kind in kinds and words(folded) else ():
+                if (each := fit(folded, fold(text), anywhere, parts)) and each[0] == edits:
+                    found.append(
+                        (self._order(stage, text, each[1], edits + counted_edits), text, kind)
+                    )
 
-        found += fitting("word", 0, 0) if "word" in kinds else []
+        add("word", "word", 0)
         held = bool(found)
-        if "typo" in kinds and len(starting) < 100 and len(folded) >= 4:
-            found += fitting("typo", 1, 1) + (fitting("typo", 0, 1) if "word" not in kinds else [])
-            found += fitting("typo", 2, 2) if not found and len(folded) >= 8 else []
+        add("word", "part", 0, parts=True)
+        if len(folded) >= 4:
+            if not anywhere:
+                add("typo", "typo", 0, counted_edits=1)
+            add("typo", "typo", 1)
+            if anywhere and not found:
+                add("typo", "typo", 1, parts=True)
+            if len(folded) >= 8 and not found:
+                add("typo", "typo", 2)
+        shown = sorted(found)[:limit]
         if "tail" in kinds and folded:
             whole = folded[-1] == " " or any(
                 f"{fold(t)} ".startswith(f"{folded} ") for t in starting
             )
             if not held or (starting and not whole):
-                found += self._tails(typed, held, blocked)
-        shown = {}
-        for _, text, kind in sorted(found):
-            if kind != "tail" or fold(text) not in map(fold, shown):
-                shown.setdefault(text, kind)
-        return list(shown.items())[:limit]
-
-    @staticmethod
-    def _as_typo(exact):
-        """Return the weight of a fit without edits when it can only be shown as a `typo` match."""
-        return steps(0.02) + (0 if exact[1] == steps(0.2) else exact[1])
+                for tail in self._tails(typed, held, blocked):
+                    if fold(tail[1]) not in [fold(text) for _, text, _ in shown]:
+                        shown = sorted([*shown, tail])[:limit]
+        shown.sort(key=lambda match: match[0][1:])
+        in_full = typed in self.counts and typed not in [text for _, text, _ in shown]
+        if in_full and self.ranking == "relevance" and "prefix" in kinds and len(kinds) > 1:
+            shown[-1] = None, typed, "prefix"
+        return [(text, kind) for _, text, kind in shown]
 
     def _tails(self, typed, held, blocked):
         """Return the `tail` matches with their sort keys. `held` is true if a sentence fit."""
@@ -199,7 +223,11 @@ class Matcher:
         score = -self._points(typed, 1) - steps(0.03) - (0 if known else steps(0.1))
         stage = STAGES.index("tail" if known else "doubtful tail")
         return [
-            ((0 if self.ranking == "count" else score, stage, (place,)), text, "tail")
+            (
+                (True, *((stage, 0) if self.ranking == "count" else (score, stage)), (place,)),
+                text,
+                "tail",
+            )
             for place, text in enumerate(self.tails(typed))
             if not blocked(text)
         ]

@@ -39,9 +39,10 @@ def python():
             if inspect.isfunction(value):
                 yield from signature(name, value)
                 continue
-            yield from (
-                f"{name} is a {base.__name__}" for base in value.__mro__ if base.__name__[0] != "_"
-            )
+            for base in value.__mro__:
+                is_ours = base.__module__.startswith("autocomplete")
+                if base.__name__ in module.__all__ or not is_ours:
+                    yield f"{name} is a {base.__name__}"
             for member, found in inspect.getmembers(value):
                 if inspect.isfunction(found) and (
                     member[0] != "_" or member in ("__init__", "__enter__")

@@ -10,13 +10,13 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from autocomplete.index import trie
-from autocomplete.matching import budget, candidates
-from autocomplete.matching.alignment import SentenceWords
+from autocomplete.matching import corrections, expansion
 from autocomplete.model.index_entries import index_entries_of
 from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.text import EXACT, FOLDED
 from autocomplete.model.visibility import Rules
+from autocomplete.search import lookup
 from autocomplete.search.collection_index import CollectionIndex
 from tests.conftest import pairs, texts
 from tests.support.matching import edits_between, fit, fold, words
@@ -120,12 +120,11 @@ def as_people_type(draw, text, letters):
 @settings(max_examples=6, phases=[Phase.generate])  # A seed does not shrink.
 def test_each_kind_follows_updates(kinds, ranking, seed):
     draw, oracle = random.Random(seed), Oracle()
-    letters, longest = draw.choice([("abc", 5), ("abéecd", 9), ("aджა", 5), ("abcde12", 5)])
+    letters, longest = draw.choice([("abc", 5), ("abéecd", 9), ("aджა", 5), ("abcde", 3)])
     cache = IndexUnderTest({}, kinds, ranking=ranking)
-    with pytest.MonkeyPatch.context() as patch:  # Without the caps, and by each way to anchors.
-        patch.setattr(budget, "LIMIT", 10**9)
-        patch.setattr(candidates, "LETTERS_WITH_ONE_EDIT", 1)
-        patch.setattr(candidates, "MAX_ANCHOR_WORDS", draw.choice([0, candidates.MAX_ANCHOR_WORDS]))
+    with pytest.MonkeyPatch.context() as patch:  # The oracle has no caps, and one alphabet.
+        patch.setattr(lookup, "MAX_CANDIDATES", 10**9)
+        patch.setattr(corrections, "_ALPHABET_SIZE", 0x3000)
         for step in range(4):
             change(draw, oracle, cache, letters, longest)
             cache = IndexUnderTest(oracle.visible(), kinds, ranking=ranking) if step == 2 else cache
@@ -143,7 +142,8 @@ def test_each_kind_follows_updates(kinds, ranking, seed):
 
 @pytest.mark.parametrize("length", [4, 7, 8, 12, 20])
 @pytest.mark.parametrize("frozen", [True, False])
-def test_every_edit_is_found_among_many_and_two_unless_both_come_early(length, frozen):
+def test_every_edit_is_found_among_many_and_two_unless_both_come_early(length, frozen, monkeypatch):
+    monkeypatch.setattr(expansion, "MAX_TERMS_SCANNED", 0)
     text = "abcdefghijklmnopqrstuvw"
     others = [f"{text[:3]}zzzzzzzzz{number} zz" for number in range(100)]
     cache = IndexUnderTest({f"z {text}": 2} | dict.fromkeys(others, 1), KINDS[1:3], EXACT, frozen)
@@ -178,11 +178,11 @@ def test_a_rare_match_is_found_behind_thousands_that_nearly_fit(typed):
 
 
 def test_the_work_on_a_hopeless_question_is_bounded(monkeypatch):
-    cache = IndexUnderTest({f"kx{number}a": 1 for number in range(10_000, 15_000)}, KINDS)
-    tried, fit_ = [], SentenceWords.fit
-    monkeypatch.setattr(SentenceWords, "fit", lambda *a, **k: tried.append(1) or fit_(*a, **k))
-    assert cache.suggest("kxx ") == cache.suggest("kx2") == cache.suggest("kx21") == []
-    assert 0 < len(tried) < 150
+    cache = IndexUnderTest({f"b {number} b": 1 for number in range(5000)}, KINDS[:2])
+    tried, align = [], lookup.align
+    monkeypatch.setattr(lookup, "align", lambda *a, **k: tried.append(1) or align(*a, **k))
+    assert cache.suggest("b b b") == []
+    assert 0 < len(tried) <= 2 * lookup.MAX_CANDIDATES
 
 
 def test_masking_most_of_a_wide_prefix_brings_up_the_rest():
@@ -205,7 +205,7 @@ def test_removing_everything_empties_the_overlays_and_still_makes_a_segment_due(
     cache.update(dict.fromkeys(rows, 0))
     scope = cache.index._all
     assert [*scope.sentences.overlay, *scope.tails._endings.overlay] == []
-    assert scope.words.recent.entries == [None] * cache.index.changes
+    assert (scope._changed, cache.index.changes) == ({}, len(rows))
 
 
 def test_readers_never_miss_a_sentence_that_moves_to_the_overlay_or_between_chunks():

@@ -1,0 +1,170 @@
+"""The analyser, which turns a text into the terms by which it is found.
+
+Each word is a term. Small rules add further terms at the same position: a stem, a number's digits,
+a word's other script. Most rules apply to sentences and to what is typed alike, so that both arrive
+at the same term. The rest apply to sentences alone, and so cost a look-up nothing.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from autocomplete.matching import number_rules, scripts, word_parts
+from autocomplete.matching.number_rules import Phrase
+from autocomplete.model.languages import Languages
+from autocomplete.model.text import Matching
+from autocomplete.model.words import UNSPACED, spans_of, words_of
+
+MAX_POSITIONS = 255
+"""Later words of a sentence are not filed. Only a script without spaces can have so many."""
+
+WordRule = Callable[[str], Iterable[str]]
+"""A rule that gives the further terms of one word."""
+
+_CACHED_WORDS = 4096
+_DIGIT = re.compile(r"\d")
+_UNSPACED_LETTERS = regex.compile(rf"[[{UNSPACED}]--\p{{Han}}]{{4,}}", regex.V1)
+
+
+class Token(NamedTuple):
+    """A term that stands for the words from `first` up to, but not including, `after`."""
+
+    term: str
+    first: int
+    after: int
+    keeps_start: bool = False
+    """Whether the start of those words gives the start of the term, so it may be half typed."""
+
+
+class AnalysedSentence(NamedTuple):
+    """A sentence with all the terms by which it is found."""
+
+    normalised: str
+    """The folded text after `Analyser.normalise`."""
+    words: list[str]
+    terms: list[tuple[str, ...]]
+    """For each word, the terms that start there. The first is the word itself."""
+    phrases: list[Token]
+    """Those of the terms that came from the whole text, and may cover several words."""
+
+
+class Analyser:
+    """The rules of one collection's matching and languages. Any thread may use it.
+
+    Get an instance from `analyser`, which shares it and its cache of words.
+    """
+
+    def __init__(self, matching: Matching, languages: Languages) -> None:
+        self._matching, self.languages = matching, languages
+        codes = set(languages.codes)
+        self._chinese = scripts.chinese() if "zh" in codes else None
+        self._form_rules: list[WordRule] = [
+            languages.stems,
+            languages.irregular_singulars,
+            languages.digits_for,
+            number_rules.without_leading_zeros,
+        ]
+        by_language = {
+            "sr": scripts.serbian_in_latin,
+            "ar": scripts.without_arabic_article,
+            "he": scripts.without_hebrew_article,
+        }
+        self._spelling_rules = [rule for code, rule in by_language.items() if code in codes]
+        self._sentence_rules: list[WordRule] = [word_parts.numbers_in_name]
+        self.splits_compounds = not codes.isdisjoint(word_parts.COMPOUNDING_LANGUAGES)
+        if self.splits_compounds:
+            self._sentence_rules.append(word_parts.compound_endings)
+        if self._chinese:
+            self._sentence_rules.append(self._chinese.pinyin)
+        self._terms_of = lru_cache(_CACHED_WORDS)(self._uncached_terms_of)
+
+    def normalise(self, folded: str) -> str:
+        """Replace the characters that have a more usual form. No character moves."""
+        if self._chinese:
+            folded = self._chinese.simplified(folded)
+        return number_rules.normalise_numbers(folded) if _DIGIT.search(folded) else folded
+
+    def spellings(self, word: str) -> list[str]:
+        """Return the word's other spellings. Half of a word gives half of each."""
+        return [term for rule in self._spelling_rules for term in rule(word) if term != word]
+
+    def forms(self, word: str) -> list[str]:
+        """Return the terms that a whole word shares with its other forms, such as its stem."""
+        words = [word, *self.spellings(word)] if self._spelling_rules else [word]
+        return [t for each in words for rule in self._form_rules for t in rule(each) if t != each]
+
+    def _uncached_terms_of(self, word: str) -> tuple[str, ...]:
+        """Return all the terms under which a sentence's word is filed, itself first."""
+        further = [term for rule in self._sentence_rules for term in rule(word)]
+        return tuple(dict.fromkeys([word, *self.spellings(word), *self.forms(word), *further]))
+
+    def analyse(self, shown: str, folded: str) -> AnalysedSentence:
+        """Analyse a sentence, given as it is shown and in its folded form."""
+        normalised = self.normalise(folded)
+        words = words_of(normalised)[:MAX_POSITIONS]
+        terms = list(map(self._terms_of, words))
+        phrases = self.shared_tokens(shown, normalised, words)
+        if found := [*self._sentence_phrases(shown, folded, normalised)]:
+            phrases += _tokens(found, normalised, words)
+        for token in phrases:
+            terms[token.first] += (token.term,)
+        return AnalysedSentence(normalised, words, terms, phrases)
+
+    def shared_tokens(self, shown: str, normalised: str, words: list[str]) -> list[Token]:
+        """Apply the rules that read a whole text, and that hold for what is typed as well."""
+        tokens = []
+        if numerals := [*number_rules.roman_numerals(normalised)]:
+            tokens += _tokens(numerals, normalised, words)
+        if _DIGIT.search(normalised):
+            rules = number_rules.quantities, number_rules.dimensions, number_rules.digit_groups
+            found = [phrase for rule in rules for phrase in rule(normalised)]
+            tokens += _tokens(found, normalised, words, keeps_start=True)
+        if self.languages.digraphs and not shown.isascii():
+            tokens += self._with_digraphs(shown, normalised, words)
+        return tokens
+
+    def _with_digraphs(self, shown: str, normalised: str, words: list[str]) -> Iterator[Token]:
+        """Give `bürostuhl` the term `buerostuhl`. Folding has lost the dots, so this needs them."""
+        spelled_out = self._matching.fold_unchecked(self.languages.with_digraphs(shown))
+        others = words_of(self.normalise(spelled_out))
+        if len(others) == len(words):
+            for at, (word, other) in enumerate(zip(words, others, strict=True)):
+                if other != word:
+                    yield Token(other, at, at + 1, keeps_start=True)
+
+    def _sentence_phrases(self, shown: str, folded: str, normalised: str) -> Iterator[Phrase]:
+        """Apply the rules that read a whole text, and that hold for sentences alone."""
+        if _DIGIT.search(normalised):
+            yield from word_parts.code_endings(normalised)
+        for offset in word_parts.camel_case_starts(shown):
+            start = len(self._matching.fold_unchecked(shown[:offset]))
+            for part in words_of(normalised[start:])[:1]:
+                yield Phrase(word_parts.MARK + part, start, start + len(part))
+        if not folded.isascii():
+            # Each kana or Thai letter is a word, so only a term for the whole run can be corrected.
+            for found in _UNSPACED_LETTERS.finditer(normalised):
+                yield Phrase(found[0], *found.span())
+
+
+def _tokens(
+    phrases: list[Phrase], text: str, words: list[str], *, keeps_start: bool = False
+) -> list[Token]:
+    """Return the phrases as tokens, each for the words that it touches."""
+    if not (phrases and words):
+        return []
+    starts, ends = zip(*spans_of(words, text), strict=True)
+    tokens = (
+        Token(term, bisect_right(ends, start), bisect_left(starts, end), keeps_start)
+        for term, start, end in phrases
+    )
+    return [token for token in tokens if token.first < token.after]
+
+
+@lru_cache(maxsize=64)
+def analyser(matching: Matching, languages: Languages) -> Analyser:
+    """Return the shared analyser for this matching and these languages."""
+    return Analyser(matching, languages)
