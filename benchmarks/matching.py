@@ -42,7 +42,7 @@ def quality(path: Path, split_at: datetime | None, folder: Path) -> None:
     }
     (saved := folder / "log.json").write_text(json.dumps([log.earlier, ways]))
     old, now = Contender.of("1.1", folder), Contender.of("now", folder)
-    runs = {"Prefix only": (now, {})}
+    runs: dict[str, tuple[Contender, dict[str, Any]]] = {"Prefix only": (now, {})}
     for name, settings in (("All kinds by count", ALL_KINDS), ("Advised", ADVISED)):
         runs |= {f"{name}, 1.1": (old, settings), f"{name}, now": (now, settings)}
 

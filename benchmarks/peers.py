@@ -26,7 +26,7 @@ START = "First build, seconds"
 IMPORT = "Import, seconds"
 OURS, BUSY = "autocomplete", "autocomplete beside 200 commits a second"
 ROUND_TRIP_SECONDS = 0.002
-WARM_UP_SECONDS = {"OpenSearch": 60, "OpenSearch, fuzzy": 20}  # The JVM compiles on two cores.
+WARM_UP_SECONDS = {"OpenSearch": 60}  # The JVM compiles on two cores.
 
 Figures = dict[str, dict[str, float]]
 

@@ -50,10 +50,19 @@ def align(
     The clauses must be sorted by their first word. Unless `anywhere` is set, they must match in
     order, from the sentence's first word.
     """
-    terms = _Terms(sentence)
+    terms, word_count = _Terms(sentence), max(clause.after for clause in clauses)
+    exact = {at: terms.matching(clause) for at, clause in enumerate(clauses) if not clause.edits}
+    missing = set(range(word_count))
+    for at, placements in exact.items():
+        if placements or not clauses[at].patterns:
+            missing.difference_update(range(clauses[at].first, clauses[at].after))
+    if len(missing) > 2 * edits:  # One edit covers at most two typed words.
+        return None
     # These are the alignments that cover the typed words up to each place.
     reaching: dict[int, list[Alignment]] = {0: [Alignment()]}
-    for clause in clauses:
+    for at, clause in enumerate(clauses):
+        if clause.edits == edits > 0 and not missing.issubset(range(clause.first, clause.after)):
+            continue  # It would use up the edits that a missing word needs.
         starts = [
             a for a in reaching.get(clause.first, ()) if a.flaws.edits + clause.edits <= edits
         ]
@@ -62,11 +71,11 @@ def align(
         longer = reaching.setdefault(clause.after, [])
         if not clause.patterns:
             longer += [each._replace(flaws=each.flaws.plus(_DROPPED_WORD)) for each in starts]
-        for placement, flaws in terms.matching(clause):
+        for placement, flaws in terms.matching(clause) if clause.edits else exact[at]:
             longer += _extended(starts, placement, flaws, anywhere)
         if len(longer) > _MAX_OPEN:
             longer[:] = sorted(longer, key=_cost)[:_MAX_OPEN]
-    complete = reaching.get(max(clause.after for clause in clauses))
+    complete = reaching.get(word_count)
     return min(map(_finished, complete), key=_cost) if complete else None
 
 
@@ -100,25 +109,33 @@ class _Terms:
     def __init__(self, sentence: AnalysedSentence) -> None:
         self._words, self._by_position = sentence.words, sentence.terms
         self._all = [(at, term) for at, terms in enumerate(sentence.terms) for term in terms]
+        self._by_initial: dict[str, list[tuple[int, str]]] = {}
+        for each in self._all:
+            self._by_initial.setdefault(each[1][0], []).append(each)
         self._afters = {(token.first, token.term): token.after for token in sentence.phrases}
 
-    def matching(self, clause: Clause) -> Iterator[tuple[Placement, Flaws]]:
-        """Yield each place at which one of the clause's patterns matches, with its flaws."""
-        for pattern in clause.patterns:
-            for placement in self._placements(pattern):
-                first, after, term, _ = placement
-                word = self._words[after - 1]
-                is_respaced = after - first != clause.after - clause.first and not is_unspaced(word)
-                is_respelled = is_respaced or (term != word and term[0] != MARK)
-                yield placement, pattern.flaws.plus(_RESPELLED) if is_respelled else pattern.flaws
+    def matching(self, clause: Clause) -> list[tuple[Placement, Flaws]]:
+        """Return each place at which one of the clause's patterns matches, with its flaws."""
+        return [
+            (placement, self._flaws(clause, pattern, placement))
+            for pattern in clause.patterns
+            for placement in self._placements(pattern)
+        ]
+
+    def _flaws(self, clause: Clause, pattern: Pattern, placement: Placement) -> Flaws:
+        first, after, term, _ = placement
+        word = self._words[after - 1]
+        is_respaced = after - first != clause.after - clause.first and not is_unspaced(word)
+        is_respelled = is_respaced or (term != word and term[0] != MARK)
+        return pattern.flaws.plus(_RESPELLED) if is_respelled else pattern.flaws
 
     def _placements(self, pattern: Pattern) -> Iterator[Placement]:
-        text, initial = pattern.text, pattern.text[0]
-        for at, term in self._all:
-            if pattern.distance:
+        if pattern.distance:
+            for at, term in self._all:
                 yield from self._corrected(pattern, at, term)
-            elif term[0] == initial:
-                yield from self._spelling(text, pattern, at, at, term)
+        else:
+            for at, term in self._by_initial.get(pattern.text[0], ()):
+                yield from self._spelling(pattern.text, pattern, at, at, term)
 
     def _spelling(
         self, text: str, pattern: Pattern, first: int, at: int, term: str

@@ -73,14 +73,16 @@ class Analyser:
             "ar": scripts.without_arabic_article,
             "he": scripts.without_hebrew_article,
         }
-        self._spelling_rules = [rule for code, rule in by_language.items() if code in codes]
+        self._spelling_rules: list[WordRule] = [
+            rule for code, rule in by_language.items() if code in codes
+        ]
         self._sentence_rules: list[WordRule] = [word_parts.numbers_in_name]
         self.splits_compounds = not codes.isdisjoint(word_parts.COMPOUNDING_LANGUAGES)
         if self.splits_compounds:
             self._sentence_rules.append(word_parts.compound_endings)
         if self._chinese:
             self._sentence_rules.append(self._chinese.pinyin)
-        self._terms_of = lru_cache(_CACHED_WORDS)(self._uncached_terms_of)
+        self._cached_terms_of = lru_cache(_CACHED_WORDS)(self.terms_of)
 
     def normalise(self, folded: str) -> str:
         """Replace the characters that have a more usual form. No character moves."""
@@ -90,26 +92,33 @@ class Analyser:
 
     def spellings(self, word: str) -> list[str]:
         """Return the word's other spellings. Half of a word gives half of each."""
-        return [term for rule in self._spelling_rules for term in rule(word) if term != word]
+        return _applied(self._spelling_rules, word)
 
     def forms(self, word: str) -> list[str]:
         """Return the terms that a whole word shares with its other forms, such as its stem."""
-        words = [word, *self.spellings(word)] if self._spelling_rules else [word]
-        return [t for each in words for rule in self._form_rules for t in rule(each) if t != each]
+        forms = _applied(self._form_rules, word)
+        for spelling in self.spellings(word) if self._spelling_rules else ():
+            forms += _applied(self._form_rules, spelling)
+        return forms
 
-    def _uncached_terms_of(self, word: str) -> tuple[str, ...]:
+    def terms_of(self, word: str) -> tuple[str, ...]:
         """Return all the terms under which a sentence's word is filed, itself first."""
-        further = [term for rule in self._sentence_rules for term in rule(word)]
-        return tuple(dict.fromkeys([word, *self.spellings(word), *self.forms(word), *further]))
+        further = self.forms(word) + _applied(self._spelling_rules + self._sentence_rules, word)
+        return tuple(dict.fromkeys([word, *further])) if further else (word,)
+
+    def split(self, shown: str, folded: str) -> tuple[str, list[str], list[Token]]:
+        """Return a sentence's normalised text, its words, and the tokens of its whole text."""
+        normalised = self.normalise(folded)
+        words = words_of(normalised)[:MAX_POSITIONS]
+        tokens = self.shared_tokens(shown, normalised, words)
+        if found := [*self._sentence_phrases(shown, folded, normalised)]:
+            tokens += _tokens(found, normalised, words)
+        return normalised, words, tokens
 
     def analyse(self, shown: str, folded: str) -> AnalysedSentence:
         """Analyse a sentence, given as it is shown and in its folded form."""
-        normalised = self.normalise(folded)
-        words = words_of(normalised)[:MAX_POSITIONS]
-        terms = list(map(self._terms_of, words))
-        phrases = self.shared_tokens(shown, normalised, words)
-        if found := [*self._sentence_phrases(shown, folded, normalised)]:
-            phrases += _tokens(found, normalised, words)
+        normalised, words, phrases = self.split(shown, folded)
+        terms = list(map(self._cached_terms_of, words))
         for token in phrases:
             terms[token.first] += (token.term,)
         return AnalysedSentence(normalised, words, terms, phrases)
@@ -117,7 +126,7 @@ class Analyser:
     def shared_tokens(self, shown: str, normalised: str, words: list[str]) -> list[Token]:
         """Apply the rules that read a whole text, and that hold for what is typed as well."""
         tokens = []
-        if numerals := [*number_rules.roman_numerals(normalised)]:
+        if numerals := number_rules.roman_numerals(normalised):
             tokens += _tokens(numerals, normalised, words)
         if _DIGIT.search(normalised):
             rules = number_rules.quantities, number_rules.dimensions, number_rules.digit_groups
@@ -148,6 +157,16 @@ class Analyser:
             # Each kana or Thai letter is a word, so only a term for the whole run can be corrected.
             for found in _UNSPACED_LETTERS.finditer(normalised):
                 yield Phrase(found[0], *found.span())
+
+
+def _applied(rules: list[WordRule], word: str) -> list[str]:
+    """Return the terms that the rules give the word, apart from itself."""
+    terms = []
+    for rule in rules:
+        for term in rule(word):
+            if term != word:
+                terms.append(term)
+    return terms
 
 
 def _tokens(

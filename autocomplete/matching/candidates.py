@@ -21,19 +21,22 @@ _Conjunction = tuple[Clause, ...]
 
 def candidates(expander: Expander, clauses: Sequence[Clause], edits: int, cutoff: int) -> Array:
     """Return, in order, the ids below the cut-off that may match with exactly so many edits."""
-    # Joined words are rarely found, and each that is adds conjunctions.
     usable = [
-        clause
-        for clause in clauses
-        if clause.after == clause.first + 1
-        or clause.edits
-        or len(expander.postings(clause.patterns))
+        each for each in clauses if _is_put_off(each) or len(expander.postings(each.patterns))
     ]
-    word_count = max(clause.after for clause in clauses)
-    found = [
-        _intersect(expander, each, cutoff) for each in _conjunctions(usable, word_count, edits)
-    ]
+    conjunctions = _conjunctions(usable, max(clause.after for clause in clauses), edits)
+    found = [_intersect(expander, each, cutoff) for each in conjunctions]
     return postings.distinct(postings.union(found, expander.dictionary.no_postings))
+
+
+def _is_put_off(clause: Clause) -> bool:
+    """Return True if the clause is expanded only when the others have left some candidates.
+
+    That holds for a correction and a half-typed word, which are slow to expand.
+    """
+    if clause.edits or not clause.patterns:
+        return True
+    return clause.patterns[0].is_prefix and clause.after == clause.first + 1
 
 
 def _conjunctions(clauses: Sequence[Clause], word_count: int, edits: int) -> list[_Conjunction]:
@@ -59,21 +62,22 @@ def _conjunctions(clauses: Sequence[Clause], word_count: int, edits: int) -> lis
 def _intersect(expander: Expander, conjunction: _Conjunction, cutoff: int) -> Array:
     """Return the ids below the cut-off that have a posting of each clause. Some may repeat.
 
-    The rarest clause goes first, so that each step searches for few ids. A half-typed word and a
-    correction go last, because they are slow to expand and the other words often leave nothing.
+    The rarest clause goes first, so that each step searches for few ids.
     """
 
     def cost(clause: Clause) -> tuple[int, int]:
-        if clause.edits or clause.patterns[0].is_prefix:
+        if _is_put_off(clause):
             return 1 + clause.edits, -len(clause.patterns[0].text)
         return 0, len(expander.postings(clause.patterns))
 
     rarest, *others = sorted(conjunction, key=cost)
     ids = postings.ids_of(postings.before(expander.postings(rarest.patterns), cutoff))
+    times_seen = {rarest.patterns: 1}  # A word that was typed twice needs two postings.
     for clause in others:
         if len(ids) <= FEW:
             return ids
-        ids = postings.ids_among(ids, expander.postings(clause.patterns))
+        times = times_seen[clause.patterns] = times_seen.get(clause.patterns, 0) + 1
+        ids = postings.ids_among(ids, expander.postings(clause.patterns), times)
     return _without_shared_words(expander, conjunction, ids)
 
 

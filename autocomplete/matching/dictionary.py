@@ -10,12 +10,12 @@ from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import accumulate, takewhile
+from itertools import accumulate, islice, takewhile
 
 import numpy as np
 
 from autocomplete.index.arrays import Array, Arrays, narrow, of_bytes
-from autocomplete.matching.analysis import AnalysedSentence, Analyser
+from autocomplete.matching.analysis import Analyser
 from autocomplete.matching.postings import POSITION_BITS
 from autocomplete.model.sentences import Entry
 
@@ -68,14 +68,30 @@ def _has_initial_term(character: str) -> bool:
     return character < "\u0e00" and character.isalpha()
 
 
-def _file(sentence: AnalysedSentence, id_: int, by_term: "dict[str, array[int]]") -> None:
-    """Append the sentence's postings to those of its terms. Ids must come in rising order."""
-    for posting, terms in enumerate(sentence.terms, id_ << POSITION_BITS):
-        initial = ""
-        for term in terms:
-            by_term[term].append(posting)
-            if term[0] != initial and _has_initial_term(initial := term[0]):
-                by_term[initial + _INITIAL].append(posting)
+class _PostingLists:
+    """The postings of each term while they are being collected. Ids must come in rising order."""
+
+    def __init__(self, analyser: Analyser, type_code: str) -> None:
+        self._analyser = analyser
+        self.by_term: defaultdict[str, array[int]] = defaultdict(partial(array, type_code))
+        self._by_word: dict[str, list[array[int]]] = {}  # Each word is analysed only once.
+
+    def add(self, entry: Entry, id_: int) -> None:
+        _, words, phrases = self._analyser.split(entry.text, entry.folded)
+        first = id_ << POSITION_BITS
+        for posting, word in enumerate(words, first):
+            if (lists := self._by_word.get(word)) is None:
+                lists = self._by_word[word] = self._lists(self._analyser.terms_of(word))
+            for postings in lists:
+                postings.append(posting)
+        for token in phrases:
+            for postings in self._lists([token.term]):
+                insort(postings, first + token.first)
+
+    def _lists(self, terms: Sequence[str]) -> "list[array[int]]":
+        """Return the lists of these terms and of their initials, which are made if need be."""
+        initials = {term[0] + _INITIAL for term in terms if _has_initial_term(term[0])}
+        return [self.by_term[term] for term in (*terms, *initials)]
 
 
 class SegmentDictionary(TermDictionary):
@@ -85,10 +101,12 @@ class SegmentDictionary(TermDictionary):
     def build(ranked: Sequence[Entry], analyser: Analyser) -> dict[str, Array]:
         """Return the arrays for a segment whose entries have their ids in this order."""
         code = "I" if len(ranked) < _MAX_32_BIT_IDS else "Q"
-        by_term: dict[str, array[int]] = defaultdict(partial(array, code))
+        collected = _PostingLists(analyser, code)
         for id_, entry in enumerate(ranked):
-            _file(analyser.analyse(entry.text, entry.folded), id_, by_term)
-        terms = ["", *sorted(by_term)]  # With the empty term, every text falls into some block.
+            collected.add(entry, id_)
+        by_term = collected.by_term
+        by_term[""] = array(code)  # With the empty term, every text falls into some block.
+        terms = sorted(by_term)
         lists = [by_term[term] for term in terms]
         blocks = [
             "\0".join(["", *terms[at : at + _BLOCK]]).encode()
@@ -161,23 +179,20 @@ class OverlayDictionary(TermDictionary):
 
     no_postings = np.empty(0, np.uint32)
 
-    def __init__(self) -> None:
+    def __init__(self, analyser: Analyser) -> None:
+        self._collected = _PostingLists(analyser, "I")
+        self._by_term = self._collected.by_term
         self._terms: list[str] = []
-        self._by_term: dict[str, array[int]] = {}
 
     def __len__(self) -> int:
         return len(self._terms)
 
-    def add(self, sentence: AnalysedSentence, id_: int) -> None:
+    def add(self, entry: Entry, id_: int) -> None:
         """File a sentence whose id is higher than all earlier ones."""
-        own: dict[str, array[int]] = defaultdict(partial(array, "I"))
-        _file(sentence, id_, own)
-        for term, postings in own.items():
-            if term in self._by_term:
-                self._by_term[term] += postings
-            else:
-                self._by_term[term] = postings
-                insort(self._terms, term)
+        self._collected.add(entry, id_)
+        new_terms = list(islice(reversed(self._by_term), len(self._by_term) - len(self._terms)))
+        for term in new_terms:
+            insort(self._terms, term)
 
     def _terms_from(self, text: str) -> Iterator[str]:
         """Yield the terms from the text on. A term that is added meanwhile may repeat another."""

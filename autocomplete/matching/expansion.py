@@ -61,8 +61,12 @@ class Expander:
                 rest = text[len(head) + 1 :]
                 found.append(self._following(dictionary.postings(head, False), rest, is_prefix))
             return found
-        found = [dictionary.postings(text, is_prefix)]
-        return found + self._split(text, is_prefix, max_words) if max_words > 1 else found
+        if max_words == 1:
+            return [dictionary.postings(text, is_prefix)]
+        if (spelled := self._cache.get(pattern)) is None:  # Several levels of a query share it.
+            ways = [dictionary.postings(text, is_prefix), *self._split(text, is_prefix, max_words)]
+            spelled = self._remember(pattern, union(ways, dictionary.no_postings))
+        return [spelled]
 
     def _heads(self, text: str) -> list[str]:
         """Return the terms that the text starts with."""

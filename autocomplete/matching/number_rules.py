@@ -64,7 +64,7 @@ _MIN_GROUPED_DIGITS = 5  # "1/2" is not 12, and "10-12" is not 1012.
 _ROMAN_UNITS = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
 ROMAN_NUMERALS = {"x" * (n // 10) + _ROMAN_UNITS[n % 10]: str(n) for n in range(2, 21)}
 """The Roman numerals from 2 to 20. A lone "i" is far more often a word."""
-_ROMAN_NUMERAL = re.compile(rf"(?<=\w )(?:{'|'.join(ROMAN_NUMERALS)})(?![\w'-]| \d)")
+_ROMAN_NUMERAL = re.compile(rf" (?<=\w )({'|'.join(ROMAN_NUMERALS)})(?![\w'-]| \d)")
 
 
 def normalise_numbers(text: str) -> str:
@@ -102,13 +102,13 @@ def digit_groups(text: str) -> Iterator[Phrase]:
                 yield Phrase(digits, *found.span())
 
 
-def roman_numerals(text: str) -> Iterator[Phrase]:
+def roman_numerals(text: str) -> list[Phrase]:
     """Give a Roman numeral its digits. It must follow a word, as in `rocky ii`."""
-    for found in _ROMAN_NUMERAL.finditer(text):
-        yield Phrase(ROMAN_NUMERALS[found[0]], *found.span())
+    return [
+        Phrase(ROMAN_NUMERALS[each[1]], *each.span(1)) for each in _ROMAN_NUMERAL.finditer(text)
+    ]
 
 
-def without_leading_zeros(word: str) -> Iterator[str]:
+def without_leading_zeros(word: str) -> list[str]:
     """Give `0427` the term `427`."""
-    if word[0] == "0" and word.isdigit():
-        yield word.lstrip("0") or "0"
+    return [word.lstrip("0") or "0"] if word[0] == "0" and word.isdigit() else []

@@ -48,8 +48,12 @@ def distinct(ids: Array) -> Array:
     return np.concatenate([ids[:1], ids[1:][ids[1:] != ids[:-1]]]) if len(ids) > 1 else ids
 
 
-def ids_among(ids: Array, postings: Array) -> Array:
-    """Return those of the ids that have one of the postings."""
+def ids_among(ids: Array, postings: Array, times: int) -> Array:
+    """Return those of the ids that have at least so many of the postings."""
+    if times > 1:
+        postings = postings[times - 1 :][
+            ids_of(postings[times - 1 :]) == ids_of(postings[: 1 - times])
+        ]
     if len(postings) < len(ids):
         return intersection(ids_of(postings), ids)
     return ids.compress(ids_of(_first_postings(ids, postings)) == ids)

@@ -20,6 +20,7 @@ MAX_WORDS = 32
 """A typed text with more words than this matches no sentence."""
 MAX_SUBSTITUTIONS = 16
 
+_MAX_SPLIT_FURTHER = 2  # Whoever types more words than this does use the space bar.
 _MIN_UNFINISHED = 3  # An earlier word of fewer letters is not taken to be unfinished.
 _MIN_CORRECTED_ALONE = 3  # A shorter word is one edit from too many others, unless it has company.
 _RESPELLED, _WORD_PART, _ONE_EDIT = Flaws(respelled=True), Flaws(word_part=True), Flaws(edits=1)
@@ -119,12 +120,12 @@ class Query:
     def partial(self, *, splits_further: bool = False) -> list[Clause]:
         """Return the clauses that also match parts of words and of synonyms, or skip small words.
 
-        With `splits_further`, a typed word may be any number of the sentence's.
+        With `splits_further`, each word of a short text may be any number of the sentence's.
         """
         clauses, last = self.exact(), len(self.words) - 1
         for at, word in enumerate(self.words):
             more = _part_patterns(self.analyser, word, at == self._open, at == last)
-            if splits_further:
+            if splits_further and len(self.words) <= _MAX_SPLIT_FURTHER:
                 more.append(Pattern(word, at == self._open, _WORD_PART, max_words=len(word)))
             clauses[at] = Clause(at, at + 1, (*clauses[at].patterns, *more))
         clauses += [Clause(at, at + 1, ()) for at in self._small_words()]

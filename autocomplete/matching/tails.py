@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from operator import attrgetter
 
 from autocomplete.index import segment_entries
@@ -97,6 +97,9 @@ class Tails:
                 if all(composed.count(word) <= words.count(word) for word in words):
                     yield text, folded
 
+    def _has_ending(self, prefix: str) -> bool:
+        return bool(self._endings.best(prefix, 1) or self._sentences.best(prefix, 1))
+
     def _completed(self, typed: str, prefix: str) -> Iterator[tuple[str, str]]:
         """Yield completions, starting with the endings that match the most typed words.
 
@@ -105,7 +108,9 @@ class Tails:
         matching, starts = self._matching, later_word_starts(prefix)
         last_word = len(prefix) if prefix[-1:].isspace() else max(starts, default=0)
         kept = typed[: matching.locate(typed, prefix, last_word)]
-        for start in [0, *starts]:
+        # If no ending starts with the last words, then none starts with more of them either.
+        known = takewhile(lambda start: self._has_ending(prefix[start:]), reversed([0, *starts]))
+        for start in reversed(list(known)):
             endings = self._endings.ranked(prefix[start:])
             if start:
                 endings = heapq.merge(self._sentences.ranked(prefix[start:]), endings, key=_shown)

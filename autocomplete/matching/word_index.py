@@ -32,9 +32,8 @@ class WordIndex:
     """
 
     def __init__(self, arrays: Arrays, analyser: Analyser) -> None:
-        self._analyser = analyser
         self._segment = _expander(SegmentDictionary(arrays))
-        self._changed_terms = OverlayDictionary()
+        self._changed_terms = OverlayDictionary(analyser)
         self._overlay = _expander(self._changed_terms)
         self._keys: list[str] = []  # A sentence's id in the overlay is its place here.
         self._texts: dict[str, str] = {}  # The spelling in which each key was last added.
@@ -48,8 +47,7 @@ class WordIndex:
         if self._texts.get(entry.key) != entry.text:
             self._texts[entry.key] = entry.text
             self._keys.append(entry.key)
-            sentence = self._analyser.analyse(entry.text, entry.folded)
-            self._changed_terms.add(sentence, len(self._keys) - 1)
+            self._changed_terms.add(entry, len(self._keys) - 1)
             self._overlay = _expander(self._changed_terms)
 
     def candidates(self, clauses: Sequence[Clause], edits: int, cutoff: int) -> Candidates:

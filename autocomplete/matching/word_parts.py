@@ -22,7 +22,7 @@ _MAX_LENGTH = 32  # Bounds the terms of one word.
 _CODE = re.compile(r"(?<![a-z0-9])(?=[a-z0-9./-]*\d)[a-z0-9]+(?:[./-][a-z0-9]+)*", re.IGNORECASE)
 _WITHOUT_SEPARATORS = str.maketrans("", "", "./-")
 _NUMBER_IN_NAME = re.compile(r"(?<=[^\W\d])\d{2,}|(?<![\d.])\d{3,}(?=[^\W\d])")
-_CAPITAL_INSIDE = regex.compile(r"(?<=\p{Ll})\p{Lu}\p{Ll}{2}[\p{L}\p{N}]*")
+_BEFORE_INNER_CAPITAL = regex.compile(r"\p{Ll}(?=\p{Lu}\p{Ll}{2})")
 
 
 def compound_endings(word: str) -> Iterator[str]:
@@ -35,10 +35,9 @@ def compound_endings(word: str) -> Iterator[str]:
             yield MARK + word[start:]
 
 
-def numbers_in_name(word: str) -> Iterator[str]:
+def numbers_in_name(word: str) -> list[str]:
     """File `rtx4060` under `4060`."""
-    if not word.isalpha():
-        yield from (MARK + number for number in _NUMBER_IN_NAME.findall(word))
+    return [] if word.isalpha() else [MARK + number for number in _NUMBER_IN_NAME.findall(word)]
 
 
 def code_endings(text: str) -> Iterator[Phrase]:
@@ -52,7 +51,8 @@ def code_endings(text: str) -> Iterator[Phrase]:
             yield Phrase(MARK + code[start:], *found.span())
 
 
-def camel_case_starts(shown: str) -> Iterator[int]:
-    """Yield the offset of `Pure` in `AquaPure`. This needs the text as it is shown."""
-    if not (shown.islower() or shown.istitle()):
-        yield from (found.start() for found in _CAPITAL_INSIDE.finditer(shown, overlapped=True))
+def camel_case_starts(shown: str) -> list[int]:
+    """Return the offset of `Pure` in `AquaPure`. This needs the text as it is shown."""
+    if shown.islower() or shown.istitle():
+        return []
+    return [found.end() for found in _BEFORE_INNER_CAPITAL.finditer(shown)]

@@ -130,7 +130,7 @@ _PLURALS = {
 class Languages:
     """The stems, spellings, plurals and keyboards of a collection's languages, taken together.
 
-    Get an instance from `languages`, which shares it and its cache of stems. Any thread may use it.
+    Get an instance from `languages`, which shares it. Any thread may use it.
     """
 
     def __init__(self, listed: Iterable[str]) -> None:
@@ -147,8 +147,6 @@ class Languages:
         self._singulars = {plural: singular for singular, plural in irregular.items()}
         self._local = threading.local()  # A stemmer may not be shared by threads.
         self.has_stems = bool(self._stemmers())
-        self.stems = lru_cache(maxsize=2048)(self._stems)
-        """A cached `_stems`. Words that share a stem are forms of one word."""
         keyboards = {code for code in codes if code in _KEYBOARDS}
         if keyboards - _LATIN_KEYBOARDS:
             keyboards.add("en")  # Whoever has such a keyboard switches between it and this one.
@@ -161,12 +159,13 @@ class Languages:
         """Return this thread's stemmers, one for each of the languages that Snowball covers."""
         if not hasattr(self._local, "stemmers"):
             self._local.stemmers = [_stemmer(_SNOWBALL[c]) for c in self.codes if c in _SNOWBALL]
-        return list(self._local.stemmers)
+        stemmers: list[Any] = self._local.stemmers
+        return stemmers
 
-    def _stems(self, word: str) -> frozenset[str]:
+    def stems(self, word: str) -> list[str]:
         """Return a folded word's stem in each language. Words with digits or signs have none."""
         stemmers = self._stemmers() if word.isalpha() or _LETTERS.fullmatch(word) else ()
-        return frozenset(stemmer.stemWord(word) or word for stemmer in stemmers)
+        return [stemmer.stemWord(word) or word for stemmer in stemmers]
 
     def irregular_singulars(self, word: str) -> list[str]:
         """Return `knife` for `knives`, which no stemmer knows, and nothing for other words."""
@@ -229,7 +228,9 @@ def _stemmer(language: str) -> Any:
     import snowballstemmer  # Slow to import, unless it finds PyStemmer to use.
 
     if language in snowballstemmer.algorithms():
-        return snowballstemmer.stemmer(language)
+        stemmer = snowballstemmer.stemmer(language)
+        stemmer.maxCacheSize = 0  # PyStemmer's cache takes longer than its stemming.
+        return stemmer
     module = import_module(f"snowballstemmer.{language}_stemmer")
     return getattr(module, f"{language.title()}Stemmer")()
 

@@ -207,7 +207,7 @@ class CollectionIndex:
         _, _, rules, limit = request
         scopes, parser = self._scopes(tags), self.parser_for(rules)
         index = Searchable(
-            scopes, self._all.sentences, self._words, self.ranking, parser, self._is_without_results
+            scopes, self._all, self._words, self.ranking, parser, self._is_without_results
         )
         lookup = Lookup(request, index)
         found = lookup.matches()

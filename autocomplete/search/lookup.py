@@ -11,7 +11,7 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple
 
-from autocomplete.index.prefix_index import PrefixIndex, distinct
+from autocomplete.index.prefix_index import distinct
 from autocomplete.matching.alignment import LEAST_FLAWS, align, matched_spans
 from autocomplete.matching.query import Clause, Query
 from autocomplete.matching.readings import QueryParser, Reading
@@ -24,10 +24,10 @@ from autocomplete.results import MatchKind
 from autocomplete.search.collector import Collector, Match
 from autocomplete.search.scope_index import ScopeIndex
 
-MAX_CANDIDATES = 100
-"""Each step of word or typo matches examines at most so many sentences, best first."""
-MAX_PREFIX_MATCHES = 300
-"""So many prefix matches are examined, if merging or a filter keeps leaving places empty."""
+MAX_CANDIDATES = 120
+"""A step of word or typo matches aligns so many sentences, divided by the typed words."""
+MAX_READ = 300
+"""A step reads at most so many entries, though merging or a filter may leave places empty."""
 
 SMALL_COLLECTION = 1000
 """With fewer sentences than this, any guess may fill a place, since little else can."""
@@ -71,7 +71,7 @@ class Searchable(NamedTuple):
 
     scopes: list[ScopeIndex]
     """The whole collection, or some of its tags."""
-    collection: PrefixIndex
+    collection: ScopeIndex
     """All of the collection's sentences. None ranks higher under a tag than it does here."""
     words: WordIndex | None
     ranking: Ranking
@@ -94,7 +94,7 @@ class Lookup:
         self._typed = self._rules.matching.clean_prefix(typed)
         self._folded = self._rules.matching.fold_prefix(self._typed)
         self._collector = Collector(self._limit, self._rules)
-        self._is_large = len(index.collection) >= SMALL_COLLECTION
+        self._is_large = len(index.collection.sentences) >= SMALL_COLLECTION
         # If this is true, a guess needs more than an empty place to be shown.
         self._is_selective = self._is_large and self._ranking.by_relevance
         self._has_seen_all_prefixes = False
@@ -138,7 +138,7 @@ class Lookup:
 
     def _may_find(self, step: _Step) -> bool:
         """Return True unless even the collection's best sentence is too low for this step."""
-        return not self._is_too_low(step, self._index.collection.upper_bound)
+        return not self._is_too_low(step, self._index.collection.sentences.upper_bound)
 
     def _collect_sure_matches(self, query: Query) -> None:
         """Collect the sentences that hold all that was typed, in some form or as a synonym."""
@@ -187,14 +187,18 @@ class Lookup:
         """Collect the sentences that start with this reading of the typed text."""
         if step.kind not in self._kinds:
             return
-        prefix, scopes = reading.folded, self._index.scopes
-        streams = [scope.sentences.best_first(prefix, self._limit) for scope in scopes]
-        for entry in islice(_merge(streams), MAX_PREFIX_MATCHES):
+        prefix = reading.folded
+        for entry in self._starting_with(prefix):
             if self._is_new(entry) and reading.begins(entry):
                 match = Match(entry, step.kind, step.stage, step.least, [(0, len(prefix))])
                 self._collector.add(self._ranking.order(step.stage, entry, step.least), match)
             if self._collector.is_full and self._is_too_low(step, entry):
                 break
+
+    def _starting_with(self, prefix: str) -> Iterator[Entry]:
+        """Yield the sentences in scope that start with the prefix, best first."""
+        streams = [scope.sentences.best_first(prefix, self._limit) for scope in self._index.scopes]
+        return islice(_merge(streams), MAX_READ)
 
     def _is_new(self, entry: Entry) -> bool:
         """Return True if no earlier step has found the sentence, and it may be shown at all."""
@@ -208,11 +212,12 @@ class Lookup:
         if not (step.kind in self._kinds and query.words and self._may_find(step)):
             return
         clauses = sorted(make_clauses(), key=attrgetter("first"))
-        for entry in islice(self._candidates(step, clauses), MAX_CANDIDATES):
-            if self._is_new(entry):
-                if self._is_too_low(step, entry):
-                    break
-                self._offer(step, entry, query, clauses)
+        examined = islice(self._candidates(step, clauses), MAX_READ)
+        most = max(MAX_CANDIDATES // len(query.words), self._limit)
+        for entry in islice(filter(self._is_new, examined), most):
+            if self._is_too_low(step, entry):
+                break
+            self._offer(step, entry, query, clauses)
 
     def _candidates(self, step: _Step, clauses: Sequence[Clause]) -> Iterable[Entry]:
         """Return the current entries that may match the clauses, best first."""
@@ -220,7 +225,7 @@ class Lookup:
         if not words:
             return ()
         versions = [scope.sentences.version for scope in scopes]  # See `PrefixIndex`.
-        segment = self._index.collection.segment
+        segment = self._index.collection.sentences.segment
         cutoff, too_low = segment.cutoff(partial(self._is_too_low, step)) or (len(segment), None)
         found = words.candidates(clauses, step.edits, cutoff)
         if not (len(found.ids) or found.keys):
@@ -253,8 +258,8 @@ class Lookup:
         if has_sure_match and not self._is_only_begun():
             return
         all_tails = [scope.tails for scope in self._index.scopes if scope.tails]
-        stage = Stage.TAIL
-        if not (has_sure_match or any(tails.knows_words(folded) for tails in all_tails)):
+        stage, known = Stage.TAIL, self._index.collection.tails
+        if not (has_sure_match or (known and known.knows_words(folded))):
             stage, flaws = Stage.DOUBTFUL_TAIL, Flaws(composed=True, unknown_word=True)
         elif not has_sure_match and self._is_large:
             stage = Stage.DOUBTFUL_TAIL  # A large history knows most misspellings too.
@@ -277,10 +282,11 @@ class Lookup:
 
     def _is_only_begun(self) -> bool:
         """Return True if sentences start with the prefix, and its last word goes on in them all."""
-        folded, indexes = self._folded, [scope.sentences for scope in self._index.scopes]
-        if folded[-1].isspace() or any(each.has_word(folded) for each in indexes):
-            return False
-        return any(each.best(folded, 1) for each in indexes)
+        starting = [f"{entry.folded} " for entry in self._starting_with(self._folded)]
+        is_whole = self._folded[-1].isspace() or any(
+            folded.startswith(f"{self._folded} ") for folded in starting
+        )
+        return bool(starting) and not is_whole
 
 
 def _merge(streams: list[Iterator[Entry]]) -> Iterator[Entry]:

@@ -92,7 +92,7 @@ class ScopeIndex:
         if self._members:
             members, own_ids = self._members
             shared = postings.intersection(ids.astype(members.dtype, copy=False), members)
-            ids = np.sort(own_ids[members.searchsorted(shared)])
+            ids = np.sort(own_ids[members.searchsorted(shared)]) if len(shared) else shared
         changed = filter(None, map(self._changed.get, self._changed.keys() & keys))
         run = sorted(entry for entry in changed if too_low is None or entry < too_low)
         return self.sentences.merge(version, ids.data, [run] if run else [])

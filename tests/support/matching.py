@@ -50,13 +50,13 @@ def _spells(typed, run, is_open):
 
 
 @cache
-def _ways(typed, run, is_open, is_last, is_alone):
+def _ways(typed, run, is_open, is_last, word_count):
     """Return each way in which typed words may be a run of words, as (edits, is a word part)."""
     text, ways = "".join(typed), set()
     if _spells(text, run, is_open):
         if len(run) == 1 or (len(run) == 2 and len(typed) == 1):
             ways.add((0, False))
-        if len(typed) == 1:
+        if len(typed) == 1 and word_count <= 2:
             ways.add((0, True))
         if len(typed) == 2 and len(run) <= 2:
             ways.add((1, False))
@@ -64,7 +64,7 @@ def _ways(typed, run, is_open, is_last, is_alone):
         return ways
     if len(run) == 1 and not is_last and len(text) >= 3 and run[0].startswith(text):
         ways.add((0, True))
-    if len(text) >= (3 if is_alone else 2) and text not in SIZES:
+    if len(text) >= (3 if word_count == 1 else 2) and text not in SIZES:
         if len(run) == 1:
             ends = range(1, len(run[0]) + 1) if is_open else [len(run[0])]
             edits = max(min(edits_between(text, run[0][:end]) for end in ends), 1)
@@ -91,9 +91,7 @@ def _placings(typed, sentence, is_open, at=0, used=()):
                 if end - 1 in used:
                     break
                 run, now_used = sentence[first:end], (*used, *range(first, end))
-                for way in _ways(
-                    typed[at:after], run, is_open and is_last, is_last, len(typed) == 1
-                ):
+                for way in _ways(typed[at:after], run, is_open and is_last, is_last, len(typed)):
                     for rest in _placings(typed, sentence, is_open, after, now_used):
                         yield [(after - at, first, end, *way), *rest]
 
@@ -128,8 +126,12 @@ def factors(flaws, edits):
 class Matcher:
     """Suggests from a fixed set of sentences by trying every one of them."""
 
-    def __init__(self, visible, pinned=(), ranking="count"):
-        """Take the visible texts with their counts, the pinned texts, and the ranking's name."""
+    def __init__(self, visible, pinned=(), ranking="count", untagged=None):
+        """Take the visible texts with their counts, the pinned texts, and the ranking's name.
+
+        If they are those under a tag, `untagged` has the visible rows of the whole collection.
+        """
+        self.untagged = dict(untagged or visible)
         self.counts, self.pinned, self.ranking = dict(visible), set(pinned), ranking
 
     def _points(self, text, count):
@@ -218,7 +220,7 @@ class Matcher:
 
     def _tails(self, typed, held, blocked):
         """Return the `tail` matches with their sort keys. `held` is true if a sentence fit."""
-        vocabulary = {word for text in self.counts for word in fold(text).split(" ")}
+        vocabulary = {word for text in self.untagged for word in fold(text).split(" ")}
         known = held or vocabulary.issuperset(fold(typed).split(" ")[:-1])
         score = -self._points(typed, 1) - steps(0.03) - (0 if known else steps(0.1))
         stage = STAGES.index("tail" if known else "doubtful tail")

@@ -167,5 +167,7 @@ class Oracle:
         self, typed: str, limit: int, kinds: list[str], ranking: str = "count", tag: str = ""
     ) -> list[tuple[str, str]]:
         """Return the expected matches of these kinds, each as a text with its kind of match."""
-        matcher = Matcher(self.visible([tag] if tag else ()), self._pinned(), ranking)
+        matcher = Matcher(
+            self.visible([tag] if tag else ()), self._pinned(), ranking, self.visible()
+        )
         return list(matcher.suggest(typed, limit, kinds, self._is_unwanted))

@@ -124,6 +124,7 @@ def test_each_kind_follows_updates(kinds, ranking, seed):
     cache = IndexUnderTest({}, kinds, ranking=ranking)
     with pytest.MonkeyPatch.context() as patch:  # The oracle has no caps, and one alphabet.
         patch.setattr(lookup, "MAX_CANDIDATES", 10**9)
+        patch.setattr(lookup, "MAX_READ", 10**9)
         patch.setattr(corrections, "_ALPHABET_SIZE", 0x3000)
         for step in range(4):
             change(draw, oracle, cache, letters, longest)
@@ -178,10 +179,10 @@ def test_a_rare_match_is_found_behind_thousands_that_nearly_fit(typed):
 
 
 def test_the_work_on_a_hopeless_question_is_bounded(monkeypatch):
-    cache = IndexUnderTest({f"b {number} b": 1 for number in range(5000)}, KINDS[:2])
+    cache = IndexUnderTest({f"ba {number} bb": 1 for number in range(5000)}, KINDS[:2])
     tried, align = [], lookup.align
     monkeypatch.setattr(lookup, "align", lambda *a, **k: tried.append(1) or align(*a, **k))
-    assert cache.suggest("b b b") == []
+    assert cache.suggest("ba bb b") == []
     assert 0 < len(tried) <= 2 * lookup.MAX_CANDIDATES
 
 
