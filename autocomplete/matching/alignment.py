@@ -5,6 +5,7 @@ Of all the ways to do that, the one with the fewest edits and then the lightest 
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from autocomplete.matching.analysis import AnalysedSentence
@@ -109,9 +110,9 @@ class _Terms:
     def __init__(self, sentence: AnalysedSentence) -> None:
         self._words, self._by_position = sentence.words, sentence.terms
         self._all = [(at, term) for at, terms in enumerate(sentence.terms) for term in terms]
-        self._by_initial: dict[str, list[tuple[int, str]]] = {}
-        for each in self._all:
-            self._by_initial.setdefault(each[1][0], []).append(each)
+        self._by_initial: dict[str, dict[int, None]] = {}  # The positions, as an ordered set.
+        for at, term in self._all:
+            self._by_initial.setdefault(term[0], {})[at] = None
         self._afters = {(token.first, token.term): token.after for token in sentence.phrases}
 
     def matching(self, clause: Clause) -> list[tuple[Placement, Flaws]]:
@@ -129,31 +130,27 @@ class _Terms:
         is_respelled = is_respaced or (term != word and term[0] != MARK)
         return pattern.flaws.plus(_RESPELLED) if is_respelled else pattern.flaws
 
-    def _placements(self, pattern: Pattern) -> Iterator[Placement]:
+    def _placements(self, pattern: Pattern) -> list[Placement]:
         if pattern.distance:
-            for at, term in self._all:
-                yield from self._corrected(pattern, at, term)
-        else:
-            for at, term in self._by_initial.get(pattern.text[0], ()):
-                yield from self._spelling(pattern.text, pattern, at, at, term)
+            return [each for at, term in self._all for each in self._corrected(pattern, at, term)]
+        starts = self._by_initial.get(pattern.text[0], ())
+        return [each for at in starts for each in self._spelling(pattern.text, pattern, at, at)]
 
-    def _spelling(
-        self, text: str, pattern: Pattern, first: int, at: int, term: str
-    ) -> Iterator[Placement]:
-        """Yield the ways in which this term, and perhaps those after it, spell the text."""
-        after = self._afters.get((at, term), at + 1)
-        if term.startswith(text) if pattern.is_prefix else term == text:
-            yield Placement(first, after, term, len(text))
-        elif after == at + 1 and after - first < pattern.max_words and text.startswith(term):
-            rest = text[len(term) :]
-            if not (term[-1] + rest[0]).isdigit():  # "1 2" is not 12.
-                yield from self._spelling_from(rest, pattern, first, after)
-
-    def _spelling_from(
-        self, text: str, pattern: Pattern, first: int, at: int
-    ) -> Iterator[Placement]:
-        for term in self._by_position[at] if at < len(self._words) else ():
-            yield from self._spelling(text, pattern, first, at, term)
+    def _spelling(self, text: str, pattern: Pattern, first: int, start: int) -> list[Placement]:
+        """Return the ways in which the terms from position `start` on spell the text."""
+        found, rests = [], {text}
+        for at in range(start, min(start + pattern.max_words, len(self._words))):
+            current, rests = rests, set()
+            for rest, term in product(sorted(current), self._by_position[at]):
+                after = self._afters.get((at, term), at + 1)
+                if term.startswith(rest) if pattern.is_prefix else term == rest:
+                    found.append(Placement(first, after, term, len(rest)))
+                elif after == at + 1 and rest.startswith(term):
+                    joins_digits = rest[len(term) - 1 : len(term) + 1].isdigit()  # "1 2" is not 12.
+                    rests.update(() if joins_digits else [rest[len(term) :]])
+            if not rests:
+                break
+        return found
 
     def _corrected(self, pattern: Pattern, at: int, term: str) -> Iterator[Placement]:
         """Yield the ways in which the pattern's text is a misspelling of this term.
@@ -166,7 +163,7 @@ class _Terms:
         if after == at + 1 and text.startswith(term):
             in_place_of_space, rest = text[len(term) : len(term) + 1], text[len(term) + 1 :]
             if rest and in_place_of_space.isalpha():
-                yield from self._spelling_from(rest, pattern, at, after)
+                yield from self._spelling(rest, pattern, at, after)
 
 
 def matched_spans(sentence: AnalysedSentence, placements: Sequence[Placement]) -> list[Span]:

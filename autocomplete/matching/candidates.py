@@ -20,13 +20,16 @@ _Conjunction = tuple[Clause, ...]
 
 
 def candidates(expander: Expander, clauses: Sequence[Clause], edits: int, cutoff: int) -> Array:
-    """Return, in order, the ids below the cut-off that may match with exactly so many edits."""
+    """Return the ids below the cut-off that may match with exactly so many edits.
+
+    They are in order, and may repeat.
+    """
     usable = [
         each for each in clauses if _is_put_off(each) or len(expander.postings(each.patterns))
     ]
     conjunctions = _conjunctions(usable, max(clause.after for clause in clauses), edits)
     found = [_intersect(expander, each, cutoff) for each in conjunctions]
-    return postings.distinct(postings.union(found, expander.dictionary.no_postings))
+    return postings.union(found, expander.dictionary.no_postings)
 
 
 def _is_put_off(clause: Clause) -> bool:

@@ -16,7 +16,7 @@ LETTERS_WITH_ONE_EDIT = 5
 MAX_TERMS_SCANNED = 5000
 """That limit does not apply to a dictionary of this size, whose terms are all compared."""
 
-_ENOUGH_WORDS = 8  # So many words in a row narrow the search enough, whatever follows them.
+_MAX_SPLITS = 24  # After following so many beginnings of a text, the rest count as found.
 _LONGEST_HEAD = 24
 _BYTES_PER_CACHED_ITEM = 250
 
@@ -82,15 +82,17 @@ class Expander:
         return intersection(before + 1, found) if len(found) else found
 
     def _split(self, text: str, is_prefix: bool, max_words: int) -> list[Array]:
-        """Return the postings of the places at which several terms in a row spell the text."""
+        """Return the postings of the places at which several terms in a row spell the text.
+
+        A search that has only one place left ends there, since the alignment will check it.
+        """
         found = []
         waiting = [
             (self.dictionary.postings(head, False), text[len(head) :], 1)
             for head in self._heads(text[:-1])
         ]
-        while waiting:
-            before, rest, words = waiting.pop()
-            if words == _ENOUGH_WORDS or (words > 1 and len(before) == 1):
+        for followed, (before, rest, words) in enumerate(waiting):  # The list grows meanwhile.
+            if followed >= _MAX_SPLITS or (words > 1 and len(before) == 1):
                 found.append(before)
                 continue
             found.append(self._following(before, rest, is_prefix))

@@ -8,6 +8,7 @@ Every array here is sorted. Those that meet must have the same type, or numpy wo
 larger one on every search.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,17 +36,12 @@ def intersection(one: Array, other: Array) -> Array:
 
 def before(postings: Array, cutoff: int) -> Array:
     """Return the postings of the sentences whose id is below the cut-off."""
-    return postings[: postings.searchsorted(postings.dtype.type(cutoff << POSITION_BITS))]
+    return postings[: bisect_left(postings.data, cutoff << POSITION_BITS)]
 
 
 def ids_of(postings: Array) -> Array:
     """Return the id of each posting. An id repeats if its sentence has several."""
     return postings >> POSITION_BITS
-
-
-def distinct(ids: Array) -> Array:
-    """Return the ids without repeats."""
-    return np.concatenate([ids[:1], ids[1:][ids[1:] != ids[:-1]]]) if len(ids) > 1 else ids
 
 
 def ids_among(ids: Array, postings: Array, times: int) -> Array:

@@ -67,7 +67,7 @@ def chinese() -> Chinese | None:
         return Chinese()
     except ImportError:
         log.warning(
-            "With languages=zh, pinyin and traditional characters match only once you run: "
-            'pip install "searchbox-autocomplete[zh]"'
+            "With languages=zh, pinyin and traditional characters need the extra zh. "
+            'Install "searchbox-autocomplete[zh]" with pip.'
         )
         return None

@@ -50,6 +50,7 @@ class Thesaurus:
                 for stem in self._stems("".join(words[:-1]), words[-1]):
                     self._members_by_stem.setdefault(stem, []).append(member)
         self._members = sorted(self._groups)
+        self._initials = {stem[0] for stem in self._members_by_stem}  # These rule most words out.
 
     def _words(self, folded: str) -> list[str]:
         return typed_words(self._analyser.normalise(folded))
@@ -66,7 +67,7 @@ class Thesaurus:
         """Yield a substitution for each member that is typed in full, in any inflection."""
         for first, word in enumerate(words):
             head = ""
-            for after in range(first + 1, len(words) + 1):
+            for after in range(first + 1, len(words) + 1) if word[0] in self._initials else ():
                 for stem in self._stems(head, words[after - 1]):
                     for member in self._members_by_stem.get(stem, ()):
                         yield from self._instead_of(member, first, after)

@@ -19,7 +19,7 @@ class Candidates(NamedTuple):
     """The sentences that may match a query. Some may not, and some may have been removed."""
 
     ids: Array
-    """Those of the segment, best first."""
+    """Those of the segment, best first. An id may repeat."""
     keys: set[str]
     """Those of the overlay."""
 

@@ -149,8 +149,7 @@ class CollectionSettings(BaseModel):
     )
     languages: _LanguageCodes = collection_setting(
         [],
-        "ISO 639-1 codes, for [stems, spellings and "
-        "keyboards](matching.md#languages-and-synonyms).",
+        "ISO 639-1 codes, for [stems, spellings and keyboards](matching.md#languages).",
         effects=Effect.REBUILD | Effect.BLOCKING | Effect.LOOKUP,
         control=Control(
             Group.SUGGESTING,

@@ -231,7 +231,8 @@ class Lookup:
         if not (len(found.ids) or found.keys):
             return ()
         pairs = zip(scopes, versions, strict=True)
-        return _merge([scope.entries_among(found, version, too_low) for scope, version in pairs])
+        streams = (scope.entries_among(found, version, too_low) for scope, version in pairs)
+        return _merge(list(filter(None, streams)))
 
     def _offer(self, step: _Step, entry: Entry, query: Query, clauses: Sequence[Clause]) -> None:
         """Align the clauses with a candidate, and collect it if it matches well enough."""

@@ -5,6 +5,7 @@ The word index is shared, so that a query is expanded once, however many tags it
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -82,8 +83,8 @@ class ScopeIndex:
 
     def entries_among(
         self, candidates: Candidates, version: int, too_low: Entry | None
-    ) -> Iterator[Entry]:
-        """Yield the current entries of those candidates that are in this scope, best first.
+    ) -> Iterator[Entry] | None:
+        """Return the current entries of the candidates in this scope, best first, or None.
 
         `version` is that of the prefix index from before the candidates were found. Entries from
         `too_low` on may be left out.
@@ -93,6 +94,11 @@ class ScopeIndex:
             members, own_ids = self._members
             shared = postings.intersection(ids.astype(members.dtype, copy=False), members)
             ids = np.sort(own_ids[members.searchsorted(shared)]) if len(shared) else shared
-        changed = filter(None, map(self._changed.get, self._changed.keys() & keys))
-        run = sorted(entry for entry in changed if too_low is None or entry < too_low)
-        return self.sentences.merge(version, ids.data, [run] if run else [])
+        run = []
+        if keys:
+            changed = filter(None, map(self._changed.get, self._changed.keys() & keys))
+            run = sorted(entry for entry in changed if too_low is None or entry < too_low)
+        if not (run or len(ids)):
+            return None
+        distinct_ids = (id_ for id_, _ in groupby(ids.data))
+        return self.sentences.merge(version, distinct_ids, [run] if run else [])

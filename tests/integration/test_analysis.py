@@ -153,4 +153,4 @@ def test_chinese_works_without_the_extra_and_says_what_to_install():
         [sys.executable, "-c", program], check=True, capture_output=True, text=True
     )
     assert done.stdout == "1 0\n"
-    assert done.stderr.count('pip install "searchbox-autocomplete[zh]"') == 1
+    assert done.stderr.count('Install "searchbox-autocomplete[zh]"') == 1

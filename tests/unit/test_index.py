@@ -186,6 +186,14 @@ def test_the_work_on_a_hopeless_question_is_bounded(monkeypatch):
     assert 0 < len(tried) <= 2 * lookup.MAX_CANDIDATES
 
 
+def test_words_that_can_be_joined_in_countless_ways_do_not_stall_a_look_up():
+    draw = random.Random(0)
+    rows = {" ".join(draw.choices(["a", "aa", "aaa"], k=50)): 1 for _ in range(300)}
+    cache = IndexUnderTest(rows | {"1inch " * 40 + "end": 1}, KINDS)
+    assert cache.suggest("1inch" * 40 + "zz") == []
+    assert len(cache.suggest("a" * 60)) == 10
+
+
 def test_masking_most_of_a_wide_prefix_brings_up_the_rest():
     stem = "x" * 250
     cache = IndexUnderTest({f"{stem}{n}": n for n in range(1, 5000)}, matching=EXACT)
