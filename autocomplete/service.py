@@ -21,6 +21,7 @@ from autocomplete.api import editing, people, transfers
 from autocomplete.commits import validation
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.columns import Format, ReadOptions
+from autocomplete.matching import scripts
 from autocomplete.model.details import check_pin_times, clean_data, clean_tag, clean_tags
 from autocomplete.model.rows import Rows
 from autocomplete.model.search_events import CommitInput
@@ -483,7 +484,10 @@ class Autocomplete:
 
         A value of None gives a setting its default.
         """
-        return self.runtime.writer.change(collection, partial(catalog.configure, values=settings))
+        result = self.runtime.writer.change(collection, partial(catalog.configure, values=settings))
+        if "zh" in result.settings["languages"]:
+            scripts.chinese()  # This says at once what to install, even if nothing is loaded.
+        return result
 
     def drop_collection(self, name: str) -> None:
         """Remove a collection, other than "default", with all that is in it.

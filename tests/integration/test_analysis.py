@@ -140,6 +140,21 @@ def test_a_new_spelling_of_a_sentence_brings_its_parts(shop):
     assert texts(history.suggest("pure")) == ["AquaPure"]
 
 
+def test_setting_chinese_without_the_extra_says_what_to_install(tmp_path):
+    (tmp_path / "opencc.py").write_text("raise ImportError")
+    command = [
+        sys.executable,
+        "-m",
+        "autocomplete",
+        "collections",
+        "set",
+        "default",
+        "languages=zh",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True)
+    assert "need the extra zh" in done.stderr
+
+
 def test_chinese_works_without_the_extra_and_says_what_to_install():
     program = (
         "import sys; sys.modules['pypinyin'] = None\n"
