@@ -53,20 +53,17 @@ def align(
     """
     terms, word_count = _Terms(sentence), max(clause.after for clause in clauses)
     exact = {at: terms.matching(clause) for at, clause in enumerate(clauses) if not clause.edits}
-    missing = set(range(word_count))
-    for at, placements in exact.items():
-        if placements or not clauses[at].patterns:
-            missing.difference_update(range(clauses[at].first, clauses[at].after))
+    satisfied = [clauses[at] for at, found in exact.items() if found or not clauses[at].patterns]
+    missing = set(range(word_count)).difference(*map(_typed_words, satisfied))
     if len(missing) > 2 * edits:  # One edit covers at most two typed words.
         return None
     # These are the alignments that cover the typed words up to each place.
     reaching: dict[int, list[Alignment]] = {0: [Alignment()]}
     for at, clause in enumerate(clauses):
-        if clause.edits == edits > 0 and not missing.issubset(range(clause.first, clause.after)):
+        if clause.edits == edits > 0 and not missing.issubset(_typed_words(clause)):
             continue  # It would use up the edits that a missing word needs.
-        starts = [
-            a for a in reaching.get(clause.first, ()) if a.flaws.edits + clause.edits <= edits
-        ]
+        spare = edits - clause.edits
+        starts = [each for each in reaching.get(clause.first, ()) if each.flaws.edits <= spare]
         if not starts:
             continue
         longer = reaching.setdefault(clause.after, [])
@@ -78,6 +75,10 @@ def align(
             longer[:] = sorted(longer, key=_cost)[:_MAX_OPEN]
     complete = reaching.get(word_count)
     return min(map(_finished, complete), key=_cost) if complete else None
+
+
+def _typed_words(clause: Clause) -> range:
+    return range(clause.first, clause.after)
 
 
 def _extended(

@@ -22,7 +22,7 @@ _Conjunction = tuple[Clause, ...]
 def candidates(expander: Expander, clauses: Sequence[Clause], edits: int, cutoff: int) -> Array:
     """Return the ids below the cut-off that may match with exactly so many edits.
 
-    They are in order, and may repeat.
+    They are in order, and may repeat. A clause that has no postings is in no conjunction.
     """
     usable = [
         each for each in clauses if _is_put_off(each) or len(expander.postings(each.patterns))

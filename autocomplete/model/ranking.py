@@ -1,7 +1,7 @@
 """The order of suggestions. docs/matching.md gives the reason for each weight."""
 
 from enum import IntEnum, auto
-from functools import cache
+from functools import cache, cached_property
 from math import inf, log2, prod
 from typing import Literal, NamedTuple
 
@@ -97,9 +97,10 @@ class Stage(IntEnum):
     TYPO = auto()
     DOUBTFUL_TAIL = auto()
 
-    def __init__(self, number: int) -> None:
-        self.is_guess = number > 3
-        """True after `WORD`, where a match no longer holds all that was typed."""
+    @cached_property
+    def is_guess(self) -> bool:
+        """True if a match at this stage does not hold all that was typed."""
+        return self > Stage.WORD
 
 
 SortKey = tuple[bool, float, float, Entry]

@@ -42,9 +42,8 @@ def include(typed_in_full: Match, matches: list[Match], limit: int, rules: Rules
     if any(match.entry.key == entry.key for match in matches):
         return matches
     for at, match in enumerate(matches if rules.settings.merge_similar else ()):
-        may_give_way = not is_pinned(match.entry.rank) and near_duplicates.may_be(
-            entry, match.entry
-        )
-        if may_give_way and near_duplicates.are_variants(entry, match.entry, rules.languages):
+        other = match.entry
+        may_give_way = not is_pinned(other.rank) and near_duplicates.may_be(entry, other)
+        if may_give_way and near_duplicates.are_variants(entry, other, rules.languages):
             return [*matches[:at], typed_in_full, *matches[at + 1 :]]
     return [*_shortened(matches, limit - 1), typed_in_full]
