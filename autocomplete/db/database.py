@@ -111,9 +111,7 @@ class Database:
         """
         if not self._checkpoint():
             log.info("The latest commits to %s may be only in its -wal file for now.", self.name)
-        self.backend.close()
-        if self._owned:
-            self.engine.dispose()
+        self.backend.close(owns_engine=self._owned)
 
     def _checkpoint(self) -> bool:
         """Empty the write-ahead log of an SQLite file of ours.

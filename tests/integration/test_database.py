@@ -265,3 +265,10 @@ def test_a_history_of_several_pages_loads_whole(url):
         for n in range(10_000):
             assert pairs(history.suggest(f"row {n} ")) == [(f"row {n} end", n + 1)]
         assert pairs(history.suggest("", 1)) == [("row 9999 end", 10_000)]
+
+
+def test_closing_leaves_a_database_in_memory_to_the_thread_that_still_uses_it():
+    database = Database("sqlite://")
+    with database.read() as tx:
+        database.close()
+        assert tx.connection.exec_driver_sql("SELECT 1").scalar() == 1

@@ -72,8 +72,8 @@ class Backend(ABC):
         """Replace, in a forked child, whatever cannot be shared with the parent."""
 
     @abstractmethod
-    def close(self) -> None:
-        """Release everything but the engine, which may be a host's."""
+    def close(self, *, owns_engine: bool) -> None:
+        """Release everything, but the engine's connections only if the engine is no host's."""
 
     @abstractmethod
     def is_transient(self, error: BaseException) -> bool:

@@ -126,8 +126,10 @@ class Postgres(Backend):
         self._engine.dispose(close=False)  # The parent keeps its connections.
         self._watchdog = Watchdog()
 
-    def close(self) -> None:
+    def close(self, *, owns_engine: bool) -> None:
         self._watchdog.stop()
+        if owns_engine:
+            self._engine.dispose()
 
     def is_transient(self, error: BaseException) -> bool:
         if (state := _state(error)) == _UNSUPPORTED:

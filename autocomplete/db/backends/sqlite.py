@@ -151,8 +151,14 @@ class Sqlite(Backend):
     def after_fork(self) -> None:
         self._memory_lock = threading.Lock()
 
-    def close(self) -> None:
-        """Do nothing, because there is nothing to release but the engine."""
+    def close(self, *, owns_engine: bool) -> None:
+        # Closing the one connection to a database in memory while a thread uses it would crash the
+        # process. That connection is then left to the garbage collector.
+        if owns_engine and self._memory_lock.acquire(blocking=False):
+            try:
+                self._engine.dispose()
+            finally:
+                self._memory_lock.release()
 
     def is_transient(self, error: BaseException) -> bool:
         return _is_busy(error)
