@@ -155,6 +155,10 @@ class FaultRun:
             self._check_housekeeping()
         return self.outcome
 
+    def _environment(self) -> dict[str, str]:
+        """Return the variables for a command, whose housekeeping must be as brisk as a server's."""
+        return environment(database_url=self._url, feed_retention=3)
+
     def _check_time(self) -> None:
         if time.monotonic() > self._deadline:
             raise RuntimeError(f"Out of time: {self.outcome}")
@@ -407,7 +411,7 @@ class FaultRun:
         rows |= dict.fromkeys(TEXTS[::7], 2)
         path = self._folder / "import.tsv"
         path.write_text("".join(f"{text}\t{n}\n" for text, n in rows.items()), encoding="utf-8")
-        command, variables = [*COMMAND, "import", str(path)], environment(database_url=self._url)
+        command, variables = [*COMMAND, "import", str(path)], self._environment()
         with subprocess.Popen(
             command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         ) as first:
@@ -427,7 +431,7 @@ class FaultRun:
     def _finish_import(self) -> None:
         """Run the import again and again until it succeeds."""
         command = [*COMMAND, "import", str(self._folder / "import.tsv")]
-        variables = environment(database_url=self._url)
+        variables = self._environment()
         while subprocess.run(command, env=variables, capture_output=True).returncode:
             self._check_time()
 
