@@ -18,6 +18,8 @@ from autocomplete.results import Committed, Suggestion
 
 if TYPE_CHECKING:
     from autocomplete.extension import FlaskAutocomplete
+    from autocomplete.hosts.django_models import DjangoSync
+    from autocomplete.hosts.sqlalchemy_models import SQLAlchemySync
     from autocomplete.keystrokes import AutocompleteSystem, SearchAutocomplete, SentenceAutocomplete
     from autocomplete.service import Autocomplete
     from autocomplete.tokens import make_token
@@ -30,8 +32,10 @@ __all__ = [
     "Committed",
     "ConflictError",
     "DatabaseUnavailableError",
+    "DjangoSync",
     "FlaskAutocomplete",
     "InvalidInputError",
+    "SQLAlchemySync",
     "SchemaError",
     "SearchAutocomplete",
     "SentenceAutocomplete",
@@ -46,7 +50,9 @@ __all__ = [
 _MODULES = {
     "Autocomplete": "service",
     "AutocompleteSystem": "keystrokes",
+    "DjangoSync": "hosts.django_models",
     "FlaskAutocomplete": "extension",
+    "SQLAlchemySync": "hosts.sqlalchemy_models",
     "SearchAutocomplete": "keystrokes",
     "SentenceAutocomplete": "keystrokes",
     "create_app": "web.app",

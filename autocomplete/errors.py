@@ -24,6 +24,13 @@ class UnknownTagError(InvalidInputError):
     """
 
 
+class UnknownItemError(InvalidInputError):
+    """A pick or an edit names an item that the catalogue does not have.
+
+    This class is internal. It lets the web layer answer with another status than for other input.
+    """
+
+
 class UnknownCollectionError(AutocompleteError, LookupError):
     """The collection does not exist, or this process does not load it.
 

@@ -4,18 +4,21 @@ import os
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from statistics import fmean
 from typing import Any
 
 from autocomplete.commits.validation import CommitRequest
 from autocomplete.errors import InvalidInputError
+from autocomplete.formats.catalogues.item_reader import ItemReader
+from autocomplete.formats.catalogues.records import open_records
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.formats.input_file import open_input
 from autocomplete.formats.reader import RowReader
 from autocomplete.model.search_events import MAX_BATCH, SearchEvent
-from autocomplete.model.text import MATCHINGS, MAX_LENGTH, Matching
+from autocomplete.model.text import FOLDED, MATCHINGS, MAX_LENGTH, Matching
 from autocomplete.service import Autocomplete
 from autocomplete.typing_styles import TYPING_STYLES, TypingStyle
 
@@ -35,6 +38,8 @@ class Log:
     notes: list[str]
     ages: list[float]
     """For each earlier row, the seconds from it to the split."""
+    titles: Rows = field(default_factory=list)
+    """The texts and counts of the site's items, which become the collection "catalogue"."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,17 @@ def read_log(
     return Log(counts[:cut], counts[cut:], MATCHINGS[matching], notes, ages)
 
 
+def read_titles(path: str | os.PathLike[str], encoding: str | None = None) -> Rows:
+    """Read a catalogue's titles and counts from a file of items, or from a list without ids."""
+    options = ReadOptions(encoding=encoding)
+    with open_input(path, encoding) as file:
+        try:
+            reader = ItemReader(file.name, partial(open_records, file, options), FOLDED, options)
+            return [(item.text, item.times) for _, item in reader]
+        except InvalidInputError:
+            return [(row.text, row.times) for row in RowReader(file, FOLDED, options)]
+
+
 def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
     """Return a history in memory whose collection "log" has learned the earlier part.
 
@@ -92,6 +108,9 @@ def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
     that the split is now.
     """
     history = Autocomplete("sqlite://", commit_timeout=600)
+    history.create_collection("catalogue", log.matching.name, kind="items")
+    items = ({"id": n, "text": text, "count": count} for n, (text, count) in enumerate(log.titles))
+    history.put_items(items, "catalogue")
     history.create_collection("log", log.matching.name, **settings)
     now, rows = time.time(), enumerate(zip(log.earlier, log.ages, strict=True))
     events = [

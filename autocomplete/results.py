@@ -14,6 +14,12 @@ MatchKind = Literal["prefix", "word", "typo", "tail"]
 """How a suggestion matches what was typed: by its start, by its words, despite a typo, or as the
 typed text with an ending taken from other sentences.
 """
+FoundBy = Literal[MatchKind, "phrase"]
+"""A kind of match, or "phrase" for a part of a title in the catalogue of `phrases_from`."""
+
+CollectionKind = Literal["searches", "items"]
+"""What a collection holds. One that holds items is called a catalogue."""
+
 Order = Literal["count", "newest"]
 """The order of a list of sentences: the highest count first, or the newest first."""
 HiddenBy = Literal["block", "no_results", "min_count", "min_visitors"]
@@ -39,8 +45,8 @@ class Suggestion:
     text: str
     """The sentence in its commonest spelling."""
     count: int | None = None
-    """The sentence's count. It is None for a `tail` match, and when `show_counts` is off."""
-    match: MatchKind = field(default="prefix", compare=False)
+    """The sentence's count. It is None for a tail or a phrase, and if `show_counts` is off."""
+    match: FoundBy = field(default="prefix", compare=False)
     """The kind of match that found it."""
     highlight: tuple[int, int] = field(default=(0, 0), compare=False)
     """The first of the highlights, for callers that mark only one."""
@@ -48,6 +54,10 @@ class Suggestion:
     """Each `text[start:end]` that the typed text matched, from left to right."""
     data: dict[str, Any] | None = field(default=None, compare=False)
     """The JSON object that is attached to the sentence, such as its URL, if it has one."""
+    id: str | None = field(default=None, compare=False)
+    """The item's id, if the suggestion comes from a catalogue."""
+    tags: list[str] = field(default_factory=list, compare=False)
+    """Its most common tags, best first. The list is empty unless `top_tags` was passed."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -91,6 +101,10 @@ class Sentence:
     """Whether an admin has let it pass the thresholds."""
     pin_start: datetime | None = None
     pin_end: datetime | None = None
+    id: str | None = None
+    """The id, if it is an item. Its `seeded` count is then the catalogue's, and `learned` picks."""
+    keywords: list[str] = field(default_factory=list, hash=False)
+    """The further texts by which an item is found."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +153,7 @@ class Explanation:
     """Its place among the prefix matches, from 1; None if it is hidden or does not match."""
     reason: str
     """The explanation in words, meant for people and not for parsing."""
-    match: MatchKind | None = None
+    match: FoundBy | None = None
     """The kind of match by which the prefix finds it, if it does."""
     place: int | None = None
     """Its place among the ten suggestions of all kinds, from 1, or None if it is not there."""
@@ -171,13 +185,15 @@ class Blocked(int):
 
 @dataclass(frozen=True, slots=True)
 class Collection:
-    """One independent history of searches, with its settings."""
+    """One independent history of searches, or one catalogue of items, with its settings."""
 
     name: str
     matching: Literal["folded", "exact"]
     """`folded` ignores case and accents, and `exact` does not. It cannot be changed."""
     settings: dict[str, Any]
     """Every setting by name, including those that have their default."""
+    kind: CollectionKind = "searches"
+    """Whether it holds searches or items. It cannot be changed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -278,6 +294,8 @@ class Contribution:
     """Their part in the sentence's daily statistics."""
     used_at: datetime
     """The time of their latest search for it."""
+    id: str | None = None
+    """The id, if it is an item. The count is then the number of their picks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -303,10 +321,10 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Replaced:
-    """The outcome of replacing a source.
+    """The outcome of replacing a source, or the items of a catalogue.
 
-    The first four fields say how many of the source's sentences were added, changed, removed and
-    left unchanged. Only those count when two outcomes are compared.
+    The first four fields say how many sentences or items were added, changed, removed and left
+    unchanged. Only those count when two outcomes are compared.
     """
 
     added: int
@@ -334,6 +352,6 @@ class ImportReport:
     already_imported: bool
     """Whether the file had been imported before, and so was not counted again."""
     replaced: Replaced | None = None
-    """What happened to the source's sentences, if the file was imported as a source."""
+    """What happened to the sentences or items, if the file went into a source or a catalogue."""
     sample: list[Committed] = field(default_factory=list, compare=False)
     """The first rows as they were read, each with its own count."""

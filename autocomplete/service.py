@@ -18,16 +18,20 @@ from autocomplete.admin.explanations import ExplainOptions
 from autocomplete.admin.queries import HIDDEN
 from autocomplete.api import blocks as block_lists
 from autocomplete.api import editing, people, transfers
+from autocomplete.api import items as catalogues
 from autocomplete.commits import validation
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.columns import Format, ReadOptions
 from autocomplete.matching import scripts
 from autocomplete.model.details import check_pin_times, clean_data, clean_tag, clean_tags
+from autocomplete.model.items import ItemId, Items
 from autocomplete.model.rows import Rows
 from autocomplete.model.search_events import CommitInput
+from autocomplete.model.sections import MAX_SECTIONS
 from autocomplete.model.sentences import TOP
 from autocomplete.model.settings import MATCH_KINDS
 from autocomplete.model.text import EXACT, as_list, check_characters, check_count
+from autocomplete.replicas import lookups
 from autocomplete.results import (
     Block,
     Blocked,
@@ -47,6 +51,7 @@ from autocomplete.results import (
     VisitorData,
 )
 from autocomplete.runtime import Runtime
+from autocomplete.search.tag_filters import NO_TAGS, TagOptions
 from autocomplete.settings import DEFAULT_URL, HistorySettings, validate
 from autocomplete.store import catalog, collection_rows, edits, lists
 from autocomplete.store import sources as stored_sources
@@ -86,7 +91,7 @@ class Autocomplete:
         """
         self.runtime = runtime = Runtime(database, validate(HistorySettings, settings))
         """The parts of this history, for the package's own layers. It is not a public API."""
-        self._replicas = runtime.registry.replicas
+        self._registry, self._replicas = runtime.registry, runtime.registry.replicas
         runtime.start()
         self._finalizer = weakref.finalize(self, runtime.close)
 
@@ -120,6 +125,8 @@ class Autocomplete:
         matches: Iterable[str] | None = None,
         tags: _Tags = None,
         prefer: _Tags = None,
+        all_tags: _Tags = None,
+        top_tags: int = 0,
     ) -> list[Suggestion]:
         """Return the most often submitted sentences that start with the prefix, best first.
 
@@ -127,6 +134,8 @@ class Autocomplete:
         `limit` may be up to 10. `matches` narrows the collection's kinds of match for this call.
         With `tags`, only sentences that were counted under one of them are suggested. With
         `prefer`, such sentences come first, and the others fill the remaining places.
+        `all_tags` requires every one of its tags. `top_tags` fills each suggestion's `tags` with
+        up to so many of its most common ones.
         """
         if type(limit) is not int or not 0 < limit <= TOP:
             raise InvalidInputError(f"The limit must be an integer from 1 to {TOP}.")
@@ -139,9 +148,39 @@ class Autocomplete:
         if replica is None:  # Its first commit will make it from the template.
             EXACT.clean_prefix(prefix)
             return []
-        if tags is None and prefer is None:
-            return replica.suggest(prefix, limit, kinds)
-        return replica.suggest(prefix, limit, kinds, clean_tags(tags), clean_tags(prefer))
+        options = NO_TAGS
+        if not (tags is None and prefer is None and all_tags is None and top_tags == 0):
+            options = _tag_options(tags, prefer, all_tags, top_tags)
+        return lookups.suggest(self._registry, replica, prefix, limit, kinds, options)
+
+    def suggest_sections(
+        self,
+        prefix: str,
+        sections: Mapping[str, int],
+        *,
+        matches: Iterable[str] | None = None,
+        tags: _Tags = None,
+        prefer: _Tags = None,
+        all_tags: _Tags = None,
+        top_tags: int = 0,
+    ) -> dict[str, list[Suggestion]]:
+        """Return the suggestions of up to eight collections by name, for one dropdown.
+
+            history.suggest_sections("run", {"default": 5, "products": 3})
+
+        `sections` gives each collection's limit. The other arguments are as for `suggest`, and
+        apply to every section.
+        """
+        if not isinstance(sections, Mapping) or not 0 < len(sections) <= MAX_SECTIONS:
+            raise InvalidInputError(
+                f'Give 1 to {MAX_SECTIONS} sections with their limits, such as {{"default": 5}}.'
+            )
+        kinds = None if matches is None else _check_kinds(matches)
+        options = _tag_options(tags, prefer, all_tags, top_tags)._asdict()
+        return {
+            name: self.suggest(prefix, limit, name, matches=kinds, **options)
+            for name, limit in sections.items()
+        }
 
     def commit(
         self,
@@ -228,6 +267,51 @@ class Autocomplete:
         return (
             self.runtime.commit_queue.submit(request).result().sentences if request.events else []
         )
+
+    # Catalogues
+
+    def put_items(self, items: Items, collection: str = "default") -> int:
+        """Add items to a catalogue, or replace those with the same ids. Return how many differed.
+
+            history.put_items([{"id": "D-1", "text": "Oak desk", "keywords": ["Acme"]}], "products")
+
+        An item is a mapping with `id` and `text`, and optionally `count`, `keywords`, `tags`,
+        `data` and `hidden`. An item that is replaced keeps its picks and its pin. All items are
+        checked before any is written, and up to 1,000 are written in one transaction.
+        """
+        return catalogues.put(self.runtime, collection, items)
+
+    def remove_items(self, ids: ItemId | Iterable[ItemId], collection: str = "default") -> int:
+        """Remove items with their picks and pins. Return how many of them were stored."""
+        return catalogues.remove(self.runtime, collection, ids)
+
+    def replace_items(
+        self, items: Items, collection: str = "default", *, force: bool = False
+    ) -> Replaced:
+        """Make the catalogue hold exactly these items, writing only the difference.
+
+        `items` may be a generator of any length. Without `force`, it refuses an empty list, and one
+        that would remove over half of the catalogue. If it is interrupted, calling it again
+        finishes it.
+        """
+        return catalogues.replace(self.runtime, collection, items, force=force)
+
+    def record_pick(
+        self,
+        id: ItemId,
+        collection: str = "default",
+        *,
+        visitor: str | None = None,
+        user: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Committed:
+        """Count that somebody picked the item, and return its text and its new count.
+
+        The other arguments, and the guards on visitors, are as for `commit`. Raises
+        InvalidInputError if the catalogue has no item with this id.
+        """
+        request = validation.validate_pick(collection, id, visitor, user, idempotency_key)
+        return self.runtime.commit_queue.submit(request).result().sentences[0]
 
     # Reviewing sentences
 
@@ -470,12 +554,15 @@ class Autocomplete:
         with self.runtime.database.read() as tx:
             return [row.public() for row in collection_rows.every(tx)]
 
-    def create_collection(self, name: str, /, matching: str = "folded", **settings: Any) -> None:
+    def create_collection(
+        self, name: str, /, matching: str = "folded", *, kind: str = "searches", **settings: Any
+    ) -> None:
         """Make a collection with these settings. Raises ConflictError if the name is taken.
 
-        `matching` is "folded", which ignores case and accents, or "exact". It cannot be changed.
+        `matching` is "folded", which ignores case and accents, or "exact". `kind` is "searches", or
+        "items" for a catalogue. Neither can be changed later.
         """
-        self.runtime.writer.create_new(name, matching, settings)
+        self.runtime.writer.create_new(name, matching, settings, kind=kind)
 
     def configure(self, collection: str = "default", **settings: Any) -> Collection:
         """Change the collection's settings in every process, and return it with the new ones.
@@ -518,6 +605,11 @@ class Autocomplete:
         visitor_column: str | int | None = None,
         query_parameter: str | None = None,
         search_path: str | None = None,
+        id_column: str | int | None = None,
+        keyword_columns: _Columns = None,
+        hide_sold_out: bool = False,
+        base_url: str | None = None,
+        replace: bool = False,
         tags: str | Iterable[str] | None = None,
         source: str | None = None,
         force: bool = False,
@@ -536,6 +628,9 @@ class Autocomplete:
         The whole file is checked first, so a refused one changes nothing. An import that is
         interrupted resumes when it is called again, and a finished one is not added twice. Raises
         ConflictError if the database was restored, or the collection made anew, meanwhile.
+
+        A catalogue takes the file's items as `put_items` does, or with `replace` as `replace_items`
+        does. docs/catalogues.md describes its files and their options.
         """
         from autocomplete import importing  # The file readers are loaded when they are used.
 
@@ -553,10 +648,14 @@ class Autocomplete:
             visitor_column=visitor_column,
             query_parameter=query_parameter,
             search_path=search_path,
+            id_column=id_column,
+            keyword_columns=keyword_columns,
+            hide_sold_out=hide_sold_out,
+            base_url=base_url,
             learned=learned,
         )
         secret = self.runtime.visitor_secret
-        mode = importing.Mode(clean_tags(tags), source, force, again, dry_run, secret)
+        mode = importing.Mode(clean_tags(tags), source, force, again, dry_run, secret, replace)
         return importing.import_file(self.runtime.writer, path, collection, options, progress, mode)
 
     def export(
@@ -564,7 +663,8 @@ class Autocomplete:
     ) -> None:
         """Write one snapshot of the sentences, including hidden ones. Open `out` with newline="".
 
-        JSON Lines holds all that a sentence carries. "csv" and "tsv" hold only texts and counts.
+        JSON Lines holds all that a sentence carries. "csv" and "tsv" hold only texts and counts,
+        or of a catalogue all but the picks and the pins.
         """
         transfers.export(self.runtime, collection, out, format)
 
@@ -596,3 +696,9 @@ def _check_kinds(matches: Iterable[str]) -> list[str]:
     if not all(kind in MATCH_KINDS for kind in kinds):
         raise InvalidInputError(f"The kinds of match are: {', '.join(MATCH_KINDS)}.")
     return kinds
+
+
+def _tag_options(tags: _Tags, prefer: _Tags, all_tags: _Tags, top_tags: int) -> TagOptions:
+    if type(top_tags) is not int or not 0 <= top_tags <= TOP:
+        raise InvalidInputError(f"top_tags must be an integer from 0 to {TOP}.")
+    return TagOptions(clean_tags(tags), clean_tags(prefer), clean_tags(all_tags), top_tags)

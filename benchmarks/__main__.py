@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import guarantees, matching, peers, release, scale, shop
+from benchmarks import catalogue, guarantees, matching, peers, release, scale, shop
 from tests.support import citus
 from tests.support.faults import FaultRun
 from tests.support.postgres import Postgres
@@ -89,6 +89,14 @@ def tags(data: Path) -> None:
 def nightly(data: Path) -> None:
     """Measure replacing a source that has hardly changed, beside its first import."""
     shop.nightly(data, _scratch())
+
+
+@main.command("catalogue")
+@_data
+@click.option("--items", default=500_000, show_default=True)
+def catalogue_(data: Path, items: int) -> None:
+    """Measure a catalogue beside a collection of as many sentences."""
+    catalogue.run(data, _scratch(), items)
 
 
 @main.command()

@@ -31,10 +31,10 @@ WARM_UP_SECONDS = {"OpenSearch": 60}  # The JVM compiles on two cores.
 Figures = dict[str, dict[str, float]]
 
 
-def import_seconds(url: str, path: Path, *options: str) -> float:
-    """Return how long the import command takes, including the interpreter's start."""
+def import_seconds(url: str, path: Path, *options: str, name: str = "import") -> float:
+    """Return how long a command that imports takes, including the interpreter's start."""
     began = time.perf_counter()
-    command, variables = [*COMMAND, "import", str(path), *options], environment(database_url=url)
+    command, variables = [*COMMAND, name, str(path), *options], environment(database_url=url)
     subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - began
 

@@ -10,11 +10,13 @@ from autocomplete.model.ranking import Ranking, length_weight
 from autocomplete.model.sentences import TOP
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.visibility import Counted, Rules, unmet_threshold
+from autocomplete.replicas import lookups
 from autocomplete.replicas.replica import Replica
 from autocomplete.results import Explanation, Score, Sentence
-from autocomplete.search.collection_index import CollectionIndex, Tags
+from autocomplete.search.collection_index import CollectionIndex
 from autocomplete.search.collector import Match, merged
 from autocomplete.search.lookup import LookupRequest
+from autocomplete.search.tag_filters import TagOptions, Tags
 from autocomplete.store.sentence_rows import feed_row, to_row
 
 
@@ -48,7 +50,7 @@ def explain(
     replica = current_replica()
     replica.update_timed_pins()
     index, request = replica.index, LookupRequest(prefix, settings.matches, replica.rules, TOP)
-    shown = index.matches(request, options.tags, options.prefer)
+    shown = index.matches(request, TagOptions(options.tags, options.prefer))
     place = next((at for at, match in enumerate(shown, 1) if match.entry.key == stored.key), None)
     if place:
         found = shown[place - 1]
@@ -65,7 +67,7 @@ def explain(
     if place:
         return replace(result, reason=_why_shown(stored, rules, now))
     alone = CollectionIndex.of(Rules(rules.matching, settings, epoch=now), [row])
-    matches = alone.matches(request._replace(limit=1), options.tags, ())
+    matches = alone.matches(request._replace(limit=1), TagOptions(options.tags))
     if not matches or matches[0].entry.key != stored.key:
         plain = settings.matches == ["prefix"]
         fault = "it does not start with" if plain else "no kind of match finds it for"
@@ -76,6 +78,23 @@ def explain(
 
 
 _AS_A_TAIL = "Suggested as a tail: it is composed of what was typed and a known ending."
+
+
+def as_a_phrase(
+    result: Explanation, options: ExplainOptions, replica: Replica, catalogue: Replica
+) -> Explanation:
+    """Return the explanation of a text without a place of its own, which may be a phrase."""
+    tags, fold = TagOptions(options.tags, options.prefer), replica.rules.matching.fold
+    own = replica.suggest(result.prefix, TOP, None, tags)
+    shown = lookups.with_phrases(own, replica, catalogue, result.prefix, TOP, tags)
+    for place, each in enumerate(shown, 1):
+        if each.match == "phrase" and fold(each.text) == fold(result.text):
+            reason = (
+                f'Suggested as a phrase from the titles in the catalogue "{catalogue.name}", '
+                "after all real searches."
+            )
+            return replace(result, reason=reason, match="phrase", place=place)
+    return result
 
 
 def _why_no_place(match: Match, shown: list[Match], rules: Rules) -> str | None:
@@ -107,6 +126,10 @@ def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) ->
         block = rules.blocklist.find(stored.text)
         assert block
         return f'Hidden by the {"exact " if block.exact else ""}block "{block.text}".'
+    if rules.is_catalogue and not stored.exists:
+        return "Not stored: the catalogue has no item with this id or text."
+    if rules.is_catalogue and reason:
+        return "Hidden: the catalogue has put it as hidden, as it may an item that is sold out."
     if not stored.exists:
         return "Not stored: it was never learned, or has been removed."
     if reason == "no_results":
@@ -135,7 +158,7 @@ def _why_shown(stored: StoredSentence, rules: Rules, now: float) -> str:
     """Put into words why a visible sentence is visible, or how it is ranked."""
     if stored.is_pinned_at(now):
         return "Lifted by a pin."
-    if _unmet(replace(stored, seeded=0, approved=False), rules):
+    if not rules.is_catalogue and _unmet(replace(stored, seeded=0, approved=False), rules):
         why = "seeded" if stored.seeded else "approved"
         return f"Visible: it is {why}, so thresholds do not apply."
     by_count = rules.settings.ranking == "count" and not rules.settings.half_life

@@ -11,12 +11,12 @@ from typing import get_args
 
 from cachetools import LRUCache
 
-from autocomplete.admin.explanations import ExplainOptions, explain
+from autocomplete.admin.explanations import ExplainOptions, as_a_phrase, explain
 from autocomplete.clock import DAY
 from autocomplete.db.database import Database
 from autocomplete.db.deadline import Deadline
 from autocomplete.db.transaction import Transaction
-from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
+from autocomplete.errors import DatabaseUnavailableError, InvalidInputError, UnknownCollectionError
 from autocomplete.model.daily_stats import DAYS_KEPT
 from autocomplete.model.details import Pin
 from autocomplete.model.index_entries import index_entries_of
@@ -44,6 +44,7 @@ from autocomplete.store import (
     insight,
     listing,
     lists,
+    naming,
     scans,
     sentence_rows,
     totals,
@@ -109,7 +110,7 @@ class AdminQueries:
                 name,
                 sums,
                 order=order,
-                search=listing.TextFilter(search, rules.matching),
+                search=listing.TextFilter(search, rules),
                 group_filter=group_filter,
                 offset=offset,
                 limit=limit + 1,
@@ -217,21 +218,25 @@ class AdminQueries:
     def explain(self, name: str, text: str, options: ExplainOptions) -> Explanation:
         """Return why the text is or is not suggested in the look-up that `options` describes."""
         with self._database.read() as tx:
-            rules = lists.rules(tx, collection_rows.one(tx, name))
-            text = rules.matching.clean(text)
-            key = rules.matching.key(text)
+            collection_row = collection_rows.one(tx, name)
+            rules, key = lists.rules(tx, collection_row), naming.key_for(tx, collection_row, text)
             found = sentence_rows.read(tx, name, [key])
-        stored = found.get(key, StoredSentence(key=key, text=text))
+        stored = found.get(key, StoredSentence(key=key, text=rules.matching.clean(str(text))))
         now = self._database.clock()
         sentence = _sentence(stored, rules, now) if stored.exists else None
-        return explain(
-            stored, sentence, options, rules, partial(self._registry.current_replica, name), now
-        )
+        current_replica = self._registry.current_replica
+        found_here = explain(stored, sentence, options, rules, partial(current_replica, name), now)
+        if found_here.place or not (source := rules.settings.phrases_from):
+            return found_here
+        with suppress(UnknownCollectionError):
+            return as_a_phrase(found_here, options, current_replica(name), current_replica(source))
+        return found_here
 
 
 def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:
     """Return the sentence as the API shows it to an admin."""
     start, end = (datetime.fromtimestamp(at, UTC) if at else None for at in stored.pin or Pin())
+    tags = {tag: count_of(own.seeded, own.learned) for tag, own in sorted(stored.tags.items())}
     return Sentence(
         text=stored.text,
         count=stored.count,
@@ -242,10 +247,12 @@ def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:
         hidden_by=rules.hidden_by(stored.text, stored, stored.pin, now),
         created_at=datetime.fromtimestamp(stored.first_used_at, UTC),
         used_at=datetime.fromtimestamp(stored.last_used_at, UTC),
-        tags={tag: count_of(own.seeded, own.learned) for tag, own in sorted(stored.tags.items())},
+        tags=dict.fromkeys(tags, stored.count) if rules.is_catalogue else tags,
         data=json.loads(stored.data) if stored.data else None,
         results=stored.results,
         approved=stored.approved,
         pin_start=start,
         pin_end=end,
+        id=stored.key if rules.is_catalogue else None,
+        keywords=list(stored.keywords),
     )

@@ -97,6 +97,8 @@ class AdminWriter:
         name: str,
         matching: str | None,
         settings: Mapping[str, Any],
+        *,
+        kind: str | None = None,
         template: str | None = None,
     ) -> None:
         """Make a collection. Raises ConflictError if it exists."""
@@ -106,6 +108,7 @@ class AdminWriter:
             rules_version=new_id(),
             matching=matching,
             settings=settings,
+            kind=kind,
             template=template,
         )
         if not self.create(name, work):

@@ -20,11 +20,13 @@ _EXPORT_TIMEOUT = 3600
 def export(runtime: Runtime, collection: str, out: TextIO, format: ExportFormat) -> None:
     """Write all of the collection's sentences from one snapshot, a page at a time."""
     from autocomplete.formats import export_writer
+    from autocomplete.formats.catalogues import item_writer
 
     with runtime.database.read(_EXPORT_TIMEOUT) as tx:
-        pages = feed.scan(tx, collection_rows.one(tx, collection).collection, SentenceRow)
+        writer = item_writer if collection_rows.one(tx, collection).is_catalogue else export_writer
+        pages = feed.scan(tx, collection, SentenceRow)
         sentences = (sentence_rows.from_row(row) for rows in pages for row in rows)
-        export_writer.write(sentences, out, format)
+        writer.write(sentences, out, format)
 
 
 def replace_source(

@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from autocomplete.cli import (
+    catalogues,
     collections,
     db,
     files,
@@ -35,7 +36,8 @@ def cli() -> None:
     """Search-box suggestions that learn from every search."""
 
 
-for module in (serving, typing_, files, moderation, people, lists, reports, collections, db):
+_MODULES = serving, typing_, files, catalogues, moderation, people, lists, reports, collections, db
+for module in _MODULES:
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -7,6 +7,7 @@ import click
 from autocomplete.cli.common import (
     command,
     json_option,
+    kind_option,
     open_history,
     parse_pairs,
     print_json,
@@ -33,15 +34,16 @@ class _CommandWithSettingsHelp(click.Command):
 
 def _describe(collection: Collection) -> str:
     """Return a line with the name and the settings that are not default, as `set` takes them."""
-    from autocomplete.model.settings import CollectionSettings
+    from autocomplete.model.settings import DEFAULTS_BY_KIND
 
-    defaults = CollectionSettings().model_dump()
+    defaults = DEFAULTS_BY_KIND.get(collection.kind, DEFAULTS_BY_KIND["searches"]).model_dump()
+    kind = [] if collection.kind == "searches" else [f"kind={collection.kind}"]
     pairs = [
         f"{key}={','.join(map(str, value)) if isinstance(value, list) else str(value).lower()}"
         for key, value in collection.settings.items()
         if key not in defaults or value != defaults[key]
     ]
-    return f"{collection.name}\t" + " ".join([f"matching={collection.matching}", *pairs])
+    return f"{collection.name}\t" + " ".join([f"matching={collection.matching}", *kind, *pairs])
 
 
 @command("list")
@@ -61,10 +63,12 @@ def list_(as_json: bool) -> None:
 @click.option(
     "--matching", type=click.Choice(["folded", "exact"]), default="folded", show_default=True
 )
-def create(name: str, pairs: tuple[str, ...], matching: str) -> None:
-    """Make a collection. Its matching cannot be changed later."""
+@kind_option
+def create(name: str, pairs: tuple[str, ...], matching: str, kind: str) -> None:
+    """Make a collection. Its kind and its matching cannot be changed later."""
     settings = parse_pairs(pairs)
-    open_history().create_collection(name, settings.pop("matching", None) or matching, **settings)
+    matching, kind = settings.pop("matching", None) or matching, settings.pop("kind", None) or kind
+    open_history().create_collection(name, matching, kind=kind, **settings)
     click.echo(f"Created {name}.")
 
 

@@ -8,6 +8,7 @@ import click
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.columns import Format
+from autocomplete.results import CollectionKind
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -91,6 +92,26 @@ read_options = _stack(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."),
 )
+item_options = _stack(
+    click.option("--id-column", metavar="NAME", help="Of items.  [default: id, or else sku]"),
+    click.option(
+        "--keyword-columns", metavar="NAMES", help="Of items.  [default: keywords, brand, sku, ...]"
+    ),
+    click.option(
+        "--hide-sold-out", is_flag=True, help="Do not suggest a feed's sold-out products."
+    ),
+    click.option("--base-url", metavar="URL", help="The shop's address, for relative links."),
+)
+"""The further options for reading the items of a catalogue."""
+
+kind_option = click.option(
+    "--kind",
+    type=click.Choice(get_args(CollectionKind)),
+    default="searches",
+    show_default=True,
+    help="A collection of items is a catalogue.",
+)
+
 encoding_option = click.option("--encoding", metavar="NAME", help="Of that file.  [default: UTF-8]")
 word_list_options = _stack(
     encoding_option,
@@ -149,6 +170,14 @@ def open_history(*cached: str) -> "Autocomplete":
 
     options = current_settings().part(HistorySettings) | {"collections": list(cached)}
     return click.get_current_context().with_resource(Autocomplete(current_database(), **options))
+
+
+def open_for_suggestions(*names: str) -> "Autocomplete":
+    """Open the service with replicas of these collections, and of their `phrases_from`."""
+    sources = [
+        each.settings["phrases_from"] for each in open_history().collections() if each.name in names
+    ]
+    return open_history(*names, *filter(None, sources))
 
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str | None]:

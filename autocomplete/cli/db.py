@@ -1,5 +1,6 @@
 """The `db` commands, for the schema, seed revisions, backups and copies."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,8 @@ from autocomplete.cli.common import (
     command,
     current_database,
     current_settings,
+    item_options,
+    kind_option,
     note,
     plural,
     read_options,
@@ -123,6 +126,8 @@ def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
 @_seeds_option
 @read_options
 @row_options
+@kind_option
+@item_options
 def seed(
     name: str,
     path: str,
@@ -130,19 +135,17 @@ def seed(
     seeds_dir: str | None,
     tags: str | None,
     source: str | None,
+    kind: str,
     **options: Any,
 ) -> None:
-    """Write a seed revision that holds the searches of a file."""
+    """Write a seed revision that holds the searches or the items of a file."""
     from autocomplete.seeding import revisions
 
-    target, reader = revisions.write(
-        _folder(seeds_dir),
-        name,
-        path,
-        collection,
-        ReadOptions.of(**options),
-        tags=tags,
-        source=source,
+    if kind == "items" and source is not None:
+        raise click.UsageError("A catalogue has no sources. Leave out --source.")
+    write = revisions.write_items if kind == "items" else partial(revisions.write, source=source)
+    target, reader = write(
+        _folder(seeds_dir), name, path, collection, ReadOptions.of(**options), tags=tags
     )
     note("\n".join([*reader.notes, f"{describe_skipped(reader.skipped)}."]))
     click.echo(f'Wrote {target}. Run "autocomplete db upgrade" to apply it.')

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -13,6 +14,7 @@ import click
 from autocomplete.cli.common import (
     collection_option,
     command,
+    item_options,
     json_option,
     note,
     open_history,
@@ -31,11 +33,12 @@ if TYPE_CHECKING:
 
 _FIGURES = ("MRR@10", "success@3", "keystrokes saved")
 _COMPARED = ("matches=prefix", "matches=prefix,word,typo,tail")
+_COMPARED_WITH_A_CATALOGUE = ("phrases_from=none", "phrases_from=catalogue")
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Give a progress callback that draws a bar on standard error, if that is a terminal."""
     from rich.console import Console
     from rich.progress import Progress
@@ -49,7 +52,7 @@ def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 
 @contextmanager
-def _infrequent_garbage_collection() -> Iterator[None]:
+def infrequent_garbage_collection() -> Iterator[None]:
     """Run the garbage collector less often within the block.
 
     Rows hold no reference cycles, and looking for some would take an eighth of an import's time.
@@ -73,6 +76,7 @@ def describe_skipped(skipped: Mapping[str, int]) -> str:
 @collection_option
 @read_options
 @row_options
+@item_options
 @click.option("--force", is_flag=True, help="Even if the source is emptied, or loses over half.")
 @click.option("--again", is_flag=True, help="Add a file that has been imported before.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
@@ -80,14 +84,14 @@ def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: A
     """Add the searches in each FILE; "-" is standard input.
 
     Reads CSV, TSV, JSON, JSON Lines, xlsx, one search a line and `uniq -c` output, and
-    access logs, gzipped or not.
+    access logs, gzipped or not. Into a catalogue, it does what put-items does.
     """
     if options["source"] is not None and len(paths) > 1:
         raise click.UsageError("Each file would replace the last. Give --source one file.")
     history = open_history()
 
     def run(path: str, dry_run: bool) -> ImportReport:
-        with _progress_bar() as bar, _infrequent_garbage_collection():
+        with progress_bar() as bar, infrequent_garbage_collection():
             return history.import_file(path, collection, dry_run=dry_run, progress=bar, **options)
 
     # Check the later files first, so that a bad one stops the command before any is written. A
@@ -97,10 +101,10 @@ def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: A
             if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
                 run(path, dry_run=True)
     for path in paths:
-        _print_report(path, run(path, dry_run), dry_run)
+        print_report(path, run(path, dry_run), dry_run)
 
 
-def _print_report(path: str, report: ImportReport, dry_run: bool) -> None:
+def print_report(path: str, report: ImportReport, dry_run: bool) -> None:
     """Print one line on the outcome of an import, and then its notes."""
     if report.already_imported:
         click.echo(f"{path}: already imported, so nothing was added. Pass --again to add it again.")
@@ -151,6 +155,8 @@ def export(format: ExportFormat, collection: str) -> None:
     help="Some of clean, typo, later-word, reordered, later-typo and joined; or all.",
 )
 @click.option("--misspellings", metavar="FILE", help="Also type these: wrong->right, one a line.")
+@click.option("--catalogue", metavar="FILE", help="Titles or a feed, for phrases_from=catalogue.")
+@click.option("--no-history", is_flag=True, help="Learn nothing, as on a site's first day.")
 @read_options
 @json_option
 def evaluate(
@@ -160,6 +166,8 @@ def evaluate(
     matching: str,
     typing: str,
     misspellings: str | None,
+    catalogue: str | None,
+    no_history: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -167,13 +175,22 @@ def evaluate(
     from autocomplete import evaluation, typing_styles
     from autocomplete.model.settings import CollectionSettings
 
-    labels = compare if len(compare) > 1 else (_COMPARED[0], *(compare or _COMPARED[1:]))
+    usual = _COMPARED_WITH_A_CATALOGUE if catalogue else _COMPARED
+    labels = compare if len(compare) > 1 else (usual[0], *(compare or usual[1:]))
     sets = {label: parse_pairs(label.split()) for label in labels}
     for settings in sets.values():
-        CollectionSettings().changed(settings)
+        if CollectionSettings().changed(settings).phrases_from not in (
+            None,
+            catalogue and "catalogue",
+        ):
+            raise click.UsageError("Give --catalogue FILE, and write phrases_from=catalogue.")
     ways = typing_styles.chosen(typing, misspellings, options["encoding"])
     moment = split_at and split_at.replace(tzinfo=UTC)
     log = evaluation.read_log(path, ReadOptions.of(**options), moment, matching)
+    if catalogue:
+        log = replace(log, titles=evaluation.read_titles(catalogue, options["encoding"]))
+    if no_history:
+        log = replace(log, earlier=[], ages=[])
     note("\n".join(log.notes))
     note(f"Learning from {plural(len(log.earlier), 'row')}, scoring {len(log.later):,}.")
     scores = {label: evaluation.evaluate(log, settings, ways) for label, settings in sets.items()}

@@ -44,7 +44,10 @@ def sentences(as_json: bool, **query: Any) -> None:
         [each.count, each.visitors, each.hidden_by or "", "pin" if each.pinned else "", each.text]
         for each in page.sentences
     ]
-    print_table(["count", "visitors", "hidden by", "", "text"], rows)
+    header = ["count", "visitors", "hidden by", "", "text"]
+    if ids := [each.id for each in page.sentences if each.id]:
+        header, rows = [*header, "id"], [[*row, id_] for row, id_ in zip(rows, ids, strict=True)]
+    print_table(header, rows)
     if page.next_offset is not None:
         note(f"For more, pass --offset {page.next_offset}.")
 
@@ -187,7 +190,7 @@ def explain(text: str, collection: str, as_json: bool, **asked: str | None) -> N
         weights = "".join(f" × {weight:.3g} ({name})" for name, weight in score.weights.items())
         facts["score"] = f"{score.total:.4g} = {score.count}{weights}"
     for name, value in facts.items():
-        if value is not None and value != {}:
+        if value not in (None, {}, []):
             click.echo(f"{name}: {one_line(str(value))}")
 
 

@@ -12,11 +12,13 @@ from autocomplete.cli.common import (
     current_settings,
     json_option,
     one_line,
+    open_for_suggestions,
     open_history,
     print_json,
     scope_options,
     tags_option,
 )
+from autocomplete.results import Suggestion
 
 _DEMO_SETTINGS: dict[str, Any] = {
     "matches": "prefix,word,typo,tail",
@@ -25,13 +27,18 @@ _DEMO_SETTINGS: dict[str, Any] = {
     "languages": "en",
 }
 _DEMO_SYNONYMS = [["sofa", "couch"], ["rug", "carpet"], ["wardrobe", "closet"]]
+_DEMO_DEPARTMENTS = [
+    {"text": "running shoes", "count": 9, "tags": "sport"},
+    {"text": "running shoes", "count": 4, "tags": "outdoor"},
+    {"text": "rain jacket", "count": 7, "tags": "outdoor"},
+]
 
 
 @command()
 @click.option("--host", help="[default: 127.0.0.1]")
 @click.option("--port", type=int, help="[default: 8000]")
 @click.option("--workers", type=int, help="Processes, which share the caches.  [default: 1]")
-@click.option("--demo", is_flag=True, help="Use a temporary database of sample searches.")
+@click.option("--demo", is_flag=True, help="Use a temporary database with a made-up shop.")
 def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -> None:
     """Run the HTTP service until SIGTERM. SIGHUP reloads its settings and code."""
     from autocomplete.server import main
@@ -71,10 +78,14 @@ def _prepare_demo(flags: dict[str, Any]) -> dict[str, Any]:
     with (
         Autocomplete(url, collections=[]) as history,
         as_file(files("autocomplete.cli") / "demo.tsv") as searches,
+        as_file(files("autocomplete.cli") / "demo-products.tsv") as products,
     ):
-        history.configure(**_DEMO_SETTINGS)
+        history.create_collection("products", kind="items", **_DEMO_SETTINGS)
+        history.import_file(products, "products")
+        history.configure(**_DEMO_SETTINGS, phrases_from="products")
         history.set_synonyms(_DEMO_SYNONYMS)
         history.import_file(searches)
+        history.commit_many(_DEMO_DEPARTMENTS)
     return {"database_url": url, "collections": None}
 
 
@@ -83,17 +94,40 @@ def _prepare_demo(flags: dict[str, Any]) -> dict[str, Any]:
 @click.option("--limit", default=3, show_default=True, help="From 1 to 10.")
 @click.option("--matches", metavar="KINDS", help="Narrow the kinds of match, as in prefix,word.")
 @scope_options
+@tags_option("Only what has every one of these.", "--all-tags")
+@click.option("--top-tags", default=0, help="Also print so many of each one's commonest tags.")
+@click.option("--sections", metavar="NAME:LIMIT,...", help="Several collections, under headings.")
 @collection_option
 @json_option
-def suggest(prefix: str, collection: str, as_json: bool, **options: Any) -> None:
+def suggest(
+    prefix: str, collection: str, limit: int, sections: str | None, as_json: bool, **options: Any
+) -> None:
     """Print the suggestions for PREFIX."""
-    found = open_history(collection).suggest(prefix, collection=collection, **options)
-    if as_json:
-        items = [{k: v for k, v in asdict(each).items() if v is not None} for each in found]
-        print_json({"query": prefix, "suggestions": items})
+    from autocomplete.model.sections import parse_sections
+
+    limits = parse_sections(sections, limit) if sections else {collection: limit}
+    found = open_for_suggestions(*limits).suggest_sections(prefix, limits, **options)
+    described = {
+        name: [_described(each, options["top_tags"]) for each in found[name]] for name in found
+    }
+    if as_json and sections:
+        listed = [{"collection": name, "suggestions": own} for name, own in described.items()]
+        print_json({"query": prefix, "sections": listed})
+    elif as_json:
+        print_json({"query": prefix, "suggestions": described[collection]})
     else:
-        for suggestion in found:
-            click.echo(one_line(suggestion.text))
+        for name, own in found.items():
+            if sections:
+                click.echo(f"{name}:")
+            for each in own:
+                tags = f"\t{', '.join(each.tags)}" if each.tags else ""
+                click.echo(f"{'  ' if sections else ''}{one_line(each.text)}{tags}")
+
+
+def _described(suggestion: Suggestion, top_tags: int) -> dict[str, Any]:
+    """Return the suggestion's fields as `GET /suggest` gives them."""
+    fields = asdict(suggestion) | ({} if top_tags else {"tags": None})
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 @command()
@@ -111,7 +145,7 @@ def suggest(prefix: str, collection: str, as_json: bool, **options: Any) -> None
 def commit(text: str, collection: str, as_json: bool, **options: Any) -> None:
     """Record that TEXT was submitted, and print its count."""
     # Only a replica knows whether anything was suggested for what was typed.
-    history = open_history(collection) if options["typed"] else open_history()
+    history = open_for_suggestions(collection) if options["typed"] else open_history()
     committed = history.commit(text, collection, **options)
     if as_json:
         print_json(committed)

@@ -13,7 +13,7 @@ from autocomplete.cli.common import (
     command,
     note,
     one_line,
-    open_history,
+    open_for_suggestions,
     print_json,
 )
 from autocomplete.errors import AutocompleteError
@@ -31,7 +31,7 @@ def type_(collection: str) -> None:
     """
     from autocomplete.keystrokes import Typist
 
-    history = open_history(collection)
+    history = open_for_suggestions(collection)
     typist = Typist(
         partial(history.suggest, collection=collection),
         partial(history.commit, collection=collection),

@@ -6,6 +6,7 @@ from autocomplete.commits.contributions import CleanEvent, clean_event
 from autocomplete.commits.validation import CommitRequest
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputError, SchemaError
+from autocomplete.model.items import unknown_item
 from autocomplete.model.settings import unknown_collection
 from autocomplete.results import Committed
 from autocomplete.store import collection_rows, tags, visits
@@ -102,6 +103,7 @@ class CommitBatch:
         try:
             counts = self._idempotency.earlier_counts(key, request.events) if key else None
             if counts is None:
+                self._require_picked_items(request)
                 used = [t for each in events if not each.is_ignored for t in each.contribution.tags]
                 self._tags.require(used, may_add=request.may_add_tags)
         except (ConflictError, InvalidInputError) as error:
@@ -111,6 +113,12 @@ class CommitBatch:
             if key:
                 self._idempotency.remember(key, request.events, counts)
         return list(map(Committed, map(self._shown_text, events), counts))
+
+    def _require_picked_items(self, request: CommitRequest) -> None:
+        """Raise UnknownItemError if a picked item is not stored, since a pick must not make one."""
+        for event in request.events:
+            if event.is_pick and not self._change.sentences[event.text].exists:
+                raise unknown_item()
 
     def _count(self, event: CleanEvent, ledger: Ledger) -> int:
         """Apply one search. Return its sentence's new count, or 0 if the search is ignored."""

@@ -156,7 +156,8 @@ class Committer:
         template, allowed, refused = self._registry.template, [], []
         for future, answer in zip(futures, answers, strict=True):
             assert isinstance(answer, UnknownCollectionError)
-            if template is None or future.request.only_if_public:
+            request = future.request
+            if template is None or request.only_if_public or request.events[0].is_pick:
                 refused += _failed([future], answer)
             else:
                 future.attempt = None  # The transaction wrote nothing of this commit.
@@ -183,10 +184,11 @@ class Committer:
 
 
 def _create_for(request: CommitRequest, template: str, rules_version: int, tx: Transaction) -> bool:
-    """Make the request's collection, unless the template's text rules would refuse the request."""
-    matching = catalog.template_for(tx, request.collection, template).text_rules
+    """Make the request's collection, unless the template's own rules would refuse the request."""
+    model = catalog.template_for(tx, request.collection, template)
+    model.require_kind("searches")
     for event in request.events:
-        matching.clean(event.text)
+        model.text_rules.clean(event.text)
     return catalog.create(tx, request.collection, rules_version, template=template)
 
 

@@ -24,18 +24,25 @@ class CleanEvent(NamedTuple):
 
 
 def clean_event(change: Change, event: SearchEvent, secret: str) -> CleanEvent:
-    """Return what the search would add. Raises InvalidInputError if its text is not allowed."""
+    """Return what the search or the pick would add, or raise InvalidInputError if it is refused."""
     matching, settings, decay = change.matching, change.settings, change.decay
-    text = matching.clean(event.text)
-    contribution = Contribution.of(matching.key(text), text, learned=event.times, tags=event.tags)
+    change.collection_row.require_kind("items" if event.is_pick else "searches")
+    if event.is_pick:
+        contribution = Contribution.for_item(event.text, learned=event.times)
+    else:
+        text = matching.clean(event.text)
+        key = matching.key(text)
+        contribution = Contribution.of(key, text, learned=event.times, tags=event.tags)
     contribution.results = event.results
     contribution.date(event.at or decay.now, decay)
     if event.counts_for_insight or settings.insight:
-        contribution.add_to_daily_totals(_day(event, text), decay, _unanswered(change, event))
+        day = _day(event, contribution.text)
+        contribution.add_to_daily_totals(day, decay, _unanswered(change, event))
     user, has_history = None, event.is_by_user and settings.user_history > 0
     if event.visitor is not None and (settings.tracks_visitors or has_history):
         contribution.visitor = visitor_hash(change.collection_row, event.visitor, secret)
-        user = user_hash(change.collection_row, event.visitor, secret) if has_history else None
+        if has_history and not event.is_pick:
+            user = user_hash(change.collection_row, event.visitor, secret)
     return CleanEvent(contribution, user, contribution.is_ignored(settings), event.at is not None)
 
 

@@ -4,16 +4,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.model.items import ItemId
 from autocomplete.model.search_events import (
     MAX_BATCH,
     CommitInput,
     SearchEvent,
     checked_event,
+    checked_pick,
     fields_of,
     with_defaults,
 )
 from autocomplete.model.settings import check_name
 from autocomplete.model.text import check_label
+from autocomplete.replicas import lookups
 from autocomplete.replicas.registry import ReplicaRegistry
 
 
@@ -65,9 +68,17 @@ def validate_batch(
     return CommitRequest(collection, events, _checked_key(key) if events else None)
 
 
+def validate_pick(
+    collection: str, id: ItemId, visitor: str | None, user: str | None, key: str | None
+) -> CommitRequest:
+    """Return the request for one pick of an item. Only the transaction knows if that exists."""
+    event = checked_pick(id, visitor, user)
+    return CommitRequest(check_name(collection), [event], _checked_key(key))
+
+
 def may_load(registry: ReplicaRegistry, collection: str, typed: str | None) -> bool:
     """Return True if validating a search with this typed text may have to read the database."""
-    return bool(typed) and registry.must_load(check_name(collection))
+    return bool(typed) and lookups.may_block(registry, check_name(collection))
 
 
 def _event(registry: ReplicaRegistry, collection: str, fields: Mapping[str, Any]) -> SearchEvent:
@@ -79,7 +90,7 @@ def _event(registry: ReplicaRegistry, collection: str, fields: Mapping[str, Any]
     if not event.typed or event.picked or not registry.serves(collection):
         return event
     replica = replica or registry.load_or_none(collection)
-    had_suggestion = replica is not None and bool(replica.suggest(event.typed, 1, None))
+    had_suggestion = replica and lookups.suggest(registry, replica, event.typed, 1)
     return event._replace(unanswered=not had_suggestion)
 
 

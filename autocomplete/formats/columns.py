@@ -11,6 +11,7 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.formats import known_layouts
 from autocomplete.formats.known_layouts import KnownLayout
 from autocomplete.formats.values import Kind, kind_of, shown
+from autocomplete.results import CollectionKind
 
 Format = Literal["csv", "tsv", "json", "jsonl", "xlsx", "lines", "uniq", "frequencies"]
 Cells = Sequence[Any]
@@ -24,6 +25,9 @@ SAMPLE = 200
 MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
 
 _SAMPLE_CHARACTERS = 2**20
+
+_ONLY_FOR_SEARCHES = "query_parameter visitor_column learned date_column results_column".split()
+_ONLY_FOR_ITEMS = "id_column keyword_columns hide_sold_out base_url".split()
 
 T = TypeVar("T")
 
@@ -47,6 +51,11 @@ class ReadOptions:
     query_parameter: str | None = None
     search_path: str | None = None
     """This and `query_parameter` say which requests of an access log are searches."""
+    id_column: str | None = None
+    keyword_columns: str | None = None
+    hide_sold_out: bool = False
+    base_url: str | None = None
+    """This and the three before it apply only to the items of a catalogue."""
     is_word_list: bool = False
     """Whether the texts are neither counted nor made suggestions, as for `block --from`.
 
@@ -75,6 +84,16 @@ class ReadOptions:
         elif given.get("search_path") is not None:
             raise InvalidInputError("--path is for an access log. Give --query-parameter too.")
         return cls(**given)
+
+    def check_for(self, kind: CollectionKind) -> None:
+        """Raise InvalidInputError if an option applies only to the other kind of collection."""
+        for name in _ONLY_FOR_SEARCHES if kind == "items" else _ONLY_FOR_ITEMS:
+            if getattr(self, name):
+                holds = "a catalogue" if kind == "items" else "a collection of searches"
+                raise InvalidInputError(
+                    f"--{name.replace('_', '-')} does not apply to {holds}. "
+                    "Leave it out, or name another collection."
+                )
 
 
 @dataclass(frozen=True)

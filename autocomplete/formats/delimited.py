@@ -16,7 +16,7 @@ from autocomplete.formats.input_file import InputFile
 from autocomplete.formats.known_layouts import TEXT_NAMES
 from autocomplete.formats.values import kind_of
 
-_DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _COMMENT = re.compile(r'"?#(?:[ ,;\t\r\n]|$)')
 _COUNTED = re.compile(r"([^\t]+)\t[0-9]+")
 _QUOTED = re.compile(r' *"(?:[^"]|"")*" *')
@@ -40,11 +40,11 @@ def read_counted_list(file: InputFile, options: ReadOptions) -> Table:
     sample = columns.take_sample(file.lines(), lambda line: len(line[1]))
     rows = [cells for _, cells in _split(sample, "\t", quoting=False)]
     layout = choose_columns(None, rows, replace(options, text_column="1"))
-    return _delimited(file.lines(), "\t", _tsv_uses_quoting(sample, file), layout)
+    return _delimited(file.lines(), "\t", tsv_uses_quoting(sample, file), layout)
 
 
 def _delimited(lines: Lines, delimiter: str, quoting: bool, layout: Layout) -> Table:
-    description = f"separated by {_DELIMITERS[delimiter]}" + ("" if quoting else ", quotes literal")
+    description = f"separated by {DELIMITERS[delimiter]}" + ("" if quoting else ", quotes literal")
     return Table(description, layout, _split(lines, delimiter, quoting), delimiter)
 
 
@@ -63,7 +63,7 @@ def read_text_file(file: InputFile, named: str, options: ReadOptions) -> Table:
     if line_format := line_formats.detect(texts, named, options):
         return line_format.read(lines)
     if delimiter := _find_delimiter(sample, options, named):
-        quoting = delimiter != "\t" or _tsv_uses_quoting(sample, file)
+        quoting = delimiter != "\t" or tsv_uses_quoting(sample, file)
         layout = headers.find_layout(list(_split(sample, delimiter, quoting)), options)
         return _delimited(lines, delimiter, quoting, layout)
     if named in ("csv", "tsv") or options.text_column or options.count_column:
@@ -151,7 +151,7 @@ def _ends_wide(body: list[Cells]) -> bool:
     return sum(wide) >= 3 and wide == sorted(wide)
 
 
-def _tsv_uses_quoting(sample: list[tuple[int, str]], file: InputFile) -> bool:
+def tsv_uses_quoting(sample: list[tuple[int, str]], file: InputFile) -> bool:
     """Return True if the quotes in this TSV file are quoting, and not part of the texts.
 
     Quotes in TSV are literal, unless the file shows that its writer quoted cells, as a spreadsheet

@@ -12,6 +12,7 @@ from autocomplete.formats import (
     own_export,
     workbook,
 )
+from autocomplete.formats.catalogues import shops
 from autocomplete.formats.columns import Format, ReadOptions, Table
 from autocomplete.formats.input_file import InputFile
 
@@ -26,6 +27,8 @@ def open_table(file: InputFile, options: ReadOptions) -> Table:
         raise InvalidInputError(f"--format must be one of: {', '.join(get_args(Format))}")
     if not (options.format or options.query_parameter) and own_export.is_json_lines(file):
         return documents.read_json_lines(file, options)
+    if not options.query_parameter and (table := shops.table_of_titles(file, options)):
+        return table
     named = options.format or file.suffix.lstrip(".")
     if named == "xlsx" or (not options.format and file.starts_with(b"PK\3\4")):
         return workbook.read_workbook(file, options)

@@ -31,11 +31,11 @@ def is_json_lines(file: InputFile) -> bool:
         lines = list(islice(columns.take_sample(filled, len), 20))
     except InvalidInputError:  # A line past the limit. A document may be one line of any length.
         return file.suffix in (".jsonl", ".ndjson") and file.start().lstrip()[:1] != "["
-    whole = [not isinstance(_read_line(1, line), Exception) for line in lines]
+    whole = [not isinstance(read_line(1, line), Exception) for line in lines]
     return len(lines) > 1 and (whole[0] or sum(whole) > len(lines) / 2) and lines[0].strip() != "["
 
 
-def _read_line(number: int, line: str) -> Any:
+def read_line(number: int, line: str) -> Any:
     """Return the JSON value on a line. For invalid JSON, return the error instead of raising it."""
     line = line.strip()
     value, end = read_value(line, 0, number)
@@ -46,7 +46,7 @@ def read_json_lines(file: InputFile, options: ReadOptions) -> Table:
     """Read a file with one JSON value on each line. A line that is not valid is a bad row."""
 
     def items() -> _Items:
-        return ((n, _read_line(n, line)) for n, line in file.lines() if line.strip())
+        return ((n, read_line(n, line)) for n, line in file.lines() if line.strip())
 
     return _table("JSON Lines", items, file, options)
 

@@ -29,7 +29,7 @@ def write(sentences: Iterable[StoredSentence], out: TextIO, format: str) -> None
     TSV cannot hold.
     """
     if format == "jsonl":
-        out.writelines(map(_json_line, sentences))
+        out.writelines(map(_sentence_line, sentences))
     elif format == "csv":
         out.write("\ufeff")  # Without the mark, Excel reads a legacy code page.
         writer = csv.writer(out, quoting=csv.QUOTE_ALL)
@@ -38,11 +38,30 @@ def write(sentences: Iterable[StoredSentence], out: TextIO, format: str) -> None
     elif format == "tsv":
         out.writelines(_tsv_lines(sentence for sentence in sentences if sentence.count))
     else:
-        raise InvalidInputError('The format must be "jsonl", "csv" or "tsv".')
+        raise unknown_format()
 
 
-def _json_line(sentence: StoredSentence) -> str:
+def unknown_format() -> InvalidInputError:
+    return InvalidInputError('The format must be "jsonl", "csv" or "tsv".')
+
+
+def _sentence_line(sentence: StoredSentence) -> str:
     """Return the sentence as a line of JSON, without the fields that have their defaults."""
+    fields: dict[str, Any] = {"text": sentence.text, "count": sentence.count}
+    if sentence.data:
+        fields["data"] = json.loads(sentence.data)
+    if sentence.results is not None:
+        fields["results"] = sentence.results
+    return json_line(fields | history_of(sentence))
+
+
+def json_line(fields: dict[str, Any]) -> str:
+    line = to_json(fields)
+    return (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
+
+
+def history_of(sentence: StoredSentence) -> dict[str, Any]:
+    """Return the fields by which an import restores how the sentence was used, and its pin."""
     pin, daily_stats = sentence.pin or Pin(), sentence.daily_stats
     # Times only matter to learned counts, which decay and expire.
     first, last = (sentence.first_used_at, sentence.last_used_at) if sentence.learned else (0, 0)
@@ -60,13 +79,7 @@ def _json_line(sentence: StoredSentence) -> str:
         heat=sentence.heat,
         insight=daily_stats if daily_stats.days or daily_stats.misses else None,
     )
-    fields: dict[str, Any] = {"text": sentence.text, "count": sentence.count}
-    if sentence.data:
-        fields["data"] = json.loads(sentence.data)
-    if sentence.results is not None:
-        fields["results"] = sentence.results
-    line = to_json(fields | exported.model_dump(mode="json", exclude_defaults=True))
-    return (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
+    return exported.model_dump(mode="json", exclude_defaults=True)
 
 
 def _tsv_lines(sentences: Iterator[StoredSentence]) -> Iterator[str]:

@@ -106,7 +106,7 @@ class ExtraColumns:
                 if role == "tags":
                     tags += _read_tags(cell)
                 elif role == "data":
-                    data |= _read_data(name, cell)
+                    data |= read_data(name, cell)
                 else:
                     results = self._read_results(cell, delimiter)
         return row._replace(
@@ -182,12 +182,18 @@ def _read_tags(cell: object) -> list[str]:
     return list(map(values.read_text, listed if isinstance(listed, list) else [listed]))
 
 
-def _read_data(name: str, cell: object) -> dict[str, Any]:
+def read_data(name: str, cell: object) -> dict[str, Any]:
     """Return a cell as data. A column named "data" holds a whole object; any other, one key."""
-    if normalize(name) == "data":
+    if (key := _data_key(name)) == "data":
         with suppress(ValueError, RecursionError):
             cell = json.loads(cell) if isinstance(cell, str) else cell
         return cell if isinstance(cell, dict) else {}
-    key = normalize(name) if normalize(name) in {*EXTRA_NAMES["data"], "id"} else name.strip()
     plain = isinstance(cell, str | int | float | list | dict)
     return {key: cell if plain else str(cell)}
+
+
+@lru_cache(256)
+def _data_key(column: str) -> str:
+    """Return the key for a column's values. A usual one is spelled as the search box expects it."""
+    usual = normalize(column)
+    return usual if usual in {*EXTRA_NAMES["data"], "id"} else column.strip()

@@ -73,7 +73,7 @@ class InputFile:
             digest.update(block)
         return digest.hexdigest()
 
-    def _blocks(self) -> Iterator[bytes]:
+    def blocks(self) -> Iterator[bytes]:
         """Yield the bytes in blocks. It seeks before each, as other iterators share the stream."""
         position = 0
         while self.stream.seek(position) < self.size and (block := self.stream.read(_BLOCK)):
@@ -88,7 +88,7 @@ class InputFile:
         """
         line = 1
         try:
-            for chunk in webencodings.iter_decode(self._blocks(), self._encoding, "strict")[0]:
+            for chunk in webencodings.iter_decode(self.blocks(), self._encoding, "strict")[0]:
                 line += chunk.count("\n")
                 yield chunk
         except UnicodeError as error:

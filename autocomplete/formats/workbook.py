@@ -2,8 +2,9 @@
 
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -46,15 +47,24 @@ def _rows(sheet: Any) -> Iterator[NumberedRow]:
         yield from chunk
 
 
-def read_workbook(file: InputFile, options: ReadOptions) -> Table:
-    """Read the sheet that was asked for, or else the only one that holds searches."""
+def sheets(
+    file: InputFile, only: str | None = None
+) -> dict[str, Callable[[], Iterator[NumberedRow]]]:
+    """Return a function that reads each sheet, by its name. `only` leaves out all other names."""
     import openpyxl  # It is slow to import, and most processes never need it.
 
     with _reading():
         unpacked = sum(part.file_size for part in zipfile.ZipFile(file.stream).infolist())
         check_expansion("it", file.size, unpacked)
         book = openpyxl.load_workbook(file.stream, read_only=True, data_only=True)
-    samples = {sheet.title: list(islice(_rows(sheet), SAMPLE)) for sheet in book.worksheets}
+    wanted = (s for s in book.worksheets if only is None or s.title.casefold() == only.casefold())
+    return {sheet.title: partial(_rows, sheet) for sheet in wanted}
+
+
+def read_workbook(file: InputFile, options: ReadOptions) -> Table:
+    """Read the sheet that was asked for, or else the only one that holds searches."""
+    readers = sheets(file)
+    samples = {name: list(islice(read(), SAMPLE)) for name, read in readers.items()}
     used = [name for name, rows in samples.items() if headers.usual_cell_count(rows)]
     with_searches = [name for name in used if _has_text_header(samples[name], options)]
     names = with_searches or used or list(samples)[:1]
@@ -66,7 +76,7 @@ def read_workbook(file: InputFile, options: ReadOptions) -> Table:
             f"Give --sheet one of: {', '.join(map(shown, used))}"
         )
     layout = headers.find_layout(samples[names[0]], options)
-    return Table(f"the sheet {shown(names[0])}", layout, _rows(book[names[0]]), is_by_line=False)
+    return Table(f"the sheet {shown(names[0])}", layout, readers[names[0]](), is_by_line=False)
 
 
 def _has_text_header(sample: list[NumberedRow], options: ReadOptions) -> bool:

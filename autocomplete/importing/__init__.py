@@ -1,16 +1,17 @@
 """Writing the rows of a user's file into a collection.
 
-`formats` reads the file, and `dispatch` chooses one of three ways to write it:
+`formats` reads the file, and `dispatch` chooses one of four ways to write it:
 
 - `resumable` adds a file once, in chunks, and continues an import that was interrupted.
 - `growing_logs` finds the lines that a log has gained, which `resumable` then adds.
 - `sources` makes a named source equal to the file, and writes only the difference.
+- `catalogues` puts the file's items into a catalogue, or replaces all that it has.
 
-All three check and sort the rows in `staging` first, so a bad row stops an import before any of
+All of them check and sort the rows in `staging` first, so a bad row stops an import before any of
 its rows is written.
 """
 
-from autocomplete.importing import sources
-from autocomplete.importing.dispatch import Mode, import_file, target
+from autocomplete.importing import catalogues, sources
+from autocomplete.importing.dispatch import Mode, import_file, import_items, target
 
-__all__ = ["Mode", "import_file", "sources", "target"]
+__all__ = ["Mode", "catalogues", "import_file", "import_items", "sources", "target"]

@@ -1,23 +1,30 @@
-"""Choosing how a file is imported: once, as far as a log has grown, or in place of a source."""
+"""Choosing how a file is imported: once, as far as a log has grown, as a source, or as items."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from autocomplete.admin.writer import AdminWriter
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.access_logs import UNFINISHED
+from autocomplete.formats.catalogues.item_reader import ItemReader
+from autocomplete.formats.catalogues.records import open_records
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.formats.input_file import PathOrFile, open_input
 from autocomplete.formats.reader import RowReader
-from autocomplete.importing import sources
+from autocomplete.importing import catalogues, sources
 from autocomplete.importing.growing_logs import GrowingLog
+from autocomplete.importing.replacing import CollectionAccess
 from autocomplete.importing.resumable import CHUNK_TIMEOUT, ImportJob, OnProgress, ResumableImport
 from autocomplete.results import ImportReport
 from autocomplete.store import collection_rows
+from autocomplete.store.change import Change
 from autocomplete.store.imported_rows import ImportedRow
+
+T = TypeVar("T")
 
 _SCAN_TIMEOUT = 600
 
@@ -30,20 +37,25 @@ class Mode(NamedTuple):
     source: str | None = None
     """The name of the source whose rows the file replaces, if any."""
     force: bool = False
-    """Whether the file may empty that source, or remove over half of it."""
+    """Whether the file may empty that source or the catalogue, or remove over half of it."""
     again: bool = False
     """Whether to add a file even if it has been imported before."""
     dry_run: bool = False
     visitor_secret: str = ""
+    replaces_items: bool = False
+    """Whether the items that the file lacks are removed from the catalogue."""
 
 
-def target(writer: AdminWriter, collection: str) -> sources.CollectionAccess:
+def target(writer: AdminWriter, collection: str) -> CollectionAccess:
     """Return access to the collection through the writer, or raise UnknownCollectionError."""
     read = partial(writer.database.read, _SCAN_TIMEOUT)
     with read() as tx:
         collection_rows.one(tx, collection)
-    change = partial(writer.change, collection, seconds=CHUNK_TIMEOUT, show=False)
-    return sources.CollectionAccess(collection, read, change)
+
+    def change(edit: Callable[[Change], T]) -> T:
+        return writer.change(collection, edit, CHUNK_TIMEOUT, show=False)
+
+    return CollectionAccess(collection, read, change)
 
 
 def import_file(
@@ -66,8 +78,17 @@ def import_file(
         )
     with writer.database.read() as tx:
         collection_row = collection_rows.one(tx, collection)
+    if mode.replaces_items:
+        collection_row.require_kind("items")
+    if mode.source is not None:
+        collection_row.require_kind("searches")
+    options.check_for(collection_row.parsed_settings.kind)
     with open_input(path, options.encoding) as file, ExitStack() as stack:
         file.on_progress = partial(on_progress, "checking")
+        if collection_row.is_catalogue:
+            records = partial(open_records, file, options)
+            items = ItemReader(file.name, records, collection_row.text_rules, options, mode.tags)
+            return import_items(writer, collection, items, on_progress, mode)
         job = ImportJob(
             writer,
             collection_row,
@@ -84,6 +105,31 @@ def import_file(
         if options.learned and not mode.again and reader.open().is_by_line:
             return _import_log(job, f"{reader.fingerprint} {sorted(mode.tags)}", on_progress)
         return ResumableImport(job).run(on_progress, again=mode.again)
+
+
+def import_items(
+    writer: AdminWriter, collection: str, reader: ItemReader, on_progress: OnProgress, mode: Mode
+) -> ImportReport:
+    """Put the reader's items into a catalogue, or replace its items, and report the difference."""
+    write = catalogues.put
+    if mode.replaces_items:
+        write = partial(catalogues.replace, force=mode.force)
+    outcome = write(
+        target(writer, collection),
+        catalogues.Given(reader, f"{reader.name}, line"),
+        dry_run=mode.dry_run,
+        on_progress=partial(on_progress, "writing"),
+    )
+    writer.show(collection)
+    return ImportReport(
+        reader.notes,
+        outcome.added,
+        outcome.changed + outcome.unchanged,
+        dict(reader.skipped),
+        already_imported=False,
+        replaced=replace(outcome, skipped=reader.skipped.total()),
+        sample=reader.sample,
+    )
 
 
 def _replace_source(

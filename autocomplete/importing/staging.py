@@ -8,7 +8,8 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, groupby, islice
-from operator import attrgetter
+from operator import itemgetter
+from typing import Any
 
 from autocomplete.db.transaction import CHUNK, to_json
 from autocomplete.errors import AutocompleteError
@@ -20,71 +21,89 @@ PLAIN_CHUNK = 5 * CHUNK
 
 _RUN_CHARACTERS = 4_000_000  # Rows of this size, as JSON, are sorted in memory at one time.
 _BLOCK = 250  # Merging holds this many rows of each run.
-_key = attrgetter("key")
+_key = itemgetter(0)
+
+Row = tuple[Any, ...]
 
 
-class Staging:
-    """Holds rows on disk, and gives them back sorted by key and then in their original order.
+class SortedRows:
+    """Holds tuples on disk, and gives them back sorted by their first field, and then in order.
 
     It is an external merge sort. The constructor consumes all the rows, so any bad one raises
     before the caller writes. It can be iterated many times, and must be closed.
     """
 
-    def __init__(self, rows: Iterable[ImportedRow]) -> None:
-        self.rows = 0
-        self.tags: set[str] = set()
+    def __init__(self, chunks: Iterable[tuple[Sequence[Row], int]]) -> None:
+        """Take the rows in chunks, each with roughly the number of characters that it holds."""
         self._runs: list[list[int]] = []  # Each is sorted, and lists the offsets of its blocks.
         with _needing_room():
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         try:
-            self.digest = self._take(iter(rows))
-            """A digest that is equal for two readings that give the same rows."""
+            run: list[Row] = []
+            characters = 0
+            for chunk, size in chunks:
+                run += chunk
+                if (characters := characters + size) > _RUN_CHARACTERS:
+                    self._add_run(run)
+                    run, characters = [], 0
+            self._add_run(run)
         except BaseException:
             self.close()
             raise
 
-    def _take(self, rows: Iterator[ImportedRow]) -> str:
-        """Write the rows to the file in sorted runs, and return a digest of them."""
-        digest, characters = hashlib.sha256(), 0
-        run: list[ImportedRow] = []
-        while chunk := list(islice(rows, CHUNK)):
-            written = to_json(chunk)
-            digest.update(written.encode())
-            self.rows += len(chunk)
-            self.tags.update(*(row.tag_counts() for row in chunk if row.extras))
-            tags.check_room(len(self.tags))
-            run += chunk
-            characters += len(written)
-            if characters > _RUN_CHARACTERS:
-                self._add_run(run)
-                run, characters = [], 0
-        self._add_run(run)
-        return digest.hexdigest()
-
-    def _add_run(self, rows: list[ImportedRow]) -> None:
+    def _add_run(self, rows: list[Row]) -> None:
         rows.sort(key=_key)
         starts = range(0, len(rows), _BLOCK)
-        self._runs.append([self._put(rows[start : start + _BLOCK]) for start in starts])
+        self._runs.append([self.put(rows[start : start + _BLOCK]) for start in starts])
 
-    def _put(self, rows: Sequence[ImportedRow]) -> int:
-        """Append a block of rows to the file, and return its offset."""
+    def put(self, rows: Sequence[Row]) -> int:
+        """Append a block of rows to the file, and return the offset by which `get` finds it."""
         with _needing_room():
             offset = self._file.seek(0, os.SEEK_END)
             pickle.dump(list(map(tuple, rows)), self._file)
             self._file.flush()
         return offset
 
-    def _get(self, offset: int) -> list[ImportedRow]:
+    def get(self, offset: int) -> list[Row]:
         self._file.seek(offset)
-        return list(map(ImportedRow._make, pickle.load(self._file)))
+        rows: list[Row] = pickle.load(self._file)
+        return rows
 
     def close(self) -> None:
         with suppress(OSError):  # What could not be written is not needed.
             self._file.close()
 
-    def __iter__(self) -> Iterator[ImportedRow]:
-        runs = (chain.from_iterable(map(self._get, offsets)) for offsets in self._runs)
+    def __iter__(self) -> Iterator[Row]:
+        runs = (chain.from_iterable(map(self.get, offsets)) for offsets in self._runs)
         return iter(heapq.merge(*runs, key=_key))
+
+
+class Staging:
+    """An import's rows, sorted by key on disk, with their number and their tags. Close it."""
+
+    def __init__(self, rows: Iterable[ImportedRow]) -> None:
+        self.rows = 0
+        self.tags: set[str] = set()
+        self._digest = hashlib.sha256()
+        self._sorted = SortedRows(self._noted(iter(rows)))
+        self.digest = self._digest.hexdigest()
+        """A digest that is equal for two readings that give the same rows."""
+
+    def _noted(self, rows: Iterator[ImportedRow]) -> Iterator[tuple[list[ImportedRow], int]]:
+        """Yield the rows in chunks with their sizes, and add them to the digest and the totals."""
+        while chunk := list(islice(rows, CHUNK)):
+            written = to_json(chunk)
+            self._digest.update(written.encode())
+            self.rows += len(chunk)
+            self.tags.update(*(row.tag_counts() for row in chunk if row.extras))
+            tags.check_room(len(self.tags))
+            yield chunk, len(written)
+
+    def close(self) -> None:
+        self._sorted.close()
+
+    def __iter__(self) -> Iterator[ImportedRow]:
+        return map(ImportedRow._make, self._sorted)
 
     def chunks(self) -> Iterator[list[ImportedRow]]:
         """Yield the sorted rows in chunks, each of a size that suits one change."""
@@ -106,8 +125,8 @@ class Staging:
 
     def whole_sentences_backwards(self, end: int) -> Iterator[list[ImportedRow]]:
         """Return the chunks of `whole_sentences`, the last one first."""
-        offsets = list(map(self._put, self.whole_sentences(end)))
-        return map(self._get, reversed(offsets))
+        offsets = list(map(self._sorted.put, self.whole_sentences(end)))
+        return (list(map(ImportedRow._make, self._sorted.get(at))) for at in reversed(offsets))
 
 
 @contextmanager

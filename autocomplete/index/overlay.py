@@ -69,7 +69,11 @@ class Overlay:
 
     def has(self, text: str) -> bool:
         """Return True if any entry is filed under exactly this text."""
-        return bool(self._runs((text,), (text, _AFTER_ALL)))
+        return bool(self.runs_with_text(text))
+
+    def runs_with_text(self, text: str) -> Sequence[list[Entry]]:
+        """Return the entries that are filed under exactly this text, as lists in rank order."""
+        return self._runs((text,), (text, _AFTER_ALL))
 
     def runs(self, prefix: str) -> Sequence[list[Entry]]:
         """Return the entries whose text starts with the prefix, as lists in rank order."""

@@ -141,6 +141,11 @@ class PrefixIndex:
         runs = runs if limit is None else heapq.nsmallest(limit, runs)
         return self.merge(version, self.segment.ranked(prefix.encode()), runs)
 
+    def with_text(self, folded: str) -> Iterator[Entry]:
+        """Yield the entries that have exactly this folded form, best first."""
+        version, runs = self.version, self.overlay.runs_with_text(folded)
+        return self.merge(version, self.segment.ranked(folded.encode() + FIELD), runs)
+
     def best_first(self, prefix: str, expected: int) -> Iterator[Entry]:
         """Yield what `ranked` would, for a caller who will probably stop after `expected`."""
         best = self.best(prefix, expected)

@@ -1,8 +1,9 @@
 """A segment's entries, found by id or by prefix. An entry's id is its place in the ranking.
 
 Each entry is a record in the trie: its folded form, text, count and key, with the trie's FIELD
-between them. If the entry has tags, data, a rank that is not simply its count, or a text that is
-not aligned with its folded form, the count's field is empty and those details follow the key.
+between them. If the entry has tags, data, keywords, a rank that is not simply its count, or a text
+that is not aligned with its folded form, the count's field is empty and those details follow the
+key.
 """
 
 from array import array
@@ -62,15 +63,15 @@ def build(name: str, entries: Iterable[Entry]) -> BuiltEntries:
 
 def _record(entry: Entry) -> bytes:
     """Encode an entry. The text and the key are left out where they can be derived."""
-    rank, folded, key, text, times, aligned, tags, data = entry
+    rank, folded, key, text, times, aligned, tags, data, keywords = entry
     if key == text.lower():
         key = ""
     elif key == text:
         key = _KEY_IS_TEXT
     text = "" if text == folded else text
-    if aligned and times == -rank and not (tags or data):
+    if aligned and times == -rank and not (tags or data or keywords):
         return _FIELD.join((folded, text, str(times), key)).encode()
-    extra = [key, str(rank), str(times), "" if aligned else "~", tags, data]
+    extra = [key, str(rank), str(times), "" if aligned else "~", tags, data, keywords]
     return _FIELD.join((folded, text, "", _EXTRA_FIELD.join(extra))).encode()
 
 
@@ -81,8 +82,8 @@ def _entry(record: bytes) -> Entry:
     if digits:
         times = int(digits)
         return Entry(-times, folded, _key(key, text), text, times, True, "", "")
-    key, rank, digits, unaligned, tags, data = key.split(_EXTRA_FIELD)
-    return Entry(int(rank), folded, _key(key, text), text, int(digits), not unaligned, tags, data)
+    key, rank, digits, unaligned, *extras = key.split(_EXTRA_FIELD)
+    return Entry(int(rank), folded, _key(key, text), text, int(digits), not unaligned, *extras)
 
 
 def _key(stored: str, text: str) -> str:

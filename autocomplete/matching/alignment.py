@@ -168,11 +168,17 @@ class _Terms:
 
 
 def matched_spans(sentence: AnalysedSentence, placements: Sequence[Placement]) -> list[Span]:
-    """Return the spans of the folded text that matched. Consecutive placements share one."""
-    text, words = sentence.normalised, spans_of(sentence.words, sentence.normalised)
+    """Return the spans of the folded text that matched. Consecutive placements share one.
+
+    If only keywords matched, the result is one empty span.
+    """
+    text = sentence.normalised
+    words = spans_of(sentence.words[: sentence.shown_words], text)
     spans: list[Span] = []
     following = None
     for first, after, term, length in placements:
+        if after > sentence.shown_words:
+            continue
         start, (last_start, end) = words[first][0], words[after - 1]
         if term[0] == MARK:
             if (inside := text.rfind(term[1:], start, end)) >= 0:
@@ -181,4 +187,4 @@ def matched_spans(sentence: AnalysedSentence, placements: Sequence[Placement]) -
             end = last_start + length
         spans.append((spans.pop()[0] if first == following else start, end))
         following = after if end == words[after - 1][1] else None
-    return sorted(spans)
+    return sorted(spans) or [(0, 0)]

@@ -16,11 +16,15 @@ import regex
 from autocomplete.matching import number_rules, scripts, word_parts
 from autocomplete.matching.number_rules import Phrase
 from autocomplete.model.languages import Languages
+from autocomplete.model.sentences import Entry
 from autocomplete.model.text import Matching
 from autocomplete.model.words import UNSPACED, spans_of, words_of
 
 MAX_POSITIONS = 255
-"""Later words of a sentence are not filed. Only a script without spaces can have so many."""
+"""Later words are not filed. Only keywords, or a script without spaces, can make so many."""
+
+WHOLE_KEYWORD = "="
+"""Each of an item's keywords is also filed as a whole, under a term that starts with this."""
 
 WordRule = Callable[[str], Iterable[str]]
 """A rule that gives the further terms of one word."""
@@ -46,10 +50,22 @@ class AnalysedSentence(NamedTuple):
     normalised: str
     """The folded text after `Analyser.normalise`."""
     words: list[str]
+    """The words of the text, followed by those of an item's keywords."""
+    shown_words: int
+    """How many of the words are in the text."""
     terms: list[tuple[str, ...]]
     """For each word, the terms that start there. The first is the word itself."""
     phrases: list[Token]
     """Those of the terms that came from the whole text, and may cover several words."""
+
+
+class SplitSentence(NamedTuple):
+    """A sentence after the rules that read whole texts. Its fields are as in `AnalysedSentence`."""
+
+    normalised: str
+    words: list[str]
+    shown_words: int
+    phrases: list[Token]
 
 
 class Analyser:
@@ -83,6 +99,7 @@ class Analyser:
         if self._chinese:
             self._sentence_rules.append(self._chinese.pinyin)
         self._cached_terms_of = lru_cache(_CACHED_WORDS)(self.terms_of)
+        self._split_keyword = lru_cache(_CACHED_WORDS)(self._split_unfolded)
 
     def normalise(self, folded: str) -> str:
         """Replace the characters that have a more usual form. No character moves."""
@@ -106,8 +123,33 @@ class Analyser:
         further = self.forms(word) + _applied(self._spelling_rules + self._sentence_rules, word)
         return tuple(dict.fromkeys([word, *further])) if further else (word,)
 
-    def split(self, shown: str, folded: str) -> tuple[str, list[str], list[Token]]:
-        """Return a sentence's normalised text, its words, and the tokens of its whole text."""
+    def split(self, entry: Entry) -> SplitSentence:
+        """Return a sentence's words and tokens. Those of its keywords follow those of its text."""
+        normalised, words, tokens = self._split_text(entry.text, entry.folded)
+        shown_words = len(words)
+        for keyword in entry.keywords.splitlines():
+            _, more, own = self._split_keyword(keyword)
+            if (start := len(words)) + len(more) <= MAX_POSITIONS:
+                words += more
+                tokens += [
+                    Token(t.term, start + t.first, start + t.after, t.keeps_start) for t in own
+                ]
+        return SplitSentence(normalised, words, shown_words, tokens)
+
+    def whole_keyword(self, folded: str) -> str:
+        """Return the term for a keyword as a whole, in which spacing and punctuation are lost."""
+        return WHOLE_KEYWORD + "".join(words_of(self.normalise(folded)))
+
+    def whole_keywords(self, entry: Entry) -> set[str]:
+        """Return that term for each of an item's keywords."""
+        split = map(self._split_keyword, entry.keywords.splitlines())
+        return {WHOLE_KEYWORD + "".join(words) for _, words, _ in split if words}
+
+    def _split_unfolded(self, shown: str) -> tuple[str, list[str], list[Token]]:
+        return self._split_text(shown, self._matching.fold(shown))
+
+    def _split_text(self, shown: str, folded: str) -> tuple[str, list[str], list[Token]]:
+        """Return a text's normalised form, its words, and the tokens that come from all of it."""
         normalised = self.normalise(folded)
         words = words_of(normalised)[:MAX_POSITIONS]
         tokens = self.shared_tokens(shown, normalised, words)
@@ -115,13 +157,13 @@ class Analyser:
             tokens += _tokens(found, normalised, words)
         return normalised, words, tokens
 
-    def analyse(self, shown: str, folded: str) -> AnalysedSentence:
-        """Analyse a sentence, given as it is shown and in its folded form."""
-        normalised, words, phrases = self.split(shown, folded)
+    def analyse(self, entry: Entry) -> AnalysedSentence:
+        """Return the sentence with the terms at each of its positions."""
+        normalised, words, shown_words, phrases = self.split(entry)
         terms = list(map(self._cached_terms_of, words))
         for token in phrases:
             terms[token.first] += (token.term,)
-        return AnalysedSentence(normalised, words, terms, phrases)
+        return AnalysedSentence(normalised, words, shown_words, terms, phrases)
 
     def shared_tokens(self, shown: str, normalised: str, words: list[str]) -> list[Token]:
         """Apply the rules that read a whole text, and that hold for what is typed as well."""

@@ -77,7 +77,7 @@ class _PostingLists:
         self._by_word: dict[str, list[array[int]]] = {}  # Each word is analysed only once.
 
     def add(self, entry: Entry, id_: int) -> None:
-        _, words, phrases = self._analyser.split(entry.text, entry.folded)
+        _, words, _, phrases = self._analyser.split(entry)
         first = id_ << POSITION_BITS
         for posting, word in enumerate(words, first):
             if (lists := self._by_word.get(word)) is None:
@@ -87,6 +87,8 @@ class _PostingLists:
         for token in phrases:
             for postings in self._lists([token.term]):
                 insort(postings, first + token.first)
+        for term in self._analyser.whole_keywords(entry) if entry.keywords else ():
+            self.by_term[term].append(first)
 
     def _lists(self, terms: Sequence[str]) -> "list[array[int]]":
         """Return the lists of these terms and of their initials, which are made if need be."""

@@ -8,6 +8,7 @@ from autocomplete.matching.analysis import Analyser
 from autocomplete.matching.candidates import candidates
 from autocomplete.matching.dictionary import OverlayDictionary, SegmentDictionary, TermDictionary
 from autocomplete.matching.expansion import Expander
+from autocomplete.matching.postings import ids_of
 from autocomplete.matching.query import Clause
 from autocomplete.model.sentences import Entry
 
@@ -32,20 +33,21 @@ class WordIndex:
     """
 
     def __init__(self, arrays: Arrays, analyser: Analyser) -> None:
+        self.analyser = analyser
         self._segment = _expander(SegmentDictionary(arrays))
         self._changed_terms = OverlayDictionary(analyser)
         self._overlay = _expander(self._changed_terms)
         self._keys: list[str] = []  # A sentence's id in the overlay is its place here.
-        self._texts: dict[str, str] = {}  # The spelling in which each key was last added.
+        self._texts: dict[str, tuple[str, str]] = {}  # Each key's last spelling and keywords.
 
     @property
     def changes(self) -> int:
         return len(self._keys)
 
     def add(self, entry: Entry) -> None:
-        """File a sentence that has entered the overlay, unless it is there in this spelling."""
-        if self._texts.get(entry.key) != entry.text:
-            self._texts[entry.key] = entry.text
+        """File a sentence that has entered the overlay, unless it is there with these words."""
+        if self._texts.get(entry.key) != (texts := (entry.text, entry.keywords)):
+            self._texts[entry.key] = texts
             self._keys.append(entry.key)
             self._changed_terms.add(entry, len(self._keys) - 1)
             self._overlay = _expander(self._changed_terms)
@@ -60,6 +62,12 @@ class WordIndex:
             changed = candidates(self._overlay, clauses, edits, len(self._keys))
             keys.update(map(self._keys.__getitem__, changed.tolist()))
         return Candidates(candidates(self._segment, clauses, edits, cutoff), keys)
+
+    def with_term(self, term: str) -> Candidates:
+        """Return the sentences that have been filed under exactly this term."""
+        changed = ids_of(self._changed_terms.postings(term, False)).tolist() if self._keys else ()
+        ids = ids_of(self._segment.dictionary.postings(term, False))
+        return Candidates(ids, set(map(self._keys.__getitem__, changed)))
 
 
 def _expander(dictionary: TermDictionary) -> Expander:

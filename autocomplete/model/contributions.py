@@ -54,6 +54,14 @@ class Contribution(Counts):
             spellings={text: seeded + learned},
         )
 
+    @classmethod
+    def for_item(
+        cls, id_: str, *, seeded: int = 0, learned: int = 0, tags: Iterable[str] = ()
+    ) -> Self:
+        """Return a contribution to an item. It has no text, so it casts no vote for a spelling."""
+        tallies = {tag: Tally(seeded, learned) for tag in tags}
+        return cls(seeded, learned, tags=tallies, key=id_)
+
     def date(self, at: float, decay: Decay) -> None:
         """Say that all of the searches were made at this time. A future time counts as now."""
         self.first_used_at = self.last_used_at = at = max(min(at, decay.now), 1)

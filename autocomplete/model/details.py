@@ -68,6 +68,8 @@ class Details:
     """The first three fields of the report of results that stands. Release 1.1 reads only this."""
     reports: list[ResultsReport] = field(default_factory=list)
     """All of the reports, unless `word` says everything about them."""
+    keywords: tuple[str, ...] = ()
+    """The further texts by which an item is found."""
 
     @property
     def pin(self) -> Pin:

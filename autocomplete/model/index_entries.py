@@ -21,7 +21,10 @@ class IndexEntries(NamedTuple):
     entry: Entry | None = None
     """The entry for look-ups without a tag, or None if the sentence is hidden or gone."""
     tagged: Mapping[str, Entry] = MappingProxyType({})
-    """An entry for each tag under which the sentence's counts pass the thresholds."""
+    """An entry for each tag under which the sentence's counts pass the thresholds.
+
+    An item has none, because it ranks the same under each of its tags as it does overall.
+    """
     without_results: bool = False
     """Whether its search last returned no results."""
     changes_at: float | None = None
@@ -52,6 +55,10 @@ def index_entries_of(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -
     else:
         points = ranking.points(count, folded)
     rank, aligned = rank_of(points, is_pinned), is_aligned(text, folded)
+    if rules.is_catalogue:
+        extras = ",".join(sorted(details.tags)), details.data, "\n".join(details.keywords)
+        entry = Entry(rank, folded, row.key, text, count, aligned, *extras)
+        return IndexEntries(entry, NOTHING.tagged, False, changes_at)
     entry = Entry(rank, folded, row.key, text, count, aligned, "", details.data)
     if not details.tags:
         return IndexEntries(entry, NOTHING.tagged, False, changes_at)
@@ -65,4 +72,5 @@ def index_entries_of(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -
         for tag, own in details.tags.items()
         if not unmet_threshold(rules.settings, own)
     }
-    return IndexEntries(entry._replace(tags=",".join(tagged)), tagged, False, changes_at)
+    best_first = sorted(tagged, key=lambda tag: (tagged[tag].rank, tag))
+    return IndexEntries(entry._replace(tags=",".join(best_first)), tagged, False, changes_at)

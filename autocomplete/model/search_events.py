@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.details import MAX_TAGS_ON_A_COMMIT, check_results, clean_tags
+from autocomplete.model.items import ItemId, clean_id
 from autocomplete.model.text import EXACT, check_characters, check_count, check_label
 from autocomplete.model.validation import describe_unknown
 
@@ -34,6 +35,8 @@ class SearchEvent(NamedTuple):
     """The time of the search, if it is replayed from a log. None means now."""
     is_by_user: bool = False
     """Whether the visitor is a signed-in user, and so is known to be one person."""
+    is_pick: bool = False
+    """Whether this is the pick of an item, whose id is then in `text`."""
 
     @property
     def counts_for_insight(self) -> bool:
@@ -74,6 +77,11 @@ def checked_event(
         picked,
         is_by_user=user is not None,
     )
+
+
+def checked_pick(id: ItemId, visitor: str | None, user: str | None) -> SearchEvent:
+    """Return the event for one pick of an item, or raise InvalidInputError."""
+    return checked_event(clean_id(id), visitor=visitor, user=user)._replace(is_pick=True)
 
 
 _KEYS = ("text", "count", "visitor", "user", "tags", "results", "typed", "picked")

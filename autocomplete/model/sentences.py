@@ -47,8 +47,10 @@ class Entry(NamedTuple):
     aligned: bool = False
     """The result of `text.is_aligned`. If true, a look-up need not search for the highlight."""
     tags: str = ""
-    """The tags under which it is shown, with commas between them."""
+    """The tags under which it is shown, commonest first, with commas between them."""
     data: str = ""
+    keywords: str = ""
+    """An item's keywords, with line breaks between them."""
 
 
 def count_of(seeded: int, learned: int) -> int:

@@ -5,10 +5,11 @@ in `CollectionSettings`, use it, and run `.venv/bin/python docs/update_settings.
 migration. `declarations` explains the parts of a declaration, and what is derived from it.
 """
 
+import json
 import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, ClassVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
@@ -25,7 +26,7 @@ from autocomplete.model.languages import CODES
 from autocomplete.model.ranking import RankingName
 from autocomplete.model.text import MAX_COUNT
 from autocomplete.model.validation import describe, describe_unknown, split_list
-from autocomplete.results import MatchKind
+from autocomplete.results import CollectionKind, MatchKind
 
 DEFAULT_COLLECTION = "default"
 MATCH_KINDS: tuple[MatchKind, ...] = get_args(MatchKind)
@@ -52,6 +53,7 @@ _PositiveCount = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 _Days = Annotated[float, Field(gt=0, le=36_500)]
 _HalfLife = Annotated[float, Field(ge=1e-9, le=36_500)]  # Ages are divided by it.
 _MatchKinds = Annotated[list[MatchKind], BeforeValidator(split_list), Field(min_length=1)]
+_CollectionName = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
 _LanguageCodes = Annotated[list[str], BeforeValidator(split_list), BeforeValidator(_off_to_empty)]
 
 
@@ -59,6 +61,8 @@ class CollectionSettings(BaseModel):
     """The settings of one collection. A change applies in every worker, without a restart."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: ClassVar[CollectionKind] = "searches"
 
     enabled: bool = collection_setting(
         True,
@@ -158,6 +162,17 @@ class CollectionSettings(BaseModel):
             position=6,
         ),
         max_length=16,
+    )
+    phrases_from: Annotated[_CollectionName | None, _CAN_BE_OFF] = collection_setting(
+        None,
+        "A catalogue whose titles [supply phrases](catalogues.md#phrases) for the free places.",
+        effects=Effect.NONE,
+        control=Control(
+            Group.SUGGESTING,
+            "Catalogue that supplies phrases",
+            "Parts of its titles fill the places that real searches leave. Empty means none.",
+            position=7,
+        ),
     )
     block_variants: bool = collection_setting(
         False,
@@ -286,6 +301,10 @@ class CollectionSettings(BaseModel):
         return codes
 
     @property
+    def is_catalogue(self) -> bool:
+        return self.kind == "items"
+
+    @property
     def tracks_visitors(self) -> bool:
         """True if a setting needs a record of what each visitor has committed."""
         return self.min_visitors > 1 or self.max_per_visitor is not None
@@ -320,6 +339,10 @@ class CollectionSettings(BaseModel):
         """True if every setting that changes how a look-up answers has its default."""
         return self.with_effect(Effect.LOOKUP) == _DEFAULTS.with_effect(Effect.LOOKUP)
 
+    def may_draw_on(self, other: "CollectionSettings") -> bool:
+        """Return True if this collection may show phrases and tags from the other one."""
+        return other.is_catalogue and (self.private or not other.private)
+
     def with_effect(self, effects: Effect) -> dict[str, object]:
         """Return the values, by name, of the settings that declare any of these effects."""
         return {name: getattr(self, name) for name in _names_with_effect(effects)}
@@ -330,12 +353,12 @@ class CollectionSettings(BaseModel):
         Raises InvalidInputError for an unknown name or an invalid value.
         """
         known = type(self).model_fields
-        if "matching" in changes:
-            raise InvalidInputError(
-                "A collection's matching is chosen when it is made. "
-                "Create another collection, then export and import."
-            )
         for name in changes:
+            if name in ("matching", "kind"):
+                raise InvalidInputError(
+                    f"A collection's {name} is chosen when it is made. "
+                    "Create another collection, then export and import."
+                )
             if name not in known:
                 raise InvalidInputError(describe_unknown(name, known, "collection setting"))
         merged = {**self.model_dump(), **changes}
@@ -344,8 +367,65 @@ class CollectionSettings(BaseModel):
         except ValidationError as error:
             raise InvalidInputError(describe(error, known, "collection setting")) from None
 
+    def stored_values(self) -> dict[str, Any]:
+        """Return the values that differ from the defaults, in the form of `settings_from`."""
+        kind = {"kind": self.kind} if self.is_catalogue else {}
+        return kind | self.model_dump(exclude_defaults=True)
+
+
+class CatalogueSettings(CollectionSettings):
+    """The settings of a collection of items. They differ from those of searches in a few rules."""
+
+    kind: ClassVar[CollectionKind] = "items"
+
+    matches: _MatchKinds = ["prefix", "word"]
+
+    @field_validator("matches")
+    @classmethod
+    def _without_tails(cls, kinds: list[MatchKind]) -> list[MatchKind]:
+        """Leave out `tail`, which would invent items."""
+        if kinds == ["tail"]:
+            raise ValueError("tails do not apply to a catalogue, so give another kind of match")
+        return [kind for kind in kinds if kind != "tail"]
+
+    @field_validator("merge_similar")
+    @classmethod
+    def _never_merged(cls, _: bool) -> bool:
+        """Keep merging off, because items with similar texts are still different items."""
+        return False
+
+    @field_validator("phrases_from")
+    @classmethod
+    def _without_phrases(cls, name: str | None) -> None:
+        if name is not None:
+            raise ValueError("set it on a collection of searches, and not on the catalogue")
+
+    @property
+    def matchers(self) -> set[str]:
+        """A catalogue always has the index of words, since phrases are found through it."""
+        return {"words"}
+
+    @property
+    def allows_plain_lookup(self) -> bool:
+        """The plain look-up knows neither ids nor keywords, so a catalogue never takes it."""
+        return False
+
 
 _DEFAULTS = CollectionSettings()
+DEFAULTS_BY_KIND: dict[str, CollectionSettings] = {
+    "searches": _DEFAULTS,
+    "items": CatalogueSettings(),
+}
+
+
+def settings_from(stored: Mapping[str, Any]) -> CollectionSettings:
+    """Return the settings that `stored_values` gave, or raise pydantic's ValidationError.
+
+    A kind that this code does not know stays among the values, and is refused like a setting.
+    """
+    values = dict(stored)
+    kind = values.pop("kind") if values.get("kind") in DEFAULTS_BY_KIND else "searches"
+    return DEFAULTS_BY_KIND[kind].model_validate(values)
 
 
 @cache
@@ -357,7 +437,7 @@ def _names_with_effect(effects: Effect) -> tuple[str, ...]:
 @lru_cache(maxsize=256)
 def parse_settings(stored: str) -> CollectionSettings:
     """Return the settings that a JSON text holds, such as the one in a segment's header."""
-    return CollectionSettings.model_validate_json(stored)
+    return settings_from(json.loads(stored))
 
 
 def check_name(name: str) -> str:
@@ -375,4 +455,17 @@ def unknown_collection(name: str) -> UnknownCollectionError:
     return UnknownCollectionError(
         f'There is no collection "{check_name(name)}". '
         f'Check the name, or run "autocomplete collections create {name}".'
+    )
+
+
+def wrong_kind(name: str, wanted: CollectionKind) -> InvalidInputError:
+    """Return the error for an operation that needs the other kind of collection."""
+    if wanted == "items":
+        return InvalidInputError(
+            f'"{name}" holds searches, and not items. Name a catalogue, or make one with '
+            '"autocomplete collections create NAME --kind items".'
+        )
+    return InvalidInputError(
+        f'"{name}" is a catalogue, and this applies only to searches. Name another collection. '
+        "To change a catalogue, put or replace its items, and to count a use, record a pick."
     )

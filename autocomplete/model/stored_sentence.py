@@ -27,6 +27,8 @@ class StoredSentence(Counts):
     """The votes for each spelling, or None while `text` has all of them."""
     pin: Pin | None = None
     data: str = ""
+    keywords: tuple[str, ...] = ()
+    """The further texts by which an item is found."""
     reports: list[ResultsReport] = field(default_factory=list)
     """The reports of results that are kept, oldest first. The last one stands."""
     receipts: dict[str, Contribution] = field(default_factory=dict)

@@ -84,6 +84,7 @@ class Rules:
     ) -> None:
         self.matching = matching
         self.settings = settings
+        self.is_catalogue = settings.is_catalogue
         self.languages = languages(*settings.languages)
         self.ranking = Ranking(settings.ranking, settings.half_life, epoch)
         variants = self.languages if settings.block_variants else None
@@ -116,4 +117,5 @@ class Rules:
         """
         blocks = sorted((block.text, block.exact) for block in self.blocklist.blocks)
         settings = self.settings.with_effect(SEGMENT_EFFECTS)
-        return self.matching.name, settings, blocks, sorted(self.blocklist.allowed)
+        allowed = sorted(self.blocklist.allowed)
+        return self.matching.name, self.settings.kind, settings, blocks, allowed

@@ -14,7 +14,8 @@ from autocomplete.replicas import segment_header
 from autocomplete.replicas.limits import ReplicaLimits
 from autocomplete.replicas.segments import Segment
 from autocomplete.results import Suggestion
-from autocomplete.search.collection_index import CollectionIndex, Tags
+from autocomplete.search.collection_index import CollectionIndex
+from autocomplete.search.tag_filters import NO_TAGS, TagOptions
 from autocomplete.store import feed, lists, scans
 from autocomplete.store.change import Change
 from autocomplete.store.checkpoints import FeedPosition
@@ -68,8 +69,7 @@ class Replica:
         typed: str,
         limit: int,
         narrowed: Collection[str] | None,
-        tags: Tags = (),
-        prefer: Tags = (),
+        options: TagOptions = NO_TAGS,
     ) -> list[Suggestion]:
         """Return the best suggestions for the typed text, without querying the database.
 
@@ -78,13 +78,13 @@ class Replica:
         self.recently_used = True
         if self._next_pin_time is not None:
             self.update_timed_pins()
-        if self.rules.is_plain and narrowed is None and not (tags or prefer):
+        if self.rules.is_plain and narrowed is None and options is NO_TAGS:
             return self.index.starting_with(typed, limit)
         settings = self.rules.settings
         kinds: Collection[str] = settings.matches if settings.enabled else ()
         if narrowed is not None:
             kinds = [kind for kind in kinds if kind in narrowed]
-        found = self.index.suggest(typed, limit, kinds, self.rules, tags, prefer)
+        found = self.index.suggest(typed, limit, kinds, self.rules, options)
         if not settings.show_counts:
             for suggestion in found:
                 suggestion.count = None

@@ -1,9 +1,10 @@
 """A collection's visible sentences, and the suggestions that they give."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice, repeat
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,19 +16,17 @@ from autocomplete.matching.readings import QueryParser
 from autocomplete.matching.word_index import WordIndex
 from autocomplete.model.blocks import MAX_REQUIRED_SUBSTRINGS
 from autocomplete.model.index_entries import IndexEntries
-from autocomplete.model.sentences import Entry, FeedRow
+from autocomplete.model.sentences import TOP, Entry, FeedRow
 from autocomplete.model.settings import CollectionSettings, parse_settings
 from autocomplete.model.text import Matching, highlight
 from autocomplete.model.visibility import Rules
 from autocomplete.model.words import Span
 from autocomplete.results import Suggestion
-from autocomplete.search import promotions, segment
+from autocomplete.search import item_ids, keywords, promotions, segment
 from autocomplete.search.collector import Match
 from autocomplete.search.lookup import Lookup, LookupRequest, Searchable
 from autocomplete.search.scope_index import ScopeIndex
-
-Tags = Sequence[str]
-"""Tag names that have been cleaned already."""
+from autocomplete.search.tag_filters import NO_TAGS, Scope, TagFilters, TagOptions, Tags
 
 
 class CollectionIndex:
@@ -47,6 +46,10 @@ class CollectionIndex:
         if "words" in self.settings.matchers:
             self._words = WordIndex(arrays, analyser(matching, self._rules.languages))
         self._all = ScopeIndex(arrays, self._rules, self._words, is_tag=False)
+        self._filters = TagFilters(arrays, self._all)
+        self._item_texts = None
+        if self._rules.is_catalogue:
+            self._item_texts = item_ids.ItemTexts(arrays, self._all.sentences.segment)
         self._parsers: WeakKeyDictionary[Rules, QueryParser] = WeakKeyDictionary()
         self._by_tag: dict[str, ScopeIndex] = {}  # Opened on first use.
         self._changes_by_tag = 0
@@ -86,11 +89,18 @@ class CollectionIndex:
 
     def get(self, key: str) -> Entry | None:
         """Return the entry of the sentence with this key, or None if it is not visible."""
-        return self._all.sentences.get(self.matching.fold(key), key)
+        return self._all.sentences.get(self._filed_under(key), key)
+
+    def _filed_under(self, key: str) -> str:
+        """Return the folded text under which the index has the key, if it has the key at all."""
+        return self._item_texts.folded(key) if self._item_texts else self.matching.fold(key)
 
     def set(self, key: str, index_entries: IndexEntries) -> None:
         """Replace all that the index holds of one sentence, also under its old and new tags."""
         entry, tagged = index_entries.entry, index_entries.tagged
+        if self._item_texts:
+            self._set_item(key, entry, self._item_texts)
+            return
         folded = entry.folded if entry else self.matching.fold(key)
         old = self._all.set(folded, key, entry)
         old_tags = old.tags.split(",") if old and old.tags else []
@@ -99,8 +109,18 @@ class CollectionIndex:
             self._changes_by_tag -= scope.changes
             scope.set(folded, key, tagged.get(tag))
             self._changes_by_tag += scope.changes
-        if self._all.tails and index_entries.without_results != self._is_without_results(key):
+        if index_entries.without_results != self.is_without_results(key):
             self._without_results[key] = index_entries.without_results
+
+    def _set_item(self, id_: str, entry: Entry | None, texts: item_ids.ItemTexts) -> None:
+        """Replace an item. A renamed one is added before it is removed, so it is never missing."""
+        old_text = texts.folded(id_)
+        if entry:
+            self._all.set(entry.folded, id_, entry)
+        if not entry or entry.folded != old_text:
+            self._all.set(old_text, id_, None)
+        if entry and entry.folded != old_text:
+            texts.rename(id_, entry.folded)
 
     def _tag_index(self, tag: str) -> ScopeIndex | None:
         """Return the index of the sentences under the tag, or None if the tag is unknown."""
@@ -118,18 +138,18 @@ class CollectionIndex:
     @cached_property
     def _empty(self) -> Arrays:
         """The arrays that a tag starts from if the segment does not have it."""
-        return Arrays(segment.build_tag([], self._rules, {}))
+        return Arrays(segment.build_tag([], self._rules, np.empty(0, np.uint32)))
 
     @cached_property
     def _hashes_without_results(self) -> Array:
         return self._arrays.array("without_results")
 
-    def _is_without_results(self, key: str) -> bool:
+    def is_without_results(self, key: str) -> bool:
         """Return True if the search with this key was last reported to return no results."""
         hashes = self._hashes_without_results
         if key in self._without_results or not len(hashes):
             return self._without_results.get(key, False)
-        hashed = np.uint64(segment.hashed(key))
+        hashed = np.uint64(item_ids.hashed(key))
         return bool(hashes.take(hashes.searchsorted(hashed), mode="clip") == hashed)
 
     def disable_tails(self) -> None:
@@ -165,9 +185,10 @@ class CollectionIndex:
 
     def _as_prefix_match(self, entry: Entry, span: Span) -> Suggestion:
         """Return the entry as a suggestion. `span` is the matched part of its folded form."""
-        _, folded, _, text, times, aligned, _, data = entry
+        _, folded, key, text, times, aligned, _, data, _ = entry
         span = span if aligned else highlight(self.matching, text, folded, *span)
-        return Suggestion(text, times, "prefix", span, [span], json.loads(data) if data else None)
+        id_ = key if self._item_texts else None
+        return Suggestion(text, times, "prefix", span, [span], _parsed(data), id_)
 
     def suggest(
         self,
@@ -175,54 +196,88 @@ class CollectionIndex:
         limit: int,
         kinds: Collection[str],
         rules: Rules,
-        tags: Tags = (),
-        prefer: Tags = (),
+        options: TagOptions = NO_TAGS,
     ) -> list[Suggestion]:
-        """Return the best suggestions of these kinds of match.
-
-        With `tags`, only sentences under one of them are suggested. Sentences under one of the tags
-        in `prefer` come first. If the prefix matches settle the answer, no other matcher runs.
-        """
-        if "prefix" in kinds and not (prefer or rules.settings.merge_similar):
-            has_only_prefixes = len(kinds) == 1 and not (rules.synonyms or rules.languages.codes)
-            if has_only_prefixes or self.settings.ranking == "count":
-                prefix = self.matching.fold_prefix(typed)
-                best = self._best_under(tags, prefix, limit)
-                if has_only_prefixes or len(best) == limit:
-                    return [*map(self._as_prefix_match, best, repeat((0, len(prefix))))]
+        """Return the best suggestions of these kinds of match, within the tags of the options."""
         request = LookupRequest(typed, kinds, rules, limit)
-        return list(map(self._suggestion, self.matches(request, tags, prefer)))
+        found = self._settled_by_prefixes(request, options)
+        if found is None:
+            found = list(map(self._suggestion, self.matches(request, options)))
+        for suggestion in found if options.top_tags else ():
+            entry = self.get(suggestion.id or self.matching.key(suggestion.text))
+            if entry and entry.tags:
+                suggestion.tags = entry.tags.split(",")[: options.top_tags]
+        return found
 
-    def _best_under(self, tags: Tags, prefix: str, limit: int) -> list[Entry]:
-        """Return the best entries that start with the prefix, under any of the tags."""
-        lists = [scope.sentences.best(prefix, limit) for scope in self._scopes(tags)]
-        return lists[0] if len(lists) == 1 else [*islice(distinct(sorted(chain(*lists))), limit)]
+    def _settled_by_prefixes(
+        self, request: LookupRequest, options: TagOptions
+    ) -> list[Suggestion] | None:
+        """Return the best prefix matches if no other matcher can change them, and else None."""
+        typed, kinds, rules, limit = request
+        if "prefix" not in kinds or options.prefer or rules.settings.merge_similar:
+            return None
+        has_only_prefixes = len(kinds) == 1 and not (rules.synonyms or rules.languages.codes)
+        if not (has_only_prefixes or self.settings.ranking == "count"):
+            return None
+        prefix, scopes = self.matching.fold_prefix(typed), self._scopes(options.tags, options)
+        best = sorted(chain(*(islice(each.best_first(prefix, limit), limit) for each in scopes)))
+        best = best if len(scopes) == 1 else [*islice(distinct(best), limit)]
+        if not (has_only_prefixes or len(best) == limit) or self._by_keyword(request, scopes):
+            return None
+        return [*map(self._as_prefix_match, best, repeat((0, len(prefix))))]
 
-    def _scopes(self, tags: Tags) -> list[ScopeIndex]:
-        """Return the indexes of those tags that exist, or without tags the whole collection's."""
-        return list(filter(None, map(self._tag_index, tags))) if tags else [self._all]
+    def _scopes(self, tags: Tags, options: TagOptions) -> list[Scope]:
+        """Return the scopes that hold the sentences with any of the tags, and with `all_tags`."""
+        if not (tags or options.all_tags):
+            return [self._all]
+        if not (options.all_tags or self._item_texts):
+            return list(filter(None, map(self._tag_index, tags)))
+        groups = tags, options.tags, *([tag] for tag in options.all_tags)
+        return [self._filters.scope_for(frozenset(map(frozenset, filter(None, groups))))]
 
-    def matches(self, request: LookupRequest, tags: Tags, prefer: Tags) -> list[Match]:
+    def _by_keyword(self, request: LookupRequest, scopes: list[Scope]) -> list[Match]:
+        """Return the items of which a whole keyword was typed. A catalogue has only one scope."""
+        if not (self._item_texts and self._words and "word" in request.kinds):
+            return []
+        folded = self.matching.fold_prefix(request.typed)
+        return keywords.with_whole_keyword(self._words, scopes[0], folded, request.limit)
+
+    def _searchable(self, rules: Rules, scopes: list[Scope]) -> Searchable:
+        parser = self.parser_for(rules)
+        return Searchable(
+            scopes, self._all, self._words, self.ranking, parser, self.is_without_results
+        )
+
+    def matches(self, request: LookupRequest, options: TagOptions) -> list[Match]:
         """Return the matches that `suggest` chooses, each with its kind and its flaws."""
         _, _, rules, limit = request
-        scopes, parser = self._scopes(tags), self.parser_for(rules)
-        index = Searchable(
-            scopes, self._all, self._words, self.ranking, parser, self._is_without_results
-        )
+        scopes = self._scopes(options.tags, options)
+        index = self._searchable(rules, scopes)
         lookup = Lookup(request, index)
         found = lookup.matches()
-        if prefer:
+        if options.prefer:
 
             def is_in_scope(entry: Entry) -> bool:
-                return any(scope.sentences.get(entry.folded, entry.key) for scope in scopes)
+                alike = (other for scope in scopes for other in scope.with_text(entry.folded))
+                return any(other.key == entry.key for other in alike)
 
+            # A filter has applied `tags` already, but the index of a preferred tag has not.
+            is_filtered = options.all_tags or self._item_texts
             index = index._replace(
-                scopes=self._scopes(prefer), accepts=is_in_scope if tags else None
+                scopes=self._scopes(options.prefer, options),
+                accepts=is_in_scope if options.tags and not is_filtered else None,
             )
             found = promotions.put_first(Lookup(request, index).matches(), found, limit, rules)
+        if by_keyword := self._by_keyword(request, scopes):
+            found = promotions.put_first(by_keyword, found, limit, rules)
         if typed_in_full := lookup.typed_in_full():
             return promotions.include(typed_in_full, found, limit, rules)
         return found
+
+    def with_all_words(self, typed: str, rules: Rules, options: TagOptions) -> Iterable[Entry]:
+        """Return the entries that may hold all the typed words, best first, within the tags."""
+        index = self._searchable(rules, self._scopes(options.tags, options))
+        return Lookup(LookupRequest(typed, ["word"], rules, TOP), index).with_all_words()
 
     def _suggestion(self, match: Match) -> Suggestion:
         """Return the match as a suggestion, with its highlights mapped onto the shown text."""
@@ -232,5 +287,9 @@ class CollectionIndex:
             for span in match.spans
         ]
         count = None if match.kind == "tail" else entry.times
-        data = json.loads(entry.data) if entry.data else None
-        return Suggestion(entry.text, count, match.kind, spans[0], spans, data)
+        id_ = entry.key if self._item_texts else None
+        return Suggestion(entry.text, count, match.kind, spans[0], spans, _parsed(entry.data), id_)
+
+
+def _parsed(data: str) -> dict[str, Any] | None:
+    return json.loads(data) if data else None

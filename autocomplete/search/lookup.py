@@ -23,6 +23,7 @@ from autocomplete.model.visibility import Rules
 from autocomplete.results import MatchKind
 from autocomplete.search.collector import Collector, Match
 from autocomplete.search.scope_index import ScopeIndex
+from autocomplete.search.tag_filters import Scope
 
 MAX_CANDIDATES = 120
 """A step of word or typo matches aligns so many sentences, divided by the typed words."""
@@ -69,7 +70,7 @@ class LookupRequest(NamedTuple):
 class Searchable(NamedTuple):
     """What a look-up reads of a collection's index."""
 
-    scopes: list[ScopeIndex]
+    scopes: list[Scope]
     """The whole collection, or some of its tags."""
     collection: ScopeIndex
     """All of the collection's sentences. None ranks higher under a tag than it does here."""
@@ -122,12 +123,22 @@ class Lookup:
         is_mixed = self._ranking.by_relevance and len(self._kinds) > 1
         if "prefix" not in self._kinds or not (is_mixed or self._rules.settings.merge_similar):
             return None
-        key = self._rules.matching.key(self._typed)
-        if self._has_seen_all_prefixes and key not in self._collector.keys:
+        key_of = self._rules.matching.key
+        key = key_of(self._typed)
+        is_unseen = key not in self._collector.keys and not self._rules.is_catalogue
+        if self._has_seen_all_prefixes and is_unseen:
             return None
-        entries = [scope.sentences.get(self._folded, key) for scope in self._index.scopes]
-        entry = min(filter(None, entries), default=None)
+        alike = _merge([scope.with_text(self._folded) for scope in self._index.scopes])
+        entry = next((each for each in alike if key_of(each.text) == key), None)
         return entry and Match(entry, "prefix", Stage.PREFIX, FLAWLESS, [(0, len(self._folded))])
+
+    def with_all_words(self) -> Iterable[Entry]:
+        """Return the sentences that may hold all the typed words, best first, without aligning."""
+        if not self._folded:
+            return self._starting_with("")
+        query = self._index.parser.query(self._typed, self._folded)
+        clauses = sorted(query.exact(splits_words=False), key=attrgetter("first"))
+        return self._candidates(_WORDS, clauses) if query.words else ()
 
     def _is_too_low(self, step: _Step, entry: Entry) -> bool:
         """Return True if this step can show neither the entry nor any that ranks after it."""
@@ -197,7 +208,7 @@ class Lookup:
 
     def _starting_with(self, prefix: str) -> Iterator[Entry]:
         """Yield the sentences in scope that start with the prefix, best first."""
-        streams = [scope.sentences.best_first(prefix, self._limit) for scope in self._index.scopes]
+        streams = [scope.best_first(prefix, self._limit) for scope in self._index.scopes]
         return islice(_merge(streams), MAX_READ)
 
     def _is_new(self, entry: Entry) -> bool:
@@ -224,7 +235,7 @@ class Lookup:
         words, scopes = self._index.words, self._index.scopes
         if not words:
             return ()
-        versions = [scope.sentences.version for scope in scopes]  # See `PrefixIndex`.
+        versions = [scope.version for scope in scopes]  # See `PrefixIndex`.
         segment = self._index.collection.sentences.segment
         cutoff, too_low = segment.cutoff(partial(self._is_too_low, step)) or (len(segment), None)
         found = words.candidates(clauses, step.edits, cutoff)
@@ -238,7 +249,7 @@ class Lookup:
         """Align the clauses with a candidate, and collect it if it matches well enough."""
         if step.kind == "typo" and entry.folded.startswith(self._folded):
             return  # It is a prefix match, which the caller has not asked for.
-        sentence = query.analyser.analyse(entry.text, entry.folded)
+        sentence = query.analyser.analyse(entry)
         found = align(
             sentence, clauses, step.edits, anywhere="word" in self._rules.settings.matches
         )

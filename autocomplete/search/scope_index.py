@@ -4,7 +4,7 @@ Each scope has its own prefix index and tails, because a sentence has other coun
 The word index is shared, so that a query is expanded once, however many tags it names.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -27,22 +27,28 @@ class BuiltScope(NamedTuple):
     arrays: dict[str, Array]
     ranked: list[Entry]
     """It is empty if only prefix matches are on, which need no list of the entries."""
+    by_id: Array
+    """For each id, the position of its entry among those that were passed to `build`."""
 
 
 def build(entries: Iterable[Entry], rules: Rules) -> BuiltScope:
     """Build a scope's prefix index, and its tails if those are on."""
     if not rules.settings.matchers:
-        return BuiltScope(segment_entries.build("sentences", entries).arrays, [])
+        arrays, by_id = segment_entries.build("sentences", entries)
+        return BuiltScope(arrays, [], by_id)
     kept = list(entries)
     arrays, by_id = segment_entries.build("sentences", kept)
     if "tails" in rules.settings.matchers:
         arrays |= Tails.build(kept, rules)
-    return BuiltScope(arrays, [kept[at] for at in by_id.tolist()])
+    return BuiltScope(arrays, [kept[at] for at in by_id.tolist()], by_id)
 
 
-def members(ranked: list[Entry], collection_ids: Mapping[str, int]) -> dict[str, Array]:
-    """Return the arrays that translate the word index's ids into the ids under one tag."""
-    ids = np.array([collection_ids[entry.key] for entry in ranked], np.uint32)
+def members(collection_ids: Array) -> dict[str, Array]:
+    """Return the arrays that translate the word index's ids into the ids under one tag.
+
+    `collection_ids` has, for each id under the tag, the same sentence's id without the tag.
+    """
+    ids = collection_ids.astype(np.uint32)
     own_ids = ids.argsort()
     return {"members": ids[own_ids], "members.ids": own_ids.astype(np.uint32)}
 
@@ -67,6 +73,19 @@ class ScopeIndex:
         """Roughly how many sentences differ from the segment's."""
         return self.sentences.changes
 
+    @property
+    def version(self) -> int:
+        """The version of the prefix index, which a reader notes before it looks for candidates."""
+        return self.sentences.version
+
+    def best_first(self, prefix: str, expected: int) -> Iterator[Entry]:
+        """Yield the entries that start with the prefix, best first, of which few may be read."""
+        return self.sentences.best_first(prefix, expected)
+
+    def with_text(self, folded: str) -> Iterator[Entry]:
+        """Yield the entries that have exactly this folded form, best first."""
+        return self.sentences.with_text(folded)
+
     def set(self, folded: str, key: str, entry: Entry | None) -> Entry | None:
         """Set a sentence's entry, or remove it if it is None, and return the one that was there."""
         old = self.sentences.replace(folded, key, entry)
@@ -74,7 +93,7 @@ class ScopeIndex:
             if self._words and entry:
                 self._changed[key] = entry
                 self._words.add(entry)
-            else:
+            elif self._changed.get(key) == old:  # A renamed item is there under its new text.
                 self._changed.pop(key, None)
             if self.tails:
                 self.tails.update(old, entry)

@@ -12,8 +12,9 @@ from autocomplete.db.schema import PREFIX
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats import solr
 from autocomplete.formats.columns import ReadOptions
-from autocomplete.importing import sources
+from autocomplete.importing import catalogues, sources
 from autocomplete.model.details import check_pin_times, check_results, clean_data, clean_tags
+from autocomplete.model.items import ItemId, Items, clean_ids
 from autocomplete.model.rows import Rows
 from autocomplete.model.text import as_list
 from autocomplete.results import Block
@@ -24,11 +25,12 @@ from autocomplete.seeding.transactions import (
     ready_transaction,
     running_bind,
 )
-from autocomplete.store import catalog, edits, lists
+from autocomplete.store import catalog, collection_rows, edits, lists
 from autocomplete.store.change import changing
 
 _Tags = str | Iterable[str] | None
 _Rows = Rows | str | os.PathLike[str]
+_Items = Items | str | os.PathLike[str]
 _Synonyms = Iterable[Iterable[str]] | str | os.PathLike[str]
 _Texts = str | Iterable[str]
 
@@ -63,14 +65,16 @@ def downgrade_schema(bind: Connection | None = None) -> None:
         migrate.downgrade(tx, "base")
 
 
-def create_collection(bind: Connection, collection: str, matching: str = "folded") -> None:
+def create_collection(
+    bind: Connection, collection: str, matching: str = "folded", *, kind: str = "searches"
+) -> None:
     """Create a collection unless it exists. The reverse is `drop_collection`.
 
-    Only a collection with `matching="exact"` needs this, because `seed` creates the others. Raises
-    InvalidInputError for an invalid name or matching.
+    Only a collection with `matching="exact"` needs this, because `seed` and `put_items` create the
+    others. Raises InvalidInputError for an invalid name, matching or kind.
     """
     with ready_transaction(bind) as tx:
-        ensure_collection(tx, collection, matching)
+        ensure_collection(tx, collection, matching, kind)
 
 
 def drop_collection(bind: Connection, collection: str) -> None:
@@ -107,7 +111,7 @@ def seed(
     `tags` are added to every row's own. With a `source`, the rows replace that source's, and
     `force` lets them empty it or remove over half of it. The `options` are those of `import_file`
     for reading a file, and `learned`. If the file names visitors, pass the service's
-    `visitor_secret`.
+    `visitor_secret`. In a catalogue, it does what `put_items` does.
 
     Raises InvalidInputError for a bad row or file, for a `source` with `learned`, and for a
     replacement that needs `force`. Warns if seeded texts hold personal data although the collection
@@ -116,6 +120,10 @@ def seed(
     if source is not None and ReadOptions.of(**options).learned:
         raise InvalidInputError("A source is seeded. Leave out source, or learned.")
     with ready_transaction(bind, collection) as tx:
+        if source is None and collection_rows.one(tx, collection).is_catalogue:
+            with seed_rows.items_of(tx, collection, rows, clean_tags(tags), options) as given:
+                catalogues.put(seed_rows.target(tx, collection), given)
+            return
         imported = seed_rows.rows_of(tx, collection, rows, clean_tags(tags), options)
         imported = seed_rows.warn_of_personal_data(tx, collection, imported)
         if source is None:
@@ -138,17 +146,67 @@ def unseed(
     """Take back what `seed` added with the same arguments, or all of the `source`.
 
     Only what the seed still holds is taken. Counts that were capped, ignored, forgotten or deleted
-    are not taken from anybody else, and what was learned since stays.
+    are not taken from anybody else, and what was learned since stays. From a catalogue, it
+    removes the items.
 
     Raises UnknownCollectionError if there is no such collection, and InvalidInputError for a bad
     row or file.
     """
     with ready_transaction(bind) as tx:
-        if source is None:
+        if source is None and collection_rows.one(tx, collection).is_catalogue:
+            with seed_rows.items_of(tx, collection, rows, (), options) as given:
+                ids = [item.id for _, item in given.items]
+            catalogues.remove(seed_rows.target(tx, collection), ids)
+        elif source is None:
             imported = seed_rows.rows_of(tx, collection, rows, clean_tags(tags), options)
             seed_rows.take_back(tx, collection, imported, visitor_secret)
         else:
             sources.remove(seed_rows.target(tx, collection), source)
+
+
+def put_items(bind: Connection, items: _Items, collection: str = "default", **options: Any) -> None:
+    """Add or update items in a catalogue, which is created if needed.
+
+        put_items(op.get_bind(), [{"id": "D-1", "text": "Oak desk"}], "products")
+
+    `items` may also be the path of a file, which the `options` of `import_file` describe. The old
+    items are not kept, so the reverse is `remove_items`, or another call with the old items. Raises
+    InvalidInputError for a bad item or file.
+    """
+    with ready_transaction(bind) as tx:
+        ensure_collection(tx, collection, kind="items")
+        with seed_rows.items_of(tx, collection, items, (), options) as given:
+            catalogues.put(seed_rows.target(tx, collection), given)
+
+
+def replace_items(
+    bind: Connection,
+    items: _Items,
+    collection: str = "default",
+    *,
+    force: bool = False,
+    **options: Any,
+) -> None:
+    """Do what `put_items` does, and also remove every other item from the catalogue.
+
+    Without `force`, it refuses to empty the catalogue or to remove over half of it.
+    """
+    with ready_transaction(bind) as tx:
+        ensure_collection(tx, collection, kind="items")
+        with seed_rows.items_of(tx, collection, items, (), options) as given:
+            catalogues.replace(seed_rows.target(tx, collection), given, force=force)
+
+
+def remove_items(
+    bind: Connection, ids: ItemId | Iterable[ItemId], collection: str = "default"
+) -> None:
+    """Remove items with their picks and pins. This is the reverse of `put_items`.
+
+    Raises InvalidInputError for an invalid id, and UnknownCollectionError if there is no such
+    collection.
+    """
+    with ready_transaction(bind) as tx:
+        catalogues.remove(seed_rows.target(tx, collection), clean_ids(ids))
 
 
 def set_data(

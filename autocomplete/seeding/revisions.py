@@ -8,6 +8,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from alembic.operations import Operations
@@ -18,9 +19,12 @@ from autocomplete.db import migrate
 from autocomplete.db.database import Database
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputError
+from autocomplete.formats.catalogues.item_reader import ItemReader
+from autocomplete.formats.catalogues.records import open_records
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.formats.input_file import open_input
 from autocomplete.formats.reader import RowReader
+from autocomplete.model.details import clean_tags
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.rows import Row, as_mapping
 from autocomplete.model.settings import check_name
@@ -49,6 +53,29 @@ def downgrade() -> None:
     unseed(op.get_bind(), ROWS, collection=COLLECTION{more})
 '''
 
+_ITEMS_TEMPLATE = '''\
+"""Put {size:,} items into a catalogue. Roll this revision back before you change it."""
+
+from alembic import op
+
+from autocomplete.seeding import put_items, remove_items
+
+revision = {revision!r}
+down_revision = None
+
+COLLECTION = {collection!r}
+ITEMS = [
+{items}]
+
+
+def upgrade() -> None:
+    put_items(op.get_bind(), ITEMS, COLLECTION)
+
+
+def downgrade() -> None:
+    remove_items(op.get_bind(), [item["id"] for item in ITEMS], COLLECTION)
+'''
+
 
 def revision_id(name: str) -> str:
     """Return the revision id of the seed with this name, which is also its file's stem."""
@@ -69,11 +96,8 @@ def write(
     written into the calls of `seed` and `unseed`. Raises InvalidInputError for a bad name or file,
     and ConflictError if the revision exists.
     """
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,27}", name):
-        raise InvalidInputError("A seed's name is 1 to 27 ASCII letters, digits, - or _.")
-    revision_file = folder / f"{revision_id(name)}.py"
-    if revision_file.exists():
-        raise ConflictError(f"{revision_file} exists already. Choose another name.")
+    revision_file = _new_file(folder, name)
+    options.check_for("searches")
     with open_input(path, options.encoding) as file:
         # The texts stay as they are; the collection's own rules apply when the seed does.
         reader = RowReader(file, EXACT, options)
@@ -99,6 +123,42 @@ def write(
     folder.mkdir(parents=True, exist_ok=True)
     revision_file.write_text(code, encoding="utf-8")
     return revision_file, reader
+
+
+def write_items(
+    folder: Path,
+    name: str,
+    path: str | os.PathLike[str],
+    collection: str,
+    options: ReadOptions,
+    tags: str | None,
+) -> tuple[Path, ItemReader]:
+    """Do what `write` does, for a revision that puts the file's items into a catalogue."""
+    revision_file = _new_file(folder, name)
+    options.check_for("items")
+    with open_input(path, options.encoding) as file:
+        records = partial(open_records, file, options)
+        reader = ItemReader(file.name, records, EXACT, options, clean_tags(tags))
+        lines = [f"    {item.as_mapping()!r},\n" for _, item in reader]
+    code = _ITEMS_TEMPLATE.format(
+        size=len(lines),
+        revision=revision_file.stem,
+        collection=check_name(collection),
+        items="".join(lines),
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    revision_file.write_text(code, encoding="utf-8")
+    return revision_file, reader
+
+
+def _new_file(folder: Path, name: str) -> Path:
+    """Return the path for a new seed of this name, which must be valid and not yet taken."""
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,27}", name):
+        raise InvalidInputError("A seed's name is 1 to 27 ASCII letters, digits, - or _.")
+    revision_file = folder / f"{revision_id(name)}.py"
+    if revision_file.exists():
+        raise ConflictError(f"{revision_file} exists already. Choose another name.")
+    return revision_file
 
 
 def _merged(rows: Iterable[Row]) -> list[Row]:

@@ -3,20 +3,51 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, nullcontext
-from typing import Any
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import partial
+from typing import Any, TypeVar
 
 from autocomplete.db.transaction import Transaction
+from autocomplete.formats.catalogues.item_reader import ItemReader
+from autocomplete.formats.catalogues.records import open_records
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.formats.input_file import open_input
 from autocomplete.formats.reader import RowReader
-from autocomplete.importing.sources import CollectionAccess
+from autocomplete.importing.catalogues import Given
+from autocomplete.importing.replacing import CollectionAccess
 from autocomplete.importing.staging import Staging
+from autocomplete.model.items import clean_items
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.rows import Row, Rows, clean_rows
 from autocomplete.store import collection_rows, imports, undoing
 from autocomplete.store.change import Change, changing
 from autocomplete.store.imported_rows import ImportedRow
+
+T = TypeVar("T")
+
+
+@contextmanager
+def items_of(
+    tx: Transaction,
+    collection: str,
+    items: Any,
+    tags: tuple[str, ...] = (),
+    given: dict[str, Any] | None = None,
+) -> Iterator[Given]:
+    """Check the items, or read them from the file at that path with the given options."""
+    matching, options = (
+        collection_rows.one(tx, collection).text_rules,
+        ReadOptions.of(**given or {}),
+    )
+    options.check_for("items")
+    if isinstance(items, str | os.PathLike):
+        with open_input(items, options.encoding) as file:
+            records = partial(open_records, file, options)
+            yield Given(
+                ItemReader(file.name, records, matching, options, tags), f"{file.name}, line"
+            )
+    else:
+        yield Given((number, item.with_tags(tags)) for number, item in clean_items(items, matching))
 
 
 def rows_of(
@@ -28,6 +59,7 @@ def rows_of(
 ) -> Iterator[ImportedRow]:
     """Check the rows, or read them from the file at that path with the given options."""
     matching, options = collection_rows.one(tx, collection).text_rules, ReadOptions.of(**given)
+    options.check_for("searches")
     with ExitStack() as stack:
         if isinstance(rows, str | os.PathLike):
             file = stack.enter_context(open_input(rows, options.encoding))
@@ -84,9 +116,9 @@ def take_back(
 def target(tx: Transaction, collection: str) -> CollectionAccess:
     """Return access to the collection within `tx`, or raise UnknownCollectionError."""
 
-    def change(edit: Callable[[Change], object]) -> None:
+    def change(edit: Callable[[Change], T]) -> T:
         with changing(tx, collection) as opened:
-            edit(opened)
+            return edit(opened)
 
     collection_rows.one(tx, collection)
     return CollectionAccess(collection, lambda: nullcontext(tx), change)

@@ -65,7 +65,9 @@ def ready_transaction(bind: Connection, create: str | None = None) -> Iterator[T
         yield tx
 
 
-def ensure_collection(tx: Transaction, collection: str, matching: str | None = None) -> None:
+def ensure_collection(
+    tx: Transaction, collection: str, matching: str | None = None, kind: str | None = None
+) -> None:
     """Make the collection unless it exists, as a copy of the template if there is one.
 
     A migration has no settings of its own. The template is the one that the environment names, or
@@ -74,4 +76,6 @@ def ensure_collection(tx: Transaction, collection: str, matching: str | None = N
     template = os.environ.get(_TEMPLATE_VARIABLE) or catalog.recorded_template(tx)
     # An earlier revision of the user's project may run before the revision that makes the template.
     exists = template is not None and template in collection_rows.named(tx, [template])
-    catalog.create(tx, collection, new_id(), matching, template=template if exists else None)
+    catalog.create(
+        tx, collection, new_id(), matching, kind=kind, template=template if exists else None
+    )

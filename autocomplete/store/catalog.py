@@ -16,7 +16,12 @@ from autocomplete.db.ids import new_id
 from autocomplete.db.schema import collections, dropped, in_collection
 from autocomplete.db.transaction import CHUNK, Transaction, to_json
 from autocomplete.errors import InvalidInputError, UnknownCollectionError
-from autocomplete.model.settings import DEFAULT_COLLECTION, CollectionSettings, check_name
+from autocomplete.model.settings import (
+    DEFAULT_COLLECTION,
+    DEFAULTS_BY_KIND,
+    CollectionSettings,
+    check_name,
+)
 from autocomplete.model.text import MATCHINGS
 from autocomplete.results import Collection
 from autocomplete.store import collection_rows, lists, stored_settings, tags
@@ -51,12 +56,13 @@ def create(
     matching: str | None = None,
     settings: Mapping[str, Any] | None = None,
     *,
+    kind: str | None = None,
     template: str | None = None,
 ) -> bool:
     """Create the collection unless it exists. Every collection but "default" is made here.
 
-    With a template, it gets a copy of that collection's matching, settings, lists and tags, except
-    where `matching` and `settings` say otherwise.
+    With a template, it gets a copy of that collection's kind, matching, settings, lists and tags,
+    except where the other arguments say otherwise.
 
     `rules_version` must be a new random id. The result is True if the collection has that id, so it
     is also True when an earlier try of the same call created it.
@@ -65,6 +71,9 @@ def create(
     if template is not None:
         model = template_for(tx, name, template)
         matching, inherited = matching or model.matching, model.parsed_settings
+    inherited = _as_kind(inherited, kind or inherited.kind)
+    chosen = inherited.changed(settings or {})
+    _check_phrase_source(tx, inherited, chosen)
     if matching is None:
         matching = "folded"
     if matching not in MATCHINGS:
@@ -77,7 +86,7 @@ def create(
         secret=secrets.token_hex(32),
         batch=first.batch,
         policy=rules_version,
-        **stored_settings.columns(inherited.changed(settings or {}), None, first.revision),
+        **stored_settings.columns(chosen, None, first.revision),
     ).first()
     if made:
         sweep_all(tx, name)
@@ -86,6 +95,33 @@ def create(
         lists.copy(tx, template, name, MATCHINGS[matching])
         tags.copy(tx, template, name)
     return collection_rows.one(tx, name).rules_version == rules_version
+
+
+def _as_kind(settings: CollectionSettings, kind: str) -> CollectionSettings:
+    """Return a template's settings for a collection of this kind, which may not be its own."""
+    if kind not in DEFAULTS_BY_KIND:
+        raise InvalidInputError('The kind must be "searches" or "items".')
+    if kind == settings.kind:
+        return settings
+    shared = settings.model_dump(exclude_defaults=True, exclude={"matches", "phrases_from"})
+    return DEFAULTS_BY_KIND[kind].changed(shared)
+
+
+def _check_phrase_source(tx: Transaction, old: CollectionSettings, new: CollectionSettings) -> None:
+    """Raise InvalidInputError if `phrases_from` is changed to a collection that can give none."""
+    if (name := new.phrases_from) is None or name == old.phrases_from:
+        return
+    source = collection_rows.named(tx, [name]).get(name)
+    if source is None or not source.is_catalogue:
+        raise InvalidInputError(
+            f'phrases_from must name a catalogue, and there is none called "{name}". Check the '
+            f'name, or run "autocomplete collections create {name} --kind items".'
+        )
+    if not new.may_draw_on(source.parsed_settings):
+        raise InvalidInputError(
+            f'"{name}" is private, and phrases would show its titles to anybody. '
+            "Make this collection private too, or else the catalogue public."
+        )
 
 
 def template_for(tx: Transaction, name: str, template: str) -> collection_rows.CollectionRow:
@@ -158,13 +194,15 @@ def _end_sweep(tx: Transaction, name: str) -> None:
         tx.note_erasure(tx.clock())
 
 
-def configure(change: Change, values: Mapping[str, Any]) -> Collection:
+def configure(change: Change, values: Mapping[str, Any], *, is_undo: bool = False) -> Collection:
     """Change these settings, and return the collection as it is afterwards.
 
     New thresholds invalidate the totals. Housekeeping becomes due at once, since a limit may have
-    been lowered.
+    been lowered. `is_undo` allows an earlier `phrases_from` whose catalogue has gone since.
     """
     old, settings = change.settings, change.settings.changed(values)
+    if not is_undo:
+        _check_phrase_source(change.tx, old, settings)
     if old.thresholds != settings.thresholds:
         change.invalidate_totals()
     change.settings = settings
@@ -174,7 +212,7 @@ def configure(change: Change, values: Mapping[str, Any]) -> Collection:
     change.update_collection(**stored)
     change.tidy_at = change.now
     change.bump_rules_version()
-    return Collection(change.collection, change.matching.name, settings.model_dump())
+    return Collection(change.collection, change.matching.name, settings.model_dump(), settings.kind)
 
 
 def configure_reversibly(change: Change, values: Mapping[str, Any], undo: bool) -> None:
@@ -193,5 +231,5 @@ def configure_reversibly(change: Change, values: Mapping[str, Any], undo: bool) 
     else:
         for key in values:
             replaced.setdefault(key, []).append(getattr(change.settings, key))
-    configure(change, values)
+    configure(change, values, is_undo=undo)
     change.update_collection(replaced=to_json(replaced))

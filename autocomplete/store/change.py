@@ -20,7 +20,7 @@ from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings, check_name
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import Matching
-from autocomplete.store import collection_rows, sentence_rows, totals
+from autocomplete.store import collection_rows, naming, sentence_rows, totals
 from autocomplete.store.checkpoints import FeedPosition
 from autocomplete.store.feed import ChangeRow
 from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
@@ -136,8 +136,8 @@ class Change:
         return {"created_at": self.now, "used_at": self.now, "revision": self.position.number}
 
     def load_one(self, text: str) -> StoredSentence:
-        """Load and return the sentence for a text, which need not be clean."""
-        key = self.matching.key(self.matching.clean(text))
+        """Load and return the sentence or the item that the text names. It need not be clean."""
+        key = naming.key_for(self.tx, self.collection_row, text)
         return self.load([key])[key]
 
     def update_collection(self, **values: object) -> None:

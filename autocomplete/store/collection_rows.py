@@ -16,12 +16,14 @@ from autocomplete.errors import (
 )
 from autocomplete.model.settings import (
     DEFAULT_COLLECTION,
+    DEFAULTS_BY_KIND,
     CollectionSettings,
     check_name,
     unknown_collection,
+    wrong_kind,
 )
 from autocomplete.model.text import MATCHINGS, Matching
-from autocomplete.results import Collection
+from autocomplete.results import Collection, CollectionKind
 from autocomplete.store import stored_settings
 from autocomplete.store.checkpoints import FeedPosition
 
@@ -67,6 +69,15 @@ class CollectionRow(NamedTuple):
         """Whether the collection is private. This works even if other settings cannot be read."""
         return bool(stored_settings.merged(self.settings, self.added_settings).get("private"))
 
+    @property
+    def is_catalogue(self) -> bool:
+        return self.parsed_settings.is_catalogue
+
+    def require_kind(self, kind: CollectionKind) -> None:
+        """Raise InvalidInputError unless the collection holds this kind of thing."""
+        if self.parsed_settings.kind != kind:
+            raise wrong_kind(self.collection, kind)
+
     def digest(self, text: str) -> str:
         """Return a hash of the text that is keyed with this collection's secret."""
         data = text.encode(errors="surrogatepass")
@@ -85,8 +96,9 @@ class CollectionRow(NamedTuple):
     def public(self) -> Collection:
         """Return the collection as the API shows it, even with settings unknown to this code."""
         stored = stored_settings.merged(self.settings, self.added_settings)
-        settings = CollectionSettings().model_dump() | stored
-        return Collection(self.collection, self.matching, settings)
+        kind = stored.pop("kind", "searches")
+        defaults = DEFAULTS_BY_KIND.get(kind, CollectionSettings())
+        return Collection(self.collection, self.matching, defaults.model_dump() | stored, kind)
 
 
 # Released schemas fix the names of the columns. These fields have clearer ones.

@@ -8,12 +8,14 @@ the last of those changes the sentence stays, as if the removed records had expi
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 
+from autocomplete.errors import InvalidInputError
 from autocomplete.model.contributions import Contribution
 from autocomplete.model.details import Pin, Tally
+from autocomplete.model.items import unknown_item
 from autocomplete.model.reports import ResultsReport
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.visibility import unmet_threshold
-from autocomplete.store import shares, tags, visits
+from autocomplete.store import naming, shares, tags, visits
 from autocomplete.store.change import Change
 from autocomplete.store.ledger import open_ledger
 
@@ -46,7 +48,10 @@ def set_count(
     Unless other tags are given, it stays under those that show it, with at most the new count.
     Its sources and seeds keep their part in the new count, as far as that reaches.
     """
-    sentence, text = change.load_one(text), change.matching.clean(text)
+    sentence = change.load_one(text)
+    text = _text_for_edit(change, sentence, text)
+    if change.settings.is_catalogue and not count:
+        raise InvalidInputError("An item counts at least 1. To take it out, remove the item.")
     tags.require(change, under or ())
     new = Contribution.of(sentence.key, text, seeded=count, tags=under or ())
     if under is None:
@@ -65,6 +70,7 @@ def set_count(
 
 def set_seeds(change: Change, rows: Sequence[tuple[str, int]]) -> None:
     """Make these the seeded counts of clean, distinct texts. What was learned stays."""
+    change.collection_row.require_kind("searches")
     wanted = {change.matching.key(text): (text, count) for text, count in rows}
     with open_ledger(change, wanted) as ledger:
         for key, (text, count) in wanted.items():
@@ -96,8 +102,8 @@ def set_pinned(
 ) -> bool:
     """Pin or unpin the sentence, and return whether that is a change."""
     sentence, pin = change.load_one(text), Pin(start, end) if pinned else None
-    if not sentence.exists:
-        sentence.text = change.matching.clean(text)
+    if pinned and not sentence.exists:
+        sentence.text = _text_for_edit(change, sentence, text)
     changed, sentence.pin = sentence.pin != pin, pin
     if changed and not sentence.exists:
         shares.release(change, shares.of_sentences(change, [sentence.key]))
@@ -106,6 +112,7 @@ def set_pinned(
 
 def set_approved(change: Change, texts: Sequence[str], approved: bool) -> int:
     """Approve or unapprove sentences, also under their present tags. Return how many changed."""
+    change.collection_row.require_kind("searches")
     changed = 0
     for sentence in _stored(change, texts).values():
         tallies = [sentence, *sentence.tags.values()]
@@ -125,15 +132,25 @@ def set_data(change: Change, data: Mapping[str, str]) -> int:
 
 def set_results(change: Change, results: Mapping[str, int | None]) -> int:
     """Report the results of searches, given by text. Return how many of them are stored."""
+    change.collection_row.require_kind("searches")
     sentences = _stored(change, list(results))
     for text, sentence in sentences.items():
         sentence.add_report(ResultsReport(results[text], change.moment), change.moment)
     return len(sentences)
 
 
+def _text_for_edit(change: Change, sentence: StoredSentence, given: str) -> str:
+    """Return the text for a sentence that an edit makes or respells. No edit does so to an item."""
+    if not change.settings.is_catalogue:
+        return change.matching.clean(given)
+    if not sentence.exists:
+        raise unknown_item()
+    return sentence.text
+
+
 def _stored(change: Change, texts: Sequence[str]) -> dict[str, StoredSentence]:
     """Load the sentences, and return those that exist by the text that was given for them."""
-    keys = {text: change.matching.key(change.matching.clean(text)) for text in texts}
+    keys = {text: naming.key_for(change.tx, change.collection_row, text) for text in texts}
     sentences = change.load(keys.values())
     return {text: sentences[key] for text, key in keys.items() if sentences[key].exists}
 

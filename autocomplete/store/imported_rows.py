@@ -79,7 +79,7 @@ class ImportedRow(NamedTuple):
         )
         made.data, made.results = extras.data, extras.results
         if exported := self._exported():
-            _restore(made, exported, decay)
+            restore_history(made, exported, decay)
         if not made.last_used_at and (self.at or self.learned):
             made.date(self.at or decay.now, decay)
             if self.at and self.learned and settings.insight:
@@ -91,7 +91,7 @@ class ImportedRow(NamedTuple):
         return Exported.model_validate_json(stated) if stated else None
 
 
-def _restore(contribution: Contribution, exported: Exported, decay: Decay) -> None:
+def restore_history(contribution: Contribution, exported: Exported, decay: Decay) -> None:
     """Add all that our own export says about a sentence beyond its count."""
     contribution.visitors, contribution.approved = exported.visitors, exported.approved
     contribution.spellings = exported.spellings or contribution.spellings

@@ -117,6 +117,7 @@ def add(
     Most rows of a large file make a new sentence with only a seeded count. Those are inserted in
     bulk, which is several times quicker. A test shows that it gives the same rows as `apply_rows`.
     """
+    change.collection_row.require_kind("searches")
     new, others = _split_off_new_seeded_rows(change, rows)
     change.insert_new(new)
     written = apply_rows(change, others, visitor_secret)

@@ -3,31 +3,34 @@
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, func, select, true, union_all
+from sqlalchemy import ColumnElement, func, or_, select, true, union_all
 
 from autocomplete.db.schema import (
     LEARNED_ONLY,
     LISTED,
     NO_RESULTS,
     VOUCHED,
-    in_collection,
     sentences,
 )
-from autocomplete.db.transaction import Transaction, keys_in, to_json
+from autocomplete.db.transaction import Transaction, keys_in, select_rows, to_json
+from autocomplete.model.details import parse_details
 from autocomplete.model.settings import CollectionSettings
 from autocomplete.model.stored_sentence import StoredSentence
-from autocomplete.model.text import EXACT, Matching
+from autocomplete.model.text import EXACT
+from autocomplete.model.visibility import Rules
 from autocomplete.results import Only, Order
 from autocomplete.store import sentence_rows
 from autocomplete.store.hidden import HiddenSentences
-from autocomplete.store.sentence_rows import KeyRow, below_threshold, may_hold
+from autocomplete.store.sentence_rows import SHOWN_TEXT, KeyRow, below_threshold, may_hold
 from autocomplete.store.totals import Totals
+
+R = TypeVar("R", bound=NamedTuple)
 
 _row = sentences.c
 _COUNT = _row.seeded + _row.learned
-_MOST_KEYS_AT_ONCE = 200_000
+_MOST_ROWS_AT_ONCE = 200_000
 
 
 class GroupFilter(NamedTuple):
@@ -58,14 +61,23 @@ class _Part(NamedTuple):
     descending: list[Any]
 
 
+class _SearchedRow(NamedTuple):
+    """The columns of a sentence that a `TextFilter` looks at."""
+
+    key: str
+    text: str | None
+    details: str | None
+
+
 class TextFilter:
-    """Limits a list to the sentences that contain a text.
+    """Limits a list to the sentences that contain a text, which may be in an id or a keyword.
 
     The text is compared as a prefix is, so "auswartiges" is found in "Auswärtiges Amt".
     """
 
-    def __init__(self, typed: str, matching: Matching) -> None:
-        self._matching = matching
+    def __init__(self, typed: str, rules: Rules) -> None:
+        self._matching = matching = rules.matching
+        self._is_catalogue = rules.is_catalogue
         self.key = matching.key(matching.clean_prefix(typed))
         self._folded = matching.fold_prefix(typed) or self.key
 
@@ -75,11 +87,17 @@ class TextFilter:
         A database cannot fold text as we do, so `matches` has the last word.
         """
         holds = func.replace(_row.key, self.key, "") != _row.key
+        if self._is_catalogue:
+            columns = SHOWN_TEXT, _row.key, _row.details
+            return or_(*(may_hold(tx.backend, [self._folded], each) for each in columns))
         return holds if self._matching is EXACT else holds | may_hold(tx.backend, [self._folded])
 
-    def matches(self, key: str) -> bool:
-        """Return True if the sentence with this key contains the text."""
-        return self.key in key or self._folded in self._matching.fold(key)
+    def matches(self, row: _SearchedRow) -> bool:
+        """Return True if the sentence contains the text."""
+        texts = [row.key]
+        if self._is_catalogue:
+            texts += [row.text or "", *parse_details(row.details).keywords]
+        return any(self.key in each or self._folded in self._matching.fold(each) for each in texts)
 
 
 def page(
@@ -97,47 +115,51 @@ def page(
     parts = _parts(tx, order, group_filter, totals)
     if not parts:
         return []
-    read = partial(_keys, tx, collection, parts, group_filter.parameters() if group_filter else {})
+    parameters = {"name": collection, **(group_filter.parameters() if group_filter else {})}
     if search.key:
-        candidates = _in_growing_steps(partial(read, search.candidates(tx)), offset + limit)
-        keys = list(islice(filter(search.matches, candidates), offset, offset + limit))
+        read = partial(_rows, tx, parts, parameters, _SearchedRow, search.candidates(tx))
+        matching = filter(search.matches, _in_growing_steps(read, offset + limit))
+        keys = [row.key for row in islice(matching, offset, offset + limit)]
     else:  # The length of the list is known, and the nearer end is the quicker.
         length = sum(group_filter.sizes().values()) if group_filter else totals.sentences
         limit = min(limit, length - offset)
         backwards = offset > length // 2
         start = length - offset - limit if backwards else offset
-        keys = read(true(), start, limit, backwards=backwards) if limit > 0 else []
+        if limit <= 0:
+            return []
+        rows = _rows(tx, parts, parameters, KeyRow, true(), start, limit, backwards=backwards)
+        keys = [row.key for row in rows]
     found = sentence_rows.read(tx, collection, keys)
     return [found[key] for key in keys]
 
 
-def _in_growing_steps(read: Callable[[int, int], list[str]], step: int) -> Iterator[str]:
-    """Yield all keys that `read(offset, limit)` gives, asking for more of them each time."""
+def _in_growing_steps(read: Callable[[int, int], list[R]], step: int) -> Iterator[R]:
+    """Yield all rows that `read(offset, limit)` gives, asking for more of them each time."""
     start = 0
     while True:
-        step = min(step, _MOST_KEYS_AT_ONCE)
-        keys = read(start, step)
-        yield from keys
-        if len(keys) < step:
+        step = min(step, _MOST_ROWS_AT_ONCE)
+        rows = read(start, step)
+        yield from rows
+        if len(rows) < step:
             return
         start, step = start + step, step * 8
 
 
-def _keys(
+def _rows(
     tx: Transaction,
-    collection: str,
     parts: list[_Part],
     parameters: dict[str, str],
+    kind: type[R],
     wanted: ColumnElement[bool],
     offset: int,
     limit: int,
     *,
     backwards: bool = False,
-) -> list[str]:
-    """Merge the parts, and return a slice of the keys of the rows that meet `wanted`.
+) -> list[R]:
+    """Merge the parts, and return a slice of the rows that meet `wanted`.
 
-    With `backwards`, the offset counts from the end of the list. The keys are in the list's order
-    either way.
+    The first field of `kind` must be the key. With `backwards`, the offset counts from the end of
+    the list. The rows are in the list's order either way.
     """
 
     def ordered(descending: list[Any], key: Any) -> list[Any]:
@@ -146,15 +168,15 @@ def _keys(
     arms = []
     for where, descending in parts:
         labelled = [column.label(f"by_{n}") for n, column in enumerate(descending)]
-        arm = select(_row.key, *labelled).where(in_collection(sentences), where, wanted)
+        arm = select_rows(sentences, kind).add_columns(*labelled).where(where, wanted)
         arms.append(
             select(arm.order_by(*ordered(descending, _row.key)).limit(offset + limit).subquery())
         )
     merged = union_all(*arms).subquery()
-    key, *descending = merged.c
-    query = select(key).order_by(*ordered(descending, key)).offset(offset).limit(limit)
-    rows = tx.rows(query, KeyRow, name=collection, **parameters)
-    return [row.key for row in (rows[::-1] if backwards else rows)]
+    columns, width = list(merged.c), len(kind._fields)
+    query = select(*columns[:width]).order_by(*ordered(columns[width:], merged.c.key))
+    rows = tx.rows(query.offset(offset).limit(limit), kind, **parameters)
+    return rows[::-1] if backwards else rows
 
 
 def _parts(

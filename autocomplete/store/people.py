@@ -14,7 +14,7 @@ from autocomplete.store.change import Change
 from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.ledger import open_ledger
 from autocomplete.store.sentence_rows import SentenceRow
-from autocomplete.store.visits import Visit, VisitKey, VisitRow
+from autocomplete.store.visits import VisitKey, VisitRow
 
 
 class Person(NamedTuple):
@@ -95,27 +95,29 @@ def data_on(tx: Transaction, collection_row: CollectionRow, person: Person) -> V
         name,
         [RecentSearch(each.text, _time(each.at)) for each in searches],
         [
-            _described(
-                sentence, visits.from_rows(collection_row, sentence, by_sentence[sentence.key])
-            )
+            _described(collection_row, sentence, by_sentence[sentence.key])
             for sentence in map(sentence_rows.from_row, sorted(rows))
         ],
     )
 
 
-def _described(sentence: StoredSentence, visit: Visit) -> Contribution:
+def _described(
+    collection_row: CollectionRow, sentence: StoredSentence, rows: list[VisitRow]
+) -> Contribution:
     """Return a visitor's record of a sentence as the API shows it."""
+    visit = visits.from_rows(collection_row, sentence, rows)
     added = visit.added
     own = [report for report in sentence.reports if visit.id and report.visit_id == visit.id]
     return Contribution(
         text=sentence.text,
         count=added.learned,
-        spellings={text: times for text, times in added.spellings.items() if times},
+        spellings={text: times for text, times in added.spellings.items() if text and times},
         tags={tag: tally.learned for tag, tally in sorted(added.tags.items())},
         unanswered=sorted(added.daily_stats.misses),
         results=own[-1].results if own else None,
         days=day_totals(added.daily_stats.days),
         used_at=_time(visit.used_at),
+        id=sentence.key if collection_row.is_catalogue else None,
     )
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, func, or_, true
@@ -23,6 +23,7 @@ from autocomplete.model.stored_sentence import StoredSentence
 _row = sentences.c
 ALIVE = (_row.seeded > ZERO) | (_row.learned > ZERO) | _row.pinned
 """The condition that a row has a count or a pin, and so is no tombstone."""
+SHOWN_TEXT = func.coalesce(_row.text, _row.key)
 HAS_TAGS = _row.details.contains('"tags":')
 HAS_TAGS_OR_PIN = ALIVE & _row.details.is_not(None) & (HAS_TAGS | _row.pinned)
 
@@ -37,15 +38,19 @@ def below_threshold(settings: CollectionSettings) -> ColumnElement[bool]:
     return LEARNED_ONLY & unmet & _row.approved.is_(None) & _row.results.is_distinct_from(ZERO)
 
 
-def may_hold(backend: type[Backend], parts: Collection[str]) -> ColumnElement[bool]:
-    """Return a condition that holds at least where the folded form contains one of the parts.
+def may_hold(
+    backend: type[Backend], parts: Collection[str], text: ColumnElement[Any] = SHOWN_TEXT
+) -> ColumnElement[bool]:
+    """Return a condition that holds at least where the folded text contains one of the parts.
 
-    An ASCII key is its own folded form, so the database can search it. Every other key passes.
+    Folding an ASCII text at most lowers its case, so the database can search it. Every other text
+    passes.
     """
     if len(parts) > MAX_REQUIRED_SUBSTRINGS or ANYTHING in parts:
         return true()
-    not_ascii = backend.byte_length(_row.key) != func.length(_row.key)
-    return or_(not_ascii, *(_row.key.contains(part, autoescape=True) for part in parts))
+    not_ascii = backend.byte_length(text) != func.length(text)
+    holds = (func.lower(text).contains(part.lower(), autoescape=True) for part in parts)
+    return or_(not_ascii, *holds)
 
 
 class SentenceRow(NamedTuple):
@@ -112,7 +117,7 @@ def from_row(row: SentenceRow) -> StoredSentence:
     sentence.approved = bool(row.approved)
     sentence.tags, sentence.data, sentence.heat = details.tags, details.data, details.heat
     sentence.pin = details.pin if row.pinned else None
-    sentence.reports = details.reports
+    sentence.keywords, sentence.reports = details.keywords, details.reports
     if not details.reports and row.results is not None:
         sentence.reports = [ResultsReport(*details.word or (row.results,))]
     if row.insight:
@@ -159,6 +164,7 @@ def _details_of(sentence: StoredSentence) -> Details:
     it.
     """
     details = Details(sentence.tags, sentence.data, sentence.heat, *sentence.pin or ())
+    details.keywords = sentence.keywords
     if sentence.results is not None:
         details.word = sentence.reports[-1][:3]
     if len(sentence.reports) > 1 or any(report.origin for report in sentence.reports):

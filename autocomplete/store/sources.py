@@ -32,8 +32,7 @@ class KeyedShare(NamedTuple):
     """A sentence's key, and one source's share of it in its stored form."""
 
     key: str
-    share: str | None
-    """None if the source has no share of the sentence."""
+    share: str
 
 
 _PAGE = (
@@ -60,17 +59,18 @@ def shares_of(tx: Transaction, name: str, source: str) -> Iterator[KeyedShare]:
         yield from page
 
 
-def replace_some(change: Change, source: str, wanted: Sequence[KeyedShare]) -> None:
-    """Make these the source's shares of their sentences.
+def replace_some(change: Change, source: str, wanted: Sequence[tuple[str, str | None]]) -> None:
+    """Make these the source's shares, given by key. A share of None is removed.
 
     It reads the present shares under the lock, so doing it twice, or in a race, is harmless. Raises
     InvalidInputError if the collection has no room for a new source or a new tag.
     """
+    change.collection_row.require_kind("searches")
     tx, name = change.tx, change.collection
     sizes = {row.source: row.sentences for row in tx.rows(SOURCES, SourceRow, name=name)}
     if source not in sizes and len(sizes) >= MAX_SOURCES:
         raise InvalidInputError(f"A collection has at most {MAX_SOURCES} sources. Remove one.")
-    stored = tx.lookup(sourced, ShareRow, name, [(source, each.key) for each in wanted])
+    stored = tx.lookup(sourced, ShareRow, name, [(source, key) for key, _ in wanted])
     old = {row.key: row for row in stored}
     new = {key: ShareRow(source, key, share) for key, share in wanted if share}
     keys = [key for key, _ in wanted if old.get(key) != new.get(key)]

@@ -5,6 +5,9 @@ the settings of release 1.0. All later ones are in `added_settings`, where a wor
 it does not know, and leaves it in place. So a new setting needs no change here, unless passing over
 it would do harm. In that case `settings` gets values that make it safe, and the real ones go beside
 the new setting, as is done for `private`.
+
+The kind of a catalogue is in `settings` on purpose. A release that knows no catalogues then refuses
+the collection, where it would otherwise let any visitor add an item.
 """
 
 import json
@@ -12,7 +15,7 @@ from functools import lru_cache
 from typing import Any
 
 from autocomplete.db.transaction import to_json
-from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.settings import CollectionSettings, settings_from
 
 _OF_RELEASE_1_0 = {
     "enabled",
@@ -44,7 +47,7 @@ def parsed(settings: str, added: str | None) -> CollectionSettings:
     Raises pydantic's ValidationError if a value, or a name in `settings`, is unknown to this code.
     """
     known = {name: value for name, value in json.loads(added or "{}").items() if name in _KNOWN}
-    return CollectionSettings.model_validate(json.loads(settings) | known)
+    return settings_from(json.loads(settings) | known)
 
 
 def columns(new: CollectionSettings, earlier_added: str | None, number: int) -> dict[str, Any]:
@@ -54,8 +57,8 @@ def columns(new: CollectionSettings, earlier_added: str | None, number: int) -> 
     gets a `fence`, which a constraint holds equal to its change number. Release 1.0 does not
     advance the fence, so it cannot write to that collection.
     """
-    values = new.model_dump(exclude_defaults=True)
-    old = {name: value for name, value in values.items() if name in _OF_RELEASE_1_0}
+    values = new.stored_values()
+    old = {name: value for name, value in values.items() if name in {"kind", *_OF_RELEASE_1_0}}
     added = {name: value for name, value in values.items() if name not in old}
     added |= {k: v for k, v in json.loads(earlier_added or "{}").items() if k not in _KNOWN}
     if new.private:

@@ -9,6 +9,7 @@ from autocomplete.db.schema import in_collection, tags
 from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import InvalidInputError, UnknownTagError
 from autocomplete.model.details import MAX_TAGS
+from autocomplete.store import collection_rows
 from autocomplete.store.change import Change
 
 
@@ -60,7 +61,7 @@ class TagRegistry:
         change = self._change
         if not (new := sorted(set(wanted) - self._known)):
             return
-        if not may_add:
+        if not (may_add or self._are_in_the_catalogue(new)):
             raise UnknownTagError(
                 "A tag of this commit does not exist, and a new one needs the commit_token. "
                 "Seed or import the tag first."
@@ -71,6 +72,16 @@ class TagRegistry:
         change.tx.upsert(tags, change.collection, [TagRow(tag, change.now) for tag in new])
         self._known.update(new)
         self._count += len(new)
+
+    def _are_in_the_catalogue(self, new: list[str]) -> bool:
+        """Return True if the catalogue of `phrases_from` has these tags, which phrases may show."""
+        tx, settings = self._change.tx, self._change.settings
+        if (name := settings.phrases_from) is None:
+            return False
+        source = collection_rows.named(tx, [name]).get(name)
+        if not (source and settings.may_draw_on(source.parsed_settings)):
+            return False
+        return len(tx.lookup(tags, TagRow, name, [(tag,) for tag in new])) == len(new)
 
 
 def require(change: Change, wanted: Collection[str]) -> None:

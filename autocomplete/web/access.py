@@ -8,6 +8,7 @@ from typing import Literal
 from autocomplete.errors import DatabaseUnavailableError, UnknownCollectionError
 from autocomplete.model.settings import unknown_collection
 from autocomplete.model.visitors import visitor_name
+from autocomplete.replicas import lookups
 from autocomplete.runtime import Runtime
 from autocomplete.settings import WebSettings
 from autocomplete.web import proxies
@@ -98,6 +99,15 @@ class Access:
             raise
         return caller.as_anonymous()
 
+    def authorise_section(self, caller: Caller, collection: str) -> None:
+        """Check that the caller may get suggestions from one of a request's several collections.
+
+        A request that the host has bound to a tenant reaches others only through its token.
+        """
+        if caller.tenant and not caller.names(collection):
+            raise unknown_collection(collection)
+        self.authorise(caller, "suggest", collection)
+
     def _require_public(self, collection: str, *, to_commit: bool) -> None:
         """Raise the same UnknownCollectionError for a private collection as for a missing one."""
         runtime = self._runtime
@@ -111,9 +121,9 @@ class Access:
     def suggesting_may_block(self, caller: Caller, collection: str) -> bool:
         """Return True if `authorise`, or the look-up after it, may have to read the database."""
         registry = self._runtime.registry
-        if caller.may("suggest", collection):
-            return registry.must_load(collection)
-        return not registry.is_known_public(collection) and registry.may_be_unloaded(collection)
+        if caller.may("suggest", collection) or registry.is_known_public(collection):
+            return lookups.may_block(registry, collection)
+        return registry.may_be_unloaded(collection)
 
     def require_trusted(self, caller: Caller, what: str) -> None:
         """Refuse with 403 unless the caller is a trusted back end. `what` names what they sent."""

@@ -5,13 +5,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from autocomplete.model.settings import CollectionSettings
 from autocomplete.results import Explanation, Insight, SentencePage, Stats
 from autocomplete.service import Autocomplete
 from autocomplete.store import collection_rows
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
 from autocomplete.web.parsing import MAX_BULK_BODY
-from autocomplete.web.replies import Reply, reply
+from autocomplete.web.replies import HttpError, Reply, reply
 from autocomplete.web.site import Route, Site
 
 _Call = Callable[[Autocomplete, Any], Any]
@@ -70,17 +71,31 @@ def _collections(site: Site, _: None, caller: Caller) -> models.Collections:
 
 def _create_collection(site: Site, body: models.CreateCollection, caller: Caller) -> models.Changed:
     """Make a collection. A tenant's starts from the template, as it would with a first commit."""
-    name, settings = body.collection, _given(body.settings)
+    name, settings = body.collection, _given(body.settings, caller)
     if caller.is_operator:
-        site.history.create_collection(name, body.matching, **settings)
+        site.history.create_collection(name, body.matching, kind=body.kind, **settings)
     else:
         matching = body.matching if "matching" in body.model_fields_set else None
-        site.runtime.writer.create_new(name, matching, settings, site.runtime.registry.template)
+        kind = body.kind if "kind" in body.model_fields_set else None
+        template = site.runtime.registry.template
+        site.runtime.writer.create_new(name, matching, settings, kind=kind, template=template)
     return models.Changed(changed=1)
 
 
-def _given(settings: BaseModel) -> dict[str, Any]:
-    """Return only those settings that the request has named."""
+def _configure(site: Site, body: models.Configure, caller: Caller) -> models.Changed:
+    site.history.configure(body.collection, **_given(body.settings, caller))
+    return models.Changed(changed=1)
+
+
+def _given(settings: CollectionSettings, caller: Caller) -> dict[str, Any]:
+    """Return only those settings that the request has named.
+
+    Phrases show a catalogue's titles, so a tenant may take them only from a catalogue of their own.
+    """
+    if settings.phrases_from and not caller.may("admin", settings.phrases_from):
+        raise HttpError(
+            403, "The token does not name the catalogue in phrases_from. Get one that does."
+        )
     return settings.model_dump(exclude_unset=True)
 
 
@@ -111,11 +126,15 @@ ROUTES = [
         models.Changed,
         max_body=MAX_BULK_BODY,
     ),
-    _post(
-        "collections/set",
+    Route(
+        "POST",
+        "/admin/collections/set",
+        "admin",
         "Change a collection's settings",
+        _configure,
         models.Configure,
-        lambda history, body: history.configure(body.collection, **_given(body.settings)),
+        models.Changed,
+        max_body=MAX_BULK_BODY,
     ),
     _post(
         "collections/drop",

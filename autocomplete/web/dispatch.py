@@ -63,8 +63,12 @@ def _run_handler(site: Site, route: Route, given: Any, caller: Caller, may_block
         assert route.guard != "open"
         if caller.tenant:
             given.collection = caller.tenant
-        if not may_block and site.access.suggesting_may_block(caller, given.collection):
-            raise WouldBlockError
-        if not (route.takes_every_collection and given.collection == EVERY):
+        sections = route.sections(given) if route.sections else ()
+        for name in () if may_block else sections or [given.collection]:
+            if site.access.suggesting_may_block(caller, name):
+                raise WouldBlockError
+        for name in sections:
+            site.access.authorise_section(caller, name)
+        if not sections and not (route.takes_every_collection and given.collection == EVERY):
             caller = site.access.authorise(caller, route.guard, given.collection)
     return route.handler(site, given, caller)

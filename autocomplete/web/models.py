@@ -23,8 +23,9 @@ from autocomplete.model.text import MAX_COUNT, MAX_LENGTH, MatchingName
 from autocomplete.results import (
     Block,
     Collection,
+    CollectionKind,
     ExportFormat,
-    MatchKind,
+    FoundBy,
     Only,
     Order,
     Source,
@@ -37,6 +38,7 @@ _KIND = f"({'|'.join(MATCH_KINDS)})"
 Text = Annotated[str, Field(description=f"At most {MAX_LENGTH} characters.", examples=["oak desk"])]
 User = Annotated[str, Field(description="Needs the commit_token. A token's user is its sub.")]
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$", examples=["default"])]
+Id = Annotated[str | int, Field(description="An item's id.", examples=["D-1"])]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
 Results = Annotated[int, Field(ge=0, le=MAX_COUNT)]
 Picked = Annotated[int, Field(ge=1, le=MAX_PICKED, description="The suggestion's place.")]
@@ -59,6 +61,14 @@ class SuggestQuery(BaseModel):
     )
     tags: TagList | None = None
     prefer: TagList | None = None
+    all_tags: TagList | None = None
+    top_tags: int = Field(0, ge=0, le=TOP, description="How many of its tags each one gets.")
+    sections: str | None = Field(
+        None,
+        description="Collections with their limits, as in default:5,products:3. It replaces "
+        "collection and limit, and the answer then has sections in place of suggestions.",
+        examples=[""],
+    )
     # Described as one value, so that a generated client gets one type of answer.
     format: Literal["json", "list", "select2", "options", "opensearch"] = Field(
         "json",
@@ -79,6 +89,15 @@ class CommitBody(BaseModel):
     results: Results | None = Field(None, description="Needs the commit_token.")
     typed: Text | None = None
     picked: Picked | None = None
+
+
+class PickBody(BaseModel):
+    """One pick of a catalogue's item, as `POST /pick` takes it."""
+
+    id: Id
+    collection: Name = "default"
+    visitor: Text | None = Field(None, description="Needs the commit_token.")
+    user: User | None = None
 
 
 class BatchItem(BaseModel):
@@ -172,6 +191,38 @@ class ReplaceSource(OneSource):
     force: bool = False
 
 
+class ItemIn(BaseModel):
+    """One item of a catalogue."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    id: Id
+    text: Text
+    count: int | None = Field(None, ge=0, le=MAX_COUNT)
+    keywords: list[str | int] | str | None = None
+    tags: Tags | None = None
+    data: dict[str, Any] | None = None
+    hidden: bool = False
+
+
+class PutItems(InCollection):
+    """Items to add to a catalogue, or to update in it."""
+
+    items: list[ItemIn]
+
+
+class ReplaceItems(PutItems):
+    """The items that a catalogue is to be made equal to."""
+
+    force: bool = False
+
+
+class RemoveItems(InCollection):
+    """Items to remove from a catalogue."""
+
+    ids: list[Id]
+
+
 class Upload(InCollection):
     """A file to import, with the options of `import_file`."""
 
@@ -191,6 +242,11 @@ class Upload(InCollection):
     sheet: str | None = None
     tags: Tags | None = None
     source: str | None = None
+    id_column: str | None = None
+    keyword_columns: list[str] | None = None
+    base_url: str | None = None
+    hide_sold_out: bool = False
+    replace: bool = False
     skip_bad_rows: bool = False
     learned: bool = False
     force: bool = False
@@ -304,6 +360,7 @@ class CreateCollection(Named):
     """A collection to make."""
 
     matching: MatchingName = "folded"
+    kind: CollectionKind = "searches"
     settings: CollectionSettings = CollectionSettings()
 
 
@@ -311,11 +368,29 @@ class SuggestionOut(BaseModel):
     """One suggestion."""
 
     text: str
-    count: int | None = Field(None, description="Absent for a tail, or if show_counts is off.")
-    match: MatchKind
+    count: int | None = Field(
+        None, description="Absent for a tail or a phrase, or without show_counts."
+    )
+    match: FoundBy
     highlight: Span = Field(description="The first of the highlights.")
     highlights: list[Span] = Field(description="Each match's start and end, in code points.")
     data: dict[str, Any] | None = Field(None, description="Absent unless the sentence has some.")
+    id: str | None = Field(None, description="Absent unless it is an item of a catalogue.")
+    tags: list[str] | None = Field(None, description="Absent unless top_tags is given.")
+
+
+class Section(BaseModel):
+    """The suggestions of one collection, best first."""
+
+    collection: str
+    suggestions: list[SuggestionOut]
+
+
+class Sections(BaseModel):
+    """The answer to a query with `sections`, in the order in which they were named."""
+
+    query: str
+    sections: list[Section]
 
 
 class Suggestions(BaseModel):
@@ -342,6 +417,15 @@ class CommitOut(BaseModel):
     """The sentence that a search was counted for, with its new count."""
 
     text: str
+    count: int | None = Field(
+        None, description="Absent if show_counts is off.", exclude_if=lambda count: count is None
+    )
+
+
+class PickOut(BaseModel):
+    """The item that a pick was counted for, with its new count."""
+
+    id: str
     count: int | None = Field(
         None, description="Absent if show_counts is off.", exclude_if=lambda count: count is None
     )

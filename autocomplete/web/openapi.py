@@ -73,6 +73,7 @@ def _document(routes: Sequence[Route]) -> models.Document:
         return made
 
     schemas["Error"] = schema(models.Error)
+    schemas["Sections"] = schema(models.Sections)
     error = {JSON: {"schema": {"$ref": _REFERENCE.format(model="Error")}}}
     paths: dict[str, Any] = {}
     for route in routes:
@@ -91,7 +92,7 @@ def _document(routes: Sequence[Route]) -> models.Document:
             kinds = [JSON, *FORMS] if route.guard == "commit" else [JSON]
             body = {kind: {"schema": schema(route.input)} for kind in kinds}
             operation["requestBody"] = {"required": True, "content": body}
-            keyed = [_IDEMPOTENCY_KEY] if route.path.startswith("/commit") else []
+            keyed = [_IDEMPOTENCY_KEY] if route.path.startswith(("/commit", "/pick")) else []
             operation["parameters"] = [_COLLECTION, *keyed]
         operation["responses"] = {"200": {"description": "Done", "content": content}} | {
             str(status): {"description": CODES[status], "content": error}

@@ -22,6 +22,7 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
     " img-src 'self' http: https:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+_SECTIONS = 'data-sections="default:4,products:4" data-top-tags="2"'
 _DESCRIPTION = "application/opensearchdescription+xml"
 _SEARCH_LINK = f'<link rel="search" type="{_DESCRIPTION}" title="Search" href="opensearch.xml">'
 
@@ -38,6 +39,12 @@ def _read(name: str) -> str:
     return scripts.without_comments(_source(name)) if name.endswith(".css") else _source(name)
 
 
+def _has_products(site: Site) -> bool:
+    """Return True if there is a public catalogue called "products", for the home page to show."""
+    replica = site.runtime.registry.replicas.get("products")
+    return bool(replica and replica.rules.is_catalogue and not replica.rules.settings.private)
+
+
 def _file(path: str, name: str, summary: str = "Part of a page") -> Route:
     """Return a route that serves the static file `name` at this path."""
     kind = _TYPES[PurePath(name).suffix]
@@ -46,6 +53,9 @@ def _file(path: str, name: str, summary: str = "Part of a page") -> Route:
         text = _read(name)
         if site.settings.search_url:
             text = text.replace("<!-- search -->", _SEARCH_LINK)
+        if name == "home.html" and _has_products(site):
+            text = text.replace(" data-autocomplete>", f" data-autocomplete {_SECTIONS}>", 1)
+            text = text.replace(" data-autocomplete&gt;", f" data-autocomplete\n  {_SECTIONS}&gt;")
         answer = reply(text.encode(), f"{kind}; charset=utf-8", cache="max-age=300")
         answer.headers.append(("Content-Security-Policy", _POLICY))
         return answer
@@ -74,6 +84,7 @@ HOME = [
     _file("/", "home.html", "A page to try the search box on"),
     _file("/autocomplete/home.js", "home/main.js"),
     _file("/autocomplete/home.css", "home.css"),
+    _file("/autocomplete/shop.svg", "shop.svg", "The pictures of the demo's products"),
 ]
 # The page holds no data: it asks for the token, and sends it with each call.
 ADMIN = [

@@ -2,7 +2,12 @@
 
 from flask import request
 
-from autocomplete.commits.validation import CommitRequest, validate_batch, validate_one
+from autocomplete.commits.validation import (
+    CommitRequest,
+    validate_batch,
+    validate_one,
+    validate_pick,
+)
 from autocomplete.web import models, suggesting
 from autocomplete.web.callers import Caller
 from autocomplete.web.parsing import MAX_BULK_BODY
@@ -21,19 +26,19 @@ def _submit(site: Site, commit: CommitRequest, caller: Caller) -> list[models.Co
     return [models.CommitOut(text=change.matching.clean(event.text)) for event in commit.events]
 
 
-def _commit(site: Site, body: models.CommitBody, caller: Caller) -> models.CommitOut:
-    """Count one search.
+def _identify(
+    site: Site, body: models.CommitBody | models.PickBody, caller: Caller
+) -> tuple[str | None, str | None]:
+    """Return the visitor and the user whom a commit or a pick counts for, within the rate limit.
 
-    Only a trusted back end may say who searched, how often, or with how many results. Anybody else
-    is counted as their token's user or as their address, and is rate limited as such.
+    Only a trusted back end may say who that is. Anybody else is counted as their token's user or as
+    their address.
     """
     access, visitor = site.access, body.visitor
-    if visitor is not None or body.count > 1:
-        access.require_trusted(caller, "A visitor, or a count above 1,")
+    if visitor is not None:
+        access.require_trusted(caller, "Naming a visitor")
     if body.user not in (None, caller.user):
         access.require_trusted(caller, "Naming a user")
-    if body.results is not None:
-        access.require_trusted(caller, "A number of results")
     user = caller.user if body.user is None and visitor is None else body.user
     if user is not None:
         access.count_commit(user, body.collection)
@@ -41,10 +46,29 @@ def _commit(site: Site, body: models.CommitBody, caller: Caller) -> models.Commi
         access.count_commit(visitor, body.collection if caller.has_token else None)
     elif "trusted" not in caller.rights:  # A back end's address would make all its users one.
         access.count_commit(visitor := access.address(request.environ))
+    return visitor, user
+
+
+def _commit(site: Site, body: models.CommitBody, caller: Caller) -> models.CommitOut:
+    """Count one search. Only a trusted back end may say how often, or with how many results."""
+    if body.count > 1:
+        site.access.require_trusted(caller, "A count above 1")
+    if body.results is not None:
+        site.access.require_trusted(caller, "A number of results")
+    visitor, user = _identify(site, body, caller)
     fields = body.model_dump(exclude={"collection"}) | {"visitor": visitor, "user": user}
     registry, key = site.runtime.registry, request.headers.get("Idempotency-Key")
     registry.require_served(body.collection)
     return _submit(site, validate_one(registry, body.collection, fields, key), caller)[0]
+
+
+def _pick(site: Site, body: models.PickBody, caller: Caller) -> models.PickOut:
+    """Count one pick. The answer leaves out the item's text, since the item may be hidden."""
+    visitor, user = _identify(site, body, caller)
+    site.runtime.registry.require_served(body.collection)
+    key = request.headers.get("Idempotency-Key")
+    pick = validate_pick(body.collection, body.id, visitor, user, key)
+    return models.PickOut(id=pick.events[0].text, count=_submit(site, pick, caller)[0].count)
 
 
 def _commit_batch(site: Site, body: models.BatchBody, caller: Caller) -> models.BatchOut:
@@ -78,6 +102,7 @@ SUGGEST = Route(
     suggesting.answer,
     models.SuggestQuery,
     models.Suggestions,
+    sections=suggesting.sections_in,
 )
 COMMIT = Route(
     "POST",
@@ -92,6 +117,15 @@ COMMIT = Route(
 ROUTES = [
     SUGGEST,
     COMMIT,
+    Route(
+        "POST",
+        "/pick",
+        "commit",
+        "Record that an item of a catalogue was picked",
+        _pick,
+        models.PickBody,
+        models.PickOut,
+    ),
     Route(
         "POST",
         "/commit/batch",

@@ -67,6 +67,8 @@ def error_reply(error: errors.AutocompleteError, *, to_admin: bool = False) -> R
             status = error.status
         case errors.UnknownTagError():
             status = 403
+        case errors.UnknownItemError():
+            status = 404
         case errors.InvalidInputError():
             status = 400
         case errors.UnknownCollectionError():

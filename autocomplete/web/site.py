@@ -1,6 +1,6 @@
 """What the routes of one mounted service share, and how a route is declared."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -62,6 +62,8 @@ class Route:
     max_body: int = MAX_BODY
     takes_every_collection: bool = False
     """The collection may be "*". The handler must then keep to the caller's own."""
+    sections: Callable[[Any], Collection[str]] | None = None
+    """It returns the collections that the input names in place of its `collection`, if any."""
 
     @cached_property
     def fields(self) -> frozenset[str]:

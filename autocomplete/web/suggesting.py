@@ -10,6 +10,7 @@ from json import dumps
 from json.encoder import encode_basestring as quoted
 
 from autocomplete.errors import InvalidInputError
+from autocomplete.model.sections import parse_sections
 from autocomplete.results import Suggestion
 from autocomplete.web.callers import Caller
 from autocomplete.web.models import SuggestQuery
@@ -20,21 +21,39 @@ HTML = "text/html; charset=utf-8"
 OPENSEARCH = "application/x-suggestions+json"
 
 
-def _json(typed: str, found: list[Suggestion]) -> str:
-    """Return the default format, which has all that is known of each suggestion."""
+def _objects(found: list[Suggestion], with_tags: bool = False) -> str:
+    """Return the suggestions as a JSON array, with all that is known of each."""
     items = []
     for each in found:
         count = "" if each.count is None else f'"count":{each.count},'
-        data = "" if each.data is None else f',"data":{dumps(each.data, ensure_ascii=False)}'
+        more = "" if each.data is None else f',"data":{dumps(each.data, ensure_ascii=False)}'
+        if each.id is not None:
+            more += f',"id":{quoted(each.id)}'
+        if with_tags:
+            more += f',"tags":[{",".join(map(quoted, each.tags))}]'
         start, end = each.highlight
         first = spans = f"[{start},{end}]"
         for start, end in each.highlights[1:]:
             spans += f",[{start},{end}]"
         items.append(
             f'{{"text":{quoted(each.text)},{count}"match":"{each.match}",'
-            f'"highlight":{first},"highlights":[{spans}]{data}}}'
+            f'"highlight":{first},"highlights":[{spans}]{more}}}'
         )
-    return f'{{"query":{quoted(typed)},"suggestions":[{",".join(items)}]}}'
+    return f"[{','.join(items)}]"
+
+
+def _json(typed: str, found: list[Suggestion], with_tags: bool = False) -> str:
+    """Return the default format."""
+    return f'{{"query":{quoted(typed)},"suggestions":{_objects(found, with_tags)}}}'
+
+
+def _json_sections(typed: str, found: dict[str, list[Suggestion]], with_tags: bool) -> str:
+    """Return the format for several collections, which `models.Sections` describes."""
+    sections = (
+        f'{{"collection":{quoted(name)},"suggestions":{_objects(own, with_tags)}}}'
+        for name, own in found.items()
+    )
+    return f'{{"query":{quoted(typed)},"sections":[{",".join(sections)}]}}'
 
 
 def _list(typed: str, found: list[Suggestion]) -> str:
@@ -76,20 +95,40 @@ def answer(site: Site, query: SuggestQuery, caller: Caller) -> Reply:
     if query.term is not None and query.term != typed:
         raise InvalidInputError('The parameters "q" and "term" differ. Send one of them.')
     typed = typed or ""
-    found = site.history.suggest(
-        typed,
-        query.limit,
-        query.collection,
-        matches=query.matches,
-        tags=query.tags,
-        prefer=query.prefer,
-    )
-    if not found and site.metrics:
+    limits = sections_in(query) or {query.collection: query.limit}
+    found = {
+        name: site.history.suggest(
+            typed,
+            limit,
+            name,
+            matches=query.matches,
+            tags=query.tags,
+            prefer=query.prefer,
+            all_tags=query.all_tags,
+            top_tags=query.top_tags,
+        )
+        for name, limit in limits.items()
+    }
+    if site.metrics and not any(found.values()):
         site.metrics.empty_answers.inc()
     render, content_type = _FORMATS[query.format]
-    body = render(typed, found).encode()
+    if query.sections:
+        body = _json_sections(typed, found, query.top_tags > 0)
+    elif query.top_tags and query.format == "json":
+        body = _json(typed, found[query.collection], with_tags=True)
+    else:
+        body = render(typed, found[query.collection])
     seconds = site.settings.suggest_max_age
     # A host may bind a request to its tenant by a cookie, which a cache does not look at.
-    if seconds and not caller.tenant and site.runtime.registry.is_known_public(query.collection):
-        return reply(body, content_type, cache=f"public, max-age={seconds}")
-    return reply(body, content_type)
+    if seconds and not caller.tenant and all(map(site.runtime.registry.is_known_public, limits)):
+        return reply(body.encode(), content_type, cache=f"public, max-age={seconds}")
+    return reply(body.encode(), content_type)
+
+
+def sections_in(query: SuggestQuery) -> dict[str, int]:
+    """Return the limit of each collection that the query names in `sections`, if it has that."""
+    if not query.sections:
+        return {}
+    if query.format != "json":
+        raise InvalidInputError("Only the format json has sections. Leave out format.")
+    return parse_sections(query.sections, query.limit)

@@ -1,4 +1,4 @@
-"""The admin's routes that move many sentences at once."""
+"""The admin's routes that move many sentences or items at once."""
 
 import base64
 import io
@@ -64,6 +64,18 @@ def _list(site: Site, query: models.InCollection, _: Caller) -> models.Sources:
     return models.Sources(sources=site.history.sources(query.collection))
 
 
+def _put_items(site: Site, body: models.PutItems, _: Caller) -> models.Changed:
+    return models.Changed(changed=site.history.put_items(map(dict, body.items), body.collection))
+
+
+def _replace_items(site: Site, body: models.ReplaceItems, _: Caller) -> Replaced:
+    return site.history.replace_items(map(dict, body.items), body.collection, force=body.force)
+
+
+def _remove_items(site: Site, body: models.RemoveItems, _: Caller) -> models.Changed:
+    return models.Changed(changed=site.history.remove_items(body.ids, body.collection))
+
+
 ROUTES = [
     Route(
         "GET",
@@ -112,5 +124,35 @@ ROUTES = [
         _remove,
         models.OneSource,
         models.Changed,
+    ),
+    Route(
+        "POST",
+        "/admin/put-items",
+        "admin",
+        "Add items to a catalogue, or update them",
+        _put_items,
+        models.PutItems,
+        models.Changed,
+        max_body=MAX_BYTES,
+    ),
+    Route(
+        "POST",
+        "/admin/replace-items",
+        "admin",
+        "Make a catalogue equal to these items",
+        _replace_items,
+        models.ReplaceItems,
+        Replaced,
+        max_body=MAX_BYTES,
+    ),
+    Route(
+        "POST",
+        "/admin/remove-items",
+        "admin",
+        "Remove items from a catalogue",
+        _remove_items,
+        models.RemoveItems,
+        models.Changed,
+        max_body=MAX_BYTES,
     ),
 ]

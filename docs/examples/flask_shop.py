@@ -1,4 +1,4 @@
-"""A shop with logins, in which each user's searches follow them.
+"""A shop with logins and products. Each user's searches follow them.
 
 flask --app flask_shop db init
 cp flask_revision.py migrations/versions/
@@ -14,13 +14,13 @@ from flask_sqlalchemy import SQLAlchemy
 from flask_wtf import CSRFProtect
 from werkzeug.security import check_password_hash
 
-from autocomplete import FlaskAutocomplete
+from autocomplete import FlaskAutocomplete, SQLAlchemySync
 from autocomplete.seeding import include_name
 
 db, login, csrf, search = SQLAlchemy(), LoginManager(), CSRFProtect(), FlaskAutocomplete()
 
 PAGE = """<!doctype html><title>Shop</title>
-<form><input name="q" aria-label="Search" data-autocomplete
+<form><input name="q" aria-label="Search" data-autocomplete data-sections="default:4,products:4"
   {% if current_user.is_authenticated %}data-recent="user"{% endif %}></form>
 <script src="{{ url_for('autocomplete.autocomplete_js') }}" defer></script>
 <form method="post" action="/login"><input type="hidden" name="csrf_token"
@@ -31,6 +31,20 @@ PAGE = """<!doctype html><title>Shop</title>
 class Customer(UserMixin, db.Model):
     id = db.Column(db.String, primary_key=True)
     password_hash = db.Column(db.String, nullable=False)
+
+
+class Product(db.Model):
+    id = db.Column(db.Integer, primary_key=True)
+    name = db.Column(db.String, nullable=False)
+    sku = db.Column(db.String)
+
+
+def as_item(product):
+    url = f"/products/{product.id}"
+    return {"text": product.name, "keywords": [product.sku], "data": {"url": url}}
+
+
+products = SQLAlchemySync(lambda: search.history, Product, "products", as_item)
 
 
 @login.user_loader
@@ -63,5 +77,10 @@ def create_app():
         if customer and check_password_hash(customer.password_hash, request.form["password"]):
             login_user(customer)
         return redirect("/")
+
+    @app.cli.command()
+    def resync():
+        """Bring the catalogue up to date, as is needed after a bulk update."""
+        print(products.resync(db.session))
 
     return app

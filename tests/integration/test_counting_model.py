@@ -1,50 +1,36 @@
 """Every way to add and take back counts, mixed at random and compared with a plain model.
 
-Each new operation on sentences must join `Machine`. CI runs a few seeded examples. For a long run,
-set TEST_MODEL_EXAMPLES to a number of examples, which are then also drawn afresh.
+Each new operation on sentences must join `Machine`, and one on items the machine in
+test_catalogue_model.py.
 """
 
-import io
 import json
-import os
-from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
     invariant,
     precondition,
     rule,
-    run_state_machine_as_test,
 )
-from sqlalchemy import NullPool, create_engine
 
-from autocomplete import Autocomplete, ConflictError, clock, runtime, seeding
+from autocomplete import seeding
 from autocomplete.cli import cli
-from tests.conftest import host_address
-from tests.support.counting_model import DAY, PERSONAL, Model, Report
+from tests.support.counting_machine import TAGS, TIMEOUT, VISITOR, VISITORS, BaseMachine, run
+from tests.support.counting_model import DAY, PERSONAL, Report
 
-LONG_RUN = int(os.environ.get("TEST_MODEL_EXAMPLES", 0))
 GROUPS = {
     "waiting": ("min_count", "min_visitors"),
     "blocked": ("block",),
     "no_results": ("no_results",),
 }
-VISITORS = ["ann", "bob", "eve"]
-TAGS = ["x", "y"]
 DEEP = json.loads('{"a":' * 120 + "1" + "}" * 120)
 
 TEXT = st.sampled_from(["lamp", "lamp", "lamp", "Lamp", "lamp shade", PERSONAL])
 KEY = TEXT.map(str.lower)
-VISITOR = st.sampled_from([*VISITORS, *VISITORS, None])
 SOME_TAGS = st.lists(st.sampled_from(TAGS), unique=True)
 RESULTS = st.sampled_from([None, None, 0, 5])
 DATA = st.sampled_from([None, None, {"url": "/a"}, {"url": "/b"}, DEEP])
@@ -59,35 +45,14 @@ SOURCE_ROWS = st.lists(
     st.fixed_dictionaries(COMMON | {"count": st.integers(0, 3), "data": DATA}), max_size=3
 )
 KIND = st.sampled_from(["seeded", "learned", "with visitors", "with visitors"])
-SETTINGS = {
-    "min_count": st.sampled_from([1, 1, 3]),
-    "min_visitors": st.sampled_from([2, 3, 1]),
-    "max_per_visitor": st.sampled_from([None, 1, 4]),
-    "user_history": st.sampled_from([0, 2]),
-    "ignore_personal_data": st.booleans(),
-    "half_life_days": st.sampled_from([None, 20]),
-}
 
 
-class Machine(RuleBasedStateMachine):
+class Machine(BaseMachine):
     """Does each step to a collection and to the model, and then compares the two."""
 
     def __init__(self, url, time):
-        super().__init__()
-        self.url, self.time, self.stack = url, time, ExitStack()
-        self.engine = create_engine(host_address(url), poolclass=NullPool)
-        self.model = Model(time.now)
+        super().__init__(url, time)
         self.seeds = []
-        self.history = self.stack.enter_context(Autocomplete(url))
-        self.name = self.new_collection()
-
-    def teardown(self):
-        self.history.drop_collection(self.name)
-        self.stack.close()
-
-    def new_collection(self, **values):
-        self.history.create_collection(name := f"c{next(self.time.numbers)}", **values)
-        return name
 
     def write_file(self, rows, kind):
         """Return the path of a file of the rows, and the options to read it with."""
@@ -104,18 +69,6 @@ class Machine(RuleBasedStateMachine):
         for row in rows:
             row = row if kind == "with visitors" else row | {"visitor": None}
             self.model.add(row, learned=kind != "seeded", origin=origin)
-
-    @initialize(values=st.fixed_dictionaries(SETTINGS))
-    def start(self, values):
-        self.history.configure(self.name, **values)
-        self.model.settings |= values
-
-    @rule(
-        values=st.sampled_from(list(SETTINGS)).flatmap(lambda k: st.tuples(st.just(k), SETTINGS[k]))
-    )
-    def configure(self, values):
-        self.history.configure(self.name, **dict([values]))
-        self.model.configure(dict([values]))
 
     @rule(commits=st.lists(COMMIT, min_size=1, max_size=4))
     def commit(self, commits):
@@ -173,17 +126,6 @@ class Machine(RuleBasedStateMachine):
     def remove_source(self, name):
         assert self.history.remove_source(name, self.name) == self.model.replace_source(name, [])[2]
 
-    @rule(visitor=st.sampled_from(VISITORS))
-    def forget(self, visitor):
-        with suppress(ConflictError):  # It says so if it has no record and keeps none.
-            self.history.forget(visitor, self.name)
-        self.model.forget(visitor)
-
-    @rule(tag=st.sampled_from(TAGS))
-    def drop_tag(self, tag):
-        self.history.drop_tag(tag, self.name)
-        self.model.drop_tag(tag)
-
     @rule(key=KEY, number=st.sampled_from([1, 4, 20, 0]), tags=st.none() | SOME_TAGS)
     def set_count(self, key, number, tags):
         self.model.set_count(key, number, tags, self.visitors_of(self.exported()))
@@ -214,23 +156,6 @@ class Machine(RuleBasedStateMachine):
             sentence.reports.append(Report(results))
             sentence.data = data
 
-    @rule(block=st.sampled_from([("shade", False), ("lamp", True)]))
-    def block_or_unblock(self, block):
-        method = self.history.unblock if block in self.model.blocks else self.history.block
-        method(block[0], self.name, exact=block[1])
-        self.model.blocks ^= {block}
-
-    @rule(days=st.sampled_from([1, 16, 16]))
-    def pass_time(self, days):
-        self.time.now += days * DAY
-        self.model.pass_time(days * DAY)
-        self.history.runtime.housekeeper.tidy()
-
-    @rule()
-    def restart(self):
-        self.stack.close()
-        self.history = self.stack.enter_context(Autocomplete(self.url))
-
     @rule()
     def move_by_export_and_import(self):
         """The copy must be the same history, and the run goes on in it."""
@@ -255,10 +180,6 @@ class Machine(RuleBasedStateMachine):
         done = CliRunner().invoke(cli, ["--database-url", self.url, *arguments])
         assert done.exit_code == 0, done.exception
         return done.stdout
-
-    def export(self):
-        self.history.export(out := io.StringIO(), self.name)
-        return out.getvalue()
 
     def exported(self):
         return {row["text"].lower(): row for row in map(json.loads, self.export().splitlines())}
@@ -354,14 +275,7 @@ class Machine(RuleBasedStateMachine):
         assert history.insight(self.name, days=90).picked == picks
 
 
-@pytest.mark.timeout(0 if LONG_RUN else 300)
+@pytest.mark.timeout(TIMEOUT)
 @pytest.mark.filterwarnings("ignore:.*hold personal data")
 def test_any_mix_of_operations_agrees_with_the_model(url, monkeypatch):
-    time = SimpleNamespace(now=1_800_000_000, numbers=count())
-    monkeypatch.setattr(clock, "time", SimpleNamespace(time=lambda: time.now))
-    monkeypatch.setattr(runtime, "CHECK_SECONDS", 3600)  # Only `pass_time` does the housekeeping.
-    phases = [Phase.generate, Phase.shrink] if LONG_RUN else [Phase.generate]
-    chosen = settings(
-        max_examples=LONG_RUN or 12, stateful_step_count=40, derandomize=not LONG_RUN, phases=phases
-    )
-    run_state_machine_as_test(lambda: Machine(url, time), settings=chosen)
+    run(Machine, url, monkeypatch)

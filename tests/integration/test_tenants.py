@@ -99,9 +99,12 @@ def test_no_route_tells_a_private_collection_from_a_missing_one(
 
 
 def test_those_attempts_succeed_with_the_right_token(make):
-    client, sent = make(**SETTINGS), token("acme", scope=ALL_SCOPES, user="ann")
+    client, sent = make(**SETTINGS), token("acme", "goods", scope=ALL_SCOPES, user="ann")
     reached = set()
-    for method, path, body in attempts("acme"):
+    client.history.create_collection("goods", kind="items", private=True)
+    client.history.put_items([{"id": "D-1", "text": "Desk"}], "goods")
+    on_items = [each for each in attempts("goods") if each[1].endswith(("/pick", "-items"))]
+    for method, path, body in [*attempts("acme"), *on_items]:
         status, headers, _ = send(client, method, path, body, sent)
         assert ("Cache-Control", "no-store") in headers
         if status in (200, 409):

@@ -299,3 +299,77 @@ class Model:
             for item in self.sentences[key].items
             if not item.is_seeded
         )
+
+
+@dataclass
+class Product:
+    """What a catalogue says about one item."""
+
+    text: str
+    count: int
+    keywords: list[str]
+    tags: set[str]
+    data: dict | None
+    is_hidden: bool
+
+
+class CatalogueModel(Model):
+    """A catalogue. An item's own count and its picks are a sentence whose key is the item's id."""
+
+    def __init__(self, now):
+        super().__init__(now)
+        self.items = {}
+
+    def put_items(self, given):
+        """Put the items, and count those that were added, changed and unchanged."""
+        outcome = [0, 0, 0]
+        for each in given:
+            extras = each.get("keywords", []), set(each.get("tags", [])), each.get("data")
+            new = Product(each["text"], each.get("count") or 1, *extras, each.get("hidden", False))
+            old, self.items[each["id"]] = self.items.get(each["id"]), new
+            outcome[0 if old is None else 2 if old == new else 1] += 1
+            sentence = self.sentences[each["id"]]
+            picks = [item for item in sentence.items if not item.is_seeded]
+            sentence.items = [Item(new.count, is_seeded=True), *picks]
+        return outcome
+
+    def pick(self, id_, who):
+        return self.add({"text": id_, "count": 1, "tags": [], "results": None} | who, learned=True)
+
+    def delete(self, key):
+        super().delete(key)
+        self.items.pop(key, None)
+
+    def drop_tag(self, tag):
+        for item in self.items.values():
+            item.tags.discard(tag)
+
+    def hidden_by(self, key, visitors_of=None):
+        item = self.items[key]
+        if any(t == item.text if exact else t in item.text.split() for t, exact in self.blocks):
+            return "block"
+        return "no_results" if item.is_hidden else None
+
+    def suggest(self, typed, tags=(), all_tags=()):
+        """Return the id and the count of each item that matches, with the most popular first."""
+
+        def matches(item):
+            words = [*item.text.split(), *item.keywords]
+            has_tags = item.tags >= set(all_tags) and (not tags or item.tags & set(tags))
+            return has_tags and all(any(w.startswith(t) for w in words) for t in typed.split())
+
+        found = [
+            (not self.is_pinned(id_), -self.sentences[id_].count(), item.text, id_)
+            for id_, item in self.items.items()
+            if matches(item) and not self.hidden_by(id_)
+        ]
+        return [(id_, -count) for _, count, _, id_ in sorted(found)]
+
+    def on_record(self, visitor):
+        """Return how many of the visitor's picks of each item can still be forgotten."""
+        picks = Counter()
+        for id_, sentence in self.sentences.items():
+            picks[id_] = sum(
+                i.count for i in sentence.items if i.visitor == visitor and i.is_on_record
+            )
+        return dict(+picks)

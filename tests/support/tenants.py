@@ -23,6 +23,9 @@ _VALUES = {
     "tag": "board",
     "name": "catalogue",
     "rows": [{"text": "memo"}],
+    "id": "D-1",
+    "ids": ["D-2"],
+    "items": [{"id": "D-1", "text": "Merger plan"}],
     "content": "bWVtbwo=",
 }
 

@@ -1,4 +1,4 @@
-"""`serve --demo` never passes over a database in silence."""
+"""`serve --demo` has a shop, and never passes over a database in silence."""
 
 import subprocess
 from pathlib import Path
@@ -30,3 +30,11 @@ def test_the_demo_logs_that_it_sets_a_configured_database_aside(serve, settings,
     log = server.log.read_text()
     assert log.count("config file is not used") == warnings
     assert "mine.db" not in log  # A URL may hold a password.
+
+
+def test_the_demo_has_a_shop(serve):
+    server = serve(*COMMAND, "serve", "--demo", "--port", "{port}")
+    answer = server.request("GET", "/suggest?q=run&sections=default:4,products:4&top_tags=2")[1]
+    searches, products = (each["suggestions"] for each in answer["sections"])
+    assert searches[0]["tags"] and "phrase" in {each["match"] for each in searches}
+    assert products[0]["data"].keys() >= {"image", "price"}

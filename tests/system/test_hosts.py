@@ -17,6 +17,7 @@ from werkzeug.security import generate_password_hash
 
 from autocomplete import Autocomplete, DatabaseUnavailableError
 from tests.conftest import ROOT, sql
+from tests.support.processes import eventually
 from tests.support.tenants import SECRET, TOKENS
 
 
@@ -47,6 +48,41 @@ def attribute(name, page):
     return re.search(rf'{name}="([^"]+)"', page.text)[1]
 
 
+FLASK_STOCK = """
+from flask_shop import Product, create_app, db
+
+with create_app().app_context():
+    db.session.add(Product(name="Oak desk", sku="D-1"))
+    db.session.commit()
+"""
+DJANGO_STOCK = """
+from contextlib import suppress
+
+from django.db import transaction
+
+from django_shop import search
+from django_shop.models import Product, products
+
+def catalogue():
+    return [each.text for each in search.history().suggest("", 10, "products")]
+
+with transaction.atomic():
+    desk, lamp = (Product.objects.create(name=name, sku="D-1") for name in ("Desk", "Lamp"))
+    with suppress(KeyError), transaction.atomic():
+        Product.objects.create(name="Never")
+        raise KeyError
+    assert catalogue() == []
+assert catalogue() == ["Desk", "Lamp"]
+with suppress(KeyError), transaction.atomic():
+    Product.objects.all().delete()
+    raise KeyError
+lamp.delete()
+assert catalogue() == ["Desk"]
+Product.objects.update(name="Oak desk")
+assert products.resync().changed == 1
+"""
+
+
 def test_flask(host_url, monkeypatch, serve, visitor):
     monkeypatch.setenv("FLASK_APP", "flask_shop")
     monkeypatch.setenv("FLASK_SQLALCHEMY_DATABASE_URI", host_url)
@@ -70,6 +106,13 @@ def test_flask(host_url, monkeypatch, serve, visitor):
     assert laptop.post(f"{url}/search/commit", {"text": "lamp"}).json()["count"] == 1
     assert phone.get(f"{url}/search/recent").json() == {"recent": ["lamp"]}
     assert visitor().get(f"{url}/search/recent").json() == {"recent": []}
+    Path("stock.py").write_text(FLASK_STOCK)
+    python("stock")
+    asked = f"{url}/search/suggest?q=d-1&format=list&collection=products"
+    eventually(lambda: laptop.get(asked).json() == ["Oak desk"])
+    sql(host_url, "UPDATE product SET name = 'Elm desk'")
+    assert "changed=1" in python("flask", "resync")
+    eventually(lambda: laptop.get(asked).json() == ["Elm desk"])
 
 
 def test_django(url, monkeypatch, serve, visitor, engine):
@@ -97,6 +140,9 @@ def test_django(url, monkeypatch, serve, visitor, engine):
     box = visitor(Authorization=f"Bearer {token}")
     assert box.post(f"{shop}/search/commit", {"text": "oak desk"}).json()["count"] == 121
     assert box.get(f"{shop}/search/recent").json() == {"recent": ["oak desk"]}
+    python("django", "shell", "-c", DJANGO_STOCK)
+    asked = f"{shop}/search/suggest?q=d-1&format=list&collection=products"
+    eventually(lambda: box.get(asked).json() == ["Oak desk"])
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import pytest
 
@@ -246,3 +247,14 @@ def test_its_server_keeps_committing_beside_todays_code(release_1_1, old_cli, se
     old.start()  # The manual promises that an earlier release can start on a later schema.
     assert dict(old.suggest("", limit=10)) == sent
     assert old.commit("after the restart")[1]["count"] == 1
+
+
+def test_it_refuses_a_catalogue_and_serves_the_other_collections(old_cli, history, url):
+    history.create_collection("products", kind="items")
+    history.put_items([{"id": "D-1", "text": "Oak desk"}], "products")
+    for command in ("commit", "suggest"):
+        with pytest.raises(CalledProcessError):
+            old_cli(url, command, "oak", "--collection", "products")
+    old_cli(url, "commit", "oak")
+    assert old_cli(url, "suggest", "o") == "oak\n"
+    assert stored(history, "products") == {"Oak desk": 1}

@@ -15,6 +15,7 @@ from autocomplete.clock import DAY
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.model.search_events import SearchEvent
 from autocomplete.results import Searched
+from autocomplete.search.tag_filters import TagOptions
 from autocomplete.store import catalog, collection_rows, edits, people
 from tests.conftest import texts
 
@@ -57,7 +58,7 @@ def test_the_order_is_that_of_each_use_weighed_by_its_age(open_, clock, seed):
                 if set(under) <= set(each.tags):
                     faded = each.times * 2 ** ((at - clock.now) / (7 * DAY))
                     expected[each.text] = expected.get(each.text, 0) + faded
-            found = texts(runtime.replica().suggest("", 10, None, under))
+            found = texts(runtime.replica().suggest("", 10, None, TagOptions(under)))
             assert sorted(found) == sorted(expected)
             ranked = [expected[text] for text in found]
             assert ranked == pytest.approx(sorted(ranked, reverse=True), rel=1e-4)

@@ -18,6 +18,7 @@ from autocomplete.model.text import FOLDED
 from autocomplete.model.visibility import Rules
 from autocomplete.search import lookup
 from autocomplete.search.collection_index import CollectionIndex
+from autocomplete.search.tag_filters import TagOptions
 from tests.unit.test_index import KINDS, mistype
 
 WORDS = """
@@ -81,7 +82,7 @@ def test_postings_and_cutoffs_lose_no_match(ranking, seed):
                 draw.choice([3, 10]),
                 KINDS,
                 rules,
-                draw.sample(TAGS, draw.choice([0, 0, 1, 3])),
+                TagOptions(draw.sample(TAGS, draw.choice([0, 0, 1, 3]))),
             )
             found = index.suggest(*question)
             with pytest.MonkeyPatch.context() as scanning:

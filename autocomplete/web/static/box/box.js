@@ -197,7 +197,7 @@ export class Box {
   /** @param {MouseEvent} event */
   #onClick(event) {
     const target = /** @type {Element} */ (event.target);
-    const at = [...this.#list.node.children].findIndex((node) => node.contains(target));
+    const at = this.#list.options.findIndex((node) => node.contains(target));
     const row = this.#list.rows[at];
     if (!row) return;
     ignoreSecondClick(event);
@@ -217,22 +217,25 @@ export class Box {
   }
 
   /**
-   * Fills the field with a row's text, and then submits the form or opens the row's link.
+   * Fills the field with a row's text, and then submits the form or opens the row's link. An item
+   * is recorded as a pick, and its text is never committed as a search.
    * @param {Row} row
    */
   async #pick(row) {
     const input = this.#input;
-    const search = this.#searches.of(row.text, this.#list.rows.indexOf(row) + 1);
+    const search = this.#searches.of(row, this.#list.rows.indexOf(row) + 1);
     const commit = () => this.#searches.commit(search);
-    const url = webAddress(row.data?.url);
+    const url = row.tag ? null : webAddress(row.data?.url);
     this.#close();
     if (!fire(input, "pick", { ...row, url, picked: search.picked, commit })) return;
     this.#searches.expect(search);
-    this.#filling = true;
-    fill(input, row.text, this.#composing);
-    this.#filling = false;
-    await null; // Lets a framework redraw, and enable its button.
-    if (input.form && !url) return submit(input);
+    if (!(row.id && url)) {
+      this.#filling = true;
+      fill(input, row.text, this.#composing);
+      this.#filling = false;
+      await null; // Lets a framework redraw, and enable its button.
+    }
+    if (input.form && !url) return submit(input, row.tag);
     commit();
     if (url) location.assign(url);
   }

@@ -41,7 +41,8 @@ export function rootOf(node) {
  * @returns {boolean} False if the page has cancelled it.
  */
 export function fire(input, name, detail) {
-  const options = { bubbles: true, composed: true, cancelable: name !== "commit", detail };
+  const cancelable = name !== "commit" && name !== "picked";
+  const options = { bubbles: true, composed: true, cancelable, detail };
   return input.dispatchEvent(new CustomEvent(`autocomplete:${name}`, options));
 }
 

@@ -27,7 +27,8 @@ function refit(row, typed) {
     return [{ ...row, highlights: [[0, end]] }];
   }
   const hasEveryWord = typed.split(" ").every((word) => ` ${text}`.includes(` ${word}`));
-  return row.match === "word" && hasEveryWord ? [row] : [];
+  // An item may have matched by a keyword, which the box cannot see. It stays, and does not blink.
+  return row.id || (row.match === "word" && hasEveryWord) ? [row] : [];
 }
 
 /**

@@ -25,6 +25,7 @@ function namesUser(token) {
  */
 export function settingsOf(input) {
   const { autocomplete, limit, tags = "", prefer = "", token = "", recent } = input.dataset;
+  const { allTags = "", topTags = "", sections = "" } = input.dataset;
   const ownRecent = recent === "user" || namesUser(token) ? "user" : "browser";
   return {
     // React writes a bare attribute as "true".
@@ -32,6 +33,9 @@ export function settingsOf(input) {
     limit: limit || "6",
     tags,
     prefer,
+    allTags,
+    topTags,
+    sections,
     token,
     commitTags: input.dataset.commitTags ?? tags,
     commits: input.dataset.commit !== "off",

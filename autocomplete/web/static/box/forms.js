@@ -1,6 +1,6 @@
 /** Submitting a field's form, and telling a search from one that the page has refused. */
 
-import { rootOf } from "./dom.js";
+import { element, rootOf } from "./dom.js";
 
 const DOUBLE_CLICK_MS = 500;
 const NEAR_PX = 12;
@@ -19,11 +19,38 @@ function controls(input) {
 /**
  * Submits the form as Enter does: through the default button, with its name and its formaction.
  * @param {HTMLInputElement} input
+ * @param {string} [tag] The department to search in.
  */
-export function submit(input) {
+export function submit(input, tag) {
+  const added = tag === undefined ? null : chooseDepartment(input, tag);
   const button = controls(input).find(({ type }) => type === "submit" || type === "image");
   if (button) button.click();
   else HTMLFormElement.prototype.requestSubmit.call(input.form);
+  added?.remove(); // The form has been read, and the next search is in no department.
+}
+
+/**
+ * Puts the tag into the form's control that `data-tag-field` names, which may be a menu. A form
+ * without one gets a hidden field, which is returned.
+ * @param {HTMLInputElement} input
+ * @param {string} tag
+ */
+function chooseDepartment(input, tag) {
+  const name = input.dataset.tagField || "tag";
+  const control = controls(input).find((each) => each.name === name);
+  if (!control) {
+    const hidden = element("input", { type: "hidden", name, value: tag });
+    input.form?.append(hidden);
+    return hidden;
+  }
+  // A tag is in lower case, and a menu's values need not be.
+  const choices = [...control.querySelectorAll("option")];
+  const chosen = choices.find(({ value, text }) =>
+    [value, text].some((each) => each.toLowerCase() === tag),
+  );
+  control.value = chosen?.value ?? tag;
+  control.dispatchEvent(new Event("change", { bubbles: true }));
+  return null;
 }
 
 /**

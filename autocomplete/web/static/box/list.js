@@ -1,17 +1,22 @@
 /** The list and the status line beside a field, and the field's ARIA attributes. */
 
-/** @import { Options, Row } from "./types" */
+/** @import { Labels, Options, Row } from "./types" */
 
 import { element, part, rootOf } from "./dom.js";
 import { place } from "./position.js";
 import { option } from "./rows.js";
+import { headingOf, isSameRow } from "./sections.js";
 import { base } from "./service.js";
 
+/** @type {Labels} */
 const LABELS = {
   labelList: "Suggestions",
   labelCount: "Suggestions: {count}",
   labelRecent: "Recent search. Delete removes it.",
   labelRemoved: "Removed {text}",
+  labelTag: "in {tag}",
+  labelPrice: "{price}",
+  labelSoldOut: "Sold out",
 };
 const SET_ON_THE_FIELD = [
   "role",
@@ -41,6 +46,8 @@ function addStyle(root) {
 export class List {
   /** @type {Row[]} */
   rows = [];
+  /** @type {HTMLElement[]} The element of each row. */
+  options = [];
   active = -1;
   // In the top layer, no ancestor's overflow or transform clips it.
   node = part("list", { role: "listbox", popover: "manual", tabindex: "-1", hidden: "" });
@@ -73,9 +80,9 @@ export class List {
     return this.#input.closest("label") ?? this.#input;
   }
 
-  /** @param {keyof typeof LABELS} name */
-  #label(name) {
-    return this.#input.dataset[name] || LABELS[name];
+  get #labels() {
+    const own = Object.entries(this.#input.dataset).filter(([, value]) => value);
+    return { ...LABELS, ...Object.fromEntries(own) };
   }
 
   /**
@@ -88,7 +95,7 @@ export class List {
       this.#anchor.after(this.node, this.#status);
     }
     addStyle(rootOf(input));
-    this.node.setAttribute("aria-label", this.#label("labelList"));
+    this.node.setAttribute("aria-label", this.#labels.labelList);
     input.setAttribute("role", "combobox");
     input.setAttribute("autocomplete", "off");
     input.setAttribute("aria-autocomplete", "list");
@@ -114,23 +121,40 @@ export class List {
    */
   show(given) {
     const chosen = this.rows[this.active];
-    const isChosen = (/** @type {Row} */ row) => row.text === chosen?.text;
+    const isChosen = (/** @type {Row} */ row) => Boolean(chosen) && isSameRow(row, chosen);
     const rows = [...given];
     if (chosen && !rows.some(isChosen)) rows.splice(this.active, 0, chosen);
     if (JSON.stringify(rows) === JSON.stringify(this.rows)) return; // A click may be under way.
     this.rows = rows;
-    const hint = this.#label("labelRecent");
-    this.node.replaceChildren(
-      ...rows.map((row, at) => option(row, `${this.node.id}-${at}`, hint, this.#options)),
-    );
+    this.#draw();
     const isOpen = rows.length > 0;
     this.node.hidden = !isOpen;
     if (this.node.isConnected) this.node.togglePopover?.(isOpen);
     this.#input.setAttribute("aria-expanded", String(isOpen));
-    const count = this.#label("labelCount").replace("{count}", String(rows.length));
+    const count = this.#labels.labelCount.replace("{count}", String(rows.length));
     this.#status.textContent = isOpen ? count : "";
     if (isOpen) place(this.node, this.#input);
     this.activate(rows.findIndex(isChosen));
+  }
+
+  /** Draws the rows. Those of one section go into a group, under a heading that is no option. */
+  #draw() {
+    const labels = this.#labels;
+    /** @type {Map<string, HTMLElement>} */
+    const groups = new Map();
+    this.node.replaceChildren();
+    this.options = this.rows.map((row, at) => {
+      const node = option(row, `${this.node.id}-${at}`, labels, this.#options);
+      if (row.section && !groups.has(row.section)) {
+        const name = headingOf(this.#input, row.section);
+        const heading = part("heading", { "aria-hidden": "true" }, name);
+        const group = part("group", { role: "group", "aria-label": name }, heading);
+        groups.set(row.section, group);
+        this.node.append(group);
+      }
+      (groups.get(row.section ?? "") ?? this.node).append(node);
+      return node;
+    });
   }
 
   /**
@@ -139,10 +163,10 @@ export class List {
    */
   activate(index) {
     this.active = index;
-    for (const [at, node] of [...this.node.children].entries()) {
+    for (const [at, node] of this.options.entries()) {
       node.setAttribute("aria-selected", String(at === index));
     }
-    const node = this.node.children[index];
+    const node = this.options[index];
     if (node) this.#input.setAttribute("aria-activedescendant", node.id);
     else this.#input.removeAttribute("aria-activedescendant");
     node?.scrollIntoView({ block: "nearest" });
@@ -163,7 +187,7 @@ export class List {
    */
   remove(removed) {
     this.activate(-1);
-    this.show(this.rows.filter((row) => row.text !== removed.text));
-    this.#status.textContent = this.#label("labelRemoved").replace("{text}", () => removed.text);
+    this.show(this.rows.filter((row) => !isSameRow(row, removed)));
+    this.#status.textContent = this.#labels.labelRemoved.replace("{text}", () => removed.text);
   }
 }

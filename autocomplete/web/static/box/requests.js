@@ -3,6 +3,7 @@
 /** @import { Row, Settings } from "./types" */
 
 import { recentSearches } from "./recent.js";
+import { rowsIn } from "./sections.js";
 import { get } from "./service.js";
 
 /** A browser opens six connections to a host, and the commit needs one. */
@@ -17,16 +18,17 @@ const TIMEOUT_MS = 10000;
  * @returns {Promise<Row[]>}
  */
 async function rowsFor(typed, settings, signal) {
-  const { limit, tags, prefer } = settings;
-  const query = { q: typed, limit, tags: tags || undefined, prefer: prefer || undefined };
-  const [{ suggestions = [] }, own] = await Promise.all([
+  const { limit, tags, prefer, allTags, topTags, sections } = settings;
+  const optional = Object.entries({ tags, prefer, all_tags: allTags, top_tags: topTags, sections });
+  const query = { q: typed, limit, ...Object.fromEntries(optional.filter(([, value]) => value)) };
+  const [answer, own] = await Promise.all([
     get("suggest", settings, query, signal),
     typed.trim() ? [] : recentSearches(settings, signal),
   ]);
   const seen = new Set(own.map((text) => text.toLowerCase()));
   return [
     ...own.map((text) => ({ text, match: "recent", highlights: [] })),
-    ...suggestions.filter((row) => !seen.has(row.text.toLowerCase())),
+    ...rowsIn(answer, typed).filter((row) => row.id || !seen.has(row.text.toLowerCase())),
   ];
 }
 

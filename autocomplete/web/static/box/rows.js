@@ -1,6 +1,6 @@
 /** Draws one row of the list. */
 
-/** @import { Options, Row } from "./types" */
+/** @import { Labels, Options, Row } from "./types" */
 
 import { element, part, webAddress } from "./dom.js";
 
@@ -24,20 +24,35 @@ function marked({ text, highlights }) {
 }
 
 /**
- * Returns what a row shows: the page's own rendering, or else its image, text and label.
+ * Returns a value from a row's data as text, or "" if it is missing or no plain value.
+ * @param {unknown} value
+ */
+const plainText = (value) => (value && typeof value !== "object" ? String(value) : "");
+
+/**
+ * Returns what a row shows: the page's own rendering, or else its image, text, label and price.
+ * A row that offers its text within a department names that instead.
  * @param {Row} row
+ * @param {Labels} labels
  * @param {Options} options
  * @returns {(Node | string)[]}
  */
-function content(row, { render }) {
+function content(row, labels, { render }) {
+  const { tag, data } = row;
   if (render) return [render(row, marked(row))];
-  const src = webAddress(row.data?.image);
-  const label = row.data?.label;
-  const hasLabel = label && typeof label !== "object";
+  if (tag) {
+    const department = labels.labelTag.replace("{tag}", () => tag);
+    return [marked(row), " ", part("tag", { dir: "auto" }, department)];
+  }
+  const src = webAddress(data?.image);
+  const [label, price] = [data?.label, row.id && data?.price].map(plainText);
+  const priced = labels.labelPrice.replace("{price}", () => price);
   return [
     src ? element("img", { class: "autocomplete-image", src, alt: "" }) : "",
     marked(row),
-    hasLabel ? part("label", { dir: "auto" }, String(label)) : "",
+    label ? part("label", { dir: "auto" }, label) : "",
+    data?.sold_out === true && row.id ? part("label", {}, labels.labelSoldOut) : "",
+    price ? part("price", { dir: "auto" }, priced) : "",
   ];
 }
 
@@ -45,13 +60,14 @@ function content(row, { render }) {
  * Returns the list's element for a row. A recent search also gets a control that removes it.
  * @param {Row} row
  * @param {string} id
- * @param {string} removalHint
+ * @param {Labels} labels
  * @param {Options} options
  */
-export function option(row, id, removalHint, options) {
+export function option(row, id, labels, options) {
   const attributes = { id, role: "option", "data-match": row.match };
-  const node = part("option", attributes, ...content(row, options));
+  const node = part("option", attributes, ...content(row, labels, options));
   if (row.match === "recent") {
+    const removalHint = labels.labelRecent;
     // An option may hold no button, so the keyboard removes it with a key.
     node.setAttribute("aria-description", removalHint);
     node.append(part("remove", { "aria-hidden": "true", title: removalHint }));

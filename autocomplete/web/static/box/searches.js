@@ -1,6 +1,6 @@
 /** Committing a field's searches, each once. */
 
-/** @import { Outcome, Search } from "./types" */
+/** @import { Outcome, Row, Search } from "./types" */
 
 import { fire } from "./dom.js";
 import { settingsOf } from "./field.js";
@@ -37,12 +37,12 @@ export class Searches {
   /**
    * Returns the search for a picked row. Call it before the field is filled, as it reads what was
    * typed.
-   * @param {string} text
+   * @param {Row} row
    * @param {number} picked Its place, from 1.
    * @returns {Search}
    */
-  of(text, picked) {
-    return { ...this.current(), text, picked };
+  of({ text, tag, id, section }, picked) {
+    return { ...this.current(), text, picked, tag, id, catalogue: section };
   }
 
   /**
@@ -68,19 +68,31 @@ export class Searches {
    * @param {Search} search
    */
   async commit(search) {
-    const { text, typed, picked, settings } = search;
+    const { text, typed, picked, tag, settings } = search;
+    if (search.id) return this.#recordPick(search);
     const last = this.#last;
     const isRepeat = last?.text === text && last.settings.collection === settings.collection;
     if (!text.trim() || isRepeat) return;
     if (!fire(this.#input, "beforecommit", { text, typed, picked })) return;
     this.#last = search;
     remember(settings, text);
-    const tags = settings.commitTags || undefined;
+    const tags = [settings.commitTags, tag].filter(Boolean).join(",") || undefined;
     /** @type {Outcome} */
     const outcome = settings.commits
       ? await postForm("commit", settings, { text, typed, picked, tags })
       : {};
     if (outcome.error && this.#last === search) this.#last = null;
     fire(this.#input, "commit", { text, typed, picked, ...outcome });
+  }
+
+  /**
+   * Tells the service that an item was picked. Only the box can know that, so it does so even if
+   * the page commits its own searches.
+   * @param {Search} search
+   */
+  async #recordPick({ text, id, catalogue, settings }) {
+    const collection = catalogue ?? settings.collection;
+    const outcome = await postForm("pick", { ...settings, collection }, { id });
+    fire(this.#input, "picked", { text, id, collection, ...outcome });
   }
 }

@@ -11,6 +11,13 @@ export interface Row {
   highlights: Span[];
   count?: number;
   data?: Record<string, unknown>;
+  /** The id of an item of a catalogue. */
+  id?: string;
+  tags?: string[];
+  /** The collection that it comes from, if the box has sections. */
+  section?: string;
+  /** The department to search in, if the row offers its text within one. */
+  tag?: string;
 }
 
 export interface Options {
@@ -18,12 +25,27 @@ export interface Options {
   render?: (row: Row, text: HTMLElement) => Node | string;
 }
 
+/** The box's own words, which a page may replace through the attributes of the same names. */
+export type Labels = Record<
+  | "labelList"
+  | "labelCount"
+  | "labelRecent"
+  | "labelRemoved"
+  | "labelTag"
+  | "labelPrice"
+  | "labelSoldOut",
+  string
+>;
+
 /** What a field's attributes say at one moment. */
 export interface Settings {
   collection: string;
   limit: string;
   tags: string;
   prefer: string;
+  allTags: string;
+  topTags: string;
+  sections: string;
   token: string;
   commitTags: string;
   commits: boolean;
@@ -34,6 +56,10 @@ export interface Search {
   text: string;
   typed: string;
   picked?: number;
+  tag?: string;
+  /** The id and the collection of the item, if one was picked in place of a search. */
+  id?: string;
+  catalogue?: string;
   settings: Settings;
 }
 
@@ -45,5 +71,6 @@ export interface Outcome {
 
 export interface Answer extends Outcome {
   suggestions?: Row[];
+  sections?: { collection: string; suggestions: Row[] }[];
   recent?: string[];
 }

@@ -1,13 +1,13 @@
 /** What a moderator does to sentences, from whichever view. */
 
-/** @import { Block, Change, Sentence } from "./types" */
+/** @import { Block, Change, Named, Sentence } from "./types" */
 /** @import { Page } from "./page.js" */
 
 import { element } from "../box/dom.js";
 import { hint, usersText } from "./controls.js";
 import { confirmed } from "./dialogs.js";
 import { counted, fromUntil, number, quoted } from "./format.js";
-import { whyStillHidden } from "./visibility.js";
+import { naming, whyStillHidden } from "./visibility.js";
 
 /** @param {string[]} texts */
 const named = (texts) => (texts.length > 1 ? counted(texts.length, "sentence") : quoted(texts[0]));
@@ -25,7 +25,7 @@ export function approve(page, texts) {
   const done = async ({ changed }) => {
     if (!changed) return "Nothing was approved: it already was, or it is gone.";
     if (texts.length > 1) return `Approved ${counted(changed, "sentence")}.`;
-    return `Approved ${named(texts)}.${await whyStillHidden(page, texts[0])}`;
+    return `Approved ${named(texts)}.${await whyStillHidden(page, { text: texts[0] })}`;
   };
   const doing = `Approving ${named(texts)}`;
   return page.change({ doing, path: "approve", body: { text: texts }, done });
@@ -34,32 +34,34 @@ export function approve(page, texts) {
 /**
  * Returns the change that pins a sentence, optionally between two times.
  * @param {Page} page
- * @param {string} text
+ * @param {Named} sentence
  * @param {{ start?: string, end?: string }} [pinTimes]
  * @returns {Change}
  */
-export function pinning(page, text, { start, end } = {}) {
+export function pinning(page, sentence, { start, end } = {}) {
+  const { text } = sentence;
   const times = fromUntil(start, end);
   const isOver = end && new Date(end) <= new Date();
   return {
     doing: `Pinning ${quoted(text)}`,
     path: "pin",
-    body: { text, start, end },
+    body: { ...naming(sentence), start, end },
     done: async () =>
-      `Pinned ${quoted(text)}${times}.${isOver ? " That time is over." : await whyStillHidden(page, text)}`,
+      `Pinned ${quoted(text)}${times}.${isOver ? " That time is over." : await whyStillHidden(page, sentence)}`,
   };
 }
 
 /**
  * Returns the change that removes a sentence's pin.
- * @param {string} text
+ * @param {Named} sentence
  * @returns {Change}
  */
-export function unpinning(text) {
+export function unpinning(sentence) {
+  const { text } = sentence;
   return {
     doing: `Unpinning ${quoted(text)}`,
     path: "unpin",
-    body: { text },
+    body: naming(sentence),
     done: ({ changed }) => (changed ? `Unpinned ${quoted(text)}.` : "It was not pinned."),
   };
 }
@@ -69,17 +71,21 @@ export function unpinning(text) {
  * @param {Page} page
  * @param {Sentence} sentence
  */
-export async function remove(page, { text, count }) {
+export async function remove(page, sentence) {
+  const { text, count, id } = sentence;
+  const returns = id
+    ? "The catalogue's next update may bring it back."
+    : "It can be learned again.";
   const content = [
     paragraph(`Its count of ${number(count)}, its tags and its pin go for good.`),
-    hint("It can be learned again. To prevent that, block it instead."),
+    hint(`${returns} To prevent that, block it instead.`),
   ];
   const title = `Delete ${quoted(text)} from ${page.collection}?`;
   if (!(await confirmed({ title, content, yes: "Delete" }, page.signal))) return;
   await page.change({
     doing: `Deleting ${quoted(text)}`,
     path: "delete",
-    body: { text },
+    body: naming(sentence),
     inSteps: true,
     done: ({ changed }) =>
       changed ? `Deleted ${quoted(text)}.` : `Nothing was deleted: ${quoted(text)} was gone.`,
@@ -100,7 +106,7 @@ export async function block(page, texts, exact) {
   const examples = seen.examples.map((text) => element("li", {}, usersText(text)));
   const such = seen.hides > examples.length ? ", such as" : "";
   const effect = seen.hides
-    ? `This hides ${counted(seen.hides, "sentence")} that can be suggested now${such}:`
+    ? `This hides ${counted(seen.hides, page.noun)} that can be suggested now${such}:`
     : "This hides nothing that is suggested now.";
   const reach = exact
     ? "Only the exact text is blocked."
@@ -129,7 +135,8 @@ export function unblock(page, { text, exact }) {
   /** @type {Change["done"]} */
   const done = async ({ changed }) => {
     if (!changed) return `Nothing was unblocked: the block ${quoted(text)} was gone.`;
-    const other = (await page.read("explain", { text })).block;
+    // Several items may share the text, and then it names none of them.
+    const other = page.isCatalogue ? null : (await page.read("explain", { text })).block;
     const still = other ? ` But the block ${quoted(other.text)} still hides it.` : "";
     return `Unblocked ${quoted(text)}.${still}`;
   };
@@ -140,10 +147,13 @@ export function unblock(page, { text, exact }) {
 /**
  * Removes the block that hides a sentence. It asks first if that hides others too.
  * @param {Page} page
- * @param {string} text
+ * @param {Named} sentence
  */
-export async function unblockSentence(page, text) {
-  const found = await page.attempt("Looking for its block", () => page.read("explain", { text }));
+export async function unblockSentence(page, sentence) {
+  const { text } = sentence;
+  const found = await page.attempt("Looking for its block", () =>
+    page.read("explain", naming(sentence)),
+  );
   if (!found) return;
   const rule = found.block ?? { text, exact: true };
   const content = [

@@ -1,15 +1,15 @@
 /** The dialogs that add, edit and pin a sentence. */
 
-/** @import { Change, Sentence } from "./types" */
+/** @import { Change, Named, Sentence } from "./types" */
 /** @import { Page } from "./page.js" */
 
 import { element } from "../box/dom.js";
 import { pinning, unpinning } from "./actions.js";
-import { button, field, form, hint, input } from "./controls.js";
+import { button, field, form, hint, input, usersText } from "./controls.js";
 import { openDialog } from "./dialogs.js";
-import { items, number, quoted } from "./format.js";
+import { counted, items, number, quoted } from "./format.js";
 import { say } from "./notices.js";
-import { whyStillHidden } from "./visibility.js";
+import { naming, whyStillHidden } from "./visibility.js";
 
 const TAGS_HINT = "With commas between them, such as its departments.";
 const SHOWN_DATA = { label: "Label", url: "Link", image: "Image address" };
@@ -67,7 +67,7 @@ function countForm(page, { text, count, tags }) {
       path: "set-count",
       body: { text, count: given, tags: areNew ? items(tagger.value) : undefined },
       inSteps: true,
-      done: async () => `Its count is now ${number(given)}.${await whyStillHidden(page, text)}`,
+      done: async () => `Its count is now ${number(given)}.${await whyStillHidden(page, { text })}`,
     };
     page.change(change, () => tagger.setAttribute("value", tagger.value));
   };
@@ -129,32 +129,52 @@ function parsedObject(text) {
  */
 function pinForm(page, sentence) {
   const { fields, pinTimes } = pinTimeFields(sentence);
-  const node = form(
-    "Save pin",
-    () => page.change(pinning(page, sentence.text, pinTimes())),
-    fields,
-  );
-  node.lastElementChild?.append(button("Unpin", () => page.change(unpinning(sentence.text))));
+  const node = form("Save pin", () => page.change(pinning(page, sentence, pinTimes())), fields);
+  node.lastElementChild?.append(button("Unpin", () => page.change(unpinning(sentence))));
   return node;
+}
+
+/**
+ * Returns what the catalogue says about an item. That cannot be edited here, since the catalogue's
+ * next update would undo the edit.
+ * @param {Sentence} item
+ */
+function itemFacts({ id, seeded, learned, keywords = [], tags, data }) {
+  const facts = [
+    ["Id", id],
+    ["Count", `${number(seeded)} from the catalogue, and ${counted(learned, "pick")}`],
+    ["Keywords", keywords.join(", ")],
+    ["Tags", Object.keys(tags).join(", ")],
+    ["Data", data && JSON.stringify(data)],
+  ];
+  return [
+    ...facts.flatMap(([name, value]) =>
+      value ? [element("p", {}, `${name}: `, usersText(value))] : [],
+    ),
+    hint("To change these, change the product in your shop, or import it again."),
+  ];
 }
 
 /**
  * Opens the dialog that edits a sentence. The sentence is read afresh, so that saving does not
  * bring back an old count.
  * @param {Page} page
- * @param {string} text
+ * @param {Named} named
  */
-export async function edit(page, text) {
-  const found = await page.attempt("Opening", () => page.read("explain", { text }));
+export async function edit(page, named) {
+  const { text } = named;
+  const found = await page.attempt("Opening", () => page.read("explain", naming(named)));
   if (!found) return;
   if (!found.sentence) return say(`${quoted(text)} is gone.`, "failed");
-  const content = [
-    countForm(page, found.sentence),
-    element("h3", {}, "Pin it to the top"),
-    pinForm(page, found.sentence),
-    element("h3", {}, "Show more in the search box"),
-    dataForm(page, found.sentence),
-  ];
+  const pin = [element("h3", {}, "Pin it to the top"), pinForm(page, found.sentence)];
+  const content = page.isCatalogue
+    ? [...itemFacts(found.sentence), ...pin]
+    : [
+        countForm(page, found.sentence),
+        ...pin,
+        element("h3", {}, "Show more in the search box"),
+        dataForm(page, found.sentence),
+      ];
   openDialog(`Edit ${quoted(text)}`, content, page.signal);
 }
 
@@ -178,7 +198,7 @@ export function add(page) {
       doing: `Adding ${quoted(text)}`,
       path: "set-count",
       body: { text, count: Number(counter.value), tags: items(tagger.value) },
-      done: async () => `Added ${quoted(text)}.${await whyStillHidden(page, text)}`,
+      done: async () => `Added ${quoted(text)}.${await whyStillHidden(page, { text })}`,
     };
     page.change(change, () => dialog.close());
   };
@@ -196,7 +216,8 @@ export function add(page) {
 export function pinPhrase(page) {
   const writer = input({ required: "" });
   const { fields, pinTimes } = pinTimeFields();
-  const save = () => page.change(pinning(page, writer.value, pinTimes()), () => dialog.close());
+  const save = () =>
+    page.change(pinning(page, { text: writer.value }, pinTimes()), () => dialog.close());
   const phrase = field("Phrase", writer, "Nobody need have searched for it.");
   const dialog = openDialog("Pin a phrase", [form("Pin", save, [phrase, ...fields])], page.signal);
 }

@@ -56,7 +56,7 @@ function addressedView(collections, signal) {
   document.title = `${title} · ${address.collection} · ${TITLE}`;
   const heading = element("h1", { class: "unseen" }, `${title} of ${address.collection}`);
   const found = collections.find(({ name }) => name === address.collection);
-  if (found) return [heading, ...content(new Page(address, found.settings, signal))];
+  if (found) return [heading, ...content(new Page(address, found, signal))];
   const missing = `There is no collection ${quoted(address.collection)} for this token. Choose one above.`;
   return [heading, element("p", { class: "card error" }, missing)];
 }

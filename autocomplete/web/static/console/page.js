@@ -1,6 +1,6 @@
 /** One view of one collection. All that it reads and changes is of that collection. */
 
-/** @import { Address, Change, Child, Query, Reads, Settings, Written } from "./types" */
+/** @import { Address, Change, Child, Collection, Query, Reads, Written } from "./types" */
 
 import { element } from "../box/dom.js";
 import { hashOf, rewriteAddress } from "./address.js";
@@ -21,14 +21,17 @@ export class Page {
 
   /**
    * @param {Address} address
-   * @param {Settings} settings
+   * @param {Collection} collection
    * @param {AbortSignal} signal Tells that the view is gone.
    */
-  constructor(address, settings, signal) {
+  constructor(address, { kind, settings }, signal) {
     this.address = address;
     this.collection = address.collection;
     this.query = address.query;
     this.settings = settings;
+    this.isCatalogue = kind === "items";
+    /** What the collection holds one of. */
+    this.noun = this.isCatalogue ? "item" : "sentence";
     this.signal = signal;
   }
 

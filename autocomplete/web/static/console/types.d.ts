@@ -10,11 +10,18 @@ export interface Address {
 
 export interface Collection {
   name: string;
+  kind?: "searches" | "items";
   settings: Settings;
 }
 
-export interface Sentence {
+/** A sentence or an item, as a change names it. */
+export interface Named {
   text: string;
+  id?: string | null;
+}
+
+export interface Sentence extends Named {
+  keywords?: string[];
   count: number;
   seeded: number;
   learned: number;
@@ -106,7 +113,7 @@ export interface Reads {
   "../openapi.json": {
     components: { schemas: { CollectionSettings: { properties: Record<string, SettingSchema> } } };
   };
-  "../suggest": { suggestions: { text: string; match: string; count?: number }[] };
+  "../suggest": { suggestions: (Named & { match: string; count?: number })[] };
 }
 
 /** What a POST answers. Each route gives some of it. */

@@ -1,6 +1,6 @@
 /** Showing whether a sentence is suggested, and why not. */
 
-/** @import { Child, Column, Sentence } from "./types" */
+/** @import { Child, Column, Named, Sentence } from "./types" */
 /** @import { Page } from "./page.js" */
 
 import { element } from "../box/dom.js";
@@ -14,6 +14,13 @@ const HIDDEN = {
   min_visitors: "Waits for more people",
 };
 
+/**
+ * Returns the parameter by which a request names a sentence. Items may share a text, so an item is
+ * named by its id.
+ * @param {Named} named
+ */
+export const naming = ({ text, id }) => ({ text: id ?? text });
+
 /** @param {Sentence} sentence */
 function pinLabel({ pin_start: start, pin_end: end }) {
   if (end && new Date(end) <= new Date()) return `Pin ended ${moment(end)}`;
@@ -26,9 +33,12 @@ function pinLabel({ pin_start: start, pin_end: end }) {
  * @returns {Child[]}
  */
 function described(sentence) {
-  const { text, pinned, approved, hidden_by, tags } = sentence;
+  const { text, id, pinned, approved, hidden_by, tags } = sentence;
+  const why =
+    id && hidden_by === "no_results" ? "Hidden by the catalogue" : hidden_by && HIDDEN[hidden_by];
   const pills = [
-    hidden_by ? pill(HIDDEN[hidden_by], "warning") : "",
+    id ? pill(`Id ${id}`, "plain") : "",
+    why ? pill(why, "warning") : "",
     pinned ? pill(pinLabel(sentence)) : "",
     approved ? pill("Approved") : "",
     ...Object.keys(tags).map((tag) => pill(tag, "plain")),
@@ -38,7 +48,7 @@ function described(sentence) {
 
 /** @type {Column<Sentence>[]} */
 export const SENTENCE_COLUMNS = [
-  { title: "Sentence", cell: described },
+  { title: "Text", cell: described },
   { title: "Count", cell: ({ count }) => number(count), kind: "number" },
   { title: "People", cell: ({ visitors }) => number(visitors), kind: "number" },
 ];
@@ -47,11 +57,12 @@ export const SENTENCE_COLUMNS = [
  * Returns a remark on why a sentence is still not suggested, or "" if it is. It is appended to the
  * message about a change that should have made the sentence show.
  * @param {Page} page
- * @param {string} text
+ * @param {Named} named
  */
-export async function whyStillHidden(page, text) {
-  const { sentence, block } = await page.read("explain", { text });
+export async function whyStillHidden(page, named) {
+  const { sentence, block } = await page.read("explain", naming(named));
   if (block) return ` But the block ${quoted(block.text)} hides it.`;
+  if (sentence?.hidden_by && sentence.id) return " But the catalogue keeps it hidden.";
   if (sentence?.hidden_by === "no_results") return " But it finds nothing, so it stays hidden.";
   if (sentence?.hidden_by) return " It still waits in Review.";
   return page.settings.enabled ? "" : " But suggestions are turned off in Settings.";

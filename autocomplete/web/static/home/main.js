@@ -12,19 +12,30 @@ const EXAMPLES = [
   { label: "Typo", typed: "vaccum", meant: "vacuum cleaner" },
   { label: "Joined", typed: "lunchbox", meant: "lunch box" },
   { label: "Synonym", typed: "couch b", meant: "sofa bed" },
+  { label: "Shop", typed: "running", meant: "running shoes" },
+  { label: "SKU", typed: "LP-01", meant: "Halo Brass Desk Lamp" },
 ];
 
 const input = /** @type {HTMLInputElement} */ (document.querySelector("input"));
 let submitted = "";
 
 /**
+ * Says that a search or a pick was counted, or why it was not.
+ * @param {string} done
+ * @param {Outcome} outcome
+ */
+function report(done, { text, count, error }) {
+  const total = count === undefined ? "" : ` Its count is now ${count.toLocaleString()}.`;
+  byId("outcome").classList.toggle("error", Boolean(error));
+  byId("outcome").textContent = error ? error.message : `${done} “${text}”.${total}`;
+}
+
+/**
  * Says what became of a submitted search, and shows its place in the ranking.
  * @param {Outcome} outcome
  */
 async function showOutcome({ text = "", count, error }) {
-  const total = count === undefined ? "" : ` Its count is now ${count.toLocaleString()}.`;
-  byId("outcome").classList.toggle("error", Boolean(error));
-  byId("outcome").textContent = error ? error.message : `Recorded “${text}”.${total}`;
+  report("Recorded", { text, count, error });
   if (error && !input.value) input.value = submitted;
   if (input.value) return;
   // Lengthen the prefix until the search is among the rows, or something else is shown.
@@ -40,7 +51,9 @@ async function showOutcome({ text = "", count, error }) {
  * @param {(typeof EXAMPLES)[number]} example
  */
 async function exampleButtons({ label, typed, meant }) {
-  const { suggestions = [] } = await suggest({ q: typed });
+  const sections = input.dataset.sections ?? "default:3";
+  const answer = await suggest({ q: typed, sections });
+  const suggestions = answer.sections?.flatMap((each) => each.suggestions) ?? [];
   if (!suggestions.some(({ text }) => text === meant)) return [];
   const button = element("button", { class: "small", type: "button" }, `${label}: ${typed}`);
   button.addEventListener("click", () => {
@@ -76,6 +89,9 @@ input.form?.addEventListener("submit", (event) => {
 });
 input.addEventListener("autocomplete:commit", (event) => {
   showOutcome(/** @type {CustomEvent<Outcome>} */ (event).detail);
+});
+input.addEventListener("autocomplete:picked", (event) => {
+  report("Picked the product", /** @type {CustomEvent<Outcome>} */ (event).detail);
 });
 Promise.all(EXAMPLES.map(exampleButtons)).then((buttons) => {
   byId("examples").replaceChildren(...buttons.flat());

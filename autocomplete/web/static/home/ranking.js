@@ -1,6 +1,6 @@
 /** The most searched sentences for a prefix, as bars. */
 
-/** @import { Row } from "../box/types" */
+/** @import { Answer } from "../box/types" */
 
 import { element } from "../box/dom.js";
 
@@ -12,13 +12,14 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /**
  * Returns the service's answer to /suggest, or an error in the same shape.
  * @param {Record<string, string>} query
- * @returns {Promise<{ suggestions?: Row[], error?: { message: string } }>}
+ * @returns {Promise<Answer>}
  */
 export async function suggest(query) {
   try {
     return await (await fetch(`suggest?${new URLSearchParams(query)}`)).json();
   } catch {
-    return { error: { message: "The service does not answer. Check that it is running." } };
+    const message = "The service does not answer. Check that it is running.";
+    return { error: { code: "unavailable", message } };
   }
 }
 
@@ -32,8 +33,9 @@ export async function showRanking(prefix, submitted) {
   const mine = ++asked;
   const { suggestions = [], error } = await suggest({ q: prefix, limit: "8", matches: "prefix" });
   if (mine !== asked) return false;
+  const searches = suggestions.filter(({ match }) => match !== "phrase");
   // Sort by count, because under `relevance` the service's order also weighs length.
-  const found = suggestions.toSorted((one, other) => (other.count ?? 0) - (one.count ?? 0));
+  const found = searches.toSorted((one, other) => (other.count ?? 0) - (one.count ?? 0));
   const most = Math.max(1, ...found.map(({ count = 0 }) => count));
   const rows = found.map(({ text, count }) => {
     const cells = [element("bdi", {}, text), element("span", {}, count?.toLocaleString() ?? "")];

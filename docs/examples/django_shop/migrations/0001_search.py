@@ -15,6 +15,7 @@ def forwards(apps, editor):
         seeding.configure(bind, user_history=10)
         # As a source, so that it counts once if Django has to run this again.
         seeding.seed(bind, {"oak desk": 120, "office chair": 80}, source="launch")
+        seeding.create_collection(bind, "products", kind="items")
 
 
 def backwards(apps, editor):

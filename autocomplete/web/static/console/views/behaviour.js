@@ -11,6 +11,15 @@ import { say } from "../notices.js";
 import { Panel } from "../panel.js";
 import { declaredSettings, loadSettings } from "../settings.js";
 
+const ONLY_FOR_SEARCHES = [
+  "merge_similar",
+  "phrases_from",
+  "min_count",
+  "ignore_personal_data",
+  "retention_days",
+  "max_sentences",
+];
+
 /**
  * Returns the control for one setting, and a function that reads its value.
  * @param {Setting} setting
@@ -105,6 +114,15 @@ async function save(page, changed) {
 }
 
 /**
+ * Returns the setting as a catalogue has it, or none if it has no effect there.
+ * @param {Setting} setting
+ */
+function forItems(setting) {
+  const { tail: _, ...options } = setting.options ?? {};
+  return ONLY_FOR_SEARCHES.includes(setting.name) ? [] : [{ ...setting, options }];
+}
+
+/**
  * Returns the form, with a card for each group of settings.
  * @param {Page} page
  */
@@ -112,7 +130,8 @@ function settingsForm(page) {
   /** @type {Map<string, () => Settings[string]>} */
   const readers = new Map();
   // During an upgrade, the worker that described the settings may know more of them.
-  const settings = declaredSettings().filter(({ name }) => name in page.settings);
+  const known = declaredSettings().filter(({ name }) => name in page.settings);
+  const settings = page.isCatalogue ? known.flatMap(forItems) : known;
   const groups = new Set(settings.map(({ group }) => group));
   const cards = [...groups].map((title) => {
     const members = settings.filter(({ group }) => group === title);

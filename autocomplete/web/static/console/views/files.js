@@ -1,4 +1,4 @@
-/** Import with a preview, export, and the catalogues that imports replace. */
+/** Import with a preview, export, and the sources that imports replace. */
 
 /** @import { Child, ImportReport } from "../types" */
 /** @import { Page } from "../page.js" */
@@ -25,8 +25,10 @@ import { download } from "../service.js";
 
 /** A request may have 16 MiB, and base64 adds a third. */
 const MAX_MEGABYTES = 12;
-const SWITCHES = ["skip_bad_rows", "learned", "again", "force"];
-const LISTS = ["tag_columns", "data_columns", "tags"];
+const SWITCHES = ["skip_bad_rows", "learned", "again", "force", "hide_sold_out", "replace"];
+const LISTS = ["tag_columns", "data_columns", "keyword_columns", "tags"];
+const ONLY_FOR_ITEMS = ["id_column", "keyword_columns", "base_url", "hide_sold_out", "replace"];
+const ONLY_FOR_SEARCHES = ["date_column", "results_column", "source", "learned", "again"];
 const FORMATS = { csv: "CSV, for a spreadsheet", jsonl: "JSON Lines, with every detail" };
 
 /**
@@ -116,7 +118,9 @@ async function importFile(page, file, options) {
  */
 function importer(page) {
   const chooser = element("input", { type: "file", required: "" });
-  const options = Object.entries(IMPORT_LABELS).map(([name, label]) => {
+  const unfit = page.isCatalogue ? ONLY_FOR_SEARCHES : ONLY_FOR_ITEMS;
+  const fitting = Object.entries(IMPORT_LABELS).filter(([name]) => !unfit.includes(name));
+  const options = fitting.map(([name, label]) => {
     const control = SWITCHES.includes(name) ? checkbox(false) : input();
     return { name, control, node: field(label, control) };
   });
@@ -139,7 +143,9 @@ function importer(page) {
     element("summary", {}, "Options"),
     element("div", { class: "columns" }, ...options.map(({ node }) => node)),
   );
-  const about = "A spreadsheet, a CSV or JSON file, an analytics export, or one sentence a line.";
+  const about = page.isCatalogue
+    ? "A product feed, a shop's export, or a table with the columns id and title."
+    : "A spreadsheet, a CSV or JSON file, an analytics export, or one sentence a line.";
   return card("Import", form("Preview", submit, [field("File", chooser, about), more]));
 }
 
@@ -155,7 +161,7 @@ function exporter(page) {
     const content = await page.attempt("Exporting", () => download("export", query, page.signal));
     if (content) saveFile(content, name);
   };
-  const about = hint("All sentences with their counts, hidden ones too.");
+  const about = hint(`All ${page.noun}s with their counts, hidden ones too.`);
   return card("Export", about, form("Download", submit, [field("Format", format)], "inline"));
 }
 
@@ -163,9 +169,9 @@ function exporter(page) {
  * @param {Page} page
  * @param {string} name
  */
-async function removeCatalogue(page, name) {
+async function removeSource(page, name) {
   const content = [element("p", {}, "All that it added is taken back. What was learned stays.")];
-  const question = { title: `Remove the catalogue ${quoted(name)}?`, content, yes: "Remove" };
+  const question = { title: `Remove the source ${quoted(name)}?`, content, yes: "Remove" };
   if (!(await confirmed(question, page.signal))) return;
   await page.change({
     doing: `Removing ${quoted(name)}`,
@@ -177,10 +183,10 @@ async function removeCatalogue(page, name) {
 }
 
 /**
- * Returns the table of the collection's sources, which the console calls catalogues.
+ * Returns the table of the collection's sources.
  * @param {Page} page
  */
-async function catalogues(page) {
+async function sourceTable(page) {
   const { sources } = await page.read("sources");
   const about = `Name one under Options, and the next file of that name replaces it.`;
   const all = table(
@@ -193,7 +199,7 @@ async function catalogues(page) {
       {
         title: "Actions",
         kind: "actions",
-        cell: ({ name }) => button("Remove", () => removeCatalogue(page, name), { about: name }),
+        cell: ({ name }) => button("Remove", () => removeSource(page, name), { about: name }),
       },
     ],
     sources,
@@ -203,7 +209,7 @@ async function catalogues(page) {
 
 /** @param {Page} page */
 export function files(page) {
-  const list = card("Catalogues", page.panel(() => catalogues(page)).node);
+  const list = page.isCatalogue ? "" : card("Sources", page.panel(() => sourceTable(page)).node);
   const side = element("div", { class: "stack" }, exporter(page), list);
   return [element("div", { class: "columns top" }, importer(page), side)];
 }

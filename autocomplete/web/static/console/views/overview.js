@@ -29,11 +29,11 @@ async function totals(page) {
   const stats = await page.read("stats");
   return [
     figures([
-      [page.link("Sentences", "sentences"), number(stats.sentences)],
+      [page.link(page.isCatalogue ? "Items" : "Sentences", "sentences"), number(stats.sentences)],
       [page.link("Waiting", "review"), number(stats.below_threshold)],
       [page.link("Pins", "rules", { tab: "pins" }), number(stats.pinned)],
       [page.link("Blocks", "rules"), number(stats.blocks)],
-      ["Searches learned", number(stats.learned)],
+      [page.isCatalogue ? "Picks" : "Searches learned", number(stats.learned)],
       ["Counts imported", number(stats.seeded)],
     ]),
   ];

@@ -121,8 +121,8 @@ function hidden(page, only, action) {
 
 /** @param {Page} page */
 function blocked(page) {
-  const list = hidden(page, "blocked", ({ text }) =>
-    button("Unblock", () => unblockSentence(page, text), { about: text }),
+  const list = hidden(page, "blocked", (sentence) =>
+    button("Unblock", () => unblockSentence(page, sentence), { about: sentence.text }),
   );
   return [card("Blocked", hint("These would be suggested, but for a block."), ...list)];
 }
@@ -132,6 +132,11 @@ function withoutResults(page) {
   const list = hidden(page, "no_results", (sentence) =>
     button("Delete", () => remove(page, sentence), { about: sentence.text }),
   );
+  if (page.isCatalogue) {
+    return [
+      card("Hidden", hint("The catalogue keeps these hidden, perhaps as sold out."), ...list),
+    ];
+  }
   const about = "Your site reports no results for these. Each shows again when it finds some.";
   return [card("Finds nothing", hint(about), ...list)];
 }
@@ -141,6 +146,6 @@ export function review(page) {
   return tabs(page, {
     waiting: { title: "Waiting", content: waiting },
     blocked: { title: "Blocked", content: blocked },
-    "no-results": { title: "Finds nothing", content: withoutResults },
+    "no-results": { title: page.isCatalogue ? "Hidden" : "Finds nothing", content: withoutResults },
   });
 }

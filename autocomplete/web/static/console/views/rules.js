@@ -154,9 +154,9 @@ function synonyms(page) {
 /** @param {Page} page */
 function pins(page) {
   /** @param {Sentence} sentence */
-  const cell = ({ text }) => [
-    button("Edit", () => edit(page, text), { about: text }),
-    button("Unpin", () => page.change(unpinning(text)), { about: text }),
+  const cell = (sentence) => [
+    button("Edit", () => edit(page, sentence), { about: sentence.text }),
+    button("Unpin", () => page.change(unpinning(sentence)), { about: sentence.text }),
   ];
   /** @type {Column<Sentence>[]} */
   const columns = [...SENTENCE_COLUMNS, { title: "Actions", kind: "actions", cell }];
@@ -165,10 +165,10 @@ function pins(page) {
     { only: "pinned" },
     { show: (all) => [table(columns, all)], none: "None." },
   );
-  const about = hint("A pinned sentence comes first wherever it matches what is typed.");
+  const about = hint(`A pinned ${page.noun} comes first wherever it matches what is typed.`);
   about.classList.add("grow");
   const adder = button("Pin a phrase", () => pinPhrase(page), { look: "primary" });
-  return [card("Pins", row(about, adder), ...list)];
+  return [card("Pins", row(about, page.isCatalogue ? "" : adder), ...list)];
 }
 
 /** @param {Page} page */

@@ -19,12 +19,12 @@ function actions(page, sentence) {
   const { text, pinned, hidden_by } = sentence;
   const about = { about: text };
   return [
-    button("Edit", () => edit(page, text), about),
+    button("Edit", () => edit(page, sentence), about),
     pinned
-      ? button("Unpin", () => page.change(unpinning(text)), about)
-      : button("Pin", () => page.change(pinning(page, text)), about),
+      ? button("Unpin", () => page.change(unpinning(sentence)), about)
+      : button("Pin", () => page.change(pinning(page, sentence)), about),
     hidden_by === "block"
-      ? button("Unblock", () => unblockSentence(page, text), about)
+      ? button("Unblock", () => unblockSentence(page, sentence), about)
       : button("Block", () => block(page, [text], true), about),
     button("Delete", () => remove(page, sentence), about),
   ];
@@ -39,11 +39,11 @@ export function sentences(page) {
   ];
   const total = page.panel(async () => {
     const stats = await page.read("stats");
-    return [hint(`${counted(stats.sentences, "sentence")}, hidden ones too.`)];
+    return [hint(`${counted(stats.sentences, page.noun)}, hidden ones too.`)];
   });
   total.node.classList.add("grow");
-  const none = "There are none yet. Add one, or import a file under Settings.";
+  const none = `There are none yet. ${page.isCatalogue ? "Import" : "Add one, or import"} a file under Settings.`;
   const list = sentenceList(page, {}, { show: (all) => [table(columns, all)], none });
   const adder = button("Add a sentence", () => add(page), { look: "primary" });
-  return [card("All sentences", row(total.node, adder), ...list)];
+  return [card(`All ${page.noun}s`, row(total.node, page.isCatalogue ? "" : adder), ...list)];
 }

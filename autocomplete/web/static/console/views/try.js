@@ -9,7 +9,12 @@ import { counted, number, quoted, withLabels } from "../format.js";
 import { rememberedInput } from "../lists.js";
 
 /** @type {Record<string, string>} */
-const MATCHES = { word: "By a word", typo: "With a typo", tail: "Composed" };
+const MATCHES = {
+  word: "By a word",
+  typo: "With a typo",
+  tail: "Composed",
+  phrase: "From the catalogue",
+};
 const MAX_SUGGESTIONS = 10;
 
 /**
@@ -37,14 +42,14 @@ async function suggested(page, explain) {
   });
   if (!page.settings.enabled) return [hint("Suggestions are turned off in Settings.")];
   if (!suggestions.length) return [hint(`Nothing is suggested ${forPrefix(q)}.`)];
-  const rows = suggestions.map(({ text, match }) => {
+  const rows = suggestions.map(({ text, id, match }) => {
     const how = MATCHES[match] ? pill(MATCHES[match], "plain") : "";
     const label = element("span", { class: "grow" }, usersText(text), how);
     return element(
       "li",
       {},
       label,
-      button("Why", () => explain(text), { about: text }),
+      button("Why", () => explain(id ?? text), { about: text }),
     );
   });
   return [element("ol", { class: "suggested" }, ...rows)];
