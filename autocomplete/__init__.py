@@ -14,13 +14,13 @@ from autocomplete.errors import (
     SchemaError,
     UnknownCollectionError,
 )
-from autocomplete.results import Committed, Suggestion
 
 if TYPE_CHECKING:
     from autocomplete.extension import FlaskAutocomplete
     from autocomplete.hosts.django_models import DjangoSync
     from autocomplete.hosts.sqlalchemy_models import SQLAlchemySync
     from autocomplete.keystrokes import AutocompleteSystem, SearchAutocomplete, SentenceAutocomplete
+    from autocomplete.results import Committed, Suggestion
     from autocomplete.service import Autocomplete
     from autocomplete.tokens import make_token
     from autocomplete.web.app import create_app, create_blueprint
@@ -50,11 +50,13 @@ __all__ = [
 _MODULES = {
     "Autocomplete": "service",
     "AutocompleteSystem": "keystrokes",
+    "Committed": "results",
     "DjangoSync": "hosts.django_models",
     "FlaskAutocomplete": "extension",
     "SQLAlchemySync": "hosts.sqlalchemy_models",
     "SearchAutocomplete": "keystrokes",
     "SentenceAutocomplete": "keystrokes",
+    "Suggestion": "results",
     "create_app": "web.app",
     "create_blueprint": "web.app",
     "make_token": "tokens",

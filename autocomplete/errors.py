@@ -24,6 +24,13 @@ class UnknownTagError(InvalidInputError):
     """
 
 
+class ClosedCollectionError(InvalidInputError):
+    """The collection's `accepts_commits` refuses a commit or a pick.
+
+    This class is internal. It lets the web layer answer with another status than for other input.
+    """
+
+
 class UnknownItemError(InvalidInputError):
     """A pick or an edit names an item that the catalogue does not have.
 

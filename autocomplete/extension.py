@@ -1,7 +1,8 @@
 """`FlaskAutocomplete`: the history, the routes and the commands, as a Flask extension."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from typing import Any, TypeVar
 from weakref import WeakSet
 
@@ -29,14 +30,14 @@ class _DefaultPrefix(str):
 _SEARCH = _DefaultPrefix("/search")
 
 
-class _State:
+class AppState:
     """The history and the routes of one app, which are opened at their first use.
 
     It does not refer to the app, so that dropping the app closes the history.
     """
 
     def __init__(self, database: Any, settings: Settings, loaders: Loaders) -> None:
-        self._database, self._settings, self._loaders = database, settings, loaders
+        self._database, self.settings, self._loaders = database, settings, loaders
         self._lock = threading.Lock()
         self._site: Site | None = None
 
@@ -49,7 +50,7 @@ class _State:
                 "AUTOCOMPLETE_DATABASE_URL in app.config, or set up Flask-SQLAlchemy."
             )
         engine: str | Engine = getattr(database, "engine", database)
-        return Host(engine, self._settings)
+        return Host(engine, self.settings)
 
     def site(self) -> Site:
         """Return the site, opening the history if this is its first use."""
@@ -59,8 +60,12 @@ class _State:
         return site
 
     def _open(self) -> Site:
-        history = Autocomplete(self.host().database, **self._settings.part(HistorySettings))
-        return Site(history, self._settings, self._loaders)
+        settings = self.settings.part(HistorySettings)
+        return self.site_for(Autocomplete(self.host().database, **settings))
+
+    def site_for(self, history: Autocomplete) -> Site:
+        """Return the app's routes and settings around this history."""
+        return Site(history, self.settings, self._loaders)
 
     def close(self) -> None:
         with self._lock:
@@ -110,9 +115,15 @@ class FlaskAutocomplete:
         checked = validate(Settings, given)
         choices = database, settings.get("database_url"), self._database, given.get("database_url")
         database = next((each for each in choices if each is not None), None)
-        app.extensions[_NAME] = state = _State(database, checked, self._loaders)
-        app.register_blueprint(blueprint_for(state.site, checked, _NAME), url_prefix=url_prefix)
-        app.cli.add_command(for_a_host(state.host))
+        app.extensions[_NAME] = state = AppState(database, checked, self._loaders)
+        # The methods are looked up at each call, since the pytest fixture replaces them.
+        routes = blueprint_for(lambda: state.site(), checked, _NAME)
+        app.register_blueprint(routes, url_prefix=url_prefix)
+        app.cli.add_command(for_a_host(lambda: state.host()))
+        if find_spec("flask_migrate"):
+            from autocomplete.hosts import autogenerate
+
+            autogenerate.protect_our_tables()
         self._apps.add(app)
 
     @property
@@ -128,6 +139,15 @@ class FlaskAutocomplete:
             raise AutocompleteError("Which app's history? Use it within app.app_context().")
         with apps[0].app_context():
             return self.history
+
+    def warm_up(self, app: Flask, collections: Iterable[str] = ()) -> None:
+        """Open the app's history and load its collections now, and not during the first request.
+
+        Call it in the module that the WSGI server imports. Among over a hundred collections, only
+        the named ones are loaded.
+        """
+        with app.app_context():
+            self.history.warm_up(collections)
 
     def user_loader(self, loader: L) -> L:
         """Register a function that returns the id of the request's signed-in user, or None.
@@ -152,8 +172,8 @@ class FlaskAutocomplete:
             _state_of(each).close()
 
 
-def _state_of(app: Flask) -> _State:
+def _state_of(app: Flask) -> AppState:
     state = app.extensions.get(_NAME)
-    if not isinstance(state, _State):
+    if not isinstance(state, AppState):
         raise AutocompleteError("This app has no FlaskAutocomplete. Call init_app() with it.")
     return state

@@ -5,20 +5,21 @@ from collections.abc import Callable
 
 
 class PeriodicJob:
-    """Runs `job` on a daemon thread every so many seconds, and whenever it is woken.
+    """Runs `job` on a daemon thread after each pause, and whenever it is woken.
 
-    Without `seconds` it runs only when it is woken. `at_the_end` runs once on the same thread,
-    after `stop`. Neither function may raise, since that would end the thread.
+    `pause` gives the seconds to wait, or None to wait for `wake`. `at_the_end` runs once on the
+    same thread, after `stop`. Neither function may raise, since that would end the thread.
     """
 
     def __init__(
         self,
         name: str,
         job: Callable[[], None],
-        seconds: float | None,
+        pause: Callable[[], float | None],
         at_the_end: Callable[[], None] = lambda: None,
     ) -> None:
-        self._name, self._job, self._seconds, self._at_the_end = name, job, seconds, at_the_end
+        self._name, self._job, self._pause, self._at_the_end = name, job, pause, at_the_end
+        self._woken = threading.Event()
 
     def start(self) -> None:
         """Start the thread. The child of a fork calls this again, since it has no threads."""
@@ -41,7 +42,7 @@ class PeriodicJob:
 
     def _run(self) -> None:
         while True:
-            self._woken.wait(self._seconds)
+            self._woken.wait(self._pause())
             self._woken.clear()
             if self._stopping:
                 break

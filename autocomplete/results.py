@@ -28,6 +28,10 @@ is below the threshold of that name.
 """
 Only = Literal["waiting", "blocked", "no_results", "pinned"]
 """The part of a collection to which a list of sentences can be narrowed."""
+Via = Literal["python", "command", "migration", "token", "admin_token", "commit_token"]
+"""The way by which an admin's change came. The last three are kinds of bearer token."""
+Rule = Literal["collection", "setting", "block", "exact block", "allowed", "synonyms", "pin"]
+"""The kinds of thing that a rules file describes."""
 ExportFormat = Literal["jsonl", "csv", "tsv"]
 """The file formats in which a collection can be exported."""
 
@@ -355,3 +359,36 @@ class ImportReport:
     """What happened to the sentences or items, if the file went into a source or a catalogue."""
     sample: list[Committed] = field(default_factory=list, compare=False)
     """The first rows as they were read, each with its own count."""
+
+
+@dataclass(frozen=True, slots=True)
+class RuleChange:
+    """One way in which a rules file differs from the database."""
+
+    collection: str
+    rule: Rule
+    name: str
+    """The setting's name, or the text of the block, the allowed word, the synonyms or the pin."""
+    before: Any = field(hash=False)
+    """The value in the database, or None if it has no such rule. A mere text has the value True."""
+    after: Any = field(hash=False)
+    """The value in the file, in the same form."""
+    warning: str | None = None
+    """What to know before applying it, such as that the setting deletes sentences."""
+    deletes: int = 0
+    """How many of the stored sentences it deletes."""
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    """One change that an admin has made."""
+
+    at: datetime
+    collection: str
+    actor: str
+    """The token's user, the kind of token if it names nobody, or else the system user."""
+    via: Via
+    action: str
+    """The name of the Python method that makes such a change, such as "block"."""
+    detail: dict[str, Any] = field(hash=False)
+    """What was changed. Where values were replaced, `before` and `after` hold them."""

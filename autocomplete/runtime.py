@@ -9,14 +9,16 @@ from autocomplete.admin.housekeeper import CHECK_SECONDS, Housekeeper
 from autocomplete.admin.queries import AdminQueries
 from autocomplete.admin.writer import AdminWriter
 from autocomplete.clock import Clock, system_clock
+from autocomplete.commits.backlog import CommitBacklog
 from autocomplete.commits.committer import Committer
 from autocomplete.commits.queue import CommitQueue
 from autocomplete.db import migrate
 from autocomplete.db.database import Database
 from autocomplete.db.deadline import Deadline
 from autocomplete.periodic import PeriodicJob
-from autocomplete.replicas.follower import POLL_SECONDS, Follower
+from autocomplete.replicas.follower import Follower
 from autocomplete.replicas.limits import ReplicaLimits
+from autocomplete.replicas.polling import POLL_SECONDS, PollingPace
 from autocomplete.replicas.registry import ReplicaRegistry
 from autocomplete.replicas.segments import SegmentProvider, cache_folder
 from autocomplete.settings import HistorySettings, reveal, warn_if_meant_for_another
@@ -31,9 +33,9 @@ _IN_MEMORY_POLL_SECONDS = 1  # No other process can write to a database in memor
 class Runtime:
     """Makes the parts of a history, connects them, and starts and stops their threads.
 
-    There are up to four threads. The committer writes commits, the follower polls the feed, the
-    builder makes new segments, and the housekeeper trims what has expired. None of them runs before
-    `start`, so a test can make a runtime and take each step itself.
+    The committer writes commits, the follower polls the feed, the builder makes new segments, and
+    the housekeeper trims what has expired. None of them runs before `start`, so a test can make a
+    runtime and take each step itself. The backlog starts a thread of its own when it is used.
     """
 
     def __init__(
@@ -58,7 +60,7 @@ class Runtime:
         self.follower = Follower(database, self.registry, limits)
         self.admin_queries = AdminQueries(database, self.registry)
         self.writer = AdminWriter(changes, self.registry, timeout)
-        self.housekeeper = housekeeper = Housekeeper(self.writer, self.segments, limits, timeout)
+        self.housekeeper = Housekeeper(self.writer, self.segments, limits, timeout)
         self.commit_queue = CommitQueue(timeout, settings.max_waiting_commits)
         self.committer = Committer(
             self.commit_queue,
@@ -67,15 +69,10 @@ class Runtime:
             timeout=timeout,
             visitor_secret=self.visitor_secret,
         )
-        interval = min(settings.feed_retention / 2, CHECK_SECONDS)
-        poll = POLL_SECONDS if database.backend.shared else _IN_MEMORY_POLL_SECONDS
-        self._builder = PeriodicJob("builder", self.follower.refresh_segments, None)
-        self._housekeeping_job = PeriodicJob(
-            "housekeeper", housekeeper.tidy, interval, housekeeper.run_at_close
-        )
-        self._periodic_jobs = [self._housekeeping_job]
-        if settings.collections != []:
-            self._periodic_jobs += [self._builder, PeriodicJob("follower", self._poll, poll)]
+        self.backlog = CommitBacklog(self.commit_queue, settings.max_queued_commits)
+        shortest = POLL_SECONDS if database.backend.shared else _IN_MEMORY_POLL_SECONDS
+        self.pace = PollingPace(shortest, settings.max_stale_seconds)
+        self._make_jobs(settings)
         try:
             migrate.ensure_current(database, settings.auto_migrate)
             self.writer.record_template()
@@ -83,6 +80,25 @@ class Runtime:
         except BaseException:
             database.close()
             raise
+
+    def _make_jobs(self, settings: HistorySettings) -> None:
+        """Set up the periodic threads. A process that loads no collection polls for nothing.
+
+        Such a process does housekeeping only when one of its own writes finds that due.
+        """
+        only_writes = settings.collections == []
+        interval = None if only_writes else min(settings.feed_retention / 2, CHECK_SECONDS)
+        self._housekeeping_job = PeriodicJob(
+            "housekeeper", self.housekeeper.tidy, lambda: interval, self.housekeeper.run_at_close
+        )
+        self._builder = PeriodicJob("builder", self.follower.refresh_segments, lambda: None)
+        self._periodic_jobs = [self._housekeeping_job]
+        if only_writes:
+            self.writer.on_housekeeping_due.append(self._housekeeping_job.wake)
+        else:
+            polling = PeriodicJob("follower", self._poll, self.pace.pause)
+            self.pace.wake, self.follower.on_change = polling.wake, self.pace.note_change
+            self._periodic_jobs += [self._builder, polling]
 
     def start(self) -> None:
         """Start the threads, and arrange for them to be started again in the child of a fork."""
@@ -102,6 +118,7 @@ class Runtime:
         """Write the waiting commits, stop the threads, and close the database."""
         if self.writer.closed:
             return
+        self.backlog.close()
         self.writer.closed = self.registry.closed = True
         forking.OPEN.discard(self)
         self.segments.stop()
@@ -121,6 +138,7 @@ class Runtime:
         if child:
             for part in (self.database.backend, self.registry, self.admin_queries):
                 part.after_fork()
+            self.backlog.reset()
             self.start()
 
 

@@ -8,19 +8,22 @@ import asyncio
 import os
 import weakref
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from datetime import date, datetime
 from functools import partial
 from typing import IO, Any, Self, TextIO
 
 from sqlalchemy import Engine
 
+from autocomplete.actors import acting
 from autocomplete.admin.explanations import ExplainOptions
 from autocomplete.admin.queries import HIDDEN
 from autocomplete.api import blocks as block_lists
 from autocomplete.api import editing, people, transfers
 from autocomplete.api import items as catalogues
+from autocomplete.api import rules as rule_files
 from autocomplete.commits import validation
-from autocomplete.errors import InvalidInputError
+from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
 from autocomplete.formats.columns import Format, ReadOptions
 from autocomplete.matching import scripts
 from autocomplete.model.details import check_pin_times, clean_data, clean_tag, clean_tags
@@ -29,10 +32,11 @@ from autocomplete.model.rows import Rows
 from autocomplete.model.search_events import CommitInput
 from autocomplete.model.sections import MAX_SECTIONS
 from autocomplete.model.sentences import TOP
-from autocomplete.model.settings import MATCH_KINDS
-from autocomplete.model.text import EXACT, as_list, check_characters, check_count
+from autocomplete.model.settings import MATCH_KINDS, check_name
+from autocomplete.model.text import EXACT, as_list, check_characters, check_count, check_label
 from autocomplete.replicas import lookups
 from autocomplete.results import (
+    AuditEntry,
     Block,
     Blocked,
     Collection,
@@ -44,6 +48,7 @@ from autocomplete.results import (
     Only,
     Order,
     Replaced,
+    RuleChange,
     SentencePage,
     Source,
     Stats,
@@ -92,11 +97,12 @@ class Autocomplete:
         self.runtime = runtime = Runtime(database, validate(HistorySettings, settings))
         """The parts of this history, for the package's own layers. It is not a public API."""
         self._registry, self._replicas = runtime.registry, runtime.registry.replicas
+        self._pace = runtime.pace
         runtime.start()
         self._finalizer = weakref.finalize(self, runtime.close)
 
     def close(self) -> None:
-        """Write the waiting commits, and then release the threads and the connections.
+        """Write the waiting and queued commits, and then release the threads and connections.
 
         This also happens at the end of a `with` block, when the object is garbage collected, and
         at a normal exit. Calling it twice does no harm.
@@ -113,6 +119,14 @@ class Autocomplete:
     def stale_seconds(self) -> float:
         """The seconds since the suggestions were last known to agree with the database."""
         return self.runtime.follower.stale_seconds
+
+    def warm_up(self, collections: _Texts = ()) -> None:
+        """Load these collections now, so that their first look-up need not wait for that.
+
+        Opening the history has loaded all collections already, unless there are over a hundred.
+        """
+        for name in as_list(collections):
+            self.suggest("", 1, name)
 
     # Suggesting and learning
 
@@ -139,6 +153,8 @@ class Autocomplete:
         """
         if type(limit) is not int or not 0 < limit <= TOP:
             raise InvalidInputError(f"The limit must be an integer from 1 to {TOP}.")
+        if self._pace.is_slow:
+            self._pace.hurry()
         try:
             replica = self._replicas[collection]
         except (KeyError, TypeError):
@@ -242,6 +258,45 @@ class Autocomplete:
         may_block = validation.may_load(registry, collection, typed)
         request = await asyncio.to_thread(check) if may_block else check()
         return (await self.runtime.commit_queue.submit(request, holds_thread=False)).sentences[0]
+
+    def commit_later(
+        self,
+        text: str,
+        collection: str = "default",
+        *,
+        count: int = 1,
+        visitor: str | None = None,
+        idempotency_key: str | None = None,
+        tags: _Tags = None,
+        results: int | None = None,
+        typed: str | None = None,
+        picked: int | None = None,
+        user: str | None = None,
+    ) -> bool:
+        """Check a commit, queue it and return at once, whatever state the database is in.
+
+        The arguments are those of `commit`. The commit is written a moment later, and is retried
+        through an outage without being counted twice. It is only in memory until then, so a crash
+        loses it. Returns False if it is dropped, because `max_queued_commits` are waiting. A commit
+        that the collection refuses later is dropped too. Every drop is logged.
+        """
+        fields = {"text": text, "count": count, "visitor": visitor, "user": user, "tags": tags}
+        fields |= {"results": results, "typed": typed, "picked": picked}
+        request = validation.validate_without_waiting(
+            self.runtime.registry, collection, fields, idempotency_key
+        )
+        return self.runtime.backlog.add(request)
+
+    def flush(self, timeout: float | None = 30) -> None:
+        """Wait until the commits that `commit_later` has queued so far are written.
+
+        Raises DatabaseUnavailableError after `timeout` seconds. The commits then stay queued.
+        """
+        if not self.runtime.backlog.flush(timeout):
+            raise DatabaseUnavailableError(
+                "The queued commits could not be written in time, and stay queued. Check the "
+                "database. On SQLite, end your own transaction before you flush."
+            )
 
     def commit_many(
         self,
@@ -457,6 +512,15 @@ class Autocomplete:
         """Apply `retention_days` and `max_sentences` now. Return how many sentences it removed."""
         return self.runtime.writer.prune(collection)
 
+    def clear(self, collection: str = "default") -> int:
+        """Remove all sentences or items, with their sources and their visitors' records.
+
+        The rules stay: settings, blocks, allowed words, synonyms, and the pins of searches. Returns
+        how many sentences there were. If it is interrupted, calling it again finishes it.
+        """
+        self.runtime.backlog.flush(self.runtime.timeout)
+        return self.runtime.writer.clear(collection)
+
     # Blocks, allowed words and synonyms
 
     def block(
@@ -518,6 +582,51 @@ class Autocomplete:
         with self.runtime.database.read() as tx:
             return lists.synonyms(tx, collection_rows.one(tx, collection).collection)
 
+    # Rules files and the audit trail
+
+    def dump_rules(self, collection: str | None = None) -> str:
+        """Return the settings, blocks, allowed words, synonyms and pins as a text in TOML.
+
+            Path("rules.toml").write_text(history.dump_rules())
+
+        It covers every collection unless one is named. The same rules always give the same text.
+        """
+        return rule_files.dump(self.runtime, None if collection is None else [collection])
+
+    def apply_rules(
+        self, rules: str | os.PathLike[str], dry_run: bool = False, collection: str | None = None
+    ) -> list[RuleChange]:
+        """Make the rules equal to those of a TOML text or file, and return what that changes.
+
+        Each collection in the file is changed in one transaction, and is made if it is missing.
+        Other collections and all counts stay. `collection` applies only that one's rules, or to it
+        those of a file with a single collection. With `dry_run`, nothing is changed; use that to
+        see the warning of a setting that deletes sentences.
+        """
+        from autocomplete.formats import (
+            rules_file,
+        )  # The file readers are loaded when they are used.
+
+        return rule_files.apply(self.runtime, rules_file.load(rules, collection), dry_run=dry_run)
+
+    def audit(
+        self, collection: str = "*", *, limit: int = 100, offset: int = 0
+    ) -> list[AuditEntry]:
+        """Return a page of the admins' changes, newest first. The collection "*" means all of them.
+
+        Entries are kept for `audit_days`, even if their collection is dropped.
+        """
+        names = None if collection == people.EVERY else [check_name(collection)]
+        return self.runtime.admin_queries.audit(names, limit, offset)
+
+    def acting_as(self, actor: str) -> AbstractContextManager[None]:
+        """Name whom the audit trail records for this thread's changes within a `with` block.
+
+        with history.acting_as(request.user.username):
+            history.block("spam")
+        """
+        return acting("python", check_label(actor, "actor"))
+
     # Visitors and users
 
     def recent(
@@ -555,14 +664,32 @@ class Autocomplete:
             return [row.public() for row in collection_rows.every(tx)]
 
     def create_collection(
-        self, name: str, /, matching: str = "folded", *, kind: str = "searches", **settings: Any
+        self,
+        name: str,
+        /,
+        matching: str = "folded",
+        *,
+        kind: str = "searches",
+        like: str | None = None,
+        **settings: Any,
     ) -> None:
         """Make a collection with these settings. Raises ConflictError if the name is taken.
 
         `matching` is "folded", which ignores case and accents, or "exact". `kind` is "searches", or
         "items" for a catalogue. Neither can be changed later.
+
+        `like` names a collection to copy all but the sentences from: its kind, matching, settings,
+        blocks, allowed words, synonyms, pins and tags. Arguments that are not at their default
+        overrule those.
         """
-        self.runtime.writer.create_new(name, matching, settings, kind=kind)
+        self.runtime.writer.create_new(
+            name,
+            None if matching == "folded" else matching,
+            settings,
+            kind=None if kind == "searches" else kind,
+            template=like,
+            with_pins=True,
+        )
 
     def configure(self, collection: str = "default", **settings: Any) -> Collection:
         """Change the collection's settings in every process, and return it with the new ones.
@@ -576,14 +703,17 @@ class Autocomplete:
             scripts.chinese()  # This says at once what to install, even if nothing is loaded.
         return result
 
-    def drop_collection(self, name: str) -> None:
+    def drop_collection(self, name: str, *, permanently: bool = False) -> None:
         """Remove a collection, other than "default", with all that is in it.
 
-        It is gone at once. Its rows are then removed a chunk at a time, before this returns.
+        It is gone at once. Its rows are then removed a chunk at a time, before this returns. With
+        `new_collections_from`, the next commit to its name makes it again. `permanently` prevents
+        that, until you create it yourself.
         """
+        self.runtime.backlog.flush(self.runtime.timeout)
         with self.runtime.database.read() as tx:
             collection_rows.one(tx, name)  # Raises UnknownCollectionError.
-        self.runtime.writer.drop(name)
+        self.runtime.writer.drop(name, permanently=permanently)
 
     # Files and sources
 

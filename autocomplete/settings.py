@@ -79,6 +79,19 @@ class HistorySettings(_StrictModel):
     max_waiting_commits: int = process_setting(
         256, "How many commits may wait in one process. More are refused at once.", ge=1, le=10_000
     )
+    max_queued_commits: int = process_setting(
+        10_000,
+        "How many commits [`commit_later`](teams.md#commits-that-never-wait) may hold in one "
+        "process. More are dropped.",
+        ge=1,
+        le=1_000_000,
+    )
+    max_stale_seconds: float = process_setting(
+        1,
+        "The longest pause between two polls of an [idle process](deployment.md#idle-processes).",
+        ge=0.05,
+        le=300,
+    )
     feed_retention: float = process_setting(
         600,
         "Seconds that tombstones are kept. A worker that falls further behind rebuilds its "

@@ -13,11 +13,13 @@ from autocomplete.errors import AutocompleteError
 from autocomplete.log import report
 from autocomplete.replicas.limits import ReplicaLimits
 from autocomplete.replicas.segments import SegmentProvider
-from autocomplete.store import catalog, housekeeping
+from autocomplete.store import audit, catalog, housekeeping
 from autocomplete.store.collection_rows import CollectionRow
 
 CHECK_SECONDS = 5
 """How often a process checks whether any housekeeping is due."""
+
+_AUDIT_SECONDS = 3600
 
 
 class Housekeeper:
@@ -32,7 +34,7 @@ class Housekeeper:
         self._segments = segments
         self._limits = limits
         self._timeout = timeout
-        self._day = 0.0
+        self._day = self._audit_expired_at = 0.0
         self._trimmed: set[str] = set()
         # The first sweep waits, because a starting worker may be about to use an old cache file.
         self._swept_at = time.monotonic()
@@ -58,6 +60,7 @@ class Housekeeper:
                     self._tidy_one(round_, collection_row)
             for name in dropped:
                 self._repeat(partial(catalog.sweep_some, name=name))
+            self._expire_audit_trail()
             self._database.vacuum_if_due(round_.schedule.feed_retention, self._timeout)
         if time.monotonic() - self._swept_at > self._limits.sweep_seconds:
             self._swept_at = time.monotonic()
@@ -81,9 +84,18 @@ class Housekeeper:
             return
         if not writer.closed:
             with _logging_failures():
-                writer.prune(collection_row.collection, show=False)
+                writer.prune(collection_row.collection, by_admin=False)
                 self._trim_insight(collection_row.collection)
         self._repeat(partial(round_.trim_some, collection_row=collection_row))
+
+    def _expire_audit_trail(self) -> None:
+        """Remove the expired entries of all collections, also of dropped ones, once an hour."""
+        if abs(self._database.clock() - self._audit_expired_at) >= _AUDIT_SECONDS:
+            self._audit_expired_at = self._database.clock()
+            with self._database.read() as tx:
+                overdue = audit.overdue(tx)
+            for name, before in overdue.items():
+                self._repeat(partial(audit.expire_some, name=name, before=before))
 
     def _repeat(self, step: Callable[[Transaction], bool]) -> None:
         """Write one step after another, until one returns False or a closing process must end."""

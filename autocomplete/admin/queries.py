@@ -20,12 +20,14 @@ from autocomplete.errors import DatabaseUnavailableError, InvalidInputError, Unk
 from autocomplete.model.daily_stats import DAYS_KEPT
 from autocomplete.model.details import Pin
 from autocomplete.model.index_entries import index_entries_of
+from autocomplete.model.rule_sets import blocks_by_key
 from autocomplete.model.sentences import Entry, count_of
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import MAX_COUNT
 from autocomplete.model.visibility import Rules
 from autocomplete.replicas.registry import ReplicaRegistry
 from autocomplete.results import (
+    AuditEntry,
     Block,
     Blocked,
     Explanation,
@@ -38,6 +40,7 @@ from autocomplete.results import (
     Stats,
 )
 from autocomplete.store import (
+    audit,
     collection_rows,
     daily_commits,
     hidden,
@@ -96,8 +99,7 @@ class AdminQueries:
             raise InvalidInputError('The order must be "count" or "newest".')
         if not set(groups or ()) <= set(get_args(Only)):
             raise InvalidInputError(f"only must be one of: {', '.join(get_args(Only))}.")
-        if not (1 <= limit <= MAX_PAGE and 0 <= offset <= MAX_COUNT):
-            raise InvalidInputError(f"Give a limit from 1 to {MAX_PAGE}, and an offset from 0.")
+        _check_page(limit, offset)
         with self._database.read() as tx:
             collection_row = collection_rows.one(tx, name)
             rules, sums = lists.rules(tx, collection_row), totals.current(tx, collection_row)
@@ -153,6 +155,14 @@ class AdminQueries:
             period = range(last - days + 1, last + 1)
             return insight.report(tx, name, rules, period, limit, without)
 
+    def audit(
+        self, names: Sequence[str] | None, limit: int, offset: int, *, with_dropped: bool = True
+    ) -> list[AuditEntry]:
+        """Return a page of the audit trail of these collections, or of all, newest first."""
+        _check_page(limit, offset)
+        with self._database.read() as tx:
+            return audit.newest(tx, names, limit, offset, with_dropped=with_dropped)
+
     def _hidden(
         self,
         tx: Transaction,
@@ -188,8 +198,8 @@ class AdminQueries:
         """
         with self._database.read(_SCAN_TIMEOUT) as tx:
             rules = lists.rules(tx, collection_rows.one(tx, name))
-            wanted = lists.blocks_by_key(blocks, rules.matching)
-            stored = lists.blocks_by_key(rules.blocklist.blocks, rules.matching)
+            wanted = blocks_by_key(blocks, rules.matching)
+            stored = blocks_by_key(rules.blocklist.blocks, rules.matching)
             new = rules.blocklist.with_blocks(wanted[key] for key in wanted.keys() - stored)
             if not new.blocks:
                 return Blocked(0)
@@ -231,6 +241,11 @@ class AdminQueries:
         with suppress(UnknownCollectionError):
             return as_a_phrase(found_here, options, current_replica(name), current_replica(source))
         return found_here
+
+
+def _check_page(limit: int, offset: int) -> None:
+    if not (1 <= limit <= MAX_PAGE and 0 <= offset <= MAX_COUNT):
+        raise InvalidInputError(f"Give a limit from 1 to {MAX_PAGE}, and an offset from 0.")
 
 
 def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:

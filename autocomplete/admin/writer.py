@@ -10,8 +10,19 @@ from autocomplete.db.ids import new_id
 from autocomplete.db.transaction import CHUNK, Transaction
 from autocomplete.errors import AutocompleteError, ConflictError, DatabaseUnavailableError
 from autocomplete.replicas.registry import ReplicaRegistry
-from autocomplete.store import catalog, collection_rows, edits, insight, pruning, scans, tags
-from autocomplete.store.change import Change
+from autocomplete.store import (
+    audit,
+    catalog,
+    clearing,
+    collection_rows,
+    edits,
+    insight,
+    pruning,
+    rule_sets,
+    scans,
+    tags,
+)
+from autocomplete.store.change import Change, recorded
 from autocomplete.store.change_writer import ChangeWriter
 
 T = TypeVar("T")
@@ -32,6 +43,8 @@ class AdminWriter:
         self.database = changes.database
         self.closed = False
         self.saw_housekeeping_due = False
+        self.on_housekeeping_due: list[Callable[[], None]] = []
+        """Each is called after a write that finds its collection's housekeeping due."""
         self._registry = registry
         self._timeout = timeout
 
@@ -53,6 +66,8 @@ class AdminWriter:
         due_at = change.collection_row.tidy_at
         if due_at is not None and due_at <= change.now:
             self.saw_housekeeping_due = True
+            for listener in self.on_housekeeping_due:
+                listener()
         return self._registry.apply_own(change)
 
     def change(
@@ -85,9 +100,11 @@ class AdminWriter:
             pass
         return result
 
-    def create(self, collection: str, work: Callable[[Transaction], bool]) -> bool:
+    def create(
+        self, collection: str, work: Callable[[Transaction], T], seconds: float | None = None
+    ) -> T:
         """Run work that may create the collection, make it known here, and return the result."""
-        made = self.database.write(work, self._deadline())
+        made = self.database.write(work, self._deadline(seconds))
         self._registry.note_exists(collection)
         self.show(collection)
         return made
@@ -100,17 +117,19 @@ class AdminWriter:
         *,
         kind: str | None = None,
         template: str | None = None,
+        with_pins: bool = False,
+        may_revive: bool = True,
     ) -> None:
-        """Make a collection. Raises ConflictError if it exists."""
-        work = partial(
-            catalog.create,
-            name=name,
-            rules_version=new_id(),
-            matching=matching,
-            settings=settings,
-            kind=kind,
-            template=template,
-        )
+        """Make a collection, as `catalog.create` describes. Raises ConflictError if it exists."""
+        version = new_id()
+        options: dict[str, Any] = {"kind": kind, "template": template, "may_revive": may_revive}
+
+        def work(tx: Transaction) -> bool:
+            made = catalog.create(tx, name, version, matching, settings, **options)
+            if made and with_pins and template:
+                rule_sets.copy_pins(tx, template, name)
+            return made
+
         if not self.create(name, work):
             raise ConflictError(f'The collection "{name}" exists already. Choose another name.')
 
@@ -125,9 +144,10 @@ class AdminWriter:
             record = partial(catalog.record_template, template=template)
             self.database.write(record, self._deadline())
 
-    def drop(self, collection: str) -> None:
+    def drop(self, collection: str, *, permanently: bool = False) -> None:
         """Drop the collection at once, and then remove its rows."""
-        self.database.write(partial(catalog.drop, name=collection), self._deadline())
+        drop = partial(catalog.drop, name=collection, permanently=permanently)
+        self.database.write(drop, self._deadline())
         self._registry.drop(collection)
         self.sweep(collection)
 
@@ -135,6 +155,23 @@ class AdminWriter:
         """Remove the rows of a dropped collection."""
         while self.database.write(partial(catalog.sweep_some, name=collection), self._deadline()):
             pass
+
+    def clear(self, collection: str) -> int:
+        """Remove all sentences and the records about them. Return how many sentences there were."""
+        entry, cleared, after = audit.Entry("clear", {}), 0, ""
+
+        def remove_sentences(change: Change) -> list[str] | None:
+            keys = clearing.remove_some_sentences(change, after)
+            entry.detail["sentences"] = cleared + len(keys or ())
+            return keys
+
+        records = recorded(entry, clearing.remove_some_records)
+        self.change_in_steps(collection, records, show=False)
+        step = recorded(entry, remove_sentences)
+        while keys := self.change_in_steps(collection, step, show=False):
+            cleared, after = cleared + len(keys), keys[-1]
+        self.show(collection)
+        return cleared
 
     def drop_tag(self, collection: str, tag: str) -> bool:
         """Remove a tag from the collection and its sentences, and return True if it existed.
@@ -159,22 +196,30 @@ class AdminWriter:
             if keys:
                 self.change(collection, partial(insight.trim, keys=keys), show=False)
 
-    def prune(self, collection: str, *, show: bool = True) -> int:
+    def prune(self, collection: str, *, by_admin: bool = True) -> int:
         """Apply `retention_days` and `max_sentences`, and return how many sentences were removed.
 
         Sentences that arrive meanwhile wait for the next call, or a trickle of commits would never
-        let this one end.
+        let this one end. Housekeeping is not recorded in the audit trail, and waits for no replica.
         """
-        removed = 0
+        entry, removed = audit.Entry("prune", {}), 0
+
+        def remove(change: Change, candidates: list[pruning.Candidate]) -> int | None:
+            some = pruning.remove(change, candidates)
+            if by_admin:
+                entry.detail["sentences"] = removed + (some or 0)
+                change.audit.append(entry)
+            return some
+
         for choose in (pruning.expired, pruning.excess):
             more = True
             while more:
                 with self.database.read() as tx:
                     candidates = choose(tx, collection_rows.one(tx, collection))
                 for start in range(0, len(candidates), CHUNK):
-                    step = partial(pruning.remove, candidates=candidates[start : start + CHUNK])
+                    step = partial(remove, candidates=candidates[start : start + CHUNK])
                     removed += self.change_in_steps(collection, step, show=False)
                 more = len(candidates) == pruning.MOST_AT_ONCE
-        if removed and show:
+        if removed and by_admin:
             self.show(collection)
         return removed

@@ -8,7 +8,8 @@ from autocomplete.model.settings import MAX_USER_HISTORY
 from autocomplete.model.text import EXACT, check_label
 from autocomplete.results import VisitorData
 from autocomplete.runtime import Runtime
-from autocomplete.store import collection_rows, people, recent
+from autocomplete.store import audit, collection_rows, people, recent
+from autocomplete.store.change import Change
 from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.people import Person
 
@@ -61,6 +62,7 @@ def visitor_data(runtime: Runtime, collection: str, visitor: str) -> list[Visito
 def forget(runtime: Runtime, collection: str, visitor: str) -> int:
     """Erase the visitor from each of the collections, and return the number of sentences."""
     person = _person(runtime, visitor, "visitor")
+    runtime.backlog.flush(runtime.timeout)  # Queued commits must not follow the erasure.
     with runtime.database.read() as tx:
         rows = _collections(tx, collection)
         names = [row.collection for row in rows if people.is_on_record(tx, row, person)]
@@ -72,7 +74,14 @@ def forget(runtime: Runtime, collection: str, visitor: str) -> int:
 def _forget_in(runtime: Runtime, collection: str, person: Person) -> int:
     """Erase the person a chunk at a time, so that commits get a turn in between."""
     forgotten: set[str] = set()
-    step = partial(people.forget_some, person=person)
+    entry = audit.Entry("forget", {})
+
+    def step(change: Change) -> set[str]:
+        keys = people.forget_some(change, person)
+        entry.detail["sentences"] = len(forgotten | keys)
+        change.audit.append(entry)
+        return keys
+
     while keys := runtime.writer.change(collection, step, show=False):
         forgotten |= keys
     runtime.writer.show(collection)

@@ -22,6 +22,7 @@ from autocomplete.cli import (
     moderation,
     people,
     reports,
+    rules,
     serving,
     typing_,
 )
@@ -36,7 +37,19 @@ def cli() -> None:
     """Search-box suggestions that learn from every search."""
 
 
-_MODULES = serving, typing_, files, catalogues, moderation, people, lists, reports, collections, db
+_MODULES = (
+    serving,
+    typing_,
+    files,
+    catalogues,
+    moderation,
+    people,
+    lists,
+    rules,
+    reports,
+    collections,
+    db,
+)
 for module in _MODULES:
     for command in module.COMMANDS:
         cli.add_command(command)

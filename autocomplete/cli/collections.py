@@ -1,15 +1,18 @@
-"""The commands that list, create, configure and drop collections."""
+"""The commands that list, create, configure, clear and drop collections."""
 
 import sys
 
 import click
 
 from autocomplete.cli.common import (
+    collection_option,
     command,
+    confirm,
     json_option,
     kind_option,
     open_history,
     parse_pairs,
+    plural,
     print_json,
     remember_options,
 )
@@ -64,11 +67,13 @@ def list_(as_json: bool) -> None:
     "--matching", type=click.Choice(["folded", "exact"]), default="folded", show_default=True
 )
 @kind_option
-def create(name: str, pairs: tuple[str, ...], matching: str, kind: str) -> None:
+@click.option("--like", metavar="NAME", help="Copy this collection's settings and rules.")
+def create(name: str, pairs: tuple[str, ...], matching: str, kind: str, like: str | None) -> None:
     """Make a collection. Its kind and its matching cannot be changed later."""
     settings = parse_pairs(pairs)
     matching, kind = settings.pop("matching", None) or matching, settings.pop("kind", None) or kind
-    open_history().create_collection(name, matching, kind=kind, **settings)
+    like = settings.pop("like", None) or like
+    open_history().create_collection(name, matching, kind=kind, like=like, **settings)
     click.echo(f"Created {name}.")
 
 
@@ -83,12 +88,25 @@ def set_(name: str, pairs: tuple[str, ...]) -> None:
 @command()
 @click.argument("name")
 @click.option("--yes", is_flag=True, help="Do not ask, which it does only in a terminal.")
-def drop(name: str, yes: bool) -> None:
+@click.option("--permanently", is_flag=True, help="Keep later commits from making it again.")
+def drop(name: str, yes: bool, permanently: bool) -> None:
     """Remove a collection with all that is in it."""
     if not yes and sys.stdin.isatty():
         click.confirm(f'Remove "{name}" with all its sentences?', abort=True, err=True)
-    open_history().drop_collection(name)
+    open_history().drop_collection(name, permanently=permanently)
     click.echo(f"Dropped {name}.")
+
+
+@command()
+@collection_option
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def clear(collection: str, yes: bool) -> None:
+    """Remove all sentences and visitors' records from a collection, and keep its rules."""
+    history = open_history()
+    if not yes:
+        sentences = plural(history.stats(collection).sentences, "sentence")
+        confirm(f'Remove {sentences} from "{collection}" for good?')
+    click.echo(f"Cleared {plural(history.clear(collection), 'sentence')}.")
 
 
 @click.group(commands=[list_, create, set_, drop])
@@ -97,4 +115,4 @@ def collections() -> None:
     """List, make, configure and drop collections."""
 
 
-COMMANDS = [collections]
+COMMANDS = [collections, clear]

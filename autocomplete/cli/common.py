@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 
 import click
 
+from autocomplete.actors import acting
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.columns import Format
 from autocomplete.results import CollectionKind
@@ -137,6 +138,8 @@ class Host(NamedTuple):
 
     database: "str | Engine"
     settings: "Settings"
+    history: "Autocomplete | None" = None
+    """A history that is open already. The pytest fixture puts its own here."""
 
 
 def _host() -> Host | None:
@@ -168,8 +171,12 @@ def open_history(*cached: str) -> "Autocomplete":
     from autocomplete.service import Autocomplete
     from autocomplete.settings import HistorySettings
 
+    context = click.get_current_context()
+    context.with_resource(acting("command"))
+    if (host := _host()) and host.history:
+        return host.history
     options = current_settings().part(HistorySettings) | {"collections": list(cached)}
-    return click.get_current_context().with_resource(Autocomplete(current_database(), **options))
+    return context.with_resource(Autocomplete(current_database(), **options))
 
 
 def open_for_suggestions(*names: str) -> "Autocomplete":
@@ -199,6 +206,14 @@ def one_line(text: str) -> str:
 def note(message: str) -> None:
     """Print a remark to standard error, so that it stays out of piped output."""
     click.echo(message, err=True)
+
+
+def confirm(question: str) -> None:
+    """Ask a question on standard error, and end the command unless the answer is yes."""
+    try:
+        click.confirm(question, abort=True, err=True)
+    except click.Abort:
+        raise click.ClickException("Nothing was changed. Pass --yes to go on unasked.") from None
 
 
 def plural(number: int, noun: str) -> str:

@@ -5,7 +5,13 @@ from collections.abc import Mapping, Sequence
 from autocomplete.commits.contributions import CleanEvent, clean_event
 from autocomplete.commits.validation import CommitRequest
 from autocomplete.db.transaction import Transaction
-from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputError, SchemaError
+from autocomplete.errors import (
+    AutocompleteError,
+    ClosedCollectionError,
+    ConflictError,
+    InvalidInputError,
+    SchemaError,
+)
 from autocomplete.model.items import unknown_item
 from autocomplete.model.settings import unknown_collection
 from autocomplete.results import Committed
@@ -74,6 +80,12 @@ class CommitBatch:
         change = self._change
         if request.only_if_public and change.settings.private:
             return unknown_collection(change.collection)
+        accepted = change.settings.accepts_commits
+        if accepted == "nobody" or (accepted == "trusted" and not request.is_trusted):
+            return ClosedCollectionError(
+                f'"{change.collection}" has accepts_commits={accepted}, and so refuses this. '
+                + ("Send the commit_token." if accepted == "trusted" else "Change that setting.")
+            )
         try:
             return [clean_event(change, event, self._secret) for event in request.events]
         except InvalidInputError as error:
@@ -105,7 +117,7 @@ class CommitBatch:
             if counts is None:
                 self._require_picked_items(request)
                 used = [t for each in events if not each.is_ignored for t in each.contribution.tags]
-                self._tags.require(used, may_add=request.may_add_tags)
+                self._tags.require(used, may_add=request.is_trusted)
         except (ConflictError, InvalidInputError) as error:
             return error
         if counts is None:

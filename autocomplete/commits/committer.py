@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from autocomplete.actors import acting
 from autocomplete.admin.writer import AdminWriter
 from autocomplete.commits.batch import Answer, apply_requests
 from autocomplete.commits.queue import CommitFuture, CommitQueue, CommitResult
@@ -189,7 +190,10 @@ def _create_for(request: CommitRequest, template: str, rules_version: int, tx: T
     model.require_kind("searches")
     for event in request.events:
         model.text_rules.clean(event.text)
-    return catalog.create(tx, request.collection, rules_version, template=template)
+    with acting("python", "first commit"):
+        return catalog.create(
+            tx, request.collection, rules_version, template=template, may_revive=False
+        )
 
 
 def _failed(futures: list[CommitFuture], error: AutocompleteError) -> list[CommitFuture]:

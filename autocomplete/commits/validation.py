@@ -26,8 +26,8 @@ class CommitRequest(NamedTuple):
     collection: str
     events: Sequence[SearchEvent]
     idempotency_key: str | None = None
-    may_add_tags: bool = True
-    """False for the public, who may only use tags that exist."""
+    is_trusted: bool = True
+    """False for the public, who may only use tags that exist, and whom a collection may refuse."""
     only_if_public: bool = False
     """True for a caller whose token does not name the collection. The transaction checks it again,
     because the replica may not yet know that the collection has become private."""
@@ -41,6 +41,18 @@ def validate_one(
     With a `typed` text this may have to load the collection; see `may_load`.
     """
     return CommitRequest(collection, [_event(registry, collection, fields)], _checked_key(key))
+
+
+def validate_without_waiting(
+    registry: ReplicaRegistry, collection: str, fields: Mapping[str, Any], key: str | None
+) -> CommitRequest:
+    """Do what `validate_one` does, but never read the database.
+
+    In a collection that is not loaded, it cannot note whether the typed text had a suggestion.
+    """
+    if may_load(registry, collection, fields.get("typed")):
+        return CommitRequest(collection, [checked_event(**fields)], _checked_key(key))
+    return validate_one(registry, collection, fields, key)
 
 
 def validate_batch(

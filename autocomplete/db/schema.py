@@ -262,6 +262,24 @@ checkpoints = _table(
 # Collections that are gone, but whose rows are still being removed.
 dropped = _table("dropped", _key("collection"), _number("dropped_at"))
 
+# Collections that were dropped permanently, which only the operator may make again.
+retired = _table("retired", _key("collection"), _number("dropped_at"))
+
+# The audit trail, which outlasts its collection; see store/audit.py.
+audit = _table(
+    "audit",
+    _key("collection"),
+    Column("at", BigInteger, primary_key=True, autoincrement=False),  # In microseconds.
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("actor", Text, nullable=False),
+    Column("via", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("detail", Text, nullable=False),  # JSON.
+    Column("key", Text),  # The key of the sentence that the entry is about, if any.
+    Column("visitors", Text),  # The hashes of that sentence's visitors, with spaces between them.
+    Column("dropped", Boolean),  # Null until the collection is dropped.
+)
+
 # Which of an admin's seed revisions have been applied. One may touch several collections.
 seeds = _table("seeds", _key("revision"))
 

@@ -1,1 +1,1 @@
-"""Keeping a catalogue in step with a model of the host application's own ORM."""
+"""Hooks into the host application's own ORM and migrations."""

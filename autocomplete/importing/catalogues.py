@@ -16,7 +16,10 @@ from autocomplete.importing.staging import Row, SortedRows
 from autocomplete.model.items import Item, NumberedItem
 from autocomplete.results import Replaced
 from autocomplete.store import collection_rows, items, tags
+from autocomplete.store.audit import Entry
+from autocomplete.store.change import Change
 
+_IDS_RECORDED = 20
 _USUAL_CHARACTERS = 100  # An estimate for the fields of an item other than its text and its data.
 
 
@@ -37,13 +40,23 @@ def put(
 ) -> Replaced:
     """Add or update the items a chunk at a time, and return how many that added and changed."""
     counts: Counter[str] = Counter()
+    entry = Entry("put_items", {})
+
+    def write(change: Change, chunk: list[Item]) -> Counter[str]:
+        done = items.put(change, chunk)
+        if written := list(change.sentences):
+            entry.detail["items"] = counts + done
+            entry.detail.setdefault("ids", written[:_IDS_RECORDED])
+            change.audit.append(entry)
+        return done
+
     with _staged(target, given) as (staged, total):
         while chunk := list(islice(staged, CHUNK)):
             if dry_run:
                 with target.read() as tx:
                     counts += items.differing(tx, target.name, chunk)[1]
             else:
-                counts += target.change(partial(items.put, items=chunk))
+                counts += target.change(partial(write, chunk=chunk))
             on_progress(counts.total(), total)
     return replacing.outcome_of(counts)
 
@@ -57,6 +70,8 @@ def replace(
     on_progress: OnProgress = lambda done, total: None,
 ) -> Replaced:
     """Make the catalogue hold exactly these items, as `replacing.replace` describes."""
+    counts: Counter[str] = Counter()
+    target = target.recording(Entry("replace_items", {"items": counts}))
 
     def stored(tx: Transaction) -> Iterator[tuple[str, Item]]:
         return ((item.id, item) for item in items.every(tx, target.name))
@@ -64,11 +79,11 @@ def replace(
     def write(difference: list[tuple[str, Item | None]]) -> None:
         if wanted := [item for _, item in difference if item]:
             target.change(partial(items.put, items=wanted))
-        remove(target, [id_ for id_, item in difference if item is None])
+        _remove(target, [id_ for id_, item in difference if item is None])
 
     with _staged(target, given) as (staged, _):
         wanted = ((item.id, item) for item in staged)
-        replacement = Replacement(f'items of "{target.name}"', stored, wanted, write, Counter())
+        replacement = Replacement(f'items of "{target.name}"', stored, wanted, write, counts)
         return replacing.replace(
             target, replacement, force=force, dry_run=dry_run, on_progress=on_progress
         )
@@ -76,6 +91,11 @@ def replace(
 
 def remove(target: CollectionAccess, ids: Sequence[str]) -> int:
     """Remove the items a chunk at a time, and return how many of them were stored."""
+    entry = Entry("remove_items", {"items": len(ids), "ids": ids[:_IDS_RECORDED]})
+    return _remove(target.recording(entry), ids)
+
+
+def _remove(target: CollectionAccess, ids: Sequence[str]) -> int:
     removed = 0
     for start in range(0, len(ids), CHUNK):
         step = partial(items.remove, ids=ids[start : start + CHUNK])

@@ -15,7 +15,8 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from autocomplete.db.transaction import CHUNK, Transaction
 from autocomplete.errors import InvalidInputError
 from autocomplete.results import Replaced
-from autocomplete.store.change import Change
+from autocomplete.store.audit import Entry
+from autocomplete.store.change import Change, recorded
 
 T = TypeVar("T")
 
@@ -39,6 +40,14 @@ class CollectionAccess(NamedTuple):
     name: str
     read: Callable[[], AbstractContextManager[Transaction]]
     change: _Changer
+
+    def recording(self, entry: Entry) -> "CollectionAccess":
+        """Return the same access, but with this entry of the audit trail in every change."""
+
+        def change(edit: Callable[[Change], T]) -> T:
+            return self.change(recorded(entry, edit))
+
+        return self._replace(change=change)
 
 
 @dataclass

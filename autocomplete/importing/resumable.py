@@ -20,6 +20,7 @@ from autocomplete.model.personal import holds_personal_data
 from autocomplete.results import ImportReport
 from autocomplete.store import collection_rows, imports, undoing
 from autocomplete.store import tags as stored_tags
+from autocomplete.store.audit import Entry
 from autocomplete.store.change import Change
 from autocomplete.store.imported_rows import ImportedRow
 from autocomplete.store.imports import ImportProgress, Written
@@ -105,6 +106,8 @@ class ResumableImport:
             known = stored_tags.every(tx, job.collection_row.collection) if staging.tags else []
         stored_tags.check_room(len(staging.tags.union(known)))
         options = job.options
+        detail = {"file": job.file.name, "rows": staging.rows, "learned": options.learned}
+        self._entry = Entry("import_file", detail)
         self._reading = _Reading(
             options.encoding, options.format, options.skip_bad_rows, staging.rows, staging.digest
         )
@@ -276,6 +279,7 @@ class ResumableImport:
         def checked(change: Change) -> T:
             if change.collection_row.secret != self._collection_row.secret:
                 raise imports.conflict_error(change.collection)
+            change.audit.append(self._entry)
             return edit(change)
 
         if self._job.dry_run:

@@ -14,6 +14,7 @@ from autocomplete.importing.staging import Staging
 from autocomplete.model.text import check_label
 from autocomplete.results import Replaced
 from autocomplete.store import collection_rows, shares, sources, tags
+from autocomplete.store.audit import Entry
 from autocomplete.store.imported_rows import ImportedRow
 from autocomplete.store.sources import KeyedShare
 
@@ -33,10 +34,15 @@ def replace(
     force: bool = False,
     dry_run: bool = False,
     on_progress: OnProgress = lambda done, total: None,
+    action: str = "replace_source",
 ) -> Replaced:
-    """Make the source hold exactly these rows, as `replacing.replace` describes."""
+    """Make the source hold exactly these rows, as `replacing.replace` describes.
+
+    `action` is what the audit trail calls it.
+    """
     counts: Counter[str] = Counter()
     check_source(source)
+    target = target.recording(Entry(action, {"source": source, "sentences": counts}))
 
     def write(wanted: list[tuple[str, str | None]]) -> None:
         target.change(partial(sources.replace_some, source=source, wanted=wanted))
@@ -55,7 +61,7 @@ def replace(
 
 def remove(target: CollectionAccess, source: str) -> int:
     """Take back all that the source added, and return how many sentences it had."""
-    removed = replace(target, source, (), force=True).removed
+    removed = replace(target, source, (), force=True, action="remove_source").removed
     target.change(partial(sources.remove_if_empty, source=source))
     return removed
 

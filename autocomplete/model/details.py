@@ -7,8 +7,8 @@ checks them when a caller supplies them.
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Annotated, Any, NamedTuple
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
@@ -48,6 +48,11 @@ class Pin(NamedTuple):
 
     def is_in_force(self, now: float) -> bool:
         return (self.start is None or self.start <= now) and (self.end is None or now < self.end)
+
+    def described(self) -> dict[str, str] | Literal[True]:
+        """Return its times by name in ISO format, or True if it has none."""
+        times = {name: at for name, at in self._asdict().items() if at is not None}
+        return {n: datetime.fromtimestamp(at, UTC).isoformat() for n, at in times.items()} or True
 
     def next_change(self, now: float) -> float | None:
         """Return the time at which the pin next starts or ends, if it does."""

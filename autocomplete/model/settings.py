@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from typing import Annotated, Any, ClassVar, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
@@ -240,6 +240,23 @@ class CollectionSettings(BaseModel):
             position=3,
         ),
     )
+    accepts_commits: Literal["anyone", "trusted", "nobody"] = collection_setting(
+        "anyone",
+        "[Whose commits and picks count](tenants.md#closing-a-collection): `anyone`, `trusted` or "
+        "`nobody`.",
+        effects=Effect.NONE,
+        control=Control(
+            Group.ABUSE,
+            "Learn from",
+            "Choose whose searches are counted. Imports and your own edits always work.",
+            position=6,
+            options={
+                "anyone": "Anyone",
+                "trusted": "Only your own back end",
+                "nobody": "Nobody",
+            },
+        ),
+    )
     ignore_personal_data: bool = collection_setting(
         False,
         "Acknowledges e-mail addresses and phone- or card-like numbers without storing them.",
@@ -282,6 +299,17 @@ class CollectionSettings(BaseModel):
             "Most sentences to keep",
             "Beyond that, the least used learned ones are deleted. Empty means no limit.",
             position=2,
+        ),
+    )
+    audit_days: _Days = collection_setting(
+        90,
+        "Days that the [audit trail](teams.md#the-audit-trail) keeps an entry.",
+        effects=Effect.NONE,
+        control=Control(
+            Group.KEEPING,
+            "Days to keep the audit trail",
+            "The audit trail says who changed what in this collection.",
+            position=3,
         ),
     )
 
@@ -342,6 +370,20 @@ class CollectionSettings(BaseModel):
     def may_draw_on(self, other: "CollectionSettings") -> bool:
         """Return True if this collection may show phrases and tags from the other one."""
         return other.is_catalogue and (self.private or not other.private)
+
+    def check_phrase_source(self, source: "CollectionSettings | None") -> None:
+        """Raise InvalidInputError unless `phrases_from`, which has these settings, can be used."""
+        name = self.phrases_from
+        if source is None or not source.is_catalogue:
+            raise InvalidInputError(
+                f'phrases_from must name a catalogue, and there is none called "{name}". Check the '
+                f'name, or run "autocomplete collections create {name} --kind items".'
+            )
+        if not self.may_draw_on(source):
+            raise InvalidInputError(
+                f'"{name}" is private, and phrases would show its titles to anybody. '
+                "Make this collection private too, or else the catalogue public."
+            )
 
     def with_effect(self, effects: Effect) -> dict[str, object]:
         """Return the values, by name, of the settings that declare any of these effects."""

@@ -19,7 +19,7 @@ class BuildProgress:
         self.is_reading = True
         self._collection = collection
         self._began = time.monotonic()
-        self._ticker = PeriodicJob("progress", self._report, every)
+        self._ticker = PeriodicJob("progress", self._report, lambda: every)
 
     def __enter__(self) -> Self:
         self._ticker.start()

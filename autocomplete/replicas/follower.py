@@ -13,8 +13,6 @@ from autocomplete.replicas.limits import ReplicaLimits
 from autocomplete.replicas.registry import ReplicaRegistry
 from autocomplete.store import collection_rows
 
-POLL_SECONDS = 0.05
-
 _POLL_TIMEOUT = 3
 _POLLS_BETWEEN_LISTINGS = 100
 _RETRY_SECONDS = 1
@@ -33,6 +31,8 @@ class Follower:
     ) -> None:
         self.on_poll: list[Callable[[], None]] = []
         """The functions to call after every poll, whether or not it succeeded."""
+        self.on_change: Callable[[], None] = lambda: None
+        """The function to call when a poll finds a collection that is not up to date."""
         self._database, self._registry, self._limits = database, registry, limits
         self._fresh_at = self._idle_checked_at = time.monotonic()
         self._polls = 0
@@ -156,9 +156,11 @@ class Follower:
             return loader is None
         followed = True
         if loader.replica and loader.replica.is_behind(change_id):
+            self.on_change()
             with self._isolating_failures(name):
                 followed = loader.follow_to(change_id)
         if loader.needs_segment():
+            self.on_change()
             self._due[name] = None
         elif name in self._retry_at and loader.replica and not loader.replica.is_behind(change_id):
             del self._retry_at[name]

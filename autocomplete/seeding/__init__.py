@@ -24,6 +24,7 @@ tables are missing, and upgrade the tables of an earlier release by themselves.
 
 from autocomplete.seeding.operations import (
     allow,
+    apply_rules,
     approve,
     block,
     configure,
@@ -51,6 +52,7 @@ from autocomplete.seeding.operations import (
 
 __all__ = [
     "allow",
+    "apply_rules",
     "approve",
     "block",
     "configure",

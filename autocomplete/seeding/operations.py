@@ -1,6 +1,7 @@
 """The public functions of `autocomplete.seeding`, whose docstring says what they all guarantee."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
@@ -10,7 +11,7 @@ from sqlalchemy import Connection
 from autocomplete.db import migrate
 from autocomplete.db.schema import PREFIX
 from autocomplete.errors import InvalidInputError
-from autocomplete.formats import solr
+from autocomplete.formats import rules_file, solr
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.importing import catalogues, sources
 from autocomplete.model.details import check_pin_times, check_results, clean_data, clean_tags
@@ -25,7 +26,7 @@ from autocomplete.seeding.transactions import (
     ready_transaction,
     running_bind,
 )
-from autocomplete.store import catalog, collection_rows, edits, lists
+from autocomplete.store import catalog, collection_rows, edits, lists, rule_sets
 from autocomplete.store.change import changing
 
 _Tags = str | Iterable[str] | None
@@ -389,3 +390,23 @@ def unconfigure(bind: Connection, collection: str = "default", **settings: Any) 
     """
     with ready_transaction(bind) as tx, changing(tx, collection) as change:
         catalog.configure_reversibly(change, settings, undo=True)
+
+
+def apply_rules(
+    bind: Connection, rules: str | os.PathLike[str], collection: str | None = None
+) -> None:
+    """Make the rules equal to those of a TOML file or text, as `Autocomplete.apply_rules` does.
+
+        apply_rules(op.get_bind(), "migrations/rules/0007.toml")
+
+    The reverse is a call with the earlier rules. Raises InvalidInputError for a bad file, and warns
+    of a setting that deletes sentences.
+    """
+    wanted = rules_file.load(rules, collection)
+    with ready_transaction(bind) as tx:
+        changes = rule_sets.plan(tx, wanted)
+        for each in changes:
+            if each.warning:
+                warnings.warn(f"{each.collection}, {each.name}: {each.warning}", stacklevel=2)
+        for name in dict.fromkeys(each.collection for each in changes):
+            rule_sets.apply(tx, name, wanted[name])

@@ -93,6 +93,7 @@ def add(tx: Transaction, collection: str, rows: Iterable[ImportedRow], visitor_s
     with closing(Staging(rows)) as staging:
         with changing(tx, collection) as change:
             origin = undoing.register_seed(change, staging.digest)
+            change.record("seed", rows=staging.rows)
         for chunk in staging.whole_sentences():
             with changing(tx, collection) as change:
                 imports.apply_rows(change, chunk, visitor_secret, origin)
@@ -105,6 +106,7 @@ def take_back(
     with closing(Staging(rows)) as staging:
         with changing(tx, collection) as change:
             origin = undoing.unregister_seed(change, staging.digest)
+            change.record("unseed", rows=staging.rows)
         for chunk in staging.whole_sentences():
             with changing(tx, collection) as change:
                 if origin:

@@ -9,6 +9,7 @@ from alembic import op
 from sqlalchemy import Connection
 from sqlalchemy.engine.mock import MockConnection
 
+from autocomplete.actors import acting
 from autocomplete.db import migrate
 from autocomplete.db.ids import new_id
 from autocomplete.db.transaction import Transaction, joining
@@ -41,7 +42,7 @@ def joined_transaction(bind: object) -> Iterator[Transaction]:
             f"Seeding needs a Connection, not {type(bind).__name__}. Pass op.get_bind(), "
             "session.connection(), or what engine.begin() gives."
         )
-    with joining(bind) as tx:
+    with joining(bind) as tx, acting("migration"):
         yield tx
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import exists, select, text
 
 from autocomplete.db import schema
 from autocomplete.db.ids import new_id
-from autocomplete.db.schema import collections, dropped, in_collection
+from autocomplete.db.schema import collections, dropped, in_collection, retired
 from autocomplete.db.transaction import CHUNK, Transaction, to_json
 from autocomplete.errors import InvalidInputError, UnknownCollectionError
 from autocomplete.model.settings import (
@@ -24,11 +24,12 @@ from autocomplete.model.settings import (
 )
 from autocomplete.model.text import MATCHINGS
 from autocomplete.results import Collection
-from autocomplete.store import collection_rows, lists, stored_settings, tags
+from autocomplete.store import audit, collection_rows, lists, stored_settings, tags
 from autocomplete.store.change import Change
 from autocomplete.store.feed import ChangeRow
 
-_CONTENTS = [table for table in schema.BY_COLLECTION if table not in (collections, dropped)]
+_OUTLASTING = collections, dropped, retired, schema.audit
+_CONTENTS = [table for table in schema.BY_COLLECTION if table not in _OUTLASTING]
 # This is text because SQLAlchemy has a separate ON CONFLICT for each dialect, for the same SQL.
 _CREATE = text(
     "INSERT INTO autocomplete_collections"
@@ -58,11 +59,13 @@ def create(
     *,
     kind: str | None = None,
     template: str | None = None,
+    may_revive: bool = True,
 ) -> bool:
     """Create the collection unless it exists. Every collection but "default" is made here.
 
     With a template, it gets a copy of that collection's kind, matching, settings, lists and tags,
-    except where the other arguments say otherwise.
+    except where the other arguments say otherwise. Without `may_revive`, a name that was dropped
+    permanently raises UnknownCollectionError.
 
     `rules_version` must be a new random id. The result is True if the collection has that id, so it
     is also True when an earlier try of the same call created it.
@@ -89,12 +92,24 @@ def create(
         **stored_settings.columns(chosen, None, first.revision),
     ).first()
     if made:
+        # This follows the insert, which has waited for any drop that was under way.
+        if tx.run(retired.delete().where(in_collection(retired)), name=name).rowcount:
+            _require_revivable(name, may_revive)
         sweep_all(tx, name)
         tx.upsert(schema.batches, name, [first])
+        detail = {"matching": matching, "like": template, "after": chosen.stored_values()}
+        audit.write(tx, name, [audit.Entry("create_collection", detail)])
     if made and template is not None:
         lists.copy(tx, template, name, MATCHINGS[matching])
         tags.copy(tx, template, name)
     return collection_rows.one(tx, name).rules_version == rules_version
+
+
+def _require_revivable(name: str, may_revive: bool) -> None:
+    if not may_revive:
+        raise UnknownCollectionError(
+            f'The collection "{name}" was dropped permanently. Only the operator can make it again.'
+        )
 
 
 def _as_kind(settings: CollectionSettings, kind: str) -> CollectionSettings:
@@ -112,16 +127,7 @@ def _check_phrase_source(tx: Transaction, old: CollectionSettings, new: Collecti
     if (name := new.phrases_from) is None or name == old.phrases_from:
         return
     source = collection_rows.named(tx, [name]).get(name)
-    if source is None or not source.is_catalogue:
-        raise InvalidInputError(
-            f'phrases_from must name a catalogue, and there is none called "{name}". Check the '
-            f'name, or run "autocomplete collections create {name} --kind items".'
-        )
-    if not new.may_draw_on(source.parsed_settings):
-        raise InvalidInputError(
-            f'"{name}" is private, and phrases would show its titles to anybody. '
-            "Make this collection private too, or else the catalogue public."
-        )
+    new.check_phrase_source(source and source.parsed_settings)
 
 
 def template_for(tx: Transaction, name: str, template: str) -> collection_rows.CollectionRow:
@@ -130,7 +136,8 @@ def template_for(tx: Transaction, name: str, template: str) -> collection_rows.C
         return collection_rows.one(tx, template)
     except UnknownCollectionError:
         raise UnknownCollectionError(
-            f'"{name}" cannot be made: new_collections_from names no collection. Create that one.'
+            f'"{name}" cannot be made, because its template (like, or new_collections_from) names '
+            "no collection. Create that one."
         ) from None
 
 
@@ -147,7 +154,7 @@ def record_template(tx: Transaction, template: str) -> None:
     tx.run(statement, name=DEFAULT_COLLECTION)
 
 
-def drop(tx: Transaction, name: str) -> None:
+def drop(tx: Transaction, name: str, *, permanently: bool = False) -> None:
     """Remove the collection's own row, and leave its other rows to be swept.
 
     Raises InvalidInputError for the default collection.
@@ -155,9 +162,16 @@ def drop(tx: Transaction, name: str) -> None:
     if check_name(name) == DEFAULT_COLLECTION:
         raise InvalidInputError('The collection "default" always exists; it cannot be dropped.')
     # The DELETE waits for the collection's writers, and later ones find no collection.
-    if tx.run(collections.delete().where(in_collection(collections)), name=name).rowcount:
+    removal = collections.delete().where(in_collection(collections))
+    if found := tx.run(removal.returning(*collection_rows.COLUMNS), name=name).first():
         _end_sweep(tx, name)
-        tx.run(dropped.insert().values(collection=name, dropped_at=tx.now()))
+        for table in [dropped, retired] if permanently else [dropped]:
+            tx.run(table.insert().values(collection=name, dropped_at=tx.now()))
+        row = collection_rows.CollectionRow._make(found)
+        before = stored_settings.merged(row.settings, row.added_settings)
+        detail = {"permanently": permanently, "before": before}
+        audit.write(tx, name, [audit.Entry("drop_collection", detail)])
+        audit.mark_dropped(tx, name)
 
 
 def unswept(tx: Transaction) -> list[str]:
@@ -205,6 +219,10 @@ def configure(change: Change, values: Mapping[str, Any], *, is_undo: bool = Fals
         _check_phrase_source(change.tx, old, settings)
     if old.thresholds != settings.thresholds:
         change.invalidate_totals()
+    before, after = old.model_dump(), settings.model_dump()
+    if names := [name for name in after if before[name] != after[name]]:
+        was, now = ({name: each[name] for name in names} for each in (before, after))
+        change.record("configure", before=was, after=now)
     change.settings = settings
     stored = stored_settings.columns(
         settings, change.collection_row.added_settings, change.position.number

@@ -4,10 +4,10 @@
 sentences, each stamped with that number, so that replicas can find what they have not seen.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import bindparam, select
 
@@ -20,12 +20,14 @@ from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings, check_name
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import Matching
-from autocomplete.store import collection_rows, naming, sentence_rows, totals
+from autocomplete.store import audit, collection_rows, naming, sentence_rows, totals
 from autocomplete.store.checkpoints import FeedPosition
 from autocomplete.store.feed import ChangeRow
 from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
 from autocomplete.store.sentence_rows import PLAIN_COLUMNS, NewSeededRow, SentenceRow, feed_row
 from autocomplete.store.totals import Totals
+
+T = TypeVar("T")
 
 # Increment the counter first, so that change numbers follow commit order.
 _BEGIN = (
@@ -84,6 +86,8 @@ class Change:
         """
         self.sentences: dict[str, StoredSentence] = {}
         """The sentences that have been loaded, by key."""
+        self.audit: list[audit.Entry] = []
+        """The entries for the audit trail, which are written with the change."""
         self._rows: list[SentenceRow] = []
         self._inserted: list[NewSeededRow] = []
         self._were_plain = True
@@ -140,6 +144,10 @@ class Change:
         key = naming.key_for(self.tx, self.collection_row, text)
         return self.load([key])[key]
 
+    def record(self, action: str, **detail: Any) -> None:
+        """Add an entry to the audit trail. `action` is the name of the API's method."""
+        self.audit.append(audit.Entry(action, detail))
+
     def update_collection(self, **values: object) -> None:
         """Write these columns of the collection's own row at once."""
         statement = collections.update().where(in_collection(collections)).values(values)
@@ -187,6 +195,7 @@ class Change:
             schema.sentences, self.collection, self._rows, PLAIN_COLUMNS if plain else None
         )
         self.tx.upsert(batches, self.collection, [self.change_row])
+        audit.write(self.tx, self.collection, self.audit)
         self._totals.number, self._totals.id = self.position
         capped = False
         if self._rows or self._inserted:
@@ -234,3 +243,13 @@ def changing(tx: Transaction, collection: str) -> Iterator[Change]:
         raise collection_rows.missing(tx, collection)
     yield change
     finish(tx, [change], HousekeepingSchedule())
+
+
+def recorded(entry: audit.Entry, step: Callable[[Change], T]) -> Callable[[Change], T]:
+    """Return one step of a long job, extended to write the job's entry in the audit trail."""
+
+    def run(change: Change) -> T:
+        change.audit.append(entry)
+        return step(change)
+
+    return run

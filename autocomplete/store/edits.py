@@ -16,18 +16,22 @@ from autocomplete.model.reports import ResultsReport
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.visibility import unmet_threshold
 from autocomplete.store import naming, shares, tags, visits
+from autocomplete.store.audited_edits import recording
 from autocomplete.store.change import Change
 from autocomplete.store.ledger import open_ledger
 
 
-def erase(change: Change, sentences: Sequence[StoredSentence]) -> bool | None:
-    """Remove the sentences, with their pins and their visitors' records."""
+def erase(
+    change: Change, sentences: Sequence[StoredSentence], *, keep_pins: bool = False
+) -> bool | None:
+    """Remove the sentences with their visitors' records. A kept pin stays without a count."""
     if not _remove_visits(change, sentences):
         return None
     with open_ledger(change, ()) as ledger:
         for sentence in sentences:
-            sentence.pin = None
+            sentence.pin = sentence.pin if keep_pins else None
             ledger.revert(_all_counts(sentence))
+            sentence.receipts, sentence.reports, sentence.approved = {}, [], False
     return True
 
 
@@ -35,8 +39,9 @@ def delete(change: Change, text: str) -> bool | None:
     """Remove the sentence, and return whether it was stored."""
     sentence = change.load_one(text)
     existed = sentence.exists
-    if erase(change, [sentence]) is None:
-        return None
+    with recording(change, "delete", [sentence]):
+        if erase(change, [sentence]) is None:
+            return None
     return existed
 
 
@@ -58,12 +63,13 @@ def set_count(
         for tag, tally in sentence.tags.items():
             if not unmet_threshold(change.settings, tally):
                 new.tags[tag] = Tally(seeded=min(tally.seeded + tally.learned, count))
-    if not _remove_visits(change, [sentence]):
-        return None
-    with open_ledger(change, ()) as ledger:
-        ledger.revert(_all_counts(sentence))
-        sentence.text = text
-        ledger.apply(new)
+    with recording(change, "set_count", [sentence]):
+        if not _remove_visits(change, [sentence]):
+            return None
+        with open_ledger(change, ()) as ledger:
+            ledger.revert(_all_counts(sentence))
+            sentence.text = text
+            ledger.apply(new)
     shares.fit_receipts(sentence, shares.of_sentences(change, [sentence.key]), change.decay)
     return count
 
@@ -104,7 +110,8 @@ def set_pinned(
     sentence, pin = change.load_one(text), Pin(start, end) if pinned else None
     if pinned and not sentence.exists:
         sentence.text = _text_for_edit(change, sentence, text)
-    changed, sentence.pin = sentence.pin != pin, pin
+    with recording(change, "pin" if pinned else "unpin", [sentence]):
+        changed, sentence.pin = sentence.pin != pin, pin
     if changed and not sentence.exists:
         shares.release(change, shares.of_sentences(change, [sentence.key]))
     return changed
@@ -113,20 +120,22 @@ def set_pinned(
 def set_approved(change: Change, texts: Sequence[str], approved: bool) -> int:
     """Approve or unapprove sentences, also under their present tags. Return how many changed."""
     change.collection_row.require_kind("searches")
-    changed = 0
-    for sentence in _stored(change, texts).values():
-        tallies = [sentence, *sentence.tags.values()]
-        changed += any(tally.approved != approved for tally in tallies)
-        for tally in tallies:
-            tally.approved = approved
+    changed, sentences = 0, _stored(change, texts).values()
+    with recording(change, "approve" if approved else "unapprove", sentences):
+        for sentence in sentences:
+            tallies = [sentence, *sentence.tags.values()]
+            changed += any(tally.approved != approved for tally in tallies)
+            for tally in tallies:
+                tally.approved = approved
     return changed
 
 
 def set_data(change: Change, data: Mapping[str, str]) -> int:
     """Replace the data of sentences, given by text. Return how many of them are stored."""
     sentences = _stored(change, list(data))
-    for text, sentence in sentences.items():
-        sentence.data = data[text]
+    with recording(change, "set_data", sentences.values()):
+        for text, sentence in sentences.items():
+            sentence.data = data[text]
     return len(sentences)
 
 
@@ -134,8 +143,9 @@ def set_results(change: Change, results: Mapping[str, int | None]) -> int:
     """Report the results of searches, given by text. Return how many of them are stored."""
     change.collection_row.require_kind("searches")
     sentences = _stored(change, list(results))
-    for text, sentence in sentences.items():
-        sentence.add_report(ResultsReport(results[text], change.moment), change.moment)
+    with recording(change, "set_results", sentences.values()):
+        for text, sentence in sentences.items():
+            sentence.add_report(ResultsReport(results[text], change.moment), change.moment)
     return len(sentences)
 
 

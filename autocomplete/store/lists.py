@@ -1,21 +1,23 @@
 """A collection's blocks, allowed words and synonyms. With its settings, they are its rules."""
 
 import json
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Table, func, select
 
 from autocomplete.db import schema
 from autocomplete.db.schema import in_collection
-from autocomplete.db.transaction import Key, Transaction, select_rows, to_json
-from autocomplete.errors import InvalidInputError
+from autocomplete.db.transaction import Transaction, select_rows, to_json
+from autocomplete.model.rule_sets import allowed_by_key, blocks_by_key
 from autocomplete.model.synonyms import Groups
-from autocomplete.model.text import FOLDED, Matching
+from autocomplete.model.text import Matching
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Block
 from autocomplete.store.change import Change
 from autocomplete.store.collection_rows import CollectionRow
+
+R = TypeVar("R", bound=NamedTuple)
 
 
 class _BlockRow(NamedTuple):
@@ -74,46 +76,36 @@ def rules(tx: Transaction, collection_row: CollectionRow) -> Rules:
     )
 
 
-def blocks_by_key(given: Iterable[Block], matching: Matching) -> dict[tuple[str, bool], Block]:
-    """Return the blocks with clean texts, by their key and whether they are exact.
-
-    An exact block follows the collection's matching, and a phrase block is always folded. Raises
-    InvalidInputError for a phrase of which folding leaves nothing.
-    """
-    by_key = {}
-    for block in given:
-        exact = bool(block.exact)
-        text_rules = matching if exact else FOLDED
-        text = text_rules.clean(block.text)
-        key = text_rules.key(text)
-        if not exact and not FOLDED.fold(key):
-            raise InvalidInputError("A block needs a letter, digit or sign. Use an exact block.")
-        by_key[key, exact] = Block(text, exact)
-    return by_key
-
-
 def set_blocks(change: Change, blocks: Sequence[Block], blocked: bool) -> int:
     """Add or remove blocks, which may be of both kinds. Return how many were added or removed."""
     by_key = blocks_by_key(blocks, change.matching)
-    rows = [_BlockRow(key, exact, block.text) for (key, exact), block in by_key.items()]
-    return _set(change, schema.blocks, list(by_key), rows if blocked else [])
+    rows = {key: _BlockRow(*key, block.text) for key, block in by_key.items()}
+    if changed := _set(change, schema.blocks, _BlockRow, rows, blocked):
+        listed = [{"text": row.text, "exact": row.exact} for row in changed]
+        change.record("block" if blocked else "unblock", blocks=listed)
+    return len(changed)
 
 
 def set_allowed(change: Change, texts: Sequence[str], allowed: bool) -> int:
     """Add or remove allowed words and phrases. Return how many were added or removed."""
-    by_key = {FOLDED.key(text): text for text in map(FOLDED.clean, texts)}
-    rows = [_AllowedRow(key, text) for key, text in by_key.items()]
-    return _set(change, schema.allowed, [(row.key,) for row in rows], rows if allowed else [])
+    rows = {(key,): _AllowedRow(key, text) for key, text in allowed_by_key(texts).items()}
+    if changed := _set(change, schema.allowed, _AllowedRow, rows, allowed):
+        change.record("allow" if allowed else "disallow", texts=[row.text for row in changed])
+    return len(changed)
 
 
-def _set(change: Change, table: Table, keys: Sequence[Key], rows: Sequence[NamedTuple]) -> int:
-    """Replace the rows that have these keys with `rows`, which is either all of them or none.
+def _set(change: Change, table: Table, kind: type[R], rows: Mapping[Any, R], add: bool) -> list[R]:
+    """Add or remove the rows, which are given by key. Return those for which that is a change.
 
-    Return how many were added or removed. If any were, the rules get a new version.
+    If there are any, the rules get a new version.
     """
-    removed = change.tx.remove(table, change.collection, keys)
-    change.tx.upsert(table, change.collection, rows)
-    if changed := abs(len(rows) - removed):
+    tx, name = change.tx, change.collection
+    stored = {row[:-1] for row in tx.lookup(table, kind, name, list(rows))}
+    if add:
+        tx.upsert(table, name, list(rows.values()))
+    else:
+        tx.remove(table, name, list(rows))
+    if changed := [row for key, row in rows.items() if (key in stored) != add]:
         change.bump_rules_version()
     return changed
 
@@ -125,16 +117,26 @@ def set_synonyms(change: Change, groups: Groups, *, keep_old: bool = False) -> i
     """
     newest = change.tx.run(_GENERATION, name=change.collection).scalar() or 0
     row = _SynonymsRow(newest + 1 if keep_old else newest, to_json(groups))
+    before = synonyms(change.tx, change.collection)
     change.tx.upsert(schema.synonyms, change.collection, [row])
-    change.bump_rules_version()
+    _note_new_synonyms(change, before, groups)
     return len(groups)
 
 
 def restore_synonyms(change: Change) -> None:
     """Go back to the synonyms that `set_synonyms` last kept, if it kept any."""
     if newest := change.tx.run(_GENERATION, name=change.collection).scalar():
+        before = synonyms(change.tx, change.collection)
         change.tx.remove(schema.synonyms, change.collection, [(newest,)])
-        change.bump_rules_version()
+        _note_new_synonyms(change, before, synonyms(change.tx, change.collection))
+
+
+def _note_new_synonyms(change: Change, before: Groups, after: Groups) -> None:
+    """Give the rules a new version, and record the groups that have gone and come."""
+    change.bump_rules_version()
+    old, new = (set(map(tuple, groups)) for groups in (before, after))
+    if old != new:
+        change.record("set_synonyms", before=sorted(old - new), after=sorted(new - old))
 
 
 def copy(tx: Transaction, source: str, target: str, matching: Matching) -> None:

@@ -9,7 +9,7 @@ from autocomplete.errors import ConflictError
 from autocomplete.model.daily_stats import day_totals
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.results import Contribution, RecentSearch, VisitorData
-from autocomplete.store import recent, sentence_rows, visits
+from autocomplete.store import audit, recent, sentence_rows, visits
 from autocomplete.store.change import Change
 from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.ledger import open_ledger
@@ -33,10 +33,11 @@ class Person(NamedTuple):
 
 
 def is_on_record(tx: Transaction, collection_row: CollectionRow, person: Person) -> bool:
-    """Return True if the collection has a visitor's record or recent searches of the person."""
-    name = collection_row.collection
+    """Return True if a visitor's record, recent searches or the audit trail know the person."""
+    name, visitor = collection_row.collection, person.as_visitor(collection_row)
     return bool(
-        visits.some_keys_of_visitor(tx, name, person.as_visitor(collection_row))
+        visits.some_keys_of_visitor(tx, name, visitor)
+        or audit.keys_of_visitor(tx, name, visitor)
         or recent.stored(tx, name, person.as_user(collection_row))
     )
 
@@ -44,7 +45,8 @@ def is_on_record(tx: Transaction, collection_row: CollectionRow, person: Person)
 def forget_some(change: Change, person: Person) -> set[str]:
     """Erase the person's recent searches, and revert a chunk of their visitor's records.
 
-    Return the keys of the sentences that those named. The result is empty once nothing is left.
+    The audit trail loses the person, and the texts of those of their sentences that are now gone.
+    Return the keys of the sentences that all these named. It is empty once nothing is left.
     """
     collection_row, visitor = change.collection_row, person.as_visitor(change.collection_row)
     searched = recent.erase(change, person.as_user(collection_row))
@@ -56,7 +58,12 @@ def forget_some(change: Change, person: Person) -> set[str]:
     with open_ledger(change, keys, {*found, *(VisitKey(s, visitor) for s in scopes)}) as ledger:
         for key in keys:
             ledger.forget(key, visitor)
-    return searched | keys
+    quoted = audit.keys_of_visitor(change.tx, change.collection, visitor)
+    if named := searched | keys | quoted:
+        stored = sentence_rows.read(change.tx, change.collection, named - keys) | sentences
+        gone = {key for key in named if key not in stored or not stored[key].exists}
+        audit.forget(change.tx, change.collection, visitor, quoted, gone)
+    return named
 
 
 def require_findable(tx: Transaction, among: list[CollectionRow], person: Person) -> None:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sqlalchemy import ColumnElement, func, select
+
 from autocomplete.clock import DAY
-from autocomplete.db.schema import LEARNED_ONLY, sentences
+from autocomplete.db.schema import LEARNED_ONLY, in_collection, sentences
 from autocomplete.db.transaction import CHUNK, Transaction, select_rows
+from autocomplete.model.settings import CollectionSettings
 from autocomplete.store import edits, totals
 from autocomplete.store.change import Change
 from autocomplete.store.collection_rows import CollectionRow
@@ -32,7 +35,7 @@ def expired(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
     """
     if (days := collection_row.parsed_settings.retention_days) is None:
         return []
-    query = _CANDIDATES.where(_row.used_at < int(tx.clock() - days * DAY)).limit(MOST_AT_ONCE)
+    query = _CANDIDATES.where(_is_expired(tx, days)).limit(MOST_AT_ONCE)
     return tx.rows(query, Candidate, name=collection_row.collection)
 
 
@@ -49,6 +52,25 @@ def excess(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
     return tx.rows(
         least_used.limit(min(beyond, MOST_AT_ONCE)), Candidate, name=collection_row.collection
     )
+
+
+def count(tx: Transaction, collection_row: CollectionRow, settings: CollectionSettings) -> int:
+    """Return how many sentences would be removed now if the collection had these settings."""
+
+    def learned(*where: ColumnElement[bool]) -> int:
+        query = select(func.count()).where(in_collection(sentences), LEARNED_ONLY, *where)
+        return int(tx.run(query, name=collection_row.collection).scalar_one())
+
+    unused = beyond = 0
+    if settings.retention_days is not None:
+        unused = learned(_is_expired(tx, settings.retention_days))
+    if settings.max_sentences is not None:
+        beyond = totals.current(tx, collection_row).sentences - settings.max_sentences
+    return max(unused, min(beyond, learned()) if beyond > 0 else 0)
+
+
+def _is_expired(tx: Transaction, days: float) -> ColumnElement[bool]:
+    return _row.used_at < int(tx.clock() - days * DAY)
 
 
 def remove(change: Change, candidates: Sequence[Candidate]) -> int | None:

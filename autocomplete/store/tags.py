@@ -91,4 +91,6 @@ def require(change: Change, wanted: Collection[str]) -> None:
 
 def remove(change: Change, tag: str) -> bool:
     """Remove the tag from the collection's list only, and return True if it was there."""
-    return bool(change.tx.remove(tags, change.collection, [(tag,)]))
+    if existed := bool(change.tx.remove(tags, change.collection, [(tag,)])):
+        change.record("drop_tag", tag=tag)
+    return existed

@@ -127,6 +127,9 @@ _SCOPES_BETWEEN = (
     .where(visits.c.key >= bindparam("first"), visits.c.key <= bindparam("last"))
     .distinct()
 )
+_OF_SENTENCE = select(visits.c.visitor).where(
+    in_collection(visits), visits.c.key == bindparam("sentence")
+)
 _ANY = select_rows(visits, VisitKey).limit(1)
 _SECRETS = select_rows(secrets, _SecretRow)
 
@@ -187,6 +190,14 @@ def some_keys_of_visitor(tx: Transaction, name: str, hashed: str) -> list[VisitK
 def keys_of_visitor(tx: Transaction, name: str, hashed: str) -> list[VisitKey]:
     """Return the keys of all of the visitor's rows in the collection."""
     return tx.rows(_OF_VISITOR, VisitKey, name=name, hashed=hashed)
+
+
+def some_visitors(change: Change, sentence: StoredSentence, most: int) -> list[str]:
+    """Return the hashes of up to so many of the visitors who have a record of the sentence."""
+    if not sentence.learned:
+        return []
+    query = _OF_SENTENCE.limit(most)
+    return list(change.tx.run(query, name=change.collection, sentence=sentence.key).scalars())
 
 
 def all_by_sentence(change: Change, keys: Collection[str]) -> dict[str, list[Visit]]:

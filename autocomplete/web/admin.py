@@ -5,14 +5,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from autocomplete.model.settings import CollectionSettings
 from autocomplete.results import Explanation, Insight, SentencePage, Stats
 from autocomplete.service import Autocomplete
-from autocomplete.store import collection_rows
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
 from autocomplete.web.parsing import MAX_BULK_BODY
-from autocomplete.web.replies import HttpError, Reply, reply
+from autocomplete.web.replies import Reply, reply
 from autocomplete.web.site import Route, Site
 
 _Call = Callable[[Autocomplete, Any], Any]
@@ -59,46 +57,6 @@ def _metrics(site: Site, _: None, caller: Caller) -> Reply:
     return reply(text, "text/plain; version=0.0.4; charset=utf-8")
 
 
-def _collections(site: Site, _: None, caller: Caller) -> models.Collections:
-    """List all collections for the operator, and for a tenant those that their token names."""
-    if caller.collections is None:
-        return models.Collections(collections=site.history.collections())
-    with site.runtime.database.read() as tx:
-        rows = collection_rows.named(tx, caller.collections)
-    own = sorted(caller.collections & rows.keys())
-    return models.Collections(collections=[rows[name].public() for name in own])
-
-
-def _create_collection(site: Site, body: models.CreateCollection, caller: Caller) -> models.Changed:
-    """Make a collection. A tenant's starts from the template, as it would with a first commit."""
-    name, settings = body.collection, _given(body.settings, caller)
-    if caller.is_operator:
-        site.history.create_collection(name, body.matching, kind=body.kind, **settings)
-    else:
-        matching = body.matching if "matching" in body.model_fields_set else None
-        kind = body.kind if "kind" in body.model_fields_set else None
-        template = site.runtime.registry.template
-        site.runtime.writer.create_new(name, matching, settings, kind=kind, template=template)
-    return models.Changed(changed=1)
-
-
-def _configure(site: Site, body: models.Configure, caller: Caller) -> models.Changed:
-    site.history.configure(body.collection, **_given(body.settings, caller))
-    return models.Changed(changed=1)
-
-
-def _given(settings: CollectionSettings, caller: Caller) -> dict[str, Any]:
-    """Return only those settings that the request has named.
-
-    Phrases show a catalogue's titles, so a tenant may take them only from a catalogue of their own.
-    """
-    if settings.phrases_from and not caller.may("admin", settings.phrases_from):
-        raise HttpError(
-            403, "The token does not name the catalogue in phrases_from. Get one that does."
-        )
-    return settings.model_dump(exclude_unset=True)
-
-
 ROUTES = [
     Route(
         "GET",
@@ -107,40 +65,6 @@ ROUTES = [
         "Prometheus metrics",
         _metrics,
         other_outputs={"text/plain": str},
-    ),
-    Route(
-        "GET",
-        "/admin/collections",
-        "admin",
-        "List the collections with their settings",
-        _collections,
-        output=models.Collections,
-    ),
-    Route(
-        "POST",
-        "/admin/collections/create",
-        "admin",
-        "Make a collection",
-        _create_collection,
-        models.CreateCollection,
-        models.Changed,
-        max_body=MAX_BULK_BODY,
-    ),
-    Route(
-        "POST",
-        "/admin/collections/set",
-        "admin",
-        "Change a collection's settings",
-        _configure,
-        models.Configure,
-        models.Changed,
-        max_body=MAX_BULK_BODY,
-    ),
-    _post(
-        "collections/drop",
-        "Remove a collection with all that is in it",
-        models.Named,
-        lambda history, body: history.drop_collection(body.collection),
     ),
     _get(
         "stats",
@@ -248,5 +172,11 @@ ROUTES = [
         "Apply retention_days and max_sentences now",
         models.InCollection,
         lambda history, body: history.prune(body.collection),
+    ),
+    _post(
+        "clear",
+        "Remove all sentences and visitors' records, and keep the rules",
+        models.Named,
+        lambda history, body: history.clear(body.collection),
     ),
 ]

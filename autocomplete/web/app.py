@@ -14,7 +14,7 @@ from autocomplete.errors import AutocompleteError
 from autocomplete.log import report
 from autocomplete.service import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
-from autocomplete.web import admin, openapi, pages, people, proxies, public, transfers
+from autocomplete.web import admin, collections, openapi, pages, people, proxies, public, transfers
 from autocomplete.web.dispatch import respond
 from autocomplete.web.fast_path import try_suggest
 from autocomplete.web.replies import CODES, HttpError, Reply, error_reply
@@ -71,7 +71,7 @@ def routes(settings: WebSettings, *, at_root: bool) -> list[Route]:
     says whether `/` is ours to use for the home page.
     """
     home = pages.HOME if settings.home_page and at_root else []
-    guarded = admin.ROUTES + people.ADMIN + transfers.ROUTES + pages.ADMIN
+    guarded = admin.ROUTES + collections.ROUTES + people.ADMIN + transfers.ROUTES + pages.ADMIN
     guarded = guarded if settings.has_admins else []
     shared = pages.SHARED if home or guarded else []
     search = pages.OPENSEARCH if settings.search_url else []

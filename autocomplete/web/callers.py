@@ -3,12 +3,14 @@
 import hmac
 import time
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal
 
 from pydantic import SecretStr
 
+from autocomplete.actors import acting
 from autocomplete.errors import InvalidInputError
 from autocomplete.model.text import check_label
 from autocomplete.settings import WebSettings
@@ -54,6 +56,14 @@ class Caller:
         return (
             Caller(user=self.host_user, host_user=self.host_user) if self.host_user else ANONYMOUS
         )
+
+    def acting(self) -> AbstractContextManager[None]:
+        """Attribute the changes within a `with` block to this caller, in the audit trail."""
+        if self.has_token:
+            return acting("token", self.user or "a token without a user")
+        if self.is_operator:
+            return acting("admin_token", "admin token")
+        return acting("commit_token", "commit token")
 
     @property
     def is_operator(self) -> bool:

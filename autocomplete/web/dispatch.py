@@ -71,4 +71,7 @@ def _run_handler(site: Site, route: Route, given: Any, caller: Caller, may_block
             site.access.authorise_section(caller, name)
         if not sections and not (route.takes_every_collection and given.collection == EVERY):
             caller = site.access.authorise(caller, route.guard, given.collection)
+    if route.guard in ("admin", "trusted"):
+        with caller.acting():
+            return route.handler(site, given, caller)
     return route.handler(site, given, caller)

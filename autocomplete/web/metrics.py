@@ -49,6 +49,10 @@ class Metrics(Collector):
         failures = Counter(
             "autocomplete_commit_failures", "Commits that the database did not take.", registry=own
         )
+        drops = Counter(
+            "autocomplete_dropped_commits", "Queued commits that were never written.", registry=own
+        )
+        runtime.backlog.on_drop.append(drops.inc)
         follower = runtime.follower
         runtime.committer.on_batch.append(batch_size.observe)
         runtime.commit_queue.on_failure.append(failures.inc)

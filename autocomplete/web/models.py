@@ -21,6 +21,7 @@ from autocomplete.model.settings import (
 )
 from autocomplete.model.text import MAX_COUNT, MAX_LENGTH, MatchingName
 from autocomplete.results import (
+    AuditEntry,
     Block,
     Collection,
     CollectionKind,
@@ -28,6 +29,7 @@ from autocomplete.results import (
     FoundBy,
     Only,
     Order,
+    RuleChange,
     Source,
     VisitorData,
 )
@@ -361,7 +363,36 @@ class CreateCollection(Named):
 
     matching: MatchingName = "folded"
     kind: CollectionKind = "searches"
+    like: Name | None = Field(None, description="A collection whose rules it starts with.")
     settings: CollectionSettings = CollectionSettings()
+
+
+class DropCollection(Named):
+    """A collection to remove."""
+
+    permanently: bool = Field(False, description="Keeps its tokens from making it again.")
+
+
+class InAnyCollection(BaseModel):
+    """A request about one collection, or with "*" about all of the caller's."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    collection: str = Field("*", pattern=rf"^({NAME_PATTERN}|\*)$", examples=["default"])
+
+
+class AuditQuery(InAnyCollection):
+    """Which page of the audit trail to list."""
+
+    limit: int = Field(100, ge=1, le=MAX_PAGE)
+    offset: int = Field(0, ge=0, le=MAX_COUNT)
+
+
+class ApplyRules(InAnyCollection):
+    """A rules file to apply."""
+
+    rules: str = Field(description="The file's text, in TOML.", examples=["[collections.default]"])
+    dry_run: bool = Field(False, description="Only say what would change.")
 
 
 class SuggestionOut(BaseModel):
@@ -472,6 +503,30 @@ class BlocksAdded(Changed):
 
     hides: int = Field(description="How many sentences they hide that could be suggested.")
     examples: list[str]
+
+
+class Queued(BaseModel):
+    """The answer to a commit that is written later."""
+
+    queued: bool = Field(description="False if the queue was full, and the commit was dropped.")
+
+
+class RulesFile(BaseModel):
+    """The rules of collections."""
+
+    rules: str = Field(description="The file's text, in TOML.")
+
+
+class RuleChanges(BaseModel):
+    """How a rules file differs from the database."""
+
+    changes: list[RuleChange]
+
+
+class AuditTrail(BaseModel):
+    """Admins' changes, newest first."""
+
+    entries: list[AuditEntry]
 
 
 class TagNames(BaseModel):

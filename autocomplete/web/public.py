@@ -1,5 +1,7 @@
 """The routes that visitors, back ends and load balancers call."""
 
+from typing import Any
+
 from flask import request
 
 from autocomplete.commits.validation import (
@@ -17,7 +19,7 @@ from autocomplete.web.site import Route, Site
 def _submit(site: Site, commit: CommitRequest, caller: Caller) -> list[models.CommitOut]:
     """Queue the commit with the caller's rights, wait for it, and return what they may see."""
     commit = commit._replace(
-        may_add_tags="trusted" in caller.rights, only_if_public=not caller.names(commit.collection)
+        is_trusted="trusted" in caller.rights, only_if_public=not caller.names(commit.collection)
     )
     sentences, change = site.runtime.commit_queue.submit(commit).result()
     if change.settings.show_counts:
@@ -60,6 +62,15 @@ def _commit(site: Site, body: models.CommitBody, caller: Caller) -> models.Commi
     registry, key = site.runtime.registry, request.headers.get("Idempotency-Key")
     registry.require_served(body.collection)
     return _submit(site, validate_one(registry, body.collection, fields, key), caller)[0]
+
+
+def _commit_later(site: Site, body: models.CommitBody, caller: Caller) -> models.Queued:
+    """Queue one search from a trusted back end, and answer without waiting for the database."""
+    visitor, user = _identify(site, body, caller)
+    site.runtime.registry.require_served(body.collection)
+    fields: dict[str, Any] = dict(body) | {"visitor": visitor, "user": user}
+    key = request.headers.get("Idempotency-Key")
+    return models.Queued(queued=site.history.commit_later(**fields, idempotency_key=key))
 
 
 def _pick(site: Site, body: models.PickBody, caller: Caller) -> models.PickOut:
@@ -135,6 +146,15 @@ ROUTES = [
         models.BatchBody,
         models.BatchOut,
         max_body=MAX_BULK_BODY,
+    ),
+    Route(
+        "POST",
+        "/commit/later",
+        "trusted",
+        "Queue a sentence, without waiting for the database",
+        _commit_later,
+        models.CommitBody,
+        models.Queued,
     ),
     _for_back_ends("set-data", "Attach a JSON object to a sentence", models.SetData),
     _for_back_ends("set-results", "Say how many results searches find", models.SetResults),

@@ -65,7 +65,7 @@ def error_reply(error: errors.AutocompleteError, *, to_admin: bool = False) -> R
     match error:
         case HttpError():
             status = error.status
-        case errors.UnknownTagError():
+        case errors.UnknownTagError() | errors.ClosedCollectionError():
             status = 403
         case errors.UnknownItemError():
             status = 404

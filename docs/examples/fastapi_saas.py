@@ -6,7 +6,7 @@ uvicorn fastapi_saas:app
 """
 
 import os
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from html import escape
 from typing import Annotated, NamedTuple
 
@@ -14,20 +14,18 @@ from a2wsgi import WSGIMiddleware
 from fastapi import Depends, FastAPI, Header
 from fastapi.responses import HTMLResponse
 
-from autocomplete import create_app, make_token
-
-search = create_app(new_collections_from="template", public_commits=False, home_page=False)
-history = search.extensions["autocomplete"]
+from autocomplete import InvalidInputError, create_app, make_token
 
 
 @asynccontextmanager
 async def lifespan(app):
-    with history:
+    search = create_app(new_collections_from="template", public_commits=False, home_page=False)
+    app.mount("/search", WSGIMiddleware(search))
+    with search.extensions["autocomplete"] as app.state.history:
         yield
 
 
 app = FastAPI(lifespan=lifespan)
-app.mount("/search", WSGIMiddleware(search))
 
 
 class Member(NamedTuple):
@@ -43,7 +41,8 @@ def member(x_tenant: Annotated[str, Header()], x_user: Annotated[str, Header()])
 @app.get("/", response_class=HTMLResponse)
 async def page(who: Annotated[Member, Depends(member)], q: str = ""):
     if q.strip():
-        await history.acommit(q, who.tenant, user=who.user)
+        with suppress(InvalidInputError):  # A text that is too long is not worth learning.
+            app.state.history.commit_later(q, who.tenant, user=who.user)
     secret = os.environ["AUTOCOMPLETE_TOKEN_SECRET"]
     token = make_token(secret, [who.tenant], user=who.user, scope="suggest")
     return f"""<!doctype html><title>Projects</title>

@@ -7,6 +7,8 @@ flask --app flask_shop db migrate && flask --app flask_shop db upgrade
 FLASK_SECRET_KEY=... flask --app flask_shop run
 """
 
+from contextlib import suppress
+
 from flask import Flask, redirect, render_template_string, request
 from flask_login import LoginManager, UserMixin, current_user, login_user
 from flask_migrate import Migrate
@@ -14,14 +16,13 @@ from flask_sqlalchemy import SQLAlchemy
 from flask_wtf import CSRFProtect
 from werkzeug.security import check_password_hash
 
-from autocomplete import FlaskAutocomplete, SQLAlchemySync
-from autocomplete.seeding import include_name
+from autocomplete import FlaskAutocomplete, InvalidInputError, SQLAlchemySync
 
 db, login, csrf, search = SQLAlchemy(), LoginManager(), CSRFProtect(), FlaskAutocomplete()
 
 PAGE = """<!doctype html><title>Shop</title>
 <form><input name="q" aria-label="Search" data-autocomplete data-sections="default:4,products:4"
-  {% if current_user.is_authenticated %}data-recent="user"{% endif %}></form>
+  data-commit="off"  {% if current_user.is_authenticated %}data-recent="user"{% endif %}></form>
 <script src="{{ url_for('autocomplete.autocomplete_js') }}" defer></script>
 <form method="post" action="/login"><input type="hidden" name="csrf_token"
   value="{{ csrf_token() }}"><input name="name" aria-label="Name">
@@ -63,12 +64,15 @@ def create_app():
     app.config.from_prefixed_env()
     for extension in (db, login, csrf):
         extension.init_app(app)
-    Migrate(app, db, include_name=include_name)  # Autogenerate leaves the search's tables alone.
+    Migrate(app, db)
     search.init_app(app, db, url_prefix="/search")
     csrf.exempt(app.blueprints["autocomplete"])  # It checks the origin itself.
 
     @app.get("/")
     def home():
+        if text := request.args.get("q", "").strip():
+            with suppress(InvalidInputError):  # A text that is too long is not worth learning.
+                search.history.commit_later(text, user=searcher(), visitor=request.remote_addr)
         return render_template_string(PAGE)
 
     @app.post("/login")

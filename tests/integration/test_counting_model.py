@@ -75,6 +75,13 @@ class Machine(BaseMachine):
         counts = [each.count for each in self.history.commit_many(commits, self.name)]
         assert counts == [self.model.add(commit, learned=True) for commit in commits]
 
+    @rule(commits=st.lists(COMMIT, min_size=1, max_size=4))
+    def commit_later(self, commits):
+        for commit in commits:
+            assert self.history.commit_later(collection=self.name, **commit)
+            self.model.add(commit, learned=True)
+        self.history.flush()
+
     @rule(rows=ROWS, kind=KIND, days_ago=st.sampled_from([0, 0, 15]))
     def import_file(self, rows, kind, days_ago):
         if days_ago:  # The model orders reports by their arrival, so dated rows make none.

@@ -43,7 +43,7 @@ class BaseMachine(RuleBasedStateMachine):
         super().__init__()
         self.url, self.time, self.stack = url, time, ExitStack()
         self.engine = create_engine(host_address(url), poolclass=NullPool)
-        self.model = self.model_class(time.now)
+        self.model, self.rules = self.model_class(time.now), []
         self.history = self.stack.enter_context(Autocomplete(url))
         self.name = self.new_collection()
 
@@ -94,6 +94,26 @@ class BaseMachine(RuleBasedStateMachine):
         self.time.now += days * DAY
         self.model.pass_time(days * DAY)
         self.history.runtime.housekeeper.tidy()
+
+    @rule()
+    def clear(self):
+        assert self.history.clear(self.name) == len(self.model.sentences)
+        self.model.clear()
+
+    @rule(data=st.data())
+    def apply_earlier_rules(self, data):
+        """Note the present rules, and go back to any that were noted."""
+        model = self.model
+        pins = {key: s.pin_start for key, s in model.sentences.items() if s.pin_start is not None}
+        dumped = self.history.dump_rules(self.name)
+        self.rules.append((dumped, dict(model.settings), set(model.blocks), pins))
+        text, values, blocks, wanted = data.draw(st.sampled_from(self.rules))
+        self.history.apply_rules(text, collection=self.name)
+        model.configure(values)
+        model.blocks = set(blocks)
+        for key in pins.keys() | wanted.keys():
+            if self.kind == "searches" or key in model.sentences:
+                model.pin(key, wanted.get(key))
 
     @rule()
     def restart(self):

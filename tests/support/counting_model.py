@@ -238,6 +238,13 @@ class Model:
         self.sentences[key].pin_start = start
         self._tidy(key)
 
+    def clear(self):
+        """Remove all but the pins, each of which stays with its data."""
+        self.sources.clear()
+        for key, old in list(self.sentences.items()):
+            self.sentences[key] = Sentence(data=old.data, pin_start=old.pin_start)
+            self._tidy(key)
+
     def pass_time(self, seconds):
         """Advance the clock, and expire the visitors' records that have become too old."""
         self.now += seconds
@@ -332,6 +339,10 @@ class CatalogueModel(Model):
             picks = [item for item in sentence.items if not item.is_seeded]
             sentence.items = [Item(new.count, is_seeded=True), *picks]
         return outcome
+
+    def clear(self):
+        self.sentences.clear()
+        self.items.clear()
 
     def pick(self, id_, who):
         return self.add({"text": id_, "count": 1, "tags": [], "results": None} | who, learned=True)

@@ -1,4 +1,4 @@
-"""The fault run: keyed commits, moderation and an import, while workers and Postgres break."""
+"""The fault run: commits, picks, moderation and an import, while workers and Postgres break."""
 
 import http.client
 import io
@@ -25,7 +25,7 @@ from typing import Any
 import psutil
 from sqlalchemy import text as sql
 
-from autocomplete import Autocomplete, make_token
+from autocomplete import Autocomplete, DatabaseUnavailableError, make_token
 from autocomplete.db.database import Database
 from tests.support import backups, citus
 from tests.support.oracle import Oracle
@@ -61,7 +61,7 @@ time.time = lambda: real() + float(pathlib.Path("clock").read_text() or 0)
 if __name__ == "__main__":
     main()
 """
-WRITERS = 13
+WRITERS = 15
 JUMP = 6 * 3600  # Idempotency keys last a day by the clock, so a longer one would void them.
 
 
@@ -70,6 +70,8 @@ class Outcome:
     """What a fault run did. It has passed if `problems` is empty."""
 
     commits: int = 0
+    queued: int = 0
+    picks: int = 0
     retries: int = 0
     moderations: int = 0
     faults: Counter[str] = field(default_factory=Counter)
@@ -94,6 +96,8 @@ class FaultRun:
         self._servers: list[Server] = []
         self._searched: dict[str, list[str]] = {}  # Each user's latest.
         self._private: Counter[str] = Counter()
+        self._queued: Counter[str] = Counter()
+        self._picks = Counter(WORDS)  # An item's own count is 1.
 
     def run(self, commits: int, faults: int, seconds: float) -> Outcome:
         """Run until there have been this many commits and faults, or fail after `seconds`."""
@@ -104,6 +108,9 @@ class FaultRun:
             history.configure(**FEATURES)
             history.set_synonyms([["lamp", "light"]])
             history.create_collection("tenant", private=True)
+            history.create_collection("queued")
+            history.create_collection("products", kind="items")
+            history.put_items(self._items(0), "products")
         settings = {"database_url": self._url, "admin_token": ADMIN, "commit_token": TRUSTED}
         settings |= {"cache_dir": str(self._folder / "caches"), "token_secret": SECRET}
         overlay = 100 if faults < 50 else 1000  # So that a short run also rewrites segments.
@@ -125,8 +132,10 @@ class FaultRun:
             stack.callback(self._done.set)
             for server in self._servers:
                 server.wait_until_ready()
-            jobs = [pool.submit(self._commit, f"client-{n}") for n in range(WRITERS - 2)]
-            jobs += map(pool.submit, (self._commit_in_private, self._moderate, self._import))
+            others = self._commit_in_private, self._commit_later, self._pick, self._moderate
+            clients = range(WRITERS - len(others))
+            jobs = [pool.submit(self._commit, f"client-{n}") for n in clients]
+            jobs += map(pool.submit, (*others, self._import))
             draw = random.Random(self._seed)
             kinds = [
                 "kill a worker",
@@ -275,7 +284,7 @@ class FaultRun:
 
         def is_trimmed() -> bool:
             with database.read() as tx:
-                return bool(tx.run(sql("SELECT count(*) FROM autocomplete_batches")).scalar() == 2)
+                return bool(tx.run(sql("SELECT count(*) FROM autocomplete_batches")).scalar() == 4)
 
         with Database(self._url) as database:
             try:
@@ -342,6 +351,45 @@ class FaultRun:
             with self._turn():
                 self._until_acknowledged("/commit", body, f"private {number}", token)
             self._private[body["text"]] += 1
+
+    def _commit_later(self) -> None:
+        """Keep queueing commits in this process, which outlives every fault."""
+        settings = {"collections": [], "commit_timeout": 2, "feed_retention": 3}
+        with self._turn():
+            history = self._open(settings)
+        with history:
+            while not self._done.wait(0.02):
+                with self._turn():  # A restore may follow the turn, so the queue must be empty.
+                    for word in WORDS:
+                        self._queued[word] += history.commit_later(word, "queued")
+                        time.sleep(0.02)
+                    history.flush(self._deadline - time.monotonic())
+                self.outcome.queued += len(WORDS)
+
+    def _open(self, settings: dict[str, Any]) -> Autocomplete:
+        """Open the history as soon as the database answers."""
+        while True:
+            self._check_time()
+            with suppress(DatabaseUnavailableError):
+                return Autocomplete(self._url, **settings)
+
+    @staticmethod
+    def _items(edition: int) -> list[dict[str, str]]:
+        return [{"id": word, "text": f"{word} {edition}"} for word in WORDS]
+
+    def _pick(self) -> None:
+        """Keep picking items, and now and then replace the catalogue with renamed ones."""
+        for number in count():
+            if self._done.wait(0.05):
+                return
+            id_, within = WORDS[number % len(WORDS)], {"collection": "products"}
+            with self._turn():
+                self._until_acknowledged("/pick", {"id": id_} | within, f"pick {number}")
+                if number % 25 == 0:
+                    body = {"items": self._items(number), **within}
+                    self._until_acknowledged("/admin/replace-items", body)
+            self._picks[id_] += 1
+            self.outcome.picks += 1
 
     def _moderate(self) -> None:
         """Keep making an admin's changes.
@@ -448,6 +496,11 @@ class FaultRun:
                 self.outcome.problems.append("A user's latest searches are wrong.")
             if {e.text: e.count for e in history.suggest("", 10, "tenant")} != self._private:
                 self.outcome.problems.append("The private collection's counts are wrong.")
+            queued = {each.text: each.count for each in history.suggest("", 10, "queued")}
+            if queued != self._queued or self._queued.total() != self.outcome.queued:
+                self.outcome.problems.append(f"Queued {self._queued}, but stored {queued}.")
+            if {e.id: e.count for e in history.suggest("", 10, "products")} != self._picks:
+                self.outcome.problems.append("The items' counts are wrong.")
             picked = history.insight(days=3, until=date.today() + timedelta(days=1)).picked
         if picked != sum(entry.picks.total() for entry in self._oracle.entries.values()):
             self.outcome.problems.append(f"The daily totals hold {picked} picks, which is wrong.")

@@ -23,6 +23,7 @@ _VALUES = {
     "tag": "board",
     "name": "catalogue",
     "rows": [{"text": "memo"}],
+    "rules": "[collections.any]\nsettings = {private = true, user_history = 5}",
     "id": "D-1",
     "ids": ["D-2"],
     "items": [{"id": "D-1", "text": "Merger plan"}],

@@ -104,7 +104,8 @@ def test_flask(host_url, monkeypatch, serve, visitor):
         assert attribute("data-recent", page) == "user"
     assert laptop.get(url + attribute("src", page)).ok
     assert laptop.post(f"{url}/search/commit", {"text": "lamp"}).json()["count"] == 1
-    assert phone.get(f"{url}/search/recent").json() == {"recent": ["lamp"]}
+    assert laptop.get(url, params={"q": "rug"}).ok
+    eventually(lambda: phone.get(f"{url}/search/recent").json() == {"recent": ["rug", "lamp"]})
     assert visitor().get(f"{url}/search/recent").json() == {"recent": []}
     Path("stock.py").write_text(FLASK_STOCK)
     python("stock")
@@ -195,8 +196,17 @@ def test_fastapi(url, cli, serve, visitor):
     asked = (
         f"{saas}/search/suggest?q=b&format=list&collection={attribute('data-autocomplete', page)}"
     )
-    assert box.get(asked).json() == ["budget"]
+    eventually(lambda: box.get(asked).json() == ["budget"])
     assert visitor().get(asked).status_code == 404
+
+
+def test_the_examples_own_tests_pass_and_leave_no_file(monkeypatch):
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "django_shop.settings")
+    for name in ("FLASK_SECRET_KEY", "DJANGO_SECRET_KEY", "SEARCH_TOKEN_SECRET"):
+        monkeypatch.setenv(name, SECRET)
+    monkeypatch.setenv("AUTOCOMPLETE_TOKEN_SECRET", SECRET)
+    assert "3 passed" in python("pytest")
+    assert [*Path().rglob("*.db*"), *Path().rglob("*.segment")] == []
 
 
 CLIENT = """

@@ -22,7 +22,11 @@ MINUTE = 60
 ERASURES = {
     "forget": lambda history: history.forget("ann", "shop"),
     "drop": lambda history: history.drop_collection("shop"),
-    "delete": lambda history: history.delete("secret plan", "shop"),
+    "delete": lambda history: (
+        history.delete("secret plan", "shop"),
+        history.forget("ann", "shop"),
+    ),
+    "clear": lambda history: history.clear("shop"),
     "prune": lambda history: (history.configure("shop", max_sentences=1), history.prune("shop")),
     "remove_recent": lambda history: history.remove_recent("ann", "oak desk", "shop"),
 }
@@ -31,6 +35,7 @@ ERASED = {
     "forget": [b"secret plan", b"OAK Desk", b"found nothing"],
     "drop": [b"secret plan", b"OAK Desk", b"found nothing", b"oak desk"],
     "delete": [b"secret plan"],
+    "clear": [b"secret plan", b"OAK Desk", b"found nothing", b"oak desk"],
     "prune": [b"secret plan"],
     "remove_recent": [b'["OAK Desk",'],
 }

@@ -16,4 +16,4 @@ def as_item(product):
 
 
 # After a bulk update, call products.resync().
-products = DjangoSync(search.history, Product, "products", as_item)
+products = DjangoSync(lambda: search.history(), Product, "products", as_item)

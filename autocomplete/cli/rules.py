@@ -1,0 +1,114 @@
+"""The commands for keeping rules in a file, and the one that prints the audit trail."""
+
+import json
+from pathlib import Path
+
+import click
+
+from autocomplete.cli.common import (
+    command,
+    confirm,
+    json_option,
+    note,
+    one_line,
+    open_history,
+    plural,
+    print_json,
+    print_table,
+    remember_options,
+)
+from autocomplete.results import RuleChange
+
+_file_argument = click.argument(
+    "file", type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+_only_option = click.option("--collection", metavar="NAME", help="Only this one.  [default: all]")
+
+
+def _json(value: object) -> str:
+    return one_line(json.dumps(value, ensure_ascii=False))
+
+
+def _line(change: RuleChange) -> str:
+    """Return a change as one line, which starts with +, - or ~ as in a diff."""
+    before, after = change.before, change.after
+    is_replaced = change.rule == "setting" or (before and after)
+    sign = "~" if is_replaced else "+" if after else "-"
+    name = change.name if change.rule == "setting" else _json(change.name)
+    start = f"{sign} {change.collection}: {change.rule} {name}"
+    if is_replaced:
+        return f"{start}: {_json(before)} -> {_json(after)}"
+    return start if (before or after) is True else f"{start} {_json(before or after)}"
+
+
+def _print(changes: list[RuleChange], as_json: bool) -> None:
+    """Print the changes, and their warnings to standard error."""
+    if as_json:
+        print_json({"changes": changes})
+    for change in changes:
+        if not as_json:
+            click.echo(_line(change))
+        if change.warning:
+            note(f"Warning: {change.collection}, {one_line(change.name)}: {change.warning}")
+
+
+@command()
+@_only_option
+def dump(collection: str | None) -> None:
+    """Print the settings, blocks, allowed words, synonyms and pins as TOML."""
+    click.echo(open_history().dump_rules(collection), nl=False)
+
+
+@command()
+@_file_argument
+@_only_option
+@json_option
+def diff(file: Path, collection: str | None, as_json: bool) -> None:
+    """Print what applying FILE would change, and exit with 1 if anything would."""
+    changes = open_history().apply_rules(file, dry_run=True, collection=collection)
+    _print(changes, as_json)
+    if changes:
+        click.get_current_context().exit(1)
+    note("The rules are as the file says.")
+
+
+@command()
+@_file_argument
+@_only_option
+@click.option("--yes", is_flag=True, help="Do not ask, even if a setting deletes sentences.")
+@json_option
+def apply(file: Path, collection: str | None, yes: bool, as_json: bool) -> None:
+    """Make the rules of the collections in FILE equal to it. Counts stay."""
+    history = open_history()
+    changes = history.apply_rules(file, dry_run=True, collection=collection)
+    _print(changes, as_json)
+    if not yes and any(change.deletes for change in changes):
+        confirm("Apply the rules, and delete those sentences?")
+    note(f"Applied {plural(len(history.apply_rules(file, collection=collection)), 'change')}.")
+
+
+@click.group(commands=[dump, diff, apply])
+@remember_options
+def rules() -> None:
+    """Keep settings, blocks, synonyms and pins in a file."""
+
+
+@command()
+@click.option("--collection", default="*", metavar="NAME", help="Only this one.  [default: all]")
+@click.option("--limit", default=100, show_default=True)
+@click.option("--offset", default=0, help="Skip so many of the newest.")
+@json_option
+def audit(collection: str, limit: int, offset: int, as_json: bool) -> None:
+    """Print who changed what, newest first."""
+    entries = open_history().audit(collection, limit=limit, offset=offset)
+    if as_json:
+        print_json({"entries": entries})
+    else:
+        rows = (
+            (f"{e.at:%Y-%m-%d %H:%M:%S}", e.collection, e.actor, e.via, e.action, _json(e.detail))
+            for e in entries
+        )
+        print_table(["time (UTC)", "collection", "actor", "via", "action", "detail"], rows)
+
+
+COMMANDS = [rules, audit]

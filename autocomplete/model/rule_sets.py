@@ -1,0 +1,84 @@
+"""All that a rules file says about one collection, and how two such sets differ."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from autocomplete.errors import InvalidInputError
+from autocomplete.model.details import Pin
+from autocomplete.model.settings import DEFAULTS_BY_KIND, CollectionSettings
+from autocomplete.model.synonyms import ARROW, Groups
+from autocomplete.model.text import FOLDED, Matching
+from autocomplete.results import Block, Rule, RuleChange
+
+
+class PinRule(NamedTuple):
+    """A pin, with the text of its sentence or the id of its item."""
+
+    name: str
+    pin: Pin
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """A collection's rules and pins. The mappings go by key, so spelling makes no difference."""
+
+    matching: Matching
+    settings: CollectionSettings
+    blocks: dict[tuple[str, bool], Block] = field(default_factory=dict)
+    allowed: dict[str, str] = field(default_factory=dict)
+    synonyms: Groups = field(default_factory=list)
+    pins: dict[str, PinRule] = field(default_factory=dict)
+
+    def blank(self) -> "RuleSet":
+        """Return the rules that a new collection of the same kind and matching has."""
+        return RuleSet(self.matching, DEFAULTS_BY_KIND[self.settings.kind])
+
+
+def blocks_by_key(given: Iterable[Block], matching: Matching) -> dict[tuple[str, bool], Block]:
+    """Return the blocks with clean texts, by their key and whether they are exact.
+
+    An exact block follows the collection's matching, and a phrase block is always folded. Raises
+    InvalidInputError for a phrase of which folding leaves nothing.
+    """
+    by_key = {}
+    for block in given:
+        exact = bool(block.exact)
+        text_rules = matching if exact else FOLDED
+        text = text_rules.clean(block.text)
+        key = text_rules.key(text)
+        if not exact and not FOLDED.fold(key):
+            raise InvalidInputError("A block needs a letter, digit or sign. Use an exact block.")
+        by_key[key, exact] = Block(text, exact)
+    return by_key
+
+
+def allowed_by_key(texts: Iterable[str]) -> dict[str, str]:
+    """Return allowed words and phrases, cleaned and by their key."""
+    return {FOLDED.key(text): text for text in map(FOLDED.clean, texts)}
+
+
+def differences(collection: str, old: RuleSet, new: RuleSet) -> Iterator[RuleChange]:
+    """Yield each rule that the new set adds, removes or changes."""
+    before, after = _values(old), _values(new)
+    for key, (name, _) in (before | after).items():
+        was, now = (values[key][1] if key in values else None for values in (before, after))
+        if was != now:
+            yield RuleChange(collection, key[0], name, was, now)
+
+
+def _values(rules: RuleSet) -> dict[tuple[Rule, object], tuple[str, Any]]:
+    """Return the name and the value of each rule, by its kind and its key."""
+    values: dict[tuple[Rule, object], tuple[str, Any]] = {}
+    for name, value in rules.settings.model_dump().items():
+        values["setting", name] = name, value
+    for key, block in rules.blocks.items():
+        values["exact block" if block.exact else "block", key] = block.text, True
+    for word, text in rules.allowed.items():
+        values["allowed", word] = text, True
+    for group in rules.synonyms:
+        written = ", ".join(group).replace(f", {ARROW},", f" {ARROW}")
+        values["synonyms", tuple(group)] = written, True
+    for sentence, (name, pin) in rules.pins.items():
+        values["pin", sentence] = name, pin.described()
+    return values
