@@ -28,6 +28,8 @@ def missing_guards(history: Autocomplete, settings: Settings) -> list[str]:
         f'collections set {each.name} min_visitors=3 max_per_visitor=3 ignore_personal_data=true".'
         for each in collections
         if each.settings["min_visitors"] == 1
+        and each.kind == "searches"
+        and each.settings["accepts_commits"] == "anyone"
         and not each.settings["private"]
         and (settings.collections is None or each.name in settings.collections)
     ]

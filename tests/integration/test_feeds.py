@@ -74,6 +74,8 @@ def test_a_feed_also_fills_a_collection_of_searches(cli, name):
     "saved",
     [
         gzip.compress,
+        lambda clean: clean.replace(b",shopify,0,", b",shopify,0.0,"),
+        lambda clean: clean.replace(b"Wool Hat - Red", "Wool\xa0Hat – Red".encode()),
         lambda clean: b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n"),
         lambda clean: b"\n\n" + clean + b"\n\n",
     ],

@@ -56,6 +56,7 @@ def _variant(record: Record, id_: str) -> Variant:
 
 def _without_options(titles: set[str]) -> str:
     """Return "Wool hat" for "Wool hat - Red" and "Wool hat - Blue", and "" if they differ more."""
+    titles = {re.sub(r" [–—] ", " - ", " ".join(title.split())) for title in titles}
     shared = min(titles)[: Prefix.similarity(min(titles), max(titles))]
     if shared in titles:
         return shared

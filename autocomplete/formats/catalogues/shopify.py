@@ -4,6 +4,7 @@ The rows of one product share a handle. The first describes the product and its 
 each further row adds a variant or only an image.
 """
 
+import re
 from collections.abc import Collection, Iterable
 from urllib.parse import quote
 
@@ -62,5 +63,5 @@ def _is_in_stock(record: Record) -> bool:
     is_untracked = any(name in record.cells for name in _TRACKER) and not record.text(*_TRACKER)
     policy = record.text("variantinventorypolicy", "continuesellingwhenoutofstock")
     quantity = record.text("variantinventoryqty", "inventoryquantity")
-    is_gone = quantity == "0" or quantity.startswith("-")
+    is_gone = re.fullmatch(r"0(?:[.,]0+)?|-.*", quantity)
     return is_untracked or policy.lower() == "continue" or not is_gone
