@@ -32,7 +32,7 @@ Via = Literal["python", "command", "migration", "token", "admin_token", "commit_
 """The way by which an admin's change came. The last three are kinds of bearer token."""
 Rule = Literal["collection", "setting", "block", "exact block", "allowed", "synonyms", "pin"]
 """The kinds of thing that a rules file describes."""
-ExportFormat = Literal["jsonl", "csv", "tsv"]
+ExportFormat = Literal["jsonl", "csv", "tsv", "copy"]
 """The file formats in which a collection can be exported."""
 
 
@@ -265,7 +265,8 @@ class Insight:
     top: list[Searched]
     """The most frequent searches of the period."""
     rising: list[Searched]
-    """The searches that have gained most on the period before."""
+    """The searches that have gained most on the period before. It is empty if the daily
+    statistics do not reach back that far."""
     without_results: list[Searched]
     """The searches that return no results as of now, with their whole counts."""
     unanswered: list[Searched]
@@ -359,6 +360,10 @@ class ImportReport:
     """What happened to the sentences or items, if the file went into a source or a catalogue."""
     sample: list[Committed] = field(default_factory=list, compare=False)
     """The first rows as they were read, each with its own count."""
+    warning: str | None = field(default=None, compare=False)
+    """It says so if most of the file's sentences were stored already, and so may be doubled."""
+    taken_back: int = field(default=0, compare=False)
+    """How many rows `undo` took back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -392,3 +397,18 @@ class AuditEntry:
     """The name of the Python method that makes such a change, such as "block"."""
     detail: dict[str, Any] = field(hash=False)
     """What was changed. Where values were replaced, `before` and `after` hold them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    """What a change of a collection's rules would do to what is stored now."""
+
+    hides: int
+    """How many sentences it would hide that can be suggested now."""
+    examples: list[str]
+    """The best ranked of those sentences."""
+    deletes: int
+    """How many learned sentences it would delete for good."""
+    erases: dict[str, int]
+    """How many records each shortened setting would erase: those of visitors for `visitor_days`,
+    users' lists for `user_history`, and entries of the audit trail for `audit_days`."""

@@ -6,6 +6,7 @@ from sqlalchemy import Engine
 
 from autocomplete import forking
 from autocomplete.admin.housekeeper import CHECK_SECONDS, Housekeeper
+from autocomplete.admin.previews import Previews
 from autocomplete.admin.queries import AdminQueries
 from autocomplete.admin.writer import AdminWriter
 from autocomplete.clock import Clock, system_clock
@@ -59,6 +60,7 @@ class Runtime:
         self.registry = ReplicaRegistry(database, self.segments, settings, limits)
         self.follower = Follower(database, self.registry, limits)
         self.admin_queries = AdminQueries(database, self.registry)
+        self.previews = Previews(database)
         self.writer = AdminWriter(changes, self.registry, timeout)
         self.housekeeper = Housekeeper(self.writer, self.segments, limits, timeout)
         self.commit_queue = CommitQueue(timeout, settings.max_waiting_commits)

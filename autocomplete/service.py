@@ -31,6 +31,7 @@ from autocomplete.model.items import ItemId, Items
 from autocomplete.model.rows import Rows
 from autocomplete.model.search_events import CommitInput
 from autocomplete.model.sections import MAX_SECTIONS
+from autocomplete.model.sentence_edits import PinValue, SentenceEdit
 from autocomplete.model.sentences import TOP
 from autocomplete.model.settings import MATCH_KINDS, check_name
 from autocomplete.model.text import EXACT, as_list, check_characters, check_count, check_label
@@ -47,6 +48,7 @@ from autocomplete.results import (
     Insight,
     Only,
     Order,
+    Preview,
     Replaced,
     RuleChange,
     SentencePage,
@@ -58,7 +60,7 @@ from autocomplete.results import (
 from autocomplete.runtime import Runtime
 from autocomplete.search.tag_filters import NO_TAGS, TagOptions
 from autocomplete.settings import DEFAULT_URL, HistorySettings, validate
-from autocomplete.store import catalog, collection_rows, edits, lists
+from autocomplete.store import catalog, collection_rows, edits, lists, sentence_edits
 from autocomplete.store import sources as stored_sources
 from autocomplete.store import tags as stored_tags
 
@@ -450,6 +452,33 @@ class Autocomplete:
         edit = partial(edits.set_count, text=text, count=count, under=under)
         self.runtime.writer.change_in_steps(collection, edit)
 
+    def edit(
+        self,
+        text: str,
+        collection: str = "default",
+        *,
+        count: int | None = None,
+        add_tags: _Tags = None,
+        remove_tags: _Tags = None,
+        data: dict[str, Any] | None = None,
+        pin: PinValue | None = None,
+        expected: Mapping[str, Any] | None = None,
+    ) -> bool:
+        """Change several things about a stored sentence at once. Return whether it still exists.
+
+            history.edit("lamp", add_tags="sale", data={"label": "New", "image": None})
+
+        `count` is as for `set_count`. Changing tags touches no other count, and a new tag starts at
+        the sentence's own. `data` changes only the keys that it has, and None removes one. `pin` is
+        True, False, or a mapping with `start` and `end`.
+
+        `expected` may hold the `seeded` count, keys of the `data` and the `pin` as you last saw
+        them. Raises ConflictError if one has changed since, or if the sentence is not stored.
+        """
+        edit = SentenceEdit.checked(count, add_tags, remove_tags, data, pin, expected)
+        step = partial(sentence_edits.save, text=text, edit=edit)
+        return self.runtime.writer.change_in_steps(collection, step)
+
     def set_data(self, text: str, data: dict[str, Any] | None, collection: str = "default") -> bool:
         """Attach a JSON object of up to 2 KiB to the sentence, or with None remove it.
 
@@ -703,6 +732,10 @@ class Autocomplete:
             scripts.chinese()  # This says at once what to install, even if nothing is loaded.
         return result
 
+    def preview_settings(self, collection: str = "default", **settings: Any) -> Preview:
+        """Say what `configure` would hide and delete with these settings, and change nothing."""
+        return self.runtime.previews.of_settings(collection, settings)
+
     def drop_collection(self, name: str, *, permanently: bool = False) -> None:
         """Remove a collection, other than "default", with all that is in it.
 
@@ -745,6 +778,7 @@ class Autocomplete:
         force: bool = False,
         learned: bool = False,
         again: bool = False,
+        undo: bool = False,
         dry_run: bool = False,
         progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
     ) -> ImportReport:
@@ -757,7 +791,8 @@ class Autocomplete:
 
         The whole file is checked first, so a refused one changes nothing. An import that is
         interrupted resumes when it is called again, and a finished one is not added twice. Raises
-        ConflictError if the database was restored, or the collection made anew, meanwhile.
+        ConflictError if the database was restored, or the collection made anew, meanwhile. With
+        `undo`, it takes back the counts of an earlier import of the file with the same options.
 
         A catalogue takes the file's items as `put_items` does, or with `replace` as `replace_items`
         does. docs/catalogues.md describes its files and their options.
@@ -785,7 +820,9 @@ class Autocomplete:
             learned=learned,
         )
         secret = self.runtime.visitor_secret
-        mode = importing.Mode(clean_tags(tags), source, force, again, dry_run, secret, replace)
+        mode = importing.Mode(
+            clean_tags(tags), source, force, again, dry_run, secret, replace, undo
+        )
         return importing.import_file(self.runtime.writer, path, collection, options, progress, mode)
 
     def export(
@@ -793,8 +830,9 @@ class Autocomplete:
     ) -> None:
         """Write one snapshot of the sentences, including hidden ones. Open `out` with newline="".
 
-        JSON Lines holds all that a sentence carries. "csv" and "tsv" hold only texts and counts,
-        or of a catalogue all but the picks and the pins.
+        "copy" is complete: importing it also brings the settings, blocks, allowed words and
+        synonyms. "jsonl" holds all that a sentence carries, but none of those rules. "csv" and
+        "tsv" hold only texts and counts, or of a catalogue all but the picks and the pins.
         """
         transfers.export(self.runtime, collection, out, format)
 

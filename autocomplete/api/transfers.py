@@ -9,7 +9,7 @@ from typing import TextIO
 from autocomplete.model.rows import Rows, clean_rows
 from autocomplete.results import ExportFormat, Replaced
 from autocomplete.runtime import Runtime
-from autocomplete.store import collection_rows, feed, sentence_rows
+from autocomplete.store import collection_rows, feed, rule_sets, sentence_rows
 from autocomplete.store.imported_rows import ImportedRow
 from autocomplete.store.sentence_rows import SentenceRow
 
@@ -19,11 +19,15 @@ _EXPORT_TIMEOUT = 3600
 
 def export(runtime: Runtime, collection: str, out: TextIO, format: ExportFormat) -> None:
     """Write all of the collection's sentences from one snapshot, a page at a time."""
-    from autocomplete.formats import export_writer
+    from autocomplete.formats import copies, export_writer
     from autocomplete.formats.catalogues import item_writer
 
     with runtime.database.read(_EXPORT_TIMEOUT) as tx:
-        writer = item_writer if collection_rows.one(tx, collection).is_catalogue else export_writer
+        collection_row = collection_rows.one(tx, collection)
+        writer = item_writer if collection_row.is_catalogue else export_writer
+        if format == "copy":
+            out.write(copies.first_line(collection, rule_sets.read(tx, collection_row)))
+            format = "jsonl"
         pages = feed.scan(tx, collection, SentenceRow)
         sentences = (sentence_rows.from_row(row) for rows in pages for row in rows)
         writer.write(sentences, out, format)

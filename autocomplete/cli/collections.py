@@ -80,9 +80,17 @@ def create(name: str, pairs: tuple[str, ...], matching: str, kind: str, like: st
 @command("set", cls=_CommandWithSettingsHelp)
 @click.argument("name")
 @click.argument("pairs", metavar="KEY=VALUE...", nargs=-1, required=True)
-def set_(name: str, pairs: tuple[str, ...]) -> None:
+@click.option("--dry-run", is_flag=True, help="Only say what it would hide and delete.")
+def set_(name: str, pairs: tuple[str, ...], dry_run: bool) -> None:
     """Change a collection's settings, in every worker. KEY=default resets one."""
-    click.echo(_describe(open_history().configure(name, **parse_pairs(pairs))))
+    history, settings = open_history(), parse_pairs(pairs)
+    if not dry_run:
+        click.echo(_describe(history.configure(name, **settings)))
+        return
+    seen = history.preview_settings(name, **settings)
+    click.echo(f"It would hide {plural(seen.hides, 'sentence')}, and delete {seen.deletes:,}.")
+    for setting, records in seen.erases.items():
+        click.echo(f"The lower {setting} would erase {plural(records, 'record')}.")
 
 
 @command()

@@ -79,6 +79,7 @@ def describe_skipped(skipped: Mapping[str, int]) -> str:
 @item_options
 @click.option("--force", is_flag=True, help="Even if the source is emptied, or loses over half.")
 @click.option("--again", is_flag=True, help="Add a file that has been imported before.")
+@click.option("--undo", is_flag=True, help="Take back the counts of an earlier import of FILE.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
 def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: Any) -> None:
     """Add the searches in each FILE; "-" is standard input.
@@ -116,10 +117,14 @@ def print_report(path: str, report: ImportReport, dry_run: bool) -> None:
         kinds = ("added", "changed", "removed", "unchanged", "merged")
         counts = ", ".join(f"{getattr(done, kind):,} {kind}" for kind in kinds)
         outcome = f"{counts}, {describe_skipped(report.skipped)}"
+    if report.taken_back:
+        outcome = f"took back the counts of {plural(report.taken_back, 'row')}"
     remark = " Dry run: nothing was written." if dry_run else ""
     click.echo(f"{path}: {outcome}.{remark}")
     for line in report.notes:
         click.echo(f"  {line}")
+    if report.warning:
+        note(f"Warning: {report.warning} The same command with --undo takes the import back.")
 
 
 @command()
@@ -128,7 +133,11 @@ def print_report(path: str, report: ImportReport, dry_run: bool) -> None:
 )
 @collection_option
 def export(format: ExportFormat, collection: str) -> None:
-    """Write the sentences, hidden ones too, to standard output."""
+    """Write the sentences, hidden ones too, to standard output.
+
+    Only the format "copy" also holds the settings, blocks, allowed words and synonyms. CSV and TSV
+    hold nothing but texts and counts, so importing them makes hidden sentences public.
+    """
     open_history().export(sys.stdout, collection, format=format)
     sys.stdout.flush()
 

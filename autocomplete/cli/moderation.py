@@ -71,16 +71,35 @@ def set_count(text: str, count: int, tags: str | None, collection: str) -> None:
     click.echo(f"The count is now {count}.")
 
 
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise InvalidInputError("""That is not JSON. Write it like '{"url": "/a"}'.""") from None
+
+
+@command()
+@click.argument("text")
+@click.option("--count", type=int, help="Replace its counts with this one.")
+@tags_option("Put it under these too.", "--add-tags")
+@tags_option("Take it out of these.", "--remove-tags")
+@click.option("--data", metavar="JSON", help="Change these keys of its data; null removes one.")
+@click.option("--pin/--no-pin", default=None, help="Pin or unpin it.")
+@collection_option
+def edit(text: str, data: str | None, collection: str, **changes: Any) -> None:
+    """Change several things about TEXT at once. Changing its tags touches no other count."""
+    parsed = None if data is None else _json(data)
+    exists = open_history().edit(text, collection, data=parsed, **changes)
+    click.echo("Saved." if exists else "It has no count and no pin left, and so is gone.")
+
+
 @command("set-data")
 @click.argument("text")
 @click.argument("data", metavar="JSON")
 @collection_option
 def set_data(text: str, data: str, collection: str) -> None:
     """Attach a JSON object to TEXT; null removes it."""
-    try:
-        parsed = json.loads(data)
-    except (ValueError, RecursionError):
-        raise InvalidInputError("""That is not JSON. Write it like '{"url": "/a"}'.""") from None
+    parsed = _json(data)
     if not open_history().set_data(text, parsed, collection):
         raise InvalidInputError("It is not stored. Commit, import or set-count it first.")
     click.echo("Attached." if parsed else "Removed its data.")
@@ -202,4 +221,4 @@ def prune(collection: str) -> None:
 
 
 COMMANDS = [sentences, delete, set_count, set_data, set_results, approve, unapprove, pin, unpin]
-COMMANDS += [tags_, drop_tag, explain, prune]
+COMMANDS += [edit, tags_, drop_tag, explain, prune]

@@ -1,8 +1,11 @@
 """The `serve`, `suggest` and `commit` commands."""
 
+import secrets
 import tempfile
+from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from ipaddress import ip_address
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,6 +22,9 @@ from autocomplete.cli.common import (
     tags_option,
 )
 from autocomplete.results import Suggestion
+
+if TYPE_CHECKING:
+    from autocomplete.settings import Settings
 
 _DEMO_SETTINGS: dict[str, Any] = {
     "matches": "prefix,word,typo,tail",
@@ -86,7 +92,25 @@ def _prepare_demo(flags: dict[str, Any]) -> dict[str, Any]:
         history.set_synonyms(_DEMO_SYNONYMS)
         history.import_file(searches)
         history.commit_many(_DEMO_DEPARTMENTS)
-    return {"database_url": url, "collections": None}
+    return {"database_url": url, "collections": None} | _open_console(settings)
+
+
+def _open_console(settings: "Settings") -> dict[str, Any]:
+    """Return a setting for a random admin token, and print a link that signs in with it.
+
+    It does neither if the demo can be reached from other machines, or has a token already.
+    """
+    from pydantic import SecretStr
+
+    is_loopback = settings.host == "localhost"
+    with suppress(ValueError):
+        is_loopback = ip_address(settings.host).is_loopback
+    if settings.admin_token or not is_loopback:
+        return {}
+    token = secrets.token_urlsafe(16)
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    click.echo(f"The console opens at http://{host}:{settings.port}/admin/#token={token}")
+    return {"admin_token": SecretStr(token)}
 
 
 @command()

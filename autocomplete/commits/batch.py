@@ -116,6 +116,8 @@ class CommitBatch:
             counts = self._idempotency.earlier_counts(key, request.events) if key else None
             if counts is None:
                 self._require_picked_items(request)
+                if request.is_lenient and not request.is_trusted:
+                    self._skip_unknown_tags(events)
                 used = [t for each in events if not each.is_ignored for t in each.contribution.tags]
                 self._tags.require(used, may_add=request.is_trusted)
         except (ConflictError, InvalidInputError) as error:
@@ -125,6 +127,13 @@ class CommitBatch:
             if key:
                 self._idempotency.remember(key, request.events, counts)
         return list(map(Committed, map(self._shown_text, events), counts))
+
+    def _skip_unknown_tags(self, events: list[CleanEvent]) -> None:
+        """Take the tags that the public may not use out of the events."""
+        for event in (each for each in events if not each.is_ignored):
+            for tag in self._tags.closed_to_the_public(event.contribution.tags):
+                del event.contribution.tags[tag]
+                self._change.skipped_tags.add(tag)
 
     def _require_picked_items(self, request: CommitRequest) -> None:
         """Raise UnknownItemError if a picked item is not stored, since a pick must not make one."""

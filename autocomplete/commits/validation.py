@@ -28,6 +28,8 @@ class CommitRequest(NamedTuple):
     idempotency_key: str | None = None
     is_trusted: bool = True
     """False for the public, who may only use tags that exist, and whom a collection may refuse."""
+    is_lenient: bool = False
+    """True if it is to be counted without the tags that it may not add, and not be refused."""
     only_if_public: bool = False
     """True for a caller whose token does not name the collection. The transaction checks it again,
     because the replica may not yet know that the collection has become private."""

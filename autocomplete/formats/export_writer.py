@@ -42,7 +42,7 @@ def write(sentences: Iterable[StoredSentence], out: TextIO, format: str) -> None
 
 
 def unknown_format() -> InvalidInputError:
-    return InvalidInputError('The format must be "jsonl", "csv" or "tsv".')
+    return InvalidInputError('The format must be "jsonl", "csv", "tsv" or "copy".')
 
 
 def _sentence_line(sentence: StoredSentence) -> str:

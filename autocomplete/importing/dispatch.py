@@ -1,5 +1,6 @@
 """Choosing how a file is imported: once, as far as a log has grown, as a source, or as items."""
 
+import json
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -9,19 +10,22 @@ from typing import NamedTuple, TypeVar
 
 from autocomplete.admin.writer import AdminWriter
 from autocomplete.errors import InvalidInputError
+from autocomplete.formats import copies
 from autocomplete.formats.access_logs import UNFINISHED
 from autocomplete.formats.catalogues.item_reader import ItemReader
 from autocomplete.formats.catalogues.records import open_records
 from autocomplete.formats.columns import ReadOptions
-from autocomplete.formats.input_file import PathOrFile, open_input
+from autocomplete.formats.input_file import InputFile, PathOrFile, open_input
 from autocomplete.formats.reader import RowReader
 from autocomplete.importing import catalogues, sources
 from autocomplete.importing.growing_logs import GrowingLog
 from autocomplete.importing.replacing import CollectionAccess
 from autocomplete.importing.resumable import CHUNK_TIMEOUT, ImportJob, OnProgress, ResumableImport
+from autocomplete.model.rule_sets import RuleSet
 from autocomplete.results import ImportReport
-from autocomplete.store import collection_rows
+from autocomplete.store import collection_rows, rule_sets
 from autocomplete.store.change import Change
+from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.imported_rows import ImportedRow
 
 T = TypeVar("T")
@@ -44,6 +48,8 @@ class Mode(NamedTuple):
     visitor_secret: str = ""
     replaces_items: bool = False
     """Whether the items that the file lacks are removed from the catalogue."""
+    undo: bool = False
+    """Whether to take back an earlier import of the file."""
 
 
 def target(writer: AdminWriter, collection: str) -> CollectionAccess:
@@ -83,23 +89,75 @@ def import_file(
     if mode.source is not None:
         collection_row.require_kind("searches")
     options.check_for(collection_row.parsed_settings.kind)
-    with open_input(path, options.encoding) as file, ExitStack() as stack:
-        file.on_progress = partial(on_progress, "checking")
-        if collection_row.is_catalogue:
-            records = partial(open_records, file, options)
-            items = ItemReader(file.name, records, collection_row.text_rules, options, mode.tags)
-            return import_items(writer, collection, items, on_progress, mode)
-        job = ImportJob(
-            writer,
-            collection_row,
-            file,
-            options,
-            stack,
-            mode.tags,
-            mode.dry_run,
-            mode.visitor_secret,
+    if mode.undo and (mode.source is not None or collection_row.is_catalogue):
+        raise InvalidInputError(
+            "Only added searches can be taken back. To undo a source or items, import the earlier "
+            "file, or remove them."
         )
+    with open_input(path, options.encoding) as file:
+        write = _import_copy if copies.is_copy(file) else _import_rows
+        return write(writer, collection_row, file, options, on_progress, mode)
+
+
+def _import_copy(
+    writer: AdminWriter,
+    collection_row: CollectionRow,
+    file: InputFile,
+    options: ReadOptions,
+    on_progress: OnProgress,
+    mode: Mode,
+) -> ImportReport:
+    """Import a complete copy. Its rules come first, so that no hidden sentence is ever shown."""
+    with copies.opened(file) as (rules, rest):
+        collection_row.require_kind(rules.settings.kind)
+
+        def import_rest(dry_run: bool) -> ImportReport:
+            if not rest.size:
+                return ImportReport([], 0, 0, {}, already_imported=False)
+            chosen = mode._replace(dry_run=dry_run)
+            return _import_rows(writer, collection_row, rest, options, on_progress, chosen)
+
+        report = import_rest(dry_run=True)
+        if not (mode.dry_run or mode.undo or report.already_imported):
+            merge = partial(rule_sets.merge, copied=rules)
+            writer.change(collection_row.collection, merge, CHUNK_TIMEOUT)
+        report = report if mode.dry_run else import_rest(dry_run=False)
+    return replace(report, notes=[_about_the_rules(rules, mode.undo), *report.notes])
+
+
+def _about_the_rules(rules: RuleSet, is_undo: bool) -> str:
+    """Return the note that says which rules a complete copy brings."""
+    if is_undo:
+        return "The rules that this complete copy has brought stay."
+    values = rules.settings.model_dump(exclude_defaults=True, exclude=set(rule_sets.NOT_COPIED))
+    settings = ", ".join(f"{name}={json.dumps(value)}" for name, value in values.items())
+    return (
+        f"This complete copy also brings blocks ({len(rules.blocks):,}), allowed words "
+        f"({len(rules.allowed):,}), synonyms ({len(rules.synonyms):,}) and settings "
+        f"({settings or 'none'})."
+    )
+
+
+def _import_rows(
+    writer: AdminWriter,
+    collection_row: CollectionRow,
+    file: InputFile,
+    options: ReadOptions,
+    on_progress: OnProgress,
+    mode: Mode,
+) -> ImportReport:
+    """Import a file of searches or items, in the way that suits it and the mode."""
+    file.on_progress = partial(on_progress, "checking")
+    if collection_row.is_catalogue:
+        records = partial(open_records, file, options)
+        items = ItemReader(file.name, records, collection_row.text_rules, options, mode.tags)
+        return import_items(writer, collection_row.collection, items, on_progress, mode)
+    with ExitStack() as stack:
+        how = mode.tags, mode.dry_run, mode.visitor_secret
+        job = ImportJob(writer, collection_row, file, options, stack, *how)
         reader = RowReader(file, collection_row.text_rules, options)
+        if mode.undo:
+            return ResumableImport(job).undo()
         if mode.source is not None:
             return _replace_source(job, reader, mode.source, mode.force, on_progress)
         if options.learned and not mode.again and reader.open().is_by_line:

@@ -126,7 +126,7 @@ class ResumableImport:
             notes.append(
                 f"Resuming an interrupted import after {progress.done:,} of {total:,} rows."
             )
-        added = written = end = 0
+        added = written = end = sentences = 0
         last_key = ""
         for chunk in self._staging.chunks():
             end += len(chunk)
@@ -141,12 +141,34 @@ class ResumableImport:
                 if outcome is not None:
                     added, written = added + outcome.added, written + len(chunk) - outcome.ignored
                     skipped["personal data"] += outcome.ignored
+                    sentences += len({row.key for row in chunk} - {last_key}) - outcome.ignored
             last_key = chunk[-1].key
             on_progress("writing", end, total)
         self._writer.show(self._collection_row.collection)
-        return ImportReport(
-            notes, added, written - added, dict(+skipped), already_imported=False, sample=sample
+        report = ImportReport(notes, added, written - added, dict(+skipped), False, sample=sample)
+        return replace(report, warning=self._warning_of_doubling(sentences, added))
+
+    def _warning_of_doubling(self, sentences: int, added: int) -> str | None:
+        """Return a warning if most of the sentences were there already, as is normal for a log."""
+        if self._options.learned or added >= sentences / 2:
+            return None
+        return (
+            f"{sentences - added:,} of the file's {sentences:,} sentences are there already. If "
+            "their counts came from these same rows, this doubles them."
         )
+
+    def undo(self) -> ImportReport:
+        """Take back the counts of the file's earlier import, or raise ConflictError."""
+        stored = self._job.stored(self.identity)
+        if stored is None or stored.reading is None:
+            raise ConflictError(
+                f"{self._job.file.name} is not in this collection, or was imported with other "
+                "options or by release 1.0. Give the same file and options as then."
+            )
+        self._entry.detail["undo"] = True
+        self._take_back(_Reading(**json.loads(stored.reading)), stored, counts_only=True)
+        self._writer.show(self._collection_row.collection)
+        return ImportReport([], 0, 0, {}, False, sample=self._reader.sample, taken_back=stored.done)
 
     def _rows(self, reader: RowReader) -> Iterator[ImportedRow]:
         """Give the reader's rows with their keys and the import's tags, ready to be staged."""
@@ -178,7 +200,11 @@ class ResumableImport:
             return fresh
         if same_rows or earlier is None or self._is_repeat_of(earlier, stored):
             return None
-        self._take_back(earlier, stored)
+        self._take_back(earlier, stored, counts_only=False)
+        self._reader.notes.append(
+            f"This replaces the {stored.done:,} rows of an earlier import of this file, which "
+            "read it with another encoding or format."
+        )
         return fresh
 
     def _is_repeat_of(self, earlier: _Reading, stored: ImportProgress) -> bool:
@@ -209,7 +235,7 @@ class ResumableImport:
             self._staging = self._stage(row for chunk in chunks for row in chunk)
         return stored
 
-    def _take_back(self, earlier: _Reading, progress: ImportProgress) -> None:
+    def _take_back(self, earlier: _Reading, progress: ImportProgress, *, counts_only: bool) -> None:
         """Revert what an earlier reading of the file wrote, the last chunk first.
 
         The file is read again in the earlier way. Raises ConflictError if that gives other rows.
@@ -229,16 +255,12 @@ class ResumableImport:
                 f"{file.name} was imported before, by a release that read it differently, so "
                 "those rows cannot be taken back. Pass --again to add it on top of them."
             )
-        self._reader.notes.append(
-            f"This replaces the {progress.done:,} rows of an earlier import of this file, which "
-            "read it with another encoding or format."
-        )
 
         def take_back(
             change: Change, rows: list[ImportedRow], start: ImportProgress, done: int
         ) -> None:
             imports.advance(change, start, done)
-            undoing.revert_rows(change, rows, self._job.visitor_secret)
+            undoing.revert_rows(change, rows, self._job.visitor_secret, counts_only=counts_only)
 
         for chunk in staging.whole_sentences_backwards(progress.done):
             done = progress.done - len(chunk)

@@ -9,6 +9,7 @@ from autocomplete.model.details import Pin
 from autocomplete.model.settings import DEFAULTS_BY_KIND, CollectionSettings
 from autocomplete.model.synonyms import ARROW, Groups
 from autocomplete.model.text import FOLDED, Matching
+from autocomplete.model.visibility import Rules
 from autocomplete.results import Block, Rule, RuleChange
 
 
@@ -29,6 +30,10 @@ class RuleSet:
     allowed: dict[str, str] = field(default_factory=dict)
     synonyms: Groups = field(default_factory=list)
     pins: dict[str, PinRule] = field(default_factory=dict)
+
+    def rules(self) -> Rules:
+        """Return the rules by which a look-up decides what is shown."""
+        return Rules(self.matching, self.settings, self.blocks.values(), self.allowed.values())
 
     def blank(self) -> "RuleSet":
         """Return the rules that a new collection of the same kind and matching has."""

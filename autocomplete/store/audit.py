@@ -24,7 +24,7 @@ from autocomplete.model.settings import CollectionSettings
 from autocomplete.results import AuditEntry
 from autocomplete.store import collection_rows
 
-_MICROSECONDS = 1_000_000
+MICROSECONDS = 1_000_000
 _ERASED = {"detail": to_json({"erased": True}), "key": None, "visitors": None}
 
 
@@ -68,7 +68,7 @@ def write(tx: Transaction, collection: str, entries: Sequence[Entry]) -> None:
     """Write the entries. One that has been written before keeps its time."""
     rows = []
     for entry in entries:
-        entry.at = entry.at or int(tx.clock() * _MICROSECONDS)
+        entry.at = entry.at or int(tx.clock() * MICROSECONDS)
         described = entry.action, to_json(entry.detail), entry.key, " ".join(entry.visitors) or None
         rows.append(_Row(entry.at, entry.id, entry.actor.name, entry.actor.via, *described))
     tx.upsert(audit, collection, rows)
@@ -85,7 +85,7 @@ def newest(
         query = query.where(audit.c.dropped.is_(None))
     return [
         AuditEntry(
-            datetime.fromtimestamp(row.at / _MICROSECONDS, UTC),
+            datetime.fromtimestamp(row.at / MICROSECONDS, UTC),
             row.collection,
             row.actor,
             row.via,
@@ -124,7 +124,7 @@ def overdue(tx: Transaction) -> dict[str, int]:
     rows = collection_rows.every(tx) if oldest else []
     days = {row.collection: row.public().settings["audit_days"] for row in rows}
     usual = CollectionSettings().audit_days
-    limits = {name: (tx.clock() - days.get(name, usual) * DAY) * _MICROSECONDS for name in oldest}
+    limits = {name: (tx.clock() - days.get(name, usual) * DAY) * MICROSECONDS for name in oldest}
     return {name: int(limit) for name, limit in limits.items() if oldest[name] < limit}
 
 

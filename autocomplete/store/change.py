@@ -86,6 +86,8 @@ class Change:
         """
         self.sentences: dict[str, StoredSentence] = {}
         """The sentences that have been loaded, by key."""
+        self.skipped_tags: set[str] = set()
+        """The unknown tags without which lenient commits were counted."""
         self.audit: list[audit.Entry] = []
         """The entries for the audit trail, which are written with the change."""
         self._rows: list[SentenceRow] = []

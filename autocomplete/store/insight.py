@@ -94,7 +94,7 @@ def report(
         keystrokes_saved=whole.keystrokes_saved,
         days=[DayTotals(date_of(number), *totals.get(number, Day())) for number in period],
         top=top,
-        rising=rising,
+        rising=rising if earlier.start > tx.now() // DAY - DAYS_KEPT else [],
         without_results=without_results,
         unanswered=nsmallest(limit, misses.shown(rules), _by_count),
     )

@@ -15,11 +15,14 @@ from autocomplete.model.rule_sets import (
     differences,
 )
 from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.synonyms import clean_groups
 from autocomplete.results import RuleChange
 from autocomplete.store import catalog, collection_rows, edits, imports, lists, pruning
 from autocomplete.store.change import Change, changing
 from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.sentence_rows import SentenceRow, from_row
+
+NOT_COPIED = ("phrases_from", "audit_days")
 
 _PINNED = select_rows(schema.sentences, SentenceRow).where(schema.LISTED, schema.sentences.c.pinned)
 _DELETING = ("retention_days", "max_sentences")
@@ -144,3 +147,19 @@ def copy_pins(tx: Transaction, source: str, target: str) -> None:
         with changing(tx, target) as change:
             for name, pin in pins.values():
                 edits.set_pinned(change, name, True, *pin)
+
+
+def merge(change: Change, copied: RuleSet) -> None:
+    """Add the rules of an imported copy to the collection's own, and remove none.
+
+    A setting that the copy leaves at its default stays, so a private collection never turns public.
+    `phrases_from` and `audit_days` stay too, since whoever may import may not be free to set them.
+    """
+    values = copied.settings.model_dump(exclude_defaults=True, exclude=set(NOT_COPIED))
+    if change.settings.changed(values) != change.settings:
+        catalog.configure(change, values)
+    lists.set_blocks(change, list(copied.blocks.values()), blocked=True)
+    lists.set_allowed(change, list(copied.allowed.values()), allowed=True)
+    own = lists.synonyms(change.tx, change.collection)
+    if new := [group for group in copied.synonyms if group not in own]:
+        lists.set_synonyms(change, clean_groups(own + new))

@@ -73,6 +73,11 @@ class TagRegistry:
         self._known.update(new)
         self._count += len(new)
 
+    def closed_to_the_public(self, wanted: Iterable[str]) -> list[str]:
+        """Return those of the tags for which `require` would refuse the public."""
+        new = (tag for tag in wanted if tag not in self._known)
+        return [tag for tag in new if not self._are_in_the_catalogue([tag])]
+
     def _are_in_the_catalogue(self, new: list[str]) -> bool:
         """Return True if the catalogue of `phrases_from` has these tags, which phrases may show."""
         tx, settings = self._change.tx, self._change.settings

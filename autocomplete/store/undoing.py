@@ -66,11 +66,14 @@ def revert_seed(change: Change, rows: Sequence[ImportedRow], secret: str, origin
                 ledger.revert(replace(receipt, key=key, origin=origin))
 
 
-def revert_rows(change: Change, rows: Sequence[ImportedRow], secret: str) -> None:
+def revert_rows(
+    change: Change, rows: Sequence[ImportedRow], secret: str, *, counts_only: bool = False
+) -> None:
     """Take back rows that have no receipts. Pass all rows of each sentence.
 
     It assumes that today's settings applied when they were added. It never takes what a source
-    holds, or what another visitor has on record.
+    holds, or what another visitor has on record. With `counts_only`, it leaves data, pins,
+    approvals and results alone, since the sentence may have had the same ones before.
     """
     keys = {row.key for row in rows}
     sentences = change.load(keys)
@@ -79,6 +82,7 @@ def revert_rows(change: Change, rows: Sequence[ImportedRow], secret: str) -> Non
         # Rows without a date are taken to be as old as the sentence's last use.
         decay = change.decay._replace(now=sentences[row.key].last_used_at or change.moment)
         each = row.contribution(change.settings, decay)
+        each = _bare_counts(each) if counts_only else each
         visitor = row.visitor and visits.visitor_hash(change.collection_row, row.visitor, secret)
         if not each.is_ignored(change.settings):
             blank = Contribution(key=row.key, visitor=visitor)
@@ -94,6 +98,14 @@ def revert_rows(change: Change, rows: Sequence[ImportedRow], secret: str) -> Non
             ledger.revert(contribution)
         for key in keys:
             shares.fit_receipts(sentences[key], of_sources[key], change.decay)
+
+
+def _bare_counts(stated: Contribution) -> Contribution:
+    """Return the contribution without all that an import only raises to, and never adds up."""
+    bare = stated.counts_only()
+    for tally in (bare, *bare.tags.values()):
+        tally.visitors, tally.approved = 0, False
+    return bare
 
 
 def _unclaimed_counts(

@@ -50,7 +50,9 @@ class Access:
             return ANONYMOUS
         caller = self.callers.by_bearer(environ)
         # A page that was left open until its token expired still gets public suggestions.
-        if caller.fault and guard != "suggest":
+        # If it asks for that in its body, its searches count too, as those of the public.
+        may_go_on = guard == "suggest" or (guard == "commit" and self._settings.public_commits)
+        if caller.fault and not may_go_on:
             raise _unauthorized(caller.fault)
         if guard == "admin" or guard == "metrics":
             if guard in caller.rights:
@@ -72,6 +74,12 @@ class Access:
             self.cors.require_may_write(environ, by_cookie=by_cookie)
         return caller
 
+    @staticmethod
+    def require_valid_token(caller: Caller) -> None:
+        """Refuse with 401 if the caller has sent a signed token that is invalid or has expired."""
+        if caller.fault:
+            raise _unauthorized(caller.fault)
+
     def authorise(self, caller: Caller, right: Right, collection: str) -> Caller:
         """Check that the caller has the right in this collection, or that the public has it.
 
@@ -92,8 +100,7 @@ class Access:
                 raise unknown_collection(collection)
             self._require_public(collection, to_commit=right == "commit")
         except UnknownCollectionError:
-            if caller.fault:
-                raise _unauthorized(caller.fault) from None
+            self.require_valid_token(caller)
             if caller.names(collection):
                 raise _lacks(right) from None
             raise

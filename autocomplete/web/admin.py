@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from autocomplete.model.text import as_list
 from autocomplete.results import Explanation, Insight, SentencePage, Stats
 from autocomplete.service import Autocomplete
 from autocomplete.web import models
@@ -46,6 +47,19 @@ def _post(
 def _block(history: Autocomplete, body: models.Blocking) -> models.BlocksAdded:
     added = history.block(body.text, body.collection, exact=body.exact, dry_run=body.dry_run)
     return models.BlocksAdded(changed=int(added), hides=added.hides, examples=added.examples)
+
+
+def _disallow(history: Autocomplete, body: models.Disallowing) -> models.Previewed:
+    if body.dry_run:
+        preview = history.runtime.previews.of_disallowing(body.collection, as_list(body.text))
+        return models.Previewed(changed=0, preview=preview)
+    return models.Previewed(changed=history.disallow(body.text, body.collection))
+
+
+def _edit(history: Autocomplete, body: models.Edit) -> int:
+    given = body.model_dump(exclude_unset=True, exclude={"collection"})
+    history.edit(collection=body.collection, **given)
+    return 1
 
 
 def _metrics(site: Site, _: None, caller: Caller) -> Reply:
@@ -96,6 +110,7 @@ ROUTES = [
     ),
     _post("delete", "Remove a sentence", models.OneText, lambda h, body: h.delete(**dict(body))),
     _post("set-count", "Replace a count", models.SetCount, lambda h, b: h.set_count(**dict(b))),
+    _post("edit", "Change a sentence's count, tags, data and pin at once", models.Edit, _edit),
     _post("pin", "Put a sentence first", models.Pin, lambda h, body: h.pin(**dict(body))),
     _post("approve", "Lift the thresholds", models.Texts, lambda h, b: h.approve(**dict(b))),
     _post("unapprove", "Undo an approval", models.Texts, lambda h, b: h.unapprove(**dict(b))),
@@ -151,8 +166,9 @@ ROUTES = [
     _post(
         "disallow",
         "Remove an exemption",
-        models.Texts,
-        lambda history, body: history.disallow(body.text, body.collection),
+        models.Disallowing,
+        _disallow,
+        models.Previewed,
     ),
     _get(
         "synonyms",

@@ -49,9 +49,12 @@ def _create(site: Site, body: models.CreateCollection, caller: Caller) -> models
     return models.Changed(changed=1)
 
 
-def _configure(site: Site, body: models.Configure, caller: Caller) -> models.Changed:
-    site.history.configure(body.collection, **_given(site, body.collection, body.settings, caller))
-    return models.Changed(changed=1)
+def _configure(site: Site, body: models.Configure, caller: Caller) -> models.Previewed:
+    name, settings = body.collection, _given(site, body.collection, body.settings, caller)
+    if body.dry_run:
+        return models.Previewed(changed=0, preview=site.history.preview_settings(name, **settings))
+    site.history.configure(name, **settings)
+    return models.Previewed(changed=1)
 
 
 def _drop(site: Site, body: models.DropCollection, _: Caller) -> models.Changed:
@@ -104,7 +107,11 @@ def _apply_rules(site: Site, body: models.ApplyRules, caller: Caller) -> models.
         _require_named(caller, name, "every collection in the rules")
         _require_allowed(site, name, rules.settings.model_dump(), caller)
     options = {"dry_run": body.dry_run, "may_create": caller.is_operator}
-    return models.RuleChanges(changes=rule_files.apply(site.runtime, wanted, **options))
+    changes = rule_files.apply(site.runtime, wanted, **options)
+    new = {each.collection for each in changes if each.rule == "collection"}
+    changed = {each.collection for each in changes if body.dry_run} - new
+    previews = {name: site.runtime.previews.of_rules(name, wanted[name]) for name in changed}
+    return models.RuleChanges(changes=changes, previews=previews)
 
 
 def _audit(site: Site, query: models.AuditQuery, caller: Caller) -> models.AuditTrail:
@@ -145,7 +152,7 @@ ROUTES = [
         "Change a collection's settings",
         _configure,
         models.Configure,
-        models.Changed,
+        models.Previewed,
         max_body=MAX_BULK_BODY,
     ),
     Route(

@@ -63,6 +63,8 @@ def _run_handler(site: Site, route: Route, given: Any, caller: Caller, may_block
         assert route.guard != "open"
         if caller.tenant:
             given.collection = caller.tenant
+        if route.guard == "commit" and not given.lenient:
+            site.access.require_valid_token(caller)
         sections = route.sections(given) if route.sections else ()
         for name in () if may_block else sections or [given.collection]:
             if site.access.suggesting_may_block(caller, name):

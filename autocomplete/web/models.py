@@ -29,6 +29,7 @@ from autocomplete.results import (
     FoundBy,
     Only,
     Order,
+    Preview,
     RuleChange,
     Source,
     VisitorData,
@@ -46,6 +47,10 @@ Results = Annotated[int, Field(ge=0, le=MAX_COUNT)]
 Picked = Annotated[int, Field(ge=1, le=MAX_PICKED, description="The suggestion's place.")]
 TagList = Annotated[str, Field(description="With commas between them.", examples=[""])]
 Tags = list[str] | TagList
+Lenient = Annotated[
+    bool,
+    Field(description="Count it without an invalid token or unknown tags, and answer a warning."),
+]
 # Bodies are validated strictly, and JSON has no type for a time.
 Time = Annotated[AwareDatetime, BeforeValidator(TypeAdapter(datetime).validate_python)]
 Span = Annotated[list[int], Field(min_length=2, max_length=2)]
@@ -91,6 +96,7 @@ class CommitBody(BaseModel):
     results: Results | None = Field(None, description="Needs the commit_token.")
     typed: Text | None = None
     picked: Picked | None = None
+    lenient: Lenient = False
 
 
 class PickBody(BaseModel):
@@ -100,6 +106,7 @@ class PickBody(BaseModel):
     collection: Name = "default"
     visitor: Text | None = Field(None, description="Needs the commit_token.")
     user: User | None = None
+    lenient: Lenient = False
 
 
 class BatchItem(BaseModel):
@@ -166,6 +173,36 @@ class Pin(OneText):
 
     start: Time | None = None
     end: Time | None = None
+
+
+class PinTimes(BaseModel):
+    """The times between which a pin is in force."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    start: Time | None = None
+    end: Time | None = None
+
+
+class Expected(BaseModel):
+    """A sentence's values as the caller last saw them. If one has changed, nothing is saved."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    seeded: int = 0
+    data: dict[str, Any] = {}
+    pin: bool | PinTimes = False
+
+
+class Edit(OneText):
+    """Several changes to one sentence. What is left out stays as it is."""
+
+    count: int | None = Field(None, ge=0, le=MAX_COUNT)
+    add_tags: Tags | None = None
+    remove_tags: Tags | None = None
+    data: dict[str, Any] | None = Field(None, description="The keys to change. Null removes one.")
+    pin: bool | PinTimes | None = None
+    expected: Expected | None = None
 
 
 class SourceRow(BaseModel):
@@ -253,6 +290,7 @@ class Upload(InCollection):
     learned: bool = False
     force: bool = False
     again: bool = False
+    undo: bool = False
     dry_run: bool = False
 
 
@@ -280,6 +318,12 @@ class Texts(InCollection):
     """A request about one text or several."""
 
     text: Text | list[Text]
+
+
+class Disallowing(Texts):
+    """Words or phrases to which blocks are to apply again."""
+
+    dry_run: bool = Field(False, description="Only say what it would hide.")
 
 
 class Unblocking(Texts):
@@ -356,6 +400,7 @@ class Configure(InCollection):
     """New values for some of a collection's settings."""
 
     settings: CollectionSettings = Field(description="Only those given are changed.")
+    dry_run: bool = Field(False, description="Only say what it would hide and delete.")
 
 
 class CreateCollection(Named):
@@ -444,7 +489,20 @@ class Select2(BaseModel):
     results: list[Select2Item]
 
 
-class CommitOut(BaseModel):
+class Problem(BaseModel):
+    """A code for programs, and a message that names the cause and the next step."""
+
+    code: str
+    message: str
+
+
+class Warned(BaseModel):
+    """An answer that says so if a lenient request could be counted only in part."""
+
+    warning: Problem | None = Field(None, exclude_if=lambda warning: warning is None)
+
+
+class CommitOut(Warned):
     """The sentence that a search was counted for, with its new count."""
 
     text: str
@@ -453,7 +511,7 @@ class CommitOut(BaseModel):
     )
 
 
-class PickOut(BaseModel):
+class PickOut(Warned):
     """The item that a pick was counted for, with its new count."""
 
     id: str
@@ -472,6 +530,9 @@ class Recent(BaseModel):
     """A user's own latest searches."""
 
     recent: list[str] = Field(description="Newest first.")
+    data: dict[str, dict[str, Any]] = Field(
+        {}, description="The data of those that have some, by text.", exclude_if=lambda d: not d
+    )
 
 
 class VisitorRecords(BaseModel):
@@ -498,6 +559,14 @@ class Changed(BaseModel):
     changed: int = Field(description="How many sentences, blocks or collections it changed.")
 
 
+class Previewed(Changed):
+    """The result of a write that may have been a dry run."""
+
+    preview: Preview | None = Field(
+        None, description="Only after a dry run.", exclude_if=lambda preview: preview is None
+    )
+
+
 class BlocksAdded(Changed):
     """How many blocks are new, and what they hide."""
 
@@ -521,6 +590,7 @@ class RuleChanges(BaseModel):
     """How a rules file differs from the database."""
 
     changes: list[RuleChange]
+    previews: dict[str, Preview] = Field({}, description="By collection, after a dry run.")
 
 
 class AuditTrail(BaseModel):
@@ -563,13 +633,6 @@ class Collections(BaseModel):
     """Collections with their settings."""
 
     collections: list[Collection]
-
-
-class Problem(BaseModel):
-    """A code for programs, and a message that names the cause and the next step."""
-
-    code: str
-    message: str
 
 
 class Error(BaseModel):

@@ -1,9 +1,11 @@
 """The routes about one person: their own searches, and an admin's export and erasure."""
 
 from contextlib import suppress
+from typing import Any
 
 from autocomplete.api.people import EVERY
 from autocomplete.errors import ConflictError, UnknownCollectionError
+from autocomplete.model.sentences import TOP
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
 from autocomplete.web.replies import HttpError
@@ -23,7 +25,17 @@ def _recent(site: Site, query: models.RecentQuery, caller: Caller) -> models.Rec
     if (user := _user(site, query.user, caller)) is None:
         return models.Recent(recent=[])
     prefix = query.q or query.prefix or ""
-    return models.Recent(recent=site.history.recent(user, prefix, query.limit, query.collection))
+    recent = site.history.recent(user, prefix, query.limit, query.collection)
+    data = {text: own for text in recent if (own := _data_of(site, text, query.collection))}
+    return models.Recent(recent=recent, data=data)
+
+
+def _data_of(site: Site, text: str, collection: str) -> dict[str, Any] | None:
+    """Return the data with which the text is suggested. That of a hidden sentence is not public."""
+    with suppress(UnknownCollectionError):
+        found = site.history.suggest(text, TOP, collection, matches=["prefix"])
+        return next((each.data for each in found if each.text.lower() == text.lower()), None)
+    return None
 
 
 def _remove(site: Site, body: models.RemoveRecent, caller: Caller) -> models.Changed:

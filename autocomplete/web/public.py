@@ -10,6 +10,7 @@ from autocomplete.commits.validation import (
     validate_one,
     validate_pick,
 )
+from autocomplete.store.change import Change
 from autocomplete.web import models, suggesting
 from autocomplete.web.callers import Caller
 from autocomplete.web.parsing import MAX_BULK_BODY
@@ -22,10 +23,22 @@ def _submit(site: Site, commit: CommitRequest, caller: Caller) -> list[models.Co
         is_trusted="trusted" in caller.rights, only_if_public=not caller.names(commit.collection)
     )
     sentences, change = site.runtime.commit_queue.submit(commit).result()
+    warning = _warning(site, commit, change) if commit.is_lenient else None
     if change.settings.show_counts:
-        return [models.CommitOut(text=each.text, count=each.count) for each in sentences]
+        return [models.CommitOut(text=s.text, count=s.count, warning=warning) for s in sentences]
     # Another spelling than the one that was sent would also reveal that others searched for it.
-    return [models.CommitOut(text=change.matching.clean(event.text)) for event in commit.events]
+    texts = (change.matching.clean(event.text) for event in commit.events)
+    return [models.CommitOut(text=text, warning=warning) for text in texts]
+
+
+def _warning(site: Site, commit: CommitRequest, change: Change) -> models.Problem | None:
+    """Return what a lenient request was counted without, if anything."""
+    if fault := site.access.callers.by_bearer(request.environ).fault:
+        return models.Problem(code="unauthorized", message=f"It was counted for a guest. {fault}")
+    if skipped := sorted(change.skipped_tags.intersection(commit.events[0].tags)):
+        message = f"It was counted without these tags, which do not exist: {', '.join(skipped)}."
+        return models.Problem(code="unknown_tags", message=f"{message} Seed or import them.")
+    return None
 
 
 def _identify(
@@ -58,17 +71,21 @@ def _commit(site: Site, body: models.CommitBody, caller: Caller) -> models.Commi
     if body.results is not None:
         site.access.require_trusted(caller, "A number of results")
     visitor, user = _identify(site, body, caller)
-    fields = body.model_dump(exclude={"collection"}) | {"visitor": visitor, "user": user}
+    fields = body.model_dump(exclude={"collection", "lenient"}) | {"visitor": visitor, "user": user}
     registry, key = site.runtime.registry, request.headers.get("Idempotency-Key")
     registry.require_served(body.collection)
-    return _submit(site, validate_one(registry, body.collection, fields, key), caller)[0]
+    commit = validate_one(registry, body.collection, fields, key)
+    return _submit(site, commit._replace(is_lenient=body.lenient), caller)[0]
 
 
 def _commit_later(site: Site, body: models.CommitBody, caller: Caller) -> models.Queued:
     """Queue one search from a trusted back end, and answer without waiting for the database."""
     visitor, user = _identify(site, body, caller)
     site.runtime.registry.require_served(body.collection)
-    fields: dict[str, Any] = dict(body) | {"visitor": visitor, "user": user}
+    fields: dict[str, Any] = body.model_dump(exclude={"lenient"}) | {
+        "visitor": visitor,
+        "user": user,
+    }
     key = request.headers.get("Idempotency-Key")
     return models.Queued(queued=site.history.commit_later(**fields, idempotency_key=key))
 
@@ -79,7 +96,8 @@ def _pick(site: Site, body: models.PickBody, caller: Caller) -> models.PickOut:
     site.runtime.registry.require_served(body.collection)
     key = request.headers.get("Idempotency-Key")
     pick = validate_pick(body.collection, body.id, visitor, user, key)
-    return models.PickOut(id=pick.events[0].text, count=_submit(site, pick, caller)[0].count)
+    [counted] = _submit(site, pick._replace(is_lenient=body.lenient), caller)
+    return models.PickOut(id=pick.events[0].text, count=counted.count, warning=counted.warning)
 
 
 def _commit_batch(site: Site, body: models.BatchBody, caller: Caller) -> models.BatchOut:

@@ -15,6 +15,7 @@ MAX_BYTES = 16 * 2**20
 
 _TYPES = {
     "jsonl": "application/x-ndjson",
+    "copy": "application/x-ndjson",
     "csv": "text/csv",
     "tsv": "text/tab-separated-values",
 }
@@ -35,7 +36,7 @@ def _export(site: Site, query: models.ExportQuery, _: Caller) -> Reply:
     out = io.TextIOWrapper(body := _Bounded(), "utf-8", newline="", write_through=True)
     site.history.export(out, query.collection, format=query.format)
     answer = reply(body.getvalue(), f"{_TYPES[query.format]}; charset=utf-8")
-    name = f"{query.collection}.{query.format}"
+    name = f"{query.collection}.{query.format}{'.jsonl' if query.format == 'copy' else ''}"
     answer.headers.append(("Content-Disposition", f'attachment; filename="{name}"'))
     return answer
 

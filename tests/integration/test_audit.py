@@ -18,6 +18,7 @@ CHANGES = {
     "configure": ([], {"min_count": 2}),
     "set_count": (["oak", 9], {}),
     "set_data": (["oak", {"url": "/oak"}], {}),
+    "edit": (["oak"], {"add_tags": "sale", "data": {"label": "New"}}),
     "set_results": ([{"oak": 3}], {}),
     "approve": (["elm"], {}),
     "unapprove": (["elm"], {}),
@@ -45,8 +46,8 @@ CHANGES = {
 }
 """Every method by which an admin changes something, in an order in which each has an effect."""
 OTHERS = """acommit acting_as allowed audit blocks close collections commit commit_later commit_many
-dump_rules explain export flush insight recent record_pick remove_recent sentences sources stats
-suggest suggest_sections synonyms tags visitor_data warm_up""".split()
+dump_rules explain export flush insight preview_settings recent record_pick remove_recent sentences
+sources stats suggest suggest_sections synonyms tags visitor_data warm_up""".split()
 
 
 def test_every_method_is_either_recorded_or_no_admins_change():

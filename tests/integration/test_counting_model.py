@@ -90,6 +90,25 @@ class Machine(BaseMachine):
         self.history.import_file(path, self.name, again=True, **options)
         self.add_to_model(rows, kind)
 
+    @rule(rows=ROWS)
+    def import_and_take_back(self, rows):
+        path, options = self.write_file(
+            [r | {"data": None, "results": None} for r in rows], "seeded"
+        )
+        if not self.history.import_file(path, self.name, **options).already_imported:
+            assert self.history.import_file(path, self.name, undo=True, **options).taken_back
+
+    @rule(name=st.sampled_from(["min_count", "min_visitors"]), value=st.integers(1, 4))
+    def preview_and_configure(self, name, value):
+        def shown():
+            stored = self.history.sentences(self.name).sentences
+            return {each.text for each in stored if not each.hidden_by}
+
+        before, seen = shown(), self.history.preview_settings(self.name, **{name: value})
+        self.history.configure(self.name, **{name: value})
+        self.model.configure({name: value})
+        assert (seen.hides, set(seen.examples)) == (len(before - shown()), before - shown())
+
     @rule(rows=ROWS, kind=KIND)
     def seed(self, rows, kind):
         path, options = self.write_file(rows, kind)
@@ -154,6 +173,16 @@ class Machine(BaseMachine):
             model.delete(key)
         elif sentence := model.sentences.get(key):
             sentence.approved = {None, *sentence.tags} if edit == "approve" else set()
+
+    @rule(key=KEY, added=SOME_TAGS, removed=SOME_TAGS, url=st.sampled_from([None, "/c"]))
+    def edit_tags_and_data(self, key, added, removed, url):
+        sentence = self.model.sentences.get(key)
+        if sentence and sentence.count():
+            changes = {"add_tags": added, "remove_tags": removed, "data": {"url": url}}
+            assert self.history.edit(key, self.name, **changes)
+            self.model.edit_tags(key, added, set(removed) - set(added))
+            merged = (sentence.data or {}) | {"url": url}
+            sentence.data = {name: value for name, value in merged.items() if value} or None
 
     @rule(key=KEY, results=RESULTS, data=DATA)
     def set_results_and_data(self, key, results, data):

@@ -197,12 +197,22 @@ class Model:
 
     def drop_tag(self, tag):
         """Remove the tag from every sentence, and from the sources' shares."""
-        for key, sentence in list(self.sentences.items()):
-            if tag in sentence.tags:
-                shares = [own[key] for own in self.sources.values() if key in own]
-                for each in [*sentence.items, *shares]:
-                    each.tags.pop(tag, None)
-                self._tidy(key)
+        for key in list(self.sentences):
+            self.edit_tags(key, [], [tag])
+
+    def edit_tags(self, key, added, removed):
+        """Change a sentence's tags. A new one starts with the sentence's counts, as nobody's."""
+        sentence = self.sentences[key]
+        shares = [own[key] for own in self.sources.values() if key in own]
+        for tag in set(removed) & sentence.tags.keys():
+            for each in [*sentence.items, *shares]:
+                each.tags.pop(tag, None)
+        for tag in set(added) - sentence.tags.keys():
+            for is_seeded in (True, False):
+                sentence.items.append(Item(0, is_seeded, {tag: sentence.count(seeded=is_seeded)}))
+            sentence.approved |= {tag} if None in sentence.approved else set()
+            sentence.has_lost_records, self.is_decay_exact = True, False
+        self._tidy(key)
 
     def set_count(self, key, count, tags, visitors_of):
         """Replace the sentence's counts with a seeded one.
@@ -268,10 +278,11 @@ class Model:
         sentence = self.sentences[key]
         if not sentence.count() and sentence.pin_start is None:
             self.delete(key)
-        # `set_count` may have given a tag more than is left of the whole count.
-        for item in (item for item in sentence.items if item.is_seeded and not item.origin):
+        # An admin may have given a tag more than is left of the whole count.
+        for item in (item for item in sentence.items if not item.origin and not item.visitor):
             for tag, count in item.tags.items():
-                excess = sentence.count(tag, seeded=True) - sentence.count(seeded=True)
+                part = {"seeded": item.is_seeded}
+                excess = sentence.count(tag, **part) - sentence.count(**part)
                 item.tags[tag] = count - min(max(excess, 0), count)
         sentence.approved &= {None, *sentence.tags}
 

@@ -1,10 +1,13 @@
 """`serve --demo` has a shop, and never passes over a database in silence."""
 
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from autocomplete.cli.serving import _open_console
+from autocomplete.settings import Settings
 from tests.support.processes import COMMAND, environment, free_port
 
 URL = "sqlite:///mine.db"
@@ -38,3 +41,14 @@ def test_the_demo_has_a_shop(serve):
     searches, products = (each["suggestions"] for each in answer["sections"])
     assert searches[0]["tags"] and "phrase" in {each["match"] for each in searches}
     assert products[0]["data"].keys() >= {"image", "price"}
+
+
+def test_the_demo_prints_a_link_that_opens_the_console(serve):
+    server = serve(*COMMAND, "serve", "--demo", "--port", "{port}")
+    token = re.search(rf"{server.url}/admin/#token=(\S+)", server.log.read_text())[1]
+    assert server.request("GET", "/admin/")[0] == 200
+    assert server.request("GET", "/admin/stats", token=token)[0] == 200
+
+
+def test_a_demo_that_other_machines_can_reach_gets_no_token():
+    assert _open_console(Settings(host="0.0.0.0")) == {}

@@ -3,7 +3,6 @@
 import json
 import re
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -16,8 +15,11 @@ from tests.system.browser.tools import (
     SEARCHES,
     SECRET,
     Console,
+    downloaded,
+    everywhere,
     expect_accessible,
-    only_chromium,
+    needs_downloads,
+    opened,
 )
 
 PLACES = {
@@ -30,15 +32,16 @@ PLACES = {
     "rules?tab=allowed": "glue gun",
     "rules?tab=synonyms": "couch",
     "rules?tab=pins": "Unpin",
+    "rules?tab=file": "Apply a file",
     "try?q=o&text=oak+bed": "Its count is",
     "settings": "People needed",
     "settings?tab=files": "Remove",
     "settings?tab=people": "Find a person",
+    "settings?tab=collections": "Drop this collection",
+    "settings?tab=audit": "glue gun",
 }
 
-
-def opened(site, place, token="token", **look):
-    return Console(site.visit(f"{site.url}/admin/#/{place}", **look), token)
+pytestmark = everywhere
 
 
 @LOOKS
@@ -53,7 +56,7 @@ def test_every_view_is_accessible_and_shows_markup_as_text(site, libraries, look
     history.allow("glue gun")
     history.set_synonyms([["sofa", "couch"]])
     history.pin("oak bed", end=datetime(2100, 1, 1, tzinfo=UTC))
-    page = site.visit(f"{site.url}/admin", **look)
+    page = site.visit(f"{site.url}/admin/", **look)
     expect_accessible(page, libraries)
     console = Console(page)
     expect(page).to_have_url(re.compile("#/default/overview$"))
@@ -71,7 +74,7 @@ def test_every_view_is_accessible_and_shows_markup_as_text(site, libraries, look
     assert page.locator("#notice").bounding_box()["height"] < page.viewport_size["height"] / 5
     expect_accessible(page, libraries)
     console.press(f"Edit {MARKUP}")
-    expect(console.dialog).to_contain_text("Save pin")
+    expect(console.dialog).to_contain_text("Pin it to the top")
     expect_accessible(page, libraries)
 
 
@@ -100,7 +103,7 @@ def test_reviewing_singly_and_in_bulk(site):
     site.history.delete("Maßband")
     console.field("Select all on this page").check()
     console.press("Approve selected", "Approved 2 sentences")
-    assert texts(site.history.suggest("", 9)) == ["oak bed", "old lamp", "🍕 pizza oven"]
+    assert site.suggested() == ["oak bed", "old lamp", "🍕 pizza oven"]
     console.page.get_by_role("link", name="Blocked").click()
     expect(console.rows).to_have_text(["oak desk"])
     console.press("Unblock oak desk")
@@ -123,15 +126,13 @@ def test_finding_adding_and_editing_sentences(site):
     console.press("Edit Auswärtiges Amt")
     console.write("Count", "12")
     console.field("Tags").fill("state, travel")
-    console.press("Save count and tags", "Its count is now 12")
     console.field("Link").fill("/amt")
     console.field("Other data").fill("[1]")
-    console.press("Save data", "must be a JSON object")
+    assert "must be a JSON" in console.field("Other data").evaluate("f => f.validationMessage")
     console.field("Other data").fill('{"price": 3}')
-    console.press("Save data", "Saved its data")
     console.field("Until").fill("2100-01-02T03:04")
-    console.press("Save pin", "until 2 Jan 2100")
-    console.page.keyboard.press("Escape")
+    console.press("Save", "Saved “Auswärtiges Amt”")
+    expect(console.page.locator("tbody")).to_contain_text("until 2 Jan 2100")
     expect(console.button("Edit Auswärtiges Amt")).to_be_focused()
     edited = site.history.explain("Auswärtiges Amt").sentence
     assert (edited.count, edited.tags) == (12, {"state": 12, "travel": 12})
@@ -153,14 +154,15 @@ def test_rules_are_paged_searched_and_previewed(site):
     console.field("Word or phrase").fill("oak")
     console.press("Block…")
     expect(console.dialog.get_by_role("listitem")).to_have_text(["oak desk", "oak bed"])
-    assert len(site.history.suggest("oak")) == 2
+    assert len(site.suggested("oak")) == 2
     console.confirm("Block", asks="This hides 2 sentences", says="Blocked “oak”")
     console.go("default/rules?tab=allowed")
     expect(console.button("Allow")).to_be_visible()
     console.field("Word or phrase").fill("oak bed")
     console.press("Allow", "Allowed")
-    assert texts(site.history.suggest("oak")) == ["oak bed"]
-    console.press("Remove oak bed", "again")
+    assert site.suggested("oak") == ["oak bed"]
+    console.press("Remove oak bed")
+    console.confirm("Remove", asks="This hides 1 sentence", says="again")
     console.go("default/rules?tab=synonyms")
     console.field("Words that mean the same").fill("lamp, light")
     site.history.set_synonyms([["bed", "cot"]])  # Another admin's, since the list was read.
@@ -173,7 +175,7 @@ def test_rules_are_paged_searched_and_previewed(site):
         console.press("Pin a phrase")
         console.field("Phrase").fill(phrase)
         console.press("Pin", says)
-    assert texts(site.history.suggest("", 1)) == ["new sale"]
+    assert site.suggested()[0] == "new sale"
 
 
 def test_trying_a_prefix_and_asking_why(site):
@@ -217,7 +219,7 @@ def test_every_setting_has_a_control_and_losses_are_confirmed(site):
     console.write("Days until a search counts half", "")
     console.field("Most sentences to keep").fill("2")
     console.press("Save settings")
-    expect(console.dialog).to_contain_text("Up to 3 learned sentences will be deleted for good")
+    expect(console.dialog).to_contain_text("This deletes 3 learned sentences for good")
     console.press("Cancel")
     assert settings()["max_sentences"] is None
     console.press("Save settings")
@@ -244,17 +246,13 @@ def test_importing_after_a_preview(site, tmp_path):
     assert stored(site.history) == SEARCHES | {"Größe": 4, "oak desk": 10}
 
 
-def downloaded(console, name):
-    with console.page.expect_download() as download:
-        console.press(name)
-    return Path(download.value.path()).read_text("utf-8-sig")
-
-
-@only_chromium
+@needs_downloads
 def test_exporting_and_erasing_a_person(site):
     site.history.configure(user_history=5)
     site.history.commit("my secret", user="ann")
     console = opened(site, "default/settings?tab=files")
+    console.field("Format").select_option("csv")
+    expect(console.page.locator("#view")).to_contain_text("unreviewed sentences become public")
     assert '"oak desk","9"' in downloaded(console, "Download")
     console.go("default/settings?tab=people")
     console.field("User id or IP address").fill("ann")
@@ -306,7 +304,7 @@ def test_a_double_click_acts_once_and_no_row_moves(site):
         expect(console.notice).to_contain_text("Unblocked “aaa”")
     console.page.wait_for_timeout(300)
     assert texts(site.history.blocks()) == ["bbb", "ccc"]
-    assert console.button("Unblock bbb").bounding_box() == place
+    assert console.page.locator(".gone button").bounding_box() == place
     expect(console.button("Unblock bbb")).to_be_focused()
     for _ in range(2):  # The second is the repeat of a held key.
         console.page.keyboard.down("Enter")

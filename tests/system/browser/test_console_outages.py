@@ -64,3 +64,15 @@ def test_a_hang_shows_progress_and_ends(server, console):
     finally:
         send(family(server.process.pid), signal.SIGCONT)
     assert pins(server) == 0
+
+
+def test_a_locked_database_gets_one_verdict(serve, visit, tmp_path):
+    server = serve(admin_token="token", database_url="sqlite:///history.db", commit_timeout=1)
+    server.commit("oak desk")
+    console = Console(visit(f"{server.url}/admin/#/default/sentences"))
+    with closing(sqlite3.connect(tmp_path / "history.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        console.press("Pin oak desk", "was not saved")
+        console.press("Delete oak desk")
+        console.confirm("Delete", asks="for good", says="may have been saved in part")
+    expect(console.notice).not_to_contain_text("did not land")

@@ -39,3 +39,13 @@ def test_it_tells_why_there_is_nothing_and_keeps_a_failed_search(site):
     site.failing = ()
     box.press("Enter")
     expect(page.locator("#outcome")).to_contain_text("Its count is now 1.")
+
+
+def test_a_relative_link_is_named_and_not_opened(site):
+    site.history.set_data("old lamp", {"url": "/lamps/old"})
+    page = site.visit(f"{site.url}/")
+    page.get_by_role("combobox").fill("old")
+    page.get_by_role("option", name="old lamp").click()
+    expect(page.locator("#outcome")).to_contain_text(
+        "now 6. On your site, it would open /lamps/old"
+    )

@@ -1,6 +1,7 @@
 """What the browser tests share, other than fixtures."""
 
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -18,6 +19,12 @@ LOOKS = pytest.mark.parametrize(
     "look", [{}, PHONE | {"color_scheme": "dark"}], ids=["desktop", "dark-phone"]
 )
 only_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+needs_downloads = pytest.mark.usefixtures("downloads")
+everywhere = pytest.mark.parametrize(
+    ("browser", "site"),
+    [("chromium", "local"), ("firefox", "local"), ("chromium", "deployed")],
+    indirect=True,
+)
 
 
 def snippet(heading):
@@ -71,6 +78,16 @@ class Console:
         if says:
             expect(self.notice).to_contain_text(says, timeout=20_000)
 
-    def confirm(self, name, asks, says):
+    def confirm(self, name, asks, says=None):
         expect(self.dialog).to_contain_text(asks)
         self.press(name, says)
+
+
+def opened(site, place, token="token", **look):
+    return Console(site.visit(f"{site.url}/admin/#/{place}", **look), token)
+
+
+def downloaded(console, name):
+    with console.page.expect_download() as download:
+        console.press(name)
+    return Path(download.value.path()).read_text("utf-8-sig")

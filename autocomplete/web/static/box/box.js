@@ -1,16 +1,24 @@
 /** The behaviour of one search box: how it answers typing, keys, clicks and submits. */
 
-/** @import { Options, Row } from "./types" */
+/** @import { Options, Row, Search } from "./types" */
 
 import { fire, rootOf, webAddress } from "./dom.js";
 import { stillMatching } from "./earlier-rows.js";
 import { fill, settingsOf, typedIn } from "./field.js";
-import { ignoreSecondClick, onceAccepted, submit } from "./forms.js";
+import {
+  chooseDepartment,
+  ignoreSecondClick,
+  onceAccepted,
+  submit,
+  submitsOnEnter,
+} from "./forms.js";
 import { List } from "./list.js";
 import { place } from "./position.js";
 import { forget } from "./recent.js";
 import { Requests } from "./requests.js";
 import { Searches } from "./searches.js";
+
+const PRESSES = ["pointerdown", "mousedown", "touchstart", "mouseup", "click", "auxclick"];
 
 /** Turns one field into a WAI-ARIA combobox, and connects it to its list and to the service. */
 export class Box {
@@ -25,8 +33,18 @@ export class Box {
   /** The direction of an arrow key that was pressed before there were rows, or 0. */
   #step = 0;
   #frame = 0;
-  /** The field's value and settings at the time of the latest request. */
-  #asked = { value: "", settings: "" };
+  /** The field's value at the time of the latest request, or null while the list is dismissed. */
+  #asked = /** @type {string | null} */ (null);
+  /** The settings that decided which rows that request would get. */
+  #scope = "";
+  /** All of its settings, which include the token. */
+  #settings = "";
+  /** The text of the form's latest submit. */
+  #submitted = "";
+  #attributes = new MutationObserver((changes) => {
+    const isOurs = changes.some(({ attributeName }) => attributeName?.startsWith("data-"));
+    if (isOurs) this.#onSettings();
+  });
   #input;
   #list;
   #searches;
@@ -51,12 +69,23 @@ export class Box {
     const on = { signal };
     input.addEventListener("input", (event) => this.#onInput(event), on);
     input.addEventListener("compositionend", (event) => this.#onInput(event), on);
-    input.addEventListener("keydown", (event) => this.#onKey(event), on);
+    // This runs before any handler of the page's, such as a dialog's for Escape.
+    addEventListener("keydown", (event) => this.#onKey(event), { signal, capture: true });
     input.addEventListener("focus", () => this.#ask(), on);
     input.addEventListener("click", () => this.#isIdle && this.#ask(), on);
     input.addEventListener("blur", () => this.#close(), on);
-    list.addEventListener("mousedown", (event) => event.preventDefault()); // Keeps the focus.
-    list.addEventListener("click", (event) => this.#onClick(event));
+    // The page must not see a press on the list, or it would take it for one outside its overlay.
+    // A link or a button that the page has drawn in a row gets its event first.
+    const onPress = (/** @type {Event} */ event) => this.#onPress(event);
+    const intercept = (/** @type {Event} */ event) => {
+      const target = /** @type {Element} */ (event.composedPath()[0]);
+      if (event.composedPath().includes(list) && !target.closest("a, button")) onPress(event);
+    };
+    for (const type of PRESSES) {
+      addEventListener(type, intercept, { signal, capture: true });
+      list.addEventListener(type, onPress);
+    }
+    this.#attributes.observe(input, { attributes: true });
     // Capturing, so that the text is read before the page's own handler can clear it.
     this.root.addEventListener("submit", (event) => this.#onSubmit(event), {
       signal,
@@ -68,6 +97,7 @@ export class Box {
   detach() {
     this.#close();
     this.#listening.abort();
+    this.#attributes.disconnect();
     this.#list.unmount();
   }
 
@@ -75,23 +105,32 @@ export class Box {
     return !this.#list.rows.length && !this.#requests.arePending;
   }
 
-  get #state() {
-    return { value: this.#input.value, settings: JSON.stringify(settingsOf(this.#input)) };
-  }
-
   /** Requests rows for the field's text and shows them, then moves `step` rows into the list. */
-  async #ask(step = 0) {
-    const input = this.#input;
-    if (this.#filling || input.readOnly) return;
-    if (this.#state.settings !== this.#asked.settings) this.#close();
-    this.#asked = this.#state;
+  #ask(step = 0) {
+    if (this.#filling || this.#input.readOnly) return;
     this.#step = step;
     this.#searches.noticeValue();
     this.#list.mount();
     this.#list.activate(-1);
+    this.#refresh();
+  }
+
+  /** Refreshes the list if it is in use. A row stays chosen if only the token has changed. */
+  #onSettings() {
+    if (this.#asked !== null && this.#settings !== JSON.stringify(settingsOf(this.#input))) {
+      this.#refresh();
+    }
+  }
+
+  async #refresh() {
+    const input = this.#input;
+    const settings = settingsOf(input);
+    const scope = JSON.stringify({ ...settings, token: "", expiresAt: 0 });
+    if (scope !== this.#scope) this.#close();
+    [this.#asked, this.#scope, this.#settings] = [input.value, scope, JSON.stringify(settings)];
     const typed = typedIn(input, this.#composing);
     this.#list.show(stillMatching(this.#list.rows, typed));
-    const answer = this.#requests.ask(typed, settingsOf(input));
+    const answer = this.#requests.ask(typed, settings);
     this.#follow();
     const rows = await answer;
     if (!rows || this.#closeIfOutdated()) return;
@@ -119,8 +158,7 @@ export class Box {
    * asks again if the change was the page rewriting what had just been typed.
    */
   #closeIfOutdated() {
-    const { value, settings } = this.#state;
-    const isOutdated = value !== this.#asked.value || settings !== this.#asked.settings;
+    const isOutdated = this.#input.value !== this.#asked;
     if (isOutdated && this.#settling) this.#ask();
     else if (isOutdated) this.#close();
     return isOutdated;
@@ -128,6 +166,7 @@ export class Box {
 
   #close() {
     this.#settling = false;
+    this.#asked = null;
     this.#requests.drop();
     this.#list.activate(-1);
     this.#list.show([]);
@@ -150,6 +189,7 @@ export class Box {
   /** @param {KeyboardEvent} event */
   #onKey(event) {
     const { key } = event;
+    if (this.root.activeElement !== this.#input) return;
     if (event.isComposing || event.keyCode === 229) {
       // These keys are the input method's. Safari would also submit the form on its Enter.
       if (key === "Enter") event.preventDefault();
@@ -161,12 +201,8 @@ export class Box {
     if (key === "ArrowDown" || key === "ArrowUp") {
       event.preventDefault();
       this.#onArrow(key === "ArrowDown" ? 1 : -1, event.altKey);
-    } else if (key === "Enter" && row) {
-      event.preventDefault();
-      this.#pick(row);
-    } else if (key === "Enter" && !this.#input.form) {
-      this.#close();
-      this.#searches.commit(this.#searches.current());
+    } else if (key === "Enter") {
+      this.#onEnter(event, row);
     } else if (key === "Escape") {
       if (list.rows.length) {
         event.preventDefault(); // A search field would clear itself, and a dialog close.
@@ -194,15 +230,56 @@ export class Box {
     else this.#step = move;
   }
 
-  /** @param {MouseEvent} event */
-  #onClick(event) {
-    const target = /** @type {Element} */ (event.target);
-    const at = this.#list.options.findIndex((node) => node.contains(target));
-    const row = this.#list.rows[at];
+  /**
+   * Puts the chosen row's text into the field, and lets the key go on to the page and its form, as
+   * if that text had been typed. So the page sees it once, whichever way it handles Enter.
+   * @param {KeyboardEvent} event
+   * @param {Row} [row]
+   */
+  #onEnter(event, row) {
+    const input = this.#input;
+    const search = row ? this.#pick(row) : this.#searches.current();
+    if (!search) {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    } else if (input.form) {
+      this.#submitted = "";
+      setTimeout(() => this.#afterEnter(event, search, Boolean(row)));
+    } else {
+      this.#close();
+      this.#searches.commit(search);
+    }
+  }
+
+  /**
+   * Counts a search that the page has handled without a submit, or submits a form that Enter cannot.
+   * @param {KeyboardEvent} event
+   * @param {Search} search
+   * @param {boolean} isPicked
+   */
+  #afterEnter({ defaultPrevented }, search, isPicked) {
+    const input = this.#input;
+    if (this.#submitted === search.text) return;
+    if (input.value !== search.text || (isPicked && defaultPrevented))
+      this.#searches.commit(search);
+    else if (isPicked && !submitsOnEnter(input)) submit(input);
+  }
+
+  /** @param {Event} event */
+  async #onPress(event) {
+    event.stopImmediatePropagation();
+    if (event.type === "mousedown") event.preventDefault(); // Keeps the focus.
+    const press = /** @type {MouseEvent} */ (event);
+    if (!event.type.endsWith("click") || press.button > 1) return;
+    const target = /** @type {Element} */ (event.composedPath()[0]);
+    const row = this.#list.rows[this.#list.options.findIndex((node) => node.contains(target))];
     if (!row) return;
-    ignoreSecondClick(event);
-    if (target.closest(".autocomplete-remove")) this.#forget(row);
-    else this.#pick(row);
+    ignoreSecondClick(press);
+    if (target.closest(".autocomplete-remove")) return this.#forget(row);
+    const search = this.#pick(row, press.ctrlKey || press.metaKey || press.button === 1);
+    await null; // Lets a framework redraw, and enable its button.
+    if (search && this.#input.form) submit(this.#input);
+    else if (search) this.#searches.commit(search);
   }
 
   /**
@@ -212,32 +289,38 @@ export class Box {
   #onSubmit(event) {
     if (event.target !== this.#input.form) return;
     const search = this.#searches.current();
+    this.#submitted = search.text;
     this.#close();
     onceAccepted(this.#input, event, () => this.#searches.commit(search));
   }
 
   /**
-   * Fills the field with a row's text, and then submits the form or opens the row's link. An item
-   * is recorded as a pick, and its text is never committed as a search.
+   * Fills the field with a row's text, and opens the row's link if it has one.
    * @param {Row} row
+   * @param {boolean} [inNewTab]
+   * @returns {Search | null} The search that is still to be made. There is none if a link was
+   * opened, or if the page has cancelled the pick.
    */
-  async #pick(row) {
+  #pick(row, inNewTab) {
     const input = this.#input;
     const search = this.#searches.of(row, this.#list.rows.indexOf(row) + 1);
     const commit = () => this.#searches.commit(search);
     const url = row.tag ? null : webAddress(row.data?.url);
-    this.#close();
-    if (!fire(input, "pick", { ...row, url, picked: search.picked, commit })) return;
-    this.#searches.expect(search);
-    if (!(row.id && url)) {
+    const staysOpen = url && inNewTab;
+    if (!staysOpen) this.#close();
+    if (!fire(input, "pick", { ...row, url, picked: search.picked, commit })) return null;
+    if (!(url && (row.id || inNewTab))) {
+      this.#searches.expect(search);
       this.#filling = true;
       fill(input, row.text, this.#composing);
       this.#filling = false;
-      await null; // Lets a framework redraw, and enable its button.
     }
-    if (input.form && !url) return submit(input, row.tag);
+    if (row.tag && input.form) chooseDepartment(input, row.tag);
+    if (!url) return search;
     commit();
-    if (url) location.assign(url);
+    if (inNewTab) open(url, "_blank", "noopener");
+    else location.assign(url);
+    return null;
   }
 
   /**

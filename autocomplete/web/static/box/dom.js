@@ -41,7 +41,7 @@ export function rootOf(node) {
  * @returns {boolean} False if the page has cancelled it.
  */
 export function fire(input, name, detail) {
-  const cancelable = name !== "commit" && name !== "picked";
+  const cancelable = name === "pick" || name === "beforecommit";
   const options = { bubbles: true, composed: true, cancelable, detail };
   return input.dispatchEvent(new CustomEvent(`autocomplete:${name}`, options));
 }

@@ -2,19 +2,21 @@
 
 /** @import { Settings } from "./types" */
 
+import { fire } from "./dom.js";
+
 /** The consonants that a Japanese input method shows until their vowel comes. */
 const PENDING_ROMAJI = /(?<=[\p{sc=Hira}\p{sc=Kana}\p{sc=Han}ー] ?)[a-z]{1,3}$|[ａ-ｚ]{1,3}$/u;
 
 /**
- * Returns true if the token names a user. The service checks its signature; this does not.
+ * Returns a token's user and expiry. The service checks its signature; this does not.
  * @param {string} token
+ * @returns {{ sub?: string, exp?: number }}
  */
-function namesUser(token) {
+function claimsOf(token) {
   try {
-    const claims = token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/");
-    return Boolean(JSON.parse(atob(claims)).sub);
+    return { ...JSON.parse(atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"))) };
   } catch {
-    return false;
+    return {};
   }
 }
 
@@ -26,7 +28,8 @@ function namesUser(token) {
 export function settingsOf(input) {
   const { autocomplete, limit, tags = "", prefer = "", token = "", recent } = input.dataset;
   const { allTags = "", topTags = "", sections = "" } = input.dataset;
-  const ownRecent = recent === "user" || namesUser(token) ? "user" : "browser";
+  const { sub, exp = Infinity } = claimsOf(token);
+  const ownRecent = recent === "user" || sub ? "user" : "browser";
   return {
     // React writes a bare attribute as "true".
     collection: !autocomplete || autocomplete === "true" ? "default" : autocomplete,
@@ -37,6 +40,8 @@ export function settingsOf(input) {
     topTags,
     sections,
     token,
+    expiresAt: exp * 1000,
+    report: (problem) => fire(input, "error", problem),
     commitTags: input.dataset.commitTags ?? tags,
     commits: input.dataset.commit !== "off",
     recent: recent === "off" ? "off" : ownRecent,

@@ -4,6 +4,8 @@ import { element, rootOf } from "./dom.js";
 
 const DOUBLE_CLICK_MS = 500;
 const NEAR_PX = 12;
+/** How long after Enter goes down the browser has surely read the form. */
+const ENTER_MS = 200;
 
 /**
  * Returns the controls of the field's form. It avoids `form.elements`, which a field of that name
@@ -16,32 +18,45 @@ function controls(input) {
   return [...all].filter((each) => each.form === input.form);
 }
 
+/** @param {HTMLInputElement} input */
+const defaultButton = (input) => controls(input).find(({ type }) => /submit|image/.test(type));
+
+/**
+ * Returns true if Enter submits the field's form, which takes a button or a single text field.
+ * @param {HTMLInputElement} input
+ */
+export function submitsOnEnter(input) {
+  const isForText = /^(text|search|url|tel|email|password|number|date|month|week|time)/;
+  const fields = controls(input).filter(
+    (each) => each.matches("input") && isForText.test(each.type),
+  );
+  return Boolean(defaultButton(input)) || fields.length < 2;
+}
+
 /**
  * Submits the form as Enter does: through the default button, with its name and its formaction.
  * @param {HTMLInputElement} input
- * @param {string} [tag] The department to search in.
  */
-export function submit(input, tag) {
-  const added = tag === undefined ? null : chooseDepartment(input, tag);
-  const button = controls(input).find(({ type }) => type === "submit" || type === "image");
+export function submit(input) {
+  const button = defaultButton(input);
   if (button) button.click();
   else HTMLFormElement.prototype.requestSubmit.call(input.form);
-  added?.remove(); // The form has been read, and the next search is in no department.
 }
 
 /**
  * Puts the tag into the form's control that `data-tag-field` names, which may be a menu. A form
- * without one gets a hidden field, which is returned.
+ * without one gets a hidden field for a moment, since the next search is in no department.
  * @param {HTMLInputElement} input
  * @param {string} tag
  */
-function chooseDepartment(input, tag) {
+export function chooseDepartment(input, tag) {
   const name = input.dataset.tagField || "tag";
   const control = controls(input).find((each) => each.name === name);
   if (!control) {
     const hidden = element("input", { type: "hidden", name, value: tag });
     input.form?.append(hidden);
-    return hidden;
+    setTimeout(() => hidden.remove(), ENTER_MS);
+    return;
   }
   // A tag is in lower case, and a menu's values need not be.
   const choices = [...control.querySelectorAll("option")];
@@ -50,7 +65,6 @@ function chooseDepartment(input, tag) {
   );
   control.value = chosen?.value ?? tag;
   control.dispatchEvent(new Event("change", { bubbles: true }));
-  return null;
 }
 
 /**

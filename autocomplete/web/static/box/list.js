@@ -1,12 +1,12 @@
-/** The list and the status line beside a field, and the field's ARIA attributes. */
+/** A field's list and status line, and the field's ARIA attributes. */
 
 /** @import { Labels, Options, Row } from "./types" */
 
-import { element, part, rootOf } from "./dom.js";
+import { part } from "./dom.js";
+import { makePopup, mountPopup } from "./popup.js";
 import { place } from "./position.js";
 import { option } from "./rows.js";
 import { headingOf, isSameRow } from "./sections.js";
-import { base } from "./service.js";
 
 /** @type {Labels} */
 const LABELS = {
@@ -27,20 +27,7 @@ const SET_ON_THE_FIELD = [
   "aria-activedescendant",
 ];
 
-/** @type {WeakMap<Node, HTMLElement>} */
-const styles = new WeakMap();
 let made = 0;
-
-/**
- * Adds the box's stylesheet to a document or a shadow root, unless it is there already.
- * @param {Document | ShadowRoot} root
- */
-function addStyle(root) {
-  if (styles.get(root)?.isConnected) return;
-  const link = element("link", { rel: "stylesheet", href: `${base}autocomplete.css` });
-  styles.set(root, link);
-  (root instanceof Document ? root.head : root).prepend(link); // So the page's own rules win.
-}
 
 /** The popup list of one field. It draws the rows, and tracks which of them is active. */
 export class List {
@@ -52,6 +39,7 @@ export class List {
   // In the top layer, no ancestor's overflow or transform clips it.
   node = part("list", { role: "listbox", popover: "manual", tabindex: "-1", hidden: "" });
   #status = part("status", { role: "status" });
+  #popup = makePopup(this.node, this.#status);
   #visibility = new IntersectionObserver((changes) => {
     this.node.toggleAttribute("data-away", !changes.at(-1)?.isIntersecting);
   });
@@ -68,16 +56,8 @@ export class List {
     this.#options = options;
     this.#before = new Map(SET_ON_THE_FIELD.map((name) => [name, input.getAttribute(name)]));
     this.node.id = `autocomplete-list-${++made}`;
-    // A page that was restored from its HTML, as by htmx, has dead copies of ours.
-    while (this.#anchor.nextElementSibling?.matches("autocomplete-list, autocomplete-status")) {
-      this.#anchor.nextElementSibling.remove();
-    }
     this.#visibility.observe(input);
     this.mount();
-  }
-
-  get #anchor() {
-    return this.#input.closest("label") ?? this.#input;
   }
 
   get #labels() {
@@ -86,15 +66,12 @@ export class List {
   }
 
   /**
-   * Puts the list beside the field, and sets the field's ARIA attributes. It is called at each use,
+   * Puts the list into the page, and sets the field's ARIA attributes. It is called at each use,
    * since a framework may have moved the field or redrawn its parent.
    */
   mount() {
     const input = this.#input;
-    if (this.node.parentNode !== this.#anchor.parentNode) {
-      this.#anchor.after(this.node, this.#status);
-    }
-    addStyle(rootOf(input));
+    mountPopup(this.#popup, input);
     this.node.setAttribute("aria-label", this.#labels.labelList);
     input.setAttribute("role", "combobox");
     input.setAttribute("autocomplete", "off");
@@ -106,8 +83,7 @@ export class List {
   /** Removes the list, and gives the field back the attributes that it had before. */
   unmount() {
     this.#visibility.disconnect();
-    this.node.remove();
-    this.#status.remove();
+    this.#popup.remove();
     for (const [name, value] of this.#before) {
       if (value === null) this.#input.removeAttribute(name);
       else this.#input.setAttribute(name, value);
@@ -129,6 +105,9 @@ export class List {
     this.#draw();
     const isOpen = rows.length > 0;
     this.node.hidden = !isOpen;
+    // While it is open it is a landmark, because it is outside the page's own.
+    this.#popup.role = isOpen ? "region" : null;
+    this.#popup.ariaLabel = isOpen ? this.#labels.labelList : null;
     if (this.node.isConnected) this.node.togglePopover?.(isOpen);
     this.#input.setAttribute("aria-expanded", String(isOpen));
     const count = this.#labels.labelCount.replace("{count}", String(rows.length));

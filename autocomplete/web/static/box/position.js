@@ -21,13 +21,15 @@ export function place(list, input) {
   const above = field.top - offsetTop;
   const below = offsetTop + height - field.bottom;
   const upwards = below < MIN_HEIGHT && above > below;
+  // What was measured is in the screen's pixels, and CSS zoom multiplies the list's own lengths.
+  const length = (/** @type {number} */ pixels) => `${pixels / (list.currentCSSZoom || 1)}px`;
   const styles = {
     direction,
-    width: `${width}px`,
-    left: `${Math.max(0, Math.min(left, clientWidth - width))}px`,
-    top: `${upwards ? field.top - GAP : field.bottom + GAP}px`,
+    width: length(width),
+    left: length(Math.max(0, Math.min(left, clientWidth - width))),
+    top: length(upwards ? field.top - GAP : field.bottom + GAP),
     translate: upwards ? "0 -100%" : "none",
-    "max-height": `${(upwards ? above : below) - GAP - MARGIN}px`,
+    "max-height": length((upwards ? above : below) - GAP - MARGIN),
   };
   for (const [name, value] of Object.entries(styles)) {
     list.style.setProperty(name, value, "important");

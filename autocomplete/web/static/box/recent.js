@@ -3,7 +3,7 @@
  * keeps those of anybody else.
  */
 
-/** @import { Settings } from "./types" */
+/** @import { Recent, Settings } from "./types" */
 
 import { base, get, postJson } from "./service.js";
 
@@ -15,29 +15,32 @@ const keyOf = ({ collection }) => `autocomplete:${base.href}:${collection}`;
 /**
  * Returns the searches in the browser's storage, which may be forbidden or hold anything at all.
  * @param {Settings} settings
- * @returns {string[]}
+ * @returns {Recent[]}
  */
 function stored(settings) {
   try {
-    /** @type {unknown[]} */
+    /** @type {(Recent | string)[]} */
     const all = JSON.parse(localStorage.getItem(keyOf(settings)) ?? "");
-    return all.filter((text) => typeof text === "string").slice(0, MAX_RECENT);
+    const searches = all.map((each) => (typeof each === "string" ? { text: each } : each));
+    return searches.filter((each) => typeof each?.text === "string").slice(0, MAX_RECENT);
   } catch {
     return [];
   }
 }
 
 /**
- * Moves the text to the front of the stored searches, or removes it if `keep` is false.
+ * Moves the search to the front of the stored searches, or removes it if `keep` is false.
  * @param {Settings} settings
- * @param {string} text
+ * @param {Recent} search
  * @param {boolean} keep
  */
-function store(settings, text, keep) {
-  const others = stored(settings).filter((other) => other.toLowerCase() !== text.toLowerCase());
-  const texts = keep ? [text, ...others].slice(0, MAX_RECENT) : others;
+function store(settings, search, keep) {
+  const key = search.text.toLowerCase();
+  const others = stored(settings).filter(({ text }) => text.toLowerCase() !== key);
+  const kept = keep ? [search, ...others].slice(0, MAX_RECENT) : others;
   try {
-    localStorage.setItem(keyOf(settings), JSON.stringify(texts));
+    const written = kept.map((each) => (each.data ? each : each.text));
+    localStorage.setItem(keyOf(settings), JSON.stringify(written));
   } catch {
     // The storage may be full or forbidden. The box works without recent searches.
   }
@@ -47,19 +50,21 @@ function store(settings, text, keep) {
  * Returns the visitor's recent searches, from wherever they are kept.
  * @param {Settings} settings
  * @param {AbortSignal} signal
+ * @returns {Promise<Recent[]>}
  */
 export async function recentSearches(settings, signal) {
-  if (settings.recent === "user") return (await get("recent", settings, {}, signal)).recent ?? [];
-  return settings.recent === "browser" ? stored(settings) : [];
+  if (settings.recent !== "user") return settings.recent === "browser" ? stored(settings) : [];
+  const { recent = [], data } = await get("recent", settings, {}, signal);
+  return recent.map((text) => ({ text, data: data?.[text] }));
 }
 
 /**
  * Adds a search to those in the browser. The service records a user's when it is committed.
  * @param {Settings} settings
- * @param {string} text
+ * @param {Recent} search
  */
-export function remember(settings, text) {
-  if (settings.recent === "browser") store(settings, text.trim(), true);
+export function remember(settings, { text, data }) {
+  if (settings.recent === "browser") store(settings, { text: text.trim(), data }, true);
 }
 
 /**
@@ -72,6 +77,6 @@ export async function forget(settings, text) {
   if (settings.recent === "user") {
     return !(await postJson("recent/remove", settings, { text })).error;
   }
-  store(settings, text, false);
+  store(settings, { text }, false);
   return true;
 }

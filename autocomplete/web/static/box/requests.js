@@ -1,6 +1,6 @@
 /** Requests rows at each keystroke. On a slow network, earlier answers are still of use. */
 
-/** @import { Row, Settings } from "./types" */
+/** @import { Recent, Row, Settings } from "./types" */
 
 import { recentSearches } from "./recent.js";
 import { rowsIn } from "./sections.js";
@@ -9,6 +9,8 @@ import { get } from "./service.js";
 /** A browser opens six connections to a host, and the commit needs one. */
 const MAX_WAITING = 4;
 const TIMEOUT_MS = 10000;
+/** How long the suggestions wait for recent searches that have not come yet. */
+const RECENT_GRACE_MS = 400;
 
 /**
  * Fetches the suggestions for a text. For an empty one, the visitor's recent searches come first.
@@ -21,14 +23,17 @@ async function rowsFor(typed, settings, signal) {
   const { limit, tags, prefer, allTags, topTags, sections } = settings;
   const optional = Object.entries({ tags, prefer, all_tags: allTags, top_tags: topTags, sections });
   const query = { q: typed, limit, ...Object.fromEntries(optional.filter(([, value]) => value)) };
-  const [answer, own] = await Promise.all([
-    get("suggest", settings, query, signal),
-    typed.trim() ? [] : recentSearches(settings, signal),
-  ]);
-  const seen = new Set(own.map((text) => text.toLowerCase()));
+  const recent = typed.trim() ? [] : recentSearches(settings, signal);
+  const rows = rowsIn(await get("suggest", settings, query, signal), typed);
+  /** @type {Promise<Recent[]>} */
+  const none = new Promise((resolve) => setTimeout(resolve, RECENT_GRACE_MS, []));
+  const own = (await Promise.race([recent, none])).slice(0, Number(limit));
+  const seen = new Set(own.map(({ text }) => text.toLowerCase()));
+  const others = rows.filter((row) => row.id || !seen.has(row.text.toLowerCase()));
   return [
-    ...own.map((text) => ({ text, match: "recent", highlights: [] })),
-    ...rowsIn(answer, typed).filter((row) => row.id || !seen.has(row.text.toLowerCase())),
+    ...own.map((search) => ({ ...search, match: "recent", highlights: [] })),
+    // Sections have limits of their own.
+    ...(own.length && !sections ? others.slice(0, Number(limit) - own.length) : others),
   ];
 }
 

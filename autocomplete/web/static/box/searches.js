@@ -41,8 +41,16 @@ export class Searches {
    * @param {number} picked Its place, from 1.
    * @returns {Search}
    */
-  of({ text, tag, id, section }, picked) {
-    return { ...this.current(), text, picked, tag, id, catalogue: section };
+  of({ text, tag, id, section, data }, picked) {
+    return {
+      ...this.current(),
+      text,
+      picked,
+      tag,
+      id,
+      catalogue: section,
+      data: tag ? undefined : data,
+    };
   }
 
   /**
@@ -75,7 +83,7 @@ export class Searches {
     if (!text.trim() || isRepeat) return;
     if (!fire(this.#input, "beforecommit", { text, typed, picked })) return;
     this.#last = search;
-    remember(settings, text);
+    remember(settings, search);
     const tags = [settings.commitTags, tag].filter(Boolean).join(",") || undefined;
     /** @type {Outcome} */
     const outcome = settings.commits

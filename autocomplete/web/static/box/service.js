@@ -14,14 +14,20 @@ const warned = new Set();
  * @param {RequestInit} options
  * @returns {Promise<Answer>}
  */
-async function call(path, { token }, options) {
+async function call(path, { token, expiresAt, report }, options) {
+  // A public collection does not say so, and the page should renew it before the next commit.
+  if (expiresAt < Date.now() && !warned.has(token)) {
+    warned.add(token);
+    report({ code: "unauthorized", message: "The token has expired." });
+  }
   try {
     const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
     const answer = await (await fetch(new URL(path, base), { ...options, headers })).json();
-    const problem = answer.error?.message;
-    if (problem && !warned.has(problem)) {
-      warned.add(problem);
-      console.warn(`autocomplete: ${problem}`);
+    const problem = answer.error ?? answer.warning;
+    if (problem && !warned.has(token + problem.message)) {
+      warned.add(token + problem.message);
+      console.warn(`autocomplete: ${problem.message}`);
+      report(problem);
     }
     return answer;
   } catch {
@@ -53,13 +59,16 @@ export function get(path, settings, values, signal) {
 }
 
 /**
- * Posts the values as a form, which needs no CORS preflight. The request outlives the page.
+ * Posts the values as a form, which needs no CORS preflight. The request outlives the page. It is
+ * lenient, so that a search is counted even if its token has expired or one of its tags is unknown.
  * @param {string} path
  * @param {Settings} settings
  * @param {Record<string, string | number | undefined>} values
  */
 export function postForm(path, settings, values) {
-  return call(path, settings, { method: "POST", body: encode(settings, values), keepalive: true });
+  const lenient = settings.token || values.tags ? "true" : undefined;
+  const body = encode(settings, { ...values, lenient });
+  return call(path, settings, { method: "POST", body, keepalive: true });
 }
 
 /**

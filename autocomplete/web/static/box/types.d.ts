@@ -47,6 +47,10 @@ export interface Settings {
   topTags: string;
   sections: string;
   token: string;
+  /** When the token expires, in milliseconds since 1970. */
+  expiresAt: number;
+  /** Tells the page of a problem. */
+  report: (problem: Problem) => void;
   commitTags: string;
   commits: boolean;
   recent: "browser" | "user" | "off";
@@ -56,6 +60,7 @@ export interface Search {
   text: string;
   typed: string;
   picked?: number;
+  data?: Row["data"];
   tag?: string;
   /** The id and the collection of the item, if one was picked in place of a search. */
   id?: string;
@@ -63,14 +68,24 @@ export interface Search {
   settings: Settings;
 }
 
+export interface Problem {
+  code: string;
+  message: string;
+}
+
+/** A recent search, with the data of the row that was picked for it. */
+export type Recent = Pick<Row, "text" | "data">;
+
 export interface Outcome {
   text?: string;
   count?: number;
-  error?: { code: string; message: string };
+  error?: Problem;
+  warning?: Problem;
 }
 
 export interface Answer extends Outcome {
   suggestions?: Row[];
   sections?: { collection: string; suggestions: Row[] }[];
   recent?: string[];
+  data?: Record<string, Row["data"]>;
 }

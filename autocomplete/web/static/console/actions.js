@@ -1,19 +1,29 @@
 /** What a moderator does to sentences, from whichever view. */
 
-/** @import { Block, Change, Named, Sentence } from "./types" */
+/** @import { Block, Change, Named, PinTimes, Sentence } from "./types" */
 /** @import { Page } from "./page.js" */
 
-import { element } from "../box/dom.js";
-import { hint, usersText } from "./controls.js";
+import { hint, paragraph } from "./controls.js";
 import { confirmed } from "./dialogs.js";
 import { counted, fromUntil, number, quoted } from "./format.js";
-import { naming, whyStillHidden } from "./visibility.js";
+import { hiding } from "./previews.js";
+import { hiddenLabel, naming, whyStillHidden } from "./visibility.js";
 
 /** @param {string[]} texts */
 const named = (texts) => (texts.length > 1 ? counted(texts.length, "sentence") : quoted(texts[0]));
 
-/** @param {string} text */
-const paragraph = (text) => element("p", {}, text);
+/**
+ * Returns a remark on those of the approved sentences that are still hidden, or "" if none is.
+ * @param {Page} page
+ * @param {string[]} texts
+ */
+async function stillHidden(page, texts) {
+  const found = await Promise.all(texts.map((text) => page.read("explain", { text })));
+  const hidden = found.flatMap(({ sentence }) =>
+    sentence?.hidden_by ? `${quoted(sentence.text)} (${hiddenLabel(sentence)?.toLowerCase()})` : [],
+  );
+  return hidden.length ? ` But these stay hidden: ${hidden.join(", ")}.` : "";
+}
 
 /**
  * Approves the sentences, so that they no longer wait for the thresholds.
@@ -24,18 +34,42 @@ export function approve(page, texts) {
   /** @type {Change["done"]} */
   const done = async ({ changed }) => {
     if (!changed) return "Nothing was approved: it already was, or it is gone.";
-    if (texts.length > 1) return `Approved ${counted(changed, "sentence")}.`;
-    return `Approved ${named(texts)}.${await whyStillHidden(page, { text: texts[0] })}`;
+    if (texts.length === 1) {
+      return `Approved ${named(texts)}.${await whyStillHidden(page, { text: texts[0] })}`;
+    }
+    return `Approved ${counted(changed, "sentence")}.${await stillHidden(page, texts)}`;
   };
-  const doing = `Approving ${named(texts)}`;
-  return page.change({ doing, path: "approve", body: { text: texts }, done });
+  return page.change({
+    doing: `Approving ${named(texts)}`,
+    path: "approve",
+    body: { text: texts },
+    leaving: texts,
+    done,
+    undo: ({ changed }) => (changed ? () => unapprove(page, texts) : undefined),
+  });
+}
+
+/**
+ * Takes back an approval, so that the thresholds apply to the sentences again.
+ * @param {Page} page
+ * @param {string[]} texts
+ */
+export function unapprove(page, texts) {
+  /** @type {Change["done"]} */
+  const done = ({ changed }) => {
+    if (!changed) return "Nothing was changed: it was not approved, or it is gone.";
+    const what = texts.length > 1 ? counted(changed, "sentence") : named(texts);
+    return `Took back the approval of ${what}.`;
+  };
+  const doing = `Taking back the approval of ${named(texts)}`;
+  return page.change({ doing, path: "unapprove", body: { text: texts }, done });
 }
 
 /**
  * Returns the change that pins a sentence, optionally between two times.
  * @param {Page} page
  * @param {Named} sentence
- * @param {{ start?: string, end?: string }} [pinTimes]
+ * @param {PinTimes} [pinTimes]
  * @returns {Change}
  */
 export function pinning(page, sentence, { start, end } = {}) {
@@ -52,18 +86,24 @@ export function pinning(page, sentence, { start, end } = {}) {
 }
 
 /**
- * Returns the change that removes a sentence's pin.
- * @param {Named} sentence
- * @returns {Change}
+ * Removes a sentence's pin. It asks first if only the pin keeps the sentence stored.
+ * @param {Page} page
+ * @param {Sentence} sentence
  */
-export function unpinning(sentence) {
-  const { text } = sentence;
-  return {
-    doing: `Unpinning ${quoted(text)}`,
-    path: "unpin",
-    body: naming(sentence),
-    done: ({ changed }) => (changed ? `Unpinned ${quoted(text)}.` : "It was not pinned."),
+export async function unpin(page, sentence) {
+  const { text, count, id } = sentence;
+  const deletes = !count && !id;
+  const content = [paragraph("It has no count, so it is deleted with its pin, and its data too.")];
+  const question = { title: `Unpin and delete ${quoted(text)}?`, content, yes: "Delete" };
+  if (deletes && !(await confirmed(question, page.signal))) return;
+  /** @type {Change["done"]} */
+  const done = async ({ changed }) => {
+    if (!changed) return "It was not pinned.";
+    const isGone = !(await page.read("explain", naming(sentence))).sentence;
+    return `${isGone ? "Unpinned and deleted" : "Unpinned"} ${quoted(text)}.`;
   };
+  const doing = `Unpinning ${quoted(text)}`;
+  await page.change({ doing, path: "unpin", body: naming(sentence), done });
 }
 
 /**
@@ -77,7 +117,7 @@ export async function remove(page, sentence) {
     ? "The catalogue's next update may bring it back."
     : "It can be learned again.";
   const content = [
-    paragraph(`Its count of ${number(count)}, its tags and its pin go for good.`),
+    paragraph(`Its count of ${number(count)}, its tags, its data and its pin go for good.`),
     hint(`${returns} To prevent that, block it instead.`),
   ];
   const title = `Delete ${quoted(text)} from ${page.collection}?`;
@@ -101,19 +141,14 @@ export async function remove(page, sentence) {
  */
 export async function block(page, texts, exact) {
   const body = { text: texts, exact };
-  const seen = await page.attempt("Looking for what it hides", () => page.dryRun("block", body));
+  const looking = `Looking for what a block of ${named(texts)} hides`;
+  const seen = await page.attempt(looking, () => page.dryRun("block", body), body);
   if (!seen) return false;
-  const examples = seen.examples.map((text) => element("li", {}, usersText(text)));
-  const such = seen.hides > examples.length ? ", such as" : "";
-  const effect = seen.hides
-    ? `This hides ${counted(seen.hides, page.noun)} that can be suggested now${such}:`
-    : "This hides nothing that is suggested now.";
   const reach = exact
     ? "Only the exact text is blocked."
     : "Any sentence that holds it is blocked.";
   const content = [
-    paragraph(seen.changed ? effect : "That is blocked already."),
-    examples.length ? element("ul", {}, ...examples) : "",
+    ...(seen.changed ? hiding(page, seen) : [paragraph("That is blocked already.")]),
     hint(`${reach} Counts are kept, and you can unblock it under Rules.`),
   ];
   const title = `Block ${named(texts)}?`;
@@ -151,7 +186,7 @@ export function unblock(page, { text, exact }) {
  */
 export async function unblockSentence(page, sentence) {
   const { text } = sentence;
-  const found = await page.attempt("Looking for its block", () =>
+  const found = await page.attempt(`Looking for the block of ${quoted(text)}`, () =>
     page.read("explain", naming(sentence)),
   );
   if (!found) return;

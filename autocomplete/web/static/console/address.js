@@ -22,3 +22,20 @@ export function hashOf({ collection, view, query }) {
 export function rewriteAddress(address) {
   history.replaceState(null, "", hashOf(address));
 }
+
+/**
+ * Shows the view at this address at once, and afresh if it is the present one.
+ * @param {Address} address
+ */
+export function goTo(address) {
+  history.pushState(null, "", hashOf(address));
+  dispatchEvent(new Event("hashchange"));
+}
+
+/** Removes the token of a link such as `#token=…` from the address, and returns it. */
+export function takeToken() {
+  if (!location.hash.startsWith("#token=")) return null;
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  history.replaceState(null, "", location.pathname);
+  return token;
+}

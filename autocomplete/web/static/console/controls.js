@@ -29,6 +29,9 @@ export const usersText = (text) => element("bdi", {}, text);
 export const hint = (...children) => element("p", { class: "muted" }, ...children);
 
 /** @param {...Child} children */
+export const paragraph = (...children) => element("p", {}, ...children);
+
+/** @param {...Child} children */
 export const row = (...children) => element("div", { class: "row" }, ...children);
 
 /** @param {string} text */
@@ -49,7 +52,8 @@ export function input(attributes = {}) {
 
 /** @param {boolean} checked */
 export function checkbox(checked, attributes = {}) {
-  return Object.assign(element("input", { type: "checkbox", ...attributes }), { checked });
+  const box = element("input", { type: "checkbox", ...attributes });
+  return Object.assign(box, { defaultChecked: checked });
 }
 
 /**
@@ -102,8 +106,9 @@ export function form(label, action, fields, look = "stack") {
  * @template Item
  * @param {Column<Item>[]} columns
  * @param {Item[]} all
+ * @param {(item: Item) => boolean} [isGone] Such a row only keeps its place, and has no controls.
  */
-export function table(columns, all) {
+export function table(columns, all, isGone = () => false) {
   const heads = columns.map(({ title, kind = "" }) => {
     const look = ["actions", "choice"].includes(kind) ? "unseen" : "";
     return element("th", { scope: "col", class: kind }, element("span", { class: look }, title));
@@ -112,7 +117,7 @@ export function table(columns, all) {
     const cells = columns.map(({ title, cell, kind = "" }) =>
       element("td", { class: kind, "data-title": title }, ...[cell(item)].flat()),
     );
-    return element("tr", {}, ...cells);
+    return element("tr", isGone(item) ? { class: "gone" } : {}, ...cells);
   });
   const look = columns.some(({ kind }) => kind === "actions") ? "with-actions" : "";
   const head = element("thead", {}, element("tr", {}, ...heads));

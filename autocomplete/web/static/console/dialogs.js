@@ -3,7 +3,7 @@
 /** @import { Child } from "./types" */
 
 import { element } from "../box/dom.js";
-import { button, row } from "./controls.js";
+import { button, form, paragraph, row } from "./controls.js";
 import { dismiss } from "./notices.js";
 import { nameOf } from "./repeats.js";
 
@@ -22,6 +22,14 @@ function focusReplacementOf(gone) {
 }
 
 /**
+ * Closes the dialog as Escape does, which a listener for "cancel" may prevent.
+ * @param {HTMLDialogElement} dialog
+ */
+function requestClose(dialog) {
+  if (dialog.dispatchEvent(new Event("cancel", { cancelable: true }))) dialog.close();
+}
+
+/**
  * Opens a modal dialog and returns it. It closes when the signal says that its view is gone.
  * @param {string} title
  * @param {Child[]} content
@@ -29,7 +37,7 @@ function focusReplacementOf(gone) {
  */
 export function openDialog(title, content, signal) {
   const id = `dialog-${++made}`;
-  const close = button("×", () => dialog.close(), { look: "close" });
+  const close = button("×", () => requestClose(dialog), { look: "close" });
   close.setAttribute("aria-label", "Close");
   const dialog = element(
     "dialog",
@@ -66,5 +74,32 @@ export function confirmed({ title, content, yes }, signal) {
   const dialog = openDialog(title, [...content, choices], signal);
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"));
+  });
+}
+
+/**
+ * Opens a dialog with a form. It asks before it closes with anything typed and not saved.
+ * @param {{ title: string, fields: Child[], submit: string }} content
+ * @param {(close: () => void) => Promise<unknown>} save It calls `close` once it has saved.
+ * @param {AbortSignal} signal
+ */
+export function openForm({ title, fields, submit }, save, signal) {
+  const onSubmit = async () => {
+    node.inert = true; // What was typed from now on would be lost when the dialog closes.
+    await save(() => dialog.close());
+    node.inert = false;
+    if (dialog.open) node.querySelector("button")?.focus();
+  };
+  const node = form(submit, onSubmit, fields);
+  const controls = /** @type {HTMLInputElement[]} */ ([...node.elements]);
+  const values = () => JSON.stringify(controls.map(({ value, checked }) => [value, checked]));
+  const initial = values();
+  const dialog = openDialog(title, [node], signal);
+  dialog.addEventListener("cancel", async (event) => {
+    if (node.inert || values() === initial) return;
+    event.preventDefault();
+    const content = [paragraph("What you have typed is not saved.")];
+    const question = { title: "Discard your changes?", content, yes: "Discard" };
+    if (await confirmed(question, signal)) dialog.close();
   });
 }

@@ -1,5 +1,7 @@
 /** Formats numbers, times and the service's messages for a moderator to read. */
 
+/** @import { RuleChange } from "./types" */
+
 import { IMPORT_LABELS } from "./import-labels.js";
 import { settingLabel } from "./settings.js";
 
@@ -58,6 +60,32 @@ export function items(text) {
     .split(/[,،、]/)
     .map((item) => item.trim())
     .filter(Boolean);
+}
+
+/**
+ * Returns a value from the service's JSON in words.
+ * @param {unknown} value
+ * @returns {string}
+ */
+export function inWords(value) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number") return number(value);
+  if (typeof value === "string") return quoted(value);
+  if (Array.isArray(value)) return value.map(inWords).join(", ") || "none";
+  const parts = Object.entries(value ?? {}).map(([key, each]) => `${key} ${inWords(each)}`);
+  return parts.length ? `(${parts.join(", ")})` : "none";
+}
+
+/**
+ * Returns one change of a rule in words.
+ * @param {RuleChange} change
+ */
+export function ruleChange({ rule, name, before, after }) {
+  const values = `from ${inWords(before)} to ${inWords(after)}`;
+  if (rule === "setting") return `Change ${quoted(settingLabel(name) ?? name)} ${values}`;
+  const what = `${rule === "allowed" ? "allowed phrase" : rule} ${quoted(name)}`;
+  if (before !== null && after !== null) return `Change the ${what} ${values}`;
+  return `${after === null ? "Remove" : "Add"} the ${what}`;
 }
 
 /**

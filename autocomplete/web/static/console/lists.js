@@ -7,8 +7,9 @@ import { element } from "../box/dom.js";
 import { fold } from "../box/earlier-rows.js";
 import { button, field, hint, input, row, select } from "./controls.js";
 import { number } from "./format.js";
+import { SteadyRows } from "./steady-rows.js";
 
-const PAGE_SIZE = 20;
+export const PAGE_SIZE = 20;
 const TYPING_PAUSE_MS = 150;
 
 /**
@@ -67,7 +68,8 @@ export function rememberedSelect(page, name, options, onChange) {
  * @template Item
  * @typedef {object} Listing
  * @property {(search: string, from: number) => Promise<Slice<Item>>} slice
- * @property {(items: Item[]) => Child[]} show
+ * @property {(item: Item) => string} keyOf
+ * @property {(items: Item[], isGone: (item: Item) => boolean) => Child[]} show
  * @property {string} none What an empty list says.
  */
 
@@ -77,46 +79,82 @@ export function rememberedSelect(page, name, options, onChange) {
  */
 
 /**
- * Returns a panel that shows one page of a list, and the search field that narrows it.
+ * Returns the line under a list, which says which rows it shows and turns its pages.
+ * @param {Slice<unknown>} slice
+ * @param {number} from
+ * @param {(from: number) => void} turnTo
+ */
+function pager({ items, hasMore, total }, from, turnTo) {
+  /** @type {(label: string, to: number, disabled: boolean) => HTMLElement} */
+  const turner = (label, to, disabled) =>
+    Object.assign(
+      button(label, () => turnTo(to)),
+      { disabled },
+    );
+  const of = total === undefined ? "" : ` of ${number(total)}`;
+  const range = hint(`${number(from + 1)} to ${number(from + items.length)}${of}`);
+  range.classList.add("grow");
+  const turners = [
+    turner("Previous", from - PAGE_SIZE, !from),
+    turner("Next", from + PAGE_SIZE, !hasMore),
+  ];
+  return row(range, ...(from || hasMore ? turners : []));
+}
+
+/**
+ * Returns a panel that shows one page of a list.
  * @template Item
  * @param {Page} page
  * @param {Listing<Item>} listing
  */
-function searchable(page, { slice, show, none }) {
+export function paged(page, { slice, keyOf, show, none }) {
+  const rows = new SteadyRows(keyOf);
   /** @param {number} from */
-  const turnTo = (from) => page.remember({ from: from > 0 ? String(from) : "" });
+  const remember = (from) => page.remember({ from: from > 0 ? String(from) : "" });
+  /** @param {number} from */
+  const turnTo = (from) => {
+    remember(from);
+    panel.load();
+  };
 
-  /** @returns {Promise<Child[]>} */
+  /** @returns {Promise<() => Child[]>} */
   async function content() {
     const search = page.query.search ?? "";
     const from = Math.max(0, Number.parseInt(page.query.from, 10) || 0);
-    const { items, hasMore, total } = await slice(search, from);
-    if (!items.length && from) {
+    const place = JSON.stringify([search, from, page.query.order]);
+    const found = await slice(search, from);
+    if (!found.items.length && from) {
       // This page is empty, because its last row has gone or the address is an old one.
       const previous = await slice(search, Math.max(0, from - PAGE_SIZE));
-      turnTo(previous.items.length ? from - PAGE_SIZE : 0);
+      remember(previous.items.length ? from - PAGE_SIZE : 0);
       return content();
     }
-    if (!items.length) return [hint(search ? "Nothing here holds that text." : none)];
-    /** @type {(label: string, to: number, disabled: boolean) => HTMLElement} */
-    const turner = (label, to, disabled) => {
-      const turn = () => {
-        turnTo(to);
-        panel.load();
-      };
-      return Object.assign(button(label, turn), { disabled });
+    const empty = search ? "Nothing here holds that text." : none;
+    const leaving = new Set(); // These rows stay struck out until the list is read again.
+    /** @param {Item} item */
+    const isGone = (item) => rows.hasLeft(item) || leaving.has(keyOf(item));
+    return () => {
+      for (const key of page.leaving) leaving.add(key);
+      const shown = rows.arrange(found.items, place, panel.node.matches(":hover"));
+      const last = found.items.length ? pager(found, from, turnTo) : hint(empty);
+      return [...(shown.length ? show(shown, isGone) : []), last];
     };
-    const of = total === undefined ? "" : ` of ${number(total)}`;
-    const range = hint(`${number(from + 1)} to ${number(from + items.length)}${of}`);
-    range.classList.add("grow");
-    const turners = [
-      turner("Previous", from - PAGE_SIZE, !from),
-      turner("Next", from + PAGE_SIZE, !hasMore),
-    ];
-    return [...show(items), row(range, ...(from || hasMore ? turners : []))];
   }
 
   const panel = page.panel(content);
+  page.addEventListener("leaving", () => panel.redraw());
+  panel.node.addEventListener("mouseleave", () => rows.isHolding && panel.redraw());
+  return panel;
+}
+
+/**
+ * Returns a paged list, and the search field that narrows it.
+ * @template Item
+ * @param {Page} page
+ * @param {Listing<Item>} listing
+ */
+function searchable(page, listing) {
+  const panel = paged(page, listing);
   const search = rememberedInput(page, "search", () => panel.load(), { type: "search" });
   return { panel, filters: element("div", { class: "inline" }, field("Search", search)) };
 }
@@ -125,7 +163,7 @@ function searchable(page, { slice, show, none }) {
  * Returns a list of sentences that the service searches and pages.
  * @param {Page} page
  * @param {Query} query
- * @param {Omit<Listing<Sentence>, "slice">} listing
+ * @param {Pick<Listing<Sentence>, "show" | "none">} listing
  * @returns {Child[]}
  */
 export function sentenceList(page, query, listing) {
@@ -135,7 +173,8 @@ export function sentenceList(page, query, listing) {
     const { sentences, next_offset } = await page.read("sentences", asked);
     return { items: sentences, hasMore: next_offset !== null };
   };
-  const { panel, filters } = searchable(page, { ...listing, slice });
+  const keyOf = (/** @type {Sentence} */ { id, text }) => id ?? text;
+  const { panel, filters } = searchable(page, { ...listing, slice, keyOf });
   const orders = { count: "Most searched", newest: "Newest" };
   const order = rememberedSelect(page, "order", orders, () => panel.load());
   filters.append(field("Order", order));

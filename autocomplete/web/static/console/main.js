@@ -3,15 +3,20 @@
 /** @import { Address, Child, Collection } from "./types" */
 
 import { element } from "../box/dom.js";
-import { currentAddress, hashOf, rewriteAddress } from "./address.js";
+import { currentAddress, hashOf, rewriteAddress, takeToken } from "./address.js";
+import { forgetDrafts } from "./drafts.js";
 import { quoted } from "./format.js";
-import { dismiss, dismissSuccess, say } from "./notices.js";
+import { dismiss, dismissAll, dismissSuccess, say } from "./notices.js";
 import { Page } from "./page.js";
 import { Panel } from "./panel.js";
+import { enqueue } from "./queue.js";
+import { askForToken } from "./renewal.js";
 import { ignoreRepeats } from "./repeats.js";
-import { read, session } from "./service.js";
+import { read } from "./service.js";
+import { session } from "./session.js";
 import { loadSettings } from "./settings.js";
 import { VIEWS } from "./views/all.js";
+import { creator } from "./views/collections.js";
 
 const TITLE = document.title;
 
@@ -56,9 +61,10 @@ function addressedView(collections, signal) {
   document.title = `${title} · ${address.collection} · ${TITLE}`;
   const heading = element("h1", { class: "unseen" }, `${title} of ${address.collection}`);
   const found = collections.find(({ name }) => name === address.collection);
-  if (found) return [heading, ...content(new Page(address, found, signal))];
-  const missing = `There is no collection ${quoted(address.collection)} for this token. Choose one above.`;
-  return [heading, element("p", { class: "card error" }, missing)];
+  if (found) return [heading, ...content(new Page(address, found, signal), names)];
+  const missing = `There is no collection ${quoted(address.collection)} for this token. Choose one above, or create it.`;
+  const page = new Page(address, { name: address.collection, settings: {} }, signal);
+  return [heading, element("p", { class: "card error" }, missing), creator(page, names)];
 }
 
 /**
@@ -66,8 +72,10 @@ function addressedView(collections, signal) {
  * it can be used while the new one loads or fails.
  */
 function show() {
+  const linked = takeToken();
+  if (linked) session.open(linked);
   const isOpen = session.isOpen();
-  visit.abort(isOpen ? "left" : "signed out");
+  visit.abort();
   visit = new AbortController();
   const { signal } = visit;
   byId("view").replaceChildren();
@@ -80,6 +88,7 @@ function show() {
     // Most views need the settings only for their labels in messages, so they open without them.
     const labels = loadSettings(signal).catch(() => {});
     const { collections } = await read("collections", {}, signal);
+    if (!signal.aborted) session.renew = askForToken;
     await labels;
     return signal.aborted ? [] : addressedView(collections, signal);
   }, signal);
@@ -92,7 +101,8 @@ function signOut() {
   chooser.replaceChildren();
   for (const { link } of links) link.removeAttribute("href");
   document.title = TITLE;
-  dismiss();
+  forgetDrafts();
+  dismissAll();
   show();
 }
 
@@ -104,7 +114,8 @@ byId("sign-in").addEventListener("submit", (event) => {
   dismiss();
   show();
 });
-byId("sign-out").addEventListener("click", () => {
+byId("sign-out").addEventListener("click", async () => {
+  await enqueue("Signing out", null, async () => {}); // The waiting changes need the token.
   history.replaceState(null, "", location.pathname);
   signOut();
 });

@@ -1,23 +1,27 @@
 /** One view of one collection. All that it reads and changes is of that collection. */
 
-/** @import { Address, Change, Child, Collection, Query, Reads, Written } from "./types" */
+/** @import { Address, Change, Collection, Content, Query, Reads } from "./types" */
 
 import { element } from "../box/dom.js";
-import { hashOf, rewriteAddress } from "./address.js";
+import { currentAddress, hashOf, rewriteAddress } from "./address.js";
+import { send } from "./changes.js";
 import { withLabels } from "./format.js";
-import { dismiss, say } from "./notices.js";
+import { dismiss, report, say } from "./notices.js";
 import { Panel } from "./panel.js";
-import { post, read, requireService, ServiceError } from "./service.js";
+import { enqueue, queue } from "./queue.js";
+import { post, read, ServiceError } from "./service.js";
+import { session } from "./session.js";
 
-const SLOW_MS = 3000;
-
-/** True while work is under way. Only one thing runs at a time, so that each outcome is seen. */
-let isBusy = false;
+/** How many changes have landed or may have, from whichever view. */
+let changesSent = 0;
 
 /** What a view works through: it reads and changes one collection, and reports the outcome. */
-export class Page {
+export class Page extends EventTarget {
   /** @type {Panel[]} */
   #panels = [];
+  #changesSeen = changesSent;
+  /** The keys of the rows that a waiting change will remove. Adding some fires "leaving". */
+  leaving = new Set();
 
   /**
    * @param {Address} address
@@ -25,6 +29,7 @@ export class Page {
    * @param {AbortSignal} signal Tells that the view is gone.
    */
   constructor(address, { kind, settings }, signal) {
+    super();
     this.address = address;
     this.collection = address.collection;
     this.query = address.query;
@@ -33,6 +38,7 @@ export class Page {
     /** What the collection holds one of. */
     this.noun = this.isCatalogue ? "item" : "sentence";
     this.signal = signal;
+    queue.addEventListener("idle", () => this.#catchUp(), { signal });
   }
 
   /**
@@ -55,8 +61,8 @@ export class Page {
   }
 
   /**
-   * Returns a panel that is read again after each change that is made through this page.
-   * @param {() => Promise<Child[]>} content
+   * Returns a panel that is read again once the moderator's changes have been made.
+   * @param {Content} content
    */
   panel(content) {
     const panel = new Panel(content, this.signal);
@@ -87,107 +93,51 @@ export class Page {
    * @template Result
    * @param {string} doing
    * @param {() => Promise<Result>} work
+   * @param {unknown} [request] What it is about, if `doing` does not tell it from the work before.
    * @returns {Promise<Result | null>} Null after a failure, which it has reported.
    */
-  async attempt(doing, work) {
-    try {
-      const result = await withProgress(doing, work);
-      if (result !== null) dismiss();
-      return this.signal.aborted ? null : result;
-    } catch (error) {
-      if (!(error instanceof ServiceError)) throw error;
-      if (this.signal.aborted) dismiss();
-      else say(`${withLabels(error.message)} Nothing was changed.`, "failed");
-      return null;
-    }
+  attempt(doing, work, request) {
+    return enqueue(doing, [this.collection, request], async () => {
+      try {
+        const result = await work();
+        dismiss();
+        return this.signal.aborted ? null : result;
+      } catch (error) {
+        if (!(error instanceof ServiceError)) throw error;
+        if (this.signal.aborted) dismiss();
+        else say(`${withLabels(error.message)} Nothing was changed.`, "failed");
+        return null;
+      }
+    });
   }
 
   /**
-   * Makes a change and shows its progress. Then it says that the change was saved, that it was not,
-   * or that it may have been.
+   * Makes a change after those that are waiting. Then it says that the change was saved, that it
+   * was not, or that it may have been.
    * @param {Change} change
-   * @param {() => void} [onLanded] Runs before the view is read again.
+   * @param {() => void} [onLanded] Runs before the outcome is shown.
    * @returns {Promise<boolean>} Whether it landed.
    */
-  async change({ doing, path, body, done, inSteps = false }, onLanded) {
-    let isSent = false;
-    const send = async () => {
-      await requireService();
-      const given = typeof body === "function" ? await body() : body;
-      isSent = true;
-      const answer = await post(path, { collection: this.collection, ...given }, inSteps);
-      return this.#landed(answer, done, onLanded);
-    };
-    try {
-      const message = await withProgress(doing, send);
-      if (message !== null) this.#report(message, "landed");
-      return message !== null;
-    } catch (error) {
-      if (!(error instanceof ServiceError)) throw error;
-      const isUnsure = isSent && error.isOutage && (inSteps || error.code !== "unavailable");
-      const outcome = isUnsure
-        ? "may have been saved. Check before you repeat it."
-        : "was not saved.";
-      if (isUnsure) this.#refresh();
-      this.#report(
-        `${doing} ${outcome} ${withLabels(error.message)}`,
-        isUnsure ? "unsure" : "failed",
-      );
-      return false;
+  async change(change, onLanded) {
+    const { doing, body, leaving = [], collection = this.collection } = change;
+    for (const key of leaving) this.leaving.add(key);
+    if (leaving.length) this.dispatchEvent(new Event("leaving"));
+    const outcome = await enqueue(doing, [collection, body], async () => {
+      const outcome = await send(collection, change, onLanded);
+      if (outcome.state !== "failed") changesSent += 1;
+      const where = collection === currentAddress().collection ? "" : `In ${collection}: `;
+      if (session.isOpen()) report(doing, { ...outcome, message: where + outcome.message });
+      return outcome;
+    });
+    return outcome?.state === "landed";
+  }
+
+  /** Reads the view again, if it may no longer be true. */
+  #catchUp() {
+    if (this.leaving.size || this.#changesSeen < changesSent) {
+      for (const panel of this.#panels) panel.load();
     }
-  }
-
-  /**
-   * Refreshes the view after a saved change, and returns the message for it. A failure in here must
-   * not cast doubt on the change, so it only makes the message plainer.
-   * @param {Written} answer
-   * @param {Change["done"]} done
-   * @param {() => void} [onLanded]
-   */
-  async #landed(answer, done, onLanded) {
-    onLanded?.();
-    const described = (async () => done(answer))().catch(() => "Saved.");
-    await Promise.race([this.#refresh(), new Promise((end) => setTimeout(end, SLOW_MS))]);
-    return described;
-  }
-
-  #refresh() {
-    return Promise.all(this.#panels.map((panel) => panel.load()));
-  }
-
-  /**
-   * Shows a change's outcome, and names the collection if the moderator has left the view.
-   * @param {string} message
-   * @param {"landed" | "failed" | "unsure"} state
-   */
-  #report(message, state) {
-    if (this.signal.reason === "signed out") return;
-    say(this.signal.aborted ? `In ${this.collection}: ${message}` : message, state);
-  }
-}
-
-/**
- * Runs the work while a notice says what is being done.
- * @template Result
- * @param {string} doing
- * @param {() => Promise<Result>} work
- * @returns {Promise<Result | null>} Null if it was not begun, as other work is under way.
- */
-async function withProgress(doing, work) {
-  if (isBusy) return null;
-  isBusy = true;
-  document.body.setAttribute("data-busy", "");
-  say(`${doing}…`, "working");
-  const slow = setTimeout(() => {
-    if (document.querySelector(".notice[data-state=working]")) {
-      say(`${doing}… Still waiting for the service.`, "working");
-    }
-  }, SLOW_MS);
-  try {
-    return await work();
-  } finally {
-    clearTimeout(slow);
-    document.body.removeAttribute("data-busy");
-    isBusy = false;
+    this.leaving.clear();
+    this.#changesSeen = changesSent;
   }
 }

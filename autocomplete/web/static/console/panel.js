@@ -1,6 +1,6 @@
 /** A part of a view that is read from the service, and read again after each change. */
 
-/** @import { Child } from "./types" */
+/** @import { Child, Content } from "./types" */
 
 import { element } from "../box/dom.js";
 import { button, hint, row } from "./controls.js";
@@ -9,14 +9,30 @@ import { nameOf } from "./repeats.js";
 import { ServiceError } from "./service.js";
 
 const RETRY_MS = 3000;
+const LONGEST_PRESS_MS = 1000;
+/** A touch screen sends its click a moment after the finger has lifted. */
+const CLICK_DELAY_MS = 50;
 
 /**
  * @param {Element} scope
  * @returns {HTMLElement[]}
  */
 const focusable = (scope) => [
-  .../** @type {NodeListOf<HTMLElement>} */ (scope.querySelectorAll("button:enabled, a, input")),
+  .../** @type {NodeListOf<HTMLElement>} */ (
+    scope.querySelectorAll(":is(button:enabled, a, input):not(.gone *)")
+  ),
 ];
+
+/**
+ * Resolves once the press that has just begun is over, and its click has been delivered.
+ * @returns {Promise<void>}
+ */
+function endOfPress() {
+  return new Promise((resolve) => {
+    setTimeout(resolve, LONGEST_PRESS_MS);
+    addEventListener("pointerup", () => setTimeout(resolve, CLICK_DELAY_MS), { once: true });
+  });
+}
 
 /** Shows what its `content` function returns, or the failure, and retries during an outage. */
 export class Panel {
@@ -25,14 +41,19 @@ export class Panel {
   #timer = 0;
   #content;
   #signal;
+  #press = Promise.resolve();
+  #draw = () => /** @type {Child[]} */ ([...this.node.children]);
 
   /**
-   * @param {() => Promise<Child[]>} content
+   * @param {Content} content
    * @param {AbortSignal} signal Tells that its view is gone.
    */
   constructor(content, signal) {
     this.#content = content;
     this.#signal = signal;
+    this.node.addEventListener("pointerdown", () => {
+      this.#press = endOfPress();
+    });
     queueMicrotask(() => this.load());
   }
 
@@ -42,10 +63,12 @@ export class Panel {
     const turn = ++this.#turn;
     clearTimeout(this.#timer);
     this.node.setAttribute("aria-busy", "true");
-    const children = await this.#content().catch((error) => this.#failure(error, turn));
+    const content = await this.#content().catch((error) => this.#failure(error, turn));
+    await this.#press; // A button that is replaced while it is pressed would lose its click.
     if (turn !== this.#turn || this.#signal.aborted) return; // A late answer replaces nothing.
     this.node.removeAttribute("aria-busy");
-    this.#show(children);
+    this.#draw = Array.isArray(content) ? () => content : content;
+    this.redraw();
   }
 
   /**
@@ -63,14 +86,11 @@ export class Panel {
     return [row(element("p", { class: "error" }, message), retry)];
   }
 
-  /**
-   * Replaces the content. The focus stays on its control, or goes to the one that took its place.
-   * @param {Child[]} children
-   */
-  #show(children) {
+  /** Shows what was last read. The focus stays on its control, or goes to the one in its place. */
+  redraw() {
     const focused = /** @type {HTMLElement} */ (document.activeElement);
     const place = focusable(this.node).indexOf(focused);
-    this.node.replaceChildren(...children);
+    this.node.replaceChildren(...this.#draw());
     if (place < 0) return;
     const now = focusable(this.node);
     const same = now.find((each) => nameOf(each) === nameOf(focused));

@@ -2,7 +2,8 @@
 
 /** @import { Query, Reads, Written } from "./types" */
 
-const TOKEN = `autocomplete-admin:${location.pathname}`;
+import { session } from "./session.js";
+
 const SENDABLE = /^[ -~]+$/; // A header can hold nothing else.
 const GATEWAY_ERRORS = [502, 503, 504];
 const PROBE_MS = 5000;
@@ -25,20 +26,18 @@ export class ServiceError extends Error {
   }
 }
 
-/** The admin token of this browser tab. It fires "refused" when the service rejects the token. */
-export const session = Object.assign(new EventTarget(), {
-  isOpen: () => sessionStorage.getItem(TOKEN) !== null,
-  open: (/** @type {string} */ token) => sessionStorage.setItem(TOKEN, token),
-  close: () => sessionStorage.removeItem(TOKEN),
-});
-
 /** @param {string} why */
 const unreachable = (why) => new ServiceError(why, "unreachable");
 
-/** Ends the session, and returns the error for a rejected token. */
-function refused() {
-  session.dispatchEvent(new Event("refused"));
-  return new ServiceError("That is not an admin token, or it has expired.", "unauthorized");
+/**
+ * Gets another token in place of one that the service has rejected, or else throws.
+ * @param {string} rejected
+ */
+async function replaceToken(rejected) {
+  if (session.isOpen() && session.token() !== rejected) return; // Another call has replaced it.
+  if (await session.renew?.()) return;
+  if (session.isOpen() && !session.renew) session.dispatchEvent(new Event("refused"));
+  throw new ServiceError("Your token has expired. Repeat this to sign in again.", "unauthorized");
 }
 
 /**
@@ -76,18 +75,21 @@ async function parsed(body) {
 }
 
 /**
- * Sends a request with the token, and returns the body. Any failure becomes a ServiceError.
+ * Sends a request with the token, and returns the body. Any failure becomes a ServiceError. If the
+ * token has expired, the request is sent again with a new one.
  * @param {string} path
  * @param {RequestInit} options
  * @param {number} timeoutMs
+ * @returns {Promise<Blob>}
  */
 async function call(path, options, timeoutMs) {
-  const token = sessionStorage.getItem(TOKEN) ?? "";
-  if (!SENDABLE.test(token)) throw refused();
+  const token = session.token() ?? "";
+  const again = () => replaceToken(token).then(() => call(path, options, timeoutMs));
+  if (!SENDABLE.test(token)) return again();
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   const { status, body } = await exchange(path, { ...options, headers }, timeoutMs);
   if (status === 200) return body;
-  if (status === 401) throw refused();
+  if (status === 401) return again();
   const error = (await parsed(body))?.error;
   if (error?.code) throw new ServiceError(error.message, error.code);
   if (status >= 500) throw unreachable(`The service gave no answer (error ${status}).`);

@@ -2,6 +2,9 @@ export type Child = Node | string;
 export type Query = Record<string, string | number | undefined>;
 export type Settings = Record<string, boolean | number | string | string[] | null>;
 
+/** What a panel reads: its children, or a function that makes them each time that it is drawn. */
+export type Content = () => Promise<Child[] | (() => Child[])>;
+
 export interface Address {
   collection: string;
   view: string;
@@ -33,6 +36,44 @@ export interface Sentence extends Named {
   approved: boolean;
   pin_start: string | null;
   pin_end: string | null;
+}
+
+export interface PinTimes {
+  start?: string;
+  end?: string;
+}
+
+/** What the moderator has changed in the editor, as /admin/edit takes it. */
+export interface Edit {
+  count?: number;
+  add_tags?: string[];
+  remove_tags?: string[];
+  data?: Record<string, unknown>;
+  pin?: false | PinTimes;
+}
+
+/** What a change of rules would do. */
+export interface Preview {
+  hides: number;
+  examples: string[];
+  deletes: number;
+  erases: Record<string, number>;
+}
+
+export interface RuleChange {
+  rule: string;
+  name: string;
+  before: unknown;
+  after: unknown;
+  warning?: string | null;
+}
+
+export interface AuditEntry {
+  at: string;
+  actor: string;
+  via: string;
+  action: string;
+  detail: Record<string, unknown>;
 }
 
 export interface Block {
@@ -90,6 +131,8 @@ export interface ImportReport {
   already_imported: boolean;
   replaced: Record<"added" | "changed" | "removed" | "unchanged" | "merged", number> | null;
   sample: { text: string; count: number }[];
+  warning: string | null;
+  taken_back: number;
 }
 
 export interface PersonsData {
@@ -102,6 +145,8 @@ export interface PersonsData {
 export interface Reads {
   collections: { collections: Collection[] };
   stats: Stats;
+  rules: { rules: string };
+  audit: { entries: AuditEntry[] };
   insight: Insight;
   sentences: { sentences: Sentence[]; next_offset: number | null };
   explain: Explanation;
@@ -121,6 +166,9 @@ export interface Written extends ImportReport {
   changed: number;
   hides: number;
   examples: string[];
+  preview: Preview;
+  previews: Record<string, Preview>;
+  changes: RuleChange[];
 }
 
 export interface Change {
@@ -133,6 +181,19 @@ export interface Change {
   done: (answer: Written) => string | Promise<string>;
   /** The service makes it in several steps, so a failure may leave some of it done. */
   inSteps?: boolean;
+  /** The collection that it changes, if that is not the view's. */
+  collection?: string;
+  /** The keys of the rows that it removes from the list. They lose their buttons at once. */
+  leaving?: string[];
+  /** Returns what takes the change back, if anything can. */
+  undo?: (answer: Written) => Outcome["undo"];
+}
+
+/** What became of a change. */
+export interface Outcome {
+  message: string;
+  state: "landed" | "failed" | "unsure";
+  undo?: () => unknown;
 }
 
 export interface Column<Item> {

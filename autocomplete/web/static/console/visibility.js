@@ -28,14 +28,31 @@ function pinLabel({ pin_start: start, pin_end: end }) {
 }
 
 /**
+ * Returns true if the sentence is below a threshold, but has a pin that will show it later.
+ * @param {Sentence} sentence
+ */
+function waitsForItsPin({ hidden_by, pin_start }) {
+  return Boolean(hidden_by?.startsWith("min_") && pin_start && new Date(pin_start) > new Date());
+}
+
+/**
+ * Returns a few words on why the sentence is hidden, or null if it is not.
+ * @param {Sentence} sentence
+ */
+export function hiddenLabel(sentence) {
+  const { id, hidden_by } = sentence;
+  if (id && hidden_by === "no_results") return "Hidden by the catalogue";
+  return waitsForItsPin(sentence) ? "Waits for its pin" : hidden_by && HIDDEN[hidden_by];
+}
+
+/**
  * Returns the sentence's text with its badges: why it is hidden, its pin, approval and tags.
  * @param {Sentence} sentence
  * @returns {Child[]}
  */
 function described(sentence) {
-  const { text, id, pinned, approved, hidden_by, tags } = sentence;
-  const why =
-    id && hidden_by === "no_results" ? "Hidden by the catalogue" : hidden_by && HIDDEN[hidden_by];
+  const { text, id, pinned, approved, tags } = sentence;
+  const why = hiddenLabel(sentence);
   const pills = [
     id ? pill(`Id ${id}`, "plain") : "",
     why ? pill(why, "warning") : "",
@@ -64,6 +81,7 @@ export async function whyStillHidden(page, named) {
   if (block) return ` But the block ${quoted(block.text)} hides it.`;
   if (sentence?.hidden_by && sentence.id) return " But the catalogue keeps it hidden.";
   if (sentence?.hidden_by === "no_results") return " But it finds nothing, so it stays hidden.";
+  if (sentence && waitsForItsPin(sentence)) return " It shows once its pin starts.";
   if (sentence?.hidden_by) return " It still waits in Review.";
   return page.settings.enabled ? "" : " But suggestions are turned off in Settings.";
 }

@@ -18,6 +18,7 @@ const EXAMPLES = [
 
 const input = /** @type {HTMLInputElement} */ (document.querySelector("input"));
 let submitted = "";
+let linked = "";
 
 /**
  * Says that a search or a pick was counted, or why it was not.
@@ -26,8 +27,10 @@ let submitted = "";
  */
 function report(done, { text, count, error }) {
   const total = count === undefined ? "" : ` Its count is now ${count.toLocaleString()}.`;
+  const link = linked ? ` On your site, it would open ${linked}.` : "";
   byId("outcome").classList.toggle("error", Boolean(error));
-  byId("outcome").textContent = error ? error.message : `${done} “${text}”.${total}`;
+  byId("outcome").textContent = error ? error.message : `${done} “${text}”.${total}${link}`;
+  linked = "";
 }
 
 /**
@@ -86,6 +89,14 @@ input.form?.addEventListener("submit", (event) => {
   event.preventDefault();
   submitted = input.value;
   input.value = "";
+});
+input.addEventListener("autocomplete:pick", (event) => {
+  const { url, data, commit } = /** @type {CustomEvent} */ (event).detail;
+  // A relative link belongs to the site whose searches these are, and leads nowhere from here.
+  linked = url?.startsWith(`${location.origin}/`) ? data.url : "";
+  if (!linked) return;
+  event.preventDefault();
+  commit();
 });
 input.addEventListener("autocomplete:commit", (event) => {
   showOutcome(/** @type {CustomEvent<Outcome>} */ (event).detail);

@@ -4,12 +4,25 @@
 /** @import { Page } from "../page.js" */
 
 import { element } from "../../box/dom.js";
-import { card, checkbox, field, form, hint, input, select } from "../controls.js";
+import { goTo } from "../address.js";
+import {
+  button,
+  card,
+  checkbox,
+  field,
+  form,
+  hint,
+  input,
+  paragraph,
+  select,
+} from "../controls.js";
 import { confirmed } from "../dialogs.js";
+import { Draft } from "../drafts.js";
 import { counted, items } from "../format.js";
 import { say } from "../notices.js";
 import { Panel } from "../panel.js";
-import { declaredSettings, loadSettings } from "../settings.js";
+import { losses } from "../previews.js";
+import { declaredSettings, loadSettings, settingLabel } from "../settings.js";
 
 const ONLY_FOR_SEARCHES = [
   "merge_similar",
@@ -59,58 +72,42 @@ function controlFor({ label, hint: about, control: kind, options = {}, limits },
 }
 
 /**
- * Returns a warning for each thing that these changes would delete for good, hide or reveal.
+ * Returns a warning for each lasting effect of these changes, apart from what they do at once.
  * @param {Settings} changed
  * @param {Settings} before
- * @param {number} stored How many sentences there are.
  */
-function warnings(changed, before, stored) {
+function warnings(changed, before) {
   /** @param {string} name */
   const isLowered = (name) =>
     typeof changed[name] === "number" && changed[name] < Number(before[name] ?? Infinity);
-  /** @param {string} name */
-  const isRaised = (name) => Number(changed[name]) > Number(before[name]);
-  const excess = stored - Number(changed.max_sentences);
-  const days = (/** @type {string} */ name) => counted(Number(changed[name]), "day");
+  const days = counted(Number(changed.retention_days), "day");
   return [
     isLowered("max_sentences") &&
-      excess > 0 &&
-      `Up to ${counted(excess, "learned sentence")} will be deleted for good, the least used first.`,
+      "From now on, learned sentences beyond that number are deleted, the least used first.",
     isLowered("retention_days") &&
-      `Learned sentences that nobody has used for ${days("retention_days")} will be deleted for good.`,
-    isLowered("visitor_days") &&
-      `Records of who searched will be erased for good after ${days("visitor_days")}, old ones too.`,
-    isLowered("user_history") &&
-      "Users' recent searches beyond that number will be erased for good.",
-    (isRaised("min_visitors") || isRaised("min_count")) &&
-      "Learned sentences below the new threshold will be hidden, and wait in Review.",
+      `From now on, learned sentences that nobody has used for ${days} are deleted.`,
     changed.private === false && "Anybody will be able to read this collection's suggestions.",
     changed.private === true && "Search boxes without a token will get no suggestions.",
-  ].filter((each) => typeof each === "string");
+  ].flatMap((each) => (each ? paragraph(each) : []));
 }
 
 /**
  * Saves the changed settings, after asking if there is anything to warn of.
  * @param {Page} page
  * @param {Settings} changed Only these are sent, so that another admin's changes stay.
+ * @returns {Promise<boolean | void>} Whether it landed, if it was sent.
  */
 async function save(page, changed) {
   if (!Object.keys(changed).length) return say("You have changed nothing.", "landed");
   if (String(changed.matches) === "") return say("Choose a way to find a sentence.", "failed");
-  const stats = await page.attempt("Checking", () => page.read("stats"));
-  if (!stats) return;
-  const content = warnings(changed, page.settings, stats.sentences).map((each) =>
-    element("p", {}, each),
-  );
+  const body = { settings: changed };
+  const seen = await page.attempt("Checking", () => page.dryRun("collections/set", body), body);
+  if (!seen) return;
+  const content = [...losses(page, seen.preview), ...warnings(changed, page.settings)];
   const question = { title: `Change the settings of ${page.collection}?`, content, yes: "Save" };
   if (content.length && !(await confirmed(question, page.signal))) return;
-  const change = {
-    doing: "Changing the settings",
-    path: "collections/set",
-    body: { settings: changed },
-    done: () => "Saved the settings.",
-  };
-  await page.change(change, () => Object.assign(page.settings, changed));
+  const done = () => "Saved the settings.";
+  return page.change({ doing: "Changing the settings", path: "collections/set", body, done });
 }
 
 /**
@@ -143,12 +140,46 @@ function settingsForm(page) {
     });
     return card(title, ...nodes);
   });
-  const submit = () => {
-    const now = [...readers].map(([name, read]) => ({ name, value: read() }));
-    const changed = now.filter(({ name, value }) => String(value) !== String(page.settings[name]));
-    save(page, Object.fromEntries(changed.map(({ name, value }) => [name, value])));
+  /** The settings whose stored value is not known, since a save of them has not been confirmed. */
+  const inDoubt = new Set();
+  /** @returns {Settings} */
+  const changed = () => {
+    const now = [...readers].map(([name, read]) => /** @type {const} */ ([name, read()]));
+    return Object.fromEntries(
+      now.filter(
+        ([name, value]) => inDoubt.has(name) || String(value) !== String(page.settings[name]),
+      ),
+    );
   };
-  return [form("Save settings", submit, [element("div", { class: "masonry" }, ...cards)])];
+  const unsaved = hint();
+  const showUnsaved = () => {
+    const labels = Object.keys(changed()).map(settingLabel);
+    unsaved.textContent = labels.length ? `Still to be saved: ${labels.join(", ")}.` : "";
+    discard.hidden = !labels.length;
+  };
+  const submit = async () => {
+    const [sent, values] = [changed(), draft.values()];
+    const added = Object.keys(sent).filter((name) => !inDoubt.has(name));
+    for (const name of added) inDoubt.add(name);
+    const hasLanded = await save(page, sent);
+    if (hasLanded) {
+      Object.assign(page.settings, sent);
+      draft.saved(values);
+    }
+    if (hasLanded !== false)
+      for (const name of hasLanded ? Object.keys(sent) : added) inDoubt.delete(name);
+    showUnsaved();
+  };
+  const discard = button("Discard", () => {
+    draft.discard();
+    goTo(page.address); // Reading the settings again also ends any doubt about them.
+  });
+  const node = form("Save settings", submit, [element("div", { class: "masonry" }, ...cards)]);
+  const draft = new Draft(page, "settings", node);
+  node.lastElementChild?.append(discard, unsaved);
+  node.addEventListener("input", showUnsaved);
+  showUnsaved();
+  return [node];
 }
 
 /**

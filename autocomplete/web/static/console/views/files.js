@@ -12,12 +12,14 @@ import {
   form,
   hint,
   input,
+  paragraph,
   saveFile,
   select,
   table,
   usersText,
 } from "../controls.js";
 import { confirmed } from "../dialogs.js";
+import { Draft } from "../drafts.js";
 import { counted, items, moment, number, quoted, withLabels } from "../format.js";
 import { IMPORT_LABELS } from "../import-labels.js";
 import { say } from "../notices.js";
@@ -29,7 +31,27 @@ const SWITCHES = ["skip_bad_rows", "learned", "again", "force", "hide_sold_out",
 const LISTS = ["tag_columns", "data_columns", "keyword_columns", "tags"];
 const ONLY_FOR_ITEMS = ["id_column", "keyword_columns", "base_url", "hide_sold_out", "replace"];
 const ONLY_FOR_SEARCHES = ["date_column", "results_column", "source", "learned", "again"];
-const FORMATS = { csv: "CSV, for a spreadsheet", jsonl: "JSON Lines, with every detail" };
+/** @type {Record<string, { label: string, ending: string, about: string }>} */
+const FORMATS = {
+  copy: {
+    label: "A complete copy, with the rules",
+    ending: "copy.jsonl",
+    about:
+      "Import it into another collection to get the same suggestions there. It leaves out only the records of who searched, the names of sources, and the audit trail.",
+  },
+  jsonl: {
+    label: "JSON Lines, without the rules",
+    ending: "jsonl",
+    about:
+      "It has counts, tags, data and pins, but no blocks, allowed words, synonyms or settings. Where it is imported, what those hide here may be suggested.",
+  },
+  csv: {
+    label: "CSV, for a spreadsheet",
+    ending: "csv",
+    about:
+      "It is for reading, and leaves out tags, data, pins and all rules. Where it is imported, blocked and unreviewed sentences become public.",
+  },
+};
 
 /**
  * Resolves to the file's content in base64, or to "" if it cannot be read.
@@ -74,18 +96,18 @@ function preview(report) {
   );
   return [
     element("p", { class: "verdict" }, `${effect(report)}.`),
+    report.warning ? element("p", { class: "error" }, report.warning) : "",
     report.sample.length ? sample : "",
     ...[...report.notes.map(withLabels), ...skipped].map((note) => hint(note)),
   ];
 }
 
 /**
- * Previews the import of a file, and makes it if the moderator confirms it.
- * @param {Page} page
+ * Returns the body of a request about the file, or else says why it cannot be sent.
  * @param {File} file
  * @param {object} options
  */
-async function importFile(page, file, options) {
+async function upload(file, options) {
   if (file.size > MAX_MEGABYTES * 1e6) {
     return say(
       `The file is over ${MAX_MEGABYTES} MB. Gzip it, or run “autocomplete import”.`,
@@ -95,20 +117,58 @@ async function importFile(page, file, options) {
   const body = { ...options, name: file.name, content: await base64(file) };
   if (file.size && !body.content)
     return say("The file has changed or moved. Choose it again.", "failed");
-  const seen = await page.attempt(`Reading ${quoted(file.name)}`, () =>
+  return body;
+}
+
+/**
+ * Takes back the counts of a file's earlier import, once the moderator has confirmed it.
+ * @param {Page} page
+ * @param {{ name: string }} uploaded
+ */
+async function takeBack(page, uploaded) {
+  const [name, body] = [quoted(uploaded.name), { ...uploaded, undo: true }];
+  const seen = await page.attempt(`Looking for ${name}`, () => page.dryRun("import", body));
+  if (!seen) return;
+  const rows = counted(seen.taken_back, "row");
+  const content = [
+    paragraph(
+      `This takes back the counts of ${rows}. A sentence without any other count is deleted.`,
+    ),
+    ...seen.notes.map((note) => hint(note)),
+  ];
+  const question = { title: `Take back the import of ${name}?`, content, yes: "Take back" };
+  if (!(await confirmed(question, page.signal))) return;
+  await page.change({
+    doing: `Taking back ${name}`,
+    path: "import",
+    body,
+    inSteps: true,
+    done: ({ taken_back }) => `Took back the counts of ${counted(taken_back, "row")}.`,
+  });
+}
+
+/**
+ * Previews the import of a file, and makes it if the moderator confirms it.
+ * @param {Page} page
+ * @param {{ name: string }} body
+ */
+async function importFile(page, body) {
+  const seen = await page.attempt(`Reading ${quoted(body.name)}`, () =>
     page.dryRun("import", body),
   );
   if (!seen) return;
   const repeated = `This file is in already. To add it once more, use “${IMPORT_LABELS.again}”.`;
   if (seen.already_imported) return say(repeated, "failed");
-  const title = `Import ${quoted(file.name)} into ${page.collection}?`;
+  const title = `Import ${quoted(body.name)} into ${page.collection}?`;
   if (!(await confirmed({ title, content: preview(seen), yes: "Import" }, page.signal))) return;
   await page.change({
-    doing: `Importing ${quoted(file.name)}`,
+    doing: `Importing ${quoted(body.name)}`,
     path: "import",
     body,
     inSteps: true,
     done: (report) => (report.already_imported ? repeated : `Imported: ${effect(report)}.`),
+    undo: (report) =>
+      report.replaced || report.already_imported ? undefined : () => takeBack(page, body),
   });
 }
 
@@ -132,10 +192,12 @@ function importer(page) {
       undefined
     );
   };
-  const submit = () => {
-    const file = chooser.files?.[0];
-    if (file)
-      importFile(page, file, Object.fromEntries(options.map((each) => [each.name, given(each)])));
+  /** @param {(page: Page, body: { name: string }) => unknown} action */
+  const withFile = async (action) => {
+    if (!node.reportValidity() || !chooser.files) return;
+    const chosen = Object.fromEntries(options.map((each) => [each.name, given(each)]));
+    const body = await upload(chooser.files[0], chosen);
+    if (body) action(page, body);
   };
   const more = element(
     "details",
@@ -146,7 +208,12 @@ function importer(page) {
   const about = page.isCatalogue
     ? "A product feed, a shop's export, or a table with the columns id and title."
     : "A spreadsheet, a CSV or JSON file, an analytics export, or one sentence a line.";
-  return card("Import", form("Preview", submit, [field("File", chooser, about), more]));
+  const node = form("Preview", () => withFile(importFile), [field("File", chooser, about), more]);
+  if (!page.isCatalogue)
+    node.lastElementChild?.append(button("Take back its import…", () => withFile(takeBack)));
+  new Draft(page, "import", node);
+  more.open = options.some(given);
+  return card("Import", node);
 }
 
 /**
@@ -154,23 +221,28 @@ function importer(page) {
  * @param {Page} page
  */
 function exporter(page) {
-  const format = select(FORMATS);
+  const format = select(
+    Object.fromEntries(Object.entries(FORMATS).map(([name, { label }]) => [name, label])),
+  );
+  const about = hint(FORMATS[format.value].about);
+  format.addEventListener("change", () => about.replaceChildren(FORMATS[format.value].about));
   const submit = async () => {
-    const name = `${page.collection}.${format.value}`;
+    const name = `${page.collection}.${FORMATS[format.value].ending}`;
     const query = { collection: page.collection, format: format.value };
     const content = await page.attempt("Exporting", () => download("export", query, page.signal));
     if (content) saveFile(content, name);
   };
-  const about = hint(`All ${page.noun}s with their counts, hidden ones too.`);
-  return card("Export", about, form("Download", submit, [field("Format", format)], "inline"));
+  const all = hint(`Every format has all ${page.noun}s with their counts, hidden ones too.`);
+  return card("Export", all, form("Download", submit, [field("Format", format), about]));
 }
 
 /**
  * @param {Page} page
- * @param {string} name
+ * @param {{ name: string, sentences: number }} source
  */
-async function removeSource(page, name) {
-  const content = [element("p", {}, "All that it added is taken back. What was learned stays.")];
+async function removeSource(page, { name, sentences }) {
+  const effect = `This takes back its counts of ${counted(sentences, "sentence")}.`;
+  const content = [paragraph(`${effect} A sentence without any other count is deleted.`)];
   const question = { title: `Remove the source ${quoted(name)}?`, content, yes: "Remove" };
   if (!(await confirmed(question, page.signal))) return;
   await page.change({
@@ -199,7 +271,7 @@ async function sourceTable(page) {
       {
         title: "Actions",
         kind: "actions",
-        cell: ({ name }) => button("Remove", () => removeSource(page, name), { about: name }),
+        cell: (each) => button("Remove", () => removeSource(page, each), { about: each.name }),
       },
     ],
     sources,

@@ -1,6 +1,6 @@
 /** Totals, and the reports on what people search for. */
 
-/** @import { Child, Column, Insight, Searched } from "../types" */
+/** @import { Child, Column, Insight, Searched, Sentence } from "../types" */
 /** @import { Page } from "../page.js" */
 
 import { element } from "../../box/dom.js";
@@ -12,6 +12,8 @@ import { daysFrom, plot } from "../plots.js";
 const PERIODS = { 7: "The last 7 days", 30: "The last 30 days", 90: "The last 90 days" };
 const TOTALS_EVERY_MS = 30000;
 const REPORT_ROWS = 10;
+/** How many days of statistics the service keeps. */
+const DAYS_KEPT = 90;
 
 /** @param {[Child, string][]} all Each with its label and its value. */
 function figures(all) {
@@ -33,7 +35,7 @@ async function totals(page) {
       [page.link("Waiting", "review"), number(stats.below_threshold)],
       [page.link("Pins", "rules", { tab: "pins" }), number(stats.pinned)],
       [page.link("Blocks", "rules"), number(stats.blocks)],
-      [page.isCatalogue ? "Picks" : "Searches learned", number(stats.learned)],
+      [page.isCatalogue ? "Picks" : "Learned in all", number(stats.learned)],
       ["Counts imported", number(stats.seeded)],
     ]),
   ];
@@ -57,17 +59,29 @@ function lists(page, insight) {
   const reports = [
     ["Most searched", "In this period.", insight.top, [search, times]],
     ["Rising", "Against as many days before it.", insight.rising, [search, before, times]],
-    [
-      "Finds nothing",
-      "Your site has no results for these.",
-      insight.without_results,
-      [search, times],
-    ],
     ["No suggestion", "People typed this, and got no help.", insight.unanswered, [typed, times]],
   ];
-  return reports.map(([title, about, rows, columns]) =>
-    card(title, hint(about), rows.length ? table(columns, rows) : hint("None.")),
-  );
+  const tooLong = `Only ${DAYS_KEPT} days are kept, so choose a shorter period to see this.`;
+  return reports.map(([title, about, rows, columns]) => {
+    if (title === "Rising" && 2 * insight.days.length > DAYS_KEPT)
+      return card(title, hint(tooLong));
+    return card(title, hint(about), rows.length ? table(columns, rows) : hint("None."));
+  });
+}
+
+/**
+ * Returns the most frequent of the searches that return no results now. They belong to no period.
+ * @param {Page} page
+ */
+async function withoutResults(page) {
+  const { sentences } = await page.read("sentences", { only: "no_results", limit: REPORT_ROWS });
+  /** @type {Column<Sentence>[]} */
+  const columns = [
+    { title: "Search", cell: ({ text }) => usersText(text) },
+    { title: "Count of all time", cell: ({ count }) => number(count), kind: "number" },
+  ];
+  const about = hint("Your site has no results for these now.");
+  return sentences.length ? [card("Finds nothing", about, table(columns, sentences))] : [];
 }
 
 /**
@@ -88,7 +102,7 @@ async function reports(page, days) {
   const commits = period.map((day) => ({ day, whole: stats.commits_per_day[day] ?? 0 }));
   const share = insight.picked_share;
   const help = figures([
-    ["Searches", number(insight.searches)],
+    ["Searches measured", number(insight.searches)],
     ["From a suggestion", share === null ? "–" : `${Math.round(100 * share)}%`],
     ["Keys saved", number(insight.keystrokes_saved)],
   ]);
@@ -96,10 +110,10 @@ async function reports(page, days) {
     ? "Of all searches."
     : "Of searches from a search box; see Settings.";
   const learned = figures([
-    ["Searches", number(commits.reduce((sum, { whole }) => sum + whole, 0))],
+    ["Learned in this period", number(commits.reduce((sum, { whole }) => sum + whole, 0))],
   ]);
   const cards = [
-    card("How much suggestions help", hint(scope), help, plot(searches, "Searches", "Suggested")),
+    card("How much suggestions help", hint(scope), help, plot(searches, "Measured", "Suggested")),
     card("Learning", hint("From search boxes and back ends."), learned, plot(commits, "Learned")),
     ...lists(page, insight),
   ];
@@ -115,6 +129,7 @@ export function overview(page) {
   const panel = page.panel(() => reports(page, period.value));
   return [
     card("Now", sums.node),
+    page.isCatalogue ? "" : page.panel(() => withoutResults(page)).node,
     element("div", { class: "row" }, field("Period", period)),
     panel.node,
   ];

@@ -16,22 +16,22 @@ import { SENTENCE_COLUMNS } from "../visibility.js";
  * current page can be selected.
  * @param {Page} page
  * @param {Sentence[]} sentences
+ * @param {(sentence: Sentence) => boolean} isGone
  * @param {Set<string>} selected It outlasts the table, which is drawn again after each change.
  * @returns {Child[]}
  */
-function waitingTable(page, sentences, selected) {
+function waitingTable(page, sentences, isGone, selected) {
   const boxes = new Map(
-    sentences.map(({ text }) => [
-      text,
-      checkbox(selected.has(text), { "aria-label": `Select ${text}` }),
-    ]),
+    sentences
+      .filter((each) => !isGone(each))
+      .map(({ text }) => [text, checkbox(selected.has(text), { "aria-label": `Select ${text}` })]),
   );
   const all = checkbox(false, { "aria-label": "Select all on this page" });
   const tally = element("span");
   const update = () => {
     selected.clear();
     for (const [text, box] of boxes) if (box.checked) selected.add(text);
-    all.checked = selected.size === boxes.size;
+    all.checked = selected.size > 0 && selected.size === boxes.size;
     all.indeterminate = selected.size > 0 && !all.checked;
     tally.textContent = selected.size ? `${number(selected.size)} selected` : "Select all";
   };
@@ -52,7 +52,7 @@ function waitingTable(page, sentences, selected) {
     {
       title: "Select",
       kind: "choice",
-      cell: ({ text }) => element("label", {}, boxes.get(text) ?? ""),
+      cell: ({ text }) => element("label", {}, boxes.get(text) ?? checkbox(false)),
     },
     ...SENTENCE_COLUMNS,
     {
@@ -72,7 +72,7 @@ function waitingTable(page, sentences, selected) {
     ),
   );
   bar.classList.add("bulk");
-  return [bar, table(columns, sentences)];
+  return [bar, table(columns, sentences, isGone)];
 }
 
 /**
@@ -102,7 +102,7 @@ function waiting(page) {
   const list = sentenceList(
     page,
     { only: "waiting" },
-    { show: (sentences) => waitingTable(page, sentences, selected), none: "Nothing waits." },
+    { show: (all, isGone) => waitingTable(page, all, isGone, selected), none: "Nothing waits." },
   );
   return [card("Waiting", about.node, ...list)];
 }
@@ -116,7 +116,11 @@ function waiting(page) {
 function hidden(page, only, action) {
   /** @type {Column<Sentence>[]} */
   const columns = [...SENTENCE_COLUMNS, { title: "Actions", kind: "actions", cell: action }];
-  return sentenceList(page, { only }, { show: (all) => [table(columns, all)], none: "None." });
+  return sentenceList(
+    page,
+    { only },
+    { show: (all, isGone) => [table(columns, all, isGone)], none: "None." },
+  );
 }
 
 /** @param {Page} page */
@@ -124,7 +128,7 @@ function blocked(page) {
   const list = hidden(page, "blocked", (sentence) =>
     button("Unblock", () => unblockSentence(page, sentence), { about: sentence.text }),
   );
-  return [card("Blocked", hint("These would be suggested, but for a block."), ...list)];
+  return [card("Blocked", hint("A block hides these, whatever their counts."), ...list)];
 }
 
 /** @param {Page} page */

@@ -3,7 +3,7 @@
 /** @import { Block, Change, Child, Column, Sentence } from "../types" */
 /** @import { Page } from "../page.js" */
 
-import { block, unblock, unpinning } from "../actions.js";
+import { block, unblock, unpin } from "../actions.js";
 import {
   button,
   card,
@@ -17,11 +17,15 @@ import {
   table,
   usersText,
 } from "../controls.js";
+import { confirmed } from "../dialogs.js";
+import { Draft } from "../drafts.js";
 import { edit, pinPhrase } from "../editor.js";
 import { items, quoted } from "../format.js";
 import { localList, sentenceList, tabs } from "../lists.js";
 import { say } from "../notices.js";
+import { hiding } from "../previews.js";
 import { SENTENCE_COLUMNS } from "../visibility.js";
+import { rulesFile } from "./rules-file.js";
 
 /**
  * Returns a searchable list of rules, each with a button that removes it.
@@ -45,8 +49,15 @@ function ruleList(page, { title, all, textOf, note = () => "", removal, remove }
       cell: (item) => button(removal, () => remove(item), { about: textOf(item) }),
     },
   ];
-  const listing = { show: (/** @type {Item[]} */ shown) => [table(columns, shown)], none: "None." };
-  return localList(page, { all, textOf }, listing);
+  return localList(
+    page,
+    { all, textOf },
+    {
+      keyOf: (item) => JSON.stringify(item),
+      show: (shown, isGone) => [table(columns, shown, isGone)],
+      none: "None.",
+    },
+  );
 }
 
 /** @param {Page} page */
@@ -54,7 +65,8 @@ function blocks(page) {
   const writer = input({ required: "" });
   const reach = select({ holds: "Any sentence that holds it", exact: "Only exactly this" });
   const save = async () => {
-    if (await block(page, [writer.value], reach.value === "exact")) writer.value = "";
+    const clear = draft.clearer();
+    if (await block(page, [writer.value], reach.value === "exact")) clear();
   };
   const list = ruleList(page, {
     title: "Block",
@@ -66,10 +78,25 @@ function blocks(page) {
   });
   const fields = [field("Word or phrase", writer), field("Hide", reach)];
   const about = hint("You see what it hides before it applies. A block beats a pin.");
-  return [
-    card("Add a block", about, form("Block…", save, fields, "inline")),
-    card("Blocks", ...list),
-  ];
+  const adder = form("Block…", save, fields, "inline");
+  const draft = new Draft(page, "block", adder);
+  return [card("Add a block", about, adder), card("Blocks", ...list)];
+}
+
+/**
+ * Lets blocks apply to an allowed phrase again. It asks first if that hides anything.
+ * @param {Page} page
+ * @param {string} text
+ */
+async function disallow(page, text) {
+  const [name, body] = [quoted(text), { text }];
+  const seen = await page.attempt(`Checking ${name}`, () => page.dryRun("disallow", body));
+  if (!seen) return;
+  const question = { title: `Remove ${name}?`, content: hiding(page, seen.preview), yes: "Remove" };
+  if (seen.preview.hides && !(await confirmed(question, page.signal))) return;
+  /** @type {Change["done"]} */
+  const done = ({ changed }) => (changed ? `Blocks apply to ${name} again.` : "It was gone.");
+  await page.change({ doing: `Removing ${name}`, path: "disallow", body, done });
 }
 
 /** @param {Page} page */
@@ -81,23 +108,17 @@ function allowed(page) {
     const done = ({ changed }) =>
       changed ? `Allowed ${quoted(text)}.` : "It was allowed already.";
     const change = { doing: `Allowing ${quoted(text)}`, path: "allow", body: { text }, done };
-    page.change(change, () => adder.reset());
+    page.change(change, draft.clearer());
   };
   const list = ruleList(page, {
     title: "Word or phrase",
     all: async () => (await page.read("allowed")).allowed,
     textOf: (/** @type {string} */ text) => text,
     removal: "Remove",
-    remove: (text) =>
-      page.change({
-        doing: `Removing ${quoted(text)}`,
-        path: "disallow",
-        body: { text },
-        done: ({ changed }) =>
-          changed ? `Blocks apply to ${quoted(text)} again.` : "It was gone.",
-      }),
+    remove: (text) => disallow(page, text),
   });
   const adder = form("Allow", save, [field("Word or phrase", writer)], "inline");
+  const draft = new Draft(page, "allow", adder);
   const about = hint("Blocks do not apply within it: block “gun”, but allow “glue gun”.");
   return [card("Allow a phrase", about, adder), card("Allowed words", ...list)];
 }
@@ -129,20 +150,22 @@ function synonyms(page) {
     const group = items(writer.value);
     if (group.length < 2) return say("Give two or more, with commas between them.", "failed");
     const change = replacing(
-      "Adding synonyms",
+      `Adding ${quoted(textOf(group))}`,
       (groups) => [...groups, group],
       "Added the synonyms.",
     );
-    page.change(change, () => adder.reset());
+    page.change(change, draft.clearer());
   };
   /** @param {string[]} group */
   const remove = (group) => {
+    const name = quoted(textOf(group));
     const without = (/** @type {string[][]} */ groups) =>
       groups.filter((each) => textOf(each) !== textOf(group));
-    page.change(replacing("Removing synonyms", without, `Removed ${quoted(textOf(group))}.`));
+    page.change(replacing(`Removing ${name}`, without, `Removed ${name}.`));
   };
   const list = ruleList(page, { title: "Words", all, textOf, removal: "Remove", remove });
   const adder = form("Add", save, [field("Words that mean the same", writer)], "inline");
+  const draft = new Draft(page, "synonyms", adder);
   const isOn = String(page.settings.matches).includes("word");
   const about = hint(
     "With “sofa, couch”, typing “couch b” suggests “sofa bed”.",
@@ -156,14 +179,14 @@ function pins(page) {
   /** @param {Sentence} sentence */
   const cell = (sentence) => [
     button("Edit", () => edit(page, sentence), { about: sentence.text }),
-    button("Unpin", () => page.change(unpinning(sentence)), { about: sentence.text }),
+    button("Unpin", () => unpin(page, sentence), { about: sentence.text }),
   ];
   /** @type {Column<Sentence>[]} */
   const columns = [...SENTENCE_COLUMNS, { title: "Actions", kind: "actions", cell }];
   const list = sentenceList(
     page,
     { only: "pinned" },
-    { show: (all) => [table(columns, all)], none: "None." },
+    { show: (all, isGone) => [table(columns, all, isGone)], none: "None." },
   );
   const about = hint(`A pinned ${page.noun} comes first wherever it matches what is typed.`);
   about.classList.add("grow");
@@ -178,5 +201,6 @@ export function rules(page) {
     allowed: { title: "Allowed", content: allowed },
     synonyms: { title: "Synonyms", content: synonyms },
     pins: { title: "Pins", content: pins },
+    file: { title: "As a file", content: rulesFile },
   });
 }

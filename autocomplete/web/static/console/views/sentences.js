@@ -3,7 +3,7 @@
 /** @import { Column, Sentence } from "../types" */
 /** @import { Page } from "../page.js" */
 
-import { block, pinning, remove, unblockSentence, unpinning } from "../actions.js";
+import { block, pinning, remove, unapprove, unblockSentence, unpin } from "../actions.js";
 import { button, card, hint, row, table } from "../controls.js";
 import { add, edit } from "../editor.js";
 import { counted } from "../format.js";
@@ -16,12 +16,13 @@ import { SENTENCE_COLUMNS } from "../visibility.js";
  * @param {Sentence} sentence
  */
 function actions(page, sentence) {
-  const { text, pinned, hidden_by } = sentence;
+  const { text, pinned, approved, hidden_by } = sentence;
   const about = { about: text };
   return [
+    approved ? button("Unapprove", () => unapprove(page, [text]), about) : "",
     button("Edit", () => edit(page, sentence), about),
     pinned
-      ? button("Unpin", () => page.change(unpinning(sentence)), about)
+      ? button("Unpin", () => unpin(page, sentence), about)
       : button("Pin", () => page.change(pinning(page, sentence)), about),
     hidden_by === "block"
       ? button("Unblock", () => unblockSentence(page, sentence), about)
@@ -43,7 +44,11 @@ export function sentences(page) {
   });
   total.node.classList.add("grow");
   const none = `There are none yet. ${page.isCatalogue ? "Import" : "Add one, or import"} a file under Settings.`;
-  const list = sentenceList(page, {}, { show: (all) => [table(columns, all)], none });
+  const list = sentenceList(
+    page,
+    {},
+    { show: (all, isGone) => [table(columns, all, isGone)], none },
+  );
   const adder = button("Add a sentence", () => add(page), { look: "primary" });
   return [card(`All ${page.noun}s`, row(total.node, page.isCatalogue ? "" : adder), ...list)];
 }
