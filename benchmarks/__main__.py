@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import catalogue, guarantees, matching, peers, release, scale, shop
+from benchmarks import catalogue, matching, peers, release, scale, shop
 from tests.support import citus
 from tests.support.faults import FaultRun
 from tests.support.postgres import Postgres
@@ -71,10 +71,9 @@ def quality(log: Path, split_at: datetime | None) -> None:
 @main.command()
 @_data
 @click.option("--sentences", type=click.IntRange(1000), help="Use only this many rows of DATA.")
-@click.option("--servers", type=_EXISTING, help="A conda prefix with opensearch.")
-def advised(data: Path, sentences: int | None, servers: Path | None) -> None:
-    """Measure the settings that the manual advises, beside release 1.1 and OpenSearch."""
-    matching.speed(data, _scratch(), sentences, servers)
+def advised(data: Path, sentences: int | None) -> None:
+    """Measure the settings that the manual advises, beside release 1.1."""
+    matching.speed(data, _scratch(), sentences)
 
 
 @main.command()
@@ -97,29 +96,6 @@ def nightly(data: Path) -> None:
 def catalogue_(data: Path, items: int) -> None:
     """Measure a catalogue beside a collection of as many sentences."""
     catalogue.run(data, _scratch(), items)
-
-
-@main.command()
-@_data
-@click.option("--largest", default=10_000_000, show_default=True)
-def sizes(data: Path, largest: int) -> None:
-    """Measure large and awkward histories."""
-    scale.sizes(data, _scratch(), largest)
-
-
-@main.command()
-@_data
-@click.option("--minutes", default=20, show_default=True)
-def soak(data: Path, minutes: int) -> None:
-    """Run a long mixed load, and report the worker's memory for each minute."""
-    scale.soak(data, _scratch(), minutes)
-
-
-@main.command()
-@_data
-def delays(data: Path) -> None:
-    """Measure how soon changes show elsewhere, and what imports, outages and blocks slow down."""
-    guarantees.run(data, _scratch())
 
 
 @main.command()

@@ -4,7 +4,7 @@ import gzip
 import random
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from heapq import nsmallest
 from pathlib import Path
 
@@ -42,15 +42,6 @@ def popular(rows: Rows) -> list[str]:
     """Return texts to commit, each drawn in proportion to its count."""
     texts, counts = zip(*rows, strict=True)
     return random.Random(1).choices(texts, counts, k=200_000)
-
-
-def combined(rows: Rows, size: int) -> Iterator[tuple[str, int]]:
-    """Yield made-up sentences: each real one in turn, with the last word of another."""
-    draw = random.Random(1)
-    for number in range(size):
-        text, count = rows[number % len(rows)]
-        word = draw.choice(rows)[0].rpartition(" ")[2]
-        yield f"{text[:200]} {word[:50]}".strip(), draw.randint(1, count)
 
 
 def check_answers(rows: Rows, suggest: Callable[[str], Rows], prefixes: Sequence[str]) -> int:

@@ -31,9 +31,8 @@ class Measured:
     resident_bytes: int
     peak_bytes: int
     mean_us: list[float]
-    """The mean microseconds of a look-up. This and the next two have an item for each workload."""
+    """The mean microseconds of a look-up. This and the next have an item for each workload."""
     p99_us: list[float]
-    worst_us: list[float]
 
 
 def completype_index(rows: Rows) -> Any:
@@ -121,13 +120,12 @@ def _measure(name: str, source: str, scratch: str, workloads: Sequence[Sequence[
     # A mapped file counts whole, though a process holds only the pages that it has read.
     mapped = sum(path.stat().st_size for path in Path(scratch).rglob("*.segment"))
     resident = _memory("VmRSS") - before + mapped
-    result = Measured(seconds, resident, max(_memory("VmHWM") - before, resident), [], [], [])
+    result = Measured(seconds, resident, max(_memory("VmHWM") - before, resident), [], [])
     for prefixes in workloads:
         rounds = [timings(lookup, prefixes)]
         rounds += [timings(lookup, prefixes) for _ in range(8 if sum(rounds[0]) < 1e6 else 2)]
         result.mean_us.append(median(map(fmean, rounds)))
         result.p99_us.append(median(percentile(each, 0.99) for each in rounds))
-        result.worst_us.append(median(map(max, rounds)))
     return result
 
 

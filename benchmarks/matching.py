@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from statistics import median
@@ -14,15 +13,11 @@ from typing import Any
 
 from autocomplete import evaluation, typing_styles
 from autocomplete.formats.columns import ReadOptions
-from autocomplete.model.settings import MATCH_KINDS
 from autocomplete.model.text import FOLDED, MAX_LENGTH
-from benchmarks import data, probe, report, rivals
+from benchmarks import data, probe, report
 from benchmarks.contender import Contender
-from benchmarks.peers import WARM_UP_SECONDS, suggest_requests
+from benchmarks.peers import ADVISED, ALL_KINDS, suggest_requests
 from benchmarks.wrk import Target
-
-ALL_KINDS: dict[str, Any] = {"matches": list(MATCH_KINDS)}
-ADVISED = ALL_KINDS | {"ranking": "relevance", "merge_similar": True, "languages": ["en"]}
 
 _COLD, _WARM, _TAGS = 2000, 8000, 64
 _Lines = Iterator[tuple[str, list[float]]]
@@ -56,8 +51,8 @@ def quality(path: Path, split_at: datetime | None, folder: Path) -> None:
         report.table(header, pool.map(line, runs))
 
 
-def speed(path: Path, folder: Path, sentences: int | None, servers: Path | None) -> None:
-    """Print what the advised settings cost in each release, and in OpenSearch if it is given."""
+def speed(path: Path, folder: Path, sentences: int | None) -> None:
+    """Print what the advised settings cost in release 1.1 and now."""
     counts: Counter[str] = Counter()
     for text, count in data.read_rows(path):
         counts[text] += count
@@ -69,7 +64,7 @@ def speed(path: Path, folder: Path, sentences: int | None, servers: Path | None)
 
     def lines() -> _Lines:
         yield from _in_process(contenders, rows, keystrokes, folder)
-        yield from _over_http(contenders, rows, keystrokes, folder, servers)
+        yield from _over_http(contenders, rows, keystrokes, folder)
         yield from _with_tags(contenders, rows, keystrokes, folder)
 
     table = ([what, old, now, now / old] for what, (old, now) in lines())
@@ -118,7 +113,6 @@ def _over_http(
     rows: data.Rows,
     keystrokes: list[str],
     folder: Path,
-    servers: Path | None,
 ) -> _Lines:
     """Measure four workers' memory after some load, and one worker's rate of suggestions."""
     requests = suggest_requests(keystrokes)
@@ -133,17 +127,10 @@ def _over_http(
     with ExitStack() as stack:
         running = [stack.enter_context(each.serve("advised")) for each in contenders]
         targets = [Target(each.process.pid, each.port, requests) for each in running]
-        if servers:
-            target, _ = stack.enter_context(rivals.opensearch(servers, rows, keystrokes))
-            targets.append(replace(target, requests=rivals.completions(keystrokes, fuzzy=True)))
-            targets[-1].load(folder, WARM_UP_SECONDS["OpenSearch"])
         for target in targets:
             target.pin()
         rounds = [[target.load(folder, 3).rate for target in targets] for _ in range(3)]
-    old, now, *opensearch = map(median, zip(*rounds, strict=True))
-    yield "GET /suggest a second", [old, now]
-    for rate in opensearch:
-        yield "The same, with OpenSearch's fuzzy suggester in place of 1.1", [rate, now]
+    yield "GET /suggest a second", list(map(median, zip(*rounds, strict=True)))
 
 
 def _with_tags(

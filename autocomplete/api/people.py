@@ -76,13 +76,13 @@ def _forget_in(runtime: Runtime, collection: str, person: Person) -> int:
     forgotten: set[str] = set()
     entry = audit.Entry("forget", {})
 
-    def step(change: Change) -> set[str]:
+    def step(change: Change) -> set[str] | None:
         keys = people.forget_some(change, person)
-        entry.detail["sentences"] = len(forgotten | keys)
+        entry.detail["sentences"] = len(forgotten.union(keys or ()))
         change.audit.append(entry)
         return keys
 
-    while keys := runtime.writer.change(collection, step, show=False):
+    while (keys := runtime.writer.change(collection, step, show=False)) is not None:
         forgotten |= keys
     runtime.writer.show(collection)
     return len(forgotten)

@@ -42,11 +42,12 @@ def is_on_record(tx: Transaction, collection_row: CollectionRow, person: Person)
     )
 
 
-def forget_some(change: Change, person: Person) -> set[str]:
+def forget_some(change: Change, person: Person) -> set[str] | None:
     """Erase the person's recent searches, and revert a chunk of their visitor's records.
 
     The audit trail loses the person, and the texts of those of their sentences that are now gone.
-    Return the keys of the sentences that all these named. It is empty once nothing is left.
+    Return the keys of the sentences that the searches and the records named, or None once nothing
+    is left.
     """
     collection_row, visitor = change.collection_row, person.as_visitor(change.collection_row)
     searched = recent.erase(change, person.as_user(collection_row))
@@ -63,7 +64,7 @@ def forget_some(change: Change, person: Person) -> set[str]:
         stored = sentence_rows.read(change.tx, change.collection, named - keys) | sentences
         gone = {key for key in named if key not in stored or not stored[key].exists}
         audit.forget(change.tx, change.collection, visitor, quoted, gone)
-    return named
+    return searched | keys if named else None
 
 
 def require_findable(tx: Transaction, among: list[CollectionRow], person: Person) -> None:

@@ -205,13 +205,13 @@ def test_housekeeping_runs_by_itself(url):
         history.configure(min_visitors=2, max_sentences=2)
         for number in range(30):
             history.commit("same", visitor="ann", idempotency_key=str(number))
-        history.commit_many([("second", 2), ("third", 1), ("erased", 1)])
-        history.delete("erased")
+        history.commit_many([("second", 2), ("third", 1), ("kim@example.org", 1)])
+        history.delete("kim@example.org")
         sql(url, "UPDATE autocomplete_idempotency SET created_at = created_at - 86500")
         sql(url, "UPDATE autocomplete_visits SET used_at = used_at - 31 * 86400")
         flat = {"batches": 1, "idempotency": 0, "visits": 0, "sentences": 2}
         eventually(lambda: {table: rows(url, table) for table in flat} == flat)
-        assert "erased" not in everything(url)
+        assert "kim@" not in everything(url)
         assert sum(history.stats().commits_per_day.values()) == 33
         history.commit("same", visitor="ann")  # Coming back does not make her two visitors.
         assert history.suggest("sa") == []

@@ -39,7 +39,8 @@ def test_the_demo_has_a_shop(serve):
     server = serve(*COMMAND, "serve", "--demo", "--port", "{port}")
     answer = server.request("GET", "/suggest?q=run&sections=default:4,products:4&top_tags=2")[1]
     searches, products = (each["suggestions"] for each in answer["sections"])
-    assert searches[0]["tags"] and "phrase" in {each["match"] for each in searches}
+    assert searches[0]["tags"]
+    assert server.request("GET", "/suggest?q=stormli")[1]["suggestions"][0]["match"] == "phrase"
     assert products[0]["data"].keys() >= {"image", "price"}
 
 

@@ -18,6 +18,8 @@ from tests.support.processes import eventually
 
 URL = "sqlite:///history.db"
 MINUTE = 60
+PERSONAL = "kim@example.org"
+"""The audit trail does not quote this text when it is deleted."""
 
 ERASURES = {
     "forget": lambda history: history.forget("ann", "shop"),
@@ -134,15 +136,15 @@ def test_any_later_command_does_it_even_one_that_only_reads(cli):
 
 
 def test_a_long_read_only_puts_it_off(idle, clock):
-    idle.commit("secret plan")
+    idle.commit(PERSONAL)
     with closing(sqlite3.connect("history.db")) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM autocomplete_sentences").fetchall()
-        idle.edit(edits.delete, text="secret plan")
+        idle.edit(edits.delete, text=PERSONAL)
         pass_time(idle, clock, 13)
-        assert b"secret plan" in on_disk()
+        assert PERSONAL.encode() in on_disk()
     pass_time(idle, clock, 1)
-    assert b"secret plan" not in on_disk()
+    assert PERSONAL.encode() not in on_disk()
 
 
 def rewrites():
@@ -168,12 +170,12 @@ def test_where_a_vacuum_would_do_harm_the_log_is_emptied_with_a_warning(
     is_large = "commit_timeout" in obstacle
     sql(URL, f"CREATE TABLE notes (note {'PRIMARY KEY' * is_large})")
     sql(URL, "INSERT INTO notes VALUES (zeroblob(:size))", size=11_000_000 * is_large)
-    idle.commit("secret plan")
-    idle.edit(edits.delete, text="secret plan")
+    idle.commit(PERSONAL)
+    idle.edit(edits.delete, text=PERSONAL)
     before = rewrites()
     pass_time(open_(collections=[], commit_timeout=0.25), clock, 30)
     assert (rewrites(), caplog.text.count(obstacle)) == (before, 1)
-    assert b"secret plan" not in on_disk()
+    assert PERSONAL.encode() not in on_disk()
 
 
 def test_a_hosts_engine_is_neither_vacuumed_nor_checkpointed(open_, clock):
@@ -182,7 +184,7 @@ def test_a_hosts_engine_is_neither_vacuumed_nor_checkpointed(open_, clock):
         connection.exec_driver_sql("PRAGMA journal_mode=WAL")
     runtime = open_(engine, collections=[])
     runtime.commit("secret plan")
-    runtime.edit(edits.delete, text="secret plan")
+    runtime.edit(edits.delete, text=PERSONAL)
     before = rewrites()
     pass_time(runtime, clock, 13)
     runtime.close()

@@ -182,9 +182,10 @@ def test_a_click_with_control_opens_a_new_tab(site):
     site.history.set_data("old lamp", {"url": "/lamp"})
     page = site.in_shop()
     choose_old_lamp(page)
-    page.get_by_role("option").click(modifiers=["Control"])
+    with page.context.expect_page():
+        page.get_by_role("option").click(modifiers=["Control"])
     eventually(lambda: page.title() and site.results == ["/lamp"] and committed(site))
-    assert (page.url, len(page.context.pages)) == (f"{site.shop_url}/", 2)
+    assert page.url == f"{site.shop_url}/"
     expect(page.get_by_role("combobox")).to_have_value("old")
 
 
@@ -209,7 +210,7 @@ def test_what_may_be_counted_is_counted_and_the_page_is_told(site, fault):
     choose_old_lamp(page)
     page.keyboard.press("Enter")
     eventually(lambda: stored(site.history)["old lamp"] == 7)
-    code = {"tag": "forbidden", "token": "unauthorized"}[fault]
+    code = {"tag": "unknown_tags", "token": "unauthorized"}[fault]
     eventually(lambda: {each["code"] for each in page.evaluate("seen")} == {code})
     assert site.history.explain("old lamp").sentence.tags == {"light": 2 if fault == "tag" else 1}
 

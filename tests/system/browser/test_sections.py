@@ -84,6 +84,7 @@ def test_a_department_row_searches_within_it(shop):
 def test_the_console_tells_items_with_one_text_apart(shop, libraries):
     console = Console(shop.visit(f"{shop.url}/admin/#/products/sentences"))
     row = console.page.get_by_role("row").filter(has_text="D-2")
+    expect(row).to_be_visible()
     expect_accessible(console.page, libraries)
     row.get_by_role("button", name="Pin").click()
     eventually(lambda: shop.history.suggest("oak", 1, "products")[0].id == "D-2")
@@ -92,4 +93,4 @@ def test_the_console_tells_items_with_one_text_apart(shop, libraries):
 def test_the_console_marks_phrases(shop):
     shop.history.configure(phrases_from="products")
     page = Console(shop.visit(f"{shop.url}/admin/#/default/try?q=soli")).page
-    expect(page.get_by_role("listitem").last).to_contain_text("solid oak desk From the catalogue")
+    expect(page.get_by_role("listitem").last).to_contain_text("solid oak deskFrom the catalogue")

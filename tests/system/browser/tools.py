@@ -41,7 +41,8 @@ def expect_accessible(page, libraries):
     if not page.evaluate("'axe' in window"):
         page.evaluate((libraries / "axe-core/axe.min.js").read_text("utf-8") + ";0")
     found = "r => r.violations.map(each => [each.id, each.nodes[0].html])"
-    assert page.evaluate(f"axe.run().then({found})") == []
+    violations = page.evaluate(f"axe.run().then({found})")
+    assert not violations, violations
     assert page.evaluate(
         "document.documentElement.scrollWidth <= document.documentElement.clientWidth"
     )

@@ -7,7 +7,7 @@ const TARGETS = "button, a, input[type=checkbox]";
 /** @param {Element} node */
 export const nameOf = (node) => node.getAttribute("aria-label") ?? node.textContent;
 
-/** Starts to swallow, on the whole page, a repeated Enter and a second click on another control. */
+/** Starts to swallow, on the whole page, a repeated Enter and the rest of a double click. */
 export function ignoreRepeats() {
   /** @type {{ event: MouseEvent, name: string | null } | undefined} */
   let first;
@@ -16,7 +16,9 @@ export function ignoreRepeats() {
   function onClick(event) {
     const target = /** @type {Element} */ (event.target).closest(TARGETS);
     if (!target) return;
-    if (first && first.name !== nameOf(target) && isSecondClick(event, first.event)) {
+    // A control such as Next may be clicked quickly again and again, but a row's button may not.
+    const mayRepeat = first?.name === nameOf(target) && !target.matches("td button");
+    if (first && !mayRepeat && isSecondClick(event, first.event)) {
       event.preventDefault();
       event.stopPropagation();
       return;

@@ -86,10 +86,14 @@ async function drop(page) {
  * @param {string[]} names
  */
 export function collections(page, names) {
-  const dropper = card(
-    `Drop ${page.collection}`,
+  const dropping = [
     hint("To keep a copy, first download it under Import and export."),
     row(button("Drop this collection…", () => drop(page))),
+  ];
+  const always = [hint("The collection “default” always exists, and cannot be dropped.")];
+  const dropper = card(
+    "Drop this collection",
+    ...(page.collection === "default" ? always : dropping),
   );
   return [element("div", { class: "columns top" }, creator(page, names), dropper)];
 }
