@@ -78,6 +78,7 @@ class DatabaseUnavailableError(AutocompleteError):
     def __init__(self, message: str, *, may_have_landed: bool = False) -> None:
         super().__init__(message)
         self.may_have_landed = may_have_landed
+        """Whether the write was sent, so that its outcome is unknown."""
 
 
 class CommitRefusedError(DatabaseUnavailableError):

@@ -103,7 +103,7 @@ class FlaskAutocomplete:
 
         `database` is a URL, an Engine or Flask-SQLAlchemy's `db`. Without one it is the setting
         `database_url`, or else that `db`. These arguments beat the constructor's, which beat the
-        app's `AUTOCOMPLETE_*` config.
+        app's `AUTOCOMPLETE_*` config. Environment variables are not read.
         """
         if _NAME in app.extensions:
             raise InvalidInputError("This app has a FlaskAutocomplete already. Use that one.")
@@ -136,7 +136,9 @@ class FlaskAutocomplete:
         if has_app_context():
             return _state_of(current_app).site().history
         if len(apps := list(self._apps)) != 1:
-            raise AutocompleteError("Which app's history? Use it within app.app_context().")
+            raise AutocompleteError(
+                "It is unclear which app's history you mean. Use it within app.app_context()."
+            )
         with apps[0].app_context():
             return self.history
 
@@ -161,7 +163,9 @@ class FlaskAutocomplete:
         """Register a function that returns the name of the request's collection.
 
         Use it as a decorator. That collection is used whatever the request asks for. If the
-        function returns None, the request may use no collection.
+        function returns None, only a request with a token is answered. The loader authorises the
+        request, even for a private or a new collection, so check the user's membership in it. It
+        does not apply to the admin routes.
         """
         self._loaders.collection = loader
         return loader

@@ -77,9 +77,7 @@ def _count_once(index: CollectionIndex, text: str) -> None:
 class _Keystrokes:
     """A history of sentences with counts, which the three public classes share.
 
-    Without `database_url`, the history is an index in memory, with no file and no thread. With it,
-    the history is the `exact` collection "keystrokes". The given counts are its seeded counts, so
-    constructing it again with the same lists changes nothing.
+    Without `database_url`, it is an index in memory, with no file and no thread.
     """
 
     def __init__(
@@ -131,8 +129,16 @@ class _Keystrokes:
 class AutocompleteSystem(_Keystrokes):
     """Suggests the three most frequent sentences as each character is typed.
 
-    system = AutocompleteSystem(["i love you", "island"], [5, 3])
-    system.input("i")  # ["i love you", "island"]
+        system = AutocompleteSystem(["i love you", "island"], [5, 3])
+        system.input("i")  # ["i love you", "island"]
+
+    Matching is exact, and a space is an ordinary character. Some published examples of this
+    well-known exercise show no suggestions after a space, although sentences match. This class
+    follows the exercise's rules instead.
+
+    Without `database_url`, the history is only in memory. With it, the history is stored in the
+    collection "keystrokes". The given counts become its seeded counts, so constructing it again
+    does not count them twice.
     """
 
     def input(self, c: str) -> list[str]:
@@ -146,6 +152,7 @@ class SearchAutocomplete(_Keystrokes):
     def __init__(
         self, phrases: Iterable[str], counts: Iterable[int], *, database_url: str | None = None
     ) -> None:
+        """Start from these phrases and their counts. Raises InvalidInputError for bad ones."""
         super().__init__(phrases, counts, database_url=database_url)
 
     def getSuggestions(self, ch: str) -> list[str]:

@@ -79,6 +79,7 @@ class Sentence:
     """A stored sentence as an admin sees it, whether or not it is suggested."""
 
     text: str
+    """The sentence in the spelling that is shown."""
     count: int
     """The sum of the seeded and the learned count."""
     seeded: int
@@ -104,7 +105,9 @@ class Sentence:
     approved: bool = False
     """Whether an admin has let it pass the thresholds."""
     pin_start: datetime | None = None
+    """When its pin starts, or None if the pin has no start."""
     pin_end: datetime | None = None
+    """When its pin ends, or None if the pin has no end."""
     id: str | None = None
     """The id, if it is an item. Its `seeded` count is then the catalogue's, and `learned` picks."""
     keywords: list[str] = field(default_factory=list, hash=False)
@@ -119,6 +122,7 @@ class SentencePage:
     """
 
     sentences: list[Sentence]
+    """The sentences on this page."""
     next_offset: int | None
     """The `offset` of the next page, or None on the last."""
 
@@ -131,9 +135,11 @@ class Score:
     """
 
     count: int
+    """The sentence's count."""
     weights: dict[str, float]
-    """Each factor by its name. docs/matching.md explains them."""
+    """Each factor by its name. docs/concepts/matching.md explains them."""
     total: float
+    """The score, by which the suggestions are ordered."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +147,7 @@ class Block:
     """A text that an admin has blocked. It hides sentences, and leaves their counts alone."""
 
     text: str
+    """The blocked word, phrase or sentence."""
     exact: bool
     """If true, it hides only the sentence with this text, and not all that contain it."""
 
@@ -150,9 +157,11 @@ class Explanation:
     """Why a text is or is not suggested for a prefix."""
 
     text: str
+    """The text that is explained."""
     sentence: Sentence | None
     """The stored sentence, or None if the text is not stored."""
     prefix: str
+    """The typed text for which it is explained."""
     rank: int | None
     """Its place among the prefix matches, from 1; None if it is hidden or does not match."""
     reason: str
@@ -192,6 +201,7 @@ class Collection:
     """One independent history of searches, or one catalogue of items, with its settings."""
 
     name: str
+    """The name by which calls and requests refer to it."""
     matching: Literal["folded", "exact"]
     """`folded` ignores case and accents, and `exact` does not. It cannot be changed."""
     settings: dict[str, Any]
@@ -227,7 +237,9 @@ class Searched:
     """One line in a list of an `Insight`: a text, and how often it was searched for."""
 
     text: str
+    """The text that was searched for or typed."""
     count: int
+    """How often that happened."""
     before: int = 0
     """Its count in the equally long period before, where the list compares the two."""
 
@@ -237,7 +249,9 @@ class DayTotals:
     """The searches of one day."""
 
     day: date
+    """The day, in UTC."""
     searches: int
+    """How many searches were counted."""
     picked: int
     """How many of the searches came from a suggestion."""
     keystrokes_saved: int
@@ -253,13 +267,17 @@ class Insight:
     """
 
     first_day: date
+    """The first day of the period."""
     last_day: date
+    """The last day of the period."""
     searches: int
+    """How many searches were counted in the period."""
     picked: int
     """How many of the searches came from a suggestion."""
     picked_share: float | None
     """The share of the searches that came from a suggestion, or None if there were none."""
     keystrokes_saved: int
+    """How many characters people did not have to type, because they picked a suggestion."""
     days: list[DayTotals]
     """The totals of every day in the period, oldest first."""
     top: list[Searched]
@@ -278,7 +296,9 @@ class RecentSearch:
     """One of a signed-in user's latest searches, which `user_history` keeps for them."""
 
     text: str
+    """What they searched for."""
     searched_at: datetime
+    """When they last searched for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -286,7 +306,9 @@ class Contribution:
     """What one person has added to one sentence."""
 
     text: str
+    """The sentence."""
     count: int
+    """How much they have added to its count."""
     spellings: dict[str, int]
     """How much of the count came in each spelling."""
     tags: dict[str, int]
@@ -308,6 +330,7 @@ class VisitorData:
     """All that one collection stores about one person, as needed to answer a request for it."""
 
     collection: str
+    """The collection's name."""
     recent: list[RecentSearch]
     """Their latest searches, if they are a signed-in user."""
     sentences: list[Contribution]
@@ -319,23 +342,28 @@ class Source:
     """A named source of rows, such as a product catalogue, which is replaced as a whole."""
 
     name: str
+    """The name under which it is replaced."""
     sentences: int
     """How many sentences it contributes to."""
     replaced_at: datetime
+    """When it was last replaced."""
 
 
 @dataclass(frozen=True, slots=True)
 class Replaced:
     """The outcome of replacing a source, or the items of a catalogue.
 
-    The first four fields say how many sentences or items were added, changed, removed and left
-    unchanged. Only those count when two outcomes are compared.
+    Only the first four fields count when two outcomes are compared.
     """
 
     added: int
+    """How many sentences or items are new."""
     changed: int
+    """How many of them differ from before."""
     removed: int
+    """How many of them are gone."""
     unchanged: int
+    """How many of them are as they were."""
     merged: int = field(default=0, compare=False)
     """How many rows were added to an earlier row for the same sentence."""
     skipped: int = field(default=0, compare=False)
@@ -371,7 +399,9 @@ class RuleChange:
     """One way in which a rules file differs from the database."""
 
     collection: str
+    """The collection's name."""
     rule: Rule
+    """The kind of rule that differs."""
     name: str
     """The setting's name, or the text of the block, the allowed word, the synonyms or the pin."""
     before: Any = field(hash=False)
@@ -389,10 +419,13 @@ class AuditEntry:
     """One change that an admin has made."""
 
     at: datetime
+    """When the change was made."""
     collection: str
+    """The collection that was changed."""
     actor: str
     """The token's user, the kind of token if it names nobody, or else the system user."""
     via: Via
+    """The way by which the change came."""
     action: str
     """The name of the Python method that makes such a change, such as "block"."""
     detail: dict[str, Any] = field(hash=False)

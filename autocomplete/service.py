@@ -93,8 +93,9 @@ class Autocomplete:
         """Open the database, upgrade its schema, and load its collections unless they are many.
 
         `database` is a URL or your own SQLAlchemy Engine, which is borrowed and left as it is.
-        `settings` are those under "History" in docs/settings.md. Raises SchemaError if the schema
-        is too new, or if it is too old and `auto_migrate` is off.
+        "sqlite://" is a database in memory. `settings` are those under "History" in
+        docs/reference/settings.md; environment variables and config files are not read. Raises
+        SchemaError if the schema is too new, or if it is too old and `auto_migrate` is off.
         """
         self.runtime = runtime = Runtime(database, validate(HistorySettings, settings))
         """The parts of this history, for the package's own layers. It is not a public API."""
@@ -651,8 +652,10 @@ class Autocomplete:
     def acting_as(self, actor: str) -> AbstractContextManager[None]:
         """Name whom the audit trail records for this thread's changes within a `with` block.
 
-        with history.acting_as(request.user.username):
-            history.block("spam")
+            with history.acting_as(request.user.username):
+                history.block("spam")
+
+        Outside such a block, it records the system user.
         """
         return acting("python", check_label(actor, "actor"))
 
@@ -786,8 +789,9 @@ class Autocomplete:
 
             history.import_file("searches.csv", text_column="query")
 
-        `path` may also be an open binary file. docs/seeding.md describes the options. `progress`
-        is called with the stage ("checking" or "writing"), the work done and the work in all.
+        `path` may also be an open binary file. The options are those of the command, with
+        underscores for hyphens. `progress` is called with the stage ("checking" or "writing"), the
+        work done and the work in all.
 
         The whole file is checked first, so a refused one changes nothing. An import that is
         interrupted resumes when it is called again, and a finished one is not added twice. Raises
@@ -795,7 +799,7 @@ class Autocomplete:
         `undo`, it takes back the counts of an earlier import of the file with the same options.
 
         A catalogue takes the file's items as `put_items` does, or with `replace` as `replace_items`
-        does. docs/catalogues.md describes its files and their options.
+        does. docs/reference/files.md describes the files of both kinds.
         """
         from autocomplete import importing  # The file readers are loaded when they are used.
 

@@ -1,7 +1,7 @@
 """A process's settings, and how they are read.
 
 Flags beat environment variables, which beat the TOML file, which beats the defaults. Each setting
-is declared once, here. After a change, run `.venv/bin/python docs/update_settings.py` for the
+is declared once, here. After a change, run `.venv/bin/python -m docs.tools.reference` for the
 manual's tables. The settings of a collection are stored in the database instead; see
 `model.settings`.
 """
@@ -68,11 +68,13 @@ class _StrictModel(BaseModel):
 class HistorySettings(_StrictModel):
     """The keyword arguments of `Autocomplete`."""
 
-    auto_migrate: bool = process_setting(True, "Opening a new or older database upgrades it.")
+    auto_migrate: bool = process_setting(
+        True, "If true, opening a new or older database upgrades it."
+    )
     collections: Annotated[list[_Name] | None, BeforeValidator(split_list)] = process_setting(
         None,
         "The collections that this process loads and serves; see [many "
-        "collections](deployment.md#many-collections).",
+        "collections](../concepts/caches.md#many-collections).",
         default_in_words="all",
     )
     commit_timeout: float = process_setting(5, "Seconds before a write fails.", gt=0, le=3600)
@@ -81,20 +83,23 @@ class HistorySettings(_StrictModel):
     )
     max_queued_commits: int = process_setting(
         10_000,
-        "How many commits [`commit_later`](teams.md#commits-that-never-wait) may hold in one "
+        "How many commits [`commit_later`](../concepts/guarantees.md#queued-commits) may hold in "
+        "one "
         "process. More are dropped.",
         ge=1,
         le=1_000_000,
     )
     max_stale_seconds: float = process_setting(
         1,
-        "The longest pause between two polls of an [idle process](deployment.md#idle-processes).",
+        "The longest pause between two polls of an [idle "
+        "process](../concepts/caches.md#idle-processes).",
         ge=0.05,
         le=300,
     )
     feed_retention: float = process_setting(
         600,
-        "Seconds that tombstones are kept. A worker that falls further behind rebuilds its "
+        "Seconds for which a deletion is kept on record for other processes. A worker that falls "
+        "further behind rebuilds its "
         "cache, so keep this above your start-up time.",
         ge=1,
         le=30 * 86_400,
@@ -106,12 +111,12 @@ class HistorySettings(_StrictModel):
     )
     new_collections_from: Annotated[_Name | None, _EMPTY_IS_NONE] = process_setting(
         None,
-        "The collection whose settings and rules a [new name](tenants.md#private-collections) "
-        "gets.",
+        "The collection whose settings and rules a [new name](../guides/tenants.md) gets.",
     )
     cache_dir: Annotated[Path | None, _EMPTY_IS_NONE] = process_setting(
         None,
-        "The folder of the [cache files](deployment.md#cache-files). In a config file, it is "
+        "The folder of the [cache files](../concepts/caches.md#cache-files). In a config file, it "
+        "is "
         "relative to that file.",
         default_in_words="by the database",
     )
@@ -120,11 +125,15 @@ class HistorySettings(_StrictModel):
 class WebSettings(_StrictModel):
     """The keyword arguments of `create_blueprint`."""
 
-    admin_token: _Secret = process_setting(None, "Switches on and guards `/admin` and `/metrics`.")
-    commit_token: _Secret = process_setting(None, "Marks a trusted back end.")
+    admin_token: _Secret = process_setting(
+        None, "The secret that admins send. Setting it switches on `/admin` and `/metrics`."
+    )
+    commit_token: _Secret = process_setting(
+        None, "The secret by which your own back end shows that it is trusted."
+    )
     token_secret: _Secret = process_setting(
         None,
-        "Signs [tokens](tenants.md#tokens), and switches on `/admin` and `/metrics` for them. It "
+        "Signs [tokens](http.md#tokens), and switches on `/admin` and `/metrics` for them. It "
         "needs at least 32 characters.",
     )
     previous_token_secret: _Secret = process_setting(
@@ -140,18 +149,20 @@ class WebSettings(_StrictModel):
         "remembers the 100,000 latest visitors.",
     )
     trusted_proxies: int = process_setting(
-        0, "How many [proxies](deployment.md#behind-a-proxy) append to `X-Forwarded-For`.", ge=0
+        0, "How many [proxies](server.md#behind-a-proxy) append to `X-Forwarded-For`.", ge=0
     )
     cors_origins: Annotated[list[str], BeforeValidator(split_list)] = process_setting(
         [], "The sites that may call from a browser, or `*`."
     )
-    home_page: bool = process_setting(True, "Serves the page at `/`.")
+    home_page: bool = process_setting(
+        True, "If true, a page on which to try the search box is served at `/`."
+    )
     search_url: _Optional = process_setting(
         None, "Your results page, with `{searchTerms}`. It switches on `/opensearch.xml`."
     )
     suggest_max_age: int = process_setting(
         0,
-        "Seconds for which a browser or [a CDN](deployment.md#behind-a-cdn) may keep a public "
+        "Seconds for which a browser or [a CDN](server.md#behind-a-cdn) may keep a public "
         "collection's suggestions.",
         ge=0,
         le=86_400,

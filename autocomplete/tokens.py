@@ -89,7 +89,7 @@ def read_token(token: str, secrets: Sequence[str]) -> Claims:
             raise InvalidInputError('The token lacks the claim "exp". Add it.') from None
         except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError):
             raise InvalidInputError(
-                f'The token is no valid {_ALGORITHM} JWT. Its "sub" must be a string, "exp" a '
+                f'The token is not a valid {_ALGORITHM} JWT. Its "sub" must be a string, "exp" a '
                 'number and "nbf" a past time in seconds, and it may have no "aud".'
             ) from None
         expires_at = _checked_expiry(int(claims["exp"]))

@@ -129,11 +129,11 @@ def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) ->
     if rules.is_catalogue and not stored.exists:
         return "Not stored: the catalogue has no item with this id or text."
     if rules.is_catalogue and reason:
-        return "Hidden: the catalogue has put it as hidden, as it may an item that is sold out."
+        return "Hidden: the catalogue marks this item as hidden, perhaps because it is sold out."
     if not stored.exists:
         return "Not stored: it was never learned, or has been removed."
     if reason == "no_results":
-        return "Hidden: this search was last reported to find no results."
+        return "Hidden: this search last returned no results."
     if reason:
         about_pin = " Its pin is not in force now." if stored.pinned else ""
         return f"Hidden by {_unmet(stored, rules)}{about_pin}"

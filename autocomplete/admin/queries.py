@@ -143,7 +143,7 @@ class AdminQueries:
     def insight(self, name: str, days: int, until: date | None, limit: int) -> Insight:
         """Return the report on a period of days that ends on `until`, or today."""
         if type(days) is not int or not 1 <= days <= DAYS_KEPT:
-            raise InvalidInputError(f"Give 1 to {DAYS_KEPT} days: no more are kept.")
+            raise InvalidInputError(f"Give 1 to {DAYS_KEPT} days, since no more are kept.")
         today = int(self._database.clock()) // DAY
         last = today if until is None else until.toordinal() - _FIRST_DAY.toordinal()
         if not today - DAYS_KEPT < last <= today + 1:

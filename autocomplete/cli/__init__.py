@@ -2,7 +2,7 @@
 
 A command imports what is slow when it runs, so that `--help` and mistakes are answered at once.
 
-Each module lists its commands in `COMMANDS`. A command's docstring is its `--help` text.
+A command's docstring is its `--help` text, and `_SECTIONS` gives it its place in the list.
 """
 
 import io
@@ -27,32 +27,75 @@ from autocomplete.cli import (
     typing_,
 )
 from autocomplete.cli.common import Host, remember_options
+from autocomplete.cli.help_pages import GroupInSections, Sections
 from autocomplete.errors import AutocompleteError
 
+_SECTIONS: Sections = {
+    "Start here": [
+        serving.serve,
+        files.import_,
+        serving.suggest,
+        serving.commit,
+        moderation.explain,
+    ],
+    "Set up": [collections.collections, db.db, rules.rules, people.make_token],
+    "See what is searched for": [
+        moderation.sentences,
+        reports.stats,
+        reports.insight,
+        moderation.tags_,
+        rules.audit,
+        files.export,
+    ],
+    "Decide what is suggested": [
+        lists.block,
+        lists.unblock,
+        lists.blocks,
+        lists.allow,
+        lists.disallow,
+        lists.allowed,
+        moderation.pin,
+        moderation.unpin,
+        moderation.approve,
+        moderation.unapprove,
+    ],
+    "Edit sentences": [
+        moderation.edit,
+        moderation.set_count,
+        moderation.set_data,
+        moderation.set_results,
+        moderation.delete,
+        moderation.drop_tag,
+        moderation.prune,
+        collections.clear,
+    ],
+    "Improve the matching": [lists.set_synonyms, lists.synonyms, files.evaluate, typing_.type_],
+    "Keep catalogues and sources up to date": [
+        catalogues.put_items,
+        catalogues.replace_items,
+        catalogues.remove_items,
+        catalogues.record_pick,
+        files.sources,
+        files.remove_source,
+    ],
+    "Handle one person's data": [
+        people.recent,
+        people.remove_recent,
+        people.visitor_data,
+        people.forget,
+    ],
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+
+@click.group(
+    cls=GroupInSections,
+    sections=_SECTIONS,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="searchbox-autocomplete")
 @remember_options
 def cli() -> None:
     """Search-box suggestions that learn from every search."""
-
-
-_MODULES = (
-    serving,
-    typing_,
-    files,
-    catalogues,
-    moderation,
-    people,
-    lists,
-    rules,
-    reports,
-    collections,
-    db,
-)
-for module in _MODULES:
-    for command in module.COMMANDS:
-        cli.add_command(command)
 
 
 def for_a_host(host: Callable[[], Host]) -> click.Group:
@@ -61,7 +104,7 @@ def for_a_host(host: Callable[[], Host]) -> click.Group:
     `serve` is left out, because serving is the host's own job.
     """
 
-    class HostsGroup(click.Group):
+    class HostsGroup(GroupInSections):
         """A group whose commands run inside the application context of the host's Flask app."""
 
         def invoke(self, ctx: click.Context) -> Any:
@@ -73,8 +116,11 @@ def for_a_host(host: Callable[[], Host]) -> click.Group:
             except (AutocompleteError, OSError) as error:
                 raise click.ClickException(_described(error)) from None
 
-    commands = {name: each for name, each in cli.commands.items() if name != "serve"}
-    return HostsGroup("autocomplete", commands, help=cli.help)
+    sections = {
+        title: [each for each in commands if each is not serving.serve]
+        for title, commands in _SECTIONS.items()
+    }
+    return HostsGroup("autocomplete", sections=sections, help=cli.help)
 
 
 def _described(error: AutocompleteError | OSError) -> str:

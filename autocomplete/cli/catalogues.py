@@ -24,16 +24,30 @@ from autocomplete.formats.columns import ReadOptions
 _OPTIONS: list[Callable[[Any], Any]] = [
     click.argument("path", metavar="[FILE]", required=False),
     click.option("--query", metavar="SQL", help="Take the items from this SELECT, and not a file."),
-    click.option("--query-url", metavar="URL", help="Its database.  [default: the history's own]"),
+    click.option(
+        "--query-url",
+        metavar="URL",
+        help="Run the query on this database.  [default: the history's own]",
+    ),
     collection_option,
     word_list_options,
     item_options,
-    click.option("--count-column", metavar="NAME", help="[default: count, popularity, sales]"),
-    click.option("--tag-columns", metavar="NAMES", help="[default: tags, category]"),
     click.option(
-        "--data-columns", metavar="NAMES", help="[default: url, image, price, label, data]"
+        "--count-column",
+        metavar="NAME",
+        help="Take the counts from this column.  [default: count, popularity, sales]",
     ),
-    tags_option("Give every item these too."),
+    click.option(
+        "--tag-columns",
+        metavar="NAMES",
+        help="Take the tags from these columns.  [default: tags, category]",
+    ),
+    click.option(
+        "--data-columns",
+        metavar="NAMES",
+        help="Attach these columns as data.  [default: url, image, price, label, data]",
+    ),
+    tags_option("Also give every item these tags."),
     click.option("--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."),
     click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing."),
 ]
@@ -75,29 +89,31 @@ def _write(
     print_report(path or "The query", report, dry_run)
 
 
-@command("put-items")
+@command("put-items", example="put-items products.csv --collection products")
 @_with_options
 def put_items(**options: Any) -> None:
-    """Add the items in FILE to a catalogue, or update them; "-" is standard input.
+    """Add the items in a file to a catalogue, or update them.
 
-    Reads Google Merchant feeds, the product exports of Shopify, WooCommerce and Magento, and any
-    table or JSON file with the columns id and text.
+    It reads Google Merchant feeds, the product exports of Shopify, WooCommerce and Magento, and any
+    table or JSON file with the columns id and text. The FILE "-" is standard input.
     """
     _write(**options)
 
 
-@command("replace-items")
+@command("replace-items", example="replace-items products.csv --collection products")
 @_with_options
-@click.option("--force", is_flag=True, help="Even if the catalogue is emptied, or loses over half.")
+@click.option(
+    "--force", is_flag=True, help="Go on even if the catalogue would lose over half of its items."
+)
 def replace_items(**options: Any) -> None:
-    """Make a catalogue hold exactly the items in FILE, or those of a query.
+    """Make a catalogue hold exactly the items of a file or a query.
 
-    It reads what put-items does, writes only the difference, and keeps the picks.
+    It reads the same files as put-items, writes only the difference, and keeps the picks.
     """
     _write(replace=True, **options)
 
 
-@command("remove-items")
+@command("remove-items", example="remove-items D-1 --collection products")
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @collection_option
 def remove_items(ids: tuple[str, ...], collection: str) -> None:
@@ -105,20 +121,17 @@ def remove_items(ids: tuple[str, ...], collection: str) -> None:
     click.echo(f"Removed {plural(open_history().remove_items(ids, collection), 'item')}.")
 
 
-@command("record-pick")
+@command("record-pick", example="record-pick D-1 --collection products")
 @click.argument("id_", metavar="ID")
-@click.option("--visitor", metavar="ID", help="Who picked it.")
-@click.option("--user", metavar="ID", help="Who picked it, if they have signed in.")
+@click.option("--visitor", metavar="ID", help="Count it for this address or id.")
+@click.option("--user", metavar="ID", help="Count it for this signed-in user.")
 @click.option("--idempotency-key", metavar="KEY", help="A repeat with this key counts nothing.")
 @collection_option
 @json_option
 def record_pick(id_: str, collection: str, as_json: bool, **options: str | None) -> None:
-    """Record that the item ID was picked, and print its count."""
+    """Record that somebody picked an item, and print its count."""
     picked = open_history().record_pick(id_, collection, **options)
     if as_json:
         print_json(picked)
     else:
         click.echo(f"{one_line(picked.text)}\t{picked.count}")
-
-
-COMMANDS = [put_items, replace_items, remove_items, record_pick]

@@ -16,11 +16,12 @@ from autocomplete.cli.common import (
     print_json,
     remember_options,
 )
+from autocomplete.cli.help_pages import CommandWithExample, GroupInSections
 from autocomplete.results import Collection
 
 
-class _CommandWithSettingsHelp(click.Command):
-    """A command whose help ends with the declared collection settings."""
+class _CommandWithSettingsHelp(CommandWithExample):
+    """A command whose help also lists the declared collection settings."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         # Imported here, so that `autocomplete --help` does not wait for pydantic.
@@ -33,6 +34,7 @@ class _CommandWithSettingsHelp(click.Command):
         ]
         with formatter.section("Settings"):
             formatter.write_dl(rows)
+        super().format_epilog(ctx, formatter)
 
 
 def _describe(collection: Collection) -> str:
@@ -49,7 +51,7 @@ def _describe(collection: Collection) -> str:
     return f"{collection.name}\t" + " ".join([f"matching={collection.matching}", *kind, *pairs])
 
 
-@command("list")
+@command("list", example="collections list")
 @json_option
 def list_(as_json: bool) -> None:
     """List the collections, with the settings that differ from the defaults."""
@@ -60,16 +62,23 @@ def list_(as_json: bool) -> None:
         click.echo("\n".join(map(_describe, found)))
 
 
-@command(cls=_CommandWithSettingsHelp)
+@command(cls=_CommandWithSettingsHelp, example="collections create books min_visitors=3")
 @click.argument("name")
 @click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
 @click.option(
-    "--matching", type=click.Choice(["folded", "exact"]), default="folded", show_default=True
+    "--matching",
+    type=click.Choice(["folded", "exact"]),
+    default="folded",
+    show_default=True,
+    help="Folded matching ignores case and accents, and exact matching does not.",
 )
 @kind_option
 @click.option("--like", metavar="NAME", help="Copy this collection's settings and rules.")
 def create(name: str, pairs: tuple[str, ...], matching: str, kind: str, like: str | None) -> None:
-    """Make a collection. Its kind and its matching cannot be changed later."""
+    """Create a collection.
+
+    Its kind and its matching cannot be changed later.
+    """
     settings = parse_pairs(pairs)
     matching, kind = settings.pop("matching", None) or matching, settings.pop("kind", None) or kind
     like = settings.pop("like", None) or like
@@ -77,12 +86,19 @@ def create(name: str, pairs: tuple[str, ...], matching: str, kind: str, like: st
     click.echo(f"Created {name}.")
 
 
-@command("set", cls=_CommandWithSettingsHelp)
+@command(
+    "set",
+    cls=_CommandWithSettingsHelp,
+    example="collections set default min_visitors=3 max_per_visitor=3",
+)
 @click.argument("name")
 @click.argument("pairs", metavar="KEY=VALUE...", nargs=-1, required=True)
 @click.option("--dry-run", is_flag=True, help="Only say what it would hide and delete.")
 def set_(name: str, pairs: tuple[str, ...], dry_run: bool) -> None:
-    """Change a collection's settings, in every worker. KEY=default resets one."""
+    """Change a collection's settings.
+
+    Running servers follow without a restart. Write KEY=default to reset a setting.
+    """
     history, settings = open_history(), parse_pairs(pairs)
     if not dry_run:
         click.echo(_describe(history.configure(name, **settings)))
@@ -93,9 +109,11 @@ def set_(name: str, pairs: tuple[str, ...], dry_run: bool) -> None:
         click.echo(f"The lower {setting} would erase {plural(records, 'record')}.")
 
 
-@command()
+@command(example="collections drop products")
 @click.argument("name")
-@click.option("--yes", is_flag=True, help="Do not ask, which it does only in a terminal.")
+@click.option(
+    "--yes", is_flag=True, help="Do not ask for confirmation. It asks only in a terminal."
+)
 @click.option("--permanently", is_flag=True, help="Keep later commits from making it again.")
 def drop(name: str, yes: bool, permanently: bool) -> None:
     """Remove a collection with all that is in it."""
@@ -105,11 +123,14 @@ def drop(name: str, yes: bool, permanently: bool) -> None:
     click.echo(f"Dropped {name}.")
 
 
-@command()
+@command(example="clear --collection products --yes")
 @collection_option
-@click.option("--yes", is_flag=True, help="Do not ask.")
+@click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 def clear(collection: str, yes: bool) -> None:
-    """Remove all sentences and visitors' records from a collection, and keep its rules."""
+    """Empty a collection, but keep its rules.
+
+    It removes all sentences or items, with the records of visitors, sources and imports.
+    """
     history = open_history()
     if not yes:
         sentences = plural(history.stats(collection).sentences, "sentence")
@@ -117,10 +138,7 @@ def clear(collection: str, yes: bool) -> None:
     click.echo(f"Cleared {plural(history.clear(collection), 'sentence')}.")
 
 
-@click.group(commands=[list_, create, set_, drop])
+@click.group(cls=GroupInSections, sections={"Commands": [list_, create, set_, drop]})
 @remember_options
 def collections() -> None:
-    """List, make, configure and drop collections."""
-
-
-COMMANDS = [collections, clear]
+    """List, create, configure and drop collections."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 import click
 
 from autocomplete.actors import acting
+from autocomplete.cli.help_pages import CommandWithExample
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.columns import Format
 from autocomplete.results import CollectionKind
@@ -43,11 +44,19 @@ def _remembered(*names: str, **details: Any) -> Callable[[Any], Any]:
 
 # These options are accepted before and after the subcommand.
 remember_options = _stack(
-    _remembered("--config", metavar="FILE", help="A TOML file of settings."),
-    _remembered("--database-url", metavar="URL", help="[default: sqlite:///autocomplete.db]"),
+    _remembered("--config", metavar="FILE", help="Read the settings from this TOML file."),
+    _remembered(
+        "--database-url",
+        metavar="URL",
+        help="Use this database.  [default: sqlite:///autocomplete.db]",
+    ),
 )
 collection_option = click.option(
-    "--collection", default="default", metavar="NAME", show_default=True
+    "--collection",
+    default="default",
+    metavar="NAME",
+    show_default=True,
+    help="Work on this collection.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -64,44 +73,99 @@ def tags_option(purpose: str, *names: str) -> Callable[[F], F]:
 
 
 scope_options = _stack(
-    tags_option("Only what was counted under one of these."),
-    tags_option("Put what was counted under one of these first.", "--prefer"),
+    tags_option("Suggest only what was counted under one of these tags."),
+    tags_option("Put first what was counted under one of these tags.", "--prefer"),
 )
 row_options = _stack(
-    tags_option("Count every row under these too."),
-    click.option("--source", metavar="NAME", help="Replace what this source added before."),
-    click.option("--learned", is_flag=True, help="It is a raw visitor log: thresholds apply."),
+    tags_option("Also count every row under these tags."),
+    click.option(
+        "--source",
+        metavar="NAME",
+        help="Make the file a source of this name, which replaces what that source added before.",
+    ),
+    click.option(
+        "--learned",
+        is_flag=True,
+        help="Treat the rows as visitors' searches, to which thresholds apply.",
+    ),
 )
 read_options = _stack(
-    click.option("--format", type=click.Choice(get_args(Format)), help="Instead of detecting it."),
-    click.option("--encoding", metavar="NAME", help="[default: UTF-8, or its byte-order mark]"),
-    click.option("--text-column", metavar="NAME", help="A name, or a number from 1."),
     click.option(
-        "--count-column", metavar="NAME", help='A name or number; "none" counts each row once.'
+        "--format",
+        type=click.Choice(get_args(Format)),
+        help="Read the file in this format instead of detecting it.",
     ),
     click.option(
-        "--date-column", metavar="NAME", help='A name or number; "none" dates each row today.'
+        "--encoding",
+        metavar="NAME",
+        help="Read the file in this encoding.  [default: UTF-8, or what its byte-order mark says]",
     ),
-    click.option("--tag-columns", metavar="NAMES", help="With commas.  [default: tags]"),
-    click.option("--data-columns", metavar="NAMES", help="[default: url, image, label, data]"),
-    click.option("--results-column", metavar="NAME", help="[default: nbHits, results]"),
-    click.option("--visitor-column", metavar="NAME", help="Who searched. Implies --learned."),
-    click.option("--query-parameter", metavar="NAME", help="Read an access log, as in: q."),
     click.option(
-        "--path", "--search-path", "search_path", metavar="PATH", help="Only these requests."
+        "--text-column",
+        metavar="NAME",
+        help="Take the texts from this column. Give its name, or its number from 1.",
     ),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option(
+        "--count-column",
+        metavar="NAME",
+        help='Take the counts from this column. With "none", each row counts once.',
+    ),
+    click.option(
+        "--date-column",
+        metavar="NAME",
+        help='Take the dates from this column. With "none", each row counts as of today.',
+    ),
+    click.option(
+        "--tag-columns",
+        metavar="NAMES",
+        help="Take the tags from these columns, with commas between them.  [default: tags]",
+    ),
+    click.option(
+        "--data-columns",
+        metavar="NAMES",
+        help="Attach these columns as data.  [default: url, image, label, data]",
+    ),
+    click.option(
+        "--results-column",
+        metavar="NAME",
+        help="Take the number of results from this column.  [default: nbHits, results]",
+    ),
+    click.option(
+        "--visitor-column",
+        metavar="NAME",
+        help="Take the visitors from this column. This implies --learned.",
+    ),
+    click.option(
+        "--query-parameter",
+        metavar="NAME",
+        help="Read an access log, in which this parameter holds the search.",
+    ),
+    click.option(
+        "--path",
+        "--search-path",
+        "search_path",
+        metavar="PATH",
+        help="In an access log, count only the requests for this path.",
+    ),
+    click.option("--sheet", metavar="NAME", help="Read this sheet of a workbook."),
     click.option("--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."),
 )
 item_options = _stack(
-    click.option("--id-column", metavar="NAME", help="Of items.  [default: id, or else sku]"),
     click.option(
-        "--keyword-columns", metavar="NAMES", help="Of items.  [default: keywords, brand, sku, ...]"
+        "--id-column",
+        metavar="NAME",
+        help="Take the ids of items from this column.  [default: id, or else sku]",
+    ),
+    click.option(
+        "--keyword-columns",
+        metavar="NAMES",
+        help="Take the keywords of items from these columns.  [default: keywords, brand, sku and "
+        "others]",
     ),
     click.option(
         "--hide-sold-out", is_flag=True, help="Do not suggest a feed's sold-out products."
     ),
-    click.option("--base-url", metavar="URL", help="The shop's address, for relative links."),
+    click.option("--base-url", metavar="URL", help="Complete relative links with this address."),
 )
 """The further options for reading the items of a catalogue."""
 
@@ -110,24 +174,37 @@ kind_option = click.option(
     type=click.Choice(get_args(CollectionKind)),
     default="searches",
     show_default=True,
-    help="A collection of items is a catalogue.",
+    help="Say what the collection holds. A collection of items is a catalogue.",
 )
 
-encoding_option = click.option("--encoding", metavar="NAME", help="Of that file.  [default: UTF-8]")
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="Read the file in this encoding.  [default: UTF-8]"
+)
 word_list_options = _stack(
     encoding_option,
-    click.option("--format", type=click.Choice(get_args(Format)), help="Instead of detecting it."),
-    click.option("--text-column", metavar="NAME", help="A name, or a number from 1."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option(
+        "--format",
+        type=click.Choice(get_args(Format)),
+        help="Read the file in this format instead of detecting it.",
+    ),
+    click.option(
+        "--text-column",
+        metavar="NAME",
+        help="Take the texts from this column. Give its name, or its number from 1.",
+    ),
+    click.option("--sheet", metavar="NAME", help="Read this sheet of a workbook."),
 )
 """The options for reading a `--from` file whose texts are not counted."""
 
 
 def command(
-    name: str | None = None, cls: type[click.Command] = click.Command
+    name: str | None = None, *, example: str, cls: type[CommandWithExample] = CommandWithExample
 ) -> Callable[[Callable[..., Any]], click.Command]:
-    """Declare a click command that also accepts `--config` and `--database-url`."""
-    return lambda function: click.command(name, cls)(remember_options(function))
+    """Declare a click command that also accepts `--config` and `--database-url`.
+
+    Its help ends with the `example`, which starts with the command's name. The tests run it.
+    """
+    return lambda function: click.command(name, cls, example=example)(remember_options(function))
 
 
 class Host(NamedTuple):
@@ -193,7 +270,7 @@ def parse_pairs(pairs: Iterable[str]) -> dict[str, str | None]:
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals or key in ("self", "collection"):
-            raise InvalidInputError(f"{json.dumps(pair)} is no setting. Write KEY=VALUE.")
+            raise InvalidInputError(f"{json.dumps(pair)} is not a setting. Write KEY=VALUE.")
         settings[key] = None if value in ("", "default") else value
     return settings
 
@@ -213,7 +290,9 @@ def confirm(question: str) -> None:
     try:
         click.confirm(question, abort=True, err=True)
     except click.Abort:
-        raise click.ClickException("Nothing was changed. Pass --yes to go on unasked.") from None
+        raise click.ClickException(
+            "Nothing was changed. Pass --yes to skip the question."
+        ) from None
 
 
 def plural(number: int, noun: str) -> str:

@@ -20,13 +20,18 @@ from autocomplete.cli.common import (
     row_options,
 )
 from autocomplete.cli.files import describe_skipped
+from autocomplete.cli.help_pages import GroupInSections
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats.columns import ReadOptions
 
 if TYPE_CHECKING:
     from autocomplete.db.database import Database
 
-_seeds_option = click.option("--seeds-dir", metavar="FOLDER", help="[default: seeds]")
+_seeds_option = click.option(
+    "--seeds-dir",
+    metavar="FOLDER",
+    help="Keep the seed revisions in this folder.  [default: seeds]",
+)
 
 
 def _open(url: str | None = None) -> "Database":
@@ -43,7 +48,7 @@ def _folder(seeds_dir: str | None) -> Path:
     return current_settings(seeds_dir=seeds_dir).seeds_dir
 
 
-@command()
+@command(example="db upgrade")
 @_seeds_option
 def upgrade(seeds_dir: str | None) -> None:
     """Create or upgrade the tables, then apply the seed revisions that are pending."""
@@ -62,10 +67,10 @@ def upgrade(seeds_dir: str | None) -> None:
         click.echo(f"Applied {revision}.")
 
 
-@command()
+@command(example="db current")
 @_seeds_option
 def current(seeds_dir: str | None) -> None:
-    """Print the schema's revision, and the seed revisions."""
+    """Print the schema's revision, and the seed revisions that are applied."""
     from autocomplete.db import migrate
     from autocomplete.seeding import revisions
 
@@ -95,12 +100,15 @@ def _names_a_seed(database: "Database", target: str) -> bool:
     return applied or target not in migrate.revisions()
 
 
-@command()
+@command(example="db downgrade launch")
 @click.argument("target")
 @click.option("--yes", is_flag=True, help="Allow a schema downgrade that removes sentences.")
 @_seeds_option
 def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
-    """Roll back the seed named TARGET, or take the schema to that revision or to "base"."""
+    """Roll back a seed revision or the schema.
+
+    TARGET is the name of a seed, a revision of the schema, or "base", which removes all tables.
+    """
     from autocomplete.db import migrate
     from autocomplete.seeding import revisions
     from autocomplete.store import catalog
@@ -119,9 +127,15 @@ def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
     click.echo(f"The schema is at revision {target}.")
 
 
-@command()
+@command(example="db seed spring --from searches.csv")
 @click.argument("name")
-@click.option("--from", "path", metavar="FILE", required=True, help="Any file that import reads.")
+@click.option(
+    "--from",
+    "path",
+    metavar="FILE",
+    required=True,
+    help="Read this file, which may be any that import reads.",
+)
 @collection_option
 @_seeds_option
 @read_options
@@ -151,20 +165,20 @@ def seed(
     click.echo(f'Wrote {target}. Run "autocomplete db upgrade" to apply it.')
 
 
-@command()
+@command(example="db backup backup.db")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
-    """Copy a live SQLite database, consistently, to FILE."""
+    """Copy an SQLite database to a file, even while it is in use."""
     from autocomplete.store import copying
 
     copying.backup(_open(), file)
     click.echo(f"Wrote {file}.")
 
 
-@command()
+@command(example="db copy sqlite:///moved.db")
 @click.argument("url")
 def copy(url: str) -> None:
-    """Copy everything to the empty database at URL."""
+    """Copy everything to another database, which must be empty."""
     from autocomplete.db import migrate
     from autocomplete.store import copying
 
@@ -173,8 +187,12 @@ def copy(url: str) -> None:
     click.echo(f"Copied everything, with {plural(copying.copy(database, _open(url)), 'sentence')}.")
 
 
-@command()
-@click.option("--shards", type=click.IntRange(1, 4096), help="[default: Citus's own, 32]")
+@command(example="db distribute")
+@click.option(
+    "--shards",
+    type=click.IntRange(1, 4096),
+    help="Make this many shards.  [default: Citus's own, 32]",
+)
 def distribute(shards: int | None) -> None:
     """Spread the tables over the nodes of a Citus cluster, by collection."""
     from autocomplete.db import migrate
@@ -189,10 +207,13 @@ def distribute(shards: int | None) -> None:
     )
 
 
-@click.group(commands=[upgrade, current, downgrade, seed, backup, copy, distribute])
+@click.group(
+    cls=GroupInSections,
+    sections={
+        "Migrate and seed": [upgrade, current, downgrade, seed],
+        "Back up and move": [backup, copy, distribute],
+    },
+)
 @remember_options
 def db() -> None:
-    """The schema, seed revisions, backups and copies."""
-
-
-COMMANDS = [db]
+    """Migrate, seed, back up and move the database."""

@@ -71,21 +71,24 @@ def describe_skipped(skipped: Mapping[str, int]) -> str:
     return f"{sum(skipped.values()):,} skipped" + (f" ({reasons})" if reasons else "")
 
 
-@command("import")
+@command("import", example="import searches.csv --dry-run")
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @collection_option
 @read_options
 @row_options
 @item_options
-@click.option("--force", is_flag=True, help="Even if the source is emptied, or loses over half.")
+@click.option(
+    "--force", is_flag=True, help="Go on even if the source would lose over half of its sentences."
+)
 @click.option("--again", is_flag=True, help="Add a file that has been imported before.")
 @click.option("--undo", is_flag=True, help="Take back the counts of an earlier import of FILE.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
 def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: Any) -> None:
-    """Add the searches in each FILE; "-" is standard input.
+    """Add the searches in a file, such as an export from your analytics.
 
-    Reads CSV, TSV, JSON, JSON Lines, xlsx, one search a line and `uniq -c` output, and
-    access logs, gzipped or not. Into a catalogue, it does what put-items does.
+    It reads CSV, TSV, JSON, JSON Lines, xlsx, one search on each line, the output of `uniq -c`, and
+    access logs, gzipped or not. The FILE "-" is standard input. If the collection is a catalogue,
+    it does what put-items does.
     """
     if options["source"] is not None and len(paths) > 1:
         raise click.UsageError("Each file would replace the last. Give --source one file.")
@@ -127,44 +130,66 @@ def print_report(path: str, report: ImportReport, dry_run: bool) -> None:
         note(f"Warning: {report.warning} The same command with --undo takes the import back.")
 
 
-@command()
+@command(example="export --format csv")
 @click.option(
-    "--format", type=click.Choice(get_args(ExportFormat)), default="jsonl", show_default=True
+    "--format",
+    type=click.Choice(get_args(ExportFormat)),
+    default="jsonl",
+    show_default=True,
+    help="Write this format.",
 )
 @collection_option
 def export(format: ExportFormat, collection: str) -> None:
-    """Write the sentences, hidden ones too, to standard output.
+    """Write a collection's sentences to standard output.
 
-    Only the format "copy" also holds the settings, blocks, allowed words and synonyms. CSV and TSV
-    hold nothing but texts and counts, so importing them makes hidden sentences public.
+    Hidden sentences are included. Only the format "copy" also holds the settings, blocks, allowed
+    words and synonyms. CSV and TSV hold nothing but texts and counts, so importing them makes
+    hidden sentences public.
     """
     open_history().export(sys.stdout, collection, format=format)
     sys.stdout.flush()
 
 
-@command()
+@command(example="evaluate log.csv --compare matches=prefix --compare matches=prefix,word,typo")
 @click.argument("path", metavar="LOG")
 @click.option(
     "--compare",
     multiple=True,
     metavar='"KEY=VALUE ..."',
-    help="A set of collection settings; give it twice or more.  [default: prefix, and all kinds]",
+    help="Score this set of collection settings. Give the option once for each set. By default, "
+    "prefix matches are compared with all kinds of match.",
 )
 @click.option(
-    "--split-at", type=click.DateTime(), metavar="DATE", help="[default: after 80% of the rows]"
+    "--split-at",
+    type=click.DateTime(),
+    metavar="DATE",
+    help="Learn from the rows before this date.  [default: the first 80% of the rows]",
 )
 @click.option(
-    "--matching", type=click.Choice(["folded", "exact"]), default="folded", show_default=True
+    "--matching",
+    type=click.Choice(["folded", "exact"]),
+    default="folded",
+    show_default=True,
+    help="Folded matching ignores case and accents, and exact matching does not.",
 )
 @click.option(
     "--typing",
     metavar="WAYS",
     default="clean",
     show_default=True,
-    help="Some of clean, typo, later-word, reordered, later-typo and joined; or all.",
+    help="Simulate these ways of typing: clean, typo, later-word, reordered, later-typo, joined "
+    "or all.",
 )
-@click.option("--misspellings", metavar="FILE", help="Also type these: wrong->right, one a line.")
-@click.option("--catalogue", metavar="FILE", help="Titles or a feed, for phrases_from=catalogue.")
+@click.option(
+    "--misspellings",
+    metavar="FILE",
+    help="Also type the misspellings in this file, whose lines have the form wrong->right.",
+)
+@click.option(
+    "--catalogue",
+    metavar="FILE",
+    help="Use the titles or the feed in this file for phrases_from=catalogue.",
+)
 @click.option("--no-history", is_flag=True, help="Learn nothing, as on a site's first day.")
 @read_options
 @json_option
@@ -180,7 +205,11 @@ def evaluate(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Score settings on your own LOG of searches. The stored history is not touched."""
+    """Compare settings by replaying your own log of searches.
+
+    It learns from the earlier part of LOG, and scores the suggestions for the later part. Your
+    database is not touched.
+    """
     from autocomplete import evaluation, typing_styles
     from autocomplete.model.settings import CollectionSettings
 
@@ -229,11 +258,11 @@ def _figures(score: "Score") -> list[str]:
     return [f"{score.mrr:.3f}", f"{score.success_at_3:.1%}", f"{score.keystrokes_saved:.1%}"]
 
 
-@command()
+@command(example="sources")
 @collection_option
 @json_option
 def sources(collection: str, as_json: bool) -> None:
-    """List the sources."""
+    """List the sources, which are named imports that you replace as a whole."""
     found = open_history().sources(collection)
     if as_json:
         print_json({"sources": found})
@@ -242,13 +271,10 @@ def sources(collection: str, as_json: bool) -> None:
         print_table(["source", "sentences", "replaced"], rows)
 
 
-@command("remove-source")
+@command("remove-source", example="remove-source featured")
 @click.argument("name")
 @collection_option
 def remove_source(name: str, collection: str) -> None:
-    """Take back all that the source NAME has added."""
+    """Take back all that a source has added."""
     removed = open_history().remove_source(name, collection)
     click.echo(f"Took back its counts of {plural(removed, 'sentence')}.")
-
-
-COMMANDS = [import_, export, sources, remove_source, evaluate]

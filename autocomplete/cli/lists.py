@@ -22,12 +22,12 @@ from autocomplete.cli.common import (
 from autocomplete.results import Block
 
 _exact_option = click.option(
-    "--exact", is_flag=True, help="Only the sentence that equals the text."
+    "--exact", is_flag=True, help="Apply only to the sentence that equals the text."
 )
 
 
-def _taking_texts(function: Callable[..., None]) -> click.Command:
-    """Make a command whose texts come from its arguments and from a file.
+def _taking_texts(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command texts that come from its arguments and from a file.
 
     The function is given them as blocks, since a file may mark some of them as exact.
     """
@@ -45,18 +45,24 @@ def _taking_texts(function: Callable[..., None]) -> click.Command:
     for option in (
         collection_option,
         word_list_options,
-        click.option("--from", "path", metavar="FILE", help="Any file that import reads."),
+        click.option(
+            "--from",
+            "path",
+            metavar="FILE",
+            help="Read this file, which may be any that import reads.",
+        ),
     ):
         run = option(run)
     argument = click.argument("texts", metavar="[TEXT]...", nargs=-1)
-    return command()(argument(run))
+    return argument(run)
 
 
+@command(example="block 'rude word' --dry-run")
 @_taking_texts
 @_exact_option
 @click.option("--dry-run", is_flag=True, help="Only say what it would hide.")
 def block(texts: list[Block], collection: str, exact: bool, dry_run: bool) -> None:
-    """Hide every sentence that holds the word or phrase TEXT."""
+    """Hide every sentence that contains a word or phrase."""
     added = open_history().block(texts, collection, exact=exact, dry_run=dry_run)
     blocks, hidden = plural(added, "block"), plural(added.hides, "sentence")
     examples = "".join(f"\n  {one_line(text)}" for text in added.examples)
@@ -68,6 +74,7 @@ def block(texts: list[Block], collection: str, exact: bool, dry_run: bool) -> No
         note(f"That hides {effect}")
 
 
+@command(example="unblock 'rude word'")
 @_taking_texts
 @_exact_option
 def unblock(texts: list[Block], collection: str, exact: bool) -> None:
@@ -76,11 +83,14 @@ def unblock(texts: list[Block], collection: str, exact: bool) -> None:
     click.echo(f"Removed {plural(removed, 'block')}.")
 
 
-@command()
+@command(example="blocks")
 @collection_option
 @json_option
 def blocks(collection: str, as_json: bool) -> None:
-    """List the blocks, in a form that `block --from` reads."""
+    """List the blocks.
+
+    `block --from` can read this list back.
+    """
     from autocomplete.formats.listings import EXACT_MARK
 
     found = open_history().blocks(collection)
@@ -91,25 +101,27 @@ def blocks(collection: str, as_json: bool) -> None:
             click.echo(one_line(each.text) + (EXACT_MARK if each.exact else ""))
 
 
+@command(example="allow 'glue gun'")
 @_taking_texts
 def allow(texts: list[Block], collection: str) -> None:
-    """Exempt the word or phrase TEXT from blocks."""
+    """Exempt a word or phrase from blocks."""
     added = open_history().allow([each.text for each in texts], collection)
     click.echo(f"Added {plural(added, 'exemption')}.")
 
 
+@command(example="disallow 'glue gun'")
 @_taking_texts
 def disallow(texts: list[Block], collection: str) -> None:
-    """Let blocks apply to TEXT again."""
+    """Let blocks apply to a word or phrase again."""
     removed = open_history().disallow([each.text for each in texts], collection)
     click.echo(f"Removed {plural(removed, 'exemption')}.")
 
 
-@command()
+@command(example="allowed")
 @collection_option
 @json_option
 def allowed(collection: str, as_json: bool) -> None:
-    """List what is exempt from blocks."""
+    """List the words and phrases that are exempt from blocks."""
     found = open_history().allowed(collection)
     if as_json:
         print_json({"allowed": found})
@@ -118,16 +130,26 @@ def allowed(collection: str, as_json: bool) -> None:
             click.echo(text)
 
 
-@command("set-synonyms")
+@command("set-synonyms", example="set-synonyms 'sofa, couch' 'shoe => boot, clog'")
 @click.argument("lines", metavar="[GROUP]...", nargs=-1)
-@click.option("--from", "path", metavar="FILE", help="In Solr's format, or our or Algolia's JSON.")
+@click.option(
+    "--from",
+    "path",
+    metavar="FILE",
+    help="Read this file, which is in Solr's format, or is JSON from Algolia or from synonyms "
+    "--json.",
+)
 @encoding_option
 @click.option("--clear", is_flag=True, help="Remove all synonyms.")
 @collection_option
 def set_synonyms(
     lines: tuple[str, ...], path: str | None, encoding: str | None, clear: bool, collection: str
 ) -> None:
-    """Replace all synonyms. A GROUP is "sofa, couch", or one way "shoe => boot, clog"."""
+    """Replace all synonyms.
+
+    The members of a GROUP such as "sofa, couch" find each other. In "shoe => boot, clog", the left
+    side finds the right side, but not the other way round.
+    """
     from autocomplete.formats import solr
 
     if clear == bool(lines or path is not None):
@@ -139,7 +161,7 @@ def set_synonyms(
     click.echo(f"There {'is' if stored == 1 else 'are'} now {plural(stored, 'group')} of synonyms.")
 
 
-@command()
+@command(example="synonyms")
 @collection_option
 @json_option
 def synonyms(collection: str, as_json: bool) -> None:
@@ -152,6 +174,3 @@ def synonyms(collection: str, as_json: bool) -> None:
     else:
         for group in groups:
             click.echo(solr.to_line(group))
-
-
-COMMANDS = [block, unblock, blocks, allow, disallow, allowed, set_synonyms, synonyms]

@@ -25,17 +25,28 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.results import Only, Order
 
 
-@command()
+@command(example="sentences oak --only waiting")
 @click.argument("search", default="")
-@click.option("--order", type=click.Choice(get_args(Order)), default="count", show_default=True)
-@click.option("--hidden", is_flag=True, help="Only those that are not suggested.")
-@click.option("--only", type=click.Choice(get_args(Only)), help="Only that group.")
-@click.option("--limit", default=50, show_default=True)
-@click.option("--offset", default=0, show_default=True)
+@click.option(
+    "--order",
+    type=click.Choice(get_args(Order)),
+    default="count",
+    show_default=True,
+    help="List the highest counts or the newest sentences first.",
+)
+@click.option("--hidden", is_flag=True, help="List only the sentences that are not suggested.")
+@click.option(
+    "--only", type=click.Choice(get_args(Only)), help="List only the sentences of this group."
+)
+@click.option("--limit", default=50, show_default=True, help="Print up to this many sentences.")
+@click.option("--offset", default=0, help="Skip this many sentences first.")
 @collection_option
 @json_option
 def sentences(as_json: bool, **query: Any) -> None:
-    """List the sentences that hold SEARCH, hidden ones too."""
+    """List the stored sentences, including hidden ones.
+
+    With SEARCH, it lists only those that contain that text.
+    """
     page = open_history().sentences(**query)
     if as_json:
         print_json(page)
@@ -52,21 +63,27 @@ def sentences(as_json: bool, **query: Any) -> None:
         note(f"For more, pass --offset {page.next_offset}.")
 
 
-@command()
+@command(example="delete 'oak desk'")
 @click.argument("text")
 @collection_option
 def delete(text: str, collection: str) -> None:
-    """Remove the sentence TEXT."""
+    """Remove a sentence.
+
+    It can be learned again. To keep it from being suggested, block it instead.
+    """
     click.echo("Deleted." if open_history().delete(text, collection) else "It was not stored.")
 
 
-@command("set-count")
+@command("set-count", example="set-count 'oak desk' 500")
 @click.argument("text")
 @click.argument("count", type=int)
 @tags_option("Replace its tags with these.")
 @collection_option
 def set_count(text: str, count: int, tags: str | None, collection: str) -> None:
-    """Replace the count of TEXT with a seeded COUNT."""
+    """Replace the count of a sentence, or add the sentence.
+
+    The new count is a seeded one, so thresholds do not apply to it.
+    """
     open_history().set_count(text, count, collection, tags=tags)
     click.echo(f"The count is now {count}.")
 
@@ -78,43 +95,59 @@ def _json(text: str) -> Any:
         raise InvalidInputError("""That is not JSON. Write it like '{"url": "/a"}'.""") from None
 
 
-@command()
+@command(example="edit 'oak desk' --add-tags sale --pin")
 @click.argument("text")
 @click.option("--count", type=int, help="Replace its counts with this one.")
-@tags_option("Put it under these too.", "--add-tags")
-@tags_option("Take it out of these.", "--remove-tags")
-@click.option("--data", metavar="JSON", help="Change these keys of its data; null removes one.")
+@tags_option("Give it these tags too.", "--add-tags")
+@tags_option("Take these tags away from it.", "--remove-tags")
+@click.option(
+    "--data", metavar="JSON", help="Change these keys of its data. The value null removes a key."
+)
 @click.option("--pin/--no-pin", default=None, help="Pin or unpin it.")
 @collection_option
 def edit(text: str, data: str | None, collection: str, **changes: Any) -> None:
-    """Change several things about TEXT at once. Changing its tags touches no other count."""
+    """Change the count, tags, data and pin of a sentence at once.
+
+    What you leave out stays as it is. Changing the tags changes no other count.
+    """
     parsed = None if data is None else _json(data)
     exists = open_history().edit(text, collection, data=parsed, **changes)
     click.echo("Saved." if exists else "It has no count and no pin left, and so is gone.")
 
 
-@command("set-data")
+@command("set-data", example="set-data 'oak desk' '{\"url\": \"/desks/oak\"}'")
 @click.argument("text")
 @click.argument("data", metavar="JSON")
 @collection_option
 def set_data(text: str, data: str, collection: str) -> None:
-    """Attach a JSON object to TEXT; null removes it."""
+    """Attach a JSON object to a sentence.
+
+    The object comes back with every suggestion of the sentence. Pass null to remove it.
+    """
     parsed = _json(data)
     if not open_history().set_data(text, parsed, collection):
         raise InvalidInputError("It is not stored. Commit, import or set-count it first.")
     click.echo("Attached." if parsed else "Removed its data.")
 
 
-@command("set-results")
+@command("set-results", example="set-results 'oak desk' 0")
 @click.argument("text", required=False)
 @click.argument("results", type=int, required=False)
-@click.option("--from", "path", metavar="FILE", help="Texts with a column nbHits or results.")
+@click.option(
+    "--from",
+    "path",
+    metavar="FILE",
+    help="Read the texts from this file, which needs a column called nbHits or results.",
+)
 @word_list_options
 @collection_option
 def set_results(
     text: str | None, results: int | None, path: str | None, collection: str, **reading: str | None
 ) -> None:
-    """Say how many RESULTS the search TEXT finds now. With none, it is not suggested."""
+    """Say how many results a search returns now.
+
+    A search with no results is not suggested.
+    """
     given = {} if text is None or results is None else {text: results}
     if bool(given) == (path is not None):
         raise click.UsageError("Give either a TEXT and its RESULTS, or --from FILE.")
@@ -126,20 +159,20 @@ def set_results(
     click.echo(f"Updated {plural(stored, 'sentence')}; {len(given) - stored:,} not stored.")
 
 
-@command()
+@command(example="approve 'oak desk'")
 @click.argument("text")
 @collection_option
 def approve(text: str, collection: str) -> None:
-    """Show TEXT at its own rank, though it is below a threshold."""
+    """Suggest a sentence even though it is below a threshold."""
     changed = open_history().approve(text, collection)
     click.echo("Approved." if changed else "It is approved already, or not stored.")
 
 
-@command()
+@command(example="unapprove 'oak desk'")
 @click.argument("text")
 @collection_option
 def unapprove(text: str, collection: str) -> None:
-    """Let the thresholds apply to TEXT again."""
+    """Let the thresholds apply to a sentence again."""
     changed = open_history().unapprove(text, collection)
     click.echo("The thresholds apply again." if changed else "It was not approved.")
 
@@ -150,22 +183,28 @@ def _time(text: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-@command()
+@command(example="pin 'winter sale' --start 2030-12-01 --end 2031-01-01")
 @click.argument("text")
-@click.option("--start", type=_time, metavar="TIME", help="As 2027-01-31T09:00+01:00; else UTC.")
-@click.option("--end", type=_time, metavar="TIME", help="When the pin ends, written like --start.")
+@click.option(
+    "--start",
+    type=_time,
+    metavar="TIME",
+    help="Start the pin at this time, such as 2030-01-31T09:00+01:00. A time without a zone is in "
+    "UTC.",
+)
+@click.option("--end", type=_time, metavar="TIME", help="End the pin at this time.")
 @collection_option
 def pin(text: str, collection: str, **season: datetime | None) -> None:
-    """Put TEXT first for every prefix that it matches."""
+    """Put a sentence first for every prefix that it matches."""
     changed = open_history().pin(text, collection, **season)
     click.echo("Pinned." if changed else "It was pinned already.")
 
 
-@command("tags")
+@command("tags", example="tags")
 @collection_option
 @json_option
 def tags_(collection: str, as_json: bool) -> None:
-    """List the tags."""
+    """List a collection's tags."""
     found = open_history().tags(collection)
     if as_json:
         print_json({"tags": found})
@@ -174,30 +213,30 @@ def tags_(collection: str, as_json: bool) -> None:
             click.echo(tag)
 
 
-@command("drop-tag")
+@command("drop-tag", example="drop-tag sale")
 @click.argument("tag")
 @collection_option
 def drop_tag(tag: str, collection: str) -> None:
-    """Remove TAG with its counts. The sentences stay."""
+    """Remove a tag and the counts under it, but not the sentences."""
     click.echo("Dropped." if open_history().drop_tag(tag, collection) else "There is no such tag.")
 
 
-@command()
+@command(example="unpin 'winter sale'")
 @click.argument("text")
 @collection_option
 def unpin(text: str, collection: str) -> None:
-    """Rank TEXT by its count again."""
+    """Rank a pinned sentence by its count again."""
     click.echo("Unpinned." if open_history().unpin(text, collection) else "It was not pinned.")
 
 
-@command()
+@command(example="explain 'oak desk' --prefix oak")
 @click.argument("text")
 @click.option("--prefix", help="Give its rank for this prefix.  [default: the whole text]")
 @scope_options
 @collection_option
 @json_option
 def explain(text: str, collection: str, as_json: bool, **asked: str | None) -> None:
-    """Say why TEXT is suggested where it is, or is not."""
+    """Say why a sentence is or is not suggested."""
     explanation = open_history().explain(text, collection, **asked)
     if as_json:
         print_json(explanation)
@@ -213,12 +252,8 @@ def explain(text: str, collection: str, as_json: bool, **asked: str | None) -> N
             click.echo(f"{name}: {one_line(str(value))}")
 
 
-@command()
+@command(example="prune")
 @collection_option
 def prune(collection: str) -> None:
-    """Apply retention_days and max_sentences now."""
+    """Apply the settings retention_days and max_sentences now."""
     click.echo(f"Removed {plural(open_history().prune(collection), 'sentence')}.")
-
-
-COMMANDS = [sentences, delete, set_count, set_data, set_results, approve, unapprove, pin, unpin]
-COMMANDS += [edit, tags_, drop_tag, explain, prune]

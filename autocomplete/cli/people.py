@@ -16,18 +16,25 @@ from autocomplete.cli.common import (
 from autocomplete.errors import InvalidInputError
 
 _collection_or_all_option = click.option(
-    "--collection", default="default", metavar="NAME", show_default=True, help='"*" is all.'
+    "--collection",
+    default="default",
+    metavar="NAME",
+    show_default=True,
+    help='Work on this collection, or with "*" on all of them.',
 )
 
 
-@command()
+@command(example="recent user-17")
 @click.argument("user")
 @click.argument("prefix", default="")
-@click.option("--limit", default=5, show_default=True)
+@click.option("--limit", default=5, show_default=True, help="Print up to this many searches.")
 @collection_option
 @json_option
 def recent(user: str, prefix: str, limit: int, collection: str, as_json: bool) -> None:
-    """Print USER's latest searches that start with PREFIX."""
+    """Print a user's latest searches.
+
+    With PREFIX, it prints only those that start with that text.
+    """
     found = open_history().recent(user, prefix, limit, collection)
     if as_json:
         print_json({"recent": found})
@@ -36,30 +43,36 @@ def recent(user: str, prefix: str, limit: int, collection: str, as_json: bool) -
             click.echo(one_line(text))
 
 
-@command("remove-recent")
+@command("remove-recent", example="remove-recent user-17 'oak desk'")
 @click.argument("user")
 @click.argument("text")
 @collection_option
 def remove_recent(user: str, text: str, collection: str) -> None:
-    """Remove TEXT from USER's latest searches."""
+    """Remove one of a user's latest searches."""
     removed = open_history().remove_recent(user, text, collection)
-    click.echo("Removed." if removed else "It is not among them.")
+    click.echo("Removed." if removed else "That search is not among the user's latest.")
 
 
-@command("visitor-data")
+@command("visitor-data", example="visitor-data user-17 --collection '*'")
 @click.argument("visitor")
 @_collection_or_all_option
 @json_option
 def visitor_data(visitor: str, collection: str, as_json: bool) -> None:
-    """Print all that is held on VISITOR (a user, an id or an address). It is always JSON."""
+    """Print all that is stored about one person, as JSON.
+
+    VISITOR is a user's id, a visitor's id or an IP address.
+    """
     print_json({"collections": open_history().visitor_data(visitor, collection)})
 
 
-@command()
+@command(example="forget user-17 --collection '*'")
 @click.argument("visitor")
 @_collection_or_all_option
 def forget(visitor: str, collection: str) -> None:
-    """Take back what VISITOR (a user, an id or an address) added, and erase the record."""
+    """Take back what one person has added, and erase their record.
+
+    VISITOR is a user's id, a visitor's id or an IP address.
+    """
     changed = open_history().forget(visitor, collection)
     click.echo(f"Took back the visitor's commits to {plural(changed, 'sentence')}.")
     if not changed:
@@ -69,15 +82,27 @@ def forget(visitor: str, collection: str) -> None:
         )
 
 
-@command("make-token")
+@command("make-token", example="make-token acme --user user-17")
 @click.argument("collections", nargs=-1)
-@click.option("--user", metavar="ID", help="Who has signed in.")
+@click.option("--user", metavar="ID", help="Make the token for this signed-in user.")
 @click.option(
-    "--scope", default="suggest commit", show_default=True, help="Also admin and metrics."
+    "--scope",
+    default="suggest commit",
+    show_default=True,
+    help="Allow these, with spaces between them: suggest, commit, admin and metrics.",
 )
-@click.option("--expires-in", metavar="SECONDS", default=3600, show_default=True)
+@click.option(
+    "--expires-in",
+    metavar="SECONDS",
+    default=3600,
+    show_default=True,
+    help="Let the token expire after this long.",
+)
 def make_token(collections: tuple[str, ...], user: str | None, scope: str, expires_in: int) -> None:
-    """Print a token for COLLECTIONS, signed with token_secret."""
+    """Print a token that gives access to some collections.
+
+    It is signed with the setting token_secret.
+    """
     from autocomplete import tokens
 
     if not (secret := current_settings().token_secret):
@@ -87,6 +112,3 @@ def make_token(collections: tuple[str, ...], user: str | None, scope: str, expir
             secret.get_secret_value(), collections, user=user, scope=scope, expires_in=expires_in
         )
     )
-
-
-COMMANDS = [recent, remove_recent, visitor_data, forget, make_token]

@@ -16,7 +16,7 @@ from autocomplete.cli.common import (
 )
 
 
-@command()
+@command(example="stats")
 @collection_option
 @json_option
 def stats(collection: str, as_json: bool) -> None:
@@ -30,14 +30,20 @@ def stats(collection: str, as_json: bool) -> None:
         click.echo(f"{name}: {value}")
 
 
-@command()
-@click.option("--days", default=7, show_default=True)
-@click.option("--until", type=click.DateTime(["%Y-%m-%d"]), help="The last day.  [default: today]")
-@click.option("--limit", default=10, show_default=True, help="Rows in each list.")
+@command(example="insight --days 30")
+@click.option("--days", default=7, show_default=True, help="Report on this many days.")
+@click.option(
+    "--until",
+    type=click.DateTime(["%Y-%m-%d"]),
+    help="End the report with this day.  [default: today]",
+)
+@click.option(
+    "--limit", default=10, show_default=True, help="Print up to this many rows in each list."
+)
 @collection_option
 @json_option
 def insight(days: int, until: datetime | None, limit: int, collection: str, as_json: bool) -> None:
-    """Report on a period: top and rising searches, dead ends, and what suggestions saved."""
+    """Report on the top, rising and unsuccessful searches of a period."""
     last = until.date() if until else None
     report = open_history().insight(collection, days=days, until=last, limit=limit)
     if as_json:
@@ -60,6 +66,3 @@ def insight(days: int, until: datetime | None, limit: int, collection: str, as_j
     if rows := report.without_results:
         click.echo()
         print_table(["count", "searches without results"], [[r.count, r.text] for r in rows])
-
-
-COMMANDS = [stats, insight]

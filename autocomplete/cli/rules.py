@@ -17,12 +17,15 @@ from autocomplete.cli.common import (
     print_table,
     remember_options,
 )
+from autocomplete.cli.help_pages import GroupInSections
 from autocomplete.results import RuleChange
 
 _file_argument = click.argument(
     "file", type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
-_only_option = click.option("--collection", metavar="NAME", help="Only this one.  [default: all]")
+_only_option = click.option(
+    "--collection", metavar="NAME", help="Work only on this collection.  [default: all]"
+)
 
 
 def _json(value: object) -> str:
@@ -52,19 +55,22 @@ def _print(changes: list[RuleChange], as_json: bool) -> None:
             note(f"Warning: {change.collection}, {one_line(change.name)}: {change.warning}")
 
 
-@command()
+@command(example="rules dump")
 @_only_option
 def dump(collection: str | None) -> None:
     """Print the settings, blocks, allowed words, synonyms and pins as TOML."""
     click.echo(open_history().dump_rules(collection), nl=False)
 
 
-@command()
+@command(example="rules diff rules.toml")
 @_file_argument
 @_only_option
 @json_option
 def diff(file: Path, collection: str | None, as_json: bool) -> None:
-    """Print what applying FILE would change, and exit with 1 if anything would."""
+    """Print what applying a rules file would change.
+
+    It exits with status 1 if anything would change.
+    """
     changes = open_history().apply_rules(file, dry_run=True, collection=collection)
     _print(changes, as_json)
     if changes:
@@ -72,13 +78,16 @@ def diff(file: Path, collection: str | None, as_json: bool) -> None:
     note("The rules are as the file says.")
 
 
-@command()
+@command(example="rules apply rules.toml")
 @_file_argument
 @_only_option
 @click.option("--yes", is_flag=True, help="Do not ask, even if a setting deletes sentences.")
 @json_option
 def apply(file: Path, collection: str | None, yes: bool, as_json: bool) -> None:
-    """Make the rules of the collections in FILE equal to it. Counts stay."""
+    """Make the rules in the database equal to those in a file.
+
+    Counts stay, and so do the collections that the file does not name.
+    """
     history = open_history()
     changes = history.apply_rules(file, dry_run=True, collection=collection)
     _print(changes, as_json)
@@ -87,16 +96,21 @@ def apply(file: Path, collection: str | None, yes: bool, as_json: bool) -> None:
     note(f"Applied {plural(len(history.apply_rules(file, collection=collection)), 'change')}.")
 
 
-@click.group(commands=[dump, diff, apply])
+@click.group(cls=GroupInSections, sections={"Commands": [dump, diff, apply]})
 @remember_options
 def rules() -> None:
     """Keep settings, blocks, synonyms and pins in a file."""
 
 
-@command()
-@click.option("--collection", default="*", metavar="NAME", help="Only this one.  [default: all]")
-@click.option("--limit", default=100, show_default=True)
-@click.option("--offset", default=0, help="Skip so many of the newest.")
+@command(example="audit --limit 20")
+@click.option(
+    "--collection",
+    default="*",
+    metavar="NAME",
+    help="Work only on this collection.  [default: all]",
+)
+@click.option("--limit", default=100, show_default=True, help="Print up to this many entries.")
+@click.option("--offset", default=0, help="Skip this many of the newest entries.")
 @json_option
 def audit(collection: str, limit: int, offset: int, as_json: bool) -> None:
     """Print who changed what, newest first."""
@@ -109,6 +123,3 @@ def audit(collection: str, limit: int, offset: int, as_json: bool) -> None:
             for e in entries
         )
         print_table(["time (UTC)", "collection", "actor", "via", "action", "detail"], rows)
-
-
-COMMANDS = [rules, audit]

@@ -40,13 +40,17 @@ _DEMO_DEPARTMENTS = [
 ]
 
 
-@command()
-@click.option("--host", help="[default: 127.0.0.1]")
-@click.option("--port", type=int, help="[default: 8000]")
-@click.option("--workers", type=int, help="Processes, which share the caches.  [default: 1]")
+@command(example="serve --port 8000 --workers 2")
+@click.option("--host", help="Listen on this address.  [default: 127.0.0.1]")
+@click.option("--port", type=int, help="Listen on this port.  [default: 8000]")
+@click.option("--workers", type=int, help="Run this many worker processes.  [default: 1]")
 @click.option("--demo", is_flag=True, help="Use a temporary database with a made-up shop.")
 def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -> None:
-    """Run the HTTP service until SIGTERM. SIGHUP reloads its settings and code."""
+    """Run the HTTP service.
+
+    It runs until you press Ctrl-C or send it SIGTERM. SIGHUP makes it load its settings and its
+    code again, without dropping a request.
+    """
     from autocomplete.server import main
 
     flags = {"host": host, "port": port, "workers": workers}
@@ -113,20 +117,30 @@ def _open_console(settings: "Settings") -> dict[str, Any]:
     return {"admin_token": SecretStr(token)}
 
 
-@command()
+@command(example="suggest 'oak d' --limit 5")
 @click.argument("prefix")
-@click.option("--limit", default=3, show_default=True, help="From 1 to 10.")
-@click.option("--matches", metavar="KINDS", help="Narrow the kinds of match, as in prefix,word.")
+@click.option(
+    "--limit", default=3, show_default=True, help="Print up to this many suggestions, from 1 to 10."
+)
+@click.option(
+    "--matches", metavar="KINDS", help="Use only these kinds of match, as in prefix,word."
+)
 @scope_options
-@tags_option("Only what has every one of these.", "--all-tags")
-@click.option("--top-tags", default=0, help="Also print so many of each one's commonest tags.")
-@click.option("--sections", metavar="NAME:LIMIT,...", help="Several collections, under headings.")
+@tags_option("Suggest only what has all of these tags.", "--all-tags")
+@click.option(
+    "--top-tags", default=0, help="Also print this many of each suggestion's most common tags."
+)
+@click.option(
+    "--sections",
+    metavar="NAME:LIMIT,...",
+    help="Print the suggestions of several collections, under headings.",
+)
 @collection_option
 @json_option
 def suggest(
     prefix: str, collection: str, limit: int, sections: str | None, as_json: bool, **options: Any
 ) -> None:
-    """Print the suggestions for PREFIX."""
+    """Print the suggestions for a prefix, best first."""
     from autocomplete.model.sections import parse_sections
 
     limits = parse_sections(sections, limit) if sections else {collection: limit}
@@ -154,20 +168,22 @@ def _described(suggestion: Suggestion, top_tags: int) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-@command()
+@command(example="commit 'oak desk' --visitor 203.0.113.9")
 @click.argument("text")
-@click.option("--count", default=1, show_default=True)
-@click.option("--visitor", metavar="ID", help="Who submitted it.")
-@click.option("--user", metavar="ID", help="Who submitted it, if they have signed in.")
+@click.option("--count", default=1, show_default=True, help="Count it this many times.")
+@click.option("--visitor", metavar="ID", help="Count it for this address or id.")
+@click.option("--user", metavar="ID", help="Count it for this signed-in user.")
 @click.option("--idempotency-key", metavar="KEY", help="A repeat with this key counts nothing.")
-@tags_option("Count it under these too.")
-@click.option("--results", type=int, help="How many the search found.")
-@click.option("--typed", metavar="TEXT", help="What was in the field.")
-@click.option("--picked", type=int, help="The place of the chosen suggestion, from 1.")
+@tags_option("Also count it under these tags.")
+@click.option("--results", type=int, help="Say how many results the search returned.")
+@click.option("--typed", metavar="TEXT", help="Say what the visitor had typed into the field.")
+@click.option(
+    "--picked", type=int, help="Say which suggestion the visitor picked, counting from 1."
+)
 @collection_option
 @json_option
 def commit(text: str, collection: str, as_json: bool, **options: Any) -> None:
-    """Record that TEXT was submitted, and print its count."""
+    """Record that somebody searched for a text, and print its count."""
     # Only a replica knows whether anything was suggested for what was typed.
     history = open_for_suggestions(collection) if options["typed"] else open_history()
     committed = history.commit(text, collection, **options)
@@ -175,6 +191,3 @@ def commit(text: str, collection: str, as_json: bool, **options: Any) -> None:
         print_json(committed)
     else:
         click.echo(f"{one_line(committed.text)}\t{committed.count}")
-
-
-COMMANDS = [serve, suggest, commit]

@@ -22,12 +22,13 @@ if TYPE_CHECKING:
     from autocomplete.keystrokes import Typist
 
 
-@command("type")
+@command("type", example="type")
 @collection_option
 def type_(collection: str) -> None:
-    """Type and see suggestions; "#" or Enter commits.
+    """Try the suggestions as you type in a terminal.
 
-    From a pipe, it prints a JSON list for each character.
+    "#" or Enter commits what you have typed. From a pipe, it prints a JSON list of suggestions for
+    each character.
     """
     from autocomplete.keystrokes import Typist
 
@@ -97,6 +98,3 @@ def _interact(typist: "Typist") -> None:
             except AutocompleteError as error:
                 live.console.print(Text(str(error), style="red"))
             live.update(screen(), refresh=True)
-
-
-COMMANDS = [type_]

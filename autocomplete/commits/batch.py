@@ -83,7 +83,8 @@ class CommitBatch:
         accepted = change.settings.accepts_commits
         if accepted == "nobody" or (accepted == "trusted" and not request.is_trusted):
             return ClosedCollectionError(
-                f'"{change.collection}" has accepts_commits={accepted}, and so refuses this. '
+                f'"{change.collection}" has accepts_commits={accepted}, so it refuses this commit '
+                "or pick. "
                 + ("Send the commit_token." if accepted == "trusted" else "Change that setting.")
             )
         try:

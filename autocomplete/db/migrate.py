@@ -120,7 +120,7 @@ def require_tables(tx: Transaction) -> None:
     """Raise SchemaError if the database has none of our tables."""
     if current(tx) is None:
         raise SchemaError(
-            "The database has no tables of ours. "
+            "The database has no autocomplete tables. "
             'Check database_url, or run "autocomplete db upgrade".'
         )
 

@@ -87,7 +87,7 @@ class ExtraColumns:
         unused = [name for name in self.names if name not in known and not self._roles(name)]
         if unused and self._layout.header:
             names = ", ".join(map(values.shown, unused[:10]))
-            yield f"Not used: {names}. See --tag-columns and --data-columns."
+            yield f"These columns are not used: {names}. See --tag-columns and --data-columns."
         if self.unread_dates:
             yield f"{self.unread_dates:,} rows count as of today, as their dates are unclear."
 

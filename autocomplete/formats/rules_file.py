@@ -1,4 +1,4 @@
-"""Reading and writing the rules of collections as TOML. docs/teams.md describes the format."""
+"""Reading and writing the rules of collections as TOML, as docs/reference/files.md describes."""
 
 import os
 import tomllib

@@ -27,6 +27,7 @@ class DjangoSync(ModelSync):
     def __init__(self, history: History, model: Any, collection: str, as_item: AsItem) -> None:
         from django.db.models.signals import post_delete, post_save
 
+        """Start to send the model's changes to the catalogue called `collection`."""
         super().__init__(history, collection, as_item)
         self._model, self._signals = model, (post_save, post_delete)
         self._rows = model._default_manager  # noqa: SLF001 (Django documents this name.)
@@ -39,6 +40,7 @@ class DjangoSync(ModelSync):
         return self._replace(_with_keys(self._rows.iterator(CHUNK)), force)
 
     def close(self) -> None:
+        """Disconnect the signals, so that no more changes are sent."""
         for signal in self._signals:
             signal.disconnect(self._note, sender=self._model)
 

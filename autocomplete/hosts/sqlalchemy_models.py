@@ -26,6 +26,7 @@ class SQLAlchemySync(ModelSync):
     """
 
     def __init__(self, history: History, model: type, collection: str, as_item: AsItem) -> None:
+        """Start to send the model's changes to the catalogue called `collection`."""
         super().__init__(history, collection, as_item)
         self._mapper: Mapper[Any] = inspect(model)
         if len(self._mapper.primary_key) != 1:
@@ -52,6 +53,7 @@ class SQLAlchemySync(ModelSync):
         return self._replace(rows(), force)
 
     def close(self) -> None:
+        """Remove the hooks, so that no more changes are sent."""
         while self._hooks:
             event.remove(*self._hooks.pop())
 

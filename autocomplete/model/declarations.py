@@ -6,7 +6,7 @@ A setting is a field of a pydantic model. Its annotation gives its type, and `co
 - the list of settings in `autocomplete collections set --help`;
 - the setting's schema in /openapi.json, from which the console builds its form;
 - the cache key, and the other answers to "what does a change of this setting touch?";
-- the tables in docs/settings.md, which `.venv/bin/python docs/update_settings.py` writes.
+- docs/reference/settings.md, which `.venv/bin/python -m docs.tools.reference` writes.
 """
 
 import re
@@ -80,7 +80,7 @@ class Declaration:
     """
 
     help: str
-    """Markdown, with links that are relative to docs/settings.md."""
+    """Markdown, with links that are relative to docs/reference/settings.md."""
     effects: Effect = Effect.NONE
     control: Control | None = None
     default_in_words: str | None = None

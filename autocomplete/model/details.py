@@ -140,7 +140,9 @@ def clean_data(data: dict[str, Any] | None) -> str:
         text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
         size = len(text.encode())
     except (TypeError, ValueError, RecursionError):
-        raise InvalidInputError("The data holds a value that JSON cannot. Remove it.") from None
+        raise InvalidInputError(
+            "The data has a value that cannot be written as JSON. Remove it."
+        ) from None
     if size > MAX_DATA_BYTES or text.count("[") + text.count("{") > _MAX_CONTAINERS:
         raise InvalidInputError(
             f"The data takes {size:,} bytes as JSON. The limit is {MAX_DATA_BYTES:,}, "
@@ -166,7 +168,9 @@ def check_pin_times(
     """
     for moment in (start, end):
         if moment is not None and (not isinstance(moment, datetime) or moment.utcoffset() is None):
-            raise InvalidInputError("A pin's start and end are times with a zone. Add one, as UTC.")
+            raise InvalidInputError(
+                "A pin's start and end are times with a zone. Add one, such as UTC."
+            )
         if moment is not None and not 1970 < moment.year < 9999:
             raise InvalidInputError("A pin's start and end are after 1970. Leave one out instead.")
     if start and end and end <= start:

@@ -1,4 +1,4 @@
-"""The order of suggestions. docs/matching.md gives the reason for each weight."""
+"""The order of suggestions. docs/concepts/matching.md gives the reason for each weight."""
 
 from enum import IntEnum, auto
 from functools import cache, cached_property

@@ -1,7 +1,7 @@
 """A collection's settings, each declared once, and the rules for a collection's name.
 
 The settings are stored in the database, so that all workers agree on them. To add one, declare it
-in `CollectionSettings`, use it, and run `.venv/bin/python docs/update_settings.py`. It needs no
+in `CollectionSettings`, use it, and run `.venv/bin/python -m docs.tools.reference`. It needs no
 migration. `declarations` explains the parts of a declaration, and what is derived from it.
 """
 
@@ -77,7 +77,7 @@ class CollectionSettings(BaseModel):
     )
     private: bool = collection_setting(
         False,
-        "Over HTTP, the collection [answers only to a token](tenants.md#private-collections).",
+        "Over HTTP, the collection [answers only to a token](../guides/tenants.md).",
         effects=Effect.NONE,
         control=Control(
             Group.PRIVACY,
@@ -88,7 +88,8 @@ class CollectionSettings(BaseModel):
     )
     user_history: Annotated[int, BeforeValidator(_off_to_zero)] = collection_setting(
         0,
-        "How many of each [user's](tenants.md#users) latest searches are kept.",
+        "How many of each [user's](../guides/tenants.md#give-each-user-their-recent-searches) "
+        "latest searches are kept.",
         effects=Effect.NONE,
         control=Control(
             Group.PRIVACY,
@@ -112,7 +113,8 @@ class CollectionSettings(BaseModel):
     )
     matches: _MatchKinds = collection_setting(
         ["prefix"],
-        "Any of the [kinds of match](matching.md#kinds-of-match) `prefix,word,typo,tail`.",
+        "Any of the [kinds of match](../concepts/matching.md#kinds-of-match) "
+        "`prefix,word,typo,tail`.",
         effects=Effect.MATCHERS | Effect.LOOKUP,
         control=Control(
             Group.SUGGESTING,
@@ -129,7 +131,8 @@ class CollectionSettings(BaseModel):
     )
     ranking: RankingName = collection_setting(
         "count",
-        "`count` puts prefix matches first. `relevance` gives [one score](matching.md#ranking) "
+        "`count` puts prefix matches first. `relevance` gives [one "
+        "score](../concepts/matching.md#ranking) "
         "to all kinds.",
         effects=Effect.REBUILD,
         control=Control(
@@ -142,7 +145,7 @@ class CollectionSettings(BaseModel):
     )
     merge_similar: bool = collection_setting(
         False,
-        "Variants of one search take one place.",
+        "If true, variants of one search, such as its plural, take only one place.",
         effects=Effect.LOOKUP,
         control=Control(
             Group.SUGGESTING,
@@ -153,7 +156,7 @@ class CollectionSettings(BaseModel):
     )
     languages: _LanguageCodes = collection_setting(
         [],
-        "ISO 639-1 codes, for [stems, spellings and keyboards](matching.md#languages).",
+        "ISO 639-1 codes, for [stems, spellings and keyboards](../concepts/matching.md#languages).",
         effects=Effect.REBUILD | Effect.BLOCKING | Effect.LOOKUP,
         control=Control(
             Group.SUGGESTING,
@@ -165,7 +168,8 @@ class CollectionSettings(BaseModel):
     )
     phrases_from: Annotated[_CollectionName | None, _CAN_BE_OFF] = collection_setting(
         None,
-        "A catalogue whose titles [supply phrases](catalogues.md#phrases) for the free places.",
+        "A catalogue whose titles [supply "
+        "phrases](../guides/catalogue.md#suggest-phrases-from-the-titles) for the free places.",
         effects=Effect.NONE,
         control=Control(
             Group.SUGGESTING,
@@ -176,7 +180,7 @@ class CollectionSettings(BaseModel):
     )
     block_variants: bool = collection_setting(
         False,
-        "Blocks also hide [plurals and disguises](moderation.md#moderating).",
+        "Blocks also hide [plurals and disguises](../concepts/visibility.md#blocks).",
         effects=Effect.BLOCKING,
         control=Control(
             Group.ABUSE,
@@ -187,7 +191,8 @@ class CollectionSettings(BaseModel):
     )
     half_life_days: Annotated[_HalfLife | None, _CAN_BE_OFF] = collection_setting(
         None,
-        "Days after which a search [counts half as much](shop.md#recency) for ranking.",
+        "Days after which a search [counts half as much](../guides/shop.md#let-old-searches-fade) "
+        "for ranking.",
         effects=Effect.REBUILD,
         control=Control(
             Group.SUGGESTING,
@@ -198,7 +203,8 @@ class CollectionSettings(BaseModel):
     )
     insight: bool = collection_setting(
         False,
-        "[Reports](shop.md#insight) count all commits, not only those with `typed` or `picked`.",
+        "[Reports](../guides/shop.md#see-what-people-search-for) count all commits, not only "
+        "those with `typed` or `picked`.",
         effects=Effect.NONE,
         control=Control(
             Group.KEEPING,
@@ -242,7 +248,7 @@ class CollectionSettings(BaseModel):
     )
     accepts_commits: Literal["anyone", "trusted", "nobody"] = collection_setting(
         "anyone",
-        "[Whose commits and picks count](tenants.md#closing-a-collection): `anyone`, `trusted` or "
+        "[Whose commits and picks count](http.md#closing-a-collection): `anyone`, `trusted` or "
         "`nobody`.",
         effects=Effect.NONE,
         control=Control(
@@ -259,7 +265,7 @@ class CollectionSettings(BaseModel):
     )
     ignore_personal_data: bool = collection_setting(
         False,
-        "Acknowledges e-mail addresses and phone- or card-like numbers without storing them.",
+        "If true, a search with an e-mail address or a phone or card number is not stored.",
         effects=Effect.NONE,
         control=Control(
             Group.PRIVACY,
@@ -303,7 +309,7 @@ class CollectionSettings(BaseModel):
     )
     audit_days: _Days = collection_setting(
         90,
-        "Days that the [audit trail](teams.md#the-audit-trail) keeps an entry.",
+        "Days that the [audit trail](../concepts/privacy.md#the-audit-trail) keeps an entry.",
         effects=Effect.NONE,
         control=Control(
             Group.KEEPING,

@@ -119,7 +119,9 @@ def seed(
     has `ignore_personal_data`.
     """
     if source is not None and ReadOptions.of(**options).learned:
-        raise InvalidInputError("A source is seeded. Leave out source, or learned.")
+        raise InvalidInputError(
+            "The counts of a source are always seeded. Leave out either source or learned."
+        )
     with ready_transaction(bind, collection) as tx:
         if source is None and collection_rows.one(tx, collection).is_catalogue:
             with seed_rows.items_of(tx, collection, rows, clean_tags(tags), options) as given:

@@ -4,7 +4,6 @@ The routes and their rules are in `web`, and work under any WSGI server. This pa
 under uvicorn. `main` starts a `supervisor`, which keeps the `worker` processes running. In a
 worker, a request passes through `connection` and then `gateway`.
 
-Only `connection` and `supervisor` use uvicorn's internals. They are the reason why
-pyproject.toml accepts a single minor version of it; docs/deployment.md says why no stock server
-will do.
+Only `connection` and `supervisor` use uvicorn's internals. They are the reason why pyproject.toml
+accepts a single minor version of it; docs/reference/server.md says why no stock server will do.
 """

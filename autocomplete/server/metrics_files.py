@@ -111,7 +111,9 @@ class _WorkerFiles:
                 is_failing = False
             except OSError as error:
                 if not is_failing:
-                    log.warning("Cannot restore the metrics files: %s. Trying again.", error)
+                    log.warning(
+                        "Cannot restore the metrics files: %s. It will be tried again.", error
+                    )
                 is_failing = True
 
     def _restore_missing(self) -> None:
@@ -131,4 +133,7 @@ class _WorkerFiles:
             old = self._descriptors[name]
             self._descriptors[name] = os.open(folder / name, os.O_RDONLY)
             os.close(old)
-        log.warning("Something removed this worker's metrics files from %s. Restored.", folder)
+        log.warning(
+            "Something removed this worker's metrics files from %s. They have been restored.",
+            folder,
+        )

@@ -118,7 +118,7 @@ class Supervisor(Multiprocess):
             worker.child_conn.close()
         super().keep_subprocess_alive()
         if self.processes != before:
-            log.warning("A worker ended; starting another.")
+            log.warning("A worker ended, so another is being started.")
 
     def _advance_reload(self) -> None:
         """Stop the old workers once all new ones are ready, or cancel if a new one has ended."""

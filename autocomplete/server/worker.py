@@ -62,7 +62,7 @@ def _open_when_available(settings: Settings) -> Site:
         try:
             return open_site(settings)
         except AutocompleteError as error:
-            log.warning("%s Trying again.", error)
+            log.warning("%s It will be tried again.", error)
             time.sleep(1)
 
 

@@ -84,7 +84,8 @@ def require_findable(tx: Transaction, among: list[CollectionRow], person: Person
         which = f'"{among[0].collection}" does not' if len(among) == 1 else "the collections do not"
         raise ConflictError(
             f"Nothing was erased: {which} record visitors, so their commits cannot be told "
-            "apart. Delete the sentences, and set min_visitors or max_per_visitor to record."
+            "apart. Delete the sentences, and set min_visitors or max_per_visitor to record "
+            "visitors from now on."
         )
 
 

@@ -23,7 +23,7 @@ def save(change: Change, text: str, edit: SentenceEdit) -> bool | None:
         change.collection_row.require_kind("searches")
     sentence = change.load_one(text)
     if not sentence.exists:
-        raise ConflictError("It is not stored, or no longer. Add it first.")
+        raise ConflictError("The sentence is not stored, or has just been deleted. Add it first.")
     edit.require_unchanged(sentence)
     data = edit.data_for(sentence)
     with recording(change, "edit", [sentence]):

@@ -30,9 +30,10 @@ def create_blueprint(
 
         app.register_blueprint(create_blueprint(history), url_prefix="/search")
 
-    `settings` are those under "HTTP" in docs/settings.md, and a bad one raises InvalidInputError.
-    Environment variables and config files are not read. The blueprint adds no hook and no error
-    handler. Mounted without a prefix, it leaves `/` to your app.
+    `settings` are those under "HTTP" in docs/reference/settings.md, and a bad one raises
+    InvalidInputError. Environment variables and config files are not read. The blueprint adds no
+    hook and no error handler. Mounted without a prefix, it leaves `/` to your app. To mount a
+    second one, give it another `name`.
     """
     site = Site(history, validate(WebSettings, settings))
     return blueprint_for(lambda: site, site.settings, name)
@@ -125,7 +126,9 @@ def _routing_error(error: HTTPException) -> Response | HTTPException:
     elif error.code == 404:
         hint = " /admin and /metrics are off until admin_token or token_secret is set."
         guarded = request.path.startswith(("/admin", "/metrics"))
-        refusal = HttpError(404, "No such route; /openapi.json lists them." + hint * guarded)
+        refusal = HttpError(
+            404, "There is no such route. /openapi.json lists all routes." + hint * guarded
+        )
     elif error.code in CODES:
         refusal = HttpError(error.code, str(error.description))
     else:

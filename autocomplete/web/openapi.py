@@ -29,7 +29,7 @@ _ERRORS = [401, 403, 503]
 _COLLECTION = {
     "name": "collection",
     "in": "query",
-    "description": "Instead of the one in the body.",
+    "description": "The collection may be named here instead of in the body.",
     "schema": {"type": "string", "examples": ["default"]},
 }
 _IDEMPOTENCY_KEY = {
@@ -58,7 +58,15 @@ def with_description(routes: Sequence[Route]) -> list[Route]:
         base = site.as_sent(request).script_root + request.path.removesuffix("/openapi.json")
         return {**described(), "servers": [{"url": base or "/"}]}
 
-    own = Route("GET", "/openapi.json", "open", "This description", handler, None, models.Document)
+    own = Route(
+        "GET",
+        "/openapi.json",
+        "open",
+        "Get the OpenAPI description of these routes",
+        handler,
+        None,
+        models.Document,
+    )
     everything = [*routes, own]
     return everything
 

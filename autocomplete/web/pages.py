@@ -45,7 +45,7 @@ def _has_products(site: Site) -> bool:
     return bool(replica and replica.rules.is_catalogue and not replica.rules.settings.private)
 
 
-def _file(path: str, name: str, summary: str = "Part of a page") -> Route:
+def _file(path: str, name: str, summary: str = "Get a part of a page") -> Route:
     """Return a route that serves the static file `name` at this path."""
     kind = _TYPES[PurePath(name).suffix]
 
@@ -76,19 +76,23 @@ def _description(site: Site, *_: object) -> Reply:
 
 
 WIDGET = [
-    _file("/autocomplete.js", "box/main.js", "The search box"),
-    _file("/autocomplete.css", "autocomplete.css", "Its style, which the script loads"),
+    _file("/autocomplete.js", "box/main.js", "Get the script of the search box"),
+    _file(
+        "/autocomplete.css",
+        "autocomplete.css",
+        "Get the stylesheet of the search box, which its script loads",
+    ),
 ]
 SHARED = [_file(f"/autocomplete/{name}", name) for name in ("pages.css", "icon.svg")]
 HOME = [
-    _file("/", "home.html", "A page to try the search box on"),
+    _file("/", "home.html", "Open a page on which to try the search box"),
     _file("/autocomplete/home.js", "home/main.js"),
     _file("/autocomplete/home.css", "home.css"),
     _file("/autocomplete/shop.svg", "shop.svg", "The pictures of the demo's products"),
 ]
 # The page holds no data: it asks for the token, and sends it with each call.
 ADMIN = [
-    _file("/admin/", "admin.html", "The console"),
+    _file("/admin/", "admin.html", "Open the console, which asks for a token"),
     _file("/autocomplete/admin.js", "console/main.js"),
     _file("/autocomplete/admin.css", "admin.css"),
 ]
@@ -97,7 +101,7 @@ OPENSEARCH = [
         "GET",
         "/opensearch.xml",
         "open",
-        "Lets a browser's address bar use the suggestions",
+        "Describe the suggestions to a browser's address bar",
         _description,
         other_outputs={_DESCRIPTION: str},
     )

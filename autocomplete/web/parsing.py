@@ -97,7 +97,7 @@ def parse_body(request: Request, model: type[M], limit: int, *, forms: bool) -> 
     except RequestEntityTooLarge:
         raise too_large from None
     except UnicodeError:
-        raise InvalidInputError("The body is not UTF-8. Encode it so.") from None
+        raise InvalidInputError("The body is not UTF-8. Encode it as UTF-8.") from None
     except (ValueError, RecursionError):
         raise InvalidInputError("The body is not valid JSON. Check its syntax.") from None
     except (HTTPException, OSError):

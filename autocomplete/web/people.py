@@ -44,14 +44,14 @@ def _remove(site: Site, body: models.RemoveRecent, caller: Caller) -> models.Cha
     return models.Changed(changed=site.history.remove_recent(user, body.text, body.collection))
 
 
-def _own_collections(given: models.Visitor, caller: Caller) -> list[str] | None:
+def _own_collections(given: models.OnePerson, caller: Caller) -> list[str] | None:
     """Return the collections that "*" means to a tenant's admin, or None in any other case."""
     if given.collection == EVERY and caller.collections is not None:
         return sorted(caller.collections)
     return None
 
 
-def _data(site: Site, query: models.Visitor, caller: Caller) -> models.VisitorRecords:
+def _data(site: Site, query: models.OnePerson, caller: Caller) -> models.VisitorRecords:
     """Return all that is held on the visitor, in the collections that the caller may see."""
     if (own := _own_collections(query, caller)) is None:
         return models.VisitorRecords(collections=site.history.visitor_data(**dict(query)))
@@ -62,7 +62,7 @@ def _data(site: Site, query: models.Visitor, caller: Caller) -> models.VisitorRe
     return models.VisitorRecords(collections=found)
 
 
-def _forget(site: Site, body: models.Visitor, caller: Caller) -> models.Changed:
+def _forget(site: Site, body: models.OnePerson, caller: Caller) -> models.Changed:
     """Erase the visitor from the collections that the caller may change.
 
     Among several of a tenant's, one that cannot find visitors is an error only if none had a
@@ -87,7 +87,7 @@ PUBLIC = [
         "GET",
         "/recent",
         "suggest",
-        "The user's own latest searches",
+        "List the user's own latest searches",
         _recent,
         models.RecentQuery,
         models.Recent,
@@ -107,9 +107,9 @@ ADMIN = [
         "GET",
         "/admin/visitor-data",
         "admin",
-        "All that is held on one person",
+        "Get all that is stored about one person",
         _data,
-        models.Visitor,
+        models.OnePerson,
         models.VisitorRecords,
         takes_every_collection=True,
     ),
@@ -119,7 +119,7 @@ ADMIN = [
         "admin",
         "Take back a person's commits, and erase their record",
         _forget,
-        models.Visitor,
+        models.OnePerson,
         models.Changed,
         takes_every_collection=True,
     ),

@@ -82,7 +82,7 @@ ROUTES = [
         "GET",
         "/admin/export",
         "admin",
-        "All sentences, as a file",
+        "Download all sentences as a file of at most 16 MiB",
         _export,
         models.ExportQuery,
         None,

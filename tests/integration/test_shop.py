@@ -134,7 +134,7 @@ def test_typed_text_obeys_thresholds_personal_data_and_forget(url):
 def test_a_catalogue_is_imported_and_survives_an_export(history):
     Path("shop.csv").write_text(CATALOGUE)
     report = history.import_file("shop.csv", tag_columns=["department", "market"], tags="web")
-    assert 'Not used: "Margin"' in report.notes[-1]
+    assert 'not used: "Margin"' in report.notes[-1]
     assert history.tags() == ["bedroom", "building", "de", "fr", "office", "web"]
     [desk] = history.suggest("oak", tags="de")
     assert desk.data == {"url": "/desks/oak", "image": "oak.png"}

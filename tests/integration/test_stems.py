@@ -61,7 +61,8 @@ def test_one_form_of_a_word_finds_another(memory, code):
 
 
 def test_the_manual_lists_these_languages():
-    [row] = re.findall(r"^\| Stems.*\| (.*) \|$", (ROOT / "docs/matching.md").read_text(), re.M)
+    manual = (ROOT / "docs/concepts/matching.md").read_text()
+    [row] = re.findall(r"^\| Stems.*\| (.*) \|$", manual, re.M)
     assert row.split(", ") == list(FORMS)
 
 

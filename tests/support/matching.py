@@ -1,4 +1,4 @@
-"""The kinds of match and their order as docs/matching.md states them, by brute force.
+"""The kinds of match and their order as docs/concepts/matching.md states them, by brute force.
 
 It knows letters, spaces and hyphens in a small collection, and no numbers, languages or synonyms.
 """

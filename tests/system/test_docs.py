@@ -1,89 +1,54 @@
-"""The manual's examples run, and it names everything that is public."""
+"""The manual's examples run, its reference is current, and its site builds."""
 
-import os
+import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-import click
 import pytest
 
-import autocomplete
-from autocomplete import Autocomplete, create_app, seeding
-from autocomplete.cli import cli
-from autocomplete.model.settings import CollectionSettings
-from autocomplete.settings import Settings
+from docs.tools import reference
 from tests.conftest import ROOT
-from tests.support.processes import environment
+from tests.support.manual import Reader, blocks
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-TOKENS = {"admin_token": "admin", "commit_token": "commit"}
-
-
-def blocks(page, language):
-    """Blocks marked `console` install or serve, and are not run."""
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
+RUNNABLE = [page for page in PAGES if any(b.language in ("sh", "python") for b in blocks(page))]
 
 
-def having(language):
-    return pytest.mark.parametrize(
-        "page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name
-    )
+@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: str(page.relative_to(ROOT)))
+def test_a_reader_can_follow_the_page(page, tmp_path):
+    Reader(tmp_path).follow(page)
 
 
-@having("python")
-def test_python_examples(page):
-    for block in blocks(page, "python"):
-        Path("example.py").write_text(block, "utf-8")
-        subprocess.run([sys.executable, "example.py"], check=True)
+@pytest.mark.parametrize(
+    "steps", ["```sh\nfalse\n```", '```sh\necho lamp\n```\n```text title="Output"\ndesk\n```']
+)
+def test_a_wrong_example_is_noticed(steps, tmp_path):
+    (page := tmp_path / "page.md").write_text(steps)
+    with pytest.raises(AssertionError):
+        Reader(tmp_path).follow(page)
 
 
-@having("sh")
-def test_shell_examples(page, serve):
-    script = 'curl() { command curl --fail-with-body -sS --noproxy "*" "$@"; }\n'
-    script += "".join(blocks(page, "sh"))
-    if "127.0.0.1:8000" in script:
-        script = script.replace("http://127.0.0.1:8000", serve(**TOKENS).url)
-    variables = environment(**TOKENS) | {
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+def test_the_reference_is_current():
+    outdated = [p.name for p, text in reference.pages().items() if p.read_text("utf-8") != text]
+    assert not outdated, "Run: .venv/bin/python -m docs.tools.reference"
+
+
+def test_the_site_builds_without_a_broken_link_and_can_be_searched(tmp_path):
+    command = [sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path / "site"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    index = json.loads((tmp_path / "site/search/search_index.json").read_text("utf-8"))
+    assert "docs/reference/python/#commit_later" in [each["location"] for each in index["docs"]]
+
+
+def test_the_code_names_only_pages_that_exist():
+    folders = ("autocomplete", "benchmarks", "config")
+    files = [
+        path for name in folders for path in (ROOT / name).rglob("*.*") if path.suffix != ".pyc"
+    ]
+    named = {
+        page for path in files for page in re.findall(r"docs/[\w/-]+\.md", path.read_text("utf-8"))
     }
-    done = subprocess.run(
-        ["bash", "-eu", "-c", script], env=variables, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
-def commands(group, start=""):
-    for name, command in group.commands.items():
-        yield from (
-            commands(command, f"{name} ") if isinstance(command, click.Group) else [start + name]
-        )
-
-
-def test_everything_public_is_documented():
-    app = create_app(database_url="sqlite://", **TOKENS)
-    app.extensions["autocomplete"].close()
-    routes = [r.rule for r in app.url_map.iter_rules() if not r.rule.startswith("/autocomplete")]
-    methods = [name for name in dir(Autocomplete) if not name.startswith("_")]
-    wanted = {
-        "settings.md": [*commands(cli), *Settings.model_fields, *CollectionSettings.model_fields],
-        "python.md": [*autocomplete.__all__, *methods],
-        "seeding.md": seeding.__all__,
-        "http.md": routes,
-    }
-    for page, names in wanted.items():
-        text = (ROOT / "docs" / page).read_text("utf-8")
-        assert [
-            n for n in names if not re.search(rf"(`|import |GET |POST ){re.escape(n)}\W", text)
-        ] == []
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        if anchor:
-            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []

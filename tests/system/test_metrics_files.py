@@ -44,7 +44,7 @@ def test_metrics_reloads_and_new_workers_outlast_a_cleaner(server, temporary, re
     for path in paths:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     counted_commits(server)  # It answers even before the files are back.
-    eventually(lambda: server.log.read_text().count("Restored.") >= 2)
+    eventually(lambda: server.log.read_text().count("been restored.") >= 2)
     commit(server, 10)
     assert counted_commits(server) == 20
     reload(server)
@@ -74,7 +74,7 @@ def test_nothing_is_written_through_a_link_that_took_the_folders_name(server, te
     folder.symlink_to(elsewhere)
     for worker in server.workers():
         worker.resume()
-    eventually(lambda: server.log.read_text().count("Restored.") == 2)
+    eventually(lambda: server.log.read_text().count("been restored.") == 2)
     assert "Something else has replaced" in server.log.read_text()
     assert server.request("GET", "/metrics", token="token")[0] == 200
     assert list(elsewhere.iterdir()) == []

@@ -1,7 +1,6 @@
 """A setting is declared once, and the help, the schema, the cache key and the manual follow."""
 
 import re
-import runpy
 import subprocess
 import sys
 
@@ -21,7 +20,6 @@ from autocomplete.model.text import EXACT, FOLDED
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Block
 from autocomplete.settings import Settings
-from tests.conftest import ROOT
 
 DEFAULT_RULES = Rules(FOLDED, CollectionSettings())
 
@@ -37,14 +35,6 @@ def test_a_collection_setting_must_state_its_effects():
         collection_setting(False, "Help.", control=Control(Group.KEEPING, "Label"))
     # A process setting, which states none, has no control either.
     assert all(declared.control for declared in declarations_of(CollectionSettings).values())
-
-
-def test_the_manual_has_the_current_tables():
-    script = runpy.run_path(str(ROOT / "docs/update_settings.py"))
-    page = script["PAGE"].read_text("utf-8")
-    assert page == script["with_current_tables"](page), (
-        "Run: .venv/bin/python docs/update_settings.py"
-    )
 
 
 @pytest.mark.parametrize(

@@ -120,9 +120,12 @@ class ItemReader:
                 yield product.line, item
         if sold_out:
             fate = "hidden" if self._options.hide_sold_out else "shown. See --hide-sold-out"
-            self.notes.append(f"Sold out: {sold_out:,}. Those are {fate}.")
+            self.notes.append(f"Products that are sold out: {sold_out:,}. Those are {fate}.")
         if shortened:
-            self.notes.append(f"With over {MAX_KEYWORDS} keywords: {shortened:,}. The rest go.")
+            self.notes.append(
+                f"Products with over {MAX_KEYWORDS} keywords: {shortened:,}. Their further "
+                "keywords are left out."
+            )
 
     def _fields_of(self, product: Product, asked: dict[str, Any]) -> dict[str, Any]:
         """Return a product's fields, with those from the columns that the options ask for."""

@@ -29,7 +29,7 @@ everywhere = pytest.mark.parametrize(
 
 def snippet(heading):
     """The first HTML under a heading of the manual."""
-    manual = (ROOT / "docs/search-box.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/search-box.md").read_text("utf-8")
     return re.search(rf"# {re.escape(heading)}\n.*?```html\n(.*?)```", manual, re.S)[1]
 
 
