@@ -23,7 +23,12 @@ from tests.support.postgres import Postgres
 from tests.support.processes import COMMAND, Server, environment
 
 ALL_KINDS: dict[str, Any] = {"matches": list(MATCH_KINDS)}
-ADVISED = ALL_KINDS | {"ranking": "relevance", "merge_similar": True, "languages": ["en"]}
+ADVISED: dict[str, Any] = {
+    **ALL_KINDS,
+    "ranking": "relevance",
+    "merge_similar": True,
+    "languages": ["en"],
+}
 
 LOOKUP = "Look-up in process, mean µs"
 EVEN_LOOKUP = "Look-up in process, drawn evenly, mean µs"
