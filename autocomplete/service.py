@@ -32,7 +32,7 @@ from autocomplete.model.rows import Rows
 from autocomplete.model.search_events import CommitInput
 from autocomplete.model.sections import MAX_SECTIONS
 from autocomplete.model.sentence_edits import PinValue, SentenceEdit
-from autocomplete.model.sentences import TOP
+from autocomplete.model.sentences import DEFAULT_LIMIT, TOP
 from autocomplete.model.settings import MATCH_KINDS, check_name
 from autocomplete.model.text import EXACT, as_list, check_characters, check_count, check_label
 from autocomplete.replicas import lookups
@@ -136,7 +136,7 @@ class Autocomplete:
     def suggest(
         self,
         prefix: str,
-        limit: int = 3,
+        limit: int = DEFAULT_LIMIT,
         collection: str = "default",
         *,
         matches: Iterable[str] | None = None,

@@ -9,7 +9,7 @@ manual's tables. The settings of a collection are stored in the database instead
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -84,8 +84,7 @@ class HistorySettings(_StrictModel):
     max_queued_commits: int = process_setting(
         10_000,
         "How many commits [`commit_later`](../concepts/guarantees.md#queued-commits) may hold in "
-        "one "
-        "process. More are dropped.",
+        "one process. More are dropped.",
         ge=1,
         le=1_000_000,
     )
@@ -116,8 +115,7 @@ class HistorySettings(_StrictModel):
     cache_dir: Annotated[Path | None, _EMPTY_IS_NONE] = process_setting(
         None,
         "The folder of the [cache files](../concepts/caches.md#cache-files). In a config file, it "
-        "is "
-        "relative to that file.",
+        "is relative to that file.",
         default_in_words="by the database",
     )
 
@@ -315,19 +313,34 @@ def _read_secret(name: str, path: Path, also_given: str | None) -> str:
     return secret
 
 
+def new_default_file(database: object) -> Path | None:
+    """Return the path of the default SQLite file if opening this database would create it."""
+    path = Path(DEFAULT_URL.removeprefix("sqlite:///"))
+    return path.absolute() if database == DEFAULT_URL and not path.exists() else None
+
+
 def warn_if_meant_for_another(database: object) -> None:
     """Warn if the default SQLite file is about to be created although DATABASE_URL is set.
 
     Hosting platforms set that variable, which we do not read, and often wipe local files at each
     start. Without the warning, the history would be lost unnoticed.
     """
-    path = Path(DEFAULT_URL.removeprefix("sqlite:///"))
-    if database == DEFAULT_URL and os.environ.get("DATABASE_URL") and not path.exists():
+    if os.environ.get("DATABASE_URL") and (path := new_default_file(database)):
         log.warning(
             "DATABASE_URL is set, but is not read: the history goes to the new SQLite file %s. "
             "To use that database instead, give it as database_url or AUTOCOMPLETE_DATABASE_URL.",
-            path.absolute(),
+            path,
         )
+
+
+def refuse_process_settings(names: Iterable[str]) -> None:
+    """Raise InvalidInputError if one of a collection's intended settings is a process setting."""
+    for name in names:
+        if name in Settings.model_fields and name not in CollectionSettings.model_fields:
+            raise InvalidInputError(
+                f'"{name}" belongs to a process, and not to a collection. Put it into the file '
+                f"that --config names, or into the variable {_VARIABLE_PREFIX}{name.upper()}."
+            )
 
 
 def _describe_if_collection_setting(name: str) -> str | None:

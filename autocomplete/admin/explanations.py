@@ -6,8 +6,9 @@ from math import prod
 from typing import NamedTuple
 
 from autocomplete.model.index_entries import index_entries_of
+from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.ranking import Ranking, length_weight
-from autocomplete.model.sentences import TOP
+from autocomplete.model.sentences import DEFAULT_LIMIT, TOP
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.visibility import Counted, Rules, unmet_threshold
 from autocomplete.replicas import lookups
@@ -65,14 +66,15 @@ def explain(
     if entry.folded.startswith(start) and not options.tags:
         result = replace(result, rank=index.rank(entry, prefix))
     if place:
-        return replace(result, reason=_why_shown(stored, rules, now))
+        return replace(result, reason=_why_shown(stored, rules, now) + _if_outranked(place))
     alone = CollectionIndex.of(Rules(rules.matching, settings, epoch=now), [row])
     matches = alone.matches(request._replace(limit=1), TagOptions(options.tags))
     if not matches or matches[0].entry.key != stored.key:
         plain = settings.matches == ["prefix"]
         fault = "it does not start with" if plain else "no kind of match finds it for"
         return replace(result, reason=f"Visible, but {fault} this prefix.")
-    reason = _why_no_place(matches[0], shown, rules) or _why_shown(stored, rules, now)
+    outranked = _why_shown(stored, rules, now) + _if_outranked(None)
+    reason = _why_no_place(matches[0], shown, rules) or outranked
     score = _score(matches[0], rules, alone.ranking, start, now)
     return replace(result, reason=reason, match=matches[0].kind, score=score)
 
@@ -108,6 +110,15 @@ def _why_no_place(match: Match, shown: list[Match], rules: Rules) -> str | None:
     return None
 
 
+def _if_outranked(place: int | None) -> str:
+    """Return a sentence to append if an answer of the usual length ends before this place."""
+    if place is None:
+        return f" But others take all {TOP} places that an answer can have."
+    if place > DEFAULT_LIMIT:
+        return f" But it is in place {place}, and an answer has {DEFAULT_LIMIT} by default."
+    return ""
+
+
 def _score(match: Match, rules: Rules, ranking: Ranking, typed: str, now: float) -> Score | None:
     """Return the factors of the match's score, or None if it is ranked by its count alone."""
     entry, weights = match.entry, {}
@@ -130,6 +141,12 @@ def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) ->
         return "Not stored: the catalogue has no item with this id or text."
     if rules.is_catalogue and reason:
         return "Hidden: the catalogue marks this item as hidden, perhaps because it is sold out."
+    if (
+        not stored.exists
+        and rules.settings.ignore_personal_data
+        and holds_personal_data(stored.text)
+    ):
+        return "Not stored: it looks like personal data, and ignore_personal_data is on."
     if not stored.exists:
         return "Not stored: it was never learned, or has been removed."
     if reason == "no_results":

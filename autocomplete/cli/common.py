@@ -246,14 +246,22 @@ def current_database() -> "str | Engine":
 def open_history(*cached: str) -> "Autocomplete":
     """Open the service until the command ends. Only the named collections get a replica."""
     from autocomplete.service import Autocomplete
-    from autocomplete.settings import HistorySettings
+    from autocomplete.settings import HistorySettings, new_default_file
 
     context = click.get_current_context()
     context.with_resource(acting("command"))
     if (host := _host()) and host.history:
         return host.history
     options = current_settings().part(HistorySettings) | {"collections": list(cached)}
-    return context.with_resource(Autocomplete(current_database(), **options))
+    database = current_database()
+    new_file = new_default_file(database)
+    history = context.with_resource(Autocomplete(database, **options))
+    if new_file:
+        note(
+            f"Created the new database {new_file}. If you meant another one, pass --database-url "
+            'or --config, or for a Flask app run "flask autocomplete".'
+        )
+    return history
 
 
 def open_for_suggestions(*names: str) -> "Autocomplete":
@@ -266,12 +274,15 @@ def open_for_suggestions(*names: str) -> "Autocomplete":
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str | None]:
     """Parse `KEY=VALUE` arguments. `KEY=` and `KEY=default` give None, which means the default."""
+    from autocomplete.settings import refuse_process_settings
+
     settings: dict[str, str | None] = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals or key in ("self", "collection"):
             raise InvalidInputError(f"{json.dumps(pair)} is not a setting. Write KEY=VALUE.")
         settings[key] = None if value in ("", "default") else value
+    refuse_process_settings(settings)
     return settings
 
 

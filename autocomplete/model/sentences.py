@@ -7,6 +7,9 @@ from autocomplete.model.text import MAX_COUNT
 TOP = 10
 """The most suggestions in one answer."""
 
+DEFAULT_LIMIT = 3
+"""How many suggestions an answer has unless the caller asks for another number."""
+
 _PIN = MAX_COUNT + 1
 """What a pin adds to a sentence's points. It is more than any sentence can have without one."""
 

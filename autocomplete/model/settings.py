@@ -502,7 +502,8 @@ def unknown_collection(name: str) -> UnknownCollectionError:
     """Return the error for a missing collection, or raise InvalidInputError for a bad name."""
     return UnknownCollectionError(
         f'There is no collection "{check_name(name)}". '
-        f'Check the name, or run "autocomplete collections create {name}".'
+        f'Check the name, or run "autocomplete collections create {name}". '
+        'For a catalogue, add "--kind items".'
     )
 
 

@@ -12,7 +12,7 @@ from autocomplete.admin.queries import MAX_PAGE
 from autocomplete.formats.columns import Format
 from autocomplete.model.daily_stats import DAYS_KEPT
 from autocomplete.model.search_events import MAX_BATCH, MAX_PICKED
-from autocomplete.model.sentences import TOP
+from autocomplete.model.sentences import DEFAULT_LIMIT, TOP
 from autocomplete.model.settings import (
     MATCH_KINDS,
     MAX_USER_HISTORY,
@@ -121,7 +121,7 @@ class SuggestQuery(BaseModel):
         None, description="What has been typed. An empty text gets the most popular sentences."
     )
     term: Text | None = Field(None, description="Another name for q.")
-    limit: int = Field(3, ge=1, le=TOP, description="The most suggestions to return.")
+    limit: int = Field(DEFAULT_LIMIT, ge=1, le=TOP, description="The most suggestions to return.")
     collection: str = Field("default", description="The collection's name.", examples=["default"])
     matches: str | None = Field(
         None,

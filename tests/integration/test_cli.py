@@ -32,6 +32,17 @@ def test_the_main_job(cli):
     ]
 
 
+def test_a_command_says_when_it_has_created_the_default_database(cli):
+    first, second = (cli("clear", "--collection", "c", fails=True) for _ in range(2))
+    assert f"Created the new database {Path.cwd() / 'autocomplete.db'}." in first
+    assert "Created" not in second
+
+
+def test_a_process_setting_is_not_taken_for_a_misspelt_setting_of_a_collection(cli):
+    refusal = cli("collections", "set", "default", "visitor_secret=hunter2", fails=True)
+    assert "AUTOCOMPLETE_VISITOR_SECRET" in refusal and "hunter2" not in refusal
+
+
 def test_a_bad_file_among_several_stops_them_all(cli):
     Path("good.txt").write_text("oak\n")
     Path("bad.csv").write_text("query,count\noak,1\nelm,n/a\n")

@@ -4,7 +4,7 @@ import threading
 from urllib.parse import quote
 
 import pytest
-from sqlalchemy import create_engine, event, make_url
+from sqlalchemy import Dialect, create_engine, event, make_url
 from sqlalchemy.ext.asyncio import create_async_engine
 from sqlalchemy.orm import Session
 
@@ -66,6 +66,9 @@ def test_psycopgs_options_work_and_are_left_as_they_were(cluster_url, options):
     does_the_main_job(engine, cluster_url)
 
 
+@pytest.mark.skipif(
+    not hasattr(Dialect, "detect_autocommit_setting"), reason="SQLAlchemy 2.0.43 added the option."
+)
 def test_an_engine_that_skips_rollbacks_in_autocommit(cluster_url):
     engine = create_engine(host_address(cluster_url), skip_autocommit_rollback=True)
     does_the_main_job(engine, cluster_url)

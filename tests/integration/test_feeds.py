@@ -107,6 +107,12 @@ def test_a_broken_feed_is_refused_with_its_line(shop, name, old, new, cause):
     assert items(shop) == {}
 
 
+def test_a_plain_table_hides_items_by_a_column_and_not_by_their_stock(shop):
+    Path("a.csv").write_text("id,title,stock,hidden\n1,Desk,0,\n2,Desk lamp,5,true\n")
+    assert 'a column called "hidden"' in shop("put-items", "a.csv", "--hide-sold-out")
+    assert shop("suggest", "desk") == "Desk\n"
+
+
 def test_a_plain_table_is_read_by_the_names_of_its_columns(shop):
     Path("a.csv").write_text(
         "Stock list\n\nID;Name;Sales;Brand;Category;Link\n1;Desk;7;A, B;Office;/d\n"

@@ -21,6 +21,25 @@ def everything(url):
     return str([sql(url, f"SELECT * FROM {name}") for name in schema.metadata.tables])
 
 
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("oak 3", "Visible, and ranked by its count."),
+        ("oak 4", "Visible, and ranked by its count. But it is in place 4, and an answer has 3"),
+        ("oak 11", "Visible, and ranked by its count. But others take all 10 places"),
+        ("oak kim@example.org", "Not stored: it looks like personal data"),
+        ("oak bed", "Not stored: it was never learned"),
+    ],
+)
+def test_explain_says_why_a_sentence_is_missing_from_an_answer(memory, text, reason):
+    memory.configure(ignore_personal_data=True)
+    for place in range(1, 12):
+        memory.commit(f"oak {place}", count=20 - place)
+    explained = memory.explain(text, prefix="oak").reason
+    assert explained.startswith(reason)
+    assert ("But" in explained) == ("But" in reason)
+
+
 def test_a_sentence_appears_at_the_commit_that_passes_both_thresholds(history):
     history.configure(min_count=3, min_visitors=2)
     history.set_count("seeded", 1)

@@ -82,7 +82,8 @@ def test_the_schema_carries_the_declaration():
 
 def test_help_lists_each_setting_with_its_default():
     output = " ".join(CliRunner().invoke(cli, ["collections", "set", "--help"]).output.split())
-    assert "merge_similar Variants of one search take one place. [default: false]" in output
+    assert "merge_similar If true, variants of one search" in output
+    assert "take only one place. [default: false]" in output
     assert [name for name in CollectionSettings.model_fields if f" {name} " not in output] == []
 
 

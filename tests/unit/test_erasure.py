@@ -183,7 +183,7 @@ def test_a_hosts_engine_is_neither_vacuumed_nor_checkpointed(open_, clock):
     with engine.connect() as connection:
         connection.exec_driver_sql("PRAGMA journal_mode=WAL")
     runtime = open_(engine, collections=[])
-    runtime.commit("secret plan")
+    runtime.commit(PERSONAL)
     runtime.edit(edits.delete, text=PERSONAL)
     before = rewrites()
     pass_time(runtime, clock, 13)

@@ -82,6 +82,11 @@ class ItemReader:
         columns = ItemColumns(records, self._options)
         columns.check()
         self.notes.append(f"Read as {records.description}: {columns.describe()}.")
+        if self._options.hide_sold_out:
+            self.notes.append(
+                "--hide-sold-out applies only to a shop's export. To hide an item of this table, "
+                'write "true" into a column called "hidden".'
+            )
         for line, cells in records.read():
             try:
                 item = self._item(columns.fields(cells))
