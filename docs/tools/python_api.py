@@ -13,7 +13,7 @@ import autocomplete
 from autocomplete import seeding
 from docs.tools.markdown import code, table
 
-_WIDTH = 88
+_WIDTH = 76
 _IN_ORDER = ["Autocomplete", "FlaskAutocomplete", "create_app", "create_blueprint", "make_token"]
 _INTERNAL = {"Autocomplete.runtime"}
 
