@@ -125,6 +125,8 @@ def test_what_was_typed_outlives_a_change_of_view(site):
 def test_quick_approvals_all_land_and_no_row_slides(site, where):
     site.history.configure(min_count=10)
     console = opened(site, "default/review")
+    # In a short window the notices would cover the last rows, and so take the pointer off the list.
+    console.page.set_viewport_size({"width": 1280, "height": 1200})
     buttons = console.page.locator("tbody").get_by_role("button", name="Approve")
     expect(buttons).to_have_count(5)
     places = [each.bounding_box() for each in buttons.all()]
