@@ -98,8 +98,7 @@ class HistorySettings(_StrictModel):
     feed_retention: float = process_setting(
         600,
         "Seconds for which a deletion is kept on record for other processes. A worker that falls "
-        "further behind rebuilds its "
-        "cache, so keep this above your start-up time.",
+        "further behind rebuilds its cache, so keep this above your start-up time.",
         ge=1,
         le=30 * 86_400,
     )

@@ -66,14 +66,14 @@ def explain(
     if entry.folded.startswith(start) and not options.tags:
         result = replace(result, rank=index.rank(entry, prefix))
     if place:
-        return replace(result, reason=_why_shown(stored, rules, now) + _if_outranked(place))
+        return replace(result, reason=_why_shown(stored, rules, now) + _if_outranked(place, shown))
     alone = CollectionIndex.of(Rules(rules.matching, settings, epoch=now), [row])
     matches = alone.matches(request._replace(limit=1), TagOptions(options.tags))
     if not matches or matches[0].entry.key != stored.key:
         plain = settings.matches == ["prefix"]
         fault = "it does not start with" if plain else "no kind of match finds it for"
         return replace(result, reason=f"Visible, but {fault} this prefix.")
-    outranked = _why_shown(stored, rules, now) + _if_outranked(None)
+    outranked = _why_shown(stored, rules, now) + _if_outranked(None, shown)
     reason = _why_no_place(matches[0], shown, rules) or outranked
     score = _score(matches[0], rules, alone.ranking, start, now)
     return replace(result, reason=reason, match=matches[0].kind, score=score)
@@ -110,11 +110,11 @@ def _why_no_place(match: Match, shown: list[Match], rules: Rules) -> str | None:
     return None
 
 
-def _if_outranked(place: int | None) -> str:
+def _if_outranked(place: int | None, shown: list[Match]) -> str:
     """Return a sentence to append if an answer of the usual length ends before this place."""
-    if place is None:
+    if place is None and len(shown) == TOP:
         return f" But others take all {TOP} places that an answer can have."
-    if place > DEFAULT_LIMIT:
+    if place and place > DEFAULT_LIMIT:
         return f" But it is in place {place}, and an answer has {DEFAULT_LIMIT} by default."
     return ""
 

@@ -132,8 +132,7 @@ class CollectionSettings(BaseModel):
     ranking: RankingName = collection_setting(
         "count",
         "`count` puts prefix matches first. `relevance` gives [one "
-        "score](../concepts/matching.md#ranking) "
-        "to all kinds.",
+        "score](../concepts/matching.md#ranking) to all kinds.",
         effects=Effect.REBUILD,
         control=Control(
             Group.SUGGESTING,
