@@ -15,6 +15,7 @@ from autocomplete.cli.common import (
     open_history,
     plural,
     print_json,
+    skip_bad_rows_option,
     tags_option,
     word_list_options,
 )
@@ -48,7 +49,7 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         help="Attach these columns as data.  [default: url, image, price, label, data]",
     ),
     tags_option("Also give every item these tags."),
-    click.option("--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."),
+    skip_bad_rows_option,
     click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing."),
 ]
 

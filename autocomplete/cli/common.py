@@ -89,22 +89,28 @@ row_options = _stack(
         help="Treat the rows as visitors' searches, to which thresholds apply.",
     ),
 )
+_format_option = click.option(
+    "--format",
+    type=click.Choice(get_args(Format)),
+    help="Read the file in this format instead of detecting it.",
+)
+_text_column_option = click.option(
+    "--text-column",
+    metavar="NAME",
+    help="Take the texts from this column. Give its name, or its number from 1.",
+)
+_sheet_option = click.option("--sheet", metavar="NAME", help="Read this sheet of a workbook.")
+skip_bad_rows_option = click.option(
+    "--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."
+)
 read_options = _stack(
-    click.option(
-        "--format",
-        type=click.Choice(get_args(Format)),
-        help="Read the file in this format instead of detecting it.",
-    ),
+    _format_option,
     click.option(
         "--encoding",
         metavar="NAME",
         help="Read the file in this encoding.  [default: UTF-8, or what its byte-order mark says]",
     ),
-    click.option(
-        "--text-column",
-        metavar="NAME",
-        help="Take the texts from this column. Give its name, or its number from 1.",
-    ),
+    _text_column_option,
     click.option(
         "--count-column",
         metavar="NAME",
@@ -147,8 +153,8 @@ read_options = _stack(
         metavar="PATH",
         help="In an access log, count only the requests for this path.",
     ),
-    click.option("--sheet", metavar="NAME", help="Read this sheet of a workbook."),
-    click.option("--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."),
+    _sheet_option,
+    skip_bad_rows_option,
 )
 item_options = _stack(
     click.option(
@@ -182,17 +188,9 @@ encoding_option = click.option(
 )
 word_list_options = _stack(
     encoding_option,
-    click.option(
-        "--format",
-        type=click.Choice(get_args(Format)),
-        help="Read the file in this format instead of detecting it.",
-    ),
-    click.option(
-        "--text-column",
-        metavar="NAME",
-        help="Take the texts from this column. Give its name, or its number from 1.",
-    ),
-    click.option("--sheet", metavar="NAME", help="Read this sheet of a workbook."),
+    _format_option,
+    _text_column_option,
+    _sheet_option,
 )
 """The options for reading a `--from` file whose texts are not counted."""
 
