@@ -10,7 +10,7 @@ from typing import Any
 
 from tests.support.processes import environment
 
-COMMITS = {"1.0": "c81eb19", "1.1": "f3b8a55"}
+COMMITS = {"1.0": "c81eb19", "1.1": "f3b8a55", "1.2": "fb1848f"}
 
 
 class Release:

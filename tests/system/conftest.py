@@ -31,6 +31,12 @@ def release_1_1(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def release_1_2(tmp_path_factory):
+    """Release 1.2."""
+    return _unpacked("1.2", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
 def libraries():
     folder = ROOT / "tests/node_modules"
     with (folder.parent / "package.json").open() as wanted:
