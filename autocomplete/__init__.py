@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from autocomplete.service import Autocomplete
     from autocomplete.tokens import make_token
     from autocomplete.web.app import create_app, create_blueprint
+    from autocomplete.web.origins import visitor_of
 
 __all__ = [
     "Autocomplete",
@@ -44,6 +45,7 @@ __all__ = [
     "create_app",
     "create_blueprint",
     "make_token",
+    "visitor_of",
 ]
 
 # Imported on first use, since SQLAlchemy, numpy and Flask take most of a second.
@@ -60,6 +62,7 @@ _MODULES = {
     "create_app": "web.app",
     "create_blueprint": "web.app",
     "make_token": "tokens",
+    "visitor_of": "web.origins",
 }
 
 

@@ -105,13 +105,14 @@ def learn(log: Log, settings: Mapping[str, Any]) -> Autocomplete:
     """Return a history in memory whose collection "log" has learned the earlier part.
 
     A log names no visitors, so each row is taken to come from a new one. The dates are moved so
-    that the split is now.
+    that the split is now. The guard is off unless the settings name it, because a row that sums up
+    many people's searches would wait as if one had made them.
     """
     history = Autocomplete("sqlite://", commit_timeout=600)
     history.create_collection("catalogue", log.matching.name, kind="items")
     items = ({"id": n, "text": text, "count": count} for n, (text, count) in enumerate(log.titles))
     history.put_items(items, "catalogue")
-    history.create_collection("log", log.matching.name, **settings)
+    history.create_collection("log", log.matching.name, **{"guard": False, **settings})
     now, rows = time.time(), enumerate(zip(log.earlier, log.ages, strict=True))
     events = [
         SearchEvent(text, count, str(number), at=now - age) for number, ((text, count), age) in rows

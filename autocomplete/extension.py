@@ -14,6 +14,7 @@ from autocomplete.cli.common import Host
 from autocomplete.errors import AutocompleteError, InvalidInputError
 from autocomplete.service import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, validate
+from autocomplete.web import senders
 from autocomplete.web.app import blueprint_for
 from autocomplete.web.callers import Loader, Loaders
 from autocomplete.web.site import Site
@@ -80,7 +81,9 @@ class FlaskAutocomplete:
         search = FlaskAutocomplete(app, "sqlite:///history.db")  # Serves /search/suggest.
         search.history.commit("oak desk")
 
-    It touches the database only at first use, so an app can be made before its tables exist.
+    It touches the database only at first use, so an app can be made before its tables exist. During
+    a request to the app, a commit that names nobody, or only `request.remote_addr`, counts for the
+    visitor that the routes would give it.
     """
 
     def __init__(self, app: Flask | None = None, database: Any = None, **settings: Any) -> None:
@@ -119,6 +122,7 @@ class FlaskAutocomplete:
         # The methods are looked up at each call, since the pytest fixture replaces them.
         routes = blueprint_for(lambda: state.site(), checked, _NAME)
         app.register_blueprint(routes, url_prefix=url_prefix)
+        senders.identify_in(app, checked, self._loaders)
         app.cli.add_command(for_a_host(lambda: state.host()))
         if find_spec("flask_migrate"):
             from autocomplete.hosts import autogenerate

@@ -25,7 +25,7 @@ from autocomplete.service import Autocomplete
 COLLECTION = "keystrokes"
 END_KEY = "#"
 
-_RULES = Rules(EXACT, CollectionSettings())
+_RULES = Rules(EXACT, CollectionSettings(guard=False))
 
 
 class Typist:
@@ -103,11 +103,12 @@ class _Keystrokes:
             return
         self._history = history = Autocomplete(database_url, collections=[COLLECTION])
         with suppress(ConflictError):
-            history.create_collection(COLLECTION, "exact")
-        if any(
-            each.name == COLLECTION and each.matching != "exact" for each in history.collections()
-        ):
+            history.create_collection(COLLECTION, "exact", guard=False)
+        [stored] = (each for each in history.collections() if each.name == COLLECTION)
+        if stored.matching != "exact":
             raise ConflictError(f'The collection "{COLLECTION}" must be exact. Drop it first.')
+        if stored.settings["guard"]:
+            history.configure(COLLECTION, guard=False)
         set_seeded_counts(history.runtime, COLLECTION, counts)
         self._typist = Typist(
             partial(history.suggest, collection=COLLECTION),

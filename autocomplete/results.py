@@ -22,9 +22,13 @@ CollectionKind = Literal["searches", "items"]
 
 Order = Literal["count", "newest"]
 """The order of a list of sentences: the highest count first, or the newest first."""
-HiddenBy = Literal["block", "no_results", "min_count", "min_visitors"]
-"""Why a sentence is not suggested: a block matches it, its search last returned no results, or it
-is below the threshold of that name.
+HiddenBy = Literal["block", "no_results", "min_count", "min_visitors", "guard"]
+"""Why a sentence is not suggested: a block matches it, its search last returned no results, it is
+below the threshold of that name, or the guard holds it back.
+"""
+WhyHidden = Literal[HiddenBy, "sensitive"]
+"""The reasons that an import tells apart. "sensitive" stands for personal data, a link or a secret,
+and "guard" then only for the wait for three visitors.
 """
 Only = Literal["waiting", "blocked", "no_results", "pinned"]
 """The part of a collection to which a list of sentences can be narrowed."""
@@ -103,7 +107,7 @@ class Sentence:
     results: int | None = None
     """How many results its search last returned, or None if that is not known."""
     approved: bool = False
-    """Whether an admin has let it pass the thresholds."""
+    """Whether an admin has let it pass the guard and the thresholds."""
     pin_start: datetime | None = None
     """When its pin starts, or None if the pin has no start."""
     pin_end: datetime | None = None
@@ -112,6 +116,9 @@ class Sentence:
     """The id, if it is an item. Its `seeded` count is then the catalogue's, and `learned` picks."""
     keywords: list[str] = field(default_factory=list, hash=False)
     """The further texts by which an item is found."""
+    sensitive: bool = False
+    """Whether the guard finds personal data, a link or a secret in it. However many people search
+    for it, only an approval or a pin then shows it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,7 +224,7 @@ class Stats:
     sentences: int
     """How many sentences are stored, hidden ones included."""
     below_threshold: int
-    """How many of them wait to reach `min_count` or `min_visitors`."""
+    """How many of them are held back by the guard, `min_count` or `min_visitors`."""
     pinned: int
     """How many of them have a pin."""
     blocks: int
@@ -326,6 +333,24 @@ class Contribution:
 
 
 @dataclass(frozen=True, slots=True)
+class AuditEntry:
+    """One change that an admin has made."""
+
+    at: datetime
+    """When the change was made."""
+    collection: str
+    """The collection that was changed."""
+    actor: str
+    """The token's user, the kind of token if it names nobody, or else the system user."""
+    via: Via
+    """The way by which the change came."""
+    action: str
+    """The name of the Python method that makes such a change, such as "block"."""
+    detail: dict[str, Any] = field(hash=False)
+    """What was changed. Where values were replaced, `before` and `after` hold them."""
+
+
+@dataclass(frozen=True, slots=True)
 class VisitorData:
     """All that one collection stores about one person, as needed to answer a request for it."""
 
@@ -335,6 +360,36 @@ class VisitorData:
     """Their latest searches, if they are a signed-in user."""
     sentences: list[Contribution]
     """What they have added to each sentence, for as long as their records are kept."""
+    audit: list[AuditEntry] = field(default_factory=list)
+    """The entries of the audit trail that link them to one of their sentences."""
+
+
+@dataclass(frozen=True, slots=True)
+class Leftover:
+    """Something that still holds a forgotten person's text, until an admin removes it."""
+
+    collection: str
+    """The collection's name."""
+    kind: Literal["block", "exact block", "allowed", "pin", "count"]
+    """What holds the text. A `count` is one that an admin has edited, and that has since lost its
+    link to the person."""
+    text: str
+    """The text, as `unblock`, `disallow`, `unpin` or `delete` takes it."""
+
+
+class Forgotten(int):
+    """The outcome of forgetting a person: the number of sentences concerned, and what is left.
+
+    It is an `int`, so that a caller who wants only that number can use it as one.
+    """
+
+    left: list[Leftover]
+    """What still holds one of their texts."""
+
+    def __new__(cls, sentences: int, left: Iterable[Leftover] = ()) -> "Forgotten":
+        self = super().__new__(cls, sentences)
+        self.left = list(left)
+        return self
 
 
 @dataclass(frozen=True, slots=True)
@@ -392,6 +447,8 @@ class ImportReport:
     """It says so if most of the file's sentences were stored already, and so may be doubled."""
     taken_back: int = field(default=0, compare=False)
     """How many rows `undo` took back."""
+    hidden: dict[WhyHidden, int] = field(default_factory=dict, compare=False)
+    """How many of the file's sentences or items are not suggested, by reason."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -412,24 +469,6 @@ class RuleChange:
     """What to know before applying it, such as that the setting deletes sentences."""
     deletes: int = 0
     """How many of the stored sentences it deletes."""
-
-
-@dataclass(frozen=True, slots=True)
-class AuditEntry:
-    """One change that an admin has made."""
-
-    at: datetime
-    """When the change was made."""
-    collection: str
-    """The collection that was changed."""
-    actor: str
-    """The token's user, the kind of token if it names nobody, or else the system user."""
-    via: Via
-    """The way by which the change came."""
-    action: str
-    """The name of the Python method that makes such a change, such as "block"."""
-    detail: dict[str, Any] = field(hash=False)
-    """What was changed. Where values were replaced, `before` and `after` hold them."""
 
 
 @dataclass(frozen=True, slots=True)

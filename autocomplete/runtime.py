@@ -22,7 +22,7 @@ from autocomplete.replicas.limits import ReplicaLimits
 from autocomplete.replicas.polling import POLL_SECONDS, PollingPace
 from autocomplete.replicas.registry import ReplicaRegistry
 from autocomplete.replicas.segments import SegmentProvider, cache_folder
-from autocomplete.settings import HistorySettings, reveal, warn_if_meant_for_another
+from autocomplete.settings import HistorySettings, refuse_if_meant_for_another, reveal
 from autocomplete.store.change_writer import ChangeWriter
 from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
 
@@ -47,7 +47,7 @@ class Runtime:
         limits: ReplicaLimits | None = None,
     ) -> None:
         """Open the database, bring its schema up to date, and load the replicas."""
-        warn_if_meant_for_another(source)
+        refuse_if_meant_for_another(source)
         limits = limits or LIMITS
         self.timeout = timeout = settings.commit_timeout
         self._started = False

@@ -23,6 +23,7 @@ from autocomplete.api import editing, people, transfers
 from autocomplete.api import items as catalogues
 from autocomplete.api import rules as rule_files
 from autocomplete.commits import validation
+from autocomplete.commits.relaying import for_the_sender
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
 from autocomplete.formats.columns import Format, ReadOptions
 from autocomplete.matching import scripts
@@ -44,6 +45,7 @@ from autocomplete.results import (
     Committed,
     Explanation,
     ExportFormat,
+    Forgotten,
     ImportReport,
     Insight,
     Only,
@@ -217,12 +219,16 @@ class Autocomplete:
     ) -> Committed:
         """Record that somebody searched for the text, and return its sentence and new count.
 
-            history.commit("oak desk", visitor=request.remote_addr, results=14)
+            history.commit("oak desk", visitor=visitor_of(request), results=14)
 
-        `visitor` is an address or an id, for the collection's visitor guards. `user` is the id of
-        somebody who has signed in, and takes the visitor's place. The search is also counted under
-        each of the `tags`. `results` is the number of results that it returned. `typed` is what
-        was in the field, and `picked` is the place, from 1, of the suggestion that was chosen.
+        `visitor` is an address or an id. `user` is the id of somebody who has signed in, and takes
+        the visitor's place. The guard suggests their search once three different ones have made it.
+        A commit that names nobody is your own, and is suggested at once, so name the visitor
+        whenever you pass on a stranger's text. A Flask app with our routes does that for you.
+
+        The search is also counted under each of the `tags`. `results` is the number of results that
+        it returned. `typed` is what was in the field, and `picked` is the place, from 1, of the
+        suggestion that was chosen.
 
         A repeat with the same `idempotency_key` within 24 hours counts nothing, and returns the
         first answer. The same key with another text, count or tags raises ConflictError. Use a key
@@ -233,7 +239,7 @@ class Autocomplete:
         request = validation.validate_one(
             self.runtime.registry, collection, fields, idempotency_key
         )
-        return self.runtime.commit_queue.submit(request).result().sentences[0]
+        return self.runtime.commit_queue.submit(for_the_sender(request)).result().sentences[0]
 
     async def acommit(
         self,
@@ -259,7 +265,7 @@ class Autocomplete:
         registry = self.runtime.registry
         check = partial(validation.validate_one, registry, collection, fields, idempotency_key)
         may_block = validation.may_load(registry, collection, typed)
-        request = await asyncio.to_thread(check) if may_block else check()
+        request = for_the_sender(await asyncio.to_thread(check) if may_block else check())
         return (await self.runtime.commit_queue.submit(request, holds_thread=False)).sentences[0]
 
     def commit_later(
@@ -288,7 +294,7 @@ class Autocomplete:
         request = validation.validate_without_waiting(
             self.runtime.registry, collection, fields, idempotency_key
         )
-        return self.runtime.backlog.add(request)
+        return self.runtime.backlog.add(for_the_sender(request))
 
     def flush(self, timeout: float | None = 30) -> None:
         """Wait until the commits that `commit_later` has queued so far are written.
@@ -300,6 +306,10 @@ class Autocomplete:
                 "The queued commits could not be written in time, and stay queued. Check the "
                 "database. On SQLite, end your own transaction before you flush."
             )
+
+    def _wait_for_queued_commits(self) -> None:
+        """Call this before any erasure, or a queued commit would bring the text back."""
+        self.flush(self.runtime.timeout)
 
     def commit_many(
         self,
@@ -322,9 +332,9 @@ class Autocomplete:
         request = validation.validate_batch(
             self.runtime.registry, collection, sentences, defaults, idempotency_key
         )
-        return (
-            self.runtime.commit_queue.submit(request).result().sentences if request.events else []
-        )
+        if not request.events:
+            return []
+        return self.runtime.commit_queue.submit(for_the_sender(request)).result().sentences
 
     # Catalogues
 
@@ -365,11 +375,11 @@ class Autocomplete:
     ) -> Committed:
         """Count that somebody picked the item, and return its text and its new count.
 
-        The other arguments, and the guards on visitors, are as for `commit`. Raises
+        The other arguments, and `max_per_visitor`, are as for `commit`. Raises
         InvalidInputError if the catalogue has no item with this id.
         """
         request = validation.validate_pick(collection, id, visitor, user, idempotency_key)
-        return self.runtime.commit_queue.submit(request).result().sentences[0]
+        return self.runtime.commit_queue.submit(for_the_sender(request)).result().sentences[0]
 
     # Reviewing sentences
 
@@ -387,7 +397,7 @@ class Autocomplete:
         """Return a page of the stored sentences that contain `search`, including hidden ones.
 
         With `hidden`, it lists only those that are not suggested. `only` narrows it to one group:
-        "waiting" below a threshold, "blocked", "no_results" or "pinned".
+        "waiting" for the guard or a threshold, "blocked", "no_results" or "pinned".
         """
         groups = [only] if only else HIDDEN if hidden else None
         return self.runtime.admin_queries.page(collection, search, order, groups, limit, offset)
@@ -439,6 +449,7 @@ class Autocomplete:
 
         It can be learned again. To keep it from being suggested, `block` it instead.
         """
+        self._wait_for_queued_commits()
         return self.runtime.writer.change_in_steps(collection, partial(edits.delete, text=text))
 
     def set_count(
@@ -451,6 +462,7 @@ class Autocomplete:
         """
         count, under = check_count(count, minimum=0), None if tags is None else clean_tags(tags)
         edit = partial(edits.set_count, text=text, count=count, under=under)
+        self._wait_for_queued_commits()
         self.runtime.writer.change_in_steps(collection, edit)
 
     def edit(
@@ -478,6 +490,7 @@ class Autocomplete:
         """
         edit = SentenceEdit.checked(count, add_tags, remove_tags, data, pin, expected)
         step = partial(sentence_edits.save, text=text, edit=edit)
+        self._wait_for_queued_commits()
         return self.runtime.writer.change_in_steps(collection, step)
 
     def set_data(self, text: str, data: dict[str, Any] | None, collection: str = "default") -> bool:
@@ -501,7 +514,7 @@ class Autocomplete:
         return editing.set_results(self.runtime, collection, results)
 
     def approve(self, text: str | Iterable[str], collection: str = "default") -> int:
-        """Suggest stored sentences at their own rank, even though they are below a threshold.
+        """Suggest stored sentences at their own rank, although the guard or a threshold hides them.
 
         The approval also covers the tags that they have now. It takes up to 1,000 texts, and
         returns how many sentences it changed.
@@ -509,7 +522,7 @@ class Autocomplete:
         return editing.set_approved(self.runtime, collection, as_list(text), approved=True)
 
     def unapprove(self, text: str | Iterable[str], collection: str = "default") -> int:
-        """Let the thresholds apply to the sentences again. Return how many of them it changed."""
+        """Let the guard and the thresholds apply again. Return how many sentences it changed."""
         return editing.set_approved(self.runtime, collection, as_list(text), approved=False)
 
     def pin(
@@ -548,7 +561,7 @@ class Autocomplete:
         The rules stay: settings, blocks, allowed words, synonyms, and the pins of searches. Returns
         how many sentences there were. If it is interrupted, calling it again finishes it.
         """
-        self.runtime.backlog.flush(self.runtime.timeout)
+        self._wait_for_queued_commits()
         return self.runtime.writer.clear(collection)
 
     # Blocks, allowed words and synonyms
@@ -672,20 +685,25 @@ class Autocomplete:
 
     def remove_recent(self, user: str, text: str, collection: str = "default") -> bool:
         """Remove one of the user's latest searches, but not its count. Return if it was there."""
+        self._wait_for_queued_commits()
         return people.remove_recent_search(self.runtime, collection, user, text)
 
     def visitor_data(self, visitor: str, collection: str = "default") -> list[VisitorData]:
         """Return all that is held on a user or an address. The collection "*" means all of them."""
         return people.visitor_data(self.runtime, collection, visitor)
 
-    def forget(self, visitor: str, collection: str = "default") -> int:
+    def forget(self, visitor: str, collection: str = "default") -> Forgotten:
         """Take back what a user or an address added, as far as it is on record, and erase that.
 
-        The collection "*" means all of them. Returns the number of sentences concerned. If it is
-        interrupted, calling it again finishes it. Raises ConflictError if it finds no record,
-        although the visitor may have added something: the collection does not record visitors, or
-        its records were made with another `visitor_secret`.
+        The collection "*" means all of them. The result is the number of sentences concerned, and
+        its `left` lists what still holds one of their texts, such as a block or a pin. If it is
+        interrupted, calling it again finishes it.
+
+        Raises ConflictError if it finds no record, although the visitor may have added something:
+        the collection does not record visitors, or its records were made with another
+        `visitor_secret`.
         """
+        self._wait_for_queued_commits()
         return people.forget(self.runtime, collection, visitor)
 
     # Collections
@@ -726,7 +744,7 @@ class Autocomplete:
     def configure(self, collection: str = "default", **settings: Any) -> Collection:
         """Change the collection's settings in every process, and return it with the new ones.
 
-            history.configure(min_visitors=3, max_per_visitor=3)
+            history.configure(matches="prefix,word", max_per_visitor=3)
 
         A value of None gives a setting its default.
         """
@@ -746,7 +764,7 @@ class Autocomplete:
         `new_collections_from`, the next commit to its name makes it again. `permanently` prevents
         that, until you create it yourself.
         """
-        self.runtime.backlog.flush(self.runtime.timeout)
+        self._wait_for_queued_commits()
         with self.runtime.database.read() as tx:
             collection_rows.one(tx, name)  # Raises UnknownCollectionError.
         self.runtime.writer.drop(name, permanently=permanently)
@@ -836,7 +854,8 @@ class Autocomplete:
 
         "copy" is complete: importing it also brings the settings, blocks, allowed words and
         synonyms. "jsonl" holds all that a sentence carries, but none of those rules. "csv" and
-        "tsv" hold only texts and counts, or of a catalogue all but the picks and the pins.
+        "tsv" hold only texts, counts and whether a sentence is waiting, or of a catalogue all but
+        the picks and the pins.
         """
         transfers.export(self.runtime, collection, out, format)
 

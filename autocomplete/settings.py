@@ -24,12 +24,17 @@ from pydantic import (
 )
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.log import log
 from autocomplete.model.declarations import process_setting
 from autocomplete.model.settings import NAME_PATTERN, CollectionSettings
 from autocomplete.model.validation import describe, describe_unknown, split_list
 
-DEFAULT_URL = "sqlite:///autocomplete.db"
+
+class _UnnamedDatabase(str):
+    """The default URL, as a type that tells it from the same URL when somebody has named it."""
+
+
+DEFAULT_URL: str = _UnnamedDatabase("sqlite:///autocomplete.db")
+OUTSIDERS_RATE_LIMIT = "300/minute"
 
 _MIN_SECRET_LENGTH = 32
 _VARIABLE_PREFIX = "AUTOCOMPLETE_"
@@ -144,9 +149,12 @@ class WebSettings(_StrictModel):
         None,
         "The limit for each visitor in each worker, as in `20/minute;300/day`. A worker "
         "remembers the 100,000 latest visitors.",
+        default_in_words=f"`{OUTSIDERS_RATE_LIMIT}`, for outsiders only",
     )
-    trusted_proxies: int = process_setting(
-        0, "How many [proxies](server.md#behind-a-proxy) append to `X-Forwarded-For`.", ge=0
+    trusted_proxies: Annotated[int, Field(ge=0)] | None = process_setting(
+        None,
+        "How many [proxies](server.md#behind-a-proxy) append to `X-Forwarded-For`.",
+        default_in_words="those with a private address",
     )
     cors_origins: Annotated[list[str], BeforeValidator(split_list)] = process_setting(
         [], "The sites that may call from a browser, or `*`."
@@ -313,22 +321,22 @@ def _read_secret(name: str, path: Path, also_given: str | None) -> str:
 
 
 def new_default_file(database: object) -> Path | None:
-    """Return the path of the default SQLite file if opening this database would create it."""
+    """Return the path of the default SQLite file, if no database is named and that file is new."""
     path = Path(DEFAULT_URL.removeprefix("sqlite:///"))
-    return path.absolute() if database == DEFAULT_URL and not path.exists() else None
+    return path.absolute() if isinstance(database, _UnnamedDatabase) and not path.exists() else None
 
 
-def warn_if_meant_for_another(database: object) -> None:
-    """Warn if the default SQLite file is about to be created although DATABASE_URL is set.
+def refuse_if_meant_for_another(database: object) -> None:
+    """Raise InvalidInputError if the default SQLite file would be created beside a DATABASE_URL.
 
     Hosting platforms set that variable, which we do not read, and often wipe local files at each
-    start. Without the warning, the history would be lost unnoticed.
+    start. The history would then be lost unnoticed.
     """
-    if os.environ.get("DATABASE_URL") and (path := new_default_file(database)):
-        log.warning(
-            "DATABASE_URL is set, but is not read: the history goes to the new SQLite file %s. "
-            "To use that database instead, give it as database_url or AUTOCOMPLETE_DATABASE_URL.",
-            path,
+    if os.environ.get("DATABASE_URL") and new_default_file(database):
+        raise InvalidInputError(
+            "DATABASE_URL is set, but no database is named, and a new SQLite file may not outlast "
+            "a restart here. Set database_url, or AUTOCOMPLETE_DATABASE_URL, to the database that "
+            f'you mean. For the file, that is "{DEFAULT_URL}".'
         )
 
 

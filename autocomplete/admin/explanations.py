@@ -9,8 +9,9 @@ from autocomplete.model.index_entries import index_entries_of
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.ranking import Ranking, length_weight
 from autocomplete.model.sentences import DEFAULT_LIMIT, TOP
+from autocomplete.model.settings import GUARD_VISITORS
 from autocomplete.model.stored_sentence import StoredSentence
-from autocomplete.model.visibility import Counted, Rules, unmet_threshold
+from autocomplete.model.visibility import Counted, Rules, people_behind, unmet_threshold
 from autocomplete.replicas import lookups
 from autocomplete.replicas.replica import Replica
 from autocomplete.results import Explanation, Score, Sentence
@@ -80,6 +81,9 @@ def explain(
 
 
 _AS_A_TAIL = "Suggested as a tail: it is composed of what was typed and a known ending."
+_SENSITIVE = (
+    "Hidden by the guard: it holds personal data, a link or a secret. Approve it if that is wrong."
+)
 
 
 def as_a_phrase(
@@ -153,6 +157,8 @@ def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) ->
         return "Hidden: this search last returned no results."
     if reason:
         about_pin = " Its pin is not in force now." if stored.pinned else ""
+        if rules.withholds(stored.text, stored.approved):
+            return f"{_SENSITIVE}{about_pin}"
         return f"Hidden by {_unmet(stored, rules)}{about_pin}"
     own = stored.tags
     under = {tag: _unmet(own[tag], rules) for tag in tags if tag in own}
@@ -167,6 +173,11 @@ def _unmet(counted: Counted, rules: Rules) -> str | None:
     """Describe the threshold that the counts miss, as in "min_count: it has 1 of 2.", if any."""
     if not (rule := unmet_threshold(rules.settings, counted)):
         return None
+    if rule == "guard":
+        return (
+            f"the guard: it has {people_behind(counted)} of {GUARD_VISITORS} different visitors. "
+            "Approve it to show it now."
+        )
     has = counted.learned if rule == "min_count" else counted.visitors
     return f"{rule}: it has {has} of {getattr(rules.settings, rule)}."
 
@@ -175,6 +186,8 @@ def _why_shown(stored: StoredSentence, rules: Rules, now: float) -> str:
     """Put into words why a visible sentence is visible, or how it is ranked."""
     if stored.is_pinned_at(now):
         return "Lifted by a pin."
+    if rules.withholds(stored.text):
+        return "Visible: it is approved, so the guard does not apply."
     if not rules.is_catalogue and _unmet(replace(stored, seeded=0, approved=False), rules):
         why = "seeded" if stored.seeded else "approved"
         return f"Visible: it is {why}, so thresholds do not apply."

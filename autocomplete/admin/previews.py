@@ -35,6 +35,10 @@ class Previews:
         allowed = {key: text for key, text in old.allowed.items() if key not in gone}
         return self.of_rules(name, replace(old, allowed=allowed))
 
+    def of_file(self, name: str, wanted: RuleSet) -> Preview:
+        """Return what applying these rules from a file would do, apart from their pins."""
+        return self.of_rules(name, wanted.in_place_of(self._rules(name).settings))
+
     def of_rules(self, name: str, new: RuleSet) -> Preview:
         """Return what these rules would do, apart from their pins."""
         with self._database.read(_SCAN_TIMEOUT) as tx:

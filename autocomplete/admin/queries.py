@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from functools import partial
 from heapq import nsmallest
+from itertools import islice
 from typing import get_args
 
 from cachetools import LRUCache
@@ -62,7 +63,7 @@ _CORRECTION_TIMEOUT = 0.5
 _SCAN_TIMEOUT = 600
 _EXAMPLES = 5
 _FIRST_DAY = date(1970, 1, 1)
-_BLOCKED_LISTS_KEPT = 16
+_SCANS_KEPT = 16
 
 
 class AdminQueries:
@@ -79,8 +80,8 @@ class AdminQueries:
 
     def after_fork(self) -> None:
         """Start with an empty cache and a new lock, which another thread may have held."""
-        self._blocked: LRUCache[str, hidden.BlockedSentences] = LRUCache(_BLOCKED_LISTS_KEPT)
-        self._blocked_lock = threading.Lock()
+        self._scans: LRUCache[str, hidden.HiddenTexts] = LRUCache(_SCANS_KEPT)
+        self._scans_lock = threading.Lock()
 
     def page(
         self,
@@ -148,12 +149,21 @@ class AdminQueries:
         last = today if until is None else until.toordinal() - _FIRST_DAY.toordinal()
         if not today - DAYS_KEPT < last <= today + 1:
             raise InvalidInputError(f"Give a last day within the past {DAYS_KEPT}.")
-        found = self.page(name, "", "count", ["no_results"], limit, 0).sentences
-        without = [Searched(each.text, each.count) for each in found]
+        without = list(islice(self._without_results(name, limit), limit))
         with self._database.read(_SCAN_TIMEOUT) as tx:
             rules = lists.rules(tx, collection_rows.one(tx, name))
             period = range(last - days + 1, last + 1)
             return insight.report(tx, name, rules, period, limit, without)
+
+    def _without_results(self, name: str, step: int) -> Iterator[Searched]:
+        """Yield the searches that return no results, except those that the guard withholds."""
+        offset: int | None = 0
+        while offset is not None:
+            page = self.page(name, "", "count", ["no_results"], step, offset)
+            for each in page.sentences:
+                if not each.sensitive or each.approved or each.pinned:
+                    yield Searched(each.text, each.count)
+            offset = page.next_offset
 
     def audit(
         self, names: Sequence[str] | None, limit: int, offset: int, *, with_dropped: bool = True
@@ -170,13 +180,13 @@ class AdminQueries:
         rules: Rules,
         sums: Totals,
     ) -> HiddenSentences:
-        """Find the hidden sentences. The blocked ones take a scan, so they are remembered."""
-        with self._blocked_lock:
-            earlier = self._blocked.get(collection_row.collection)
-        blocked = hidden.find_blocked(tx, collection_row, rules, earlier)
-        with self._blocked_lock:
-            self._blocked[collection_row.collection] = blocked
-        return hidden.find(tx, collection_row.collection, rules, sums, blocked)
+        """Find the hidden sentences. Those hidden for their text take a scan, so that is kept."""
+        with self._scans_lock:
+            earlier = self._scans.get(collection_row.collection)
+        texts = hidden.find_texts(tx, collection_row, rules, earlier)
+        with self._scans_lock:
+            self._scans[collection_row.collection] = texts
+        return hidden.find(tx, collection_row.collection, rules, sums, texts)
 
     def _store_counted_totals(
         self, collection_row: collection_rows.CollectionRow, sums: Totals
@@ -270,4 +280,5 @@ def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:
         pin_end=end,
         id=stored.key if rules.is_catalogue else None,
         keywords=list(stored.keywords),
+        sensitive=rules.withholds(stored.text),
     )

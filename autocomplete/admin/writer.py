@@ -89,8 +89,16 @@ class AdminWriter:
         return result
 
     def show(self, collection: str) -> None:
-        """Make this process's replica reflect all that has been written to the collection."""
-        self._registry.sync(collection)
+        """Make this process's replica reflect all that has been written to the collection.
+
+        That includes publishing the catalogue in its `phrases_from`.
+        """
+        registry = self._registry
+        registry.sync(collection)
+        replica = registry.replicas.get(collection)
+        source = replica.rules.settings.phrases_from if replica else None
+        if source and not registry.is_known_public(source):
+            registry.sync(source)
 
     def change_in_steps(
         self, collection: str, step: Callable[[Change], T | None], *, show: bool = True

@@ -6,7 +6,7 @@ from autocomplete.db.transaction import Transaction
 from autocomplete.errors import InvalidInputError, UnknownCollectionError
 from autocomplete.model.settings import MAX_USER_HISTORY
 from autocomplete.model.text import EXACT, check_label
-from autocomplete.results import VisitorData
+from autocomplete.results import Forgotten, VisitorData
 from autocomplete.runtime import Runtime
 from autocomplete.store import audit, collection_rows, people, recent
 from autocomplete.store.change import Change
@@ -59,16 +59,16 @@ def visitor_data(runtime: Runtime, collection: str, visitor: str) -> list[Visito
     return [each for each in found if each]
 
 
-def forget(runtime: Runtime, collection: str, visitor: str) -> int:
-    """Erase the visitor from each of the collections, and return the number of sentences."""
+def forget(runtime: Runtime, collection: str, visitor: str) -> Forgotten:
+    """Erase the visitor from each of the collections, and say what that did and left."""
     person = _person(runtime, visitor, "visitor")
-    runtime.backlog.flush(runtime.timeout)  # Queued commits must not follow the erasure.
     with runtime.database.read() as tx:
         rows = _collections(tx, collection)
-        names = [row.collection for row in rows if people.is_on_record(tx, row, person)]
-        if not names:
+        found = [row for row in rows if people.is_on_record(tx, row, person)]
+        if not found:
             people.require_findable(tx, rows, person)
-    return sum(_forget_in(runtime, name, person) for name in names)
+        left = [each for row in found for each in people.leftovers(tx, row, person)]
+    return Forgotten(sum(_forget_in(runtime, row.collection, person) for row in found), left)
 
 
 def _forget_in(runtime: Runtime, collection: str, person: Person) -> int:

@@ -7,9 +7,11 @@ suggests and commits never loads it.
 from typing import TextIO
 
 from autocomplete.model.rows import Rows, clean_rows
+from autocomplete.model.stored_sentence import StoredSentence
+from autocomplete.model.visibility import unmet_threshold
 from autocomplete.results import ExportFormat, Replaced
 from autocomplete.runtime import Runtime
-from autocomplete.store import collection_rows, feed, rule_sets, sentence_rows
+from autocomplete.store import collection_rows, feed, rule_sets, scans, sentence_rows
 from autocomplete.store.imported_rows import ImportedRow
 from autocomplete.store.sentence_rows import SentenceRow
 
@@ -24,13 +26,21 @@ def export(runtime: Runtime, collection: str, out: TextIO, format: ExportFormat)
 
     with runtime.database.read(_EXPORT_TIMEOUT) as tx:
         collection_row = collection_rows.one(tx, collection)
-        writer = item_writer if collection_row.is_catalogue else export_writer
         if format == "copy":
             out.write(copies.first_line(collection, rule_sets.read(tx, collection_row)))
             format = "jsonl"
         pages = feed.scan(tx, collection, SentenceRow)
         sentences = (sentence_rows.from_row(row) for rows in pages for row in rows)
-        writer.write(sentences, out, format)
+        if collection_row.is_catalogue:
+            item_writer.write(sentences, out, format)
+            return
+        settings = collection_row.parsed_settings
+
+        def is_waiting(sentence: StoredSentence) -> bool:
+            return not sentence.pinned and unmet_threshold(settings, sentence) is not None
+
+        any_waiting = scans.any_misses_a_threshold(tx, collection, settings)
+        export_writer.write(sentences, out, format, is_waiting if any_waiting else None)
 
 
 def replace_source(

@@ -1,5 +1,7 @@
 """The `db` commands, for the schema, seed revisions, backups and copies."""
 
+import logging
+import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,10 +39,10 @@ _seeds_option = click.option(
 def _open(url: str | None = None) -> "Database":
     """Open the database at `url`, or else the configured one, until the command ends."""
     from autocomplete.db.database import Database
-    from autocomplete.settings import warn_if_meant_for_another
+    from autocomplete.settings import refuse_if_meant_for_another
 
     url_or_engine = url or current_database()
-    warn_if_meant_for_another(url_or_engine)
+    refuse_if_meant_for_another(url_or_engine)
     return click.get_current_context().with_resource(Database(url_or_engine))
 
 
@@ -57,6 +59,9 @@ def upgrade(seeds_dir: str | None) -> None:
     from autocomplete.store import catalog
 
     database = _open()
+    notes, printer = logging.getLogger("autocomplete.migrations"), logging.StreamHandler(sys.stdout)
+    notes.addHandler(printer)
+    click.get_current_context().call_on_close(partial(notes.removeHandler, printer))
     migrate.ensure_current(database, auto_migrate=True)
     with database.read(timeout=10) as tx:
         click.echo(f"The schema is at revision {migrate.current(tx)}.")

@@ -110,6 +110,8 @@ def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: A
 
 def print_report(path: str, report: ImportReport, dry_run: bool) -> None:
     """Print one line on the outcome of an import, and then its notes."""
+    from autocomplete.importing import hidden_counts
+
     if report.already_imported:
         click.echo(f"{path}: already imported, so nothing was added. Pass --again to add it again.")
         return
@@ -124,7 +126,7 @@ def print_report(path: str, report: ImportReport, dry_run: bool) -> None:
         outcome = f"took back the counts of {plural(report.taken_back, 'row')}"
     remark = " Dry run: nothing was written." if dry_run else ""
     click.echo(f"{path}: {outcome}.{remark}")
-    for line in report.notes:
+    for line in [*hidden_counts.in_words(report.hidden), *report.notes]:
         click.echo(f"  {line}")
     if report.warning:
         note(f"Warning: {report.warning} The same command with --undo takes the import back.")

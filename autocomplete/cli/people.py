@@ -15,6 +15,13 @@ from autocomplete.cli.common import (
 )
 from autocomplete.errors import InvalidInputError
 
+_REMOVED_BY = {
+    "block": "unblock",
+    "exact block": "unblock --exact",
+    "allowed": "disallow",
+    "pin": "unpin",
+    "count": "delete",
+}
 _collection_or_all_option = click.option(
     "--collection",
     default="default",
@@ -75,7 +82,12 @@ def forget(visitor: str, collection: str) -> None:
     """
     changed = open_history().forget(visitor, collection)
     click.echo(f"Took back the visitor's commits to {plural(changed, 'sentence')}.")
-    if not changed:
+    for left in changed.left:
+        click.echo(
+            f'Left the {left.kind} "{one_line(left.text)}" in {left.collection}. To remove it, use '
+            f"{_REMOVED_BY[left.kind]}."
+        )
+    if not (changed or changed.left):
         note(
             "No record matches: the visitor added nothing while visitors were recorded, the record "
             "has expired (visitor_days), or release 1.0 made it with another visitor_secret."

@@ -13,7 +13,7 @@ from autocomplete.errors import (
     SchemaError,
 )
 from autocomplete.model.items import unknown_item
-from autocomplete.model.settings import unknown_collection
+from autocomplete.model.settings import answers_without_a_token, unknown_collection
 from autocomplete.results import Committed
 from autocomplete.store import collection_rows, tags, visits
 from autocomplete.store.change import Change
@@ -78,7 +78,9 @@ class CommitBatch:
     def _clean(self, request: CommitRequest) -> list[CleanEvent] | AutocompleteError:
         """Apply the collection's own rules to the request. Return the error if they refuse it."""
         change = self._change
-        if request.only_if_public and change.settings.private:
+        if request.lacks_a_token and not answers_without_a_token(
+            change.collection, change.settings.private, to_outsider=request.is_from_outsider
+        ):
             return unknown_collection(change.collection)
         accepted = change.settings.accepts_commits
         if accepted == "nobody" or (accepted == "trusted" and not request.is_trusted):

@@ -19,7 +19,8 @@ from autocomplete.db.deadline import Deadline
 from autocomplete.db.ids import new_id
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import AutocompleteError, InvalidInputError, UnknownCollectionError
-from autocomplete.log import report
+from autocomplete.log import log, report
+from autocomplete.model.visibility import hidden_by_columns
 from autocomplete.replicas.registry import ReplicaRegistry
 from autocomplete.store import catalog
 from autocomplete.store.change import Change
@@ -53,6 +54,7 @@ class Committer:
         self._backend = writer.database.backend
         self._timeout = timeout
         self._secret = visitor_secret
+        self._known_to_wait: set[str] = set()
 
     def start(self) -> None:
         """Start the thread. The child of a fork calls this again, since it has no threads."""
@@ -137,6 +139,7 @@ class Committer:
             future.outcome = (
                 answer if isinstance(answer, Exception) else CommitResult(answer, change)
             )
+        self._log_first_wait(change)
         try:
             if self._writer.publish(change):
                 return futures
@@ -144,6 +147,22 @@ class Committer:
             report(f'A commit to "{change.collection}" is durable, but not shown yet.', error)
         _on_another_thread(partial(self._catch_up, change.collection, futures))
         return []
+
+    def _log_first_wait(self, change: Change) -> None:
+        """Say once for each collection that the guard holds a search back, as that may surprise."""
+        name = change.collection
+        if name not in self._known_to_wait and any(
+            each.from_visitors and hidden_by_columns(change.settings, each, each.pinned) == "guard"
+            for each in change.sentences.values()
+        ):
+            self._known_to_wait.add(name)
+            log.warning(
+                'Searches in "%s" are waiting: the guard suggests a visitor\'s search once three '
+                'different visitors have made it. To see them, run "autocomplete sentences --only '
+                'waiting --collection %s".',
+                name,
+                name,
+            )
 
     def _catch_up(self, name: str, futures: list[CommitFuture]) -> list[CommitFuture]:
         """Bring a replica that could not take the change directly up to date from the feed."""
@@ -158,7 +177,7 @@ class Committer:
         for future, answer in zip(futures, answers, strict=True):
             assert isinstance(answer, UnknownCollectionError)
             request = future.request
-            if template is None or request.only_if_public or request.events[0].is_pick:
+            if template is None or request.lacks_a_token or request.events[0].is_pick:
                 refused += _failed([future], answer)
             else:
                 future.attempt = None  # The transaction wrote nothing of this commit.

@@ -6,6 +6,7 @@ from autocomplete.model.contributions import Contribution
 from autocomplete.model.daily_stats import Day
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.search_events import SearchEvent
+from autocomplete.model.settings import CollectionSettings
 from autocomplete.store.change import Change
 from autocomplete.store.recent import user_hash
 from autocomplete.store.visits import visitor_hash
@@ -39,11 +40,19 @@ def clean_event(change: Change, event: SearchEvent, secret: str) -> CleanEvent:
         day = _day(event, contribution.text)
         contribution.add_to_daily_totals(day, decay, _unanswered(change, event))
     user, has_history = None, event.is_by_user and settings.user_history > 0
-    if event.visitor is not None and (settings.tracks_visitors or has_history):
+    if event.visitor is not None and not (event.is_own or event.is_pick):
+        contribution.credit_to_visitor()
+    if event.visitor is not None and (has_history or _is_recorded(event, settings)):
         contribution.visitor = visitor_hash(change.collection_row, event.visitor, secret)
         if has_history and not event.is_pick:
             user = user_hash(change.collection_row, event.visitor, secret)
     return CleanEvent(contribution, user, contribution.is_ignored(settings), event.at is not None)
+
+
+def _is_recorded(event: SearchEvent, settings: CollectionSettings) -> bool:
+    """Return True if the visitor gets a record. The guard needs none of the owner's address."""
+    is_owners_address = event.is_own and not event.is_by_user
+    return settings.limits_visitors if is_owners_address else settings.tracks_visitors
 
 
 def _day(event: SearchEvent, text: str) -> Day:

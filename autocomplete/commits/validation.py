@@ -30,9 +30,11 @@ class CommitRequest(NamedTuple):
     """False for the public, who may only use tags that exist, and whom a collection may refuse."""
     is_lenient: bool = False
     """True if it is to be counted without the tags that it may not add, and not be refused."""
-    only_if_public: bool = False
+    lacks_a_token: bool = False
     """True for a caller whose token does not name the collection. The transaction checks it again,
     because the replica may not yet know that the collection has become private."""
+    is_from_outsider: bool = False
+    """True if such a caller is not on this machine either, and so needs a public collection."""
 
 
 def validate_one(
@@ -42,7 +44,9 @@ def validate_one(
 
     With a `typed` text this may have to load the collection; see `may_load`.
     """
-    return CommitRequest(collection, [_event(registry, collection, fields)], _checked_key(key))
+    return CommitRequest(
+        collection, [_event(registry, check_name(collection), fields)], _checked_key(key)
+    )
 
 
 def validate_without_waiting(
@@ -70,6 +74,7 @@ def validate_batch(
     """
     if isinstance(sentences, str):
         raise InvalidInputError("Give a list of sentences, or call commit() for one.")
+    check_name(collection)
     events = []
     items = sentences.items() if isinstance(sentences, Mapping) else sentences
     for number, item in enumerate(items, 1):
@@ -99,7 +104,7 @@ def _event(registry: ReplicaRegistry, collection: str, fields: Mapping[str, Any]
     """Check one search, and note whether what was typed before it had any suggestion."""
     event = checked_event(**fields)
     # Only the collection knows its text rules. If it is not loaded, the transaction applies them.
-    if replica := registry.replicas.get(check_name(collection)):
+    if replica := registry.replicas.get(collection):
         replica.rules.matching.clean(event.text)
     if not event.typed or event.picked or not registry.serves(collection):
         return event

@@ -90,12 +90,16 @@ sentences = _table(
     _number("created_at"),
     _number("used_at"),
     _number("revision"),
-    # These five are null unless they are used.
+    # These six are null unless they are used.
     Column("approved", Boolean),
     Column("results", BigInteger),
     Column("details", Text),  # JSON; see model/details.py.
     Column("insight", Text),  # JSON; see model/daily_stats.py.
     Column("receipts", Text),  # JSON; see model/stored_sentence.py.
+    Column("sensitive", Boolean),  # True if the text may be that. It only finds the candidates.
+    # The parts of the learned count that are not the owner's own; see model/details.py.
+    Column("from_visitors", BigInteger, nullable=False, server_default="0"),
+    Column("from_logs", BigInteger, nullable=False, server_default="0"),
     # The condition always holds. It keeps planners with stale statistics from using this index
     # for a look-up by key, which would scan the collection. It is no "> 0", which SQLite would
     # take for the start of the range to read. The other indexes follow suit.
@@ -113,6 +117,7 @@ VOUCHED = (_row.seeded > ZERO) | _row.pinned
 """The condition that an admin has seeded or pinned a sentence."""
 LEARNED_ONLY = (_row.seeded == ZERO) & (_row.learned > ZERO) & ~_row.pinned
 NO_RESULTS = _row.results == ZERO
+SENSITIVE = _row.sensitive.is_not(None)
 LISTED = _row.created_at != ZERO
 """The condition that a row is no tombstone. A query needs it to use the listing indexes."""
 
@@ -129,6 +134,13 @@ _listing_index("learned", LISTED & LEARNED_ONLY, _row.learned)
 _listing_index("newest", LISTED, _row.created_at, _row.revision)
 _listing_index("pinned", LISTED & _row.pinned, (_row.seeded + _row.learned).self_group())
 _listing_index("without_results", LISTED & NO_RESULTS, (_row.seeded + _row.learned).self_group())
+# SQLite uses this index only if it holds every column of the query.
+Index(
+    f"{PREFIX}sentences_sensitive",
+    *(_row.collection, _row.key, _row.sensitive),
+    sqlite_where=SENSITIVE,
+    postgresql_where=SENSITIVE,
+)
 
 tags = _table("tags", _key("collection"), _key("tag"), _number("created_at"))
 
@@ -215,6 +227,7 @@ blocks = _table(
     _key("key"),
     Column("exact", Boolean, primary_key=True),
     Column("text", Text, nullable=False),
+    Column("erased", Boolean),  # True once a learned sentence with this text has been erased.
 )
 
 allowed = _table("allowed", _key("collection"), _key("key"), Column("text", Text, nullable=False))
@@ -278,6 +291,7 @@ audit = _table(
     Column("key", Text),  # The key of the sentence that the entry is about, if any.
     Column("visitors", Text),  # The hashes of that sentence's visitors, with spaces between them.
     Column("dropped", Boolean),  # Null until the collection is dropped.
+    Column("learned", Boolean),  # True if visitors may have written that sentence.
 )
 
 # Which of an admin's seed revisions have been applied. One may touch several collections.

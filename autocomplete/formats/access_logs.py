@@ -13,10 +13,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.formats import documents, json_logs
-from autocomplete.formats.addresses import client_address
 from autocomplete.formats.columns import Cells, Layout, ReadOptions, Table
 from autocomplete.formats.input_file import InputFile
 from autocomplete.formats.log_formats import NO_REQUEST, Parser, Request, new_parsers
+from autocomplete.model.addresses import forwarded_client
 from autocomplete.model.text import FOLDED
 
 UNFINISHED = "an unfinished last line"
@@ -139,7 +139,7 @@ def _to_cells(request: _Parsed, options: ReadOptions) -> Cells | InvalidInputErr
         return "not successful"
     if _is_crawler(request.agent):
         return "a crawler"
-    return [typed, request.time, client_address(request.address)]
+    return [typed, request.time, forwarded_client(request.address.split(","))]
 
 
 @lru_cache(maxsize=10_000)

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -14,29 +14,44 @@ from autocomplete.model.details import Pin
 from autocomplete.model.rows import Exported
 from autocomplete.model.stored_sentence import StoredSentence
 
-SIGNATURES = (b'{"text":"', b'\xef\xbb\xbf"text","count"')
-"""The bytes with which our JSON Lines and our CSV begin."""
+HEADER = ["text", "count", "waiting"]
+"""The columns of a table. It has the last one only if some sentence is waiting."""
+SIGNATURES = (b'{"text":"', b'\xef\xbb\xbf"text","count"', b"text\tcount\twaiting\n")
+"""The bytes with which our JSON Lines and our CSV begin, and our TSV if it has a header."""
 
 # JSON allows these in a string, but many readers take them for the end of a line.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
-def write(sentences: Iterable[StoredSentence], out: TextIO, format: str) -> None:
+def write(
+    sentences: Iterable[StoredSentence],
+    out: TextIO,
+    format: str,
+    is_waiting: Callable[[StoredSentence], bool] | None,
+) -> None:
     """Write the sentences to `out` in the format "jsonl", "csv" or "tsv".
 
     JSON Lines holds each sentence's history too. CSV and TSV hold only texts and counts, and leave
-    out sentences without a count. Raises InvalidInputError for another format, or for a text that
-    TSV cannot hold.
+    out sentences without a count. Since an import would seed those, they mark the ones that are
+    waiting. `is_waiting` is None if there are none. Raises InvalidInputError for another format, or
+    for a text that TSV cannot hold.
     """
+
+    def numbers(sentence: StoredSentence) -> list[object]:
+        marks = ["yes" if is_waiting(sentence) else "no"] if is_waiting else []
+        return [sentence.count, *marks]
+
+    counted = (sentence for sentence in sentences if sentence.count)
     if format == "jsonl":
         out.writelines(map(_sentence_line, sentences))
     elif format == "csv":
         out.write("\ufeff")  # Without the mark, Excel reads a legacy code page.
         writer = csv.writer(out, quoting=csv.QUOTE_ALL)
-        writer.writerow(["text", "count"])
-        writer.writerows([guard_formula(each.text), each.count] for each in sentences if each.count)
+        writer.writerow(HEADER if is_waiting else HEADER[:-1])
+        writer.writerows([guard_formula(each.text), *numbers(each)] for each in counted)
     elif format == "tsv":
-        out.writelines(_tsv_lines(sentence for sentence in sentences if sentence.count))
+        lines = (_tsv_line(each.text, numbers(each)) for each in counted)
+        out.writelines(chain(["\t".join(HEADER) + "\n"], lines) if is_waiting else _guarded(lines))
     else:
         raise unknown_format()
 
@@ -68,6 +83,8 @@ def history_of(sentence: StoredSentence) -> dict[str, Any]:
     exported = Exported.model_construct(
         learned=min(sentence.learned, sentence.count),
         visitors=sentence.visitors,
+        from_visitors=sentence.from_visitors,
+        from_logs=sentence.from_logs,
         pinned=sentence.pinned,
         spellings=sentence.spellings,
         used_at=int(last) or None,
@@ -82,19 +99,18 @@ def history_of(sentence: StoredSentence) -> dict[str, Any]:
     return exported.model_dump(mode="json", exclude_defaults=True)
 
 
-def _tsv_lines(sentences: Iterator[StoredSentence]) -> Iterator[str]:
-    """Return the lines of a TSV export, with the first one guarded if no early text has words."""
-    lines = map(_tsv_line, sentences)
+def _guarded(lines: Iterator[str]) -> Iterator[str]:
+    """Return lines that have no header, with the first one guarded if no early text has words."""
     first = list(islice(lines, SAMPLE // 2))
     if first and all(kind_of(line.partition("\t")[0]) != "text" for line in first):
         first[0] = f"'{first[0]}"  # Otherwise it is unclear which column holds the texts.
     return chain(first, lines)
 
 
-def _tsv_line(sentence: StoredSentence) -> str:
-    """Return a text and its count as a line. Raise InvalidInputError if TSV cannot hold it."""
-    if any(character in sentence.text for character in "\t\r\n"):
+def _tsv_line(text: str, numbers: list[object]) -> str:
+    """Return a text and its numbers as a line. Raise InvalidInputError if TSV cannot hold it."""
+    if any(character in text for character in "\t\r\n"):
         raise InvalidInputError(
-            f"TSV cannot hold the tab or line break in {shown(sentence.text)}. Use jsonl or csv."
+            f"TSV cannot hold the tab or line break in {shown(text)}. Use jsonl or csv."
         )
-    return f"{guard_tsv(sentence.text)}\t{sentence.count}\n"
+    return "\t".join([guard_tsv(text), *map(str, numbers)]) + "\n"

@@ -12,9 +12,10 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.formats import own_export, values
 from autocomplete.formats.columns import Layout, ReadOptions, normalize
 from autocomplete.formats.dates import DateColumn
+from autocomplete.formats.export_writer import HEADER
 from autocomplete.formats.known_layouts import EXTRA_NAMES, OURS
 from autocomplete.model.details import clean_data, clean_tag, clean_tags
-from autocomplete.model.rows import Exported, Row
+from autocomplete.model.rows import Exported, Row, with_visitors
 from autocomplete.model.text import MAX_COUNT, Matching, check_label, is_blank
 from autocomplete.model.validation import describe, split_list
 
@@ -36,6 +37,10 @@ class ExtraColumns:
         self._taken = {
             self.names[at] for at in (layout.text, layout.count, layout.visitor) if at is not None
         }
+        # A spreadsheet that has saved our table again keeps its header, if not its signature.
+        is_ours = list(map(normalize, self.names[: len(HEADER)])) == HEADER
+        self._waiting = self.names[len(HEADER) - 1] if is_ours else None
+        self._taken |= {self._waiting} if self._waiting else set()
         asked = {
             "tags": options.tag_columns,
             "data": options.data_columns,
@@ -47,9 +52,11 @@ class ExtraColumns:
         if options.learned or layout.date is not None:
             self._asked.setdefault("data", set())
         self._roles = lru_cache(maxsize=1000)(self._roles_of)
-        self.is_empty = (layout.date, layout.visitor) == (None, None) and not any(
-            map(self._roles, self.names)
-        )
+        self.is_empty = (layout.date, layout.visitor, self._waiting) == (
+            None,
+            None,
+            None,
+        ) and not any(map(self._roles, self.names))
         """Whether the table has no extra column, so that a row is only a text and a count."""
         self.unread_dates = 0
 
@@ -109,6 +116,8 @@ class ExtraColumns:
                     data |= read_data(name, cell)
                 else:
                     results = self._read_results(cell, delimiter)
+        if self._waiting and normalize(named.get(self._waiting)) == "yes":
+            row = with_visitors(row, 0)
         return row._replace(
             tags=clean_tags(tags) if tags else (),
             data=clean_data(data) if data else "",

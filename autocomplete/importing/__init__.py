@@ -8,10 +8,11 @@
 - `catalogues` puts the file's items into a catalogue, or replaces all that it has.
 
 All of them check and sort the rows in `staging` first, so a bad row stops an import before any of
-its rows is written.
+its rows is written. `hidden_counts` then says how many of its sentences are not suggested.
 """
 
 from autocomplete.importing import catalogues, sources
-from autocomplete.importing.dispatch import Mode, import_file, import_items, target
+from autocomplete.importing.access import target
+from autocomplete.importing.dispatch import Mode, import_file, import_items
 
 __all__ = ["Mode", "catalogues", "import_file", "import_items", "sources", "target"]

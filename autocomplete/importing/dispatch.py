@@ -2,11 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from autocomplete.admin.writer import AdminWriter
 from autocomplete.errors import InvalidInputError
@@ -17,20 +16,16 @@ from autocomplete.formats.catalogues.records import open_records
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.formats.input_file import InputFile, PathOrFile, open_input
 from autocomplete.formats.reader import RowReader
-from autocomplete.importing import catalogues, sources
+from autocomplete.importing import catalogues, hidden_counts, sources
+from autocomplete.importing.access import CHUNK_TIMEOUT, target
 from autocomplete.importing.growing_logs import GrowingLog
-from autocomplete.importing.replacing import CollectionAccess
-from autocomplete.importing.resumable import CHUNK_TIMEOUT, ImportJob, OnProgress, ResumableImport
+from autocomplete.importing.resumable import ImportJob, OnProgress, ResumableImport
+from autocomplete.importing.staging import Staging
 from autocomplete.model.rule_sets import RuleSet
-from autocomplete.results import ImportReport
+from autocomplete.results import ImportReport, WhyHidden
 from autocomplete.store import collection_rows, rule_sets
-from autocomplete.store.change import Change
 from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.imported_rows import ImportedRow
-
-T = TypeVar("T")
-
-_SCAN_TIMEOUT = 600
 
 
 class Mode(NamedTuple):
@@ -50,18 +45,6 @@ class Mode(NamedTuple):
     """Whether the items that the file lacks are removed from the catalogue."""
     undo: bool = False
     """Whether to take back an earlier import of the file."""
-
-
-def target(writer: AdminWriter, collection: str) -> CollectionAccess:
-    """Return access to the collection through the writer, or raise UnknownCollectionError."""
-    read = partial(writer.database.read, _SCAN_TIMEOUT)
-    with read() as tx:
-        collection_rows.one(tx, collection)
-
-    def change(edit: Callable[[Change], T]) -> T:
-        return writer.change(collection, edit, CHUNK_TIMEOUT, show=False)
-
-    return CollectionAccess(collection, read, change)
 
 
 def import_file(
@@ -129,7 +112,7 @@ def _about_the_rules(rules: RuleSet, is_undo: bool) -> str:
     """Return the note that says which rules a complete copy brings."""
     if is_undo:
         return "The rules that this complete copy has brought stay."
-    values = rules.settings.model_dump(exclude_defaults=True, exclude=set(rule_sets.NOT_COPIED))
+    values = rule_sets.copied_settings(rules)
     settings = ", ".join(f"{name}={json.dumps(value)}" for name, value in values.items())
     return (
         f"This complete copy also brings blocks ({len(rules.blocks):,}), allowed words "
@@ -172,9 +155,11 @@ def import_items(
     write = catalogues.put
     if mode.replaces_items:
         write = partial(catalogues.replace, force=mode.force)
+    access, hidden = target(writer, collection), Counter[WhyHidden]()
+    items = hidden_counts.among_items(reader, hidden_counts.rules_of(access), hidden)
     outcome = write(
-        target(writer, collection),
-        catalogues.Given(reader, f"{reader.name}, line"),
+        access,
+        catalogues.Given(items, f"{reader.name}, line"),
         dry_run=mode.dry_run,
         on_progress=partial(on_progress, "writing"),
     )
@@ -187,6 +172,7 @@ def import_items(
         already_imported=False,
         replaced=replace(outcome, skipped=reader.skipped.total()),
         sample=reader.sample,
+        hidden=dict(hidden),
     )
 
 
@@ -197,17 +183,15 @@ def _replace_source(
     key, name = job.collection_row.text_rules.key, job.collection_row.collection
     rows = (ImportedRow.of(row, key(row.text), job.tags, learned=False) for row in reader)
     progress = partial(on_progress, "writing")
-    outcome = sources.replace(
-        target(job.writer, name),
-        source,
-        rows,
-        force=force,
-        dry_run=job.dry_run,
-        on_progress=progress,
+    access, staging = target(job.writer, name), job.stack.enter_context(closing(Staging(rows)))
+    outcome = sources.replace_staged(
+        access, source, staging, force=force, dry_run=job.dry_run, on_progress=progress
     )
     job.writer.show(name)
     merged = outcome.changed + outcome.unchanged + outcome.merged
-    skipped = reader.skipped + Counter({"a count of zero": outcome.skipped})
+    skipped = reader.skipped + Counter(
+        {"a count of zero, or waiting for visitors": outcome.skipped}
+    )
     return ImportReport(
         reader.notes,
         outcome.added,
@@ -216,6 +200,7 @@ def _replace_source(
         already_imported=False,
         replaced=replace(outcome, skipped=skipped.total()),
         sample=reader.sample,
+        hidden=hidden_counts.of_rows(access, staging, is_written=not job.dry_run),
     )
 
 
@@ -240,4 +225,6 @@ def _import_log(job: ImportJob, reading: str, on_progress: OnProgress) -> Import
         return report
     skipped = dict(Counter(report.skipped) + Counter(resumed.skipped))
     added, merged = report.added + resumed.added, report.merged + resumed.merged
-    return replace(report, added=added, merged=merged, skipped=skipped)
+    # Both stretches may hold the same sentence, so their numbers of hidden ones are not added up.
+    hidden = dict(Counter(report.hidden) | Counter(resumed.hidden))
+    return replace(report, added=added, merged=merged, skipped=skipped, hidden=hidden)

@@ -14,9 +14,11 @@ from autocomplete.errors import ConflictError
 from autocomplete.formats.columns import Format, ReadOptions
 from autocomplete.formats.input_file import InputFile
 from autocomplete.formats.reader import RowReader
+from autocomplete.importing import hidden_counts
+from autocomplete.importing.access import CHUNK_TIMEOUT, target
 from autocomplete.importing.staging import Staging
 from autocomplete.model.decay import Decay
-from autocomplete.model.personal import holds_personal_data
+from autocomplete.model.personal import has_address_or_long_number
 from autocomplete.results import ImportReport
 from autocomplete.store import collection_rows, imports, undoing
 from autocomplete.store import tags as stored_tags
@@ -29,9 +31,6 @@ T = TypeVar("T")
 
 OnProgress = Callable[[str, int, int], None]
 """Called with the stage ("checking" or "writing"), the work done and the work in all."""
-
-CHUNK_TIMEOUT = 60
-"""The seconds that the change which writes one chunk may take."""
 
 
 class _Reading(NamedTuple):
@@ -146,7 +145,9 @@ class ResumableImport:
             on_progress("writing", end, total)
         self._writer.show(self._collection_row.collection)
         report = ImportReport(notes, added, written - added, dict(+skipped), False, sample=sample)
-        return replace(report, warning=self._warning_of_doubling(sentences, added))
+        access = target(self._writer, self._collection_row.collection)
+        hidden = hidden_counts.of_rows(access, self._staging, is_written=not self._job.dry_run)
+        return replace(report, warning=self._warning_of_doubling(sentences, added), hidden=hidden)
 
     def _warning_of_doubling(self, sentences: int, added: int) -> str | None:
         """Return a warning if most of the sentences were there already, as is normal for a log."""
@@ -313,7 +314,7 @@ class ResumableImport:
 
 def _without_personal_data(rows: list[ImportedRow]) -> list[ImportedRow]:
     """Return the rows that release 1.0 counted when it was told to ignore personal data."""
-    return [row for row in rows if row.seeded or not holds_personal_data(row.text)]
+    return [row for row in rows if row.seeded or not has_address_or_long_number(row.text)]
 
 
 def _hashed(identity: str) -> str:

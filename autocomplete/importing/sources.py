@@ -32,6 +32,19 @@ def replace(
     rows: Iterable[ImportedRow],
     *,
     force: bool = False,
+    action: str = "replace_source",
+) -> Replaced:
+    """Check and sort the rows, and then do what `replace_staged` does."""
+    with closing(Staging(rows)) as staging:
+        return replace_staged(target, source, staging, force=force, action=action)
+
+
+def replace_staged(
+    target: CollectionAccess,
+    source: str,
+    staging: Staging,
+    *,
+    force: bool,
     dry_run: bool = False,
     on_progress: OnProgress = lambda done, total: None,
     action: str = "replace_source",
@@ -47,16 +60,15 @@ def replace(
     def write(wanted: list[tuple[str, str | None]]) -> None:
         target.change(partial(sources.replace_some, source=source, wanted=wanted))
 
-    with closing(Staging(rows)) as staging:
-        with target.read() as tx:
-            collection_rows.one(tx, target.name).require_kind("searches")
-            tags.check_room(len(staging.tags.union(tags.every(tx, target.name))))
-        stored = partial(sources.shares_of, name=target.name, source=source)
-        what = f'sentences of "{source}"'
-        replacement = Replacement[str](what, stored, _shares(staging, counts), write, counts)
-        return replacing.replace(
-            target, replacement, force=force, dry_run=dry_run, on_progress=on_progress
-        )
+    with target.read() as tx:
+        collection_rows.one(tx, target.name).require_kind("searches")
+        tags.check_room(len(staging.tags.union(tags.every(tx, target.name))))
+    stored = partial(sources.shares_of, name=target.name, source=source)
+    what = f'sentences of "{source}"'
+    replacement = Replacement[str](what, stored, _shares(staging, counts), write, counts)
+    return replacing.replace(
+        target, replacement, force=force, dry_run=dry_run, on_progress=on_progress
+    )
 
 
 def remove(target: CollectionAccess, source: str) -> int:
@@ -70,7 +82,8 @@ def _shares(staging: Staging, counts: Counter[str]) -> Iterator[KeyedShare]:
     """Yield the share of each sentence, and count the rows that are skipped or merged."""
     for key, group in groupby(staging, attrgetter("key")):
         given = list(group)
-        rows = [row for row in given if row.seeded or row.learned]
+        # A source is seeded, so it would show a sentence that waits in the export that it is from.
+        rows = [row for row in given if (row.seeded or row.learned) and not row.is_waiting()]
         counts["skipped"] += len(given) - len(rows)
         if rows:
             counts["merged"] += len(rows) - 1

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Self
 
 from autocomplete.clock import DAY
@@ -62,6 +63,11 @@ class Contribution(Counts):
         tallies = {tag: Tally(seeded, learned) for tag in tags}
         return cls(seeded, learned, tags=tallies, key=id_)
 
+    def credit_to_visitor(self) -> None:
+        """Say that a visitor made all of the searches, so that the guard applies to them."""
+        for tally in (self, *self.tags.values()):
+            tally.from_visitors, tally.from_logs = tally.learned, 0
+
     def date(self, at: float, decay: Decay) -> None:
         """Say that all of the searches were made at this time. A future time counts as now."""
         self.first_used_at = self.last_used_at = at = max(min(at, decay.now), 1)
@@ -92,7 +98,8 @@ class Contribution(Counts):
     def add(self, other: "Contribution", decay: Decay) -> None:
         """Add the other contribution to this receipt."""
         self.add_counts(other, decay)
-        self.spellings = dict(Counter(self.spellings) + Counter(other.spellings))
+        added = {text: self.spellings.get(text, 0) + n for text, n in other.spellings.items() if n}
+        self.spellings = self.spellings | added
         self.data, self.pin = other.data or self.data, other.pin or self.pin
         if other.results is not None:
             self.results = other.results
@@ -108,7 +115,7 @@ class Contribution(Counts):
         _lower(own, limit)
         for tag, tally in own.tags.items():
             _lower(tally, limit.tags.get(tag, Tally()))
-            _lower(tally, Tally(own.seeded, own.learned, own.learned))
+            _lower(tally, _at_most(own.seeded, own.learned))
         own.tags = {tag: each for tag, each in own.tags.items() if each.seeded or each.learned}
         own.spellings = spellings_adding_up_to(own.seeded + own.learned, self.spellings)
         if own.learned < self.learned:
@@ -119,10 +126,8 @@ class Contribution(Counts):
         """Return this contribution with at most so many learned searches."""
         if self.learned <= times:
             return self
-        most = Tally(self.seeded, times, times)
-        return self.limited_to(
-            Counts(self.seeded, times, times, tags=dict.fromkeys(self.tags, most))
-        )
+        most = _at_most(self.seeded, times)
+        return self.limited_to(replace(most, tags=dict.fromkeys(self.tags, most)))
 
     def counts_only(self) -> Self:
         """Return this contribution without its data, its report of results and its pin."""
@@ -132,7 +137,7 @@ class Contribution(Counts):
 def spellings_adding_up_to(count: int, spellings: Mapping[str, int]) -> dict[str, int]:
     """Return the spellings, commonest first, with their numbers changed to add up to the count."""
     fitted = {}
-    for spelling, times in Counter(spellings).most_common():
+    for spelling, times in sorted(spellings.items(), key=itemgetter(1), reverse=True):
         fitted[spelling] = min(times, count)
         count -= fitted[spelling]
     commonest = next(iter(fitted), "")
@@ -140,10 +145,18 @@ def spellings_adding_up_to(count: int, spellings: Mapping[str, int]) -> dict[str
     return {spelling: times for spelling, times in fitted.items() if times}
 
 
+def _at_most(seeded: int, learned: int) -> Counts:
+    """Return the limit that allows these counts, whoever they came from."""
+    return Counts(seeded, learned, learned, from_visitors=learned, from_logs=learned)
+
+
 def _lower(tally: Tally, limit: Tally) -> None:
     """Lower the tally in place, so that none of its numbers exceeds the limit's."""
     tally.seeded, tally.learned = min(tally.seeded, limit.seeded), min(tally.learned, limit.learned)
-    tally.visitors = min(tally.visitors, limit.visitors, tally.learned)
+    tally.visitors = min(tally.visitors, limit.visitors)
+    tally.from_visitors = min(tally.from_visitors, limit.from_visitors)
+    tally.from_logs = min(tally.from_logs, limit.from_logs)
+    tally.fit_to_learned()
     if tally.heat:
         tally.heat = tally.heat.of_at_most(tally.learned)
 

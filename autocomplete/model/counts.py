@@ -4,7 +4,6 @@ A stored sentence, a contribution to it and a visitor's record of it all have th
 is `Counts`. So one addition and one subtraction serve them all.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from autocomplete.clock import DAY
@@ -52,28 +51,37 @@ class Counts(Tally):
 
     def _combine(self, other: "Counts", sign: int, decay: Decay) -> None:
         """Add the other counts if `sign` is 1, or subtract them if it is -1."""
+        pairs = self._pairs_with(other)
         if other.last_used_at:
-            self._combine_decayed_counts(other, sign, decay)
-        for own, given in self._pairs_with(other):
+            self._combine_decayed_counts(pairs, other, sign, decay)
+        for own, given in pairs:
             own.seeded = min(max(own.seeded + sign * given.seeded, 0), _MAX_STORED_COUNT)
             own.learned = min(max(own.learned + sign * given.learned, 0), _MAX_STORED_COUNT)
-            own.visitors = min(max(own.visitors + sign * given.visitors, 0), own.learned)
+            own.visitors = max(own.visitors + sign * given.visitors, 0)
+            own.from_visitors = max(own.from_visitors + sign * given.from_visitors, 0)
+            own.from_logs = max(own.from_logs + sign * given.from_logs, 0)
+            own.fit_to_learned()
             if given.approved:  # An approval is given and taken back with its contribution.
                 own.approved = sign > 0
         if not self.learned:
             self.heat = None
-        self._keep_tags_within_the_total()
-        self._combine_daily_stats(other.daily_stats, sign)
+        if self.tags:
+            self._keep_tags_within_the_total()
+        if other.daily_stats.days or other.daily_stats.misses:
+            self._combine_daily_stats(other.daily_stats, sign)
 
-    def _pairs_with(self, other: "Counts") -> Iterator[tuple[Tally, Tally]]:
-        """Yield each of the other's tallies beside ours, which is made if it is missing."""
-        yield self, other
+    def _pairs_with(self, other: "Counts") -> list[tuple[Tally, Tally]]:
+        """Return each of the other's tallies beside ours, which is made if it is missing."""
+        pairs: list[tuple[Tally, Tally]] = [(self, other)]
         for tag, given in other.tags.items():
-            yield self.tags.setdefault(tag, Tally()), given
+            pairs.append((self.tags.setdefault(tag, Tally()), given))
+        return pairs
 
-    def _combine_decayed_counts(self, other: "Counts", sign: int, decay: Decay) -> None:
+    def _combine_decayed_counts(
+        self, pairs: list[tuple[Tally, Tally]], other: "Counts", sign: int, decay: Decay
+    ) -> None:
         """Update the decayed counts. This needs the learned counts as they were before."""
-        pairs, half_life = list(self._pairs_with(other)), decay.half_life
+        half_life = decay.half_life
         if not self.last_used_at:  # These are the first uses, so there is nothing to add to.
             for own, given in pairs:
                 own.heat = given.heat
@@ -99,7 +107,7 @@ class Counts(Tally):
         """Lower each tag's counts to the sentence's own, and drop the tags that have none left."""
         for tag, own in list(self.tags.items()):
             own.seeded, own.learned = min(own.seeded, self.seeded), min(own.learned, self.learned)
-            own.visitors = min(own.visitors, own.learned)
+            own.fit_to_learned()
             if not own.learned:
                 own.heat = None
             if not (own.seeded or own.learned):

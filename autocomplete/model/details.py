@@ -38,6 +38,18 @@ class Tally:
     approved: bool = False
     heat: DecayedCount | None = None
     """The decayed form of the learned count. The field's name is a stored JSON key."""
+    from_visitors: Count = field(default=0, kw_only=True)
+    """How much of the learned count came from outsiders, or from named visitors and users."""
+    from_logs: Count = field(default=0, kw_only=True)
+    """How much of it came from files that name no visitors. The rest is the owner's own."""
+
+    def fit_to_learned(self) -> None:
+        """Lower the numbers that are parts of the learned count, where they exceed it."""
+        if self.visitors > self.learned:
+            self.visitors = self.learned
+        if self.from_visitors + self.from_logs > self.learned:
+            self.from_visitors = min(self.from_visitors, self.learned)
+            self.from_logs = self.learned - self.from_visitors
 
 
 class Pin(NamedTuple):
@@ -117,7 +129,7 @@ def clean_tags(tags: str | Iterable[str] | None, most: int = MAX_TAGS_AT_ONCE) -
 
     Raises InvalidInputError if one is invalid, or if more than `most` are given.
     """
-    if tags is None:
+    if tags is None or tags == ():
         return ()
     if isinstance(tags, str):
         tags = filter(str.strip, tags.split(","))

@@ -10,8 +10,10 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.model.daily_stats import DailyStats
 from autocomplete.model.decay import DecayedCount
 from autocomplete.model.details import Count, Tally, check_results, clean_data, clean_tags
+from autocomplete.model.settings import DEFAULTS_BY_KIND
 from autocomplete.model.text import MAX_COUNT, Matching, check_count
 from autocomplete.model.validation import describe_unknown
+from autocomplete.model.visibility import unmet_threshold
 
 Rows = Mapping[str, int] | Iterable[tuple[str, int] | Mapping[str, Any]]
 """What a caller may give: counts by text, pairs of a text and a count, or mappings of fields."""
@@ -24,6 +26,8 @@ class Exported(BaseModel):
 
     learned: Count = 0
     visitors: Annotated[Count, Field(le=MAX_COUNT)] = 0
+    from_visitors: Count = 0
+    from_logs: Count = 0
     pinned: bool = False
     spellings: Annotated[dict[str, Count], Field(max_length=8)] | None = None
     used_at: Annotated[int, Field(ge=0, le=2**37)] | None = None
@@ -35,6 +39,12 @@ class Exported(BaseModel):
     tag_counts: dict[str, Tally] = {}
     heat: DecayedCount | None = None
     insight: DailyStats | None = None
+
+    def is_waiting(self, count: int) -> bool:
+        """Return True if the guard would make a sentence with this count and this history wait."""
+        counts = Tally(count - self.learned, self.learned, self.visitors, self.approved)
+        counts.from_visitors, counts.from_logs = self.from_visitors, self.from_logs
+        return not self.pinned and unmet_threshold(DEFAULTS_BY_KIND["searches"], counts) == "guard"
 
 
 class Row(NamedTuple):
@@ -53,7 +63,7 @@ class Row(NamedTuple):
     """Whether the file's writer marked the text as literal, so that it is not a report's label."""
 
 
-_KEYS = ("text", "count", "tags", "data", "results")
+_KEYS = ("text", "count", "tags", "data", "results", "visitors")
 
 
 def clean_rows(rows: Rows, matching: Matching) -> Iterator[Row]:
@@ -78,17 +88,26 @@ def _clean_row(given: Any, matching: Matching) -> Row:
     for key in given:
         if key not in _KEYS:
             raise InvalidInputError(describe_unknown(str(key), _KEYS, "key"))
-    return Row(
+    row = Row(
         matching.clean(given.get("text", "")),
         check_count(given.get("count", 1), minimum=0),
         clean_tags(given.get("tags")),
         clean_data(given.get("data")),
         check_results(given.get("results")),
     )
+    return with_visitors(row, check_count(given["visitors"])) if "visitors" in given else row
+
+
+def with_visitors(row: Row, visitors: int) -> Row:
+    """Return the row as the searches of so many visitors, who are not named."""
+    times = row.times
+    exported = Exported(learned=times, from_visitors=times, visitors=min(visitors, times))
+    return row._replace(exported=exported)
 
 
 def as_mapping(row: Row) -> dict[str, Any]:
     """Return the row as a mapping that `clean_rows` accepts, without its empty fields."""
     data = json.loads(row.data) if row.data else None
-    values = row.text, row.times, list(row.tags) or None, data, row.results
+    visitors = row.exported.visitors if row.exported else None
+    values = row.text, row.times, list(row.tags) or None, data, row.results, visitors
     return {key: value for key, value in zip(_KEYS, values, strict=True) if value is not None}

@@ -1,7 +1,7 @@
 """All that a rules file says about one collection, and how two such sets differ."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from autocomplete.errors import InvalidInputError
@@ -34,6 +34,15 @@ class RuleSet:
     def rules(self) -> Rules:
         """Return the rules by which a look-up decides what is shown."""
         return Rules(self.matching, self.settings, self.blocks.values(), self.allowed.values())
+
+    def in_place_of(self, stored: CollectionSettings) -> "RuleSet":
+        """Return these rules as they apply to a collection with those settings.
+
+        If they leave `private` out, it stays as it is, so that no oversight opens a collection.
+        """
+        if self.settings.private is not None:
+            return self
+        return replace(self, settings=self.settings.changed({"private": stored.private}))
 
     def blank(self) -> "RuleSet":
         """Return the rules that a new collection of the same kind and matching has."""

@@ -37,6 +37,8 @@ class SearchEvent(NamedTuple):
     """Whether the visitor is a signed-in user, and so is known to be one person."""
     is_pick: bool = False
     """Whether this is the pick of an item, whose id is then in `text`."""
+    is_own: bool = False
+    """Whether it is the owner's own although it has a visitor, as one from this machine is."""
 
     @property
     def counts_for_insight(self) -> bool:
@@ -94,6 +96,8 @@ def fields_of(item: CommitInput) -> dict[str, Any]:
     Optional fields that are None are left out. Raises InvalidInputError for an unknown key or
     shape.
     """
+    if isinstance(item, str):
+        return {"text": item, "count": 1}
     if not isinstance(item, Mapping):
         parts = item if isinstance(item, tuple | list) else [item]
         if not 1 <= len(parts) <= len(_POSITIONS):

@@ -35,6 +35,8 @@ class FeedRow(NamedTuple):
     results: int | None = None
     details: str | None = None
     """The JSON that `details.parse_details` reads, if the sentence has any."""
+    from_visitors: int = 0
+    from_logs: int = 0
 
 
 class Entry(NamedTuple):

@@ -32,12 +32,19 @@ DEFAULT_COLLECTION = "default"
 MATCH_KINDS: tuple[MatchKind, ...] = get_args(MatchKind)
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 MAX_USER_HISTORY = 100
+GUARD_VISITORS = 3
+"""How many different visitors the guard waits for."""
 _NAME = re.compile(NAME_PATTERN)
 
 
 def _off_to_none(value: object) -> object:
     """Read "", "none" and "off" as None, since a command line can give only text."""
     return None if isinstance(value, str) and value.lower() in ("", "none", "off") else value
+
+
+def _none_to_unset(value: object) -> object:
+    """Read "" and "none" as None. For a switch, "off" means False instead."""
+    return None if isinstance(value, str) and value.lower() in ("", "none") else value
 
 
 def _off_to_empty(value: object) -> object:
@@ -75,15 +82,21 @@ class CollectionSettings(BaseModel):
             position=1,
         ),
     )
-    private: bool = collection_setting(
-        False,
-        "Over HTTP, the collection [answers only to a token](../guides/tenants.md).",
-        effects=Effect.NONE,
+    private: Annotated[bool | None, BeforeValidator(_none_to_unset)] = collection_setting(
+        None,
+        "[Who reaches the collection](http.md#who-reaches-a-collection) over HTTP: only a token "
+        "if true, and anybody if false. Unset, only `default` answers outsiders.",
+        effects=Effect.THRESHOLD,
         control=Control(
             Group.PRIVACY,
-            "Private collection",
-            "Only a search box with a token gets suggestions.",
+            "Who gets suggestions",
+            "Unless you choose, only the collection “default” is public.",
             position=1,
+            options={
+                "null": "Not chosen",
+                "false": "Public: anybody",
+                "true": "Private: only a search box with a token",
+            },
         ),
     )
     user_history: Annotated[int, BeforeValidator(_off_to_zero)] = collection_setting(
@@ -212,6 +225,19 @@ class CollectionSettings(BaseModel):
             position=3,
         ),
     )
+    guard: bool = collection_setting(
+        True,
+        "[The guard](../concepts/visibility.md#the-guard) holds back a visitor's search until "
+        "three have made it, and never suggests personal data, links or secrets.",
+        effects=Effect.THRESHOLD,
+        control=Control(
+            Group.ABUSE,
+            "Guard",
+            "A visitor's search waits in Review for three different people. Personal data, links "
+            "and secrets are never suggested. A private collection needs no guard.",
+            position=0,
+        ),
+    )
     min_count: _PositiveCount = collection_setting(
         1,
         "How many commits a learned sentence needs before it is shown.",
@@ -223,14 +249,16 @@ class CollectionSettings(BaseModel):
             position=2,
         ),
     )
-    min_visitors: _PositiveCount = collection_setting(
-        1,
-        "How many distinct visitors a learned sentence needs before it is shown.",
+    min_visitors: Annotated[_PositiveCount | None, _CAN_BE_OFF] = collection_setting(
+        None,
+        "How many distinct visitors a learned sentence needs before it is shown, even one of your "
+        "own. It replaces the guard's rule of three.",
         effects=Effect.THRESHOLD,
         control=Control(
             Group.ABUSE,
             "People needed",
-            "A new sentence waits in Review until so many different people have searched for it.",
+            "A new sentence waits in Review until so many different people have searched for it. "
+            "Empty leaves that to the guard.",
             position=1,
         ),
     )
@@ -264,12 +292,13 @@ class CollectionSettings(BaseModel):
     )
     ignore_personal_data: bool = collection_setting(
         False,
-        "If true, a search with an e-mail address or a phone or card number is not stored.",
+        "If true, a search with [personal data](../concepts/privacy.md#personal-data-in-searches), "
+        "a link or a secret is not stored at all.",
         effects=Effect.NONE,
         control=Control(
             Group.PRIVACY,
             "Ignore personal data",
-            "Never learn a search that holds an e-mail address, a phone number or a card number.",
+            "Do not even store a search that holds personal data, a link or a secret.",
             position=3,
         ),
     )
@@ -338,9 +367,24 @@ class CollectionSettings(BaseModel):
         return self.kind == "items"
 
     @property
+    def is_guarded(self) -> bool:
+        """True if the guard applies. A private collection and a catalogue need none."""
+        return self.guard and not self.private and self.kind == "searches"
+
+    @property
+    def guard_counts_visitors(self) -> bool:
+        """True if the guard's rule of three visitors applies, which `min_visitors` replaces."""
+        return self.min_visitors is None and self.is_guarded
+
+    @property
+    def limits_visitors(self) -> bool:
+        """True if a setting other than the guard needs a record of each visitor's commits."""
+        return (self.min_visitors or 1) > 1 or self.max_per_visitor is not None
+
+    @property
     def tracks_visitors(self) -> bool:
-        """True if a setting needs a record of what each visitor has committed."""
-        return self.min_visitors > 1 or self.max_per_visitor is not None
+        """True if the collection keeps a record of what each visitor has committed."""
+        return self.guard_counts_visitors or self.limits_visitors
 
     @property
     def visitor_seconds(self) -> int:
@@ -364,7 +408,7 @@ class CollectionSettings(BaseModel):
 
     @property
     def thresholds(self) -> dict[str, object]:
-        """The settings that say which counts a learned sentence needs to be shown."""
+        """The settings that say which sentences have to wait before they are shown."""
         return self.with_effect(Effect.THRESHOLD)
 
     @property
@@ -485,6 +529,16 @@ def _names_with_effect(effects: Effect) -> tuple[str, ...]:
 def parse_settings(stored: str) -> CollectionSettings:
     """Return the settings that a JSON text holds, such as the one in a segment's header."""
     return settings_from(json.loads(stored))
+
+
+def is_public(name: str, private: bool | None) -> bool:
+    """Return True if the collection with this name and this setting answers outsiders."""
+    return name == DEFAULT_COLLECTION if private is None else not private
+
+
+def answers_without_a_token(name: str, private: bool | None, *, to_outsider: bool) -> bool:
+    """Return True if a request whose token does not name the collection may reach it."""
+    return is_public(name, private) if to_outsider else not private
 
 
 def check_name(name: str) -> str:

@@ -12,11 +12,12 @@ from autocomplete.model.declarations import SEGMENT_EFFECTS
 from autocomplete.model.details import Pin
 from autocomplete.model.languages import languages
 from autocomplete.model.ranking import Ranking
-from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.sensitive import is_sensitive
+from autocomplete.model.settings import GUARD_VISITORS, CollectionSettings
 from autocomplete.model.text import Matching
 from autocomplete.results import Block, HiddenBy
 
-Threshold = Literal["min_count", "min_visitors"]
+Threshold = Literal["min_count", "min_visitors", "guard"]
 
 
 class Counted(Protocol):
@@ -28,6 +29,10 @@ class Counted(Protocol):
     def learned(self) -> int: ...
     @property
     def visitors(self) -> int: ...
+    @property
+    def from_visitors(self) -> int: ...
+    @property
+    def from_logs(self) -> int: ...
     @property
     def approved(self) -> bool | None: ...
 
@@ -49,13 +54,23 @@ def unmet_threshold(settings: CollectionSettings, counts: Counted) -> Threshold 
         return None
     if counts.learned < settings.min_count:
         return "min_count"
-    return "min_visitors" if max(counts.visitors, 1) < settings.min_visitors else None
+    if settings.min_visitors is not None:
+        return "min_visitors" if max(counts.visitors, 1) < settings.min_visitors else None
+    is_owners = counts.learned > counts.from_visitors + counts.from_logs
+    if is_owners or people_behind(counts) >= GUARD_VISITORS:
+        return None
+    return "guard" if settings.is_guarded else None
+
+
+def people_behind(counts: Counted) -> int:
+    """Return how many people the guard counts. Each search in a log is taken to be another's."""
+    return counts.visitors + counts.from_logs
 
 
 def hidden_by_columns(
     settings: CollectionSettings, sentence: Stored, is_pinned: bool
 ) -> HiddenBy | None:
-    """Return why a sentence that no block matches is hidden, if it is.
+    """Return why a sentence is hidden, if it is, apart from any reason that lies in its text.
 
     A pin beats the thresholds, but not a search that returns no results. `store.sentence_rows` has
     the same rule in SQL, and a test keeps the two equal.
@@ -85,6 +100,7 @@ class Rules:
         self.matching = matching
         self.settings = settings
         self.is_catalogue = settings.is_catalogue
+        self._is_guarded = settings.is_guarded
         self.languages = languages(*settings.languages)
         self.ranking = Ranking(settings.ranking, settings.half_life, epoch)
         variants = self.languages if settings.block_variants else None
@@ -102,7 +118,17 @@ class Rules:
         """
         if self.blocklist.blocks and self.blocklist.find(text):
             return "block"
-        return hidden_by_columns(self.settings, sentence, pin is not None and pin.is_in_force(now))
+        is_pinned = pin is not None and pin.is_in_force(now)
+        if sentence.results != 0 and self.withholds(text, is_pinned or bool(sentence.approved)):
+            return "guard"
+        return hidden_by_columns(self.settings, sentence, is_pinned)
+
+    def withholds(self, text: str, is_vouched_for: bool = False) -> bool:
+        """Return True if the guard keeps the text from everybody, because it is sensitive.
+
+        An admin vouches for a sentence by an approval or a pin.
+        """
+        return self._is_guarded and not is_vouched_for and is_sensitive(text)
 
     @property
     def thresholds(self) -> dict[str, object]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from autocomplete.db.database import Database
 from autocomplete.errors import AutocompleteError, UnknownCollectionError
 from autocomplete.log import report
-from autocomplete.model.settings import check_name, unknown_collection
+from autocomplete.model.settings import check_name, is_public, unknown_collection
 from autocomplete.replicas.limits import ReplicaLimits
 from autocomplete.replicas.loader import ReplicaLoader
 from autocomplete.replicas.replica import Replica
@@ -57,7 +57,12 @@ class ReplicaRegistry:
         return name not in self.replicas and (self.on_demand or name in self.loaders)
 
     def is_known_public(self, name: str) -> bool:
-        """Return True if the collection is loaded and is not private. It makes no query."""
+        """Return True if the collection is loaded and answers outsiders. It makes no query."""
+        replica = self.replicas.get(name)
+        return replica is not None and is_public(name, replica.rules.settings.private)
+
+    def is_known_not_private(self, name: str) -> bool:
+        """Return True if the collection is loaded and answers this machine. It makes no query."""
         replica = self.replicas.get(name)
         return replica is not None and not replica.rules.settings.private
 
@@ -68,22 +73,19 @@ class ReplicaRegistry:
         """
         return self.on_demand or self.must_load(name)
 
-    def require_public(self, name: str, timeout: float, *, up_to_date: bool) -> None:
-        """Raise UnknownCollectionError unless the collection exists and is public.
+    def private_setting(self, name: str, timeout: float, *, up_to_date: bool) -> bool | None:
+        """Return the collection's setting `private`, or True if there is no such collection.
 
-        A private collection takes the same steps as a missing one, to the same error, so a stranger
-        cannot tell them apart. Unless `up_to_date` is set, a collection that was created since the
-        last poll may count as missing.
+        A closed collection takes the same steps as a missing one, so a stranger cannot tell them
+        apart. Unless `up_to_date` is set, one that was created since the last poll may be missed.
         """
-        if self.is_known_public(name):
-            return
         self.require_served(name)
         if up_to_date or self.may_be_unloaded(name):
             with self._database.read(timeout) as tx:
                 collection_row = collection_rows.named(tx, [name]).get(name)
-            if collection_row and not collection_row.is_private:
-                return
-        raise unknown_collection(name)
+            return collection_row.private if collection_row else True
+        replica = self.replicas.get(name)
+        return replica.rules.settings.private if replica else True
 
     def load(self, name: str) -> Replica:
         """Return the collection's replica, loading it first if necessary.

@@ -251,7 +251,7 @@ class Replica:
         """Switch to new rules without waiting for a segment.
 
         Newly blocked sentences are hidden first, since they can be found in memory. Those that a
-        threshold affects, or that are no longer blocked, have to be read from the database.
+        threshold or the guard affects, or that are no longer blocked, are read from the database.
         """
         old, name = self.rules, self.name
         self.index.parser_for(new)  # Make it now, so that no look-up waits for it.
@@ -270,6 +270,8 @@ class Replica:
         def is_unblocked(row: FeedRow) -> bool:
             return old.blocklist.find(row.text or row.key) is not None and differs(row)
 
+        if old.settings.is_guarded != new.settings.is_guarded:
+            self._reapply(scans.sensitive(tx, name), differs)
         if old.thresholds != new.thresholds:
             self._reapply(
                 scans.below_either_threshold(tx, name, old.settings, new.settings), differs

@@ -289,6 +289,8 @@ class Lookup:
         """Return False for a composed text that is hidden, or that reads like another match."""
         if self._rules.blocklist.find(entry.text) or self._index.is_without_results(entry.key):
             return False
+        if self._rules.withholds(entry.text):
+            return False
         shown = self._collector.matches()
         return self._is_new(entry) and all(each.entry.folded != entry.folded for each in shown)
 

@@ -103,11 +103,13 @@ def seed(
     """Add seeded counts to a collection, which is created if needed. The reverse is `unseed`.
 
     `rows` is a mapping of text to count, pairs of text and count, the path of a file, or mappings
-    that each have `text` and any of `count`, `tags`, `data` and `results`:
+    that each have `text` and any of `count`, `tags`, `data`, `results` and `visitors`:
 
         seed(op.get_bind(), {"oak desk": 120, "desk lamp": 45})
         seed(op.get_bind(), [{"text": "oak desk", "data": {"url": "/desks/oak"}}])
         seed(op.get_bind(), "products.csv", source="catalogue", text_column="name")
+
+    A row with `visitors` is learned, from so many different people, and so obeys the guard.
 
     `tags` are added to every row's own. With a `source`, the rows replace that source's, and
     `force` lets them empty it or remove over half of it. The `options` are those of `import_file`
@@ -132,7 +134,7 @@ def seed(
         if source is None:
             seed_rows.add(tx, collection, imported, visitor_secret)
         else:
-            sources.replace(seed_rows.target(tx, collection), source, imported, force=force)
+            seed_rows.replace_source(tx, collection, source, imported, force=force)
 
 
 def unseed(

@@ -6,7 +6,7 @@ So seeds can be applied and rolled back one by one, and never collide with a pac
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -25,10 +25,11 @@ from autocomplete.formats.columns import ReadOptions
 from autocomplete.formats.input_file import open_input
 from autocomplete.formats.reader import RowReader
 from autocomplete.model.details import clean_tags
-from autocomplete.model.personal import holds_personal_data
-from autocomplete.model.rows import Row, as_mapping
+from autocomplete.model.rows import Row, as_mapping, with_visitors
+from autocomplete.model.sensitive import is_sensitive
 from autocomplete.model.settings import check_name
-from autocomplete.model.text import EXACT, MAX_COUNT, is_blank
+from autocomplete.model.text import EXACT, FOLDED, MAX_COUNT, is_blank
+from autocomplete.model.visitors import visitor_name
 
 _PREFIX = "seed_"
 _TEMPLATE = '''\
@@ -110,15 +111,15 @@ def write(
         rows=_literal(rows),
         more="".join(f", {k}={v!r}" for k, v in arguments.items() if v),
     )
-    if not options.learned and (personal := sum(holds_personal_data(row.text) for row in rows)):
+    if personal := sum(is_sensitive(row.text) for row in rows):
         reader.notes.append(
-            f"Warning: {personal:,} of these may hold personal data, and a seed is suggested "
-            "despite ignore_personal_data. Remove them, or pass --learned."
+            f"Warning: {personal:,} of these hold personal data, a link or a secret. The guard "
+            "hides them, but they are in the revision's file. Remove them before you share it."
         )
     if options.visitor_column or options.query_parameter:
         reader.notes.append(
-            "Warning: a seed revision holds no visitors, so max_per_visitor, min_visitors and "
-            'forget do not apply to these searches. To keep them, use "autocomplete import".'
+            "A seed revision holds only the number of each search's visitors, so max_per_visitor "
+            'and forget do not apply to it. If you need those, use "autocomplete import".'
         )
     folder.mkdir(parents=True, exist_ok=True)
     revision_file.write_text(code, encoding="utf-8")
@@ -162,11 +163,24 @@ def _new_file(folder: Path, name: str) -> Path:
 
 
 def _merged(rows: Iterable[Row]) -> list[Row]:
-    """Merge the rows that differ only in their counts, and return them with the commonest first."""
-    counts: Counter[Row] = Counter()
+    """Merge the rows that differ only in their counts, and return them with the commonest first.
+
+    A revision is shared like code, so it names no visitors. It holds their number instead, which
+    the guard needs. The same goes for the waiting sentences in one of our exports.
+    """
+    counts: Counter[tuple[Row, bool]] = Counter()
+    visitors: dict[tuple[str, tuple[str, ...]], set[str]] = defaultdict(set)
     for row in rows:
-        counts[Row(row.text, 0, row.tags, row.data, row.results)] += row.times
-    return [row._replace(times=min(n, MAX_COUNT)) for row, n in counts.most_common()]
+        is_visitors = bool(row.visitor or (row.exported and row.exported.is_waiting(row.times)))
+        counts[Row(row.text, 0, row.tags, row.data, row.results), is_visitors] += row.times
+        if row.visitor:
+            visitors[FOLDED.key(row.text), row.tags].add(visitor_name(row.visitor))
+    merged = []
+    for (row, is_visitors), times in counts.most_common():
+        counted = row._replace(times=min(times, MAX_COUNT))
+        people = len(visitors[FOLDED.key(row.text), row.tags]) or 1
+        merged.append(with_visitors(counted, people) if is_visitors else counted)
+    return merged
 
 
 def _literal(rows: list[Row]) -> str:

@@ -1,5 +1,6 @@
 """Writing rows within a migration's own transaction."""
 
+import logging
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,7 @@ from autocomplete.formats.catalogues.records import open_records
 from autocomplete.formats.columns import ReadOptions
 from autocomplete.formats.input_file import open_input
 from autocomplete.formats.reader import RowReader
+from autocomplete.importing import hidden_counts, sources
 from autocomplete.importing.catalogues import Given
 from autocomplete.importing.replacing import CollectionAccess
 from autocomplete.importing.staging import Staging
@@ -82,7 +84,7 @@ def warn_of_personal_data(
         yield row
     if personal:
         warnings.warn(
-            f'{personal:,} of the seeds for "{collection}" hold personal data, and are suggested '
+            f'{personal:,} of the seeds for "{collection}" hold personal data, and are stored '
             "despite ignore_personal_data. Remove them, or pass learned=True.",
             stacklevel=2,
         )
@@ -97,6 +99,24 @@ def add(tx: Transaction, collection: str, rows: Iterable[ImportedRow], visitor_s
         for chunk in staging.whole_sentences():
             with changing(tx, collection) as change:
                 imports.apply_rows(change, chunk, visitor_secret, origin)
+        _log_hidden(tx, collection, staging)
+
+
+def replace_source(
+    tx: Transaction, collection: str, source: str, rows: Iterable[ImportedRow], *, force: bool
+) -> None:
+    """Make the source hold exactly these rows."""
+    with closing(Staging(rows)) as staging:
+        sources.replace_staged(target(tx, collection), source, staging, force=force)
+        _log_hidden(tx, collection, staging)
+
+
+def _log_hidden(tx: Transaction, collection: str, staging: Staging) -> None:
+    """Say how many of the seeded sentences are not suggested, since a migration has no report."""
+    hidden = hidden_counts.of_rows(target(tx, collection), staging, is_written=True)
+    for line in hidden_counts.in_words(hidden):
+        # It is looked up late, because Alembic's usual set-up disables the loggers that exist.
+        logging.getLogger("autocomplete.migrations").warning('Seeds of "%s": %s', collection, line)
 
 
 def take_back(

@@ -14,7 +14,8 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from autocomplete.log import log, report
 from autocomplete.server.framing import BadRequestError, Framer
-from autocomplete.server.gateway import Gateway, add_headers
+from autocomplete.server.gateway import Gateway
+from autocomplete.web.headers import add_headers
 from autocomplete.web.replies import Reply
 
 IDLE_SECONDS = 120
@@ -29,7 +30,9 @@ STALLED_SECONDS = 20
 
 _CHECK_SECONDS = 5
 _VALID_HOST = re.compile(rb"[\w.:\[\]%~!$&'()*+,;=-]*")
-_FAST_PATH_HEADERS = (b"origin", b"authorization")
+_FAST_PATH_HEADERS = frozenset(
+    b"authorization forwarded host origin referer via x-forwarded-for x-real-ip".split()
+)
 
 
 class _HoldableFlow(FlowControl):
@@ -164,9 +167,8 @@ class Connection(HttpToolsProtocol):
             return None
         method = self.parser.get_method().decode()
         environ = {"REQUEST_METHOD": method, "PATH_INFO": path, "QUERY_STRING": query}
-        for header in self.headers:
-            if header[0] in _FAST_PATH_HEADERS:
-                add_headers(environ, [header])
+        environ["REMOTE_ADDR"] = self.client[0] if self.client else ""
+        add_headers(environ, [each for each in self.headers if each[0] in _FAST_PATH_HEADERS])
         try:
             return self._gateway.try_fast_path(environ)
         except Exception as error:  # The parser would report it as the client's mistake.

@@ -8,7 +8,7 @@ and only its own connection is closed.
 import asyncio
 import io
 import sys
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
@@ -20,6 +20,7 @@ from autocomplete.log import report
 from autocomplete.server.pacing import Pacer
 from autocomplete.web.app import build_app
 from autocomplete.web.fast_path import try_suggest
+from autocomplete.web.headers import environ_of
 from autocomplete.web.parsing import MAX_BODY
 from autocomplete.web.replies import HttpError, Reply, error_reply
 from autocomplete.web.site import Site
@@ -94,8 +95,6 @@ class Gateway:
             "SCRIPT_NAME": "",
             "SERVER_NAME": host,
             "SERVER_PORT": str(port),
-            "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
-            "REMOTE_ADDR": scope["client"][0] if scope["client"] else "",
             "wsgi.version": (1, 0),
             "wsgi.url_scheme": scope["scheme"],
             "wsgi.input": body,
@@ -115,33 +114,11 @@ class Gateway:
 def _environ(scope: Message) -> dict[str, Any]:
     """Return the part of the WSGI environ that the fast path needs."""
     path = scope["path"]
-    environ = {
+    return environ_of(scope) | {
         "REQUEST_METHOD": scope["method"],
         "PATH_INFO": path if path.isascii() else unquote(scope["raw_path"], "latin-1"),
         "QUERY_STRING": scope["query_string"].decode("latin-1"),
     }
-    add_headers(environ, scope["headers"])
-    return environ
-
-
-def add_headers(environ: dict[str, Any], headers: Iterable[tuple[bytes, bytes]]) -> None:
-    """Add headers to a WSGI environ. The values of a repeated header are joined with commas."""
-    for raw_name, raw_value in headers:
-        if name := _variable(raw_name):
-            value = raw_value.decode("latin-1")
-            environ[name] = f"{environ[name]},{value}" if name in environ else value
-
-
-@lru_cache(maxsize=256)
-def _variable(header: bytes) -> str | None:
-    """Return the header's name in a WSGI environ, or None if the header must be dropped.
-
-    A name with an underscore is dropped, because it would pass for the one with a hyphen.
-    """
-    if b"_" in header:
-        return None
-    name = header.decode().upper().replace("-", "_")
-    return name if name in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{name}"
 
 
 @lru_cache(maxsize=1024)

@@ -14,9 +14,9 @@ from uvicorn import Config
 from autocomplete.errors import AutocompleteError
 from autocomplete.log import log
 from autocomplete.server import logs, metrics_files
-from autocomplete.server.checks import check_before_serving
 from autocomplete.server.connection import IDLE_SECONDS
 from autocomplete.server.supervisor import HUNG_SECONDS, Supervisor
+from autocomplete.service import Autocomplete
 from autocomplete.settings import Settings
 from autocomplete.web.server import _start_worker
 
@@ -40,7 +40,8 @@ def serve(load_settings: Callable[[], Settings]) -> None:
                 raise AutocompleteError("Another host or port needs a restart.")
             return _worker_config(settings, metrics)
 
-        check_before_serving(first, listener.getsockname()[0])
+        # A database that cannot be opened fails here, with one message, and not in every worker.
+        Autocomplete(first.database_url, auto_migrate=first.auto_migrate, collections=[]).close()
         with suppress(ValueError, OSError):
             hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
             soft_limit = min(hard_limit, _MAX_OPEN_FILES)

@@ -4,7 +4,8 @@ An edit appends an `Entry` to its change's list `audit`, so the two are committe
 several changes appends the same entry to each of them, which updates one row.
 
 An entry about a sentence quotes a text that visitors may have written. It therefore also holds that
-sentence's key and its visitors' hashes, by which `forget` finds it even after the sentence is gone.
+sentence's key, by which `quotations` erases it with the sentence, and its visitors' hashes, by
+which `visitor_data` finds it.
 """
 
 import json
@@ -13,7 +14,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import Row, bindparam, func, select
 
 from autocomplete.actors import Actor, current_actor
 from autocomplete.clock import DAY
@@ -25,7 +26,7 @@ from autocomplete.results import AuditEntry
 from autocomplete.store import collection_rows
 
 MICROSECONDS = 1_000_000
-_ERASED = {"detail": to_json({"erased": True}), "key": None, "visitors": None}
+ERASED = {"detail": to_json({"erased": True}), "key": None, "visitors": None, "learned": None}
 
 
 @dataclass(slots=True)
@@ -36,6 +37,8 @@ class Entry:
     detail: dict[str, Any]
     key: str | None = None
     visitors: Sequence[str] = ()
+    is_learned: bool = False
+    """Whether the sentence had a learned count, so that its text may be a visitor's."""
     actor: Actor = field(default_factory=current_actor)
     id: int = field(default_factory=new_id)
     at: int = 0
@@ -52,15 +55,15 @@ class _Row(NamedTuple):
     detail: str
     key: str | None
     visitors: str | None
+    learned: bool | None
 
 
 _OF_COLLECTION = audit.update().where(in_collection(audit))
-_OF_KEYS = _OF_COLLECTION.where(audit.c.key.in_(bindparam("keys", expanding=True)))
 _HAS_VISITOR = audit.c.visitors.contains(bindparam("visitor"))
-_KEYS_OF_VISITOR = select(audit.c.key).where(in_collection(audit), _HAS_VISITOR).distinct()
-_WITHOUT_VISITOR = _OF_COLLECTION.where(
-    _HAS_VISITOR, audit.c.key.in_(bindparam("keys", expanding=True))
-).values(visitors=func.replace(audit.c.visitors, bindparam("visitor"), ""))
+_OF_VISITOR = select(audit).where(in_collection(audit), _HAS_VISITOR).order_by(audit.c.at.desc())
+_WITHOUT_VISITOR = _OF_COLLECTION.where(_HAS_VISITOR).values(
+    visitors=func.replace(audit.c.visitors, bindparam("visitor"), "")
+)
 _OLDEST = select(audit.c.collection, func.min(audit.c.at)).group_by(audit.c.collection)
 
 
@@ -69,8 +72,19 @@ def write(tx: Transaction, collection: str, entries: Sequence[Entry]) -> None:
     rows = []
     for entry in entries:
         entry.at = entry.at or int(tx.clock() * MICROSECONDS)
-        described = entry.action, to_json(entry.detail), entry.key, " ".join(entry.visitors) or None
-        rows.append(_Row(entry.at, entry.id, entry.actor.name, entry.actor.via, *described))
+        rows.append(
+            _Row(
+                at=entry.at,
+                id=entry.id,
+                actor=entry.actor.name,
+                via=entry.actor.via,
+                action=entry.action,
+                detail=to_json(entry.detail),
+                key=entry.key,
+                visitors=" ".join(entry.visitors) or None,
+                learned=entry.is_learned or None,
+            )
+        )
     tx.upsert(audit, collection, rows)
 
 
@@ -83,35 +97,27 @@ def newest(
         query = query.where(audit.c.collection.in_(list(names)))
     if not with_dropped:
         query = query.where(audit.c.dropped.is_(None))
-    return [
-        AuditEntry(
-            datetime.fromtimestamp(row.at / MICROSECONDS, UTC),
-            row.collection,
-            row.actor,
-            row.via,
-            row.action,
-            json.loads(row.detail),
-        )
-        for row in tx.run(query)
-    ]
+    return list(map(_public, tx.run(query)))
 
 
-def keys_of_visitor(tx: Transaction, name: str, visitor: str) -> set[str]:
-    """Return the keys of up to a chunk of the sentences whose entries hold this visitor's hash."""
-    return set(tx.run(_KEYS_OF_VISITOR.limit(CHUNK), name=name, visitor=visitor).scalars())
+def _public(row: Row[Any]) -> AuditEntry:
+    at = datetime.fromtimestamp(row.at / MICROSECONDS, UTC)
+    return AuditEntry(at, row.collection, row.actor, row.via, row.action, json.loads(row.detail))
 
 
-def forget(
-    tx: Transaction, name: str, visitor: str, keys: Collection[str], gone: Collection[str]
-) -> None:
-    """Remove the visitor's hash from the entries of these sentences, and erase those of `gone`."""
-    tx.run(_WITHOUT_VISITOR, name=name, visitor=visitor, keys=list(keys))
-    tx.run(_OF_KEYS.values(_ERASED), name=name, keys=list(gone))
+def of_visitor(tx: Transaction, name: str, visitor: str) -> list[tuple[str, AuditEntry]]:
+    """Return the entries with this visitor's hash, newest first, after their sentences' keys."""
+    return [(row.key, _public(row)) for row in tx.run(_OF_VISITOR, name=name, visitor=visitor)]
+
+
+def forget(tx: Transaction, name: str, visitor: str) -> None:
+    """Remove the visitor's hash from every entry."""
+    tx.run(_WITHOUT_VISITOR, name=name, visitor=visitor)
 
 
 def mark_dropped(tx: Transaction, name: str) -> None:
     """Keep a dropped collection's entries for the operator, but without its sentences."""
-    tx.run(_OF_COLLECTION.where(audit.c.key.is_not(None)).values(_ERASED), name=name)
+    tx.run(_OF_COLLECTION.where(audit.c.key.is_not(None)).values(ERASED), name=name)
     tx.run(_OF_COLLECTION.values(dropped=True), name=name)
 
 

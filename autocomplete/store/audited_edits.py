@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.store import visits
 from autocomplete.store.audit import Entry
@@ -24,6 +23,7 @@ def recording(change: Change, action: str, given: Iterable[StoredSentence]) -> I
     is_bulk = len(sentences) > _MOST_ENTRIES
     visitors = {each.key: _visitors(change, each) for each in sentences if not is_bulk}
     earlier = [(each.text if each.exists else None, _values(each)) for each in sentences]
+    learned = {each.key for each in sentences if each.learned}
     yield
     entries = []
     for sentence, (text, before) in zip(sentences, earlier, strict=True):
@@ -35,7 +35,8 @@ def recording(change: Change, action: str, given: Iterable[StoredSentence]) -> I
                 "before": {name: before.get(name) for name in names} if before else None,
                 "after": {name: after.get(name) for name in names} if after else None,
             }
-            entries.append(_entry(action, detail, sentence, visitors.get(sentence.key, [])))
+            key = sentence.key
+            entries.append(Entry(action, detail, key, visitors.get(key, []), key in learned))
     change.audit += [Entry(action, {"sentences": len(entries)})] if is_bulk and entries else entries
 
 
@@ -44,15 +45,6 @@ def _differs(before: dict[str, Any], after: dict[str, Any], name: str) -> bool:
     if name == "approved":
         return bool(before.get(name)) != bool(after.get(name))
     return before.get(name) != after.get(name)
-
-
-def _entry(
-    action: str, detail: dict[str, Any], sentence: StoredSentence, visitors: list[str]
-) -> Entry:
-    """Return the entry. Whoever deletes personal data wants it gone, so its text is left out."""
-    if not sentence.exists and holds_personal_data(detail["text"]):
-        return Entry(action, {"erased": True, "before": detail["before"]})
-    return Entry(action, detail, sentence.key, visitors)
 
 
 def _visitors(change: Change, sentence: StoredSentence) -> list[str]:

@@ -21,11 +21,12 @@ from autocomplete.model.settings import (
     DEFAULTS_BY_KIND,
     CollectionSettings,
     check_name,
+    is_public,
 )
 from autocomplete.model.text import MATCHINGS
 from autocomplete.results import Collection
 from autocomplete.store import audit, collection_rows, lists, stored_settings, tags
-from autocomplete.store.change import Change
+from autocomplete.store.change import Change, changing
 from autocomplete.store.feed import ChangeRow
 
 _OUTLASTING = collections, dropped, retired, schema.audit
@@ -99,6 +100,7 @@ def create(
         tx.upsert(schema.batches, name, [first])
         detail = {"matching": matching, "like": template, "after": chosen.stored_values()}
         audit.write(tx, name, [audit.Entry("create_collection", detail)])
+        _publish_phrase_source(tx, name, inherited, chosen)
     if made and template is not None:
         lists.copy(tx, template, name, MATCHINGS[matching])
         tags.copy(tx, template, name)
@@ -128,6 +130,18 @@ def _check_phrase_source(tx: Transaction, old: CollectionSettings, new: Collecti
         return
     source = collection_rows.named(tx, [name]).get(name)
     new.check_phrase_source(source and source.parsed_settings)
+
+
+def _publish_phrase_source(
+    tx: Transaction, name: str, old: CollectionSettings, new: CollectionSettings
+) -> None:
+    """Publish the catalogue that a public collection now draws on, unless that has been decided."""
+    is_changed = (old.phrases_from, old.private) != (new.phrases_from, new.private)
+    if is_changed and is_public(name, new.private) and (source := new.phrases_from):
+        row = collection_rows.named(tx, [source]).get(source)
+        if row and row.is_catalogue and row.private is None:
+            with changing(tx, source) as change:
+                configure(change, {"private": False})
 
 
 def template_for(tx: Transaction, name: str, template: str) -> collection_rows.CollectionRow:
@@ -230,6 +244,8 @@ def configure(change: Change, values: Mapping[str, Any], *, is_undo: bool = Fals
     change.update_collection(**stored)
     change.tidy_at = change.now
     change.bump_rules_version()
+    if not is_undo:
+        _publish_phrase_source(change.tx, change.collection, old, settings)
     return Collection(change.collection, change.matching.name, settings.model_dump(), settings.kind)
 
 

@@ -20,7 +20,7 @@ from autocomplete.model.sentences import FeedRow
 from autocomplete.model.settings import CollectionSettings, check_name
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import Matching
-from autocomplete.store import audit, collection_rows, naming, sentence_rows, totals
+from autocomplete.store import audit, collection_rows, naming, quotations, sentence_rows, totals
 from autocomplete.store.checkpoints import FeedPosition
 from autocomplete.store.feed import ChangeRow
 from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
@@ -90,9 +90,11 @@ class Change:
         """The unknown tags without which lenient commits were counted."""
         self.audit: list[audit.Entry] = []
         """The entries for the audit trail, which are written with the change."""
+        self.erased_texts: set[str] = set()
+        """The `FOLDED` keys of texts that those entries must not list."""
+        self._loaded: list[SentenceRow] = []
         self._rows: list[SentenceRow] = []
         self._inserted: list[NewSeededRow] = []
-        self._were_plain = True
 
     @cached_property
     def matching(self) -> Matching:
@@ -122,7 +124,7 @@ class Change:
         wanted = [(key,) for key in missing]
         rows = self.tx.lookup(schema.sentences, SentenceRow, self.collection, wanted)
         self._totals.add(rows, self.settings, sign=-1)
-        self._were_plain &= all(row.is_plain for row in rows)
+        self._loaded += rows
         self.sentences |= {row.key: sentence_rows.from_row(row) for row in rows}
         for key in missing:
             if key not in self.sentences:
@@ -192,12 +194,13 @@ class Change:
                 sentence.first_used_at = sentence.first_used_at or self.now
                 sentence.last_used_at = sentence.last_used_at or self.now
                 self._rows.append(sentence_rows.to_row(sentence))
-        plain = self._were_plain and all(row.is_plain for row in self._rows)
+        plain = all(row.is_plain for row in self._loaded + self._rows)
         self.tx.upsert(
             schema.sentences, self.collection, self._rows, PLAIN_COLUMNS if plain else None
         )
         self.tx.upsert(batches, self.collection, [self.change_row])
-        audit.write(self.tx, self.collection, self.audit)
+        if not self.commits:  # Commits remove no sentence, and are not in the audit trail.
+            self._write_audit_trail()
         self._totals.number, self._totals.id = self.position
         capped = False
         if self._rows or self._inserted:
@@ -210,6 +213,15 @@ class Change:
             "due": due,
             "now": self.now,
         }
+
+    def _write_audit_trail(self) -> None:
+        """Write the entries, and erase from all entries the learned sentences that are now gone."""
+        gone = [row for row in self._loaded if row.exists and not self.sentences[row.key].exists]
+        if gone and not self.settings.is_catalogue:
+            self.erased_texts |= quotations.erase(self.tx, self.collection, gone, self.audit)
+        for entry in self.audit:
+            quotations.erase_listed(entry.action, entry.detail, self.erased_texts)
+        audit.write(self.tx, self.collection, self.audit)
 
 
 def begin(tx: Transaction, names: Collection[str], *, wait: bool = True) -> dict[str, Change]:

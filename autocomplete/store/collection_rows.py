@@ -65,9 +65,9 @@ class CollectionRow(NamedTuple):
             raise self._from_a_later_release(str(place[0]) if place else "settings") from None
 
     @property
-    def is_private(self) -> bool:
-        """Whether the collection is private. This works even if other settings cannot be read."""
-        return bool(stored_settings.merged(self.settings, self.added_settings).get("private"))
+    def private(self) -> bool | None:
+        """The setting of that name. This works even if other settings cannot be read."""
+        return stored_settings.merged(self.settings, self.added_settings).get("private")
 
     @property
     def is_catalogue(self) -> bool:

@@ -2,10 +2,12 @@
 
 `Rules.hidden_by` decides that, but running it on every sentence would be slow. For most sentences
 its answer follows from their columns, which the database indexes and keeps totals of. This module
-finds the exceptions: sentences that are blocked, and those whose pin is not in force.
+finds the exceptions: sentences that a block or the guard hides for their text, and those whose pin
+is not in force.
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from autocomplete.db.schema import LISTED, sentences
@@ -22,6 +24,7 @@ from autocomplete.store.totals import Totals
 GROUPS: dict[HiddenBy | None, Only] = {
     "min_count": "waiting",
     "min_visitors": "waiting",
+    "guard": "waiting",
     "block": "blocked",
     "no_results": "no_results",
 }
@@ -43,8 +46,8 @@ class Reasons(NamedTuple):
     by_columns: HiddenBy | None
 
 
-class BlockedSentences(NamedTuple):
-    """The sentences that are blocked at one point of the feed, under one version of the rules."""
+class HiddenTexts(NamedTuple):
+    """The sentences that are hidden for their text, as of one feed position and rules version."""
 
     rules_version: int
     position: FeedPosition
@@ -77,29 +80,30 @@ class HiddenSentences(NamedTuple):
         return [key for key, each in self.exceptions.items() if GROUPS.get(each.actual) in groups]
 
 
-def find_blocked(
-    tx: Transaction, collection_row: CollectionRow, rules: Rules, earlier: BlockedSentences | None
-) -> BlockedSentences:
-    """Find the blocked sentences by a scan, or from the feed if there is an earlier answer."""
-    name, blocks = collection_row.collection, rules.blocklist.blocks
+def find_texts(
+    tx: Transaction, collection_row: CollectionRow, rules: Rules, earlier: HiddenTexts | None
+) -> HiddenTexts:
+    """Find the sentences that are hidden for their text, by a scan or from an earlier answer."""
+    name, blocklist = collection_row.collection, rules.blocklist
     found: dict[str, Reasons] = {}
-    pages: Iterable[list[FeedRow]] = ()
-    if blocks and earlier and _can_catch_up(tx, collection_row, earlier):
+    scanned = [
+        scans.containing(tx, name, blocklist.required_substrings()) if blocklist.blocks else (),
+        scans.sensitive(tx, name) if rules.settings.is_guarded else (),
+    ]
+    pages: Iterable[list[FeedRow]] = chain(*scanned)
+    if blocklist.blocks and earlier and _can_catch_up(tx, collection_row, earlier):
         found, pages = dict(earlier.by_key), feed.rows_after(tx, name, earlier.position.number)
-    elif blocks:
-        pages = scans.containing(tx, name, rules.blocklist.required_substrings())
     for rows in pages:
         for row in rows:
             found.pop(row.key, None)
-            is_alive = row.seeded or row.learned or row.pinned
-            if is_alive and (reasons := _reasons(row, rules, tx.clock())).actual == "block":
-                found[row.key] = reasons
-    return BlockedSentences(collection_row.rules_version, collection_row.position, found)
+            text, is_alive = row.text or row.key, row.seeded or row.learned or row.pinned
+            is_blocked = blocklist.blocks and blocklist.find(text)
+            if is_alive and (is_blocked or rules.withholds(text, bool(row.approved or row.pinned))):
+                found[row.key] = _reasons(row, rules, tx.clock())
+    return HiddenTexts(collection_row.rules_version, collection_row.position, found)
 
 
-def _can_catch_up(
-    tx: Transaction, collection_row: CollectionRow, earlier: BlockedSentences
-) -> bool:
+def _can_catch_up(tx: Transaction, collection_row: CollectionRow, earlier: HiddenTexts) -> bool:
     """Return True if the rules are unchanged and the feed has all that happened since."""
     if earlier.rules_version != collection_row.rules_version:
         return False
@@ -107,13 +111,13 @@ def _can_catch_up(
 
 
 def find(
-    tx: Transaction, name: str, rules: Rules, totals: Totals, blocked: BlockedSentences
+    tx: Transaction, name: str, rules: Rules, totals: Totals, texts: HiddenTexts
 ) -> HiddenSentences:
-    """Add the pins that are not in force to the blocked sentences."""
+    """Add the pins that are not in force to the sentences that are hidden for their text."""
     pins = tx.rows(_PINS_WITH_DETAILS, FeedRow, name=name) if totals.pinned else []
     reasons = {row.key: _reasons(row, rules, tx.clock()) for row in pins}
     dormant = {key: each for key, each in reasons.items() if each.actual != each.by_columns}
-    return HiddenSentences(totals, {**blocked.by_key, **dormant})
+    return HiddenSentences(totals, {**texts.by_key, **dormant})
 
 
 def _reasons(row: FeedRow, rules: Rules, now: float) -> Reasons:

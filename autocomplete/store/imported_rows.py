@@ -5,7 +5,7 @@ from typing import NamedTuple
 from autocomplete.model.contributions import Contribution
 from autocomplete.model.daily_stats import Day
 from autocomplete.model.decay import Decay
-from autocomplete.model.details import Pin, Tally
+from autocomplete.model.details import Pin
 from autocomplete.model.rows import Exported, Row
 from autocomplete.model.settings import CollectionSettings
 
@@ -56,6 +56,11 @@ class ImportedRow(NamedTuple):
         """Return True if the row holds nothing but a seeded count."""
         return not (self.extras or self.at or self.learned)
 
+    def is_waiting(self) -> bool:
+        """Return True if the row is from our own export, and waits there for more visitors."""
+        exported = self._exported()
+        return exported is not None and exported.is_waiting(self.seeded + self.learned)
+
     def tag_counts(self) -> dict[str, int]:
         """Return the row's count under each of its tags."""
         if not self.extras:
@@ -80,6 +85,11 @@ class ImportedRow(NamedTuple):
         made.data, made.results = extras.data, extras.results
         if exported := self._exported():
             restore_history(made, exported, decay)
+        else:
+            for tally in (made, *made.tags.values()):
+                tally.from_logs = tally.learned
+        if extras.visitor:
+            made.credit_to_visitor()
         if not made.last_used_at and (self.at or self.learned):
             made.date(self.at or decay.now, decay)
             if self.at and self.learned and settings.insight:
@@ -102,13 +112,16 @@ def restore_history(contribution: Contribution, exported: Exported, decay: Decay
     if exported.used_at:
         contribution.last_used_at = last = min(exported.used_at, decay.now)
         contribution.first_used_at = min(exported.created_at or last, last)
+    # With --learned, nothing in the file is vouched for, so what was seeded counts as a log's.
+    contribution.from_visitors = exported.from_visitors
+    contribution.from_logs = exported.from_logs + contribution.learned - exported.learned
     for tally in contribution.tags.values():  # Those of --tags, which cover the whole count.
-        tally.heat = exported.heat
+        tally.heat, tally.visitors = exported.heat, exported.visitors
+        tally.from_visitors, tally.from_logs = contribution.from_visitors, contribution.from_logs
     for tag, tally in exported.tag_counts.items():
-        if not contribution.seeded:  # With --learned, nothing in the file is vouched for.
-            tally = Tally(
-                0, tally.seeded + tally.learned, tally.visitors, tally.approved, tally.heat
-            )
+        if not contribution.seeded:
+            tally.from_logs += tally.seeded
+            tally.seeded, tally.learned = 0, tally.seeded + tally.learned
         # Release 1.1 could store, and so export, a tag's count that is above the sentence's.
         tally.seeded = min(tally.seeded, contribution.seeded)
         tally.learned = min(tally.learned, contribution.learned)

@@ -11,6 +11,7 @@ from autocomplete.db import schema
 from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import ConflictError
 from autocomplete.model.contributions import Contribution
+from autocomplete.model.sensitive import is_sensitive
 from autocomplete.store import sentence_rows, tags, visits
 from autocomplete.store.change import Change
 from autocomplete.store.imported_rows import ImportedRow
@@ -169,7 +170,7 @@ def _split_off_new_seeded_rows(
     keys.update(map(_key, stored))
     new, others = [], []
     for row in rows:
-        if keys[key := row.key] == 1 and row.is_plain():
+        if keys[key := row.key] == 1 and row.is_plain() and not is_sensitive(row.text):
             new.append(NewSeededRow(key, None if row.text == key else row.text, row.seeded))
         else:
             others.append(row)

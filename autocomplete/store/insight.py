@@ -42,6 +42,8 @@ class _DailyStatsRow(NamedTuple):
     key: str
     text: str | None
     insight: str
+    approved: bool | None
+    pinned: bool
 
 
 def _searches(days: Days, period: range) -> int:
@@ -76,10 +78,11 @@ def report(
                 totals,
                 {number: day for number, day in daily_stats.days.items() if number in period},
             )
+            text = row.text or row.key
+            if rules.withholds(text, bool(row.approved or row.pinned)):
+                continue  # What was typed before it is most likely a part of it.
             if count := _searches(daily_stats.days, period):
-                page.append(
-                    Searched(row.text or row.key, count, _searches(daily_stats.days, earlier))
-                )
+                page.append(Searched(text, count, _searches(daily_stats.days, earlier)))
             for typed, unanswered in daily_stats.misses.items():
                 misses.add(typed, unanswered)
         top = nsmallest(limit, top + page, _by_count)
@@ -127,9 +130,10 @@ class _UnansweredTexts:
         """Yield the texts that meet the thresholds, and are neither blocked nor personal data."""
         settings = rules.settings
         for typed, count in self._counts.items():
-            common = count >= settings.min_count and self._visitors[typed] >= settings.min_visitors
-            personal = common and settings.ignore_personal_data and holds_personal_data(typed)
-            if common and not personal and not rules.blocklist.find(typed):
+            if count < settings.min_count or self._visitors[typed] < (settings.min_visitors or 1):
+                continue
+            is_ignored = settings.ignore_personal_data and holds_personal_data(typed)
+            if not (is_ignored or rules.withholds(typed) or rules.blocklist.find(typed)):
                 yield Searched(typed, count, self._before[typed])
 
 

@@ -121,6 +121,11 @@ class Ledger:
         self.visits.save()
         if self._has_recorded_visitors:
             visits.note_secret(self._change, secret)
+        if self._reverted:
+            self._settle_sources()
+
+    def _settle_sources(self) -> None:
+        """Release the shares of sentences that are gone, and replace lost data and reports."""
         sentences = self._change.sentences
         gone = {key for key in self._reverted if not sentences[key].exists}
         rows = shares.by_sentence(self._change, gone | self._lost_data | self._lost_report)

@@ -11,7 +11,7 @@ from autocomplete.db.schema import in_collection
 from autocomplete.db.transaction import Transaction, select_rows, to_json
 from autocomplete.model.rule_sets import allowed_by_key, blocks_by_key
 from autocomplete.model.synonyms import Groups
-from autocomplete.model.text import Matching
+from autocomplete.model.text import FOLDED, Matching
 from autocomplete.model.visibility import Rules
 from autocomplete.results import Block
 from autocomplete.store.change import Change
@@ -44,6 +44,9 @@ class _SynonymsRow(NamedTuple):
 
 _BLOCKS = select_rows(schema.blocks, _BlockRow).order_by(
     schema.blocks.c.text, schema.blocks.c.exact
+)
+_ERASED_BLOCKS = select(schema.blocks.c.text).where(
+    in_collection(schema.blocks), schema.blocks.c.erased
 )
 _ALLOWED = select_rows(schema.allowed, _AllowedRow).order_by(schema.allowed.c.key)
 _generation = schema.synonyms.c.generation
@@ -80,6 +83,9 @@ def set_blocks(change: Change, blocks: Sequence[Block], blocked: bool) -> int:
     """Add or remove blocks, which may be of both kinds. Return how many were added or removed."""
     by_key = blocks_by_key(blocks, change.matching)
     rows = {key: _BlockRow(*key, block.text) for key, block in by_key.items()}
+    if not blocked:
+        erased = change.tx.run(_ERASED_BLOCKS, name=change.collection).scalars()
+        change.erased_texts.update(map(FOLDED.key, erased))
     if changed := _set(change, schema.blocks, _BlockRow, rows, blocked):
         listed = [{"text": row.text, "exact": row.exact} for row in changed]
         change.record("block" if blocked else "unblock", blocks=listed)

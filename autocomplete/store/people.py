@@ -7,9 +7,11 @@ from autocomplete.db import schema
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import ConflictError
 from autocomplete.model.daily_stats import day_totals
+from autocomplete.model.sensitive import is_sensitive
 from autocomplete.model.stored_sentence import StoredSentence
-from autocomplete.results import Contribution, RecentSearch, VisitorData
-from autocomplete.store import audit, recent, sentence_rows, visits
+from autocomplete.model.text import FOLDED
+from autocomplete.results import Contribution, Leftover, RecentSearch, VisitorData
+from autocomplete.store import audit, lists, recent, sentence_rows, visits
 from autocomplete.store.change import Change
 from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.ledger import open_ledger
@@ -37,7 +39,7 @@ def is_on_record(tx: Transaction, collection_row: CollectionRow, person: Person)
     name, visitor = collection_row.collection, person.as_visitor(collection_row)
     return bool(
         visits.some_keys_of_visitor(tx, name, visitor)
-        or audit.keys_of_visitor(tx, name, visitor)
+        or audit.of_visitor(tx, name, visitor)
         or recent.stored(tx, name, person.as_user(collection_row))
     )
 
@@ -45,9 +47,8 @@ def is_on_record(tx: Transaction, collection_row: CollectionRow, person: Person)
 def forget_some(change: Change, person: Person) -> set[str] | None:
     """Erase the person's recent searches, and revert a chunk of their visitor's records.
 
-    The audit trail loses the person, and the texts of those of their sentences that are now gone.
-    Return the keys of the sentences that the searches and the records named, or None once nothing
-    is left.
+    The audit trail loses the person too. Return the keys of the sentences that the searches and the
+    records named, or None once nothing is left.
     """
     collection_row, visitor = change.collection_row, person.as_visitor(change.collection_row)
     searched = recent.erase(change, person.as_user(collection_row))
@@ -59,12 +60,39 @@ def forget_some(change: Change, person: Person) -> set[str] | None:
     with open_ledger(change, keys, {*found, *(VisitKey(s, visitor) for s in scopes)}) as ledger:
         for key in keys:
             ledger.forget(key, visitor)
-    quoted = audit.keys_of_visitor(change.tx, change.collection, visitor)
-    if named := searched | keys | quoted:
-        stored = sentence_rows.read(change.tx, change.collection, named - keys) | sentences
-        gone = {key for key in named if key not in stored or not stored[key].exists}
-        audit.forget(change.tx, change.collection, visitor, quoted, gone)
-    return searched | keys if named else None
+    audit.forget(change.tx, change.collection, visitor)
+    return searched | keys or None
+
+
+def leftovers(tx: Transaction, collection_row: CollectionRow, person: Person) -> list[Leftover]:
+    """Return what holds one of the person's texts, and will still do so once they are forgotten.
+
+    Those are an admin's decisions, which only an admin should undo.
+    """
+    if collection_row.is_catalogue:  # People pick items, and write none of their texts.
+        return []
+    name, visitor = collection_row.collection, person.as_visitor(collection_row)
+    recorded = {visits.sentence_key(each.key) for each in visits.keys_of_visitor(tx, name, visitor)}
+    quoted = {key for key, _ in audit.of_visitor(tx, name, visitor)}
+    searches = recent.stored(tx, name, person.as_user(collection_row))
+    keys = recorded | quoted | {collection_row.text_rules.key(search.text) for search in searches}
+    left = []
+    for key, sentence in sorted(sentence_rows.read(tx, name, keys).items()):
+        if sentence.pinned:
+            left.append(Leftover(name, "pin", sentence.text))
+        if sentence.count and key in quoted - recorded:
+            left.append(Leftover(name, "count", sentence.text))
+    texts = set(map(FOLDED.key, keys))
+
+    def is_theirs(listed: str) -> bool:
+        key = FOLDED.key(listed)
+        return key in texts or (is_sensitive(listed) and any(key in text for text in texts))
+
+    for block in lists.blocks(tx, name):
+        if is_theirs(block.text):
+            left.append(Leftover(name, "exact block" if block.exact else "block", block.text))
+    allowed = filter(is_theirs, lists.allowed(tx, name))
+    return left + [Leftover(name, "allowed", text) for text in allowed]
 
 
 def require_findable(tx: Transaction, among: list[CollectionRow], person: Person) -> None:
@@ -84,8 +112,8 @@ def require_findable(tx: Transaction, among: list[CollectionRow], person: Person
         which = f'"{among[0].collection}" does not' if len(among) == 1 else "the collections do not"
         raise ConflictError(
             f"Nothing was erased: {which} record visitors, so their commits cannot be told "
-            "apart. Delete the sentences, and set min_visitors or max_per_visitor to record "
-            "visitors from now on."
+            "apart. Delete the sentences. To record visitors from now on, set max_per_visitor, or "
+            "let the guard apply."
         )
 
 
@@ -93,8 +121,9 @@ def data_on(tx: Transaction, collection_row: CollectionRow, person: Person) -> V
     """Return all that the collection holds on the person, or None if it holds nothing."""
     name = collection_row.collection
     searches = recent.stored(tx, name, person.as_user(collection_row))
-    keys = visits.keys_of_visitor(tx, name, person.as_visitor(collection_row))
-    if not (searches or keys):
+    visitor = person.as_visitor(collection_row)
+    keys, entries = visits.keys_of_visitor(tx, name, visitor), audit.of_visitor(tx, name, visitor)
+    if not (searches or keys or entries):
         return None
     by_sentence: dict[str, list[VisitRow]] = {}
     for row in tx.lookup(schema.visits, VisitRow, name, keys):
@@ -107,6 +136,7 @@ def data_on(tx: Transaction, collection_row: CollectionRow, person: Person) -> V
             _described(collection_row, sentence, by_sentence[sentence.key])
             for sentence in map(sentence_rows.from_row, sorted(rows))
         ],
+        [entry for _, entry in entries],
     )
 
 

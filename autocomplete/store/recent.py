@@ -86,6 +86,8 @@ class RecentSearches:
 
     def save(self) -> None:
         """Write the lists that were changed, without expired or surplus searches."""
+        if not self._changed:
+            return
         change = self._change
         kept = {
             p: current(change.collection_row, self._searches[p], change.now) for p in self._changed

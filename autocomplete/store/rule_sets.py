@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from autocomplete.db import schema
 from autocomplete.db.ids import new_id
@@ -21,8 +22,6 @@ from autocomplete.store import catalog, collection_rows, edits, imports, lists, 
 from autocomplete.store.change import Change, changing
 from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.sentence_rows import SentenceRow, from_row
-
-NOT_COPIED = ("phrases_from", "audit_days")
 
 _PINNED = select_rows(schema.sentences, SentenceRow).where(schema.LISTED, schema.sentences.c.pinned)
 _DELETING = ("retention_days", "max_sentences")
@@ -51,6 +50,10 @@ def plan(tx: Transaction, wanted: Mapping[str, RuleSet]) -> list[RuleChange]:
         tx, {*wanted, *filter(None, (rules.settings.phrases_from for rules in wanted.values()))}
     )
     settings = {name: row.parsed_settings for name, row in rows.items()}
+    wanted = {
+        name: rules.in_place_of(settings.get(name, rules.settings))
+        for name, rules in wanted.items()
+    }
     settings |= {name: rules.settings for name, rules in wanted.items()}
     changes = []
     for name in sorted(wanted, key=lambda name: (not settings[name].is_catalogue, name)):
@@ -109,10 +112,10 @@ def apply(tx: Transaction, name: str, wanted: RuleSet, *, may_create: bool = Tru
     with changing(tx, name) as change:
         old, missing = read(tx, change.collection_row), _missing_items(tx, name, wanted)
         pins = {key: rule for key, rule in wanted.pins.items() if key not in missing}
-        new = replace(wanted, pins=pins)
+        new = replace(wanted.in_place_of(old.settings), pins=pins)
         if changes := list(differences(name, old, new)):
             _exchange(change, old, new)
-            # The entries of pins stay apart, because `forget` may have to erase their texts.
+            # The entries of pins stay apart, because their texts may have to be erased.
             change.audit = [replace(e, action="apply_rules") for e in change.audit if e.key]
             if listed := [_described(each) for each in changes if each.rule != "pin"]:
                 change.record("apply_rules", changes=listed)
@@ -149,13 +152,22 @@ def copy_pins(tx: Transaction, source: str, target: str) -> None:
                 edits.set_pinned(change, name, True, *pin)
 
 
+def copied_settings(copied: RuleSet) -> dict[str, Any]:
+    """Return the settings that a complete copy brings, which are not those at their default.
+
+    A copy never publishes a collection. Nor does it bring `phrases_from` and `audit_days`, since
+    whoever may import may not be free to set them.
+    """
+    stays = {"phrases_from", "audit_days"} | (set() if copied.settings.private else {"private"})
+    return copied.settings.model_dump(exclude_defaults=True, exclude=stays)
+
+
 def merge(change: Change, copied: RuleSet) -> None:
     """Add the rules of an imported copy to the collection's own, and remove none.
 
-    A setting that the copy leaves at its default stays, so a private collection never turns public.
-    `phrases_from` and `audit_days` stay too, since whoever may import may not be free to set them.
+    Its settings are those of `copied_settings`.
     """
-    values = copied.settings.model_dump(exclude_defaults=True, exclude=set(NOT_COPIED))
+    values = copied_settings(copied)
     if change.settings.changed(values) != change.settings:
         catalog.configure(change, values)
     lists.set_blocks(change, list(copied.blocks.values()), blocked=True)

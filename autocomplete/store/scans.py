@@ -5,6 +5,7 @@ Each scan reads within the caller's snapshot, in key order and a page at a time.
 
 from collections.abc import Collection, Iterator
 
+from autocomplete.db.schema import SENSITIVE, sentences
 from autocomplete.db.transaction import Transaction
 from autocomplete.model.details import parse_details
 from autocomplete.model.sentences import FeedRow
@@ -14,8 +15,10 @@ from autocomplete.store.sentence_rows import (
     ALIVE,
     HAS_TAGS,
     HAS_TAGS_OR_PIN,
+    KeyRow,
     below_threshold,
     may_hold,
+    misses_a_threshold,
 )
 
 
@@ -27,11 +30,23 @@ def containing(tx: Transaction, name: str, substrings: Collection[str]) -> Itera
     return feed.scan(tx, name, FeedRow, ALIVE & may_hold(tx.backend, substrings))
 
 
+def sensitive(tx: Transaction, name: str) -> Iterator[list[FeedRow]]:
+    """Yield at least the sentences whose text is sensitive. The caller must check each of them."""
+    # Their keys are found first, because otherwise SQLite prefers a scan to the index.
+    for keys in feed.scan(tx, name, KeyRow, SENSITIVE):
+        yield tx.lookup(sentences, FeedRow, name, keys)
+
+
 def below_either_threshold(
     tx: Transaction, name: str, old: CollectionSettings, new: CollectionSettings
 ) -> Iterator[list[FeedRow]]:
     """Yield the sentences that are below a threshold under the old settings or the new ones."""
     return feed.scan(tx, name, FeedRow, below_threshold(old) | below_threshold(new))
+
+
+def any_misses_a_threshold(tx: Transaction, name: str, settings: CollectionSettings) -> bool:
+    """Return True if the counts of some sentence without a pin do not let it pass."""
+    return bool(next(feed.scan(tx, name, KeyRow, misses_a_threshold(settings)), None))
 
 
 def with_tags_or_pin(tx: Transaction, name: str) -> Iterator[list[FeedRow]]:

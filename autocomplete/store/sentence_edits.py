@@ -58,6 +58,7 @@ def _add_tags(change: Change, sentence: StoredSentence, new: Sequence[str]) -> N
     tags.require(change, new)
     counts = sentence.seeded, sentence.learned, sentence.visitors
     tally = Tally(*counts, sentence.approved, sentence.heat)
+    tally.from_visitors, tally.from_logs = sentence.from_visitors, sentence.from_logs
     added = Contribution(key=sentence.key, tags={tag: deepcopy(tally) for tag in new})
     added.first_used_at, added.last_used_at = sentence.first_used_at, sentence.last_used_at
     with open_ledger(change, ()) as ledger:

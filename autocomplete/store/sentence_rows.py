@@ -16,8 +16,9 @@ from autocomplete.model.contributions import Contribution
 from autocomplete.model.daily_stats import daily_stats_json, parse_daily_stats
 from autocomplete.model.details import Details, Pin, details_json, parse_details
 from autocomplete.model.reports import ResultsReport
+from autocomplete.model.sensitive import is_sensitive
 from autocomplete.model.sentences import FeedRow
-from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.settings import GUARD_VISITORS, CollectionSettings
 from autocomplete.model.stored_sentence import StoredSentence
 
 _row = sentences.c
@@ -32,10 +33,18 @@ _RECEIPTS = TypeAdapter(dict[str, Contribution])
 
 def below_threshold(settings: CollectionSettings) -> ColumnElement[bool]:
     """Return the condition under which `visibility.hidden_by_columns` names a threshold."""
+    return misses_a_threshold(settings) & _row.results.is_distinct_from(ZERO)
+
+
+def misses_a_threshold(settings: CollectionSettings) -> ColumnElement[bool]:
+    """Return the condition that a sentence has no pin, and that its counts do not let it pass."""
     unmet = _row.learned < settings.min_count
-    if settings.min_visitors > 1:
+    if settings.guard_counts_visitors:
+        is_by_others = _row.learned <= _row.from_visitors + _row.from_logs
+        unmet |= is_by_others & (_row.visitors + _row.from_logs < GUARD_VISITORS)
+    elif (settings.min_visitors or 1) > 1:
         unmet |= _row.visitors < settings.min_visitors
-    return LEARNED_ONLY & unmet & _row.approved.is_(None) & _row.results.is_distinct_from(ZERO)
+    return LEARNED_ONLY & unmet & _row.approved.is_(None)
 
 
 def may_hold(
@@ -66,11 +75,19 @@ class SentenceRow(NamedTuple):
     created_at: int = 0
     used_at: int = 0
     revision: int = 0
+    from_visitors: int = 0
+    from_logs: int = 0
     approved: bool | None = None
     results: int | None = None
     details: str | None = None
     insight: str | None = None
     receipts: str | None = None
+    sensitive: bool | None = None
+
+    @property
+    def exists(self) -> bool:
+        """Whether it has a count or a pin, and so is no tombstone."""
+        return bool(self.seeded or self.learned or self.pinned)
 
     @property
     def is_plain(self) -> bool:
@@ -102,6 +119,8 @@ def from_row(row: SentenceRow) -> StoredSentence:
         row.seeded,
         row.learned,
         row.visitors,
+        from_visitors=row.from_visitors,
+        from_logs=row.from_logs,
         first_used_at=row.created_at,
         last_used_at=row.used_at,
         key=row.key,
@@ -149,27 +168,33 @@ def to_row(sentence: StoredSentence) -> SentenceRow:
         int(sentence.first_used_at),
         int(sentence.last_used_at),
         sentence.revision,
+        sentence.from_visitors,
+        sentence.from_logs,
         sentence.approved or None,
         sentence.results,
-        details_json(_details_of(sentence)),
+        _details_json(sentence),
         daily_stats_json(sentence.daily_stats),
         receipts.decode() if receipts else None,
+        is_sensitive(sentence.text) or None,
     )
 
 
-def _details_of(sentence: StoredSentence) -> Details:
+def _details_json(sentence: StoredSentence) -> str | None:
     """Return what goes into the column `details`.
 
     The report of results that stands is stored by itself as well, which is where release 1.1 reads
     it.
     """
+    extras = sentence.tags, sentence.data, sentence.heat, sentence.pin, sentence.keywords
+    if not (any(extras) or sentence.reports):
+        return None
     details = Details(sentence.tags, sentence.data, sentence.heat, *sentence.pin or ())
     details.keywords = sentence.keywords
     if sentence.results is not None:
         details.word = sentence.reports[-1][:3]
     if len(sentence.reports) > 1 or any(report.origin for report in sentence.reports):
         details.reports = sentence.reports
-    return details
+    return details_json(details)
 
 
 _FEED_FIELDS = itemgetter(*map(SentenceRow._fields.index, FeedRow._fields))

@@ -67,6 +67,8 @@ class _Effects:
     word_before: tuple[int | None, float, int] | None = None
     """See `Visit.replaced_report`."""
     seeds: dict[str, Contribution] = field(default_factory=dict)
+    own: int = 0
+    """How many of the searches are the owner's own, as those from this machine are."""
 
 
 _EFFECTS = TypeAdapter(_Effects)
@@ -232,12 +234,15 @@ def from_rows(
         times = sum(spellings.values())
         if row.key == sentence.key:
             added.learned, added.visitors, added.heat = times, counted, effects.heat
+            added.from_visitors = times - effects.own
             added.spellings, added.daily_stats.days = spellings, effects.days
             added.first_used_at = added.last_used_at = visit.used_at = row.used_at
             visit.id, visit.seeds = effects.word, effects.seeds
             visit.replaced_report = effects.word_before and ResultsReport(*effects.word_before)
         elif tag := row.key.partition(_TAG)[2]:
-            added.tags[tag] = Tally(learned=times, visitors=counted, heat=effects.heat)
+            added.tags[tag] = Tally(
+                0, times, counted, heat=effects.heat, from_visitors=times - effects.own
+            )
         elif row.key in typed_by_key:
             added.daily_stats.misses[typed_by_key[row.key]] = UnansweredText(effects.days, counted)
     return visit
@@ -260,9 +265,11 @@ def _to_rows(
         spellings = spellings_adding_up_to(added.learned, commonest)
         word_before = replaced[:3] if replaced else None
         effects = _Effects(added.heat, added.daily_stats.days, visit.id, word_before, visit.seeds)
+        effects.own = added.learned - added.from_visitors
         yield row(key.key, spellings, added.visitors, effects)
     for tag, tally in added.tags.items():
-        yield row(tag_key(key.key, tag), {"": tally.learned}, tally.visitors, _Effects(tally.heat))
+        effects = _Effects(tally.heat, own=tally.learned - tally.from_visitors)
+        yield row(tag_key(key.key, tag), {"": tally.learned}, tally.visitors, effects)
     for typed, miss in added.daily_stats.misses.items():
         scope = _unanswered_key(collection_row, key.key, typed)
         yield row(scope, {"": miss.searches}, miss.visitors, _Effects(days=miss.days))
@@ -284,7 +291,7 @@ class Visits:
         self._changed: set[VisitKey] = set()
         stored = {(row.key, row.visitor) for rows in self._rows.values() for row in rows}
         self._scopes_with_newcomers = {key.key for key in keys if key not in stored}
-        self._exact_below = max(EXACT_VISITORS, change.settings.min_visitors)
+        self._exact_below = max(EXACT_VISITORS, change.settings.min_visitors or 1)
         self._on_record: Counter[str] | None = None
 
     def get(self, key: str, visitor: str) -> Visit:
@@ -328,6 +335,8 @@ class Visits:
 
     def save(self) -> None:
         """Write the changed records, and remove the rows of the scopes that they have left."""
+        if not self._changed:
+            return
         change = self._change
         rows = [
             row

@@ -1,20 +1,25 @@
 """What a caller may do.
 
-No refusal depends on whether a private collection exists, so a caller cannot learn its name.
+No refusal depends on whether a closed collection exists, so a caller cannot learn its name.
 """
 
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 from autocomplete.errors import DatabaseUnavailableError, UnknownCollectionError
-from autocomplete.model.settings import unknown_collection
+from autocomplete.log import log
+from autocomplete.model.settings import answers_without_a_token, unknown_collection
 from autocomplete.model.visitors import visitor_name
 from autocomplete.replicas import lookups
 from autocomplete.runtime import Runtime
-from autocomplete.settings import WebSettings
-from autocomplete.web import proxies
+from autocomplete.settings import OUTSIDERS_RATE_LIMIT, WebSettings
+from autocomplete.web import origins, proxies
 from autocomplete.web.callers import ANONYMOUS, Caller, Callers, Environ, Loaders, Right
 from autocomplete.web.cors import CorsPolicy
 from autocomplete.web.replies import HttpError
+
+if TYPE_CHECKING:
+    from autocomplete.web.limiter import RateLimiter
 
 Guard = Right | Literal["open"]
 """The right that a route needs. An open route needs none, and shows nothing of any collection."""
@@ -35,11 +40,14 @@ class Access:
         self.callers = Callers(settings, loaders)
         self.cors = CorsPolicy(settings.cors_origins)
         self._settings, self._runtime = settings, runtime
-        self._limiter = None
-        if settings.commit_rate_limit:
-            from autocomplete.web.limiter import RateLimiter  # Its library is slow to import.
+        self._known_to_be_unpublished: set[str] = set()
+        self._has_seen_hidden_visitors = False
 
-            self._limiter = RateLimiter(settings.commit_rate_limit)
+    @cached_property
+    def _limiter(self) -> "RateLimiter":
+        from autocomplete.web.limiter import RateLimiter  # Its library is slow to import.
+
+        return RateLimiter(self._settings.commit_rate_limit or OUTSIDERS_RATE_LIMIT)
 
     def admit(self, environ: Environ, guard: Guard) -> Caller:
         """Identify the caller, and check all that does not depend on the collection.
@@ -80,7 +88,7 @@ class Access:
         if caller.fault:
             raise _unauthorized(caller.fault)
 
-    def authorise(self, caller: Caller, right: Right, collection: str) -> Caller:
+    def authorise(self, environ: Environ, caller: Caller, right: Right, collection: str) -> Caller:
         """Check that the caller has the right in this collection, or that the public has it.
 
         Returns the caller as they count there. In a collection that their token does not name, they
@@ -98,7 +106,7 @@ class Access:
         try:
             if not caller.sees_public:
                 raise unknown_collection(collection)
-            self._require_public(collection, to_commit=right == "commit")
+            self._require_open(environ, collection, to_commit=right == "commit")
         except UnknownCollectionError:
             self.require_valid_token(caller)
             if caller.names(collection):
@@ -106,29 +114,54 @@ class Access:
             raise
         return caller.as_anonymous()
 
-    def authorise_section(self, caller: Caller, collection: str) -> None:
-        """Check that the caller may get suggestions from one of a request's several collections.
+    def may_read_section(self, environ: Environ, caller: Caller, collection: str) -> bool:
+        """Return True if the caller may get suggestions from one of several collections.
 
         A request that the host has bound to a tenant reaches others only through its token.
         """
         if caller.tenant and not caller.names(collection):
-            raise unknown_collection(collection)
-        self.authorise(caller, "suggest", collection)
-
-    def _require_public(self, collection: str, *, to_commit: bool) -> None:
-        """Raise the same UnknownCollectionError for a private collection as for a missing one."""
-        runtime = self._runtime
+            return False
         try:
-            runtime.registry.require_public(collection, runtime.timeout, up_to_date=to_commit)
+            self.authorise(environ, caller, "suggest", collection)
+        except UnknownCollectionError:
+            return False
+        return True
+
+    def _require_open(self, environ: Environ, name: str, *, to_commit: bool) -> None:
+        """Raise the same UnknownCollectionError for a closed collection as for a missing one."""
+        runtime = self._runtime
+        if self.is_known_open(environ, name):
+            return
+        try:
+            private = runtime.registry.private_setting(name, runtime.timeout, up_to_date=to_commit)
         except DatabaseUnavailableError as error:
             if to_commit:
                 runtime.commit_queue.note_failure(error)
             raise
+        is_outsider = not origins.is_from_this_machine(environ)
+        if answers_without_a_token(name, private, to_outsider=is_outsider):
+            return
+        if private is None and name not in self._known_to_be_unpublished:
+            self._known_to_be_unpublished.add(name)
+            log.warning(
+                'An outsider asked for "%s", which is not published, and was told that it does '
+                'not exist. To publish it, run "autocomplete collections set %s private=false".',
+                name,
+                name,
+            )
+        raise unknown_collection(name)
 
-    def suggesting_may_block(self, caller: Caller, collection: str) -> bool:
+    def is_known_open(self, environ: Environ, name: str) -> bool:
+        """Return True if the collection is loaded, and answers this request without a token."""
+        registry = self._runtime.registry
+        return registry.is_known_public(name) or (
+            registry.is_known_not_private(name) and origins.is_from_this_machine(environ)
+        )
+
+    def suggesting_may_block(self, environ: Environ, caller: Caller, collection: str) -> bool:
         """Return True if `authorise`, or the look-up after it, may have to read the database."""
         registry = self._runtime.registry
-        if caller.may("suggest", collection) or registry.is_known_public(collection):
+        if caller.may("suggest", collection) or self.is_known_open(environ, collection):
             return lookups.may_block(registry, collection)
         return registry.may_be_unloaded(collection)
 
@@ -145,10 +178,23 @@ class Access:
         """Return the client's address, as the trusted proxies report it."""
         return proxies.client_address(environ, self._settings.trusted_proxies)
 
-    def count_commit(self, visitor: str, tenant: str | None = None) -> None:
+    def note_hidden_visitors(self, environ: Environ) -> None:
+        """Say once that the commits from a proxy or a back end all count as one visitor's."""
+        if not self._has_seen_hidden_visitors:
+            self._has_seen_hidden_visitors = True
+            log.warning(
+                "All commits from %s count as one visitor's, so the guard suggests none of them. "
+                "If that is your proxy, have it set the header X-Forwarded-For to the client's "
+                "address. If it is your back end, have it send the commit_token, and name the "
+                "visitor.",
+                self.address(environ),
+            )
+
+    def count_commit(self, visitor: str, tenant: str | None, *, by_default: bool) -> None:
         """Count a commit towards the visitor's rate limit, and refuse with 429 past that.
 
-        An id that a tenant has chosen is limited separately from the same id of another tenant.
+        `by_default` says whether they have a limit even while `commit_rate_limit` is unset. An id
+        that a tenant has chosen is limited separately from the same id of another tenant.
         """
-        if self._limiter:
+        if by_default or self._settings.commit_rate_limit:
             self._limiter.count(f"{tenant}\0{visitor}" if tenant else visitor_name(visitor))

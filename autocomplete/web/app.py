@@ -14,7 +14,17 @@ from autocomplete.errors import AutocompleteError
 from autocomplete.log import report
 from autocomplete.service import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
-from autocomplete.web import admin, collections, openapi, pages, people, proxies, public, transfers
+from autocomplete.web import (
+    admin,
+    collections,
+    openapi,
+    pages,
+    people,
+    proxies,
+    public,
+    senders,
+    transfers,
+)
 from autocomplete.web.dispatch import respond
 from autocomplete.web.fast_path import try_suggest
 from autocomplete.web.replies import CODES, HttpError, Reply, error_reply
@@ -33,10 +43,13 @@ def create_blueprint(
     `settings` are those under "HTTP" in docs/reference/settings.md, and a bad one raises
     InvalidInputError. Environment variables and config files are not read. The blueprint adds no
     hook and no error handler. Mounted without a prefix, it leaves `/` to your app. To mount a
-    second one, give it another `name`.
+    second one, give it another `name`. A commit in one of your app's views counts for the request's
+    visitor, as it does with `FlaskAutocomplete`.
     """
     site = Site(history, validate(WebSettings, settings))
-    return blueprint_for(lambda: site, site.settings, name)
+    blueprint = blueprint_for(lambda: site, site.settings, name)
+    blueprint.record(lambda state: senders.identify_in(state.app, site.settings))
+    return blueprint
 
 
 def create_app(config: str | Path | None = None, **settings: Any) -> Flask:

@@ -43,6 +43,8 @@ class Caller:
     """False if the host's collection loader has given the request no collection at all."""
     host_user: str | None = None
     """The user that the host's user loader named."""
+    closed_sections: frozenset[str] = frozenset()
+    """Those of the request's `sections` that they may not read, or that do not exist."""
 
     def names(self, collection: str) -> bool:
         """Return True if the caller's rights extend to this collection."""
@@ -64,6 +66,11 @@ class Caller:
         if self.is_operator:
             return acting("admin_token", "admin token")
         return acting("commit_token", "commit token")
+
+    @property
+    def speaks_for_the_owner(self) -> bool:
+        """Whether their token is the `admin_token`, or makes them a trusted back end."""
+        return "trusted" in self.rights or self.is_operator
 
     @property
     def is_operator(self) -> bool:
@@ -135,9 +142,7 @@ class Callers:
         """Add what the host's loaders say: the signed-in user, and the request's collection."""
         if (loaders := self._loaders) is None:
             return caller
-        if loaders.user and (user := loaders.user()) is not None:
-            caller = replace(caller, host_user=check_label(str(user), "user"))
-            caller = replace(caller, user=caller.user or caller.host_user)
+        caller = self.with_host_user(caller)
         if loaders.collection is None:
             return caller
         if (tenant := loaders.collection()) is None:
@@ -147,3 +152,10 @@ class Callers:
             rights, only = frozenset(self._as_the_public), frozenset([name])
             caller = Caller(rights, only, caller.host_user, host_user=caller.host_user)
         return replace(caller, tenant=name)
+
+    def with_host_user(self, caller: Caller) -> Caller:
+        """Add the signed-in user that the host's loader names. A token's own user comes first."""
+        if not (self._loaders and self._loaders.user) or (user := self._loaders.user()) is None:
+            return caller
+        host_user = check_label(str(user), "user")
+        return replace(caller, user=caller.user or host_user, host_user=host_user)

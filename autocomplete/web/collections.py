@@ -77,11 +77,18 @@ def _require_allowed(site: Site, name: str, settings: dict[str, Any], caller: Ca
     """
     if caller.is_operator:
         return
+    # A collection that is still to be made starts from the template.
+    template = site.runtime.registry.template or name
     rows = _own_rows(site, frozenset([name]))
+    start = rows or _own_rows(site, frozenset([template]))
     stored = (rows[0].parsed_settings if rows else CollectionSettings()).model_dump()
     changed = {key: value for key, value in settings.items() if value != stored[key]}
     if changed.get("phrases_from"):
         _require_named(caller, changed["phrases_from"], "the catalogue in phrases_from")
+    elif changed.get("private") is False and start:
+        source = start[0].parsed_settings.phrases_from
+        if source and any(row.private is None for row in _own_rows(site, frozenset([source]))):
+            _require_named(caller, source, "the catalogue in phrases_from, which this publishes")
     if "audit_days" in changed:
         raise HttpError(403, "Only the operator may change audit_days. Leave it as it is.")
 
@@ -110,7 +117,7 @@ def _apply_rules(site: Site, body: models.ApplyRules, caller: Caller) -> models.
     changes = rule_files.apply(site.runtime, wanted, **options)
     new = {each.collection for each in changes if each.rule == "collection"}
     changed = {each.collection for each in changes if body.dry_run} - new
-    previews = {name: site.runtime.previews.of_rules(name, wanted[name]) for name in changed}
+    previews = {name: site.runtime.previews.of_file(name, wanted[name]) for name in changed}
     return models.RuleChanges(changes=changes, previews=previews)
 
 

@@ -5,6 +5,7 @@ caller, parses the input, checks the collection, runs the handler, turns errors 
 adds the CORS headers and the metrics. So no handler can forget any of those.
 """
 
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -37,7 +38,7 @@ def respond(site: Site, route: Route, environ: Environ, *, may_block: bool = Tru
         else:
             # The caller is checked first, so that no large body is read from an anonymous one.
             caller = site.access.admit(environ, route.guard)
-            result = _run_handler(site, route, _parse_input(route, environ), caller, may_block)
+            result = _run_handler(site, route, environ, caller, may_block)
             answer = result if isinstance(result, Reply) else reply(to_json(result))
     except AutocompleteError as error:
         answer = error_reply(error, to_admin=caller.is_operator)
@@ -57,9 +58,11 @@ def _parse_input(route: Route, environ: Environ) -> Any:
     return parse_body(request, route.input, route.max_body, forms=route.guard == "commit")
 
 
-def _run_handler(site: Site, route: Route, given: Any, caller: Caller, may_block: bool) -> object:
+def _run_handler(
+    site: Site, route: Route, environ: Environ, caller: Caller, may_block: bool
+) -> object:
     """Check that the caller may use the collection that the input names, and call the handler."""
-    if given is not None:
+    if (given := _parse_input(route, environ)) is not None:
         assert route.guard != "open"
         if caller.tenant:
             given.collection = caller.tenant
@@ -67,12 +70,13 @@ def _run_handler(site: Site, route: Route, given: Any, caller: Caller, may_block
             site.access.require_valid_token(caller)
         sections = route.sections(given) if route.sections else ()
         for name in () if may_block else sections or [given.collection]:
-            if site.access.suggesting_may_block(caller, name):
+            if site.access.suggesting_may_block(environ, caller, name):
                 raise WouldBlockError
-        for name in sections:
-            site.access.authorise_section(caller, name)
-        if not sections and not (route.takes_every_collection and given.collection == EVERY):
-            caller = site.access.authorise(caller, route.guard, given.collection)
+        if sections:
+            closed = {n for n in sections if not site.access.may_read_section(environ, caller, n)}
+            caller = replace(caller, closed_sections=frozenset(closed))
+        elif not (route.takes_every_collection and given.collection == EVERY):
+            caller = site.access.authorise(environ, caller, route.guard, given.collection)
     if route.guard in ("admin", "trusted"):
         with caller.acting():
             return route.handler(site, given, caller)

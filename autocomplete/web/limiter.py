@@ -45,6 +45,7 @@ class RateLimiter:
                     wait = max(math.ceil(window.ends_at - now), 1)
                     raise HttpError(
                         429,
-                        f"Too many commits: the commit_rate_limit is {rate}. Wait {wait} s.",
+                        f"Too many commits: the commit_rate_limit is {rate}. Wait {wait} s. A back "
+                        "end should send the commit_token, and name each visitor.",
                         ("Retry-After", str(wait)),
                     )

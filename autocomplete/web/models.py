@@ -27,6 +27,7 @@ from autocomplete.results import (
     CollectionKind,
     ExportFormat,
     FoundBy,
+    Leftover,
     Only,
     Order,
     Preview,
@@ -589,7 +590,7 @@ class Problem(BaseModel):
 
 
 class Warned(BaseModel):
-    """An answer that says so if a lenient request could be counted only in part."""
+    """An answer that says so if the request was not counted as its sender may expect."""
 
     warning: Problem | None = Field(None, exclude_if=lambda warning: warning is None)
 
@@ -600,7 +601,8 @@ class CommitOut(Warned):
     text: str
     count: int | None = Field(
         None,
-        description="It is absent if show_counts is off.",
+        description="It is absent if show_counts is off, and for an outsider if the sentence is "
+        "hidden.",
         exclude_if=lambda count: count is None,
     )
 
@@ -655,6 +657,12 @@ class Changed(BaseModel):
     """The result of a write."""
 
     changed: int = Field(description="How many sentences, blocks or collections it changed.")
+
+
+class Erased(Changed):
+    """The result of forgetting a person."""
+
+    left: list[Leftover] = Field(description="What still holds one of their texts.")
 
 
 class Previewed(Changed):

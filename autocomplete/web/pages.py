@@ -40,9 +40,10 @@ def _read(name: str) -> str:
 
 
 def _has_products(site: Site) -> bool:
-    """Return True if there is a public catalogue called "products", for the home page to show."""
+    """Return True if the request may read a catalogue called "products", for the home page."""
     replica = site.runtime.registry.replicas.get("products")
-    return bool(replica and replica.rules.is_catalogue and not replica.rules.settings.private)
+    is_catalogue = replica is not None and replica.rules.is_catalogue
+    return is_catalogue and site.access.is_known_open(request.environ, "products")
 
 
 def _file(path: str, name: str, summary: str = "Get a part of a page") -> Route:

@@ -62,24 +62,25 @@ def _data(site: Site, query: models.OnePerson, caller: Caller) -> models.Visitor
     return models.VisitorRecords(collections=found)
 
 
-def _forget(site: Site, body: models.OnePerson, caller: Caller) -> models.Changed:
+def _forget(site: Site, body: models.OnePerson, caller: Caller) -> models.Erased:
     """Erase the visitor from the collections that the caller may change.
 
     Among several of a tenant's, one that cannot find visitors is an error only if none had a
     record.
     """
     if (own := _own_collections(body, caller)) is None:
-        return models.Changed(changed=site.history.forget(**dict(body)))
-    changed, conflicts = 0, []
+        forgotten = site.history.forget(**dict(body))
+        return models.Erased(changed=int(forgotten), left=forgotten.left)
+    done, conflicts = [], []
     for name in own:
         try:
             with suppress(UnknownCollectionError):
-                changed += site.history.forget(body.visitor, name)
+                done.append(site.history.forget(body.visitor, name))
         except ConflictError as error:
             conflicts.append(error)
-    if conflicts and not changed:
+    if conflicts and not any(done):
         raise conflicts[0]
-    return models.Changed(changed=changed)
+    return models.Erased(changed=sum(done), left=[left for each in done for left in each.left])
 
 
 PUBLIC = [
@@ -120,7 +121,7 @@ ADMIN = [
         "Take back a person's commits, and erase their record",
         _forget,
         models.OnePerson,
-        models.Changed,
+        models.Erased,
         takes_every_collection=True,
     ),
 ]

@@ -108,19 +108,21 @@ def answer(site: Site, query: SuggestQuery, caller: Caller) -> Reply:
             top_tags=query.top_tags,
         )
         for name, limit in limits.items()
+        if name not in caller.closed_sections
     }
     if site.metrics and not any(found.values()):
         site.metrics.empty_answers.inc()
     render, content_type = _FORMATS[query.format]
     if query.sections:
-        body = _json_sections(typed, found, query.top_tags > 0)
+        body = _json_sections(typed, {n: found.get(n, []) for n in limits}, query.top_tags > 0)
     elif query.top_tags and query.format == "json":
         body = _json(typed, found[query.collection], with_tags=True)
     else:
         body = render(typed, found[query.collection])
     seconds = site.settings.suggest_max_age
     # A host may bind a request to its tenant by a cookie, which a cache does not look at.
-    if seconds and not caller.tenant and all(map(site.runtime.registry.is_known_public, limits)):
+    is_for_anybody = seconds and not (caller.tenant or caller.closed_sections)
+    if is_for_anybody and all(map(site.runtime.registry.is_known_public, limits)):
         return reply(body.encode(), content_type, cache=f"public, max-age={seconds}")
     return reply(body.encode(), content_type)
 

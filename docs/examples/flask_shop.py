@@ -72,7 +72,7 @@ def create_app():
     def home():
         if text := request.args.get("q", "").strip():
             with suppress(InvalidInputError):  # A text that is too long is not worth learning.
-                search.history.commit_later(text, user=searcher(), visitor=request.remote_addr)
+                search.history.commit_later(text, user=searcher())
         return render_template_string(PAGE)
 
     @app.post("/login")

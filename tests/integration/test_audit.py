@@ -68,12 +68,12 @@ def test_each_change_gets_one_entry(history):
 
 
 def test_an_entry_has_the_value_before(history):
-    history.commit("Oak", count=3)
+    history.replace_source("feed", {"Oak": 3})
     with history.acting_as("ann"):
         history.set_count("Oak", 9)
         history.configure(min_count=2, enabled=True)
         history.delete("oak")
-    assert [(each.actor, each.detail) for each in reversed(history.audit())] == [
+    assert [(each.actor, each.detail) for each in reversed(history.audit())][1:] == [
         ("ann", {"text": "Oak", "before": {"count": 3}, "after": {"count": 9}}),
         ("ann", {"before": {"min_count": 1}, "after": {"min_count": 2}}),
         ("ann", {"text": "Oak", "before": {"count": 9}, "after": None}),
@@ -115,7 +115,7 @@ def test_it_keeps_nothing_that_forget_erases(history, url, edit, is_cleared):
     table = repr(sql(url, "SELECT * FROM autocomplete_audit"))
     assert "secret" not in table and "visitor-7" not in table
     assert ("lamp" in table) != is_cleared
-    assert {"erased": True} in [each.detail for each in history.audit() if each.action == edit]
+    assert any(each.detail.get("erased") for each in history.audit() if each.action == edit)
     assert history.forget("visitor-7") == 0
 
 

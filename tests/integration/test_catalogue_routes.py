@@ -51,9 +51,11 @@ def test_each_section_has_its_own_access_check(make):
         return client.get(f"/suggest?q=oak&sections={sections}", headers=headers)
 
     private, absent = ask("default,secret"), ask("default,absent")
-    assert (private.status_code, absent.status_code) == (404, 404)
+    assert private.json["sections"][1] == {"collection": "secret", "suggestions": []}
+    assert private.json["sections"][0] == ask("default").json["sections"][0]
     assert private.text.replace("secret", "absent") == absent.text
-    assert ask("default,secret", token("other")).status_code != 200
+    assert "public" not in private.headers["Cache-Control"]
+    assert ask("default,secret", token("other")).text == private.text
     allowed = ask("default,secret", token("secret", "default"))
     assert allowed.json["sections"][1]["suggestions"][0]["id"] == "D-1"
     assert "public" not in allowed.headers["Cache-Control"]

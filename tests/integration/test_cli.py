@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete, InvalidInputError
-from autocomplete.server.checks import missing_guards
 from autocomplete.settings import load_settings
 from tests.conftest import ROOT
 
@@ -75,7 +74,7 @@ def test_collections_and_moderation(cli):
         "Removed 0 sentences.\n",
     )
     assert json.loads(run("stats", "--json"))["seeded"] == 5
-    assert "does not record visitors" in cli("forget", "bot", fails=True)
+    assert "0 sentences" in cli("forget", "bot")
     cli("collections", "drop", "c")
     assert "no collection" in cli("stats", "--collection", "c", fails=True)
 
@@ -128,13 +127,12 @@ def test_the_variables_of_a_kubernetes_service_are_not_ours(cli):
     assert '"port" is invalid' in cli("stats", fails=True, port="http")
 
 
-def test_the_production_example_turns_the_guards_on(cli, url):
-    assert load_settings(ROOT / "config/development.toml") == load_settings()
+def test_the_example_configurations_work(cli, url):
+    assert load_settings(ROOT / "config/development.toml").model_dump() == dict(load_settings())
     config = ROOT / "config/production.toml"
+    assert "Applied seed_guards" in cli("db", "upgrade", config=config, database_url=url)
     with Autocomplete(url) as history:
-        assert len(missing_guards(history, load_settings())) == 2
-        assert "Applied seed_guards" in cli("db", "upgrade", config=config, database_url=url)
-        assert missing_guards(history, load_settings(config)) == []
+        assert history.collections()[0].settings["max_per_visitor"] == 3
 
 
 def test_evaluate_replays_in_date_order_and_touches_no_history(cli, tmp_path):

@@ -126,7 +126,7 @@ def test_a_seed_revision_says_that_it_leaves_the_visitors_out(capsys):
     options = ["--from", write("log.csv", BY_ANN), "--visitor-column", "who"]
     with pytest.raises(SystemExit):
         main(["db", "seed", "log", *options])
-    assert "holds no visitors" in capsys.readouterr().err
+    assert "only the number" in capsys.readouterr().err
     assert "ann" not in Path("seeds/seed_log.py").read_text()
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from flask import Flask
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     invariant,
@@ -17,13 +18,13 @@ from hypothesis.stateful import (
     rule,
 )
 
-from autocomplete import seeding
+from autocomplete import create_blueprint, seeding
 from autocomplete.cli import cli
 from tests.support.counting_machine import TAGS, TIMEOUT, VISITOR, VISITORS, BaseMachine, run
 from tests.support.counting_model import DAY, PERSONAL, Report
 
 GROUPS = {
-    "waiting": ("min_count", "min_visitors"),
+    "waiting": ("min_count", "min_visitors", "guard"),
     "blocked": ("block",),
     "no_results": ("no_results",),
 }
@@ -52,7 +53,7 @@ class Machine(BaseMachine):
 
     def __init__(self, url, time):
         super().__init__(url, time)
-        self.seeds = []
+        self.seeds, self.learned = [], set()
 
     def write_file(self, rows, kind):
         """Return the path of a file of the rows, and the options to read it with."""
@@ -68,7 +69,7 @@ class Machine(BaseMachine):
     def add_to_model(self, rows, kind, origin=None):
         for row in rows:
             row = row if kind == "with visitors" else row | {"visitor": None}
-            self.model.add(row, learned=kind != "seeded", origin=origin)
+            self.model.add(row, learned=kind != "seeded", origin=origin, nameless="log")
 
     @rule(commits=st.lists(COMMIT, min_size=1, max_size=4))
     def commit(self, commits):
@@ -81,6 +82,26 @@ class Machine(BaseMachine):
             assert self.history.commit_later(collection=self.name, **commit)
             self.model.add(commit, learned=True)
         self.history.flush()
+
+    @precondition(lambda self: not self.model.settings["private"])
+    @rule(text=TEXT, visitors=st.lists(VISITOR, min_size=1, max_size=4))
+    def commit_over_http(self, text, visitors):
+        """A visitor comes through a proxy. Without one, the request is from this machine."""
+        app = Flask(__name__)
+        app.register_blueprint(create_blueprint(self.history))
+        for visitor in visitors:
+            headers = {"X-Forwarded-For": visitor} if visitor else {}
+            body = {"text": text, "collection": self.name}
+            answer = app.test_client().post("/commit", json=body, headers=headers).json
+            row = {"text": text, "count": 1, "tags": [], "results": None, "is_local": not visitor}
+            count = self.model.add(row | {"visitor": visitor or "127.0.0.1"}, learned=True)
+            is_hidden = count and self.model.hidden_by(
+                text.lower(), self.visitors_of(self.exported())
+            )
+            if visitor and self.model.is_guarded and is_hidden:
+                assert answer == {"text": text}
+            else:
+                assert answer["count"] == count
 
     @rule(rows=ROWS, kind=KIND, days_ago=st.sampled_from([0, 0, 15]))
     def import_file(self, rows, kind, days_ago):
@@ -222,8 +243,8 @@ class Machine(BaseMachine):
 
     @staticmethod
     def visitors_of(exported):
-        def visitors(key, tag):
-            return (exported[key]["tag_counts"][tag] if tag else exported[key]).get("visitors", 0)
+        def visitors(key, tag, part="visitors"):
+            return (exported[key]["tag_counts"][tag] if tag else exported[key]).get(part, 0)
 
         return visitors
 
@@ -236,6 +257,7 @@ class Machine(BaseMachine):
             self.check_counts(key, row)
         self.check_what_is_shown(self.visitors_of(exported))
         self.check_records()
+        self.check_audit_trail()
 
     def check_counts(self, key, row):
         model, sentence = self.model, self.model.sentences[key]
@@ -246,6 +268,9 @@ class Machine(BaseMachine):
             assert counts.get("seeded", 0) == sentence.count(tag, seeded=True)
             assert counts.get("learned", 0) == sentence.count(tag, seeded=False)
             assert counts.get("approved", False) == (tag in sentence.approved)
+            if not (tag and sentence.has_copied_tags):
+                assert counts.get("from_visitors", 0) == sentence.searches_by("visitor", tag)
+                assert counts.get("from_logs", 0) == sentence.searches_by("log", tag)
             if sentence.has_lost_records:
                 assert counts.get("visitors", 0) <= len(sentence.all_visitors)
             else:
@@ -290,6 +315,14 @@ class Machine(BaseMachine):
         if "lamp" in reasons:
             reason = history.explain("lamp", name).reason
             assert reason.startswith("Hidden") == bool(reasons["lamp"])
+
+    def check_audit_trail(self):
+        """No entry quotes a sentence that was learned when it went, nor one that is personal."""
+        sentences = self.model.sentences
+        trail = self.history.audit(self.name, limit=1000)
+        quoted = {each.detail["text"].lower() for each in trail if "text" in each.detail}
+        assert quoted.isdisjoint((self.learned | {PERSONAL}) - sentences.keys())
+        self.learned = {key for key, each in sentences.items() if each.count(seeded=False)}
 
     def check_records(self):
         history, model = self.history, self.model

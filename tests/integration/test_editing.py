@@ -113,7 +113,7 @@ def test_the_commands(cli):
 def test_a_preview_counts_what_then_happens(history):
     Path("log.csv").write_text("query,date\nold rug,2001-01-01\nold lamp,2001-01-02\n")
     history.import_file("log.csv", learned=True)
-    history.configure(user_history=3)
+    history.configure(user_history=3, guard=False)
     history.commit_many(["oak", "elm"], user="ann")
     history.set_count("seeded", 1)
     seen = history.preview_settings(min_visitors=2)

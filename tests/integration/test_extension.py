@@ -117,7 +117,7 @@ def test_loaders_bind_a_request_to_its_tenant_and_user(ext):
     for more in ({}, {"Authorization": rival}):
         assert get("suggest", **ann, **more).json == ["memo"]
         assert get("recent", **ann, **more).json == {"recent": ["memo"]}
-    history.configure("rival", private=False)
+    history.configure("rival", private=False, guard=False)
     assert (get("suggest").status_code, commit().status_code) == (404, 404)
     assert get("suggest", Authorization=rival).json == ["rival's plan"]
     assert (stored(history, "acme"), stored(history, "rival")) == ({"memo": 1}, {"rival's plan": 1})

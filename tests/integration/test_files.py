@@ -256,7 +256,7 @@ def test_an_interrupted_import_resumes_and_a_finished_one_is_recognised(history)
 
 
 def test_thresholds_apply_only_to_a_learned_import(memory):
-    memory.configure(min_count=2, ignore_personal_data=True)
+    memory.configure(min_count=2, guard=False, ignore_personal_data=True)
     memory.import_file(write("a.txt", "once\ntwice\ntwice\nann@example.com\n"), learned=True)
     memory.import_file(write("b.txt", "seeded\n"))
     assert texts(memory.suggest("")) == ["twice", "seeded"]

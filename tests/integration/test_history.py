@@ -175,7 +175,7 @@ def test_any_steps_and_restarts_agree_with_the_oracle(new_url, first, steps):
 
     with new_url() as url, Autocomplete(url) as follower:
         history = Autocomplete(url)
-        history.configure(matches=KINDS)
+        history.configure(matches=KINDS, guard=False)  # The counting model covers the guard.
         try:
             for action, argument in [("configure", first), *steps]:
                 if action == "reopen":
@@ -227,7 +227,7 @@ def test_counts_stop_at_the_largest_safe_integer(history):
 )
 def test_awkward_text_survives_a_restart(url, text):
     with Autocomplete(url) as history:
-        history.configure(max_per_visitor=5)
+        history.configure(max_per_visitor=5, min_visitors=1)
         history.commit(text, visitor="ann")
     with Autocomplete(url) as history:
         assert pairs(history.suggest(text[:3])) == [(text, 1)]

@@ -264,7 +264,7 @@ def test_moderating_over_http(client):
     assert get("collections")["collections"][0]["settings"]["min_visitors"] == 2
     client.post("/commit", json={"text": "junk", "collection": "c"})
     assert get("sentences", "hidden=true")["sentences"][0]["hidden_by"] == "min_visitors"
-    assert post("forget", visitor="127.0.0.1") == {"changed": 1}
+    assert post("forget", visitor="127.0.0.1") == {"changed": 1, "left": []}
     post("set-count", text="oak", count=7)
     post("pin", text="elm")
     assert get("explain", "text=oak&prefix=")["rank"] == 2

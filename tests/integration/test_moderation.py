@@ -173,6 +173,7 @@ def test_switches(memory):
 
 
 def test_personal_data_and_visitors_are_never_stored_in_the_clear(history, url):
+    history.configure(guard=False)
     history.commit("lamp", visitor="203.0.113.9")
     assert rows(url, "visits") == 0
     history.configure(ignore_personal_data=True, min_visitors=2)
@@ -184,7 +185,7 @@ def test_personal_data_and_visitors_are_never_stored_in_the_clear(history, url):
 
 
 def test_forget_restores_the_count_and_the_spelling(history, url):
-    history.configure(max_per_visitor=50)
+    history.configure(max_per_visitor=50, min_visitors=1)
     history.commit("Oak Desk", count=2, visitor="ann")
     for host in range(1, 4):
         history.commit("oAK dESK", count=20, visitor=f"2001:db8::{host}")

@@ -41,14 +41,15 @@ def test_a_faulty_secret_file_is_named_without_the_secret(monkeypatch, variables
 
 
 @pytest.mark.parametrize("command", [["commit", "oak"], ["db", "upgrade"]])
-def test_it_says_when_it_makes_a_file_despite_database_url(cli, monkeypatch, caplog, command):
+def test_it_makes_no_default_file_beside_database_url(cli, monkeypatch, command):
     monkeypatch.setenv("DATABASE_URL", "postgresql://shop:hunter2@db/shop")
-    cli(*command, database_url="sqlite:///named.db")
-    assert caplog.messages == []
-    for _ in range(2):
-        cli(*command)
-    [message] = caplog.messages
-    assert "AUTOCOMPLETE_DATABASE_URL" in message and "hunter2" not in message
+    refusal = cli(*command, fails=True)
+    assert "AUTOCOMPLETE_DATABASE_URL" in refusal and "hunter2" not in refusal
+    with pytest.raises(InvalidInputError, match="database_url"):
+        Autocomplete()
+    assert not Path("autocomplete.db").exists()
+    cli(*command, database_url="sqlite:///autocomplete.db")
+    cli(*command)  # A file that exists already stays in use.
 
 
 def test_a_long_build_logs_its_progress(url, small_limits, monkeypatch, caplog):

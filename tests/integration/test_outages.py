@@ -225,7 +225,7 @@ def test_commits_from_two_processes_to_many_collections_all_count(url):
     names = [f"c{number}" for number in range(8)]
     with Autocomplete(url) as one, Autocomplete(url) as two, ThreadPoolExecutor(16) as pool:
         for name in names:
-            one.create_collection(name, max_per_visitor=99)
+            one.create_collection(name, max_per_visitor=99, min_visitors=1)
 
         def commit(number):
             history, name = (one, two)[number // 8 % 2], names[number % 8]

@@ -39,6 +39,9 @@ phrases_from = "products"
 [collections.products]
 kind = "items"
 matching = "exact"
+
+[collections.products.settings]
+private = false
 """
 
 
@@ -91,7 +94,7 @@ def test_one_collections_rules_can_go_to_another(memory):
         ("00:00:00Z", "00:00:00", r"collections.default.pins: Entry 1: .*zone"),
         ('"folded"', '"exact"', r"collections.default: .*cannot be changed"),
         ('kind = "items"', 'kind = "searches"', r"collections.default: phrases_from must name"),
-        ('"exact"', '"exact"\nsettings.private = true', r"collections.default: .*is private"),
+        ("private = false", "private = true", r"collections.default: .*is private"),
         ("collections.products", 'collections."no name"', r"collections.no name: "),
         (RULES, "", r"no table such as"),
     ],

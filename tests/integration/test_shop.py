@@ -152,7 +152,7 @@ def test_a_catalogue_is_imported_and_survives_an_export(history):
 
 
 def test_a_log_gives_no_data_and_too_many_tags_change_nothing(memory):
-    Path("log.csv").write_text("query,url\nlamp,/account?token=1\n")
+    Path("log.csv").write_text("query,url\n" + "lamp,/account?token=1\n" * 3)
     memory.import_file("log.csv", learned=True)
     assert memory.suggest("l")[0].data is None
     Path("many.csv").write_text("query,tags\n" + "".join(f"a{n},t{n}\n" for n in range(2001)))

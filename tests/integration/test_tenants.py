@@ -15,8 +15,6 @@ from autocomplete import (
     make_token,
 )
 from autocomplete.model.settings import CollectionSettings
-from autocomplete.server.checks import missing_guards
-from autocomplete.settings import Settings
 from tests.conftest import stored, texts
 from tests.support.tenants import ROUTES, SECRET, SETTINGS, TOKENS, attempts
 
@@ -256,7 +254,7 @@ def test_a_tenants_admin_sees_only_their_own(make):
     erased = client.post(
         "/admin/forget", json={"visitor": "ann", "collection": "*"}, headers=headers
     )
-    assert erased.json == {"changed": 1}
+    assert erased.json == {"changed": 1, "left": []}
     assert (stored(client.history, "rival"), stored(client.history, "acme")) == (
         {},
         {"merger plan": 1},
@@ -283,14 +281,10 @@ def test_a_first_commit_makes_the_collection_from_the_template(make, url):
     assert settings["new"] == settings["template"] != CollectionSettings().model_dump()
 
 
-def test_a_missing_or_public_template_is_pointed_out():
-    with Autocomplete("sqlite://", new_collections_from="template") as history:
-        with pytest.raises(UnknownCollectionError, match="new_collections_from"):
-            history.commit("memo", "new")
-        history.create_collection("template")
-        assert "private=true" in str(
-            missing_guards(history, Settings(new_collections_from="template"))
-        )
+def test_a_missing_template_is_pointed_out():
+    history = Autocomplete("sqlite://", new_collections_from="template")
+    with history, pytest.raises(UnknownCollectionError, match="new_collections_from"):
+        history.commit("memo", "new")
 
 
 def test_metrics_name_a_bounded_number_of_collections(make):

@@ -35,7 +35,7 @@ def test_histories_and_counts_follow_a_plain_model(history):
     @given(st.lists(STEPS, max_size=25))
     @settings(max_examples=12)
     def check(steps):
-        history.create_collection("c", user_history=3)
+        history.create_collection("c", user_history=3, guard=False)
         latest, added = {user: [] for user in USERS}, {who: Counter() for who in [*USERS, None]}
         for action, user, text in steps:
             others = [each for each in latest[user] if each.lower() != text.lower()]
@@ -81,7 +81,7 @@ def test_neighbouring_ids_personal_data_and_repeats(memory):
 def test_all_that_is_held_is_exported_and_then_erased(history, url, cli):
     history.configure(user_history=5)
     history.create_collection("guarded", min_visitors=2)
-    history.create_collection("plain")
+    history.create_collection("plain", guard=False)
     history.commit("Oak desk", user="ann", tags="office", typed="xq", results=7)
     history.commit("oak desk", user="bob", tags="home", typed="zz")
     history.commit("elm", "guarded", user="ann", count=2)

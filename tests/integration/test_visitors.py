@@ -79,6 +79,7 @@ def test_forgetting_a_latecomer_leaves_what_earlier_visitors_earned(history, url
 
 def test_forget_says_why_it_can_erase_nothing(url):
     with Autocomplete(url, visitor_secret="one") as history:
+        history.configure(guard=False)
         history.commit("oak", visitor="ann")
         with pytest.raises(ConflictError, match="does not record visitors"):
             history.forget("ann")

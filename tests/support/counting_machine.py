@@ -26,7 +26,9 @@ TAGS = ["x", "y"]
 VISITOR = st.sampled_from([*VISITORS, *VISITORS, None])
 SETTINGS = {
     "min_count": st.sampled_from([1, 1, 3]),
-    "min_visitors": st.sampled_from([2, 3, 1]),
+    "min_visitors": st.sampled_from([None, None, None, 2, 3, 1]),
+    "guard": st.sampled_from([True, True, True, False]),
+    "private": st.sampled_from([False, False, False, True]),
     "max_per_visitor": st.sampled_from([None, 1, 4]),
     "user_history": st.sampled_from([0, 2]),
     "ignore_personal_data": st.booleans(),

@@ -11,7 +11,9 @@ DAY = 86_400
 PERSONAL = "kim@example.org"
 DEFAULTS = {
     "min_count": 1,
-    "min_visitors": 1,
+    "min_visitors": None,
+    "guard": True,
+    "private": None,
     "max_per_visitor": None,
     "user_history": 0,
     "ignore_personal_data": False,
@@ -32,6 +34,8 @@ class Item:
     visitor: str | None = None
     is_on_record: bool = True
     is_picked: bool = False
+    by: str = "owner"
+    """Who made the searches: the "owner", a "visitor", or somebody in a "log"."""
 
 
 @dataclass
@@ -61,10 +65,15 @@ class Sentence:
     all_visitors: set[str] = field(default_factory=set)
     has_lost_records: bool = False
     """Whether a visitor's record is gone, after which the service only estimates the visitors."""
+    has_copied_tags: bool = False
+    """Whether an admin has given it a tag, whose counts are nobody's in particular."""
 
     def count(self, tag=None, *, seeded=None):
         items = [item for item in self.items if seeded in (None, item.is_seeded)]
         return sum(item.tags.get(tag, 0) if tag else item.count for item in items)
+
+    def searches_by(self, who, tag=None):
+        return Sentence([item for item in self.items if item.by == who]).count(tag, seeded=False)
 
     def visitors(self, tag=None):
         return len({i.visitor for i in self.items if i.visitor and (not tag or tag in i.tags)})
@@ -113,14 +122,22 @@ class Model:
             self.is_decay_exact = False
         self.settings |= settings
 
-    def add(self, row, *, learned, origin=None):
-        """Count a commit, or a row of an import or a seed. Return the sentence's new count."""
+    @property
+    def is_guarded(self):
+        return self.settings["guard"] and not self.settings["private"]
+
+    def add(self, row, *, learned, origin=None, nameless="owner"):
+        """Count a commit, or a row of an import or a seed. Return the sentence's new count.
+
+        `nameless` says whose it is if it names nobody. A row with `is_local` is the owner's anyway.
+        """
         key, count, settings = row["text"].lower(), row["count"], self.settings
         if learned and key == PERSONAL and settings["ignore_personal_data"]:
             return 0
         sentence, cap = self.sentences[key], settings["max_per_visitor"]
-        is_tracked = cap or settings["min_visitors"] > 1
-        visitor = row.get("user") or row.get("visitor")
+        visitor, needed = row.get("user") or row.get("visitor"), settings["min_visitors"]
+        by = "visitor" if visitor and not row.get("is_local") else nameless
+        is_tracked = cap or (needed > 1 if needed else self.is_guarded and by == "visitor")
         if not (is_tracked or (row.get("user") and settings["user_history"])):
             visitor = None
         if visitor and cap:
@@ -129,7 +146,8 @@ class Model:
         if count:
             tags, at = dict.fromkeys(row["tags"], count), row.get("at", self.now)
             picked = bool(row.get("picked"))
-            sentence.items.append(Item(count, not learned, tags, at, origin, visitor, True, picked))
+            item = Item(count, not learned, tags, at, origin, visitor, is_picked=picked, by=by)
+            sentence.items.append(item)
         if row["results"] is not None:
             sentence.reports.append(Report(row["results"], origin, visitor))
         if visitor and (count or row["results"] is not None):
@@ -212,6 +230,7 @@ class Model:
                 sentence.items.append(Item(0, is_seeded, {tag: sentence.count(seeded=is_seeded)}))
             sentence.approved |= {tag} if None in sentence.approved else set()
             sentence.has_lost_records, self.is_decay_exact = True, False
+            sentence.has_copied_tags = True
         self._tidy(key)
 
     def set_count(self, key, count, tags, visitors_of):
@@ -295,7 +314,13 @@ class Model:
         if learned < self.settings["min_count"]:
             return "min_count"
         visitors = visitors_of(key, tag) if sentence.has_lost_records else sentence.visitors(tag)
-        return "min_visitors" if max(visitors, 1) < self.settings["min_visitors"] else None
+        if needed := self.settings["min_visitors"]:
+            return "min_visitors" if max(visitors, 1) < needed else None
+        others = [sentence.searches_by(who, tag) for who in ("visitor", "log")]
+        if tag and sentence.has_copied_tags:
+            others = [visitors_of(key, tag, part) for part in ("from_visitors", "from_logs")]
+        is_waiting = learned == sum(others) and visitors + others[1] < 3
+        return "guard" if self.is_guarded and is_waiting else None
 
     def is_pinned(self, key):
         start = self.sentences[key].pin_start
@@ -307,7 +332,11 @@ class Model:
             return "block"
         if self.sentences[key].results == 0:
             return "no_results"
-        return None if self.is_pinned(key) else self.unmet(key, None, visitors_of)
+        if self.is_pinned(key):
+            return None
+        if key == PERSONAL and self.is_guarded and None not in self.sentences[key].approved:
+            return "guard"
+        return self.unmet(key, None, visitors_of)
 
     def decayed(self, key, tag=None):
         """Return the decayed count of the sentence's learned searches."""
@@ -333,6 +362,8 @@ class Product:
 
 class CatalogueModel(Model):
     """A catalogue. An item's own count and its picks are a sentence whose key is the item's id."""
+
+    is_guarded = False
 
     def __init__(self, now):
         super().__init__(now)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -63,3 +64,32 @@ def known_to(old: Any, new: Any) -> Any:
 def json_lines(text: str) -> list[Any]:
     """Parse an export, so that `known_to` can look inside its lines."""
     return [json.loads(line) for line in text.splitlines()]
+
+
+CHANGED_ON_PURPOSE = {
+    "collection setting min_visitors defaults to 1",
+    "collection setting private defaults to False",
+    "setting trusted_proxies defaults to 0",
+}
+"""The facts of `surface.py` that release 2.0 has changed. The changelog says why."""
+
+
+def lost_facts(before: str, today: str) -> list[str]:
+    """Return the lines of an earlier release's `surface.py` that today's output lacks."""
+    lost = set(before.splitlines()) - set(today.splitlines()) - CHANGED_ON_PURPOSE
+    # Both settings are now unset by default, so their values in an answer have another type.
+    return sorted(each for each in lost if not re.search(r"\.(min_visitors|private) is a", each))
+
+
+def with_unset_defaults(described: dict[str, Any]) -> dict[str, Any]:
+    """Return an earlier release's description of its collections as it must be after an upgrade.
+
+    `min_visitors` of 1 becomes unset, and so does `private` for the collection "default".
+    """
+    for name, each in described.items():
+        settings = each["collection"]["settings"]
+        if settings["min_visitors"] == 1:
+            settings["min_visitors"] = None
+        if name == "default" and settings.get("private") is False:
+            settings["private"] = None
+    return described

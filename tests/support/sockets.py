@@ -7,7 +7,10 @@ from contextlib import ExitStack, contextmanager
 
 from tests.support.processes import Server
 
-POST = b"POST /commit HTTP/1.1\r\nHost: x\r\nContent-Type: application/x-www-form-urlencoded\r\n"
+POST = (
+    b"POST /commit HTTP/1.1\r\nHost: localhost\r\n"
+    b"Content-Type: application/x-www-form-urlencoded\r\n"
+)
 CHUNKED = POST + b"Transfer-Encoding: chunked\r\n\r\n8\r\ntext=oak\r\n"
 
 

@@ -11,6 +11,8 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from tests.conftest import ROOT, missing
 from tests.support.nginx import proxy
 from tests.support.processes import environment, eventually
@@ -63,8 +65,8 @@ def test_systemd_accepts_the_unit_and_its_commands_work(serve, tmp_path):
     assert server.request("GET", "/admin/stats", token="secret")[0] == 200
 
 
-def test_nginx_forwards_the_real_client_and_logs_no_search(serve, tmp_path):
-    settings = {"trusted_proxies": 1, "commit_rate_limit": "1/hour", "admin_token": "token"}
+def test_nginx_forwards_the_real_client_and_logs_no_search(serve, tmp_path, capfd):
+    settings = {"commit_rate_limit": "1/hour", "admin_token": "token"}
     server = serve(search_url="https://shop.example/?q={searchTerms}", **settings)
     site = (CONFIG / "nginx.conf").read_text().replace("127.0.0.1:8000", f"127.0.0.1:{server.port}")
     with proxy(tmp_path, site.replace("/var/log/nginx", str(tmp_path))) as url:
@@ -82,14 +84,43 @@ def test_nginx_forwards_the_real_client_and_logs_no_search(serve, tmp_path):
         assert ask("/commit", search)[0] == 200
         assert ask("/commit", search, X_Forwarded_For="192.0.2.1")[0] == 429
         assert ask("/commit", search, source="127.0.0.2")[0] == 200
-        assert b'"count":2' in ask("/suggest?q=private")[1]
+        assert ask("/commit", search, source="127.0.0.3")[0] == 200
+        assert b'"count":3' in ask("/suggest?q=private")[1]
         forged = {"X_Forwarded_Host": "evil.example", "X_Forwarded_Prefix": "/evil"}
         assert f'"{url}/suggest?'.encode() in ask("/opensearch.xml", **forged)[1]
         assert b"combobox" in gzip.decompress(ask("/autocomplete.js", Accept_Encoding="gzip")[1])
         upload = {"name": "a.txt", "content": "!" * 15_000_000}
         assert b"base64" in ask("/admin/import", upload, Authorization="Bearer token")[1]
-    log = Path("autocomplete.log").read_text()
-    assert "/suggest" in log and "private" not in log
+        server.kill()
+        assert ask("/suggest?q=private")[0] == 502
+    log = Path("autocomplete.log").read_text() + capfd.readouterr().err
+    assert '"/suggest" 502' in log and "private" not in log
+
+
+@pytest.mark.parametrize("header", ["", "proxy_set_header X-Forwarded-For $remote_addr;"])
+def test_behind_the_barest_proxy_one_visitor_publishes_nothing(serve, tmp_path, header):
+    server = serve()
+    site = f"server {{ listen 80; location / {{ {header} proxy_pass {server.url}; }} }}"
+    with proxy(tmp_path, site) as url:
+        for text, host in [("spam", 2)] * 3 + [("lamp", host) for host in (2, 3, 4)]:
+            source = f"127.0.0.{host}", 0
+            with closing(http.client.HTTPConnection(url[7:], source_address=source)) as client:
+                form = {"Content-Type": "application/x-www-form-urlencoded"}
+                client.request("POST", "/commit", f"text={text}", form)
+                assert client.getresponse().status == 200
+    assert server.suggest("") == ([("lamp", 3)] if header else [])
+    assert ("set the header X-Forwarded-For" in server.log.read_text()) == (not header)
+
+
+def test_the_fast_path_tells_this_machine_from_a_proxy(serve, cli):
+    cli("collections", "create", "staff")
+    server = serve()
+    forwarding = [{name: "a"} for name in ("Forwarded", "X-Forwarded-For", "X-Real-IP", "Via")]
+    pages = [{name: "http://shop.example"} for name in ("Origin", "Referer")]
+    for headers in [{}, {"Host": "shop.example"}, *forwarding, *pages]:
+        with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as client:
+            client.request("GET", "/suggest?q=&collection=staff", headers=headers)
+            assert client.getresponse().status == (404 if headers else 200)
 
 
 def test_prometheus_fires_each_alert_on_metrics_that_exist(serve):

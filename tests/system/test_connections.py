@@ -10,14 +10,14 @@ import pytest
 from tests.support.sockets import CHUNKED, POST, connections, read_answer
 from tests.system.test_workers import locked
 
-SUGGEST = b"GET /suggest?q=o HTTP/1.1\r\nHost: x\r\n\r\n"
-HEALTH = b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n"
+SUGGEST = b"GET /suggest?q=o HTTP/1.1\r\nHost: localhost\r\n\r\n"
+HEALTH = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
 COMMIT = POST + b"Content-Length: 8\r\n\r\ntext=oak"
 LIMIT = 256 * 1024
 
 CAFE = POST + "Content-Length: 10\r\n\r\ntext=café".encode()
 OFFER = b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AA\r\n"
-RAW_UTF8 = "GET /suggest?q=café HTTP/1.1\r\nHost: x\r\nX-Name: é\r\n\r\n".encode()
+RAW_UTF8 = "GET /suggest?q=café HTTP/1.1\r\nHost: localhost\r\nX-Name: é\r\n\r\n".encode()
 # Each has the bytes to send, and a field that each answer must have, with the value "café".
 SPLIT = {
     "a form": (CAFE, ["text"]),
@@ -132,8 +132,8 @@ def test_what_is_not_http_is_refused_without_waiting_for_more(serve, connect):
     for data in (
         b"\x16\x03\x01\x02\x00",  # The start of a TLS handshake.
         b"GET /healthz HTTP/1.1\nHost: x\n\n",
-        b"GET http://[ HTTP/1.1\r\nHost: x\r\n\r\n",
-        b"CONNECT x:1 HTTP/1.1\r\nHost: x\r\n\r\n",
+        b"GET http://[ HTTP/1.1\r\nHost: localhost\r\n\r\n",
+        b"CONNECT x:1 HTTP/1.1\r\nHost: localhost\r\n\r\n",
     ):
         assert read_answer(connect(server, data))[0] == 400, data
 
@@ -159,8 +159,8 @@ def test_a_request_needs_exactly_one_valid_host(serve, connect):
     server = serve()
     cases = [
         (b"1.1", b"", 400),
-        (b"1.1", b"Host: x\r\nhost: x\r\n", 400),
-        (b"1.0", b"Host: x\r\nHost: y\r\n", 400),
+        (b"1.1", b"Host: localhost\r\nhost: x\r\n", 400),
+        (b"1.0", b"Host: localhost\r\nHost: y\r\n", 400),
         (b"1.1", b"Host: x, y\r\n", 400),
         (b"1.1", b"Host: x/y\r\n", 400),
         (b"1.0", b"", 200),  # As load balancers' health checks send it.
@@ -169,7 +169,7 @@ def test_a_request_needs_exactly_one_valid_host(serve, connect):
     ]
     for version, hosts, expected in cases:
         for request in (SUGGEST, HEALTH, COMMIT):
-            data = request.replace(b"1.1\r\nHost: x\r\n", version + b"\r\n" + hosts)
+            data = request.replace(b"1.1\r\nHost: localhost\r\n", version + b"\r\n" + hosts)
             assert read_answer(connect(server, data))[0] == expected, data
     assert server.suggest("") == [("oak", 3)]
 

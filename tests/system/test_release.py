@@ -14,7 +14,7 @@ from autocomplete import Autocomplete, ConflictError
 from autocomplete.db import migrate
 from tests.conftest import ROOT, host_address, pairs, sql, stored, texts
 from tests.support.processes import COMMAND, environment, eventually
-from tests.support.release import json_lines, known_to, run_today
+from tests.support.release import json_lines, known_to, lost_facts, run_today, with_unset_defaults
 
 FILL = """
 import sys
@@ -61,9 +61,9 @@ with Autocomplete(sys.argv[1]) as history:
 
 def test_every_public_name_is_still_there(release):
     script = ROOT / "tests/system/surface.py"
-    before = set(release.run(script).splitlines())
-    assert len(before) > 1500
-    assert sorted(before - set(run_today(script).splitlines())) == []
+    before = release.run(script)
+    assert len(set(before.splitlines())) > 1500
+    assert lost_facts(before, run_today(script)) == []
 
 
 def test_what_it_stored_opens_whole(release, url, cli, tmp_path, monkeypatch):
@@ -76,7 +76,7 @@ def test_what_it_stored_opens_whole(release, url, cli, tmp_path, monkeypatch):
     for command in (["seed", "launch", "--from", "codes.tsv"], ["upgrade"]):
         release.run("-m", "autocomplete", "--database-url", url, "db", *command)
     release.run("-c", FILL, url)
-    before = json.loads(release.run("-c", DESCRIBE, url))
+    before = with_unset_defaults(json.loads(release.run("-c", DESCRIBE, url)))
     assert sql(url, "SELECT version_num FROM autocomplete_version") == [("0001",)]
 
     assert known_to(before, json.loads(run_today("-c", DESCRIBE, url))) == before

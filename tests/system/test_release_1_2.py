@@ -7,17 +7,39 @@ import io
 import json
 from datetime import UTC, datetime
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import pytest
+from sqlalchemy import NullPool, create_engine
 
-from autocomplete import Autocomplete, UnknownCollectionError
-from tests.conftest import ROOT, pairs, sql, stored
-from tests.support.release import json_lines, known_to, run_today
+from autocomplete import Autocomplete, UnknownCollectionError, create_app, seeding
+from tests.conftest import ROOT, host_address, pairs, sql, stored, texts
+from tests.support.release import json_lines, known_to, lost_facts, run_today, with_unset_defaults
 
 FILL_1_1, FILL, DESCRIBE, SURFACE = (
     ROOT / "tests/system" / name
     for name in ("fill_1_1.py", "fill_1_2.py", "describe_1_1.py", "surface.py")
 )
+
+BEFORE_THE_GUARD = """
+import sys
+from autocomplete import Autocomplete, seeding
+
+with Autocomplete(sys.argv[1]) as history:
+    history.create_collection("books")
+    history.create_collection("closed", private=True)
+    for name in ("default", "books"):
+        history.commit_many(["once", "kim@example.org"], name, visitor="ann")
+    history.commit("deleted")
+    history.set_count("old offer", 3)
+    history.approve(["once", "deleted"])
+    history.delete("deleted")
+    history.delete("old offer")
+    with history.runtime.database.engine.begin() as connection:
+        seeding.configure(connection, "strict", min_visitors=2)
+    history.commit_many(["twice", "spam"], "strict", visitor="ann", tags="adult")
+    history.commit("twice", "strict", visitor="bob")
+"""
 
 
 @pytest.fixture
@@ -37,16 +59,16 @@ def exported(history, collection="default"):
 
 
 def test_every_public_name_is_still_there(release_1_2):
-    before = set(release_1_2.run(SURFACE).splitlines())
-    assert len(before) > 5000
-    assert sorted(before - set(run_today(SURFACE).splitlines())) == []
+    before = release_1_2.run(SURFACE)
+    assert len(set(before.splitlines())) > 5000
+    assert lost_facts(before, run_today(SURFACE)) == []
 
 
 @pytest.mark.empty_database
 def test_what_it_stored_opens_whole_and_can_be_changed(release_1_2, old_cli, url, cli):
     fill(release_1_2, url)
     today = datetime.now(UTC).date()
-    before = json.loads(release_1_2.run(DESCRIBE, url, today))
+    before = with_unset_defaults(json.loads(release_1_2.run(DESCRIBE, url, today)))
     trail = json.loads(old_cli(url, "audit", "--json", "--limit", 1000))
     assert sql(url, "SELECT version_num FROM autocomplete_version") == [("0013",)]
     assert len(before["products"]["export"]) == 4
@@ -91,7 +113,10 @@ def test_its_rules_file_fits_its_database_and_makes_the_same_rules(release_1_2, 
         new.apply_rules(rules)
         new.put_items([{"id": "B-1", "text": "Bench"}], "products")
         assert [change.name for change in new.apply_rules(rules)] == ["B-1"]
-        assert new.dump_rules() == rules
+        # Such a file does not say which collections were public, so they are not published.
+        for name in ("closed", "logs", "long", "shop"):
+            new.configure(name, private=False)
+        assert new.dump_rules() == upgraded.dump_rules()
 
 
 @pytest.mark.empty_database
@@ -124,3 +149,46 @@ def test_seed_revisions_that_it_applied_roll_back_and_apply_again(old_cli, url, 
     with Autocomplete(url) as history:
         assert known_to(before, exported(history)) == before
         assert stored(history, "products") == {"Oak desk": 9}
+
+
+@pytest.mark.empty_database
+def test_the_upgrade_keeps_what_was_public_and_shown_except_sensitive_texts(release_1_2, url, cli):
+    release_1_2.run("-c", BEFORE_THE_GUARD, url)
+    assert "stay public, with private=false: books, strict." in cli(
+        "db", "upgrade", database_url=url
+    )
+    app = create_app(database_url=url)
+
+    def suggest(name):
+        query = {"q": "", "collection": name, "format": "list", "limit": 10}
+        stranger = {"REMOTE_ADDR": "203.0.113.9"}
+        return app.test_client().get("/suggest", query_string=query, environ_overrides=stranger)
+
+    with app.extensions["autocomplete"] as history:
+        assert suggest("default").json == suggest("books").json == ["once"]
+        assert suggest("closed").status_code == 404
+        assert stored(history) == {"once": 1, "kim@example.org": 1}
+        assert texts(history.sentences(only="waiting").sentences) == ["kim@example.org"]
+        trail = repr(history.audit())
+        assert "deleted" not in trail and "old offer" in trail
+        history.delete("once")
+        assert "once" not in repr(history.audit())
+
+        # Rolling its setting back hands the collection to the guard, and shows nothing new.
+        with create_engine(host_address(url), poolclass=NullPool).begin() as connection:
+            seeding.unconfigure(connection, "strict", min_visitors=2)
+        history.runtime.registry.sync("strict")
+        assert history.collections()[3].settings["min_visitors"] is None
+        assert suggest("strict").json == ["twice"]
+        assert history.suggest("", collection="strict", tags="adult") == []
+
+
+@pytest.mark.empty_database
+def test_it_refuses_the_new_schema_and_opens_it_after_a_downgrade(old_cli, url, cli):
+    cli("collections", "create", "books", "private=false", "guard=false", database_url=url)
+    cli("commit", "lamp", "--visitor", "ann", "--tags", "home", database_url=url)
+    with pytest.raises(CalledProcessError):
+        old_cli(url, "suggest", "l")
+    cli("db", "downgrade", "0013", database_url=url)
+    assert old_cli(url, "suggest", "l", "--tags", "home") == "lamp\n"
+    assert old_cli(url, "commit", "rug", "--collection", "books") == "rug\t1\n"

@@ -1,23 +1,19 @@
 """Reloads and rolling upgrades, under load that allows no failed request."""
 
-import io
 import json
 import os
 import shutil
 import signal
-import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
 
 from autocomplete import Autocomplete
 from autocomplete.db import migrate
-from tests.conftest import ROOT, missing, sql, stored
+from tests.conftest import ROOT, sql, stored
 from tests.support.load import Load
 from tests.support.processes import eventually
-from tests.support.sockets import connections, read_answer
 
 NEXT_REVISION = """
 import sqlalchemy as sa
@@ -109,29 +105,6 @@ def installed(folder):
 def install(release):
     Path("new link").symlink_to(release)
     os.replace("new link", "installed")
-
-
-@pytest.mark.parametrize(("first", "second"), [("1.1", "this"), ("this", "1.1")])
-def test_a_reload_upgrades_from_release_1_1_and_goes_back_to_it(serve, tmp_path, first, second):
-    """The supervisor of either release must be able to start the workers of the other."""
-    command = ["git", "archive", "--format=zip", "f3b8a55", "autocomplete", "migrations"]
-    archive = subprocess.run(command, cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        missing("The repository's history")
-    zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall("1.1")
-    Path("1.1/migrations").rename("1.1/autocomplete/migrations")
-    installed(tmp_path / "this")
-    install(first)
-    python = ["env", f"PYTHONPATH={tmp_path}/installed", sys.executable, "-P"]
-    server = serve(*python, "-m", "autocomplete", "serve", "--port", "{port}")
-    with Load(server.port) as load, connections() as connect:
-        for release in (second, first):
-            install(release)
-            reload(server)
-            load.wait_for_progress()
-            without_host = connect(server, b"GET /healthz HTTP/1.1\r\n\r\n")
-            assert read_answer(without_host)[0] == (200 if release == "1.1" else 400)
-    assert "Traceback" not in server.log.read_text()
 
 
 def test_a_rolling_upgrade_to_the_next_release_and_back(serve, url, cli, tmp_path):

@@ -49,7 +49,7 @@ def test_idle_connections_and_slow_bodies_harm_no_other_request(serve, connect, 
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 4096), most))
     url = f"sqlite:///{tmp_path}/history.db"
     server = serve(database_url=url, commit_timeout=60)
-    health = b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n"
+    health = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
     for _ in range(1000):
         assert b" 200 " in connect(server, health).recv(999)
     slow = [connect(server, POST + b"Content-Length: 99\r\n\r\ntext=a") for _ in range(700)]
@@ -94,14 +94,14 @@ def test_requests_as_curl_and_java_send_them_are_answered(serve, connect):
     client = connect(server, POST + offer + "Content-Length: 10\r\n\r\ntext=über".encode())
     assert b" 200 " in client.recv(999)
     for extra in (b"", offer):
-        raw = "GET /suggest?q=üb HTTP/1.1\r\nHost: x\r\n".encode() + extra + b"\r\n"
+        raw = "GET /suggest?q=üb HTTP/1.1\r\nHost: localhost\r\n".encode() + extra + b"\r\n"
         assert '"query":"üb","suggestions":[{"text":"über"'.encode() in connect(server, raw).recv(
             999
         )
 
 
 def test_pipelined_requests_are_answered_in_order(serve, connect):
-    ask = b"GET /suggest?q=o HTTP/1.1\r\nHost: x\r\n"
+    ask = b"GET /suggest?q=o HTTP/1.1\r\nHost: localhost\r\n"
     commit = POST + b"Content-Length: 8\r\n\r\ntext=oak"
     client = connect(serve(), ask + b"\r\n" + commit + ask + b"Connection: close\r\n\r\n")
     answers = b"".join(iter(lambda: client.recv(999), b"")).split(b"HTTP/1.1 200 OK")[1:]

@@ -80,7 +80,7 @@ def test_a_small_collection_has_none(open_):
 @pytest.mark.parametrize("trimmed", [False, True])
 @pytest.mark.parametrize("removal", ["delete", "block", "forget", "threshold"])
 def test_no_start_shows_what_was_removed_meanwhile(writer, open_, clock, removal, trimmed):
-    writer.edit(catalog.configure, values={"max_per_visitor": 5})
+    writer.edit(catalog.configure, values={"max_per_visitor": 5, "min_visitors": 1})
     writer.commit_events(SearchEvent("secret", 1, "ann"))
     assert open_().suggest("sec")
     edit, arguments = {

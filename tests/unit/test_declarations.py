@@ -50,7 +50,8 @@ def test_a_collection_setting_must_state_its_effects():
         ("block_variants", True, {"cache key"}),
         ("min_count", 2, {"cache key", "thresholds"}),
         ("min_visitors", 2, {"cache key", "thresholds"}),
-        ("private", True, set()),
+        ("guard", False, {"cache key", "thresholds"}),
+        ("private", True, {"cache key", "thresholds"}),
         ("max_sentences", 5, set()),
     ],
 )

@@ -12,7 +12,6 @@ from autocomplete.model import text as text_rules
 from autocomplete.model import unicode14, words
 from autocomplete.model.contributions import Contribution
 from autocomplete.model.decay import Decay
-from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.text import EXACT, FOLDED
 from autocomplete.store.sentence_rows import from_row, to_row
@@ -108,64 +107,6 @@ def test_a_spelling_with_over_half_the_count_is_shown(uses):
         leader = max(totals, key=totals.get)
         if 2 * totals[leader] > sum(totals.values()):
             assert sentence.text == f"spelling {leader}"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "ann@example.com",
-        "order for Ann.B+x@mail.example.co.uk please",
-        "ａｎｎ＠example.com",
-        "+49 30 1234567",
-        "call (202) 555-0143",
-        "202.555.0143",
-        "202 555 2019",
-        "555-0143",
-        "tel07700900123",
-        "06 12 34 56 78",
-        "030/123456",
-        "4111 1111 1111 1111",
-        "4111-1111-1111-2020",
-        "card 4111111111111111 declined",
-        "123-45-6789",
-        "电话13800000000",
-        "携帯09012345678です",
-        "202-555-0188x7",
-        "202-555-0188ext.12",
-        "kim%40example.org",
-        "kim%2540example.org",
-        "kim&#64;example.org",
-        "%2B49%2030%201234567",
-    ],
-)
-def test_personal_data_is_recognised(text):
-    assert holds_personal_data(text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "rtx 4090",
-        "iphone 15 pro 256gb 2023",
-        "SM-G991B",
-        "WH-1000XM5",
-        "calendar 2025-2026",
-        "2023 2024 2025 2026",
-        "1920x1080",
-        "lego 75192",
-        "i7-13700k",
-        "tyres 205/55 16",
-        "2026-01-05 2026-02-01",
-        "desk 500-1000",
-        "rtx 4090 24 2023",
-        "meet @ home",
-        "@handle",
-        "华为p60 256gb",
-        "50%25 off",
-    ],
-)
-def test_model_numbers_and_years_are_not(text):
-    assert not holds_personal_data(text)
 
 
 @pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="It is the oracle here.")

@@ -40,7 +40,7 @@ def worth(runtime, text, *tags):
 @settings(max_examples=8, phases=[Phase.generate])
 def test_the_order_is_that_of_each_use_weighed_by_its_age(open_, clock, seed):
     draw, runtime, uses = random.Random(seed), open_("sqlite://"), []
-    configure(runtime, half_life_days=7, max_per_visitor=10**6)
+    configure(runtime, half_life_days=7, max_per_visitor=10**6, guard=False)
     seeds = {"a": draw.randint(1, 9)}
     runtime.edit(edits.set_count, text="a", count=seeds["a"])
     for _ in range(25):
@@ -104,7 +104,7 @@ def test_a_file_from_long_ago_is_not_used_and_ancient_counts_keep_their_order(op
 
 def test_dated_rows_keep_their_dates(open_, clock):
     runtime = open_()
-    configure(runtime, half_life_days=30, insight=True)
+    configure(runtime, half_life_days=30, insight=True, guard=False)
     day = datetime.fromtimestamp(clock.now - DAY, UTC).isoformat()
     Path("log.csv").write_text(f"date,query,count\n{day},new,2\n2019-03-01,old,900\n,undated,1\n")
     options = ReadOptions(learned=True)

@@ -110,6 +110,30 @@ def test_reviewing_singly_and_in_bulk(site):
     console.confirm("Unblock", asks="because it holds “desk”", says="Unblocked “desk”")
 
 
+def test_the_guard_is_named_and_a_sensitive_text_is_approved_only_by_itself(site):
+    site.history.commit_many([("rug", 2), "kim@example.org"], visitor="ann")
+    console = opened(site, "default/review")
+    expect(console.page.locator("tbody .pill")).to_have_text(
+        ["Guard: waits for three people", "Guard: personal data, link or secret"]
+    )
+    console.field("Select all on this page").check()
+    console.press("Approve selected", "Some of these hold personal data")
+    console.field("Select kim@example.org").uncheck()
+    console.press("Approve selected", "Approved “rug”.")
+    assert site.suggested("k") == []
+    console.press("Approve kim@example.org", "Approved “kim@example.org”.")
+    assert site.suggested("k") == ["kim@example.org"]
+
+
+def test_publishing_a_collection(site):
+    site.history.create_collection("books")
+    console = opened(site, "books/settings")
+    console.field("Who gets suggestions").select_option("false")
+    console.press("Save settings")
+    console.confirm("Save", asks="Anybody will be able to read", says="Saved")
+    assert site.history.collections()[0].settings["private"] is False
+
+
 def test_finding_adding_and_editing_sentences(site):
     site.history.commit("Auswärtiges Amt")
     console = opened(site, "default/sentences")

@@ -116,7 +116,7 @@ def test_what_was_typed_outlives_a_change_of_view(site):
     expect(console.field("Searches needed")).to_have_value("2")
     expect(console.page.locator(view)).to_contain_text("Still to be saved: People needed.")
     console.press("Discard")
-    expect(console.field("People needed")).to_have_value("1")
+    expect(console.field("People needed")).to_have_value("")
     console.go("default/rules")
     expect(console.field("Word or phrase")).to_have_value("gun")
 
@@ -193,7 +193,9 @@ def test_an_import_warns_of_doubling_and_is_taken_back(site, tmp_path):
 
 
 def test_settings_say_how_many_they_hide_and_delete(site, tmp_path):
-    (path := tmp_path / "log.csv").write_text("query,date\nrug,2001-01-01\nmat,2001-01-02\n")
+    (path := tmp_path / "log.csv").write_text(
+        "query,date\n" + "rug,2001-01-01\nmat,2001-01-02\n" * 3
+    )
     site.history.import_file(path, learned=True)
     console = opened(site, "default/settings")
     console.write("People needed", "2")

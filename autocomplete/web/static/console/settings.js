@@ -64,7 +64,9 @@ function controlOf(schema, labels) {
     const options = Object.fromEntries(choices.map((each) => [each, labels[each] ?? each]));
     return { control: value.type === "array" ? "choices" : "choice", options };
   }
-  if (value.type === "boolean") return { control: "switch" };
+  if (value.type === "boolean") {
+    return isOptional ? { control: "optional switch", options: labels } : { control: "switch" };
+  }
   if (value.type === "array") return { control: "list" };
   if (value.type === "string") return { control: "text" };
   return { control: isOptional ? "optional number" : "number", limits: limitsOf(value) };

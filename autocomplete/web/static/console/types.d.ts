@@ -30,7 +30,8 @@ export interface Sentence extends Named {
   learned: number;
   visitors: number;
   pinned: boolean;
-  hidden_by: "block" | "no_results" | "min_count" | "min_visitors" | null;
+  hidden_by: "block" | "no_results" | "min_count" | "min_visitors" | "guard" | null;
+  sensitive: boolean;
   tags: Record<string, number>;
   data: Record<string, unknown> | null;
   approved: boolean;
@@ -133,10 +134,12 @@ export interface ImportReport {
   sample: { text: string; count: number }[];
   warning: string | null;
   taken_back: number;
+  hidden: Record<string, number>;
 }
 
 export interface PersonsData {
   collection: string;
+  audit: AuditEntry[];
   recent: { text: string; searched_at: string }[];
   sentences: { text: string; count: number; used_at: string }[];
 }
@@ -169,6 +172,7 @@ export interface Written extends ImportReport {
   preview: Preview;
   previews: Record<string, Preview>;
   changes: RuleChange[];
+  left: { collection: string; kind: string; text: string }[];
 }
 
 export interface Change {
@@ -229,7 +233,15 @@ export interface Setting {
   group: string;
   label: string;
   hint: string;
-  control: "switch" | "number" | "optional number" | "choice" | "choices" | "list" | "text";
+  control:
+    | "switch"
+    | "optional switch"
+    | "number"
+    | "optional number"
+    | "choice"
+    | "choices"
+    | "list"
+    | "text";
   options?: Record<string, string>;
   limits?: Record<string, string>;
 }

@@ -12,6 +12,7 @@ const HIDDEN = {
   no_results: "Finds nothing",
   min_count: "Waits for more searches",
   min_visitors: "Waits for more people",
+  guard: "Guard: waits for three people",
 };
 
 /**
@@ -28,11 +29,12 @@ function pinLabel({ pin_start: start, pin_end: end }) {
 }
 
 /**
- * Returns true if the sentence is below a threshold, but has a pin that will show it later.
+ * Returns true if the sentence is waiting, but has a pin that will show it later.
  * @param {Sentence} sentence
  */
 function waitsForItsPin({ hidden_by, pin_start }) {
-  return Boolean(hidden_by?.startsWith("min_") && pin_start && new Date(pin_start) > new Date());
+  const isWaiting = hidden_by === "guard" || hidden_by?.startsWith("min_");
+  return Boolean(isWaiting && pin_start && new Date(pin_start) > new Date());
 }
 
 /**
@@ -42,7 +44,9 @@ function waitsForItsPin({ hidden_by, pin_start }) {
 export function hiddenLabel(sentence) {
   const { id, hidden_by } = sentence;
   if (id && hidden_by === "no_results") return "Hidden by the catalogue";
-  return waitsForItsPin(sentence) ? "Waits for its pin" : hidden_by && HIDDEN[hidden_by];
+  if (waitsForItsPin(sentence)) return "Waits for its pin";
+  if (hidden_by === "guard" && sentence.sensitive) return "Guard: personal data, link or secret";
+  return hidden_by && HIDDEN[hidden_by];
 }
 
 /**
@@ -82,6 +86,7 @@ export async function whyStillHidden(page, named) {
   if (sentence?.hidden_by && sentence.id) return " But the catalogue keeps it hidden.";
   if (sentence?.hidden_by === "no_results") return " But it finds nothing, so it stays hidden.";
   if (sentence && waitsForItsPin(sentence)) return " It shows once its pin starts.";
+  if (sentence?.hidden_by && sentence.sensitive) return " But the guard hides it until approved.";
   if (sentence?.hidden_by) return " It still waits in Review.";
   return page.settings.enabled ? "" : " But suggestions are turned off in Settings.";
 }

@@ -16,6 +16,8 @@ const EXAMPLES = [
   { label: "SKU", typed: "LP-01", meant: "Halo Brass Desk Lamp" },
 ];
 
+const MAY_WAIT = "A visitor’s search may have to wait until others have made it too.";
+
 const input = /** @type {HTMLInputElement} */ (document.querySelector("input"));
 let submitted = "";
 let linked = "";
@@ -39,6 +41,7 @@ function report(done, { text, count, error }) {
  */
 async function showOutcome({ text = "", count, error }) {
   report("Recorded", { text, count, error });
+  if (!error && count === undefined) byId("outcome").append(` ${MAY_WAIT}`);
   if (error && !input.value) input.value = submitted;
   if (input.value) return;
   // Lengthen the prefix until the search is among the rows, or something else is shown.

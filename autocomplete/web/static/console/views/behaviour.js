@@ -27,6 +27,7 @@ import { declaredSettings, loadSettings, settingLabel } from "../settings.js";
 const ONLY_FOR_SEARCHES = [
   "merge_similar",
   "phrases_from",
+  "guard",
   "min_count",
   "ignore_personal_data",
   "retention_days",
@@ -44,6 +45,10 @@ function controlFor({ label, hint: about, control: kind, options = {}, limits },
   if (kind === "switch") {
     const box = checkbox(Boolean(value));
     return { node: labelled(box), read: () => box.checked };
+  }
+  if (kind === "optional switch") {
+    const menu = select(options, String(value));
+    return { node: labelled(menu), read: () => JSON.parse(menu.value) };
   }
   if (kind === "choice") {
     const menu = select(options, String(value));
@@ -87,6 +92,9 @@ function warnings(changed, before) {
     isLowered("retention_days") &&
       `From now on, learned sentences that nobody has used for ${days} are deleted.`,
     changed.private === false && "Anybody will be able to read this collection's suggestions.",
+    changed.private === null && "Unless this is the collection “default”, it will not be public.",
+    changed.guard === false &&
+      "Whatever one visitor types will be suggested to everybody, even personal data.",
     changed.private === true && "Search boxes without a token will get no suggestions.",
   ].flatMap((each) => (each ? paragraph(each) : []));
 }

@@ -78,6 +78,16 @@ function effect({ added, merged, replaced }) {
   return `${number(replaced.added)} added, ${number(changed)} changed, ${number(removed)} removed, ${number(unchanged)} as before${joined}`;
 }
 
+/** @type {Record<string, string>} */
+const WHY_HIDDEN = {
+  guard: "the guard waits for three people, or for a count of three if the file names none",
+  sensitive: "the guard finds personal data, a link or a secret",
+  min_count: "too few searches",
+  min_visitors: "too few people",
+  block: "blocked",
+  no_results: "finding nothing, or marked as hidden",
+};
+
 /**
  * Returns what the confirmation of an import shows: its effect, first rows and notes.
  * @param {ImportReport} report
@@ -86,6 +96,9 @@ function effect({ added, merged, replaced }) {
 function preview(report) {
   const skipped = Object.entries(report.skipped).map(
     ([why, rows]) => `Left out: ${counted(rows, "row")} (${why}).`,
+  );
+  const hidden = Object.entries(report.hidden).map(
+    ([why, sentences]) => `Not suggested: ${number(sentences)} (${WHY_HIDDEN[why]}).`,
   );
   const sample = table(
     [
@@ -98,7 +111,7 @@ function preview(report) {
     element("p", { class: "verdict" }, `${effect(report)}.`),
     report.warning ? element("p", { class: "error" }, report.warning) : "",
     report.sample.length ? sample : "",
-    ...[...report.notes.map(withLabels), ...skipped].map((note) => hint(note)),
+    ...[...hidden, ...report.notes.map(withLabels), ...skipped].map((note) => hint(note)),
   ];
 }
 

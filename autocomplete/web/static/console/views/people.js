@@ -32,7 +32,7 @@ const MAX_ROWS = 100;
  * @param {PersonsData} data
  * @returns {Child[]}
  */
-function records({ collection, sentences, recent }) {
+function records({ collection, sentences, recent, audit }) {
   const added = table(
     [
       {
@@ -53,6 +53,7 @@ function records({ collection, sentences, recent }) {
     sentences.length ? added : "",
     more > 0 ? hint(`And ${number(more)} more, which are in the download.`) : "",
     recent.length ? latest : "",
+    audit.length ? hint(`The audit trail links them to ${counted(audit.length, "change")}.`) : "",
   ];
 }
 
@@ -75,7 +76,13 @@ async function erase(page, person) {
     path: "forget",
     body: person,
     inSteps: true,
-    done: ({ changed }) => `Their record is gone. That changed ${counted(changed, "sentence")}.`,
+    done: ({ changed, left }) => {
+      const stays = left.map(
+        (each) => `the ${each.kind} ${quoted(each.text)} in ${each.collection}`,
+      );
+      const remark = stays.length ? ` These stay until you remove them: ${stays.join(", ")}.` : "";
+      return `Their record is gone. That changed ${counted(changed, "sentence")}.${remark}`;
+    },
   });
 }
 
@@ -85,8 +92,7 @@ async function erase(page, person) {
  * @param {Person} person
  */
 async function found(page, person) {
-  const { collections } = await page.read("visitor-data", person);
-  const held = collections.filter(({ sentences, recent }) => sentences.length || recent.length);
+  const { collections: held } = await page.read("visitor-data", person);
   if (!held.length)
     return [element("p", {}, `Nothing is on record for ${quoted(person.visitor)}.`)];
   const save = () => saveFile(new Blob([JSON.stringify(held, null, 2)]), "visitor-data.json");
@@ -117,7 +123,7 @@ export function people(page) {
     panel.load();
   };
   const about = hint(
-    "People are on record only while a setting needs to tell them apart, and only for ",
+    "People are on record only while the guard or a setting needs to tell them apart, and for ",
     `${counted(Number(page.settings.visitor_days), "day")}.`,
   );
   const fields = [field("User id or IP address", who), field("Look in", where)];

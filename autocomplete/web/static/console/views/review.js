@@ -1,4 +1,4 @@
-/** The Review view: sentences that wait for a threshold, are blocked, or return no results. */
+/** The Review view: sentences that are waiting, are blocked, or return no results. */
 
 /** @import { Child, Column, Sentence } from "../types" */
 /** @import { Page } from "../page.js" */
@@ -10,6 +10,8 @@ import { counted, number } from "../format.js";
 import { sentenceList, tabs } from "../lists.js";
 import { say } from "../notices.js";
 import { SENTENCE_COLUMNS } from "../visibility.js";
+
+const GUARD_VISITORS = 3;
 
 /**
  * Returns the table of waiting sentences, with actions on those that are selected. Only rows on the
@@ -47,6 +49,11 @@ function waitingTable(page, sentences, isGone, selected) {
     button(label, () =>
       selected.size ? action([...selected]) : say("Select rows first.", "failed"),
     );
+  /** @param {string[]} texts "Select all" must not publish somebody's address in passing. */
+  const approveOrdinary = (texts) =>
+    sentences.some(({ text, sensitive }) => sensitive && texts.includes(text))
+      ? say("Some of these hold personal data, a link or a secret. Unselect those.", "failed")
+      : approve(page, texts);
   /** @type {Column<Sentence>[]} */
   const columns = [
     {
@@ -67,7 +74,7 @@ function waitingTable(page, sentences, isGone, selected) {
   const bar = row(
     element("label", { class: "grow check" }, all, tally),
     row(
-      bulk("Approve selected", (texts) => approve(page, texts)),
+      bulk("Approve selected", approveOrdinary),
       bulk("Block selected", (texts) => block(page, texts, true)),
     ),
   );
@@ -79,16 +86,19 @@ function waitingTable(page, sentences, isGone, selected) {
  * Returns a sentence that says what a new search needs before it is suggested.
  * @param {Page} page
  */
-function thresholds({ settings }) {
-  const people = Number(settings.min_visitors);
+function thresholds({ settings, isCatalogue }) {
+  const isGuarded = settings.guard && !settings.private && !isCatalogue;
+  const people = Number(settings.min_visitors ?? (isGuarded ? GUARD_VISITORS : 1));
   const searches = Number(settings.min_count);
   const needs = [
     people > 1 ? `by ${counted(people, "person", "people")}` : "",
     searches > 1 ? counted(searches, "time") : "",
   ].filter(Boolean);
-  return needs.length
-    ? `A new sentence shows once it has been searched for ${needs.join(" and ")}, or you approve it.`
-    : "Nothing has to wait: each new sentence shows at once. Settings can change that.";
+  const rule = needs.length
+    ? `A visitor's search shows once it has been made ${needs.join(" and ")}, or you approve it.`
+    : "No search has to wait for more people. Settings can change that.";
+  const guard = " The guard shows personal data, links and secrets only if you approve them.";
+  return isGuarded ? rule + guard : rule;
 }
 
 /** @param {Page} page */
