@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import catalogue, matching, peers, release, scale, shop
+from benchmarks import catalogue, guard, matching, peers, release, scale, shop
 from tests.support import citus
 from tests.support.faults import FaultRun
 from tests.support.postgres import Postgres
@@ -50,6 +50,15 @@ def peers_(data: Path, servers: Path | None, out: Path) -> None:
 def release_(data: Path, parts: tuple[str, ...], sentences: int | None, seconds: int) -> None:
     """Compare today's code with releases 1.0 and 1.1, taken from the repository's history."""
     release.run(data, _scratch(), parts or release.PARTS, sentences, seconds)
+
+
+@main.command("guard")
+@_data
+@click.option("--rounds", default=5, show_default=True)
+@click.option("--seconds", default=4, show_default=True)
+def guard_(data: Path, rounds: int, seconds: int) -> None:
+    """Measure the CPU time of commits under the guard, beside release 1.2."""
+    guard.run(data, _scratch(), rounds, seconds)
 
 
 @main.command()

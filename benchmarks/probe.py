@@ -123,22 +123,34 @@ def _cpu_seconds() -> tuple[float, float]:
     return time.process_time(), children.ru_utime + children.ru_stime
 
 
-def commit_cost(url: str, texts: str, batch: int, seconds: float) -> Figures:
+def commit_cost(
+    url: str,
+    texts: str,
+    batch: int,
+    seconds: float,
+    visitors: int = 0,
+    settings: dict[str, Any] | None = None,
+) -> Figures:
     """Return the CPU seconds per commit, of this process alone and with its children.
 
-    One thread commits the texts that the file lists, `batch` at a time, for that many seconds.
-    Closing the history ends a build that is under way, whose time up to then is counted.
+    One thread commits the texts that the file lists, `batch` at a time, for that many seconds. With
+    `visitors`, so many of them take turns to be named. Closing the history ends a build that is
+    under way, whose time up to then is counted.
     """
     upcoming, done = cycle(json.loads(Path(texts).read_text())), 0
+    named = cycle([f"visitor {number}" for number in range(visitors)] or [None])
     with Autocomplete(url) as history:
+        if settings:
+            history.configure(**settings)
+            _wait_until_idle()
         history.suggest("a")
         own_before, children_before = _cpu_seconds()
         end = time.monotonic() + seconds
         while time.monotonic() < end:
             if batch == 1:
-                history.commit(next(upcoming))
+                history.commit(next(upcoming), visitor=next(named))
             else:
-                history.commit_many(list(islice(upcoming, batch)))
+                history.commit_many(list(islice(upcoming, batch)), visitor=next(named))
             done += batch
     own_after, children_after = _cpu_seconds()
     own, children = own_after - own_before, children_after - children_before

@@ -6,7 +6,7 @@ from autocomplete.model.contributions import Contribution
 from autocomplete.model.daily_stats import Day
 from autocomplete.model.personal import holds_personal_data
 from autocomplete.model.search_events import SearchEvent
-from autocomplete.model.settings import CollectionSettings
+from autocomplete.model.settings import CollectionSettings, wrong_kind
 from autocomplete.store.change import Change
 from autocomplete.store.recent import user_hash
 from autocomplete.store.visits import visitor_hash
@@ -27,7 +27,8 @@ class CleanEvent(NamedTuple):
 def clean_event(change: Change, event: SearchEvent, secret: str) -> CleanEvent:
     """Return what the search or the pick would add, or raise InvalidInputError if it is refused."""
     matching, settings, decay = change.matching, change.settings, change.decay
-    change.collection_row.require_kind("items" if event.is_pick else "searches")
+    if event.is_pick != settings.is_catalogue:
+        raise wrong_kind(change.collection, "items" if event.is_pick else "searches")
     if event.is_pick:
         contribution = Contribution.for_item(event.text, learned=event.times)
     else:

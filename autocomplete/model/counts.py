@@ -55,11 +55,13 @@ class Counts(Tally):
         if other.last_used_at:
             self._combine_decayed_counts(pairs, other, sign, decay)
         for own, given in pairs:
-            own.seeded = min(max(own.seeded + sign * given.seeded, 0), _MAX_STORED_COUNT)
+            if given.seeded:
+                own.seeded = min(max(own.seeded + sign * given.seeded, 0), _MAX_STORED_COUNT)
             own.learned = min(max(own.learned + sign * given.learned, 0), _MAX_STORED_COUNT)
-            own.visitors = max(own.visitors + sign * given.visitors, 0)
-            own.from_visitors = max(own.from_visitors + sign * given.from_visitors, 0)
-            own.from_logs = max(own.from_logs + sign * given.from_logs, 0)
+            if given.visitors or given.from_visitors or given.from_logs:
+                own.visitors = max(own.visitors + sign * given.visitors, 0)
+                own.from_visitors = max(own.from_visitors + sign * given.from_visitors, 0)
+                own.from_logs = max(own.from_logs + sign * given.from_logs, 0)
             own.fit_to_learned()
             if given.approved:  # An approval is given and taken back with its contribution.
                 own.approved = sign > 0

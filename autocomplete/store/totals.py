@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
+from operator import attrgetter
 
 from sqlalchemy import func, select
 
@@ -54,7 +55,10 @@ class Totals:
                     self.highest_below_threshold = max(self.highest_below_threshold, row.learned)
 
     def to_json(self) -> str:
-        return to_json([getattr(self, name) for name in self.__slots__])
+        return to_json(_IN_STORED_ORDER(self))
+
+
+_IN_STORED_ORDER = attrgetter(*(each.name for each in fields(Totals)))
 
 
 def stored(collection_row: CollectionRow, number: int) -> Totals:
