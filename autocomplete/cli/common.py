@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 
 import click
@@ -223,16 +224,24 @@ def _host() -> Host | None:
     return meta["host"]() if "host" in meta and "config" not in meta else None
 
 
-def current_settings(**flags: Any) -> "Settings":
-    """Return the running command's settings. Flags that are not None override all else."""
+def settings_loader(**flags: Any) -> "Callable[[], Settings]":
+    """Return a function that reads the running command's settings, also in another process.
+
+    Flags that are not None override all else.
+    """
     from autocomplete.settings import Settings, load_settings, validate
 
     meta = click.get_current_context().meta
     flags["database_url"] = meta.get("database_url")
     if host := _host():
         given = {name: value for name, value in flags.items() if value is not None}
-        return validate(Settings, host.settings.part(Settings) | given)
-    return load_settings(meta.get("config"), **flags)
+        return partial(validate, Settings, host.settings.part(Settings) | given)
+    return partial(load_settings, meta.get("config"), **flags)
+
+
+def current_settings(**flags: Any) -> "Settings":
+    """Return the running command's settings. Flags that are not None override all else."""
+    return settings_loader(**flags)()
 
 
 def current_database() -> "str | Engine":

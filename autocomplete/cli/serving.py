@@ -2,8 +2,10 @@
 
 import secrets
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +21,7 @@ from autocomplete.cli.common import (
     open_history,
     print_json,
     scope_options,
+    settings_loader,
     tags_option,
 )
 from autocomplete.results import Suggestion
@@ -48,14 +51,18 @@ _DEMO_DEPARTMENTS = [
 def serve(host: str | None, port: int | None, workers: int | None, demo: bool) -> None:
     """Run the HTTP service.
 
-    It runs until you press Ctrl-C or send it SIGTERM. SIGHUP makes it load its settings and its
-    code again, without dropping a request.
+    It runs until you press Ctrl-C or send it SIGTERM. SIGHUP makes it read its settings and its
+    secrets again, without dropping a request.
     """
     from autocomplete.server import main
 
     flags = {"host": host, "port": port, "workers": workers}
     overrides = _prepare_demo(flags) if demo else {}
-    main.serve(lambda: current_settings(**flags).model_copy(update=overrides))
+    main.serve(partial(_overridden, settings_loader(**flags), overrides))
+
+
+def _overridden(load: "Callable[[], Settings]", overrides: dict[str, Any]) -> "Settings":
+    return load().model_copy(update=overrides)
 
 
 def _prepare_demo(flags: dict[str, Any]) -> dict[str, Any]:

@@ -95,7 +95,7 @@ class CacheFolder:
             found.setdefault(path.stem.rpartition("-")[0], []).append(path)
         return found
 
-    def _make(self) -> None:
+    def make(self) -> None:
         """Create the folder and its parent, if they are missing, for their owner alone."""
         for folder in (self.path.parent, self.path):
             if not folder.is_dir():
@@ -103,7 +103,7 @@ class CacheFolder:
 
     def write(self, collection: str, segment: bytes) -> MappedFile:
         """Replace the collection's cache file atomically, and map it. Raises OSError."""
-        self._make()
+        self.make()
         descriptor, partial = tempfile.mkstemp(_PARTIAL, f"{collection}-", self.path)
         try:
             with open(descriptor, "r+b") as file:
@@ -123,7 +123,7 @@ class CacheFolder:
         duplicate work, so it also yields True if the folder is unusable.
         """
         try:
-            self._make()
+            self.make()
             path = self.file(collection).with_suffix(_LOCK)
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
         except OSError:

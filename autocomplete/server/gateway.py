@@ -1,4 +1,4 @@
-"""The bridge between uvicorn's event loop and the WSGI app.
+"""The bridge between granian's event loop and the WSGI app.
 
 The ready-made bridges read a body on a thread, and some take a body that was cut off for a whole
 one, or merge `X_Forwarded_For` into the real header. Here a stranger's slow body costs no thread,
@@ -16,14 +16,13 @@ from urllib.parse import unquote
 
 from werkzeug.wrappers import Response
 
-from autocomplete.log import report
 from autocomplete.server.pacing import Pacer
-from autocomplete.web.app import build_app
+from autocomplete.settings import Settings
+from autocomplete.web.app import build_app, open_site
 from autocomplete.web.fast_path import try_suggest
 from autocomplete.web.headers import environ_of
 from autocomplete.web.parsing import MAX_BODY
 from autocomplete.web.replies import HttpError, Reply, error_reply
-from autocomplete.web.site import Site
 
 BODY_SECONDS = 10
 """How long a request's body may take to arrive."""
@@ -33,57 +32,65 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 _CLOSE = ("Connection", "close")
+_SPARE_THREADS = 64
+
+
+class ServedSite:
+    """The history that one set of settings names, with the Flask app and its threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.site = open_site(settings)
+        self.pacer = Pacer()
+        self.site.runtime.committer.delay = self.pacer.delay
+        self._app = build_app(self.site)
+        # Threads start on demand, and commits that wait for the database can never take them all.
+        threads = settings.max_waiting_commits + _SPARE_THREADS
+        self._threads = ThreadPoolExecutor(threads, "autocomplete-request")
+
+    def run_app(self, environ: dict[str, Any]) -> Awaitable[Reply]:
+        """Have Flask answer the request on a thread."""
+        return asyncio.get_running_loop().run_in_executor(self._threads, self._reply, environ)
+
+    def _reply(self, environ: dict[str, Any]) -> Reply:
+        response = Response.from_app(self._app, environ, buffered=True)
+        return Reply(response.status_code, list(response.headers), response.get_data())
+
+    def close(self) -> None:
+        """Wait for the requests that Flask is answering, however long, and close the history."""
+        self._threads.shutdown()
+        self.site.history.close()
 
 
 class Gateway:
-    """The ASGI app of one worker. It owns the site's history, and closes it when the worker stops.
+    """The ASGI app of one worker.
 
-    Suggestions that are in memory are answered on the event loop. Every other request goes to
-    Flask, on one of at most `threads` threads.
+    Suggestions that are in memory are answered on the event loop, and all else by Flask.
     """
 
-    def __init__(self, site: Site, threads: int) -> None:
-        self._site = site
-        self._app = build_app(site)
-        self._threads = ThreadPoolExecutor(threads, "autocomplete-request")
-        self._pacer = Pacer()
-        site.runtime.committer.delay = self._pacer.delay
-        self.is_stopping = False
-        """True once the worker has been told to stop."""
+    def __init__(
+        self, served: ServedSite, lifespan: Callable[[Message, Receive, Send], Awaitable[None]]
+    ) -> None:
+        self.served = served
+        """A reload replaces this on the event loop, so no request may hold it across an `await`."""
+        self.requests_in_flask = 0
+        self._lifespan = lifespan
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            await self._close_at_shutdown(receive, send)
+            await self._lifespan(scope, receive, send)
             return
         environ = _environ(scope)
-        answer = self.try_fast_path(environ) or await self._answer(environ, scope, receive)
+        if answer := try_suggest(self.served.site, environ):
+            self.served.pacer.suggestions += 1
+        else:
+            answer = await self._answer(environ, scope, receive)
         headers = list(map(_encoded, answer.headers))
         await send({"type": "http.response.start", "status": answer.status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.body})
 
-    def try_fast_path(self, environ: dict[str, Any]) -> Reply | None:
-        """Answer the request if it is for suggestions that are in memory, or else return None."""
-        if answer := try_suggest(self._site, environ):
-            self._pacer.suggestions += 1
-        return answer
-
-    async def _close_at_shutdown(self, receive: Receive, send: Send) -> None:
-        """Follow ASGI's lifespan protocol, whose shutdown comes after the last request has ended.
-
-        uvicorn then ends the process by a signal, so no exit handler would close the history.
-        """
-        await receive()
-        await send({"type": "lifespan.startup.complete"})
-        await receive()
-        try:
-            self._site.history.close()
-        except Exception as error:  # uvicorn would take it to mean that we have no lifespan.
-            report("The history was not closed cleanly.", error)
-        await send({"type": "lifespan.shutdown.complete"})
-
     async def _answer(self, environ: dict[str, Any], scope: Message, receive: Receive) -> Reply:
         """Wait for the start of the body, complete the WSGI environ, and run the route."""
-        loop, body = asyncio.get_running_loop(), _Body(receive)
+        body = _Body(receive)
         if scope["method"] == "POST":
             try:
                 # All that a stranger may send. More is read only once a token has been checked.
@@ -104,11 +111,11 @@ class Gateway:
             "wsgi.multiprocess": True,
             "wsgi.run_once": False,
         }
-        return await loop.run_in_executor(self._threads, self._run_app, environ)
-
-    def _run_app(self, environ: dict[str, Any]) -> Reply:
-        response = Response.from_app(self._app, environ, buffered=True)
-        return Reply(response.status_code, list(response.headers), response.get_data())
+        self.requests_in_flask += 1
+        try:
+            return await self.served.run_app(environ)
+        finally:
+            self.requests_in_flask -= 1
 
 
 def _environ(scope: Message) -> dict[str, Any]:

@@ -1,81 +1,118 @@
-"""The start of one worker process: opening the history, and building the app that serves it."""
+"""The life of one worker process: opening the history, reloading it, and closing it."""
 
+import asyncio
 import gc
 import multiprocessing
 import os
 import signal
-import threading
 import time
-from types import FrameType
-from typing import Any
+from collections.abc import Callable
+from multiprocessing.connection import Connection
 
 from autocomplete.errors import AutocompleteError
-from autocomplete.log import log
-from autocomplete.server import logs, metrics_files
-from autocomplete.server.gateway import Gateway
-from autocomplete.settings import Settings, validate
-from autocomplete.web.app import open_site
-from autocomplete.web.site import Site
+from autocomplete.log import log, report
+from autocomplete.server import logs
+from autocomplete.server.gateway import Gateway, Message, Receive, Send, ServedSite
+from autocomplete.settings import Settings
 
-_SPARE_THREADS = 64
-_ORPHAN_SECONDS = 60
-"""How long a worker whose supervisor has died may take to finish its requests."""
+RELOAD = signal.SIGUSR1
+"""The signal by which the main process passes a reload on, once it has checked the settings."""
+
+_CHECK_SECONDS = 0.5
+_STALLED_SECONDS = 20
+"""How long a stopping worker that has nothing left to answer waits for its clients."""
 
 
-def start_worker(values: dict[str, Any]) -> Gateway:
-    """Return the ASGI app for the settings in `values`, once the history's caches are loaded.
+class Worker:
+    """Made in the main process, and copied into each worker, where granian calls `start`.
 
-    uvicorn calls this in each new worker, and listens only afterwards. From then on, SIGTERM makes
-    the worker finish its requests, close its history and exit.
+    The main process holds the other end of the pipe `lifeline` until it stops or dies.
     """
-    # While it loads, a worker has no request to finish, so SIGTERM may end it at once.
-    stop_uvicorn = signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    # A terminal sends these two to every process, but they are the supervisor's business. uvicorn
-    # would answer SIGINT by dropping the requests that an old worker is finishing after a reload.
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    logs.configure(settings := validate(Settings, values))
-    threading.Thread(target=_end_with_supervisor, daemon=True).start()
-    began = time.monotonic()
-    with metrics_files.restored_when_removed():
-        site = _open_when_available(settings)
-    # Threads start on demand, and commits that wait for the database can never take them all.
-    gateway = Gateway(site, threads=settings.max_waiting_commits + _SPARE_THREADS)
-    # What start-up made stays for good, so the collector need never walk it again.
+
+    def __init__(
+        self, settings: Settings, load_settings: Callable[[], Settings], lifeline: Connection
+    ) -> None:
+        self.settings = settings
+        self.load_settings = load_settings
+        self._lifeline = lifeline
+
+    def start(self) -> Gateway:
+        """Return the ASGI app once the collections are loaded. granian listens only afterwards."""
+        # A terminal sends these two to every process, but they are the main one's business.
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        logs.configure(settings := self.settings)
+        began = time.monotonic()
+        self._gateway = Gateway(self._open_when_available(), self._lifespan)
+        _freeze_objects()
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        seconds = time.monotonic() - began
+        log.info("Serving http://%s:%d/ after %.1f s.", host, settings.port, seconds)
+        return self._gateway
+
+    def _open_when_available(self) -> ServedSite:
+        """Open the history, trying again each second for as long as the database is unavailable."""
+        while True:
+            try:
+                return ServedSite(self.settings)
+            except AutocompleteError as error:
+                log.warning("%s It will be tried again.", error)
+            if self._lifeline.poll(1):
+                raise SystemExit
+
+    async def _lifespan(self, scope: Message, receive: Receive, send: Send) -> None:
+        """Follow ASGI's lifespan protocol, whose shutdown comes after the last connection's end."""
+        await receive()
+        loop, self._one_at_a_time = asyncio.get_running_loop(), asyncio.Lock()
+        async with asyncio.TaskGroup() as tasks:
+            ending = tasks.create_task(self._end_with_main_process())
+            loop.add_signal_handler(RELOAD, lambda: tasks.create_task(self._reload()))
+            # Ctrl-C reaches every process, and granian hangs if it is told to stop three times.
+            loop.add_signal_handler(signal.SIGINT, lambda: None)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [RELOAD])
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+            loop.add_signal_handler(RELOAD, lambda: None)
+            ending.cancel()
+        await asyncio.to_thread(self._gateway.served.close)
+        await send({"type": "lifespan.shutdown.complete"})
+
+    async def _end_with_main_process(self) -> None:
+        """Stop once the main process has stopped or died, so that no orphan keeps the port.
+
+        granian would wait for ever for a client that does not read its answer.
+        """
+        while not self._lifeline.poll():
+            await asyncio.sleep(_CHECK_SECONDS)
+        if (parent := multiprocessing.parent_process()) and not parent.is_alive():
+            signal.raise_signal(signal.SIGTERM)
+        busy_at = time.monotonic()
+        while time.monotonic() - busy_at < _STALLED_SECONDS:
+            await asyncio.sleep(_CHECK_SECONDS)
+            if self._gateway.requests_in_flask:
+                busy_at = time.monotonic()
+        log.warning("Clients that have stalled are cut off after %d s.", _STALLED_SECONDS)
+        self._gateway.served.close()
+        os._exit(0)
+
+    async def _reload(self) -> None:
+        """Open the history with the new settings, switch to it, and then close the old one."""
+        async with self._one_at_a_time:
+            try:
+                logs.configure(settings := self.load_settings())
+                new = await asyncio.to_thread(ServedSite, settings)
+            except Exception as error:
+                report("The reload has failed, and this worker goes on as it was.", error)
+                return
+            old, self._gateway.served = self._gateway.served, new
+            log.info("Reloaded.")
+        await asyncio.to_thread(old.close)
+        del old
+        _freeze_objects()
+
+
+def _freeze_objects() -> None:
+    """Spare the collector from walking what lives now, which stays until the next reload."""
+    gc.unfreeze()
     gc.collect()
     gc.freeze()
-
-    def stop(number: int, frame: FrameType | None) -> None:
-        gateway.is_stopping = True
-        assert callable(stop_uvicorn)
-        stop_uvicorn(number, frame)
-
-    signal.signal(signal.SIGTERM, stop)
-    host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    log.info("Serving http://%s:%d/ after %.1f s.", host, settings.port, time.monotonic() - began)
-    return gateway
-
-
-def _open_when_available(settings: Settings) -> Site:
-    """Open the history, trying again each second for as long as the database is unavailable."""
-    while True:
-        try:
-            return open_site(settings)
-        except AutocompleteError as error:
-            log.warning("%s It will be tried again.", error)
-            time.sleep(1)
-
-
-def _end_with_supervisor() -> None:
-    """Wait for the supervisor to die, and then stop this worker.
-
-    An orphan would otherwise keep the port, and its share of the requests, after a restart.
-    """
-    if supervisor := multiprocessing.parent_process():
-        supervisor.join()
-        os.kill(os.getpid(), signal.SIGTERM)
-        time.sleep(_ORPHAN_SECONDS)
-        log.error(
-            "The supervisor died %d s ago. Requests in progress are cut off.", _ORPHAN_SECONDS
-        )
-        os.kill(os.getpid(), signal.SIGKILL)

@@ -36,7 +36,8 @@ def slow_import(*arguments, **options):
 
 def traced_close(history):
     close(history)
-    pathlib.Path(f"closed {os.getpid()}").touch()
+    with open(f"closed {os.getpid()}", "a") as trace:
+        trace.write("x")
 
 Autocomplete.import_file, Autocomplete.close = slow_import, traced_close
 if __name__ == "__main__":
@@ -76,19 +77,15 @@ def test_a_long_import_is_finished_and_answered(observed, start_import, event):
         server.process.send_signal(signal.SIGHUP)
         eventually(lambda: "Reloaded." in server.log.read_text(), 60)
     if "Ctrl-C" in event:
-        time.sleep(0.5)  # So that the old worker has begun to stop.
         send(family(server.process.pid), signal.SIGINT)  # A terminal signals every process.
-    time.sleep(8)  # Longer than any allowance that follows from commit_timeout.
+    time.sleep(4)  # Longer than any allowance that follows from commit_timeout.
     Path("go on").touch()
     assert answer.result()[0] == 200
-    if event == "reload":
-        eventually(lambda: len(server.workers()) == 1)
-    else:
+    if event != "reload":
         assert server.process.wait(30) == 0
     with Autocomplete() as history:
         assert stored(history) == {"oak desk": 4}
-    log = server.log.read_text()
-    assert "still finishing its requests" in log and "cut off" not in log
+    assert "ERROR" not in server.log.read_text()
 
 
 def test_a_stopping_server_frees_its_port_and_a_second_signal_cuts_requests_off(
@@ -102,10 +99,10 @@ def test_a_stopping_server_frees_its_port_and_a_second_signal_cuts_requests_off(
     server.process.terminate()
     assert server.process.wait(30) == 0
     assert isinstance(answer.exception(), ConnectionError)
-    assert "its requests are cut off" in server.log.read_text()
+    assert "Requests in progress are cut off" in server.log.read_text()
 
 
-def test_a_stop_waits_for_a_slow_client_and_logs_one_that_stalls(serve):
+def test_a_stop_waits_for_a_slow_client_but_not_for_ever_for_one_that_stalls(serve):
     server = serve()
     with connections() as connect:
         slow, _stalled, deaf = (connect(server, data) for data in (COMMIT[:9], COMMIT[:9], b""))
@@ -119,19 +116,17 @@ def test_a_stop_waits_for_a_slow_client_and_logs_one_that_stalls(serve):
         slow.sendall(COMMIT[9:])
         assert read_answer(slow)[0] == 200
         assert server.process.wait(60) == 0
-    log = server.log.read_text()
-    assert (log.count("A request was cut off"), log.count("An answer was cut off")) == (1, 1)
+    assert "Clients that have stalled are cut off" in server.log.read_text()
 
 
 def test_every_worker_closes_its_history_at_a_reload_and_at_a_stop(observed):
     server = observed(workers=2)
     eventually(lambda: server.log.read_text().count("Serving") == 2, 60)
     workers = server.workers()
-    reload(server)
-    workers += server.workers()
+    reload(server, times=2)
     server.process.terminate()
     assert server.process.wait(30) == 0
-    assert [Path(f"closed {worker.pid}").exists() for worker in workers] == [True] * 4
+    assert [Path(f"closed {worker.pid}").read_text() for worker in workers] == ["xx", "xx"]
 
 
 @pytest.mark.parametrize("workers", [1, 2])

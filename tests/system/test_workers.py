@@ -12,6 +12,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -21,7 +22,7 @@ from autocomplete import Autocomplete, DatabaseUnavailableError, seeding
 from tests.conftest import host_address, missing, pairs, sql, stored, texts
 from tests.support import postgres
 from tests.support.faults import FaultRun
-from tests.support.processes import eventually, free_port, kill_family, send
+from tests.support.processes import COMMAND, eventually, free_port, kill_family, send
 
 
 @contextmanager
@@ -237,7 +238,8 @@ def test_workers_are_replaced_and_their_metrics_add_up(serve, url):
         victim = max(server.workers(), key=lambda worker: worker.create_time())
         victim.kill()
         eventually(lambda v=victim: len(set(server.workers()) - {v}) == 2)
-    eventually(lambda: server.log.read_text().count("Serving") >= 3)
+    for worker in server.workers():
+        eventually(lambda w=worker: f"[{w.pid}] Serving" in server.log.read_text())
     metrics = eventually(lambda: server.request("GET", "/metrics", token="token"))[1]
     assert 'autocomplete_requests_total{route="/commit",status="200"} 20.0' in metrics
     assert "autocomplete_commit_batch_size_sum 20.0" in metrics
@@ -254,6 +256,40 @@ def test_workers_are_replaced_and_their_metrics_add_up(serve, url):
     send(workers, signal.SIGCONT)
 
 
+def test_the_workers_metrics_are_kept_beside_the_cache_files_until_the_stop(serve, monkeypatch):
+    (temporary := Path("temporary").absolute()).mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    server = serve(workers=2, admin_token="token", cache_dir="caches")
+    assert list(Path("caches").glob("*/metrics-*/*.db"))
+    assert list(temporary.iterdir()) == []
+    server.process.terminate()
+    assert server.process.wait(30) == 0
+    assert list(Path("caches").glob("*/*")) == []
+
+
+def test_workers_serve_without_a_writable_folder_for_their_metrics(serve):
+    Path("file").touch()
+    server = serve(workers=2, admin_token="token", cache_dir="file/caches")
+    assert server.request("GET", "/metrics", token="token")[0] == 200
+    assert "/metrics will cover only the worker that answers" in server.log.read_text()
+
+
+def test_under_another_server_a_missing_metrics_folder_is_no_error(serve, tmp_path, monkeypatch):
+    monkeypatch.setenv("PROMETHEUS_MULTIPROC_DIR", str(folder := tmp_path / "metrics"))
+    command = "-m gunicorn -b 127.0.0.1:{port} autocomplete:create_app()".split()
+    server = serve(sys.executable, *command, admin_token="token")
+    server.commit("oak")
+    shutil.rmtree(folder)
+    metrics = server.request("GET", "/metrics", token="token")[1]
+    assert 'autocomplete_requests_total{route="/commit",status="200"} 1.0' in metrics
+
+
+def test_a_second_server_does_not_share_the_port(serve):
+    port = str(serve().port)
+    second = subprocess.run([*COMMAND, "serve", "--port", port], capture_output=True, timeout=60)
+    assert second.returncode == 1 and b"Address already in use" in second.stderr
+
+
 def test_sigterm_answers_the_commits_in_progress(serve, url):
     server = serve(database_url=url, max_waiting_commits=5)
     idle = socket.create_connection(("127.0.0.1", server.port))
@@ -268,7 +304,7 @@ def test_sigterm_answers_the_commits_in_progress(serve, url):
     assert "Traceback" not in server.log.read_text()
 
 
-def test_workers_end_with_their_supervisor(serve):
+def test_workers_end_with_the_main_process(serve):
     server = serve()
     [worker] = server.workers()
     server.process.kill()
