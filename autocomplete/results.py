@@ -370,7 +370,7 @@ class Leftover:
 
     collection: str
     """The collection's name."""
-    kind: Literal["block", "exact block", "allowed", "pin", "count"]
+    kind: Literal["block", "exact block", "allowed", "synonym", "pin", "count"]
     """What holds the text. A `count` is one that an admin has edited, and that has since lost its
     link to the person."""
     text: str

@@ -6,6 +6,7 @@ suggests and commits never loads it.
 
 from typing import TextIO
 
+from autocomplete.model.details import Pin
 from autocomplete.model.rows import Rows, clean_rows
 from autocomplete.model.stored_sentence import StoredSentence
 from autocomplete.model.visibility import unmet_threshold
@@ -37,9 +38,13 @@ def export(runtime: Runtime, collection: str, out: TextIO, format: ExportFormat)
         settings = collection_row.parsed_settings
 
         def is_waiting(sentence: StoredSentence) -> bool:
-            return not sentence.pinned and unmet_threshold(settings, sentence) is not None
+            is_pinned_for_good = sentence.pin == Pin()
+            return not is_pinned_for_good and unmet_threshold(settings, sentence) is not None
 
-        any_waiting = scans.any_misses_a_threshold(tx, collection, settings)
+        suspects = (row for rows in scans.may_be_waiting(tx, collection, settings) for row in rows)
+        any_waiting = any(
+            each.count and is_waiting(each) for each in map(sentence_rows.from_row, suspects)
+        )
         export_writer.write(sentences, out, format, is_waiting if any_waiting else None)
 
 

@@ -145,8 +145,8 @@ def export(format: ExportFormat, collection: str) -> None:
     """Write a collection's sentences to standard output.
 
     Hidden sentences are included. Only the format "copy" also holds the settings, blocks, allowed
-    words and synonyms. CSV and TSV hold nothing but texts and counts, so importing them makes
-    hidden sentences public.
+    words and synonyms. CSV and TSV hold only texts, counts and whether a sentence is waiting, so
+    importing them shows what a block or a report of no results has hidden.
     """
     open_history().export(sys.stdout, collection, format=format)
     sys.stdout.flush()

@@ -19,6 +19,7 @@ _REMOVED_BY = {
     "block": "unblock",
     "exact block": "unblock --exact",
     "allowed": "disallow",
+    "synonym": "set-synonyms",
     "pin": "unpin",
     "count": "delete",
 }
@@ -90,7 +91,7 @@ def forget(visitor: str, collection: str) -> None:
     if not (changed or changed.left):
         note(
             "No record matches: the visitor added nothing while visitors were recorded, the record "
-            "has expired (visitor_days), or release 1.0 made it with another visitor_secret."
+            "has expired (visitor_days), or it was made with another visitor_secret."
         )
 
 

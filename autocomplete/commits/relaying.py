@@ -24,15 +24,22 @@ FINDERS: list[Callable[[], Sender | None]] = []
 """Each gives the sender of the present request, if its web framework is answering one."""
 
 
+def present_sender() -> Sender | None:
+    """Return who has sent the request that this thread is answering, if it is answering one."""
+    for find in FINDERS:
+        if sender := find():
+            return sender
+    return None
+
+
 def for_the_sender(request: CommitRequest) -> CommitRequest:
     """Return the request with the sender in each search that names nobody, or only the peer."""
-    for find in FINDERS:
-        if not all(event.is_by_user for event in request.events) and (sender := find()):
-            events = [
-                event._replace(visitor=sender.visitor, is_own=sender.is_owner)
-                if not event.is_by_user and event.visitor in (None, sender.peer)
-                else event
-                for event in request.events
-            ]
-            return request._replace(events=events)
-    return request
+    if all(event.is_by_user for event in request.events) or not (sender := present_sender()):
+        return request
+    events = [
+        event._replace(visitor=sender.visitor, is_own=sender.is_owner)
+        if not event.is_by_user and event.visitor in (None, sender.peer)
+        else event
+        for event in request.events
+    ]
+    return request._replace(events=events)

@@ -57,14 +57,14 @@ def open_table(file: InputFile, options: ReadOptions) -> Table:
 def _refuse_access_log(file: InputFile, options: ReadOptions) -> None:
     """Raise InvalidInputError for an access log, unless the options say how else to read it."""
     takes_whole_lines = options.is_word_list and options.format == "lines"
-    # Its rows are visitors' searches, so they may be listed or scored, but never seeded.
-    seeds_nothing = options.learned or options.is_word_list or options.needs_dates
-    if (options.text_column and seeds_nothing) or takes_whole_lines:
+    # Its rows are visitors' searches, so they may be listed or scored, but count only as theirs.
+    is_safe = options.visitor_column or options.is_word_list or options.needs_dates
+    if (options.text_column and is_safe) or takes_whole_lines:
         return
     if access_logs.is_access_log(file) and not own_export.is_json_lines(file):
         advice = "Name the parameter that holds the search, as in --query-parameter q"
         if options.is_word_list:
             advice = "Check that it is the right file"
         elif options.text_column:
-            advice = "Add --visitor-column, or else --learned, so that the guard applies to it"
+            advice = "Name its addresses with --visitor-column, so that the guard applies to it"
         raise InvalidInputError(f"this is an access log. {advice}")

@@ -83,7 +83,7 @@ def history_of(sentence: StoredSentence) -> dict[str, Any]:
     exported = Exported.model_construct(
         learned=min(sentence.learned, sentence.count),
         visitors=sentence.visitors,
-        from_visitors=sentence.from_visitors,
+        from_visitors=sentence.from_visitors or (0 if sentence.visitors else None),
         from_logs=sentence.from_logs,
         pinned=sentence.pinned,
         spellings=sentence.spellings,

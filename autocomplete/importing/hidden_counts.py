@@ -16,8 +16,8 @@ from autocomplete.store import collection_rows, lists, sentence_rows, totals
 from autocomplete.store.imported_rows import ImportedRow
 
 _IN_WORDS: dict[WhyHidden, str] = {
-    "guard": "by the guard, until three different visitors have searched for them. Without a "
-    "visitor column, that takes a count of three",
+    "guard": "by the guard, until three different visitors have searched for them. A search "
+    "that names no visitor counts as one",
     "sensitive": "by the guard, as they hold personal data, a link or a secret",
     "min_count": "by min_count",
     "min_visitors": "by min_visitors. Only a file that names its visitors counts towards it",

@@ -21,7 +21,11 @@ _GLUED_LABEL = re.compile(
 _DATE = re.compile(r"\b(?:(?:19|20)\d\d([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2(?:19|20)\d\d)\b")
 _ISBN_ENDING_IN_X = re.compile(r"\b(?:\d[ -]?){8}\d[ -][Xx]\b")
 
-_PHONE_LABEL = re.compile(r"(?i)\b(?:tel|tele[fp]h?ono?e?|phone|fax|call|whatsapp)(?: me)?\W*$")
+_CYRILLIC_LABEL = re.compile(r"(?i)\bтел(?:ефон)?\b")
+_PHONE_LABEL = re.compile(
+    r"(?i)\b(?:t[eé]l|t[eé]l[eé][fp]h?ono?e?|phone|fax|call(?:ed)?|whatsapp|ssn)"
+    r"\W*(?:(?:me|no|nr|number|nummer)\W*)?$"
+)
 _PRODUCT_LABEL = re.compile(
     r"(?i)\b(?:isbn|ean|upc|gtin|sku|mpn|oem|pzn|p/?n|part|model|item|art(?:icle|ikel)?|order)"
     r"\W*(?:(?:no|nr|number|nummer)\W*)?$"
@@ -30,7 +34,8 @@ _PHONE = re.compile(
     r"""
       (?<![\d-]) (?:1[ .-]?)? \(?[2-9]\d\d\)?[ .-]? (?:[2-9]\d\d[ .-]\d{4}) (?![\d-])  # America
     | ^\(?\d{3}\)?[ .-]\d{3}[.-]\d{4}$                   # The same shape, with any first digits
-    | ^1?[2-9]\d\d[2-9]\d{6}$                            # The same, without separators
+    | ^1?[2-9]\d\d-?[2-9]\d{6}$                          # The same, without separators
+    | \(\d{3}\)\ ?\d{3}-\d\d-\d\d(?![\d-])                # Russia's
     | ^[2-9]\d\d-\d\d(?!00)\d\d$                         # A local one, but no range like 500-1000
     | ^1[3-9]\d[ -]?\d{4}[ -]?\d{4}$                     # China's mobile numbers
     | ^[6-9]\d{4}\ ?\d{5}$                               # India's
@@ -40,7 +45,13 @@ _PHONE = re.compile(
 )
 # A zero that stands alone is none. It begins a part number, such as "0 986 452 041".
 _TRUNK_PREFIX = re.compile(r"\(?0[1-9]|\(\d{2,4}\)")
-_NO_PHONE = re.compile(r"0\d{4}-\d{5}|0\.\d+")  # Toyota's part numbers, and fractions.
+# Toyota's part numbers, American postcodes in full, lists of postcodes, and fractions.
+_NO_PHONE = re.compile(r"0\d{4}-\d{4,5}|0\d{4}(?: 0\d{4})+|0\.\d+")
+# Among other numbers, only these usual forms with an area code are plain enough.
+_AMONG_OTHERS = re.compile(
+    r"(?<!\S)0[1-9](?:\d{1,3} \d{6,8}|\d \d{4} \d{4}|\d\d \d{3} \d{4}|(?: \d\d){4})(?!\S)"
+)
+_ROUND = re.compile(r"[1-9]\d{1,3}0|128|256|512|1024|2048|4096|8192")
 _BARCODE = re.compile(r"\d+|97[89][\d -]+|\d(?:[ -]\d+){2,3}")
 _CARD_GROUPS = {(4, 4, 4, 4), (4, 4, 4, 4, 3), (4, 4, 4, 3), (4, 6, 5), (4, 6, 4), (8, 8)}
 _IBAN_START = re.compile(r"(?i)(?<![a-z\d])(?:iban)?([a-z]{2}) ?(?=\d\d)")
@@ -72,6 +83,7 @@ _IBAN_LENGTHS = {
 
 def numbers_in(text: str) -> Iterator[tuple[str, str]]:
     """Yield each run of digit groups, other than a date, after the text that precedes it."""
+    text = _CYRILLIC_LABEL.sub("tel", text)
     text = _EXTENSION.sub(" extension", _OTHER_LETTERS.sub(" word ", text))
     text = _DATE.sub("date", _GLUED_LABEL.sub(r"\1 ", text))
     text = _ISBN_ENDING_IN_X.sub("isbn", text)
@@ -88,14 +100,22 @@ def holds_private_number(text: str) -> bool:
 
 def names_products(number: str) -> bool:
     """Return True for an ISBN, a barcode, or a list of round numbers such as "3060 3070 3080"."""
-    if re.fullmatch(r"[1-9]\d{1,3}0(?: [1-9]\d{1,3}0)+", number):
-        return True
+    if len(groups := re.split("[ -]", number)) > 1 and all(map(_ROUND.fullmatch, groups)):
+        return not re.fullmatch(r"\d+0(?:-\d+0)+", number)
     digits = [int(digit) for digit in number if digit.isdecimal()]
     if len(digits) == 10:  # The last group of an ISBN is its check digit.
         is_valid = sum(accumulate(digits)) % 11 == 0
         return is_valid and re.fullmatch(r"\d{10}|\d[\d -]+[ -]\d", number) is not None
     is_valid = (sum(digits[-1::-2]) + 3 * sum(digits[-2::-2])) % 10 == 0
     return is_valid and 12 <= len(digits) <= 14 and _BARCODE.fullmatch(number) is not None
+
+
+def may_be_either(before: str, number: str) -> bool:
+    """Return True for a product's number that is as short as a phone number, and has no label.
+
+    One in ten phone numbers has the check digit of an ISBN or a barcode by chance.
+    """
+    return number.isdecimal() and len(number) <= 12 and not _PRODUCT_LABEL.search(before)
 
 
 def _is_phone_number(before: str, number: str) -> bool:
@@ -107,6 +127,8 @@ def _is_phone_number(before: str, number: str) -> bool:
         return True
     if _PRODUCT_LABEL.search(before) or names_products(number) or _NO_PHONE.fullmatch(number):
         return False
+    if _AMONG_OTHERS.search(number):
+        return True
     if re.match("00[1-9]", number):  # A prefix for calls abroad.
         return 11 <= digits <= 17
     if _TRUNK_PREFIX.match(number):

@@ -6,7 +6,7 @@ a card number with a typo. Model numbers, dates, years and ranges pass.
 
 import re
 
-from autocomplete.model.numbers import names_products, numbers_in
+from autocomplete.model.numbers import may_be_either, names_products, numbers_in
 from autocomplete.model.sensitive import EMAIL, is_sensitive, readings
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -15,7 +15,10 @@ _LOCAL_PHONE = re.compile(r"[2-9]\d\d-\d{4}")
 
 def holds_personal_data(text: str) -> bool:
     """Return True if the text is sensitive, or has a long number that names no product."""
-    return is_sensitive(text) or not all(map(names_products, _long_numbers(text)))
+    return is_sensitive(text) or any(
+        may_be_either(before, number) or not names_products(number)
+        for before, number in _long_numbers(text)
+    )
 
 
 def has_address_or_long_number(text: str) -> bool:
@@ -23,9 +26,9 @@ def has_address_or_long_number(text: str) -> bool:
     return any(map(EMAIL.search, readings(text))) or bool(_long_numbers(text))
 
 
-def _long_numbers(text: str) -> list[str]:
-    numbers = (number for reading in readings(text) for _, number in numbers_in(reading))
-    return list(filter(_may_be_phone_or_card_number, numbers))
+def _long_numbers(text: str) -> list[tuple[str, str]]:
+    numbers = (each for reading in readings(text) for each in numbers_in(reading))
+    return [(before, number) for before, number in numbers if _may_be_phone_or_card_number(number)]
 
 
 def _may_be_phone_or_card_number(number: str) -> bool:

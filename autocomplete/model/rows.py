@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field
@@ -26,7 +27,8 @@ class Exported(BaseModel):
 
     learned: Count = 0
     visitors: Annotated[Count, Field(le=MAX_COUNT)] = 0
-    from_visitors: Count = 0
+    from_visitors: Count | None = None
+    """It is there wherever `visitors` is, except in the exports from before the guard."""
     from_logs: Count = 0
     pinned: bool = False
     spellings: Annotated[dict[str, Count], Field(max_length=8)] | None = None
@@ -40,11 +42,27 @@ class Exported(BaseModel):
     heat: DecayedCount | None = None
     insight: DailyStats | None = None
 
+    def tallies(self, count: int) -> tuple[Tally, dict[str, Tally]]:
+        """Return the counts of a sentence with this count and this history, and those of its tags.
+
+        Where an export does not say whose searches they are, those with visitors are theirs.
+        """
+        whole = Tally(count - self.learned, self.learned, self.visitors, self.approved, self.heat)
+        whole.from_visitors, whole.from_logs = self.from_visitors or 0, self.from_logs
+        tags = deepcopy(self.tag_counts)
+        for tally in (whole, *tags.values()):
+            if self.from_visitors is None and tally.visitors:
+                tally.from_visitors = tally.learned
+        return whole, tags
+
     def is_waiting(self, count: int) -> bool:
-        """Return True if the guard would make a sentence with this count and this history wait."""
-        counts = Tally(count - self.learned, self.learned, self.visitors, self.approved)
-        counts.from_visitors, counts.from_logs = self.from_visitors, self.from_logs
-        return not self.pinned and unmet_threshold(DEFAULTS_BY_KIND["searches"], counts) == "guard"
+        """Return True if the guard would make such a sentence wait, now or once its pin ends."""
+        is_pinned_for_good = self.pinned and not (self.pin_start or self.pin_end)
+        return not is_pinned_for_good and waits_for_the_guard(self.tallies(count)[0])
+
+
+def waits_for_the_guard(counts: Tally) -> bool:
+    return unmet_threshold(DEFAULTS_BY_KIND["searches"], counts) == "guard"
 
 
 class Row(NamedTuple):

@@ -11,24 +11,28 @@ from urllib.parse import unquote
 
 from autocomplete.model.numbers import holds_private_number
 
-_SIGNS = re.compile(r"[@:=%&.\d\u2024\ufe52-\ufe6b\uff01-\uff20]")
+_SIGNS = re.compile(r"[@:=%&._\d\u2024\ufe52-\ufe6b\uff01-\uff20]")
 _SEVEN_DIGITS = re.compile(r"\d(?:\D{0,4}\d){6}")
-_AT = re.compile(r"@|[ \[({<][Aa][Tt]\b")
+_AT = re.compile(r"@|[ _\[({<-][Aa][Tt](?![^\W_])")
+_DIGIT_OR_DASH = re.compile(r"[\d\u2010-\u2015\u2212]")
 _PART_OF_A_KEY = re.compile(r"[=:]|---|\S{14}")
 
 EMAIL = re.compile(r"[^\s@]@[^\s@.]+(?:\.[^\s@.]+)*\.[^\W\d_]{2,}")
+_FILE_NAME = re.compile(r"(?i)@\w+\.(?:png|jpe?g|webp|gif|svg|service)\b")
+_PROVIDER = "(?:gmail|googlemail|yahoo|hotmail|outlook|icloud|gmx|aol|protonmail)"
+# At these hosts, an address names its owner even if its end is mistyped or missing.
+_AT_A_PROVIDER = re.compile(rf"(?i)\w(?:@{_PROVIDER}|[ _-]at[ _-]{_PROVIDER}\.\w)")
 _SPELLED_OUT = re.compile(
-    r"(?<![\w.+-])(?P<name>[\w.+-]+)(?P<at> at | ?[\[({<] ?(?:at|@) ?[\])}>] ?| @ ?| ?@ )"
-    r"(?P<host>[\w-]+)(?:(?P<dot>\.| dot | ?[\[({<] ?dot ?[\])}>] ?)[^\W\d_]{2,})+\b",
+    r"(?<![\w.+-])(?P<name>[\w.+-]+)(?P<at> at |_at_| ?[\[({<] ?(?:at|@) ?[\])}>] ?| @ ?| ?@ )"
+    r"(?P<host>(?!\d+\.)[\w-]+)(?:(?P<dot>\.| dot | ?[\[({<] ?dot ?[\])}>] ?)[^\W\d_]{2,})+\b",
     re.IGNORECASE,
 )
 # "jobs at example.org" and "lamp at amazon.com" are searches, and "kim at example.org" is not.
 _NO_NAMES = frozenset(
     """
-    account apply available book buy careers cheap coupon coupons deal deals discount download
-    found in job jobs learn listen live login look more now offers online order orders play price
-    prices read register returns sale sales search shipping shop shopping signup sold stock up
-    visit watch work working
+    account apply available book buy cheap coupon deal discount download found in job learn listen
+    live login look more now online order play price read register sale search shop signup sold
+    stock up visit watch work
     """.split()
 )
 _SHOPS = frozenset(
@@ -46,11 +50,12 @@ _KEY = re.compile(
     | \b(?:[spr]k[_-](?:live|test|proj|ant)|gh[opsur]|github_pat|glpat|xox[abeprs]|whsec|shpat)
         [_-](?=[\w-]*\d)[\w-]{10,}
     | \b(?:sk-|hf_|npm_|pypi-|AIza|ya29\.|SG\.)(?=[\w.-]*\d)[\w.-]*[a-z\d]{16}
+    | \bhf_[a-z]{30,}\b
     | \bA[KS]IA(?=[a-z]*\d)[a-z\d]{16}\b
     | \beyJ[\w-]{8,}\.[\w-]{2,}\.                                    # A JSON Web Token
     | \bbearer\ (?=\S*\d)[\w.~+/=-]{16,}
-    | (?<![a-z])(?:password|passwd|pwd|secret|token|api[_-]?key)
-        (?:\ ?=\ ?|:\ ?(?=\S*\d))\S{6,}
+    | (?<![a-z])(?:passwor[dt]|passwd|pwd|secret|token|api[_-]?key)
+        (?:\ ?=\ ?(?!undefined\b)|"?:\ ?(?=\S*\d))\S{6,}
     | (?<![a-z\d])(?=\d*[a-f])(?=[a-f]*\d)[a-f\d]{32,}(?![a-z\d])    # A hash, or a key in hex
     | \b[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}\b                   # A UUID
     | \b(?=[a-z-]*\d)(?=[\d-]*[a-z])[a-z\d]{5}(?:-[a-z\d]{5}){4}\b   # A licence key
@@ -74,17 +79,28 @@ def readings(text: str) -> set[str]:
     if text.isascii() and "%" not in text and "&" not in text:
         return {text}
     both = text, unescape(unquote(unquote(text)))
-    return {unicodedata.normalize("NFKC", reading) for reading in both}
+    return {_DIGIT_OR_DASH.sub(_in_ascii, unicodedata.normalize("NFKC", each)) for each in both}
+
+
+def _in_ascii(found: re.Match[str]) -> str:
+    return str(unicodedata.decimal(found[0], "-"))
 
 
 def _is_sensitive_as_written(text: str) -> bool:
     """Try each rule, but only after a quick look for something that its matches all have."""
     return bool(
         (_SEVEN_DIGITS.search(text) and holds_private_number(text))
-        or ("@" in text and EMAIL.search(text))
-        or (_AT.search(text) and any(map(_is_address, _SPELLED_OUT.finditer(text))))
+        or (_AT.search(text) and _holds_address(text))
         or (":" in text and _LINK.search(text))
         or (_PART_OF_A_KEY.search(text) and _holds_key(text))
+    )
+
+
+def _holds_address(text: str) -> bool:
+    return bool(
+        EMAIL.search(_FILE_NAME.sub("", text))
+        or _AT_A_PROVIDER.search(text)
+        or any(map(_is_address, _SPELLED_OUT.finditer(text)))
     )
 
 
@@ -96,7 +112,9 @@ def _is_address(found: re.Match[str]) -> bool:
     """Return True unless this is plain English, in which "at" says where something is."""
     is_disguised = found["at"].strip().lower() not in ("at", "@") or found["dot"] != "."
     is_stressed = found["at"] == " AT " and not found.string.isupper()
-    is_english = found["name"].lower() in _NO_NAMES or found["host"].lower() in _SHOPS
+    name, host = found["name"].lower(), found["host"].lower()
+    is_a_thing = name in _NO_NAMES or (name.isalpha() and name.endswith(("s", "ing")))
+    is_english = is_a_thing or host in _SHOPS
     return is_disguised or is_stressed or not is_english
 
 

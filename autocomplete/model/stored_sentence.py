@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from autocomplete.model.contributions import Contribution
+from autocomplete.model.contributions import Contribution, spellings_adding_up_to
 from autocomplete.model.counts import Counts
 from autocomplete.model.decay import Decay
 from autocomplete.model.details import Pin
@@ -55,20 +55,25 @@ class StoredSentence(Counts):
     def is_pinned_at(self, now: float) -> bool:
         return self.pin is not None and self.pin.is_in_force(now)
 
-    def add(self, contribution: Contribution, decay: Decay) -> None:
-        """Add the contribution's counts and spellings. Its data and pin replace the sentence's."""
-        count_before = self.seeded + self.learned
+    def add(self, contribution: Contribution, decay: Decay, *, by_people: bool = False) -> None:
+        """Add the contribution's counts and spellings. Its data and pin replace the sentence's.
+
+        With `by_people`, a visitor has one vote for the spelling, however often they search.
+        """
+        votes_before = self._all_votes(by_people)
         if not self.exists:
             self.text, self.spellings = contribution.text, None
         self.add_counts(contribution, decay)
-        self._vote(contribution.spellings, count_before)
+        self._vote(contribution, 1, votes_before, by_people)
         self.data, self.pin = contribution.data or self.data, contribution.pin or self.pin
 
-    def subtract(self, contribution: Contribution, decay: Decay) -> None:
+    def subtract(
+        self, contribution: Contribution, decay: Decay, *, by_people: bool = False
+    ) -> None:
         """Undo `add`. The data and the pin go only if they are still the contribution's own."""
-        count_before = self.seeded + self.learned
+        votes_before = self._all_votes(by_people)
         self.subtract_counts(contribution, decay)
-        self._vote({text: -times for text, times in contribution.spellings.items()}, count_before)
+        self._vote(contribution, -1, votes_before, by_people)
         if self.data == contribution.data:
             self.data = ""
         if self.pin == contribution.pin:
@@ -77,19 +82,39 @@ class StoredSentence(Counts):
     def add_report(self, report: ResultsReport, now: float) -> None:
         self.reports = with_report(self.reports, report, now)
 
-    def _vote(self, more: dict[str, int], count_before: int) -> None:
+    def _all_votes(self, by_people: bool) -> int:
+        """Return how many votes its spellings have. Among people, a pin alone has one too."""
+        return max(_people(self), self.pinned) if by_people else self.seeded + self.learned
+
+    def _vote(self, given: Contribution, sign: int, votes_before: int, by_people: bool) -> None:
         """Count votes for spellings, and show the one that leads. A tie keeps the present one."""
-        count = self.seeded + self.learned
-        if not count or (self.spellings is None and more.keys() <= {self.text}):
+        more = given.spellings
+        if not self.count or (self.spellings is None and more.keys() <= {self.text}):
             self.spellings = None
             return
-        votes = self.spellings or ({self.text: count_before} if count_before else {})
-        votes = _bounded({text: votes.get(text, 0) + more.get(text, 0) for text in votes | more})
-        if votes.get(self.text, 0) < max(votes.values(), default=0):
+        if by_people and more and given.from_visitors:
+            more = spellings_adding_up_to(_people(given), more)
+        votes = self.spellings or ({self.text: votes_before} if votes_before else {})
+        votes = _bounded({t: votes.get(t, 0) + sign * more.get(t, 0) for t in votes | more})
+        most = max(votes.values(), default=0)
+        if by_people and most == 1 and self.from_visitors == self.count and not self.pinned:
+            # No two visitors agree, so none of them gets their way with capitals.
+            self.text = min(votes, key=lambda text: sum(map(str.isupper, text)))
+        elif votes.get(self.text, 0) < most:
             self.text = max(votes, key=votes.__getitem__)
         # An empty mapping would read as "one spelling has all the votes".
-        is_unanimous = len(votes) == 1 and count <= sum(votes.values())
+        is_unanimous = len(votes) == 1 and self._all_votes(by_people) <= most
         self.spellings = None if is_unanimous else votes or {self.text: 0}
+
+
+def _people(counts: Counts) -> int:
+    """Return the count, with each visitor's searches counted as one."""
+    return (
+        counts.seeded
+        + counts.learned
+        - counts.from_visitors
+        + min(counts.visitors, counts.from_visitors)
+    )
 
 
 def _bounded(votes: dict[str, int]) -> dict[str, int]:

@@ -25,7 +25,7 @@ from autocomplete.model.settings import (
 )
 from autocomplete.model.text import MATCHINGS
 from autocomplete.results import Collection
-from autocomplete.store import audit, collection_rows, lists, stored_settings, tags
+from autocomplete.store import audit, collection_rows, lists, quotations, stored_settings, tags
 from autocomplete.store.change import Change, changing
 from autocomplete.store.feed import ChangeRow
 
@@ -186,6 +186,7 @@ def drop(tx: Transaction, name: str, *, permanently: bool = False) -> None:
         detail = {"permanently": permanently, "before": before}
         audit.write(tx, name, [audit.Entry("drop_collection", detail)])
         audit.mark_dropped(tx, name)
+        quotations.erase_at_a_drop(tx, row)
 
 
 def unswept(tx: Transaction) -> list[str]:

@@ -6,7 +6,7 @@ from autocomplete.model.contributions import Contribution
 from autocomplete.model.daily_stats import Day
 from autocomplete.model.decay import Decay
 from autocomplete.model.details import Pin
-from autocomplete.model.rows import Exported, Row
+from autocomplete.model.rows import Exported, Row, waits_for_the_guard
 from autocomplete.model.settings import CollectionSettings
 
 
@@ -62,15 +62,14 @@ class ImportedRow(NamedTuple):
         return exported is not None and exported.is_waiting(self.seeded + self.learned)
 
     def tag_counts(self) -> dict[str, int]:
-        """Return the row's count under each of its tags."""
+        """Return the row's count under each of its tags, or 0 where that waits for the guard."""
         if not self.extras:
             return {}
         exported = self._exported()
-        own = (
-            {tag: t.seeded + t.learned for tag, t in exported.tag_counts.items()}
-            if exported
-            else {}
-        )
+        tallies = exported.tallies(self.seeded + self.learned)[1] if exported else {}
+        own = {
+            tag: 0 if waits_for_the_guard(t) else t.seeded + t.learned for tag, t in tallies.items()
+        }
         return own | dict.fromkeys(self.extras.tags, self.seeded + self.learned)
 
     def contribution(self, settings: CollectionSettings, decay: Decay) -> Contribution:
@@ -113,12 +112,13 @@ def restore_history(contribution: Contribution, exported: Exported, decay: Decay
         contribution.last_used_at = last = min(exported.used_at, decay.now)
         contribution.first_used_at = min(exported.created_at or last, last)
     # With --learned, nothing in the file is vouched for, so what was seeded counts as a log's.
-    contribution.from_visitors = exported.from_visitors
+    whole, tags = exported.tallies(contribution.count)
+    contribution.from_visitors = whole.from_visitors
     contribution.from_logs = exported.from_logs + contribution.learned - exported.learned
     for tally in contribution.tags.values():  # Those of --tags, which cover the whole count.
         tally.heat, tally.visitors = exported.heat, exported.visitors
         tally.from_visitors, tally.from_logs = contribution.from_visitors, contribution.from_logs
-    for tag, tally in exported.tag_counts.items():
+    for tag, tally in tags.items():
         if not contribution.seeded:
             tally.from_logs += tally.seeded
             tally.seeded, tally.learned = 0, tally.seeded + tally.learned

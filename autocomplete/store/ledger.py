@@ -29,6 +29,7 @@ class Ledger:
     def __init__(self, change: Change, visit_keys: Collection[VisitKey]) -> None:
         self._change = change
         self.visits = Visits(change, visit_keys)
+        self._by_people = change.settings.guard_counts_visitors
         self._has_recorded_visitors = False
         self._lost_data: set[str] = set()
         self._lost_report: set[str] = set()
@@ -46,7 +47,7 @@ class Ledger:
         sentence, decay = change.sentences[key], change.decay
         visit = self.visits.get(key, visitor) if visitor else None
         admitted = self._admit(contribution, sentence, visit)
-        sentence.add(admitted, decay)
+        sentence.add(admitted, decay, by_people=self._by_people)
         if admitted.results is not None:
             if visit:
                 visit.id = visit.id or new_id()
@@ -81,7 +82,7 @@ class Ledger:
             self.visits.mark_changed(key, visitor)
         if contribution.data and contribution.data == sentence.data:
             self._lost_data.add(key)
-        sentence.subtract(contribution, decay)
+        sentence.subtract(contribution, decay, by_people=self._by_people)
         self._reverted.add(key)
         if contribution.results is not None:
             self._withdraw(sentence, _reports_of(contribution, sentence, visit_id))

@@ -91,8 +91,9 @@ def leftovers(tx: Transaction, collection_row: CollectionRow, person: Person) ->
     for block in lists.blocks(tx, name):
         if is_theirs(block.text):
             left.append(Leftover(name, "exact block" if block.exact else "block", block.text))
-    allowed = filter(is_theirs, lists.allowed(tx, name))
-    return left + [Leftover(name, "allowed", text) for text in allowed]
+    left += [Leftover(name, "allowed", text) for text in filter(is_theirs, lists.allowed(tx, name))]
+    synonyms = {text for group in lists.synonyms(tx, name) for text in group}
+    return left + [Leftover(name, "synonym", text) for text in sorted(filter(is_theirs, synonyms))]
 
 
 def require_findable(tx: Transaction, among: list[CollectionRow], person: Person) -> None:

@@ -5,7 +5,7 @@ the trail still says who did something, and when.
 """
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, select
@@ -14,18 +14,20 @@ from autocomplete.db.schema import audit, blocks, in_collection
 from autocomplete.db.transaction import Transaction, keys_in, select_rows, to_json
 from autocomplete.model.sensitive import is_sensitive
 from autocomplete.model.text import FOLDED
+from autocomplete.store import sentence_rows
 from autocomplete.store.audit import ERASED, Entry
+from autocomplete.store.collection_rows import CollectionRow
 from autocomplete.store.sentence_rows import SentenceRow
 
 PLACEHOLDER = "(erased)"
-"""What stands for an erased text in an entry that lists blocks or allowed words."""
+"""What stands for an erased text in an entry that lists blocks, allowed words or synonyms."""
 
 _LISTS = {"block": "blocks", "unblock": "blocks", "allow": "texts", "disallow": "texts"}
-_LISTS |= {"apply_rules": "changes"}
+_LISTS |= {"apply_rules": "changes", "set_synonyms": "before after"}
 
 
 class _ListingEntry(NamedTuple):
-    """An entry that lists blocks or allowed words."""
+    """An entry that lists blocks, allowed words or synonyms."""
 
     at: int
     id: int
@@ -67,9 +69,7 @@ def erase(
         count = (entry.detail.get("before") or {}).get("count")
         entry.detail = {"erased": True} | ({} if count is None else {"before": {"count": count}})
         entry.key, entry.visitors, entry.is_learned = None, (), False
-    for row in tx.rows(_LISTING, _ListingEntry, name=name):
-        if erase_listed(row.action, detail := json.loads(row.detail), folded):
-            tx.run(_REWRITE, name=name, when=row.at, which=row.id, written=to_json(detail))
+    _erase_from_lists(tx, name, folded)
     # A block keeps its text, so the entry about its removal must know not to quote that.
     same_text = blocks.update().where(
         in_collection(blocks), keys_in(tx.backend, blocks.c.key, "keys")
@@ -83,12 +83,40 @@ def erase_listed(action: str, detail: dict[str, Any], folded: Collection[str]) -
 
     Return True if it listed any.
     """
-    listed, has_erased = detail.get(_LISTS.get(action, ""), []), False
-    for at, item in enumerate(listed):
+    before = to_json(detail)
+
+    def erased(item: Any) -> Any:
+        if isinstance(item, str):
+            return PLACEHOLDER if FOLDED.key(item) in folded or is_sensitive(item) else item
+        if not isinstance(item, dict):
+            return list(map(erased, item))
         field = "name" if action == "apply_rules" else "text"
-        text = item if isinstance(item, str) else item[field]
-        is_setting = action == "apply_rules" and item["rule"] == "setting"
-        if not is_setting and (FOLDED.key(text) in folded or is_sensitive(text)):
-            listed[at] = PLACEHOLDER if isinstance(item, str) else item | {field: PLACEHOLDER}
-            has_erased = True
-    return has_erased
+        return item if item.get("rule") == "setting" else item | {field: erased(item[field])}
+
+    detail |= {
+        name: erased(detail[name]) for name in _LISTS.get(action, "").split() if name in detail
+    }
+    return to_json(detail) != before
+
+
+def erase_at_a_drop(tx: Transaction, row: CollectionRow) -> None:
+    """Erase the listed texts that are learned sentences of a collection which is being dropped."""
+    name, key = row.collection, row.text_rules.key
+    details = (json.loads(each.detail) for each in tx.rows(_LISTING, _ListingEntry, name=name))
+    stored = sentence_rows.read(tx, name, {key(text) for each in details for text in _texts(each)})
+    _erase_from_lists(tx, name, {FOLDED.key(key) for key, each in stored.items() if each.learned})
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """Yield every text in a JSON value."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
+
+
+def _erase_from_lists(tx: Transaction, name: str, folded: Collection[str]) -> None:
+    for row in tx.rows(_LISTING, _ListingEntry, name=name):
+        if erase_listed(row.action, detail := json.loads(row.detail), folded):
+            tx.run(_REWRITE, name=name, when=row.at, which=row.id, written=to_json(detail))

@@ -16,6 +16,7 @@ from autocomplete.store.sentence_rows import (
     HAS_TAGS,
     HAS_TAGS_OR_PIN,
     KeyRow,
+    SentenceRow,
     below_threshold,
     may_hold,
     misses_a_threshold,
@@ -44,9 +45,11 @@ def below_either_threshold(
     return feed.scan(tx, name, FeedRow, below_threshold(old) | below_threshold(new))
 
 
-def any_misses_a_threshold(tx: Transaction, name: str, settings: CollectionSettings) -> bool:
-    """Return True if the counts of some sentence without a pin do not let it pass."""
-    return bool(next(feed.scan(tx, name, KeyRow, misses_a_threshold(settings)), None))
+def may_be_waiting(
+    tx: Transaction, name: str, settings: CollectionSettings
+) -> Iterator[list[SentenceRow]]:
+    """Yield the sentences whose counts do not let them pass, and all that have a pin."""
+    return feed.scan(tx, name, SentenceRow, misses_a_threshold(settings) | sentences.c.pinned)
 
 
 def with_tags_or_pin(tx: Transaction, name: str) -> Iterator[list[FeedRow]]:

@@ -82,7 +82,7 @@ def share_of(key: str, rows: Sequence[ImportedRow]) -> str:
     data, results = "", None
     for row in rows:
         spellings[row.text] += row.seeded + row.learned
-        tags.update(row.tag_counts())
+        tags += Counter(row.tag_counts())
         if row.extras:
             data = row.extras.data or data
             results = results if row.extras.results is None else row.extras.results

@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
+from autocomplete.commits import relaying
 from autocomplete.model.addresses import is_loopback
 from autocomplete.web import proxies
 from autocomplete.web.callers import Caller, Environ
@@ -26,7 +27,8 @@ def is_from_this_machine(environ: Environ) -> bool:
         return False
     pages = (environ[name] for name in ("HTTP_ORIGIN", "HTTP_REFERER") if name in environ)
     urls = [f"//{environ.get('HTTP_HOST') or environ.get('SERVER_NAME', '')}", *pages]
-    return environ.get("SERVER_PROTOCOL") != "HTTP/1.0" and all(map(_names_this_machine, urls))
+    is_http_1_0 = environ.get("SERVER_PROTOCOL") in ("HTTP/1.0", "HTTP/1")  # granian's name for it.
+    return not is_http_1_0 and all(map(_names_this_machine, urls))
 
 
 def _names_this_machine(url: str) -> bool:
@@ -52,9 +54,12 @@ def visitor_of(request: Any, trusted_proxies: int | None = None) -> str | None:
         history.commit_later(text, visitor=visitor_of(request))
 
     `request` is that of Django, FastAPI, Starlette or Flask. The visitor is the client's address,
-    also behind a proxy. Pass `trusted_proxies` if you have set it. The result is None for a request
-    from this machine, so that a developer's own searches are suggested at once.
+    also behind a proxy. A Flask app with our routes gives its own settings and its signed-in user.
+    Elsewhere, pass `trusted_proxies` if you have set it. The result is None for a request from this
+    machine, so that a developer's own searches are suggested at once.
     """
+    if trusted_proxies is None and (sender := relaying.present_sender()):
+        return None if sender.is_owner else sender.visitor
     environ = environ_of(request.scope) if hasattr(request, "scope") else request.environ
     if is_from_this_machine(environ):
         return None

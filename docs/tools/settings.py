@@ -41,8 +41,7 @@ called `autocomplete` are ignored.
 
 `database_url` and each token and secret may come from a file. For that, add `_FILE` to the
 variable's name, as in `AUTOCOMPLETE_ADMIN_TOKEN_FILE=/run/secrets/admin_token`. The variable
-`DATABASE_URL` is never read. You get a warning if it is set when the default SQLite file is
-created."""
+`DATABASE_URL` is never read. While it is set, the default SQLite file is not created."""
 
 
 def page() -> Iterator[str]:

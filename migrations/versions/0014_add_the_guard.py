@@ -26,7 +26,7 @@ COLLECTIONS = _table("collections", "settings added_settings replaced")
 SENTENCES = _table(
     "sentences", "key text seeded learned visitors pinned details from_visitors sensitive"
 )
-AUDIT = _table("audit", "key detail visitors learned")
+AUDIT = _table("audit", "at id action key detail visitors learned")
 COMPATIBLE = sa.table("autocomplete_compatible", sa.column("revision"))
 EARLIER = ["0011", "0012", "0013"]
 PAGE = 10_000
@@ -34,6 +34,8 @@ PAGE = 10_000
 MAY_BE_SENSITIVE = re.compile(
     r"[@:=%&\u2024\ufe52-\ufe6b\uff01-\uff20]|\.\w|(?i:\bdot\b)|---|\d(?:\D{0,4}\d){6}|[\w+/~-]{14}"
 )
+PLAINLY_SENSITIVE = re.compile(r"\S@\S+\.\w|://|\d(?:[ ./()-]{0,2}\d){8}")
+LISTING_ACTIONS = ["block", "unblock", "allow", "disallow", "set_synonyms", "apply_rules"]
 
 
 def upgrade(op: Operations) -> None:
@@ -128,14 +130,36 @@ def _erase_quotations(op: Operations, name: str) -> None:
     entries = bind.execute(sa.select(entry.key, entry.detail).where(quoting)).all()
     made = {key for key, detail in entries if json.loads(detail).get("before") is None}
     about_one = AUDIT.update().where(quoting, entry.key == sa.bindparam("sentence"))
+    gone = set()
     for key in {key for key, _ in entries}:
         counts = sa.select(row.seeded, row.learned, row.pinned)
         stored = bind.execute(counts.where(row.collection == name, row.key == key)).first()
         if stored and stored.learned:
             bind.execute(about_one.values(learned=True), {"sentence": key})
-        elif not (stored and any(stored)) and key not in made:
+        elif not (stored and any(stored)) and (key not in made or PLAINLY_SENSITIVE.search(key)):
+            gone.add(key.casefold())
             erased = about_one.values(detail='{"erased":true}', key=None, visitors=None)
             bind.execute(erased, {"sentence": key})
+    lists = (entry.collection == name) & entry.action.in_(LISTING_ACTIONS)
+    for at, id_, detail in bind.execute(
+        sa.select(entry.at, entry.id, entry.detail).where(lists)
+    ).all():
+        if (erased_detail := _without(gone, json.loads(detail))) != json.loads(detail):
+            one = AUDIT.update().where(lists, entry.at == at, entry.id == id_)
+            bind.execute(one.values(detail=json.dumps(erased_detail, ensure_ascii=False)))
+
+
+def _without(gone: set[str], value: Any) -> Any:
+    """Return the detail of an entry about blocks or words, without these or sensitive texts."""
+    if isinstance(value, dict):
+        is_setting = value.get("rule") == "setting"
+        return {k: v if is_setting or k == "rule" else _without(gone, v) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_without(gone, each) for each in value]
+    is_erased = isinstance(value, str) and (
+        value.casefold() in gone or PLAINLY_SENSITIVE.search(value)
+    )
+    return "(erased)" if is_erased else value
 
 
 def downgrade(op: Operations) -> None:

@@ -43,6 +43,8 @@ def test_no_entry_quotes_a_learned_sentence_once_it_is_gone(history, url, remove
     history.block(TEXT)
     history.allow(TEXT)
     history.disallow(TEXT)
+    history.set_synonyms([[TEXT, "rug"]])
+    history.set_synonyms([])
     entries = len(history.audit())
     assert "secret" in trail(url)
     remove(history)
@@ -52,6 +54,21 @@ def test_no_entry_quotes_a_learned_sentence_once_it_is_gone(history, url, remove
     assert "secret" not in trail(url)
     assert "lamp" in trail(url) and "frak" in trail(url)
     assert len(history.audit()) > entries
+
+
+def test_the_entries_of_a_dropped_collection_quote_none_of_its_learned_sentences(history, url):
+    history.create_collection("c")
+    history.commit(TEXT, "c", visitor="ann")
+    history.block([TEXT, "frak"], "c", exact=True)
+    history.drop_collection("c")
+    assert "secret" not in trail(url) and "frak" in trail(url)
+
+
+def test_forget_names_a_synonym_that_holds_the_persons_text(history):
+    history.commit(TEXT, visitor="ann")
+    history.set_synonyms([[TEXT, "rug"]])
+    [left] = history.forget("ann").left
+    assert (left.kind, left.text.lower()) == ("synonym", TEXT.lower())
 
 
 def test_a_sensitive_text_is_erased_even_if_an_admin_has_written_it(history, url):

@@ -2,6 +2,7 @@
 
 import io
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,42 @@ def test_settings_replace_the_rule_and_can_be_taken_back(history, settings, expe
     assert history.stats().below_threshold == 3 - len(expected)
     history.configure(**dict.fromkeys(settings))
     assert shown(history) == ["own"]
+
+
+@pytest.mark.parametrize("start", ["commit", "pin", "visitors"])
+def test_one_stranger_neither_respells_a_sentence_nor_hides_it_by_its_spelling(memory, start):
+    text = "jobs at example.org"
+    by_all(memory, text) if start == "visitors" else getattr(memory, start)(text)
+    for at in range(len(text)):
+        memory.commit(text[:at] + text[at:].upper(), count=50, visitor="zed")
+    memory.commit("jobs AT example.org", count=50, visitor="zed")
+    assert shown(memory) == [text]
+
+
+@pytest.mark.parametrize(
+    ("spellings", "expected"),
+    [
+        (["theRAPIST", "therapist", "therapist"], "therapist"),
+        (["theRAPIST", "Therapist", "THERAPIST"], "Therapist"),
+        (["ikea", "IKEA", "IKEA"], "IKEA"),
+    ],
+)
+def test_each_visitor_has_one_vote_for_the_spelling(memory, spellings, expected):
+    for visitor, text, count in zip(PEOPLE, spellings, [9, 1, 1], strict=True):
+        memory.commit(text, count=count, visitor=visitor)
+    assert pairs(memory.suggest("")) == [(expected, 11)]
+
+
+def test_a_forgotten_visitor_loses_their_vote_and_without_the_guard_searches_vote(memory):
+    memory.commit("ikea")
+    memory.commit_many([("IKEA", 5, "ann"), ("IKEA", 1, "bob")])
+    assert shown(memory) == ["IKEA"]
+    memory.forget("ann")
+    memory.forget("bob")
+    assert shown(memory) == ["ikea"]
+    memory.configure(guard=False)
+    memory.commit("IKEA", count=2, visitor="ann")
+    assert shown(memory) == ["IKEA"]
 
 
 def test_a_visitors_tags_wait_too(memory):
@@ -150,6 +187,29 @@ def test_an_export_keeps_a_waiting_sentence_waiting(memory, format):
     assert shown(memory, "copy") == ["lamp", "own", "total"]
 
 
+@pytest.mark.parametrize(("format", "source"), [("csv", None), ("jsonl", None), ("jsonl", "feed")])
+def test_an_export_shows_nothing_that_waits_under_a_tag_or_behind_a_pin(memory, format, source):
+    memory.commit("promo", visitor="zed")
+    memory.pin("promo", start=datetime(2999, 1, 1, tzinfo=UTC))
+    by_all(memory, "lamp", tags="home")
+    memory.commit("lamp", visitor="zed", tags="adult")
+    memory.export(out := io.StringIO(newline=""), format=format)
+    Path(f"export.{format}").write_text(out.getvalue(), newline="")
+    memory.create_collection("copy")
+    memory.import_file(f"export.{format}", "copy", source=source)
+    assert (shown(memory, "copy"), shown(memory, "copy", tags="adult")) == (["lamp"], [])
+    assert shown(memory, "copy", tags="home") == ([] if format == "csv" else ["lamp"])
+
+
+def test_the_searches_in_an_export_from_before_the_guard_are_its_visitors(memory):
+    rows = [{"text": "spam", "visitors": 1}, {"text": "lamp", "visitors": 3}, {"text": "own"}]
+    rows += [{"text": "own too", "visitors": 1, "from_visitors": 0}]
+    lines = (json.dumps(row | {"count": 7, "learned": 7}) + "\n" for row in rows)
+    Path("export.jsonl").write_text("".join(lines))
+    assert memory.import_file("export.jsonl").hidden == {"guard": 1}
+    assert shown(memory) == ["lamp", "own", "own too"]
+
+
 def test_a_table_that_a_spreadsheet_has_saved_again_still_says_what_waits(memory):
     Path("saved.csv").write_text("Text;Count;Waiting\nspam;9;Yes\nlamp;2;no\n")
     memory.import_file("saved.csv")
@@ -222,7 +282,8 @@ def test_an_access_log_obeys_the_guard_however_it_is_imported(cli, url, engine, 
 def test_an_access_log_cannot_be_seeded_by_naming_one_of_its_fields(memory):
     entry = {"remote_addr": "203.0.113.9", "request": "GET /s?q=spam HTTP/1.1", "status": 200}
     Path("log.jsonl").write_text(f"{json.dumps(entry | {'arg_q': 'spam'})}\n" * 5)
-    with pytest.raises(InvalidInputError, match="--visitor-column"):
-        memory.import_file("log.jsonl", text_column="arg_q")
+    for learned in (False, True):
+        with pytest.raises(InvalidInputError, match="--visitor-column"):
+            memory.import_file("log.jsonl", text_column="arg_q", learned=learned)
     report = memory.import_file("log.jsonl", text_column="arg_q", visitor_column="remote_addr")
     assert report.hidden == {"guard": 1}

@@ -132,7 +132,9 @@ def test_the_routes_and_the_recipes_find_the_same_visitor(make, environ, proxies
     )
 
 
-@pytest.mark.parametrize(("version", "visitor"), [("1.1", None), ("1.0", "127.0.0.1")])
+@pytest.mark.parametrize(
+    ("version", "visitor"), [("1.1", None), ("1.0", "127.0.0.1"), ("1", "127.0.0.1")]
+)
 def test_a_recipe_has_no_visitor_on_this_machine_unless_a_bare_proxy_calls(version, visitor):
     scope = {"headers": [(b"host", b"127.0.0.1:8000")], "client": ("127.0.0.1", 1234)}
     assert visitor_of(Request({"type": "http", "http_version": version, **scope})) == visitor
@@ -146,8 +148,8 @@ def test_an_outsider_learns_nothing_of_a_hidden_sentence(make, hide):
         service.history.approve("my secret")
         service.history.block("secret")
     service.history.configure(min_visitors=9 if hide == "min_visitors" else None)
-    assert service.commit(STRANGER, text="my secret").json == {"text": "my secret"}
-    assert service.commit({}, text="my secret").json == {"text": "My Secret", "count": 9}
+    assert service.commit(STRANGER, text="MY SECRET").json == {"text": "MY SECRET"}
+    assert service.commit({}, text="My Secret").json == {"text": "My Secret", "count": 9}
 
 
 def test_a_probable_back_end_is_told_what_to_send_and_is_not_limited(make, caplog):
@@ -303,3 +305,13 @@ def test_a_view_beside_the_blueprint_commits_for_its_visitor_too(memory, has_blu
     with app.test_request_context(environ_base=STRANGER):
         memory.commit("lamp")
     assert bool(memory.visitor_data("203.0.113.9")) == has_blueprint
+
+
+def test_visitor_of_gives_a_flask_app_its_own_user_and_proxies():
+    app = Flask(__name__)
+    search = FlaskAutocomplete(app, "sqlite://", trusted_proxies=2)
+    search.user_loader(lambda: request.args.get("user"))
+    environ = STRANGER | {"HTTP_X_FORWARDED_FOR": "192.0.2.1, 192.0.2.2"}
+    for path, visitor in (("/", "192.0.2.1"), ("/?user=ann", "ann")):
+        with app.test_request_context(path, environ_overrides=environ):
+            assert visitor_of(request) == visitor

@@ -33,6 +33,9 @@ with Autocomplete(sys.argv[1]) as history:
     history.commit("deleted")
     history.set_count("old offer", 3)
     history.approve(["once", "deleted"])
+    history.block(["deleted", "lee@example.org", "frak"], exact=True)
+    history.set_count("pat@example.org", 1)
+    history.delete("pat@example.org")
     history.delete("deleted")
     history.delete("old offer")
     with history.runtime.database.engine.begin() as connection:
@@ -171,6 +174,7 @@ def test_the_upgrade_keeps_what_was_public_and_shown_except_sensitive_texts(rele
         assert texts(history.sentences(only="waiting").sentences) == ["kim@example.org"]
         trail = repr(history.audit())
         assert "deleted" not in trail and "old offer" in trail
+        assert "@example.org" not in trail and "frak" in trail
         history.delete("once")
         assert "once" not in repr(history.audit())
 

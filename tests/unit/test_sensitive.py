@@ -27,7 +27,25 @@ SENSITIVE = [
     "kim(at)example.org",
     "kim at example dot org",
     "kim @ example.org",
+    "kim_at_example.org",
+    "kim-at-gmail.com",
+    "chris at gmail.com",
+    "kim@gmail,com",
+    "kim@gmail",
     "+49 30 1234567",
+    "phone number 4155552671",
+    "who called me 4155552671",
+    "teléfono 612 345 678",
+    "телефон 89161234567",
+    "ssn 078051120",
+    "flat 2 07911 123456",
+    "hauptstr 12 0171 1234567",
+    "0171 1234567 0172 7654321",
+    "06 12 34 56 78 75011",
+    "415–555–2672",
+    "415-5552672",
+    "8 (916) 123-45-67",
+    "٠٥٠١٢٣٤٥٦٨",
     "%2B49%2030%201234567",
     "0049 30 1234567",
     "call (202) 555-0143",
@@ -79,6 +97,9 @@ SENSITIVE = [
     "Bearer " + BODY.lower(),
     "password=hunter22",
     "password: hunter22",
+    '{"password":"Hunter2!x"}',
+    "passwort=Geheim123",
+    "hf_" + "xKqPzmWvRtLbNcYdJhGfSaEuIoTrBnMlQw",
     "-----BEGIN RSA " + "PRIVATE KEY-----",
     "d41d8cd98f00b204e9800998ecf8427e",
     "123e4567-e89b-12d3-a456-426614174000",
@@ -91,6 +112,13 @@ ORDINARY = [
     "www.example.org/jobs",
     "jobs at example.org",
     "lamp at amazon.com",
+    "flights at kayak.com",
+    "parking at heathrow.com",
+    "meet @ 5.pm",
+    "logo@2x.png",
+    "token=undefined",
+    "ssd 256 512 1024",
+    "screen 800 600 1024",
     "dinner at 8.30",
     "polka dot dress",
     "meet @ home",
@@ -107,10 +135,10 @@ ORDINARY = [
     "978-3-16-148410-0",
     "9783161484100",
     "isbn 0-306-40615-2",
-    "0306406152",
+    "isbn 0306406152",
     "3-16-148410-X",
     "4006381333931",
-    "036000291452",
+    "upc 036000291452",
     "rtx 4090",
     "rtx 3060 3070 3080",
     "rtx 4060 4070 4080 4090",
@@ -144,6 +172,10 @@ OTHER_LONG_NUMBERS = [
     "part no. 2025550143",
     "ikea 802.141.45 1234",
     "192.168.178.100",
+    "0306406152",
+    "036000291452",
+    "boston 02134-1234",
+    "01067 01069 dresden",
 ]
 
 
@@ -187,7 +219,7 @@ def test_nearly_every_random_token_is_recognised():
 
 
 def test_the_migration_marks_every_sensitive_text():
-    marks = import_module("autocomplete.migrations.versions.0014_add_the_guard").MAY_BE_SENSITIVE
+    marks = import_module("migrations.versions.0014_add_the_guard").MAY_BE_SENSITIVE
     assert [text for text in SENSITIVE if not marks.search(text)] == []
 
 
