@@ -92,7 +92,7 @@ class StoredSentence(Counts):
         if not self.count or (self.spellings is None and more.keys() <= {self.text}):
             self.spellings = None
             return
-        if by_people and more and given.from_visitors:
+        if by_people and more and given.visitor:
             more = spellings_adding_up_to(_people(given), more)
         votes = self.spellings or ({self.text: votes_before} if votes_before else {})
         votes = _bounded({t: votes.get(t, 0) + sign * more.get(t, 0) for t in votes | more})
