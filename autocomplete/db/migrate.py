@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from importlib.resources import files
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import ColumnElement, column, inspect, select, table
@@ -25,6 +25,9 @@ if TYPE_CHECKING:  # Alembic is slow to import, and a database that is current d
     from alembic.script import Script, ScriptDirectory
 
 _VERSION = select(table(VERSION_TABLE, column("version_num")))
+_PACKAGE = Path(__file__).parents[1]
+# An installation has the migrations inside the package, and a checkout has them beside it.
+_FOLDER = (_PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parent) / "migrations"
 
 
 @cache
@@ -32,7 +35,7 @@ def _scripts() -> "tuple[ScriptDirectory, list[Script]]":
     """Load Alembic's directory of our revisions, and return it with them, oldest first."""
     from alembic.script import ScriptDirectory
 
-    directory = ScriptDirectory(str(files("autocomplete.migrations")))
+    directory = ScriptDirectory(_FOLDER)
     return directory, list(directory.walk_revisions())[::-1]
 
 
@@ -42,7 +45,7 @@ def revisions() -> list[str]:
 
     They are read from the start of the files' names, so that Alembic need not be imported.
     """
-    names = (each.name for each in (files("autocomplete.migrations") / "versions").iterdir())
+    names = (each.name for each in (_FOLDER / "versions").iterdir())
     return sorted(name.partition("_")[0] for name in names if name[0].isdigit())
 
 
