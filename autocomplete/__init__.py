@@ -17,12 +17,16 @@ from autocomplete.errors import (
 
 if TYPE_CHECKING:
     from autocomplete.extension import FlaskAutocomplete
+    from autocomplete.features.keystrokes.classes import (
+        AutocompleteSystem,
+        SearchAutocomplete,
+        SentenceAutocomplete,
+    )
+    from autocomplete.features.tenants.tokens import make_token
+    from autocomplete.history import Autocomplete
     from autocomplete.hosts.django_models import DjangoSync
     from autocomplete.hosts.sqlalchemy_models import SQLAlchemySync
-    from autocomplete.keystrokes import AutocompleteSystem, SearchAutocomplete, SentenceAutocomplete
     from autocomplete.results import Committed, Suggestion
-    from autocomplete.service import Autocomplete
-    from autocomplete.tokens import make_token
     from autocomplete.web.app import create_app, create_blueprint
     from autocomplete.web.origins import visitor_of
 
@@ -50,18 +54,18 @@ __all__ = [
 
 # Imported on first use, since SQLAlchemy, numpy and Flask take most of a second.
 _MODULES = {
-    "Autocomplete": "service",
-    "AutocompleteSystem": "keystrokes",
+    "Autocomplete": "history",
+    "AutocompleteSystem": "features.keystrokes.classes",
     "Committed": "results",
     "DjangoSync": "hosts.django_models",
     "FlaskAutocomplete": "extension",
     "SQLAlchemySync": "hosts.sqlalchemy_models",
-    "SearchAutocomplete": "keystrokes",
-    "SentenceAutocomplete": "keystrokes",
+    "SearchAutocomplete": "features.keystrokes.classes",
+    "SentenceAutocomplete": "features.keystrokes.classes",
     "Suggestion": "results",
     "create_app": "web.app",
     "create_blueprint": "web.app",
-    "make_token": "tokens",
+    "make_token": "features.tenants.tokens",
     "visitor_of": "web.origins",
 }
 

@@ -12,7 +12,7 @@ from sqlalchemy import Engine
 from autocomplete.cli import for_a_host
 from autocomplete.cli.common import Host
 from autocomplete.errors import AutocompleteError, InvalidInputError
-from autocomplete.service import Autocomplete
+from autocomplete.history import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, validate
 from autocomplete.web import senders
 from autocomplete.web.app import blueprint_for

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from autocomplete.service import Autocomplete
+    from autocomplete.history import Autocomplete
     from autocomplete.testing import ScratchDatabase
 
 

@@ -5,26 +5,25 @@ import threading
 from sqlalchemy import Engine
 
 from autocomplete import forking
-from autocomplete.admin.housekeeper import CHECK_SECONDS, Housekeeper
-from autocomplete.admin.previews import Previews
-from autocomplete.admin.queries import AdminQueries
-from autocomplete.admin.writer import AdminWriter
+from autocomplete.cache.follower import POLL_SECONDS, Follower, PollingPace
+from autocomplete.cache.registry import ReplicaRegistry
+from autocomplete.cache.segments import SegmentProvider, cache_folder
 from autocomplete.clock import Clock, system_clock
-from autocomplete.commits.backlog import CommitBacklog
-from autocomplete.commits.committer import Committer
-from autocomplete.commits.queue import CommitQueue
+from autocomplete.core.change import ChangeWriter
+from autocomplete.core.commits.committer import Committer
+from autocomplete.core.commits.queue import CommitQueue
+from autocomplete.core.housekeeper import CHECK_SECONDS, Housekeeper
+from autocomplete.core.housekeeping_schedule import HousekeepingSchedule
+from autocomplete.core.limits import ReplicaLimits
+from autocomplete.core.writer import AdminWriter
 from autocomplete.db import migrate
 from autocomplete.db.database import Database
 from autocomplete.db.deadline import Deadline
+from autocomplete.features.commit_later.backlog import CommitBacklog
+from autocomplete.features.review.queries import AdminQueries
+from autocomplete.features.rules_file.previews import Previews
 from autocomplete.periodic import PeriodicJob
-from autocomplete.replicas.follower import Follower
-from autocomplete.replicas.limits import ReplicaLimits
-from autocomplete.replicas.polling import POLL_SECONDS, PollingPace
-from autocomplete.replicas.registry import ReplicaRegistry
-from autocomplete.replicas.segments import SegmentProvider, cache_folder
 from autocomplete.settings import HistorySettings, refuse_if_meant_for_another, reveal
-from autocomplete.store.change_writer import ChangeWriter
-from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
 
 LIMITS = ReplicaLimits()
 

@@ -23,10 +23,10 @@ from pydantic import (
     field_validator,
 )
 
+from autocomplete.core.declarations import process_setting
+from autocomplete.core.settings import NAME_PATTERN, CollectionSettings
+from autocomplete.core.validation import describe, describe_unknown, split_list
 from autocomplete.errors import InvalidInputError
-from autocomplete.model.declarations import process_setting
-from autocomplete.model.settings import NAME_PATTERN, CollectionSettings
-from autocomplete.model.validation import describe, describe_unknown, split_list
 
 
 class _UnnamedDatabase(str):

@@ -11,7 +11,7 @@ from sqlalchemy import StaticPool, create_engine
 
 from autocomplete.cli.common import Host
 from autocomplete.extension import AppState
-from autocomplete.service import Autocomplete
+from autocomplete.history import Autocomplete
 from autocomplete.web.site import Site
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from heapq import nsmallest
 from pathlib import Path
 
-from autocomplete.model.text import FOLDED
+from autocomplete.core.text import FOLDED
 
 Rows = list[tuple[str, int]]
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from autocomplete import evaluation, typing_styles
-from autocomplete.formats.columns import ReadOptions
-from autocomplete.model.text import FOLDED, MAX_LENGTH
+from autocomplete.core.text import FOLDED, MAX_LENGTH
+from autocomplete.features.evaluate import scoring, typing_styles
+from autocomplete.features.files.columns import ReadOptions
 from benchmarks import data, probe, report
 from benchmarks.contender import Contender
 from benchmarks.peers import ADVISED, ALL_KINDS, suggest_requests
@@ -27,12 +27,12 @@ def quality(path: Path, split_at: datetime | None, folder: Path) -> None:
     """Print the MRR@10 on a search log, for each way of typing, settings and release."""
     import codespell_lib  # Imported here, so that the other benchmarks run without it.
 
-    log = evaluation.read_log(path, ReadOptions(), split_at)
+    log = scoring.read_log(path, ReadOptions(), split_at)
     styles = typing_styles.chosen(
         "all", Path(codespell_lib.__file__).parent / "data/dictionary.txt"
     )
     ways = {
-        name: [(typed, FOLDED.key(text)) for typed, text in evaluation.draw_prefixes(log, style)]
+        name: [(typed, FOLDED.key(text)) for typed, text in scoring.draw_prefixes(log, style)]
         for name, style in styles.items()
     }
     (saved := folder / "log.json").write_text(json.dumps([log.earlier, ways]))

@@ -14,9 +14,9 @@ from typing import Any
 from urllib.parse import quote
 
 from autocomplete import Autocomplete
-from autocomplete.model.settings import MATCH_KINDS
-from autocomplete.model.text import MAX_LENGTH
-from autocomplete.typing_styles import mistype
+from autocomplete.core.settings import MATCH_KINDS
+from autocomplete.core.text import MAX_LENGTH
+from autocomplete.features.evaluate.typing_styles import mistype
 from benchmarks import data, distance, in_process, report, rivals
 from benchmarks.wrk import Load, Target, committing
 from tests.support.postgres import Postgres

@@ -11,8 +11,8 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from autocomplete.model.settings import MATCH_KINDS
-from autocomplete.typing_styles import mistype
+from autocomplete.core.settings import MATCH_KINDS
+from autocomplete.features.evaluate.typing_styles import mistype
 from benchmarks import data, probe, report
 from benchmarks.contender import Contender
 

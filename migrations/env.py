@@ -12,6 +12,7 @@ from autocomplete.db.database import Database
 from autocomplete.db.migrate import invalidate_caches
 from autocomplete.db.schema import PREFIX, VERSION_TABLE, metadata
 from autocomplete.errors import AutocompleteError
+from autocomplete.installed import feature_modules
 from autocomplete.settings import load_settings
 
 
@@ -19,6 +20,7 @@ def run() -> None:
     """Run the requested revisions in one exclusive transaction. A downgrade invalidates caches."""
     if context.is_offline_mode():
         raise SystemExit("Offline mode (--sql) is not supported. Run against the database.")
+    feature_modules("tables")
     with Database(load_settings().database_url) as database, database.exclusive() as tx:
 
         def after_step(ctx: object, step: MigrationInfo, heads: object, run_args: object) -> None:

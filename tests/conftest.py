@@ -11,8 +11,8 @@ from sqlalchemy import NullPool, create_engine, text
 
 from autocomplete import Autocomplete, runtime
 from autocomplete.cli import main
-from autocomplete.importing import staging
-from autocomplete.replicas.limits import ReplicaLimits
+from autocomplete.core.limits import ReplicaLimits
+from autocomplete.features.contributions import staging
 from tests.support import citus, postgres
 from tests.support.processes import Server
 

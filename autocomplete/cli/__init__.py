@@ -2,7 +2,7 @@
 
 A command imports what is slow when it runs, so that `--help` and mistakes are answered at once.
 
-A command's docstring is its `--help` text, and `_SECTIONS` gives it its place in the list.
+A command's docstring is its `--help` text. A feature lists its own commands in `COMMANDS`.
 """
 
 import io
@@ -13,77 +13,20 @@ from typing import Any
 
 import click
 
-from autocomplete.cli import (
-    catalogues,
-    collections,
-    db,
-    files,
-    lists,
-    moderation,
-    people,
-    reports,
-    rules,
-    serving,
-    typing_,
-)
+from autocomplete.cli import collections, db, serving
 from autocomplete.cli.common import Host, remember_options
-from autocomplete.cli.help_pages import GroupInSections, Sections
+from autocomplete.cli.help_pages import GroupInSections, Section, Sections
 from autocomplete.errors import AutocompleteError
+from autocomplete.installed import feature_modules
 
+_OF_THE_CORE: dict[Section, list[click.Command]] = {
+    Section.START: [serving.serve, serving.suggest, serving.commit],
+    Section.SET_UP: [collections.collections, db.db],
+}
+_LISTS = [_OF_THE_CORE, *(module.COMMANDS for module in feature_modules("commands"))]
 _SECTIONS: Sections = {
-    "Start here": [
-        serving.serve,
-        files.import_,
-        serving.suggest,
-        serving.commit,
-        moderation.explain,
-    ],
-    "Set up": [collections.collections, db.db, rules.rules, people.make_token],
-    "See what is searched for": [
-        moderation.sentences,
-        reports.stats,
-        reports.insight,
-        moderation.tags_,
-        rules.audit,
-        files.export,
-    ],
-    "Decide what is suggested": [
-        lists.block,
-        lists.unblock,
-        lists.blocks,
-        lists.allow,
-        lists.disallow,
-        lists.allowed,
-        moderation.pin,
-        moderation.unpin,
-        moderation.approve,
-        moderation.unapprove,
-    ],
-    "Edit sentences": [
-        moderation.edit,
-        moderation.set_count,
-        moderation.set_data,
-        moderation.set_results,
-        moderation.delete,
-        moderation.drop_tag,
-        moderation.prune,
-        collections.clear,
-    ],
-    "Improve the matching": [lists.set_synonyms, lists.synonyms, files.evaluate, typing_.type_],
-    "Keep catalogues and sources up to date": [
-        catalogues.put_items,
-        catalogues.replace_items,
-        catalogues.remove_items,
-        catalogues.record_pick,
-        files.sources,
-        files.remove_source,
-    ],
-    "Handle one person's data": [
-        people.recent,
-        people.remove_recent,
-        people.visitor_data,
-        people.forget,
-    ],
+    section.value: [command for listed in _LISTS for command in listed.get(section, [])]
+    for section in Section
 }
 
 

@@ -1,13 +1,11 @@
-"""The commands that list, create, configure, clear and drop collections."""
+"""The commands that list, create, configure and drop collections."""
 
 import sys
 
 import click
 
 from autocomplete.cli.common import (
-    collection_option,
     command,
-    confirm,
     json_option,
     kind_option,
     open_history,
@@ -25,8 +23,8 @@ class _CommandWithSettingsHelp(CommandWithExample):
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         # Imported here, so that `autocomplete --help` does not wait for pydantic.
-        from autocomplete.model.declarations import declarations_of, default_as_text
-        from autocomplete.model.settings import CollectionSettings
+        from autocomplete.core.declarations import declarations_of, default_as_text
+        from autocomplete.core.settings import CollectionSettings
 
         rows = [
             (name, f"{declared.plain_help}  [default: {default_as_text(CollectionSettings, name)}]")
@@ -39,7 +37,7 @@ class _CommandWithSettingsHelp(CommandWithExample):
 
 def _describe(collection: Collection) -> str:
     """Return a line with the name and the settings that are not default, as `set` takes them."""
-    from autocomplete.model.settings import DEFAULTS_BY_KIND
+    from autocomplete.core.settings import DEFAULTS_BY_KIND
 
     defaults = DEFAULTS_BY_KIND.get(collection.kind, DEFAULTS_BY_KIND["searches"]).model_dump()
     kind = [] if collection.kind == "searches" else [f"kind={collection.kind}"]
@@ -121,21 +119,6 @@ def drop(name: str, yes: bool, permanently: bool) -> None:
         click.confirm(f'Remove "{name}" with all its sentences?', abort=True, err=True)
     open_history().drop_collection(name, permanently=permanently)
     click.echo(f"Dropped {name}.")
-
-
-@command(example="clear --collection products --yes")
-@collection_option
-@click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
-def clear(collection: str, yes: bool) -> None:
-    """Empty a collection, but keep its rules.
-
-    It removes all sentences or items, with the records of visitors, sources and imports.
-    """
-    history = open_history()
-    if not yes:
-        sentences = plural(history.stats(collection).sentences, "sentence")
-        confirm(f'Remove {sentences} from "{collection}" for good?')
-    click.echo(f"Cleared {plural(history.clear(collection), 'sentence')}.")
 
 
 @click.group(cls=GroupInSections, sections={"Commands": [list_, create, set_, drop]})

@@ -10,14 +10,15 @@ import click
 from autocomplete.actors import acting
 from autocomplete.cli.help_pages import CommandWithExample
 from autocomplete.errors import InvalidInputError
-from autocomplete.formats.columns import Format
+from autocomplete.features.files.columns import Format
 from autocomplete.results import CollectionKind
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
-    from autocomplete.service import Autocomplete
+    from autocomplete.history import Autocomplete
     from autocomplete.settings import Settings
+
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -252,7 +253,7 @@ def current_database() -> "str | Engine":
 
 def open_history(*cached: str) -> "Autocomplete":
     """Open the service until the command ends. Only the named collections get a replica."""
-    from autocomplete.service import Autocomplete
+    from autocomplete.history import Autocomplete
     from autocomplete.settings import HistorySettings, new_default_file
 
     context = click.get_current_context()
@@ -336,3 +337,7 @@ def print_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> None
         table.add_row(*(Text(one_line(str(cell))) for cell in row))  # Text, so never markup.
     console = Console()
     (console if console.is_terminal else Console(width=1000)).print(table)
+
+
+def as_one_line_of_json(value: object) -> str:
+    return one_line(json.dumps(value, ensure_ascii=False))

@@ -21,10 +21,10 @@ from autocomplete.cli.common import (
     remember_options,
     row_options,
 )
-from autocomplete.cli.files import describe_skipped
 from autocomplete.cli.help_pages import GroupInSections
+from autocomplete.cli.progress import describe_skipped
 from autocomplete.errors import InvalidInputError
-from autocomplete.formats.columns import ReadOptions
+from autocomplete.features.files.columns import ReadOptions
 
 if TYPE_CHECKING:
     from autocomplete.db.database import Database
@@ -54,9 +54,9 @@ def _folder(seeds_dir: str | None) -> Path:
 @_seeds_option
 def upgrade(seeds_dir: str | None) -> None:
     """Create or upgrade the tables, then apply the seed revisions that are pending."""
+    from autocomplete.core import lifecycle
     from autocomplete.db import migrate
     from autocomplete.seeding import revisions
-    from autocomplete.store import catalog
 
     database = _open()
     notes, printer = logging.getLogger("autocomplete.migrations"), logging.StreamHandler(sys.stdout)
@@ -67,7 +67,7 @@ def upgrade(seeds_dir: str | None) -> None:
         click.echo(f"The schema is at revision {migrate.current(tx)}.")
     if template := current_settings().new_collections_from:
         with database.exclusive() as tx:
-            catalog.record_template(tx, template)
+            lifecycle.record_template(tx, template)
     for revision in revisions.upgrade(database, _folder(seeds_dir)):
         click.echo(f"Applied {revision}.")
 
@@ -114,9 +114,9 @@ def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
 
     TARGET is the name of a seed, a revision of the schema, or "base", which removes all tables.
     """
+    from autocomplete.core import lifecycle
     from autocomplete.db import migrate
     from autocomplete.seeding import revisions
-    from autocomplete.store import catalog
 
     database = _open()
     if _names_a_seed(database, target):
@@ -124,7 +124,7 @@ def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
         click.echo(f"Rolled back {target}. Remove its file, or the next upgrade applies it again.")
         return
     with database.exclusive() as tx:
-        if target == "base" and not yes and migrate.current(tx) and catalog.is_used(tx):
+        if target == "base" and not yes and migrate.current(tx) and lifecycle.is_used(tx):
             raise InvalidInputError(
                 "That removes every table with all sentences. Back them up, then pass --yes."
             )
@@ -174,7 +174,7 @@ def seed(
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Copy an SQLite database to a file, even while it is in use."""
-    from autocomplete.store import copying
+    from autocomplete.core import copying
 
     copying.backup(_open(), file)
     click.echo(f"Wrote {file}.")
@@ -184,8 +184,8 @@ def backup(file: Path) -> None:
 @click.argument("url")
 def copy(url: str) -> None:
     """Copy everything to another database, which must be empty."""
+    from autocomplete.core import copying
     from autocomplete.db import migrate
-    from autocomplete.store import copying
 
     database = _open()
     migrate.ensure_current(database, auto_migrate=False)

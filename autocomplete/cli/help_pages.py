@@ -1,6 +1,7 @@
 """How `--help` is laid out: commands are listed in sections, and each one shows an example."""
 
 from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from typing import Any
 
 import click
@@ -51,3 +52,16 @@ class GroupInSections(click.Group):
         formatter.write_text(
             f'Run "{ctx.command_path} COMMAND --help" for the options of a command and an example.'
         )
+
+
+class Section(StrEnum):
+    """The headings under which `autocomplete --help` lists the commands."""
+
+    START = "Start here"
+    SET_UP = "Set up"
+    SEE = "See what is searched for"
+    DECIDE = "Decide what is suggested"
+    EDIT = "Edit sentences"
+    MATCHING = "Improve the matching"
+    FEEDS = "Keep catalogues and sources up to date"
+    PERSON = "Handle one person's data"

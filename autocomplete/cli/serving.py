@@ -73,9 +73,9 @@ def _prepare_demo(flags: dict[str, Any]) -> dict[str, Any]:
     """
     from importlib.resources import as_file, files
 
+    from autocomplete.history import Autocomplete
     from autocomplete.log import log
     from autocomplete.server import logs
-    from autocomplete.service import Autocomplete
 
     context = click.get_current_context()
     if "database_url" in context.meta:
@@ -148,7 +148,7 @@ def suggest(
     prefix: str, collection: str, limit: int, sections: str | None, as_json: bool, **options: Any
 ) -> None:
     """Print the suggestions for a prefix, best first."""
-    from autocomplete.model.sections import parse_sections
+    from autocomplete.sections import parse_sections
 
     limits = parse_sections(sections, limit) if sections else {collection: limit}
     found = open_for_suggestions(*limits).suggest_sections(prefix, limits, **options)

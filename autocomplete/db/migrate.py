@@ -7,16 +7,10 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import ColumnElement, column, inspect, select, table
 
+from autocomplete.core.tables import batches, checkpoints, collections
 from autocomplete.db.database import Database
 from autocomplete.db.ids import ID_LIMIT, new_id
-from autocomplete.db.schema import (
-    VERSION_TABLE,
-    batches,
-    checkpoints,
-    collections,
-    compatible,
-    seeds,
-)
+from autocomplete.db.schema import VERSION_TABLE, compatible, seeds
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import InvalidInputError, SchemaError
 

@@ -5,13 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from autocomplete.core.text import FOLDED
 from autocomplete.db.transaction import CHUNK
 from autocomplete.errors import InvalidInputError
+from autocomplete.features.catalogue.items import clean_id, clean_item
+from autocomplete.history import Autocomplete
 from autocomplete.log import report
-from autocomplete.model.items import clean_id, clean_item
-from autocomplete.model.text import FOLDED
 from autocomplete.results import Replaced
-from autocomplete.service import Autocomplete
 
 History = Autocomplete | Callable[[], Autocomplete]
 """A history, or a function that returns it once it is needed."""

@@ -8,16 +8,23 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from autocomplete.core import collection_rows, lifecycle
+from autocomplete.core.change import changing
+from autocomplete.core.pins import check_pin_times
+from autocomplete.core.text import as_list
+from autocomplete.core.validation import check_results, clean_data, clean_tags
 from autocomplete.db import migrate
 from autocomplete.db.schema import PREFIX
 from autocomplete.errors import InvalidInputError
-from autocomplete.formats import rules_file, solr
-from autocomplete.formats.columns import ReadOptions
-from autocomplete.importing import catalogues, sources
-from autocomplete.model.details import check_pin_times, check_results, clean_data, clean_tags
-from autocomplete.model.items import ItemId, Items, clean_ids
-from autocomplete.model.rows import Rows
-from autocomplete.model.text import as_list
+from autocomplete.features.blocks import lists
+from autocomplete.features.catalogue import writing
+from autocomplete.features.catalogue.items import ItemId, Items, clean_ids
+from autocomplete.features.contributions import replacing_sources
+from autocomplete.features.editing import edits
+from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.files.rows import Rows
+from autocomplete.features.matching import solr, synonyms
+from autocomplete.features.rules_file import applying, toml
 from autocomplete.results import Block
 from autocomplete.seeding import seed_rows
 from autocomplete.seeding.transactions import (
@@ -26,8 +33,6 @@ from autocomplete.seeding.transactions import (
     ready_transaction,
     running_bind,
 )
-from autocomplete.store import catalog, collection_rows, edits, lists, rule_sets
-from autocomplete.store.change import changing
 
 _Tags = str | Iterable[str] | None
 _Rows = Rows | str | os.PathLike[str]
@@ -85,8 +90,8 @@ def drop_collection(bind: Connection, collection: str) -> None:
     exists.
     """
     with ready_transaction(bind) as tx:
-        catalog.drop(tx, collection)
-        catalog.sweep_all(tx, collection)
+        lifecycle.drop(tx, collection)
+        lifecycle.sweep_all(tx, collection)
 
 
 def seed(
@@ -127,7 +132,7 @@ def seed(
     with ready_transaction(bind, collection) as tx:
         if source is None and collection_rows.one(tx, collection).is_catalogue:
             with seed_rows.items_of(tx, collection, rows, clean_tags(tags), options) as given:
-                catalogues.put(seed_rows.target(tx, collection), given)
+                writing.put(seed_rows.target(tx, collection), given)
             return
         imported = seed_rows.rows_of(tx, collection, rows, clean_tags(tags), options)
         imported = seed_rows.warn_of_personal_data(tx, collection, imported)
@@ -161,12 +166,12 @@ def unseed(
         if source is None and collection_rows.one(tx, collection).is_catalogue:
             with seed_rows.items_of(tx, collection, rows, (), options) as given:
                 ids = [item.id for _, item in given.items]
-            catalogues.remove(seed_rows.target(tx, collection), ids)
+            writing.remove(seed_rows.target(tx, collection), ids)
         elif source is None:
             imported = seed_rows.rows_of(tx, collection, rows, clean_tags(tags), options)
             seed_rows.take_back(tx, collection, imported, visitor_secret)
         else:
-            sources.remove(seed_rows.target(tx, collection), source)
+            replacing_sources.remove(seed_rows.target(tx, collection), source)
 
 
 def put_items(bind: Connection, items: _Items, collection: str = "default", **options: Any) -> None:
@@ -181,7 +186,7 @@ def put_items(bind: Connection, items: _Items, collection: str = "default", **op
     with ready_transaction(bind) as tx:
         ensure_collection(tx, collection, kind="items")
         with seed_rows.items_of(tx, collection, items, (), options) as given:
-            catalogues.put(seed_rows.target(tx, collection), given)
+            writing.put(seed_rows.target(tx, collection), given)
 
 
 def replace_items(
@@ -199,7 +204,7 @@ def replace_items(
     with ready_transaction(bind) as tx:
         ensure_collection(tx, collection, kind="items")
         with seed_rows.items_of(tx, collection, items, (), options) as given:
-            catalogues.replace(seed_rows.target(tx, collection), given, force=force)
+            writing.replace(seed_rows.target(tx, collection), given, force=force)
 
 
 def remove_items(
@@ -211,7 +216,7 @@ def remove_items(
     collection.
     """
     with ready_transaction(bind) as tx:
-        catalogues.remove(seed_rows.target(tx, collection), clean_ids(ids))
+        writing.remove(seed_rows.target(tx, collection), clean_ids(ids))
 
 
 def set_data(
@@ -321,7 +326,7 @@ def set_synonyms(bind: Connection, groups: _Synonyms, collection: str = "default
     The collection is created if needed. Raises InvalidInputError for an invalid group or file.
     """
     with ready_transaction(bind, collection) as tx, changing(tx, collection) as change:
-        lists.set_synonyms(change, solr.groups_from(groups), keep_old=True)
+        synonyms.set_synonyms(change, solr.groups_from(groups), keep_old=True)
 
 
 def unset_synonyms(bind: Connection, groups: _Synonyms = (), collection: str = "default") -> None:
@@ -331,7 +336,7 @@ def unset_synonyms(bind: Connection, groups: _Synonyms = (), collection: str = "
     UnknownCollectionError if there is no such collection.
     """
     with ready_transaction(bind) as tx, changing(tx, collection) as change:
-        lists.restore_synonyms(change)
+        synonyms.restore_synonyms(change)
 
 
 def pin(
@@ -382,7 +387,7 @@ def configure(bind: Connection, collection: str = "default", **settings: Any) ->
     invalid value.
     """
     with ready_transaction(bind, collection) as tx, changing(tx, collection) as change:
-        catalog.configure_reversibly(change, settings, undo=False)
+        lifecycle.configure_reversibly(change, settings, undo=False)
 
 
 def unconfigure(bind: Connection, collection: str = "default", **settings: Any) -> None:
@@ -393,7 +398,7 @@ def unconfigure(bind: Connection, collection: str = "default", **settings: Any) 
     such collection.
     """
     with ready_transaction(bind) as tx, changing(tx, collection) as change:
-        catalog.configure_reversibly(change, settings, undo=True)
+        lifecycle.configure_reversibly(change, settings, undo=True)
 
 
 def apply_rules(
@@ -406,11 +411,11 @@ def apply_rules(
     The reverse is a call with the earlier rules. Raises InvalidInputError for a bad file, and warns
     of a setting that deletes sentences.
     """
-    wanted = rules_file.load(rules, collection)
+    wanted = toml.load(rules, collection)
     with ready_transaction(bind) as tx:
-        changes = rule_sets.plan(tx, wanted)
+        changes = applying.plan(tx, wanted)
         for each in changes:
             if each.warning:
                 warnings.warn(f"{each.collection}, {each.name}: {each.warning}", stacklevel=2)
         for name in dict.fromkeys(each.collection for each in changes):
-            rule_sets.apply(tx, name, wanted[name])
+            applying.apply(tx, name, wanted[name])

@@ -15,21 +15,21 @@ from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 from alembic.util import load_python_file
 
+from autocomplete.core.settings import check_name
+from autocomplete.core.text import EXACT, FOLDED, MAX_COUNT, is_blank
+from autocomplete.core.validation import clean_tags
 from autocomplete.db import migrate
 from autocomplete.db.database import Database
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputError
-from autocomplete.formats.catalogues.item_reader import ItemReader
-from autocomplete.formats.catalogues.records import open_records
-from autocomplete.formats.columns import ReadOptions
-from autocomplete.formats.input_file import open_input
-from autocomplete.formats.reader import RowReader
-from autocomplete.model.details import clean_tags
-from autocomplete.model.rows import Row, as_mapping, with_visitors
-from autocomplete.model.sensitive import is_sensitive
-from autocomplete.model.settings import check_name
-from autocomplete.model.text import EXACT, FOLDED, MAX_COUNT, is_blank
-from autocomplete.model.visitors import visitor_name
+from autocomplete.features.catalogue.formats.item_reader import ItemReader
+from autocomplete.features.catalogue.formats.records import open_records
+from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.files.input_file import open_input
+from autocomplete.features.files.reader import RowReader
+from autocomplete.features.files.rows import Row, as_mapping, with_visitors
+from autocomplete.features.guard.sensitive import is_sensitive
+from autocomplete.features.visitors.addresses import visitor_name
 
 _PREFIX = "seed_"
 _TEMPLATE = '''\

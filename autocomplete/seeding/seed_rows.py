@@ -8,22 +8,22 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from typing import Any, TypeVar
 
+from autocomplete.core import collection_rows
+from autocomplete.core.change import Change, changing
 from autocomplete.db.transaction import Transaction
-from autocomplete.formats.catalogues.item_reader import ItemReader
-from autocomplete.formats.catalogues.records import open_records
-from autocomplete.formats.columns import ReadOptions
-from autocomplete.formats.input_file import open_input
-from autocomplete.formats.reader import RowReader
-from autocomplete.importing import hidden_counts, sources
-from autocomplete.importing.catalogues import Given
-from autocomplete.importing.replacing import CollectionAccess
-from autocomplete.importing.staging import Staging
-from autocomplete.model.items import clean_items
-from autocomplete.model.personal import holds_personal_data
-from autocomplete.model.rows import Row, Rows, clean_rows
-from autocomplete.store import collection_rows, imports, undoing
-from autocomplete.store.change import Change, changing
-from autocomplete.store.imported_rows import ImportedRow
+from autocomplete.features.catalogue.formats.item_reader import ItemReader
+from autocomplete.features.catalogue.formats.records import open_records
+from autocomplete.features.catalogue.items import clean_items
+from autocomplete.features.catalogue.writing import Given
+from autocomplete.features.contributions import hidden_counts, imports, replacing_sources, undoing
+from autocomplete.features.contributions.access import CollectionAccess
+from autocomplete.features.contributions.imported_rows import ImportedRow
+from autocomplete.features.contributions.staging import Staging
+from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.files.input_file import open_input
+from autocomplete.features.files.reader import RowReader
+from autocomplete.features.files.rows import Row, Rows, clean_rows
+from autocomplete.features.guard.personal import holds_personal_data
 
 T = TypeVar("T")
 
@@ -107,7 +107,7 @@ def replace_source(
 ) -> None:
     """Make the source hold exactly these rows."""
     with closing(Staging(rows)) as staging:
-        sources.replace_staged(target(tx, collection), source, staging, force=force)
+        replacing_sources.replace_staged(target(tx, collection), source, staging, force=force)
         _log_hidden(tx, collection, staging)
 
 

@@ -10,11 +10,11 @@ from sqlalchemy import Connection
 from sqlalchemy.engine.mock import MockConnection
 
 from autocomplete.actors import acting
+from autocomplete.core import collection_rows, lifecycle
 from autocomplete.db import migrate
 from autocomplete.db.ids import new_id
 from autocomplete.db.transaction import Transaction, joining
 from autocomplete.errors import AutocompleteError, InvalidInputError, SchemaError
-from autocomplete.store import catalog, collection_rows
 
 _TEMPLATE_VARIABLE = "AUTOCOMPLETE_NEW_COLLECTIONS_FROM"
 
@@ -74,9 +74,9 @@ def ensure_collection(
     A migration has no settings of its own. The template is the one that the environment names, or
     else the one that a process has left on record.
     """
-    template = os.environ.get(_TEMPLATE_VARIABLE) or catalog.recorded_template(tx)
+    template = os.environ.get(_TEMPLATE_VARIABLE) or lifecycle.recorded_template(tx)
     # An earlier revision of the user's project may run before the revision that makes the template.
     exists = template is not None and template in collection_rows.named(tx, [template])
-    catalog.create(
+    lifecycle.create(
         tx, collection, new_id(), matching, kind=kind, template=template if exists else None
     )

@@ -15,12 +15,12 @@ from granian.constants import HTTPModes, Interfaces, RuntimeModes
 from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
+from autocomplete.cache.files import CacheFolder
 from autocomplete.errors import AutocompleteError
-from autocomplete.index.cache_files import CacheFolder
+from autocomplete.history import Autocomplete
 from autocomplete.log import log
 from autocomplete.server import logs
 from autocomplete.server.worker import RELOAD, Worker
-from autocomplete.service import Autocomplete
 from autocomplete.settings import Settings
 
 _MAX_OPEN_FILES = 32_768

@@ -6,11 +6,11 @@ No refusal depends on whether a closed collection exists, so a caller cannot lea
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+from autocomplete import lookups
+from autocomplete.core.settings import answers_without_a_token, unknown_collection
 from autocomplete.errors import DatabaseUnavailableError, UnknownCollectionError
+from autocomplete.features.visitors.addresses import visitor_name
 from autocomplete.log import log
-from autocomplete.model.settings import answers_without_a_token, unknown_collection
-from autocomplete.model.visitors import visitor_name
-from autocomplete.replicas import lookups
 from autocomplete.runtime import Runtime
 from autocomplete.settings import OUTSIDERS_RATE_LIMIT, WebSettings
 from autocomplete.web import origins, proxies

@@ -11,20 +11,11 @@ from flask.blueprints import BlueprintSetupState
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from autocomplete.errors import AutocompleteError
+from autocomplete.history import Autocomplete
+from autocomplete.installed import feature_modules
 from autocomplete.log import report
-from autocomplete.service import Autocomplete
 from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
-from autocomplete.web import (
-    admin,
-    collections,
-    openapi,
-    pages,
-    people,
-    proxies,
-    public,
-    senders,
-    transfers,
-)
+from autocomplete.web import collections, openapi, pages, proxies, public, senders
 from autocomplete.web.dispatch import respond
 from autocomplete.web.fast_path import try_suggest
 from autocomplete.web.replies import CODES, HttpError, Reply, error_reply
@@ -85,13 +76,16 @@ def routes(settings: WebSettings, *, at_root: bool) -> list[Route]:
     says whether `/` is ours to use for the home page.
     """
     home = pages.HOME if settings.home_page and at_root else []
-    guarded = admin.ROUTES + collections.ROUTES + people.ADMIN + transfers.ROUTES + pages.ADMIN
-    guarded = guarded if settings.has_admins else []
-    shared = pages.SHARED if home or guarded else []
+    of_features = [route for module in feature_modules("routes") for route in module.ROUTES]
+    wanted = [
+        route
+        for route in (*public.ROUTES, *collections.ROUTES, *of_features)
+        if settings.has_admins or route.guard not in ("admin", "metrics")
+    ]
+    console = pages.ADMIN if settings.has_admins else []
+    shared = pages.SHARED if home or console else []
     search = pages.OPENSEARCH if settings.search_url else []
-    return openapi.with_description(
-        [*public.ROUTES, *people.PUBLIC, *pages.WIDGET, *home, *guarded, *shared, *search]
-    )
+    return openapi.with_description([*wanted, *pages.WIDGET, *home, *console, *shared, *search])
 
 
 def _response(answer: Reply) -> Response:

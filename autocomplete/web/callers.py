@@ -11,8 +11,8 @@ from typing import Any, Literal
 from pydantic import SecretStr
 
 from autocomplete.actors import acting
+from autocomplete.core.text import check_label
 from autocomplete.errors import InvalidInputError
-from autocomplete.model.text import check_label
 from autocomplete.settings import WebSettings
 
 Environ = Mapping[str, Any]
@@ -129,7 +129,7 @@ class Callers:
 
     def _read(self, token: str) -> tuple[Caller, float]:
         """Check a signed token, and return its caller and the time at which it expires."""
-        from autocomplete.tokens import read_token  # Its library is slow to import.
+        from autocomplete.features.tenants.tokens import read_token
 
         claims = read_token(token, self._secrets)
         rights = set(claims.scopes)

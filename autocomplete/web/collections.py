@@ -5,38 +5,78 @@ A tenant's admin may use them too, so each handler keeps the caller to their own
 
 from typing import Any
 
-from autocomplete.api import rules as rule_files
-from autocomplete.api.people import EVERY
-from autocomplete.model.settings import CollectionSettings
-from autocomplete.store import collection_rows
-from autocomplete.store.collection_rows import CollectionRow
+from pydantic import BaseModel, Field
+
+from autocomplete.core import collection_rows
+from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.settings import (
+    CollectionSettings,
+)
+from autocomplete.core.text import MatchingName
+from autocomplete.results import (
+    Collection,
+    CollectionKind,
+)
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
+from autocomplete.web.models import DryRun, InCollection, Name, Named
 from autocomplete.web.parsing import MAX_BULK_BODY
 from autocomplete.web.replies import HttpError
 from autocomplete.web.site import Route, Site
 
 
-def _own_rows(site: Site, names: frozenset[str]) -> list[CollectionRow]:
+class Configure(InCollection):
+    """New values for some of a collection's settings."""
+
+    settings: CollectionSettings = Field(
+        description="The settings to change. The others stay as they are."
+    )
+    dry_run: DryRun = False
+
+
+class CreateCollection(Named):
+    """A collection to make."""
+
+    matching: MatchingName = Field(
+        "folded", description="Folded matching ignores case and accents."
+    )
+    kind: CollectionKind = Field("searches", description="A collection of items is a catalogue.")
+    like: Name | None = Field(None, description="A collection whose rules it starts with.")
+    settings: CollectionSettings = Field(CollectionSettings(), description="Its settings.")
+
+
+class DropCollection(Named):
+    """A collection to remove."""
+
+    permanently: bool = Field(False, description="If true, no later commit creates it again.")
+
+
+class Collections(BaseModel):
+    """Collections with their settings."""
+
+    collections: list[Collection]
+
+
+def own_rows(site: Site, names: frozenset[str]) -> list[CollectionRow]:
     """Return the rows of those of the collections that exist, sorted by name."""
     with site.runtime.database.read() as tx:
         rows = collection_rows.named(tx, names)
     return [rows[name] for name in sorted(names & rows.keys())]
 
 
-def _list(site: Site, _: None, caller: Caller) -> models.Collections:
+def _list(site: Site, _: None, caller: Caller) -> Collections:
     """List all collections for the operator, and for a tenant those that their token names."""
     if caller.collections is None:
-        return models.Collections(collections=site.history.collections())
-    return models.Collections(collections=[r.public() for r in _own_rows(site, caller.collections)])
+        return Collections(collections=site.history.collections())
+    return Collections(collections=[r.public() for r in own_rows(site, caller.collections)])
 
 
-def _create(site: Site, body: models.CreateCollection, caller: Caller) -> models.Changed:
+def _create(site: Site, body: CreateCollection, caller: Caller) -> models.Changed:
     """Make a collection. A tenant's starts from the template, as it would with a first commit."""
     name, settings = body.collection, _given(site, body.collection, body.settings, caller)
     template = None if caller.is_operator else site.runtime.registry.template
     if body.like not in (None, template):
-        _require_named(caller, body.like, "the collection in like")
+        require_named(caller, body.like, "the collection in like")
     site.runtime.writer.create_new(
         name,
         body.matching if "matching" in body.model_fields_set else None,
@@ -49,7 +89,7 @@ def _create(site: Site, body: models.CreateCollection, caller: Caller) -> models
     return models.Changed(changed=1)
 
 
-def _configure(site: Site, body: models.Configure, caller: Caller) -> models.Previewed:
+def _configure(site: Site, body: Configure, caller: Caller) -> models.Previewed:
     name, settings = body.collection, _given(site, body.collection, body.settings, caller)
     if body.dry_run:
         return models.Previewed(changed=0, preview=site.history.preview_settings(name, **settings))
@@ -57,7 +97,7 @@ def _configure(site: Site, body: models.Configure, caller: Caller) -> models.Pre
     return models.Previewed(changed=1)
 
 
-def _drop(site: Site, body: models.DropCollection, _: Caller) -> models.Changed:
+def _drop(site: Site, body: DropCollection, _: Caller) -> models.Changed:
     site.history.drop_collection(body.collection, permanently=body.permanently)
     return models.Changed(changed=1)
 
@@ -65,11 +105,11 @@ def _drop(site: Site, body: models.DropCollection, _: Caller) -> models.Changed:
 def _given(site: Site, name: str, settings: CollectionSettings, caller: Caller) -> dict[str, Any]:
     """Return only those settings that the request has named, if the caller may set them."""
     given = settings.model_dump(exclude_unset=True)
-    _require_allowed(site, name, given, caller)
+    require_allowed(site, name, given, caller)
     return given
 
 
-def _require_allowed(site: Site, name: str, settings: dict[str, Any], caller: Caller) -> None:
+def require_allowed(site: Site, name: str, settings: dict[str, Any], caller: Caller) -> None:
     """Refuse with 403 the changes of settings that are beyond a tenant.
 
     Phrases show a catalogue's titles, so they may come only from one of the tenant's own. And a
@@ -79,58 +119,23 @@ def _require_allowed(site: Site, name: str, settings: dict[str, Any], caller: Ca
         return
     # A collection that is still to be made starts from the template.
     template = site.runtime.registry.template or name
-    rows = _own_rows(site, frozenset([name]))
-    start = rows or _own_rows(site, frozenset([template]))
+    rows = own_rows(site, frozenset([name]))
+    start = rows or own_rows(site, frozenset([template]))
     stored = (rows[0].parsed_settings if rows else CollectionSettings()).model_dump()
     changed = {key: value for key, value in settings.items() if value != stored[key]}
     if changed.get("phrases_from"):
-        _require_named(caller, changed["phrases_from"], "the catalogue in phrases_from")
+        require_named(caller, changed["phrases_from"], "the catalogue in phrases_from")
     elif changed.get("private") is False and start:
         source = start[0].parsed_settings.phrases_from
-        if source and any(row.private is None for row in _own_rows(site, frozenset([source]))):
-            _require_named(caller, source, "the catalogue in phrases_from, which this publishes")
+        if source and any(row.private is None for row in own_rows(site, frozenset([source]))):
+            require_named(caller, source, "the catalogue in phrases_from, which this publishes")
     if "audit_days" in changed:
         raise HttpError(403, "Only the operator may change audit_days. Leave it as it is.")
 
 
-def _require_named(caller: Caller, name: str | None, what: str) -> None:
+def require_named(caller: Caller, name: str | None, what: str) -> None:
     if name and not caller.may("admin", name):
         raise HttpError(403, f"The token does not name {what}. Get one that does.")
-
-
-def _dump_rules(site: Site, query: models.InAnyCollection, caller: Caller) -> models.RulesFile:
-    names = None if query.collection == EVERY else [query.collection]
-    if names is None and caller.collections is not None:
-        names = [row.collection for row in _own_rows(site, caller.collections)]
-    return models.RulesFile(rules=rule_files.dump(site.runtime, names))
-
-
-def _apply_rules(site: Site, body: models.ApplyRules, caller: Caller) -> models.RuleChanges:
-    """Apply a rules file. Only the operator's may make a collection."""
-    from autocomplete.formats import rules_file  # The file readers are loaded when they are used.
-
-    wanted = rules_file.parse(body.rules, None if body.collection == EVERY else body.collection)
-    for name, rules in wanted.items():
-        _require_named(caller, name, "every collection in the rules")
-        _require_allowed(site, name, rules.settings.model_dump(), caller)
-    options = {"dry_run": body.dry_run, "may_create": caller.is_operator}
-    changes = rule_files.apply(site.runtime, wanted, **options)
-    new = {each.collection for each in changes if each.rule == "collection"}
-    changed = {each.collection for each in changes if body.dry_run} - new
-    previews = {name: site.runtime.previews.of_file(name, wanted[name]) for name in changed}
-    return models.RuleChanges(changes=changes, previews=previews)
-
-
-def _audit(site: Site, query: models.AuditQuery, caller: Caller) -> models.AuditTrail:
-    """List the audit trail. A tenant does not see that of an earlier collection with their name."""
-    names = caller.collections if query.collection == EVERY else [query.collection]
-    entries = site.runtime.admin_queries.audit(
-        None if names is None else list(names),
-        query.limit,
-        query.offset,
-        with_dropped=caller.is_operator,
-    )
-    return models.AuditTrail(entries=entries)
 
 
 ROUTES = [
@@ -140,7 +145,7 @@ ROUTES = [
         "admin",
         "List the collections with their settings",
         _list,
-        output=models.Collections,
+        output=Collections,
     ),
     Route(
         "POST",
@@ -148,7 +153,7 @@ ROUTES = [
         "admin",
         "Create a collection",
         _create,
-        models.CreateCollection,
+        CreateCollection,
         models.Changed,
         max_body=MAX_BULK_BODY,
     ),
@@ -158,7 +163,7 @@ ROUTES = [
         "admin",
         "Change a collection's settings",
         _configure,
-        models.Configure,
+        Configure,
         models.Previewed,
         max_body=MAX_BULK_BODY,
     ),
@@ -168,39 +173,8 @@ ROUTES = [
         "admin",
         "Remove a collection with all that is in it",
         _drop,
-        models.DropCollection,
+        DropCollection,
         models.Changed,
         max_body=MAX_BULK_BODY,
-    ),
-    Route(
-        "GET",
-        "/admin/rules",
-        "admin",
-        "Get the settings, blocks, allowed words, synonyms and pins as TOML",
-        _dump_rules,
-        models.InAnyCollection,
-        models.RulesFile,
-        takes_every_collection=True,
-    ),
-    Route(
-        "POST",
-        "/admin/apply-rules",
-        "admin",
-        "Make the rules equal to a file's, or see what that would change",
-        _apply_rules,
-        models.ApplyRules,
-        models.RuleChanges,
-        max_body=MAX_BULK_BODY,
-        takes_every_collection=True,
-    ),
-    Route(
-        "GET",
-        "/admin/audit",
-        "admin",
-        "List who changed what, newest first",
-        _audit,
-        models.AuditQuery,
-        models.AuditTrail,
-        takes_every_collection=True,
     ),
 ]

@@ -5,16 +5,14 @@ from typing import NamedTuple
 
 from flask import request
 
-from autocomplete.commits.validation import (
-    CommitRequest,
+from autocomplete.committing import (
     validate_batch,
     validate_one,
-    validate_pick,
-    validate_without_waiting,
 )
+from autocomplete.core.change import Change
+from autocomplete.core.commits.events import CommitRequest
 from autocomplete.errors import AutocompleteError
 from autocomplete.results import Committed
-from autocomplete.store.change import Change
 from autocomplete.web import models, origins
 from autocomplete.web.callers import Caller
 from autocomplete.web.site import Site
@@ -39,7 +37,7 @@ class _Searcher(NamedTuple):
     """Whether the visitor is the address of a back end or a proxy, and so stands for many."""
 
 
-def _identify(site: Site, body: models.CommitBody | models.PickBody, caller: Caller) -> _Searcher:
+def identify(site: Site, body: models.FromASearcher, caller: Caller) -> _Searcher:
     """Return whom a commit or a pick counts for, within the rate limit.
 
     Only a trusted back end may say who that is. Anybody else is counted as their token's user or as
@@ -66,7 +64,7 @@ def _identify(site: Site, body: models.CommitBody | models.PickBody, caller: Cal
     return _Searcher(visitor, user, is_outsider, names_nobody and not is_outsider, is_shared)
 
 
-def _for_the_caller(commit: CommitRequest, caller: Caller, searcher: _Searcher) -> CommitRequest:
+def for_the_caller(commit: CommitRequest, caller: Caller, searcher: _Searcher) -> CommitRequest:
     """Return the commit with the caller's rights."""
     events = commit.events
     if searcher.is_own:
@@ -79,11 +77,11 @@ def _for_the_caller(commit: CommitRequest, caller: Caller, searcher: _Searcher) 
     )
 
 
-def _submit(
+def submit(
     site: Site, commit: CommitRequest, caller: Caller, searcher: _Searcher
 ) -> list[models.CommitOut]:
     """Queue the commit with the caller's rights, wait for it, and return what they may see."""
-    commit = _for_the_caller(commit, caller, searcher)
+    commit = for_the_caller(commit, caller, searcher)
     sentences, change = site.runtime.commit_queue.submit(commit).result()
     warning = _counted_without(site, commit, change) if commit.is_lenient else None
     if searcher.is_shared and change.settings.guard_counts_visitors:
@@ -119,7 +117,7 @@ def _counted_without(site: Site, commit: CommitRequest, change: Change) -> model
     return None
 
 
-def _fields(body: models.CommitBody, searcher: _Searcher) -> dict[str, object]:
+def fields_of_body(body: models.CommitBody, searcher: _Searcher) -> dict[str, object]:
     named = {"visitor": searcher.visitor, "user": searcher.user}
     return body.model_dump(exclude={"collection", "lenient"}) | named
 
@@ -130,30 +128,11 @@ def commit(site: Site, body: models.CommitBody, caller: Caller) -> models.Commit
         site.access.require_trusted(caller, "A count above 1")
     if body.results is not None:
         site.access.require_trusted(caller, "A number of results")
-    searcher = _identify(site, body, caller)
+    searcher = identify(site, body, caller)
     registry, key = site.runtime.registry, request.headers.get("Idempotency-Key")
     registry.require_served(body.collection)
-    commit = validate_one(registry, body.collection, _fields(body, searcher), key)
-    return _submit(site, commit._replace(is_lenient=body.lenient), caller, searcher)[0]
-
-
-def commit_later(site: Site, body: models.CommitBody, caller: Caller) -> models.Queued:
-    """Queue one search from a trusted back end, and answer without waiting for the database."""
-    searcher = _identify(site, body, caller)
-    registry, key = site.runtime.registry, request.headers.get("Idempotency-Key")
-    registry.require_served(body.collection)
-    commit = validate_without_waiting(registry, body.collection, _fields(body, searcher), key)
-    return models.Queued(queued=site.runtime.backlog.add(_for_the_caller(commit, caller, searcher)))
-
-
-def pick(site: Site, body: models.PickBody, caller: Caller) -> models.PickOut:
-    """Count one pick. The answer leaves out the item's text, since the item may be hidden."""
-    searcher = _identify(site, body, caller)
-    site.runtime.registry.require_served(body.collection)
-    key = request.headers.get("Idempotency-Key")
-    pick = validate_pick(body.collection, body.id, searcher.visitor, searcher.user, key)
-    [counted] = _submit(site, pick._replace(is_lenient=body.lenient), caller, searcher)
-    return models.PickOut(id=pick.events[0].text, count=counted.count, warning=counted.warning)
+    commit = validate_one(registry, body.collection, fields_of_body(body, searcher), key)
+    return submit(site, commit._replace(is_lenient=body.lenient), caller, searcher)[0]
 
 
 def commit_batch(site: Site, body: models.BatchBody, caller: Caller) -> models.BatchOut:
@@ -163,5 +142,5 @@ def commit_batch(site: Site, body: models.BatchBody, caller: Caller) -> models.B
     registry, key = site.runtime.registry, request.headers.get("Idempotency-Key")
     registry.require_served(body.collection)
     commit = validate_batch(registry, body.collection, items, defaults, key)
-    counted = _submit(site, commit, caller, _Searcher()) if commit.events else []
+    counted = submit(site, commit, caller, _Searcher()) if commit.events else []
     return models.BatchOut(sentences=counted)

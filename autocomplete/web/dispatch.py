@@ -12,7 +12,7 @@ from typing import Any
 from flask import request
 from pydantic_core import to_json
 
-from autocomplete.api.people import EVERY
+from autocomplete.core.settings import EVERY
 from autocomplete.errors import AutocompleteError
 from autocomplete.web.callers import ANONYMOUS, Caller, Environ
 from autocomplete.web.parsing import parse_body, parse_query, validated

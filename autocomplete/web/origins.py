@@ -3,8 +3,8 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from autocomplete.commits import relaying
-from autocomplete.model.addresses import is_loopback
+from autocomplete import committing
+from autocomplete.features.visitors.addresses import is_loopback
 from autocomplete.web import proxies
 from autocomplete.web.callers import Caller, Environ
 from autocomplete.web.headers import environ_of
@@ -58,7 +58,7 @@ def visitor_of(request: Any, trusted_proxies: int | None = None) -> str | None:
     Elsewhere, pass `trusted_proxies` if you have set it. The result is None for a request from this
     machine, so that a developer's own searches are suggested at once.
     """
-    if trusted_proxies is None and (sender := relaying.present_sender()):
+    if trusted_proxies is None and (sender := committing.present_sender()):
         return None if sender.is_owner else sender.visitor
     environ = environ_of(request.scope) if hasattr(request, "scope") else request.environ
     if is_from_this_machine(environ):

@@ -9,9 +9,13 @@ from flask import Request
 from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
+from autocomplete.core.validation import describe
 from autocomplete.errors import InvalidInputError
-from autocomplete.model.validation import describe
 from autocomplete.web.replies import HttpError
+
+MAX_BYTES = 16 * 2**20
+"""The limit for an upload and for a download. A worker holds either in memory, several times."""
+
 
 MAX_BODY = 64 * 1024
 MAX_BULK_BODY = 4 * 1024 * 1024  # Room for a full batch, every character escaped.

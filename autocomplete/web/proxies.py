@@ -5,7 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.model.addresses import forwarded_client, is_address, is_internal, without_port
+from autocomplete.features.visitors.addresses import (
+    forwarded_client,
+    is_address,
+    is_internal,
+    without_port,
+)
 
 _PUBLIC_PARTS = {
     "wsgi.url_scheme": ("HTTP_X_FORWARDED_PROTO", re.compile("https?")),

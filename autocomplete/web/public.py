@@ -3,21 +3,8 @@
 from autocomplete.web import committing, models, suggesting
 from autocomplete.web.callers import Caller
 from autocomplete.web.parsing import MAX_BULK_BODY
+from autocomplete.web.replies import Reply, reply
 from autocomplete.web.site import Route, Site
-
-
-def _for_back_ends(name: str, summary: str, body: type[models.InCollection]) -> Route:
-    """Return a route by which a trusted back end calls the API method of the same name."""
-
-    def handler(site: Site, given: models.InCollection, _: Caller) -> models.Changed:
-        method = getattr(site.history, name.replace("-", "_"))
-        return models.Changed(changed=int(method(**dict(given))))
-
-    output = models.Changed
-    return Route(
-        "POST", f"/{name}", "trusted", summary, handler, body, output, max_body=MAX_BULK_BODY
-    )
-
 
 SUGGEST = Route(
     "GET",
@@ -39,18 +26,19 @@ COMMIT = Route(
     models.CommitOut,
 )
 
+
+def _metrics(site: Site, _: None, caller: Caller) -> Reply:
+    """Render the metrics, naming only the collections that this caller may know of."""
+    assert site.metrics
+    text = site.metrics.render(
+        lambda name: caller.names(name) or site.runtime.registry.is_known_public(name)
+    )
+    return reply(text, "text/plain; version=0.0.4; charset=utf-8")
+
+
 ROUTES = [
     SUGGEST,
     COMMIT,
-    Route(
-        "POST",
-        "/pick",
-        "commit",
-        "Record that an item of a catalogue was picked",
-        committing.pick,
-        models.PickBody,
-        models.PickOut,
-    ),
     Route(
         "POST",
         "/commit/batch",
@@ -61,17 +49,6 @@ ROUTES = [
         models.BatchOut,
         max_body=MAX_BULK_BODY,
     ),
-    Route(
-        "POST",
-        "/commit/later",
-        "trusted",
-        "Queue a sentence, without waiting for the database",
-        committing.commit_later,
-        models.CommitBody,
-        models.Queued,
-    ),
-    _for_back_ends("set-data", "Attach a JSON object to a sentence", models.SetData),
-    _for_back_ends("set-results", "Say how many results searches return", models.SetResults),
     Route(
         "GET",
         "/healthz",
@@ -89,5 +66,13 @@ ROUTES = [
         lambda site, *_: models.Readiness(stale_seconds=round(site.history.stale_seconds, 3)),
         None,
         models.Readiness,
+    ),
+    Route(
+        "GET",
+        "/metrics",
+        "metrics",
+        "Get the metrics, in the format of Prometheus",
+        _metrics,
+        other_outputs={"text/plain": str},
     ),
 ]

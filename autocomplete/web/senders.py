@@ -3,7 +3,7 @@
 from flask import current_app, has_request_context, request
 from flask.sansio.app import App
 
-from autocomplete.commits import relaying
+from autocomplete import committing
 from autocomplete.settings import WebSettings
 from autocomplete.web import origins, proxies
 from autocomplete.web.callers import Callers, Loaders
@@ -16,7 +16,7 @@ def identify_in(app: App, settings: WebSettings, loaders: Loaders | None = None)
     app.extensions.setdefault(_KEY, (settings, Callers(settings, loaders)))
 
 
-def _present_sender() -> relaying.Sender | None:
+def _present_sender() -> committing.Sender | None:
     """Return who has sent the present request, if that is to an app that has our routes."""
     if not has_request_context() or _KEY not in current_app.extensions:
         return None
@@ -25,7 +25,7 @@ def _present_sender() -> relaying.Sender | None:
     visitor = caller.user
     if visitor is None and "trusted" not in caller.rights:
         visitor = proxies.client_address(environ, settings.trusted_proxies)
-    return relaying.Sender(request.remote_addr, visitor, not origins.is_outsider(environ, caller))
+    return committing.Sender(request.remote_addr, visitor, not origins.is_outsider(environ, caller))
 
 
-relaying.FINDERS.append(_present_sender)
+committing.FINDERS.append(_present_sender)

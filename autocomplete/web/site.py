@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from flask import Request
 from pydantic import BaseModel
 
-from autocomplete.service import Autocomplete
+from autocomplete.history import Autocomplete
 from autocomplete.settings import WebSettings
 from autocomplete.web import proxies
 from autocomplete.web.access import Access, Guard

@@ -10,8 +10,8 @@ from json import dumps
 from json.encoder import encode_basestring as quoted
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.model.sections import parse_sections
 from autocomplete.results import Suggestion
+from autocomplete.sections import parse_sections
 from autocomplete.web.callers import Caller
 from autocomplete.web.models import SuggestQuery
 from autocomplete.web.replies import JSON, Reply, reply

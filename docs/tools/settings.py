@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 
 from pydantic import BaseModel
 
-from autocomplete.model.declarations import Effect, declarations_of, default_as_text
-from autocomplete.model.settings import CollectionSettings
+from autocomplete.core.declarations import Effect, declarations_of, default_as_text
+from autocomplete.core.settings import CollectionSettings
 from autocomplete.settings import HistorySettings, Settings, WebSettings
 from docs.tools.markdown import code, table
 

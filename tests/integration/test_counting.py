@@ -10,7 +10,7 @@ import pytest
 
 from autocomplete import Autocomplete, clock, create_app, make_token, runtime, seeding
 from autocomplete.cli import main
-from autocomplete.store import imports
+from autocomplete.features.contributions import imports
 from tests.conftest import rows, sql, stored, texts
 from tests.support.tenants import SECRET
 

@@ -13,10 +13,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect, make_url, text
 
 from autocomplete import Autocomplete, DatabaseUnavailableError, InvalidInputError, SchemaError
+from autocomplete.core import collection_rows, housekeeping
 from autocomplete.db import migrate, schema
 from autocomplete.db.database import Database
 from autocomplete.db.deadline import Deadline
-from autocomplete.store import collection_rows, housekeeping
 from tests.conftest import SAMPLES, pairs, stored
 from tests.support import postgres
 from tests.support.processes import free_port

@@ -22,9 +22,9 @@ from autocomplete import (
     Suggestion,
     UnknownCollectionError,
 )
+from autocomplete.core import collection_rows, housekeeping
+from autocomplete.core.housekeeping_schedule import HousekeepingSchedule
 from autocomplete.db.deadline import Deadline
-from autocomplete.store import collection_rows, housekeeping
-from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
 from tests.conftest import pairs, stored, texts
 from tests.support.oracle import Oracle
 from tests.support.processes import eventually

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete, ConflictError
-from autocomplete.importing import staging
+from autocomplete.features.contributions import staging
 from tests.conftest import stored
 from tests.support import backups
 

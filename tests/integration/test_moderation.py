@@ -7,12 +7,12 @@ import pytest
 from sqlalchemy import event
 
 from autocomplete import Autocomplete
+from autocomplete.core import feed, tables
+from autocomplete.core.entries import FeedRow
+from autocomplete.core.rules import hidden_by_columns
+from autocomplete.core.sentence_rows import ALIVE, below_threshold
+from autocomplete.core.settings import CollectionSettings
 from autocomplete.db import schema
-from autocomplete.model.sentences import FeedRow
-from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.visibility import hidden_by_columns
-from autocomplete.store import feed
-from autocomplete.store.sentence_rows import ALIVE, below_threshold
 from tests.conftest import pairs, rows, sql, stored, texts
 from tests.support.processes import eventually
 
@@ -263,8 +263,8 @@ def test_the_thresholds_say_the_same_in_python_and_in_sql(history, min_count, mi
         for row in rows_:
             values = row._asdict()
             tx.run(
-                schema.sentences.update()
-                .where(schema.sentences.c.key == values.pop("key"))
+                tables.sentences.update()
+                .where(tables.sentences.c.key == values.pop("key"))
                 .values(values)
             )
         [found] = feed.scan(tx, "default", FeedRow, below_threshold(settings) | ~ALIVE)

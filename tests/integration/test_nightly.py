@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 from autocomplete import Autocomplete, ConflictError, InvalidInputError, create_app, seeding
 from autocomplete.results import Replaced
-from autocomplete.web import transfers
 from tests.conftest import SAMPLES, pairs, sql, stored, texts
 
 EXPECTED = json.loads((SAMPLES / "imports-2/expected.json").read_text(encoding="utf-8"))
@@ -293,7 +292,7 @@ def test_a_back_end_replaces_and_exports_over_http(monkeypatch):
         assert client.post("/admin/replace-source", json=body, headers=admin).json["added"] == 2
         assert client.get("/admin/sources", headers=admin).json["sources"][0]["sentences"] == 2
         assert client.get("/admin/export?format=tsv", headers=admin).text == "elm\t1\noak\t2\n"
-        monkeypatch.setattr(transfers, "MAX_BYTES", 5)
+        monkeypatch.setattr("autocomplete.features.transfers.routes.MAX_BYTES", 5)
         assert client.get("/admin/export", headers=admin).status_code == 413
         removed = client.post("/admin/remove-source", json={"name": "shop"}, headers=admin)
         assert removed.json == {"changed": 2}

@@ -8,7 +8,7 @@ from flask import Flask
 from sqlalchemy import event
 
 from autocomplete import Autocomplete, FlaskAutocomplete
-from autocomplete.replicas import polling
+from autocomplete.cache import follower
 from tests.conftest import rows, texts
 from tests.support.processes import eventually
 
@@ -27,8 +27,8 @@ def test_a_process_that_only_commits_polls_nothing_but_trims_its_feed(engine, ur
 
 def test_the_pause_grows_to_its_bound_and_ends_with_any_activity(monkeypatch):
     clock, woken = SimpleNamespace(now=0), []
-    monkeypatch.setattr(polling, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    pace, pauses = polling.PollingPace(0.05, 2), []
+    monkeypatch.setattr(follower, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    pace, pauses = follower.PollingPace(0.05, 2), []
     pace.wake = lambda: woken.append(clock.now)
     for clock.now in (0.1, 1, 4, 100):
         pauses.append(pace.pause())

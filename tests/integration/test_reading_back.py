@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from autocomplete import InvalidInputError
-from autocomplete.model.details import clean_data
+from autocomplete.core.validation import clean_data
 from autocomplete.results import Block
 
 OTHER = ("--collection", "other")

@@ -7,8 +7,8 @@ from flask import Flask, abort, request
 from sqlalchemy import StaticPool, create_engine
 
 from autocomplete import Autocomplete, InvalidInputError, SchemaError, create_blueprint, seeding
+from autocomplete.core.housekeeping_schedule import HousekeepingSchedule
 from autocomplete.db import migrate
-from autocomplete.store.housekeeping_schedule import HousekeepingSchedule
 from tests.conftest import pairs, stored, texts
 from tests.support.processes import eventually
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete, ConflictError, InvalidInputError, create_app, seeding
-from autocomplete.model.details import MAX_TAGS
+from autocomplete.features.tags.registry import MAX_TAGS
 from autocomplete.results import Searched
 from tests.conftest import pairs, sql, texts
 

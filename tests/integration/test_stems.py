@@ -69,7 +69,8 @@ def test_the_manual_lists_these_languages():
 def test_they_all_have_stems_without_pystemmer_too():
     program = (
         "import sys; sys.modules['Stemmer'] = None\n"
-        "from autocomplete.model.languages import CODES, languages\n"
+        "from autocomplete.core.settings import LANGUAGE_CODES as CODES\n"
+        "from autocomplete.features.matching.languages import languages\n"
         "print(*sorted(code for code in CODES if languages(code).has_stems))"
     )
     printed = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)

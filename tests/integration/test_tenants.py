@@ -14,7 +14,7 @@ from autocomplete import (
     create_app,
     make_token,
 )
-from autocomplete.model.settings import CollectionSettings
+from autocomplete.core.settings import CollectionSettings
 from tests.conftest import stored, texts
 from tests.support.tenants import ROUTES, SECRET, SETTINGS, TOKENS, attempts
 

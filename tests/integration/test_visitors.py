@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from autocomplete import Autocomplete, ConflictError
-from autocomplete.db import schema
 from autocomplete.db.database import Database
-from autocomplete.store.visits import VisitRow
+from autocomplete.features.visitors import tables as visitors_tables
+from autocomplete.features.visitors.records import VisitRow
 from tests.conftest import rows, sql, stored, texts
 from tests.support.processes import eventually
 
@@ -111,7 +111,7 @@ def test_many_visitors_go_in_many_short_transactions(history, url, remove):
     [(used_at,)] = sql(url, "SELECT used_at FROM autocomplete_visits")
     crowd = [VisitRow("crowded", f"v{n}", "{}", used_at, True, None) for n in range(30_000)]
     with Database(url) as database, database.exclusive() as tx:
-        tx.upsert(schema.visits, "c", crowd)
+        tx.upsert(visitors_tables.visits, "c", crowd)
     removing, seen = threading.Thread(target=remove, args=[history]), set()
     removing.start()
     while removing.is_alive():

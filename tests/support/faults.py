@@ -53,7 +53,7 @@ SERVE = """
 import pathlib, time
 from autocomplete import runtime
 from autocomplete.cli import main
-from autocomplete.replicas import limits
+from autocomplete.core import limits
 
 runtime.LIMITS = limits.ReplicaLimits(file_rows=100, least_overlay={overlay})
 real = time.time

@@ -42,7 +42,7 @@ def test_a_coordinator_without_nodes_is_told_to_add_one(cli):
         assert "citus_add_node()" in cli("db", "distribute", fails=True, database_url=alone)
         citus.run(alone, "DELETE FROM pg_dist_node")
         cli("db", "distribute", "--shards", 2, database_url=alone)
-        assert len(groups(alone)) == len(schema.BY_COLLECTION)
+        assert len(groups(alone)) == len(schema.by_collection())
 
 
 def test_a_live_database_is_distributed_and_its_shards_move(url, serve, cli):
@@ -50,7 +50,7 @@ def test_a_live_database_is_distributed_and_its_shards_move(url, serve, cli):
     with Load(server.port) as load:
         load.wait_for_progress()
         said = cli("db", "distribute", "--shards", 4, database_url=url)
-        assert said == f"Distributed {len(schema.BY_COLLECTION)} tables.\n"
+        assert said == f"Distributed {len(schema.by_collection())} tables.\n"
         for mode in ("force_logical", "block_writes"):
             load.wait_for_progress()
             citus.move_shard(url, "default", mode)
@@ -67,7 +67,7 @@ def test_migrations_run_down_and_up_on_distributed_tables(url, cli):
     assert len(groups(url)) == 8
     with Autocomplete(url) as history:
         assert pairs(history.suggest("o")) == [("oak desk", 1)]
-    assert groups(url).keys() == {table.name for table in schema.BY_COLLECTION}
+    assert groups(url).keys() == {table.name for table in schema.by_collection()}
     assert len(set(groups(url).values())) == 1
     cli("db", "copy", "sqlite:///copy.db", database_url=url)
     with Autocomplete("sqlite:///copy.db") as history:

@@ -59,7 +59,7 @@ def test_typing_live_and_the_progress_bar_in_a_terminal(cli):
         ("import autocomplete.cli", "sqlalchemy numpy pydantic flask alembic rich"),
         (
             "import autocomplete; autocomplete.Autocomplete().commit('oak')",
-            "flask alembic openpyxl autocomplete.formats.reader",
+            "flask alembic openpyxl autocomplete.features.files.reader",
         ),
     ],
 )

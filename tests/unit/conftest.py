@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from autocomplete.commits.validation import CommitRequest
+from autocomplete.core import lifecycle
+from autocomplete.core.commits.events import CommitRequest, SearchEvent
+from autocomplete.core.limits import ReplicaLimits
 from autocomplete.db.ids import new_id
-from autocomplete.model.search_events import SearchEvent
-from autocomplete.replicas.limits import ReplicaLimits
 from autocomplete.runtime import Runtime
 from autocomplete.settings import HistorySettings
-from autocomplete.store import catalog
 from tests.conftest import pairs
 
 SMALL = ReplicaLimits(few_collections=3, file_rows=5, least_overlay=2, bulk_rows=10)
@@ -46,7 +45,7 @@ class Stepped(Runtime):
 
     def create(self, *names):
         for name in names:
-            self.writer.create(name, lambda tx, n=name: catalog.create(tx, n, new_id()))
+            self.writer.create(name, lambda tx, n=name: lifecycle.create(tx, n, new_id()))
 
     def replica(self, collection="default"):
         return self.registry.load(collection)

@@ -15,14 +15,18 @@ import psutil
 import pytest
 
 from autocomplete import Autocomplete
+from autocomplete.cache.building import BuilderProcess, BuildRequest, build_here
+from autocomplete.core import lifecycle
+from autocomplete.core.commits.events import SearchEvent
+from autocomplete.core.entries import FeedRow
+from autocomplete.core.index import segment_header
+from autocomplete.core.settings import CollectionSettings
 from autocomplete.db import migrate
-from autocomplete.model.search_events import SearchEvent
-from autocomplete.model.sentences import FeedRow
-from autocomplete.model.settings import CollectionSettings
-from autocomplete.replicas import segment_header
+from autocomplete.features.blocks import lists
+from autocomplete.features.editing import edits
+from autocomplete.features.matching import synonyms
+from autocomplete.features.privacy import personal_data
 from autocomplete.results import Block
-from autocomplete.search.building import BuilderProcess, BuildRequest, build_here
-from autocomplete.store import catalog, edits, lists, people
 from tests.conftest import ROOT
 from tests.support import backups
 from tests.support.processes import eventually
@@ -63,7 +67,7 @@ def test_a_start_reads_only_what_has_changed_however_long_ago(writer, file, open
 
 
 def test_it_is_the_owners_alone_and_holds_nothing_hidden(writer, open_):
-    writer.edit(catalog.configure, values={"min_count": 2, "matches": "prefix,word,typo,tail"})
+    writer.edit(lifecycle.configure, values={"min_count": 2, "matches": "prefix,word,typo,tail"})
     writer.edit(lists.set_blocks, blocks=[Block("blocked", False)], blocked=True)
     writer.commit("one rare", "one blocked", "one blocked")
     [path] = open_().segments.folder.files()
@@ -80,14 +84,14 @@ def test_a_small_collection_has_none(open_):
 @pytest.mark.parametrize("trimmed", [False, True])
 @pytest.mark.parametrize("removal", ["delete", "block", "forget", "threshold"])
 def test_no_start_shows_what_was_removed_meanwhile(writer, open_, clock, removal, trimmed):
-    writer.edit(catalog.configure, values={"max_per_visitor": 5, "min_visitors": 1})
+    writer.edit(lifecycle.configure, values={"max_per_visitor": 5, "min_visitors": 1})
     writer.commit_events(SearchEvent("secret", 1, "ann"))
     assert open_().suggest("sec")
     edit, arguments = {
         "delete": (edits.delete, {"text": "secret"}),
         "block": (lists.set_blocks, {"blocks": [Block("secret", False)], "blocked": True}),
-        "forget": (people.forget_some, {"person": people.Person("ann", "")}),
-        "threshold": (catalog.configure, {"values": {"min_count": 2}}),
+        "forget": (personal_data.forget_some, {"person": personal_data.Person("ann", "")}),
+        "threshold": (lifecycle.configure, {"values": {"min_count": 2}}),
     }[removal]
     writer.edit(edit, **arguments)
     clock.now += 11 * MINUTE * trimmed
@@ -125,7 +129,7 @@ def test_another_databases_is_not_used(file, open_, caplog):
 
 
 def test_another_releases_is_not_used(file, open_, caplog, monkeypatch):
-    monkeypatch.setattr("autocomplete.replicas.segment_header._code", lambda: "the next release")
+    monkeypatch.setattr("autocomplete.core.index.segment_header._code", lambda: "the next release")
     assert open_().suggest() == BEST
     assert "another release or Unicode version" in caplog.text
 
@@ -154,7 +158,7 @@ def test_a_downgrade_and_upgrade_invalidates_files_and_running_workers(open_, ur
     writer = open_(url, collections=[])
     writer.edit(edits.set_seeds, rows=ROWS)
     writer.edit(edits.set_data, data={"row 8": '{"url":"/8"}'})
-    writer.edit(lists.set_synonyms, groups=[["row", "line"]])
+    writer.edit(synonyms.set_synonyms, groups=[["row", "line"]])
     running = open_(url)
     [path] = running.segments.folder.files()
     old_file, old_replica = path.read_bytes(), running.replica()

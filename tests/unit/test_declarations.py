@@ -8,16 +8,16 @@ import pytest
 from click.testing import CliRunner
 
 from autocomplete.cli import cli
-from autocomplete.model.declarations import (
+from autocomplete.core.declarations import (
     Control,
     Group,
     collection_setting,
     declarations_of,
     default_as_text,
 )
-from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.text import EXACT, FOLDED
-from autocomplete.model.visibility import Rules
+from autocomplete.core.rules import Rules
+from autocomplete.core.settings import CollectionSettings
+from autocomplete.core.text import EXACT, FOLDED
 from autocomplete.results import Block
 from autocomplete.settings import Settings
 

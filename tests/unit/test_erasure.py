@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import create_engine
 
 from autocomplete import Autocomplete
-from autocomplete.store import edits
+from autocomplete.features.editing import edits
 from tests.conftest import sql, stored
 from tests.support.processes import eventually
 

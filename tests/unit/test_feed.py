@@ -1,8 +1,9 @@
 import pytest
 
+from autocomplete.core import checkpoints, collection_rows, feed
+from autocomplete.core.checkpoints import FeedPosition
 from autocomplete.db.deadline import Deadline
-from autocomplete.store import checkpoints, collection_rows, edits, feed
-from autocomplete.store.checkpoints import FeedPosition
+from autocomplete.features.editing import edits
 from tests.conftest import sql
 
 

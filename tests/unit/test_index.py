@@ -9,15 +9,13 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from autocomplete.index import trie
-from autocomplete.matching import corrections, expansion
-from autocomplete.model.index_entries import index_entries_of
-from autocomplete.model.sentences import FeedRow
-from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.text import EXACT, FOLDED
-from autocomplete.model.visibility import Rules
-from autocomplete.search import lookup
-from autocomplete.search.collection_index import CollectionIndex
+from autocomplete.core.entries import FeedRow
+from autocomplete.core.index import trie
+from autocomplete.core.index.collection_index import CollectionIndex
+from autocomplete.core.rules import Rules, index_entries_of
+from autocomplete.core.settings import CollectionSettings
+from autocomplete.core.text import EXACT, FOLDED
+from autocomplete.features.matching import alignment, corrections, expansion, lookup
 from tests.conftest import pairs, texts
 from tests.support.matching import edits_between, fit, fold, words
 from tests.support.oracle import Oracle
@@ -180,7 +178,7 @@ def test_a_rare_match_is_found_behind_thousands_that_nearly_fit(typed):
 
 def test_the_work_on_a_hopeless_question_is_bounded(monkeypatch):
     cache = IndexUnderTest({f"ba {number} bb": 1 for number in range(5000)}, KINDS[:2])
-    tried, align = [], lookup.align
+    tried, align = [], alignment.align
     monkeypatch.setattr(lookup, "align", lambda *a, **k: tried.append(1) or align(*a, **k))
     assert cache.suggest("ba bb b") == []
     assert 0 < len(tried) <= 2 * lookup.MAX_CANDIDATES

@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 from sqlalchemy import event
 
+from autocomplete.core import collection_rows, lifecycle
+from autocomplete.features.blocks import lists
+from autocomplete.features.editing import edits
 from autocomplete.results import Block
-from autocomplete.store import catalog, collection_rows, edits, lists
 from tests.support import backups
 
 FULL = 42  # What the small limits allow in the overlay of a small segment.
@@ -68,7 +70,7 @@ def test_rules_apply_before_the_next_segment(open_):
     one.commit("fir")
     two.step()
     for change, arguments, expected in [
-        (catalog.configure, {"values": {"min_count": 2}}, ["bäd elm", "bad oak", "fir"]),
+        (lifecycle.configure, {"values": {"min_count": 2}}, ["bäd elm", "bad oak", "fir"]),
         (lists.set_blocks, {"blocks": [Block("bad", False)], "blocked": True}, ["fir"]),
         (
             lists.set_blocks,
@@ -157,7 +159,7 @@ def test_a_rebuild_that_is_put_off_makes_no_bulk_change_wait(open_):
 
 def test_a_block_of_very_many_leaks_no_tail(open_):
     writer, runtime = open_(collections=[]), open_()
-    writer.edit(catalog.configure, values={"matches": "prefix,tail"})
+    writer.edit(lifecycle.configure, values={"matches": "prefix,tail"})
     writer.edit(edits.set_seeds, rows=[*seeds(200, "bad thing"), ("good thought", 1)])
     runtime.step()
     writer.edit(lists.set_blocks, blocks=[Block("bad", False)], blocked=True)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autocomplete.model.personal import holds_personal_data
-from autocomplete.model.sensitive import is_sensitive
+from autocomplete.features.guard.personal import holds_personal_data
+from autocomplete.features.guard.sensitive import is_sensitive
 
 # The keys are put together here, so that no scanner of secrets takes them for real ones.
 BODY = "a1B2c3D4e5F6g7H8i9J0"

@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autocomplete import InvalidInputError
-from autocomplete.model import text as text_rules
-from autocomplete.model import unicode14, words
-from autocomplete.model.contributions import Contribution
-from autocomplete.model.decay import Decay
-from autocomplete.model.stored_sentence import StoredSentence
-from autocomplete.model.text import EXACT, FOLDED
-from autocomplete.store.sentence_rows import from_row, to_row
+from autocomplete.core import text as text_rules
+from autocomplete.core import unicode14
+from autocomplete.core.counts import Contribution
+from autocomplete.core.decay import Decay
+from autocomplete.core.sentence_rows import from_row, to_row
+from autocomplete.core.sentences import StoredSentence
+from autocomplete.core.text import EXACT, FOLDED
+from autocomplete.features.matching import words
 from tests.conftest import SAMPLES, texts
 
 CASES = json.loads((SAMPLES / "cases/matching.json").read_text(encoding="utf-8"))

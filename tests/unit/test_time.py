@@ -10,13 +10,15 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from autocomplete import importing
-from autocomplete.admin.explanations import ExplainOptions
 from autocomplete.clock import DAY
-from autocomplete.formats.columns import ReadOptions
-from autocomplete.model.search_events import SearchEvent
+from autocomplete.core import collection_rows, lifecycle
+from autocomplete.core.commits.events import SearchEvent
+from autocomplete.features.editing import edits
+from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.matching.tag_filters import TagOptions
+from autocomplete.features.privacy import personal_data
+from autocomplete.features.review.explanations import ExplainOptions
 from autocomplete.results import Searched
-from autocomplete.search.tag_filters import TagOptions
-from autocomplete.store import catalog, collection_rows, edits, people
 from tests.conftest import texts
 
 
@@ -25,11 +27,13 @@ def commit(runtime, *arguments, **more):
 
 
 def configure(runtime, **values):
-    runtime.edit(catalog.configure, values=values)
+    runtime.edit(lifecycle.configure, values=values)
 
 
 def forget(runtime, visitor):
-    runtime.writer.change("default", partial(people.forget_some, person=people.Person(visitor, "")))
+    runtime.writer.change(
+        "default", partial(personal_data.forget_some, person=personal_data.Person(visitor, ""))
+    )
 
 
 def worth(runtime, text, *tags):
@@ -165,7 +169,9 @@ def test_recent_searches_expire_one_by_one_and_leave_the_database(open_, clock):
     def held():
         runtime.housekeeper.tidy()
         with runtime.database.read() as tx:
-            data = people.data_on(tx, collection_rows.one(tx, "default"), people.Person("ann", ""))
+            data = personal_data.data_on(
+                tx, collection_rows.one(tx, "default"), personal_data.Person("ann", "")
+            )
         return [each.text for each in data.recent] if data else []
 
     for text in ("oak", "elm", "ash"):

@@ -10,15 +10,13 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from autocomplete.matching import corrections, word_index
-from autocomplete.model.index_entries import index_entries_of
-from autocomplete.model.sentences import FeedRow
-from autocomplete.model.settings import CollectionSettings
-from autocomplete.model.text import FOLDED
-from autocomplete.model.visibility import Rules
-from autocomplete.search import lookup
-from autocomplete.search.collection_index import CollectionIndex
-from autocomplete.search.tag_filters import TagOptions
+from autocomplete.core.entries import FeedRow
+from autocomplete.core.index.collection_index import CollectionIndex
+from autocomplete.core.rules import Rules, index_entries_of
+from autocomplete.core.settings import CollectionSettings
+from autocomplete.core.text import FOLDED
+from autocomplete.features.matching import corrections, lookup, word_index
+from autocomplete.features.matching.tag_filters import TagOptions
 from tests.unit.test_index import KINDS, mistype
 
 WORDS = """

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, text
 
-from autocomplete.db.schema import BY_COLLECTION, collections
+from autocomplete.db.schema import PREFIX, by_collection
 from autocomplete.errors import InvalidInputError
 
 # The first setting uses one connection to each node, and so sees one snapshot of it. The second
@@ -12,6 +12,7 @@ SETTINGS = (
     " SET LOCAL citus.propagate_set_commands = local;"
 )
 
+_COLLECTIONS = f"{PREFIX}collections"
 _IS_INSTALLED = text("SELECT true FROM pg_extension WHERE extname = 'citus'")
 # NULL where no node is listed at all. Then Citus puts the shards on the coordinator.
 _TAKES_SHARDS = text("SELECT bool_or(isactive AND shouldhaveshards) FROM pg_dist_node")
@@ -38,8 +39,8 @@ def is_distributed(connection: Connection) -> bool:
     """Return True if Citus is installed and our tables have been distributed."""
     if not connection.execute(_IS_INSTALLED).first():
         return False
-    has_tables = connection.dialect.has_table(connection, collections.name)
-    return has_tables and not _local(connection, [collections.name])
+    has_tables = connection.dialect.has_table(connection, _COLLECTIONS)
+    return has_tables and not _local(connection, [_COLLECTIONS])
 
 
 def distribute(connection: Connection, shards: int | None = None) -> int:
@@ -53,17 +54,17 @@ def distribute(connection: Connection, shards: int | None = None) -> int:
             'This database has no Citus. Run "CREATE EXTENSION citus" on its coordinator and its '
             "nodes, and add the nodes."
         )
-    pending = _local(connection, [table.name for table in BY_COLLECTION])
+    pending = _local(connection, [table.name for table in by_collection()])
     if pending and connection.execute(_TAKES_SHARDS).scalar() is False:
         raise InvalidInputError(
             "This Citus has no node that takes shards. Add one with citus_add_node(), then run "
             "this again."
         )
-    if collections.name in pending:
-        connection.execute(_FIRST, {"name": collections.name, "shards": shards})
+    if _COLLECTIONS in pending:
+        connection.execute(_FIRST, {"name": _COLLECTIONS, "shards": shards})
     for name in pending:
-        if name != collections.name:
-            connection.execute(_BESIDE, {"name": name, "first": collections.name})
+        if name != _COLLECTIONS:
+            connection.execute(_BESIDE, {"name": name, "first": _COLLECTIONS})
     for name in pending:
         connection.execute(_EMPTY_THE_COORDINATOR, {"name": name})
     return len(pending)

@@ -1,0 +1,1 @@
+"""Blocks, which hide sentences by their words, and the words that are allowed."""

@@ -1,0 +1,1 @@
+"""Catalogues, whose items are suggested like sentences and supply phrases."""

@@ -1,0 +1,142 @@
+"""The commands that change the items of a catalogue, and the one that counts a pick."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from autocomplete.cli.common import (
+    collection_option,
+    command,
+    current_database,
+    item_options,
+    json_option,
+    one_line,
+    open_history,
+    plural,
+    print_json,
+    skip_bad_rows_option,
+    tags_option,
+    word_list_options,
+)
+from autocomplete.cli.help_pages import Section
+from autocomplete.cli.progress import infrequent_garbage_collection, print_report, progress_bar
+from autocomplete.features.files.columns import ReadOptions
+
+_OPTIONS: list[Callable[[Any], Any]] = [
+    click.argument("path", metavar="[FILE]", required=False),
+    click.option("--query", metavar="SQL", help="Take the items from this SELECT, and not a file."),
+    click.option(
+        "--query-url",
+        metavar="URL",
+        help="Run the query on this database.  [default: the history's own]",
+    ),
+    collection_option,
+    word_list_options,
+    item_options,
+    click.option(
+        "--count-column",
+        metavar="NAME",
+        help="Take the counts from this column.  [default: count, popularity, sales]",
+    ),
+    click.option(
+        "--tag-columns",
+        metavar="NAMES",
+        help="Take the tags from these columns.  [default: tags, category]",
+    ),
+    click.option(
+        "--data-columns",
+        metavar="NAMES",
+        help="Attach these columns as data.  [default: url, image, price, label, data]",
+    ),
+    tags_option("Also give every item these tags."),
+    skip_bad_rows_option,
+    click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing."),
+]
+
+
+def _with_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the arguments and options that say where its items come from."""
+    for option in reversed(_OPTIONS):
+        function = option(function)
+    return function
+
+
+def _write(
+    path: str | None,
+    query: str | None,
+    query_url: str | None,
+    collection: str,
+    tags: str | None,
+    dry_run: bool,
+    replace: bool = False,
+    force: bool = False,
+    **reading: Any,
+) -> None:
+    """Put or replace the items of a file or a query, and print the report."""
+    from autocomplete.features.catalogue.changing import import_query
+
+    if (path is None) == (query is None) or (query_url and not query):
+        raise click.UsageError("Give either a FILE, or --query SQL.")
+    history = open_history()
+    common: dict[str, Any] = {"tags": tags, "replace": replace, "force": force, "dry_run": dry_run}
+    with progress_bar() as bar, infrequent_garbage_collection():
+        if path is not None:
+            report = history.import_file(path, collection, progress=bar, **common, **reading)
+        else:
+            database, options = query_url or current_database(), ReadOptions.of(**reading)
+            report = import_query(
+                history.runtime, collection, database, str(query), options, progress=bar, **common
+            )
+    print_report(path or "The query", report, dry_run)
+
+
+@command("put-items", example="put-items products.csv --collection products")
+@_with_options
+def put_items(**options: Any) -> None:
+    """Add the items in a file to a catalogue, or update them.
+
+    It reads Google Merchant feeds, the product exports of Shopify, WooCommerce and Magento, and any
+    table or JSON file with the columns id and text. The FILE "-" is standard input.
+    """
+    _write(**options)
+
+
+@command("replace-items", example="replace-items products.csv --collection products")
+@_with_options
+@click.option(
+    "--force", is_flag=True, help="Go on even if the catalogue would lose over half of its items."
+)
+def replace_items(**options: Any) -> None:
+    """Make a catalogue hold exactly the items of a file or a query.
+
+    It reads the same files as put-items, writes only the difference, and keeps the picks.
+    """
+    _write(replace=True, **options)
+
+
+@command("remove-items", example="remove-items D-1 --collection products")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@collection_option
+def remove_items(ids: tuple[str, ...], collection: str) -> None:
+    """Remove items from a catalogue, with their picks and pins."""
+    click.echo(f"Removed {plural(open_history().remove_items(ids, collection), 'item')}.")
+
+
+@command("record-pick", example="record-pick D-1 --collection products")
+@click.argument("id_", metavar="ID")
+@click.option("--visitor", metavar="ID", help="Count it for this address or id.")
+@click.option("--user", metavar="ID", help="Count it for this signed-in user.")
+@click.option("--idempotency-key", metavar="KEY", help="A repeat with this key counts nothing.")
+@collection_option
+@json_option
+def record_pick(id_: str, collection: str, as_json: bool, **options: str | None) -> None:
+    """Record that somebody picked an item, and print its count."""
+    picked = open_history().record_pick(id_, collection, **options)
+    if as_json:
+        print_json(picked)
+    else:
+        click.echo(f"{one_line(picked.text)}\t{picked.count}")
+
+
+COMMANDS = {Section.FEEDS: [put_items, replace_items, remove_items, record_pick]}

@@ -1,0 +1,109 @@
+"""Suggesting phrases from a catalogue's titles, for the setting `phrases_from`.
+
+Phrases have no index of their own. They are taken, during the look-up, from the best items that
+hold the typed words. So they follow every change to the catalogue at once, and obey its blocks.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from autocomplete.core.entries import Entry
+from autocomplete.core.rules import Rules
+from autocomplete.core.text import highlight
+from autocomplete.features.catalogue.title_phrases import TitlePhrase, phrases_in
+from autocomplete.features.matching import near_duplicates
+from autocomplete.features.matching.vocabulary import SMALL_WORDS
+from autocomplete.results import Suggestion
+
+MAX_ITEMS = 100
+"""Phrases come from at most so many items, which bounds the time of a look-up."""
+
+POWER = 0.5
+"""An item adds this power of its count to a phrase's score, so that no one item dominates."""
+
+FURTHER_WORD = 0.2
+"""The factor on a phrase's score for each word after the first."""
+
+LENGTH_POWER = -3
+"""A phrase's score is multiplied by this power of its length, because most searches are short."""
+
+MIN_ROOT = 4
+"""From this length on, a phrase also scores for the longer words that start with its last word."""
+
+
+@dataclass(slots=True)
+class _Scored:
+    """A phrase with the items that it was found in."""
+
+    phrase: TitlePhrase
+    items: list[Entry] = field(default_factory=list)
+    popularity: float = 0
+
+    def add(self, phrase: TitlePhrase, item: Entry) -> None:
+        """Note another item. A spelling with accents wins, since titles often drop them."""
+        self.items.append(item)
+        self.popularity += item.times**POWER
+        if self.phrase.text.isascii() and not phrase.text.isascii():
+            self.phrase = phrase
+
+    def order(self) -> tuple[float, TitlePhrase]:
+        folded, _, words = self.phrase
+        weight = FURTHER_WORD ** (words - 1) * len(folded) ** LENGTH_POWER
+        return -weight * self.popularity, self.phrase
+
+
+def best_phrases(
+    items: Iterable[Entry], typed: str, rules: Rules, catalogue: Rules, top_tags: int
+) -> Iterator[Suggestion]:
+    """Yield the phrases of these items that start with the typed text, best first.
+
+    `rules` are those of the collection of searches, and `catalogue` those of the items.
+    """
+    matching, prefix = rules.matching, rules.matching.fold_prefix(typed)
+    small_words = (
+        frozenset(rules.languages.small_words | catalogue.languages.small_words)
+        or SMALL_WORDS["en"]
+    )
+    scored: dict[str, _Scored] = {}
+    for item in islice(items, MAX_ITEMS):
+        for phrase in phrases_in(item.text, matching, small_words):
+            if phrase.folded.startswith(prefix):
+                own = scored.get(phrase.folded) or scored.setdefault(phrase.folded, _Scored(phrase))
+                own.add(phrase, item)
+    _credit_roots(scored)
+    for each in sorted(scored.values(), key=_Scored.order):
+        folded, text, _ = each.phrase
+        if not (rules.blocklist.find(text) or catalogue.blocklist.find(text)):
+            span = highlight(matching, text, folded, 0, len(prefix))
+            yield Suggestion(text, None, "phrase", span, [span], tags=_tags(each.items, top_tags))
+
+
+def _credit_roots(scored: dict[str, _Scored]) -> None:
+    """Add the popularity of "bookshelf" to that of "book", which is the likelier search."""
+    roots: list[_Scored] = []
+    for folded, each in sorted(scored.items()):
+        roots = [root for root in roots if folded.startswith(root.phrase.folded)]
+        for root in roots:
+            if root.phrase.words == each.phrase.words:
+                root.popularity += each.popularity
+        if len(folded) >= MIN_ROOT:
+            roots.append(each)
+
+
+def _tags(items: list[Entry], most: int) -> list[str]:
+    """Return the tags that most of the items have."""
+    tags = Counter(tag for item in items if most and item.tags for tag in item.tags.split(","))
+    return [tag for tag, _ in tags.most_common(most)]
+
+
+def is_repeat(phrase: Suggestion, shown: Suggestion, rules: Rules) -> bool:
+    """Return True if the phrase reads like a suggestion that is shown, or would merge with it."""
+    one, other = (
+        Entry(0, rules.matching.fold(each.text), "", each.text, 0) for each in (phrase, shown)
+    )
+    may_merge = rules.settings.merge_similar and near_duplicates.may_be(one, other)
+    return one.folded == other.folded or (
+        may_merge and near_duplicates.are_variants(one, other, rules.languages)
+    )

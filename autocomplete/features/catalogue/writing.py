@@ -1,0 +1,139 @@
+"""Putting items into a catalogue, or replacing all of them. Every item is checked first."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from autocomplete.core import collection_rows
+from autocomplete.core.change import Change
+from autocomplete.db.transaction import CHUNK, Transaction
+from autocomplete.errors import InvalidInputError
+from autocomplete.features.audit.trail import Entry
+from autocomplete.features.catalogue import stored_items
+from autocomplete.features.catalogue.items import Item, NumberedItem
+from autocomplete.features.contributions import replacing
+from autocomplete.features.contributions.access import CollectionAccess
+from autocomplete.features.contributions.replacing import OnProgress, Replacement
+from autocomplete.features.contributions.staging import Row, SortedRows
+from autocomplete.features.files.values import shown
+from autocomplete.features.tags import registry
+from autocomplete.results import Replaced
+
+_IDS_RECORDED = 20
+_USUAL_CHARACTERS = 100  # An estimate for the fields of an item other than its text and its data.
+
+
+class Given(NamedTuple):
+    """Checked items, with the words by which an error points at one of them."""
+
+    items: Iterable[NumberedItem]
+    place: str = "Item"
+    """What stands before an item's number, such as "feed.xml, line"."""
+
+
+def put(
+    target: CollectionAccess,
+    given: Given,
+    *,
+    dry_run: bool = False,
+    on_progress: OnProgress = lambda done, total: None,
+) -> Replaced:
+    """Add or update the items a chunk at a time, and return how many that added and changed."""
+    counts: Counter[str] = Counter()
+    entry = Entry("put_items", {})
+
+    def write(change: Change, chunk: list[Item]) -> Counter[str]:
+        done = stored_items.put(change, chunk)
+        if written := list(change.sentences):
+            entry.detail["items"] = counts + done
+            entry.detail.setdefault("ids", written[:_IDS_RECORDED])
+            change.audit.append(entry)
+        return done
+
+    with _staged(target, given) as (staged, total):
+        while chunk := list(islice(staged, CHUNK)):
+            if dry_run:
+                with target.read() as tx:
+                    counts += stored_items.differing(tx, target.name, chunk)[1]
+            else:
+                counts += target.change(partial(write, chunk=chunk))
+            on_progress(counts.total(), total)
+    return replacing.outcome_of(counts)
+
+
+def replace(
+    target: CollectionAccess,
+    given: Given,
+    *,
+    force: bool = False,
+    dry_run: bool = False,
+    on_progress: OnProgress = lambda done, total: None,
+) -> Replaced:
+    """Make the catalogue hold exactly these items, as `replacing.replace` describes."""
+    counts: Counter[str] = Counter()
+    target = target.recording(Entry("replace_items", {"items": counts}))
+
+    def stored(tx: Transaction) -> Iterator[tuple[str, Item]]:
+        return ((item.id, item) for item in stored_items.every(tx, target.name))
+
+    def write(difference: list[tuple[str, Item | None]]) -> None:
+        if wanted := [item for _, item in difference if item]:
+            target.change(partial(stored_items.put, items=wanted))
+        _remove(target, [id_ for id_, item in difference if item is None])
+
+    with _staged(target, given) as (staged, _):
+        wanted = ((item.id, item) for item in staged)
+        replacement = Replacement(f'items of "{target.name}"', stored, wanted, write, counts)
+        return replacing.replace(
+            target, replacement, force=force, dry_run=dry_run, on_progress=on_progress
+        )
+
+
+def remove(target: CollectionAccess, ids: Sequence[str]) -> int:
+    """Remove the items a chunk at a time, and return how many of them were stored."""
+    entry = Entry("remove_items", {"items": len(ids), "ids": ids[:_IDS_RECORDED]})
+    return _remove(target.recording(entry), ids)
+
+
+def _remove(target: CollectionAccess, ids: Sequence[str]) -> int:
+    removed = 0
+    for start in range(0, len(ids), CHUNK):
+        step = partial(stored_items.remove, ids=ids[start : start + CHUNK])
+        while (some := target.change(step)) is None:
+            pass
+        removed += some
+    return removed
+
+
+@contextmanager
+def _staged(target: CollectionAccess, given: Given) -> Iterator[tuple[Iterator[Item], int]]:
+    """Give the items sorted by id, and their number, once all are known to be acceptable.
+
+    Raises InvalidInputError for a repeated id, and if there is no room for the tags.
+    """
+    with target.read() as tx:
+        collection_rows.one(tx, target.name).require_kind("items")
+        all_tags = set(registry.every(tx, target.name))
+    total = 0
+
+    def chunks() -> Iterator[tuple[list[Row], int]]:
+        nonlocal total
+        numbered = iter(given.items)
+        while chunk := list(islice(numbered, CHUNK)):
+            total += len(chunk)
+            all_tags.update(*(item.tags for _, item in chunk))
+            registry.check_room(len(all_tags))
+            size = sum(_USUAL_CHARACTERS + len(item.text) + len(item.data) for _, item in chunk)
+            yield [(*item, number) for number, item in chunk], size
+
+    with closing(SortedRows(chunks())) as rows:
+        for first, second in pairwise(rows):
+            if first[0] == second[0]:
+                raise InvalidInputError(
+                    f"{given.place} {second[-1]}: the id {shown(first[0])} was used before, at "
+                    f"{given.place.split()[-1].lower()} {first[-1]}. Give each item its own id."
+                )
+        yield (Item._make(row[:-1]) for row in rows), total

@@ -1,0 +1,1 @@
+"""Commits that are written in the background, also through an outage."""

@@ -1,0 +1,1 @@
+"""Imports, seeds and sources: adding rows to a collection, and taking them back."""

@@ -1,0 +1,91 @@
+"""The routes of the sources."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from autocomplete.core.text import MAX_COUNT
+from autocomplete.results import (
+    Replaced,
+    Source,
+)
+from autocomplete.web import models
+from autocomplete.web.callers import Caller
+from autocomplete.web.models import Data, Force, InCollection, OwnTags, ReportedResults, Text
+from autocomplete.web.parsing import MAX_BYTES
+from autocomplete.web.site import Route, Site
+
+
+class SourceRow(BaseModel):
+    """What a source says about one sentence."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    text: Text
+    count: int = Field(1, ge=0, le=MAX_COUNT, description="The count that the source gives it.")
+    tags: OwnTags = None
+    data: Data = None
+    results: ReportedResults = None
+
+
+class OneSource(InCollection):
+    """A request about one named source."""
+
+    name: str = Field(description="The source's name.", examples=["featured"])
+
+
+class ReplaceSource(OneSource):
+    """The rows that a source is to be made equal to."""
+
+    rows: list[SourceRow] = Field(description="All of the rows that the source is to have.")
+    force: Force = False
+
+
+class Sources(BaseModel):
+    """A collection's sources."""
+
+    sources: list[Source]
+
+
+def _replace(site: Site, body: ReplaceSource, _: Caller) -> Replaced:
+    return site.history.replace_source(
+        body.name, map(dict, body.rows), body.collection, force=body.force
+    )
+
+
+def _remove(site: Site, body: OneSource, _: Caller) -> models.Changed:
+    return models.Changed(changed=site.history.remove_source(body.name, body.collection))
+
+
+def _list(site: Site, query: models.InCollection, _: Caller) -> Sources:
+    return Sources(sources=site.history.sources(query.collection))
+
+
+ROUTES = [
+    Route(
+        "GET",
+        "/admin/sources",
+        "admin",
+        "List the sources",
+        _list,
+        models.InCollection,
+        Sources,
+    ),
+    Route(
+        "POST",
+        "/admin/replace-source",
+        "admin",
+        "Make a source equal to these rows",
+        _replace,
+        ReplaceSource,
+        Replaced,
+        max_body=MAX_BYTES,
+    ),
+    Route(
+        "POST",
+        "/admin/remove-source",
+        "admin",
+        "Take back all that a source has added",
+        _remove,
+        OneSource,
+        models.Changed,
+    ),
+]

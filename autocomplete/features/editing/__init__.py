@@ -1,0 +1,1 @@
+"""What an admin does to sentences: deleting, editing, pinning, pruning and clearing."""

@@ -1,0 +1,181 @@
+"""What an admin does to sentences. Each function is the work of one change.
+
+Those that remove visitors' records return None when they have removed only a chunk of them. The
+caller then repeats the function in another change, so that commits get a turn in between. Until
+the last of those changes the sentence stays, as if the removed records had expired.
+"""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+
+from autocomplete.core.change import Change
+from autocomplete.core.counts import Contribution, Tally
+from autocomplete.core.ledger import open_ledger
+from autocomplete.core.pins import Pin
+from autocomplete.core.reports import ResultsReport
+from autocomplete.core.rules import unmet_threshold
+from autocomplete.core.sentences import StoredSentence
+from autocomplete.errors import InvalidInputError
+from autocomplete.features.audit.edits import recording
+from autocomplete.features.catalogue.items import unknown_item
+from autocomplete.features.contributions import shares
+from autocomplete.features.editing import naming
+from autocomplete.features.tags import registry
+from autocomplete.features.visitors import records
+
+
+def erase(
+    change: Change, sentences: Sequence[StoredSentence], *, keep_pins: bool = False
+) -> bool | None:
+    """Remove the sentences with their visitors' records. A kept pin stays without a count."""
+    if not _remove_visits(change, sentences):
+        return None
+    with open_ledger(change, ()) as ledger:
+        for sentence in sentences:
+            sentence.pin = sentence.pin if keep_pins else None
+            ledger.revert(_all_counts(sentence))
+            sentence.receipts, sentence.reports, sentence.approved = {}, [], False
+    return True
+
+
+def delete(change: Change, text: str) -> bool | None:
+    """Remove the sentence, and return whether it was stored."""
+    sentence = change.load_one(text)
+    existed = sentence.exists
+    with recording(change, "delete", [sentence]):
+        if erase(change, [sentence]) is None:
+            return None
+    return existed
+
+
+def set_count(
+    change: Change, text: str, count: int, under: Sequence[str] | None = None
+) -> int | None:
+    """Replace the sentence's counts with a seeded one, and return that.
+
+    Unless other tags are given, it stays under those that show it, with at most the new count.
+    Its sources and seeds keep their part in the new count, as far as that reaches.
+    """
+    sentence = change.load_one(text)
+    text = _text_for_edit(change, sentence, text)
+    if change.settings.is_catalogue and not count:
+        raise InvalidInputError("An item counts at least 1. To take it out, remove the item.")
+    registry.require(change, under or ())
+    new = Contribution.of(sentence.key, text, seeded=count, tags=under or ())
+    if under is None:
+        for tag, tally in sentence.tags.items():
+            if not unmet_threshold(change.settings, tally):
+                new.tags[tag] = Tally(seeded=min(tally.seeded + tally.learned, count))
+    with recording(change, "set_count", [sentence]):
+        if not _remove_visits(change, [sentence]):
+            return None
+        with open_ledger(change, ()) as ledger:
+            ledger.revert(_all_counts(sentence))
+            sentence.text = text
+            ledger.apply(new)
+    shares.fit_receipts(sentence, shares.of_sentences(change, [sentence.key]), change.decay)
+    return count
+
+
+def set_seeds(change: Change, rows: Sequence[tuple[str, int]]) -> None:
+    """Make these the seeded counts of clean, distinct texts. What was learned stays."""
+    change.collection_row.require_kind("searches")
+    wanted = {change.matching.key(text): (text, count) for text, count in rows}
+    with open_ledger(change, wanted) as ledger:
+        for key, (text, count) in wanted.items():
+            missing = count - change.sentences[key].seeded
+            step = ledger.apply if missing >= 0 else ledger.revert
+            step(Contribution.of(key, text, seeded=abs(missing)))
+    of_sources = shares.by_sentence(change, wanted)
+    for key in wanted:
+        shares.fit_receipts(change.sentences[key], of_sources[key], change.decay)
+
+
+def untag(change: Change, keys: list[str], tag: str) -> bool | None:
+    """Remove the tag from these sentences, and from what their sources and seeds hold."""
+    if not records.remove_some(change, [records.tag_key(key, tag) for key in keys]):
+        return None
+    with open_ledger(change, keys) as ledger:
+        for key in keys:
+            sentence = change.sentences[key]
+            if tally := sentence.tags.get(tag):
+                ledger.revert(Contribution(key=key, tags={tag: deepcopy(tally)}))
+            for receipt in sentence.receipts.values():
+                receipt.tags.pop(tag, None)
+    shares.remove_tag(change, keys, tag)
+    return True
+
+
+def set_pinned(
+    change: Change, text: str, pinned: bool, start: float | None = None, end: float | None = None
+) -> bool:
+    """Pin or unpin the sentence, and return whether that is a change."""
+    sentence, pin = change.load_one(text), Pin(start, end) if pinned else None
+    if pinned and not sentence.exists:
+        sentence.text = _text_for_edit(change, sentence, text)
+    with recording(change, "pin" if pinned else "unpin", [sentence]):
+        changed, sentence.pin = sentence.pin != pin, pin
+    if changed and not sentence.exists:
+        shares.release(change, shares.of_sentences(change, [sentence.key]))
+    return changed
+
+
+def set_approved(change: Change, texts: Sequence[str], approved: bool) -> int:
+    """Approve or unapprove sentences, also under their present tags. Return how many changed."""
+    change.collection_row.require_kind("searches")
+    changed, sentences = 0, _stored(change, texts).values()
+    with recording(change, "approve" if approved else "unapprove", sentences):
+        for sentence in sentences:
+            tallies = [sentence, *sentence.tags.values()]
+            changed += any(tally.approved != approved for tally in tallies)
+            for tally in tallies:
+                tally.approved = approved
+    return changed
+
+
+def set_data(change: Change, data: Mapping[str, str]) -> int:
+    """Replace the data of sentences, given by text. Return how many of them are stored."""
+    sentences = _stored(change, list(data))
+    with recording(change, "set_data", sentences.values()):
+        for text, sentence in sentences.items():
+            sentence.data = data[text]
+    return len(sentences)
+
+
+def set_results(change: Change, results: Mapping[str, int | None]) -> int:
+    """Report the results of searches, given by text. Return how many of them are stored."""
+    change.collection_row.require_kind("searches")
+    sentences = _stored(change, list(results))
+    with recording(change, "set_results", sentences.values()):
+        for text, sentence in sentences.items():
+            sentence.add_report(ResultsReport(results[text], change.moment), change.moment)
+    return len(sentences)
+
+
+def _text_for_edit(change: Change, sentence: StoredSentence, given: str) -> str:
+    """Return the text for a sentence that an edit makes or respells. No edit does so to an item."""
+    if not change.settings.is_catalogue:
+        return change.matching.clean(given)
+    if not sentence.exists:
+        raise unknown_item()
+    return sentence.text
+
+
+def _stored(change: Change, texts: Sequence[str]) -> dict[str, StoredSentence]:
+    """Load the sentences, and return those that exist by the text that was given for them."""
+    keys = {text: naming.key_for(change.tx, change.collection_row, text) for text in texts}
+    sentences = change.load(keys.values())
+    return {text: sentences[key] for text, key in keys.items() if sentences[key].exists}
+
+
+def _remove_visits(change: Change, sentences: Sequence[StoredSentence]) -> bool:
+    """Remove the sentences' visitors' records. Return False if only a chunk of them went."""
+    stored = [each for each in sentences if each.revision]
+    return records.remove_some(change, records.all_scopes(change, stored))
+
+
+def _all_counts(sentence: StoredSentence) -> Contribution:
+    """Return the contribution whose reversal leaves the sentence without any count."""
+    tallies, daily_stats = deepcopy((sentence.tags, sentence.daily_stats))
+    counts = sentence.seeded, sentence.learned, sentence.visitors
+    return Contribution(*counts, tags=tallies, daily_stats=daily_stats, key=sentence.key)

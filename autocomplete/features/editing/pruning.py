@@ -1,0 +1,90 @@
+"""Choosing and removing the sentences that `retention_days` and `max_sentences` do not allow."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, func, select
+
+from autocomplete.clock import DAY
+from autocomplete.core import totals
+from autocomplete.core.change import Change
+from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.settings import CollectionSettings
+from autocomplete.core.tables import LEARNED_ONLY, sentences
+from autocomplete.db.schema import in_collection
+from autocomplete.db.transaction import CHUNK, Transaction, select_rows
+from autocomplete.features.editing import edits
+
+MOST_AT_ONCE = 100 * CHUNK
+
+
+class Candidate(NamedTuple):
+    """A sentence chosen for removal, with the values that show whether it is used later."""
+
+    key: str
+    learned: int
+    used_at: int
+
+
+_row = sentences.c
+_CANDIDATES = select_rows(sentences, Candidate).where(LEARNED_ONLY)
+
+
+def expired(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
+    """Return up to `MOST_AT_ONCE` sentences that have been unused for `retention_days`.
+
+    Seeded and pinned sentences never expire.
+    """
+    if (days := collection_row.parsed_settings.retention_days) is None:
+        return []
+    query = _CANDIDATES.where(_is_expired(tx, days)).limit(MOST_AT_ONCE)
+    return tx.rows(query, Candidate, name=collection_row.collection)
+
+
+def excess(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
+    """Return up to `MOST_AT_ONCE` of the least used sentences beyond `max_sentences`.
+
+    Seeded and pinned sentences count towards the limit, but are never chosen.
+    """
+    if (most := collection_row.parsed_settings.max_sentences) is None:
+        return []
+    if (beyond := totals.current(tx, collection_row).sentences - most) <= 0:
+        return []
+    least_used = _CANDIDATES.order_by(_row.learned, _row.used_at, _row.revision, _row.key)
+    return tx.rows(
+        least_used.limit(min(beyond, MOST_AT_ONCE)), Candidate, name=collection_row.collection
+    )
+
+
+def count(tx: Transaction, collection_row: CollectionRow, settings: CollectionSettings) -> int:
+    """Return how many sentences would be removed now if the collection had these settings."""
+
+    def learned(*where: ColumnElement[bool]) -> int:
+        query = select(func.count()).where(in_collection(sentences), LEARNED_ONLY, *where)
+        return int(tx.run(query, name=collection_row.collection).scalar_one())
+
+    unused = beyond = 0
+    if settings.retention_days is not None:
+        unused = learned(_is_expired(tx, settings.retention_days))
+    if settings.max_sentences is not None:
+        beyond = totals.current(tx, collection_row).sentences - settings.max_sentences
+    return max(unused, min(beyond, learned()) if beyond > 0 else 0)
+
+
+def _is_expired(tx: Transaction, days: float) -> ColumnElement[bool]:
+    return _row.used_at < int(tx.clock() - days * DAY)
+
+
+def remove(change: Change, candidates: Sequence[Candidate]) -> int | None:
+    """Remove the candidates that nobody has used since they were chosen, and return how many.
+
+    Return None if only a chunk of their visitors' records went, so that the call must be repeated.
+    """
+    stored = change.load(candidate.key for candidate in candidates)
+    untouched = []
+    for candidate in candidates:
+        sentence = stored[candidate.key]
+        unused = (sentence.learned, sentence.last_used_at) == (candidate.learned, candidate.used_at)
+        if unused and not sentence.seeded and not sentence.pinned:
+            untouched.append(sentence)
+    return len(untouched) if edits.erase(change, untouched) else None

@@ -1,0 +1,1 @@
+"""Comparing settings by replaying a log of searches."""

@@ -1,0 +1,1 @@
+"""Recognising personal data, links and secrets, which the guard never suggests."""

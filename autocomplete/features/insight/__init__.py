@@ -1,0 +1,1 @@
+"""Daily statistics of searches, and the reports that are made from them."""

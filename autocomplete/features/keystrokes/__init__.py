@@ -1,0 +1,1 @@
+"""The classes and the command that take one keystroke at a time."""

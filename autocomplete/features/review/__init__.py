@@ -1,0 +1,1 @@
+"""An admin's lists, totals and explanations, which include the hidden sentences."""

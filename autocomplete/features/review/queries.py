@@ -1,0 +1,276 @@
+"""An admin's questions, answered from the database so that hidden sentences are included."""
+
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from functools import partial
+from heapq import nsmallest
+from itertools import islice
+from typing import get_args
+
+from cachetools import LRUCache
+
+from autocomplete.cache.registry import ReplicaRegistry
+from autocomplete.clock import DAY
+from autocomplete.core import collection_rows, daily_commits, scans, sentence_rows, totals
+from autocomplete.core.entries import Entry, count_of
+from autocomplete.core.pins import Pin
+from autocomplete.core.rules import Rules, index_entries_of
+from autocomplete.core.sentences import StoredSentence
+from autocomplete.core.text import MAX_COUNT
+from autocomplete.core.totals import Totals
+from autocomplete.db.database import Database
+from autocomplete.db.deadline import Deadline
+from autocomplete.db.transaction import Transaction
+from autocomplete.errors import DatabaseUnavailableError, InvalidInputError, UnknownCollectionError
+from autocomplete.features.audit import trail
+from autocomplete.features.blocks import lists
+from autocomplete.features.blocks.lists import blocks_by_key
+from autocomplete.features.editing import naming
+from autocomplete.features.insight import report
+from autocomplete.features.insight.daily_stats import DAYS_KEPT
+from autocomplete.features.review import hidden, listing
+from autocomplete.features.review.explanations import ExplainOptions, as_a_phrase, explain
+from autocomplete.features.review.hidden import HiddenSentences
+from autocomplete.results import (
+    AuditEntry,
+    Block,
+    Blocked,
+    Explanation,
+    Insight,
+    Only,
+    Order,
+    Searched,
+    Sentence,
+    SentencePage,
+    Stats,
+)
+
+MAX_PAGE = 1000
+HIDDEN: list[Only] = ["waiting", "blocked", "no_results"]
+
+_CORRECTION_TIMEOUT = 0.5
+_SCAN_TIMEOUT = 600
+_EXAMPLES = 5
+_FIRST_DAY = date(1970, 1, 1)
+_SCANS_KEPT = 16
+
+
+class AdminQueries:
+    """Answers an admin's questions about a collection, each from a snapshot of the database.
+
+    It may be used from several threads. Every query raises UnknownCollectionError if the collection
+    does not exist, and InvalidInputError for an argument that is out of range.
+    """
+
+    def __init__(self, database: Database, registry: ReplicaRegistry) -> None:
+        self._database = database
+        self._registry = registry
+        self.after_fork()
+
+    def after_fork(self) -> None:
+        """Start with an empty cache and a new lock, which another thread may have held."""
+        self._scans: LRUCache[str, hidden.HiddenTexts] = LRUCache(_SCANS_KEPT)
+        self._scans_lock = threading.Lock()
+
+    def page(
+        self,
+        name: str,
+        search: str,
+        order: Order,
+        groups: Sequence[Only] | None,
+        limit: int,
+        offset: int,
+    ) -> SentencePage:
+        """Return one page of the sentences that contain `search` and are in one of the groups.
+
+        An empty search, or no groups, leaves that filter off.
+        """
+        if order not in get_args(Order):
+            raise InvalidInputError('The order must be "count" or "newest".')
+        if not set(groups or ()) <= set(get_args(Only)):
+            raise InvalidInputError(f"only must be one of: {', '.join(get_args(Only))}.")
+        _check_page(limit, offset)
+        with self._database.read() as tx:
+            collection_row = collection_rows.one(tx, name)
+            rules, sums = lists.rules(tx, collection_row), totals.current(tx, collection_row)
+            group_filter = None
+            if groups:
+                found = self._hidden(tx, collection_row, rules, sums)
+                group_filter = listing.GroupFilter(groups, rules.settings, found)
+            listed = listing.page(
+                tx,
+                name,
+                sums,
+                order=order,
+                search=listing.TextFilter(search, rules),
+                group_filter=group_filter,
+                offset=offset,
+                limit=limit + 1,
+            )
+        self._store_counted_totals(collection_row, sums)
+        shown = [_sentence(each, rules, self._database.clock()) for each in listed[:limit]]
+        return SentencePage(shown, offset + limit if len(listed) > limit else None)
+
+    def stats(self, name: str) -> Stats:
+        """Return the collection's totals, and its number of commits on each recent day."""
+        with self._database.read() as tx:
+            collection_row = collection_rows.one(tx, name)
+            rules, sums = lists.rules(tx, collection_row), totals.current(tx, collection_row)
+            sizes = self._hidden(tx, collection_row, rules, sums).sizes()
+            per_day = daily_commits.commits_per_day(tx, name)
+        self._store_counted_totals(collection_row, sums)
+        return Stats(
+            sentences=sums.sentences,
+            below_threshold=sizes["waiting"],
+            pinned=sums.pinned,
+            blocks=len(rules.blocklist.blocks),
+            seeded=min(sums.seeded, MAX_COUNT),
+            learned=min(sums.learned, MAX_COUNT),
+            commits_per_day=per_day,
+            no_results=sizes["no_results"],
+        )
+
+    def insight(self, name: str, days: int, until: date | None, limit: int) -> Insight:
+        """Return the report on a period of days that ends on `until`, or today."""
+        if type(days) is not int or not 1 <= days <= DAYS_KEPT:
+            raise InvalidInputError(f"Give 1 to {DAYS_KEPT} days, since no more are kept.")
+        today = int(self._database.clock()) // DAY
+        last = today if until is None else until.toordinal() - _FIRST_DAY.toordinal()
+        if not today - DAYS_KEPT < last <= today + 1:
+            raise InvalidInputError(f"Give a last day within the past {DAYS_KEPT}.")
+        without = list(islice(self._without_results(name, limit), limit))
+        with self._database.read(_SCAN_TIMEOUT) as tx:
+            rules = lists.rules(tx, collection_rows.one(tx, name))
+            period = range(last - days + 1, last + 1)
+            return report.report(tx, name, rules, period, limit, without)
+
+    def _without_results(self, name: str, step: int) -> Iterator[Searched]:
+        """Yield the searches that return no results, except those that the guard withholds."""
+        offset: int | None = 0
+        while offset is not None:
+            page = self.page(name, "", "count", ["no_results"], step, offset)
+            for each in page.sentences:
+                if not each.sensitive or each.approved or each.pinned:
+                    yield Searched(each.text, each.count)
+            offset = page.next_offset
+
+    def audit(
+        self, names: Sequence[str] | None, limit: int, offset: int, *, with_dropped: bool = True
+    ) -> list[AuditEntry]:
+        """Return a page of the audit trail of these collections, or of all, newest first."""
+        _check_page(limit, offset)
+        with self._database.read() as tx:
+            return trail.newest(tx, names, limit, offset, with_dropped=with_dropped)
+
+    def _hidden(
+        self,
+        tx: Transaction,
+        collection_row: collection_rows.CollectionRow,
+        rules: Rules,
+        sums: Totals,
+    ) -> HiddenSentences:
+        """Find the hidden sentences. Those hidden for their text take a scan, so that is kept."""
+        with self._scans_lock:
+            earlier = self._scans.get(collection_row.collection)
+        texts = hidden.find_texts(tx, collection_row, rules, earlier)
+        with self._scans_lock:
+            self._scans[collection_row.collection] = texts
+        return hidden.find(tx, collection_row.collection, rules, sums, texts)
+
+    def _store_counted_totals(
+        self, collection_row: collection_rows.CollectionRow, sums: Totals
+    ) -> None:
+        """Store the totals if they had to be counted, so that the next query need not count.
+
+        If the database is busy or read-only, they are simply counted again.
+        """
+        if totals.stored(collection_row, collection_row.change_number).since:
+            correct = partial(totals.correct, then=collection_row, counted=sums)
+            with suppress(DatabaseUnavailableError):
+                self._database.write(correct, Deadline(_CORRECTION_TIMEOUT))
+
+    def preview_blocks(self, name: str, blocks: Sequence[Block]) -> Blocked:
+        """Return how many of the blocks are new and what they would hide, and change nothing.
+
+        Exact and phrase blocks may be mixed, and a sentence that several of them hide counts once.
+        Raises InvalidInputError for a text that cannot be a block.
+        """
+        with self._database.read(_SCAN_TIMEOUT) as tx:
+            rules = lists.rules(tx, collection_rows.one(tx, name))
+            wanted = blocks_by_key(blocks, rules.matching)
+            stored = blocks_by_key(rules.blocklist.blocks, rules.matching)
+            new = rules.blocklist.with_blocks(wanted[key] for key in wanted.keys() - stored)
+            if not new.blocks:
+                return Blocked(0)
+            candidates = self._visible(tx, name, rules, new.required_substrings())
+            matched = {entry.key: entry for entry in candidates if new.find(entry.text)}
+        examples = [entry.text for entry in nsmallest(_EXAMPLES, matched.values())]
+        return Blocked(len(new.blocks), len(matched), examples)
+
+    def _visible(
+        self, tx: Transaction, name: str, rules: Rules, substrings: set[str]
+    ) -> Iterator[Entry]:
+        """Yield at least the visible sentences whose folded form contains one of the substrings.
+
+        A replica that is loaded is used, because it is far quicker to search than the database.
+        """
+        replica = self._registry.replicas.get(name)
+        if replica and replica.is_complete:
+            return replica.index.entries_containing(substrings)
+        shown = (
+            index_entries_of(row, rules, rules.ranking, tx.clock())
+            for rows in scans.containing(tx, name, substrings)
+            for row in rows
+        )
+        return (each.entry for each in shown if each.entry)
+
+    def explain(self, name: str, text: str, options: ExplainOptions) -> Explanation:
+        """Return why the text is or is not suggested in the look-up that `options` describes."""
+        with self._database.read() as tx:
+            collection_row = collection_rows.one(tx, name)
+            rules, key = lists.rules(tx, collection_row), naming.key_for(tx, collection_row, text)
+            found = sentence_rows.read(tx, name, [key])
+        stored = found.get(key, StoredSentence(key=key, text=rules.matching.clean(str(text))))
+        now = self._database.clock()
+        sentence = _sentence(stored, rules, now) if stored.exists else None
+        current_replica = self._registry.current_replica
+        found_here = explain(stored, sentence, options, rules, partial(current_replica, name), now)
+        if found_here.place or not (source := rules.settings.phrases_from):
+            return found_here
+        with suppress(UnknownCollectionError):
+            return as_a_phrase(found_here, options, current_replica(name), current_replica(source))
+        return found_here
+
+
+def _check_page(limit: int, offset: int) -> None:
+    if not (1 <= limit <= MAX_PAGE and 0 <= offset <= MAX_COUNT):
+        raise InvalidInputError(f"Give a limit from 1 to {MAX_PAGE}, and an offset from 0.")
+
+
+def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:
+    """Return the sentence as the API shows it to an admin."""
+    start, end = (datetime.fromtimestamp(at, UTC) if at else None for at in stored.pin or Pin())
+    tags = {tag: count_of(own.seeded, own.learned) for tag, own in sorted(stored.tags.items())}
+    return Sentence(
+        text=stored.text,
+        count=stored.count,
+        seeded=min(stored.seeded, MAX_COUNT),
+        learned=min(stored.learned, MAX_COUNT),
+        visitors=stored.visitors,
+        pinned=stored.pinned,
+        hidden_by=rules.hidden_by(stored.text, stored, stored.pin, now),
+        created_at=datetime.fromtimestamp(stored.first_used_at, UTC),
+        used_at=datetime.fromtimestamp(stored.last_used_at, UTC),
+        tags=dict.fromkeys(tags, stored.count) if rules.is_catalogue else tags,
+        data=json.loads(stored.data) if stored.data else None,
+        results=stored.results,
+        approved=stored.approved,
+        pin_start=start,
+        pin_end=end,
+        id=stored.key if rules.is_catalogue else None,
+        keywords=list(stored.keywords),
+        sensitive=rules.withholds(stored.text),
+    )

@@ -1,0 +1,177 @@
+"""Reading a collection's rules as one set, and making them equal to another set."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from autocomplete.core import collection_rows, lifecycle, tables
+from autocomplete.core.change import Change, changing
+from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.sentence_rows import SentenceRow, from_row
+from autocomplete.core.settings import CollectionSettings
+from autocomplete.db.ids import new_id
+from autocomplete.db.transaction import Transaction, select_rows
+from autocomplete.errors import InvalidInputError
+from autocomplete.features.blocks import lists
+from autocomplete.features.blocks.lists import allowed_by_key, blocks_by_key
+from autocomplete.features.contributions import imports
+from autocomplete.features.editing import edits, pruning
+from autocomplete.features.matching import synonyms
+from autocomplete.features.matching.synonyms import clean_groups
+from autocomplete.features.rules_file.rule_set import PinRule, RuleSet, differences
+from autocomplete.results import RuleChange
+
+_PINNED = select_rows(tables.sentences, SentenceRow).where(tables.LISTED, tables.sentences.c.pinned)
+_DELETING = ("retention_days", "max_sentences")
+
+
+def read(tx: Transaction, row: CollectionRow) -> RuleSet:
+    """Return the collection's rules."""
+    name, matching = row.collection, row.text_rules
+    pins = {
+        each.key: PinRule(each.key if row.is_catalogue else each.text, each.pin)
+        for each in map(from_row, tx.rows(_PINNED, SentenceRow, name=name))
+        if each.pin
+    }
+    blocks = blocks_by_key(lists.blocks(tx, name), matching)
+    allowed = allowed_by_key(lists.allowed(tx, name))
+    return RuleSet(
+        matching, row.parsed_settings, blocks, allowed, synonyms.synonyms(tx, name), pins
+    )
+
+
+def plan(tx: Transaction, wanted: Mapping[str, RuleSet]) -> list[RuleChange]:
+    """Return what applying the rules would change, in the order in which to apply them.
+
+    Catalogues come first, since other collections may draw on them. Raises InvalidInputError for
+    anything that would stop one of the collections, so that none is changed.
+    """
+    rows = collection_rows.named(
+        tx, {*wanted, *filter(None, (rules.settings.phrases_from for rules in wanted.values()))}
+    )
+    settings = {name: row.parsed_settings for name, row in rows.items()}
+    wanted = {
+        name: rules.in_place_of(settings.get(name, rules.settings))
+        for name, rules in wanted.items()
+    }
+    settings |= {name: rules.settings for name, rules in wanted.items()}
+    changes = []
+    for name in sorted(wanted, key=lambda name: (not settings[name].is_catalogue, name)):
+        new, row = wanted[name], rows.get(name)
+        old = read(tx, row) if row else new.blank()
+        _check(name, old, new, settings)
+        if row is None:
+            changes.append(RuleChange(name, "collection", name, None, True))
+        missing = _missing_items(tx, name, new)
+        changes += [_warned(tx, row, new, each, missing) for each in differences(name, old, new)]
+    return changes
+
+
+def _check(name: str, old: RuleSet, new: RuleSet, others: Mapping[str, CollectionSettings]) -> None:
+    """Raise InvalidInputError if the collection cannot go from the old rules to the new ones."""
+    try:
+        if (old.matching, old.settings.kind) != (new.matching, new.settings.kind):
+            raise InvalidInputError(
+                f'It has kind = "{old.settings.kind}" and matching = "{old.matching.name}", which '
+                "cannot be changed. Write those, or choose another name."
+            )
+        if (source := new.settings.phrases_from) and source != old.settings.phrases_from:
+            new.settings.check_phrase_source(others.get(source))
+    except InvalidInputError as error:
+        raise InvalidInputError(f"collections.{name}: {error}") from None
+
+
+def _missing_items(tx: Transaction, name: str, rules: RuleSet) -> set[str]:
+    """Return the pinned ids that a catalogue lacks. A pin never makes an item."""
+    if not rules.settings.is_catalogue:
+        return set()
+    return rules.pins.keys() - imports.stored_keys(tx, name, rules.pins)
+
+
+def _warned(
+    tx: Transaction, row: CollectionRow | None, new: RuleSet, change: RuleChange, missing: set[str]
+) -> RuleChange:
+    """Return the change with a warning, if it deletes sentences or cannot be made yet."""
+    if change.rule == "pin" and change.name in missing:
+        warning = "The catalogue has no such item, so this pin is left out. Put the item first."
+        return replace(change, warning=warning)
+    if row and change.rule == "setting" and change.name in _DELETING:
+        if change.after is None or (change.before is not None and change.after > change.before):
+            return change
+        others = {name: None for name in _DELETING if name != change.name}
+        deletes = pruning.count(tx, row, new.settings.changed(others))
+        warning = f"This setting deletes learned sentences for good: {deletes:,} of them at once."
+        return replace(change, warning=warning, deletes=deletes)
+    return change
+
+
+def apply(tx: Transaction, name: str, wanted: RuleSet, *, may_create: bool = True) -> None:
+    """Make the collection if need be, and make its rules equal to these. Counts stay."""
+    if may_create:
+        lifecycle.create(tx, name, new_id(), wanted.matching.name, kind=wanted.settings.kind)
+    with changing(tx, name) as change:
+        old, missing = read(tx, change.collection_row), _missing_items(tx, name, wanted)
+        pins = {key: rule for key, rule in wanted.pins.items() if key not in missing}
+        new = replace(wanted.in_place_of(old.settings), pins=pins)
+        if changes := list(differences(name, old, new)):
+            _exchange(change, old, new)
+            # The entries of pins stay apart, because their texts may have to be erased.
+            change.audit = [replace(e, action="apply_rules") for e in change.audit if e.key]
+            if listed := [_described(each) for each in changes if each.rule != "pin"]:
+                change.record("apply_rules", changes=listed)
+
+
+def _described(change: RuleChange) -> dict[str, object]:
+    return {name: getattr(change, name) for name in ("rule", "name", "before", "after")}
+
+
+def _exchange(change: Change, old: RuleSet, new: RuleSet) -> None:
+    """Write each kind of rule in which the two sets differ."""
+    if old.settings != new.settings:
+        lifecycle.configure(change, new.settings.model_dump())
+    for one, other, is_added in ((old, new, False), (new, old, True)):
+        blocks = [block for key, block in one.blocks.items() if key not in other.blocks]
+        lists.set_blocks(change, blocks, is_added)
+        allowed = [text for key, text in one.allowed.items() if key not in other.allowed]
+        lists.set_allowed(change, allowed, is_added)
+    if sorted(old.synonyms) != sorted(new.synonyms):
+        synonyms.set_synonyms(change, new.synonyms)
+    for key in old.pins.keys() - new.pins.keys():
+        edits.set_pinned(change, old.pins[key].name, False)
+    for key, (name, pin) in new.pins.items():
+        if key not in old.pins or old.pins[key].pin != pin:
+            edits.set_pinned(change, name, True, *pin)
+
+
+def copy_pins(tx: Transaction, source: str, target: str) -> None:
+    """Give a new collection of searches the pins of another one. A new catalogue has no items."""
+    model, row = (collection_rows.one(tx, name) for name in (source, target))
+    if not (model.is_catalogue or row.is_catalogue) and (pins := read(tx, model).pins):
+        with changing(tx, target) as change:
+            for name, pin in pins.values():
+                edits.set_pinned(change, name, True, *pin)
+
+
+def copied_settings(copied: RuleSet) -> dict[str, Any]:
+    """Return the settings that a complete copy brings, which are not those at their default.
+
+    A copy never publishes a collection. Nor does it bring `phrases_from` and `audit_days`, since
+    whoever may import may not be free to set them.
+    """
+    stays = {"phrases_from", "audit_days"} | (set() if copied.settings.private else {"private"})
+    return copied.settings.model_dump(exclude_defaults=True, exclude=stays)
+
+
+def merge(change: Change, copied: RuleSet) -> None:
+    """Add the rules of an imported copy to the collection's own, and remove none.
+
+    Its settings are those of `copied_settings`.
+    """
+    values = copied_settings(copied)
+    if change.settings.changed(values) != change.settings:
+        lifecycle.configure(change, values)
+    lists.set_blocks(change, list(copied.blocks.values()), blocked=True)
+    lists.set_allowed(change, list(copied.allowed.values()), allowed=True)
+    own = synonyms.synonyms(change.tx, change.collection)
+    if new := [group for group in copied.synonyms if group not in own]:
+        synonyms.set_synonyms(change, clean_groups(own + new))

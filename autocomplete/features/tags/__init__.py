@@ -1,0 +1,1 @@
+"""Tags, under each of which a sentence has counts of its own."""

@@ -1,0 +1,1 @@
+"""Signed tokens, which give a customer access to their own collections."""

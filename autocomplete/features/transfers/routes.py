@@ -1,0 +1,118 @@
+"""The routes that upload and download a file."""
+
+import base64
+import io
+from typing import Any
+
+from pydantic import Field
+
+from autocomplete.features.files.columns import Format
+from autocomplete.results import (
+    ExportFormat,
+    ImportReport,
+)
+from autocomplete.web.callers import Caller
+from autocomplete.web.models import DryRun, InCollection, Tags
+from autocomplete.web.parsing import MAX_BYTES
+from autocomplete.web.replies import HttpError, Reply, reply
+from autocomplete.web.site import Route, Site
+
+
+class Upload(InCollection):
+    """A file to import, with the options of `import_file`."""
+
+    name: str = Field(max_length=255, description="The file's name.", examples=["searches.csv"])
+    content: str = Field(description="The file's bytes, in base64.", examples=["b2FrIGRlc2s="])
+    format: Format | None = None
+    encoding: str | None = None
+    query_parameter: str | None = None
+    search_path: str | None = None
+    visitor_column: str | None = None
+    text_column: str | None = None
+    count_column: str | None = None
+    date_column: str | None = None
+    results_column: str | None = None
+    tag_columns: list[str] | None = None
+    data_columns: list[str] | None = None
+    sheet: str | None = None
+    tags: Tags | None = None
+    source: str | None = None
+    id_column: str | None = None
+    keyword_columns: list[str] | None = None
+    base_url: str | None = None
+    hide_sold_out: bool = False
+    replace: bool = False
+    skip_bad_rows: bool = False
+    learned: bool = False
+    force: bool = False
+    again: bool = False
+    undo: bool = False
+    dry_run: DryRun = False
+
+
+class ExportQuery(InCollection):
+    """The query of `GET /admin/export`."""
+
+    format: ExportFormat = Field("jsonl", description="The format of the file.")
+
+
+_TYPES = {
+    "jsonl": "application/x-ndjson",
+    "copy": "application/x-ndjson",
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+}
+
+
+class _Bounded(io.BytesIO):
+    """A buffer that refuses with 413 to grow past `MAX_BYTES`."""
+
+    def write(self, data: Any, /) -> int:
+        if self.tell() > MAX_BYTES:
+            advice = 'Run "autocomplete export" instead.'
+            raise HttpError(413, f"The export is over the limit of {MAX_BYTES >> 20} MiB. {advice}")
+        return super().write(data)
+
+
+def _export(site: Site, query: ExportQuery, _: Caller) -> Reply:
+    """Return the collection's export as a file to download."""
+    out = io.TextIOWrapper(body := _Bounded(), "utf-8", newline="", write_through=True)
+    site.history.export(out, query.collection, format=query.format)
+    answer = reply(body.getvalue(), f"{_TYPES[query.format]}; charset=utf-8")
+    name = f"{query.collection}.{query.format}{'.jsonl' if query.format == 'copy' else ''}"
+    answer.headers.append(("Content-Disposition", f'attachment; filename="{name}"'))
+    return answer
+
+
+def _import(site: Site, body: Upload, _: Caller) -> ImportReport:
+    """Import the file in the body. Its name only tells the format, and is never a path."""
+    try:
+        file = io.BytesIO(base64.b64decode(body.content, validate=True))
+    except ValueError:
+        raise HttpError(400, "content must be the file's bytes in base64.") from None
+    file.name = body.name
+    return site.history.import_file(file, **body.model_dump(exclude={"name", "content"}))
+
+
+ROUTES = [
+    Route(
+        "GET",
+        "/admin/export",
+        "admin",
+        "Download all sentences as a file of at most 16 MiB",
+        _export,
+        ExportQuery,
+        None,
+        dict.fromkeys(_TYPES.values(), str),
+    ),
+    Route(
+        "POST",
+        "/admin/import",
+        "admin",
+        "Add a file's counts, or see what it would add",
+        _import,
+        Upload,
+        ImportReport,
+        max_body=MAX_BYTES,
+    ),
+]
