@@ -5,44 +5,36 @@ from typing import Any, NamedTuple
 
 from autocomplete import lookups
 from autocomplete.cache.registry import ReplicaRegistry
+from autocomplete.core.commits.arguments import Commit, Search
 from autocomplete.core.commits.events import (
     MAX_BATCH,
     CommitInput,
     CommitRequest,
     SearchEvent,
     checked_event,
-    checked_pick,
-    fields_of,
-    with_defaults,
+    search_in_batch,
 )
 from autocomplete.core.settings import check_name
 from autocomplete.core.text import check_label
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.catalogue.items import ItemId
+from autocomplete.features.catalogue.items import ItemId, clean_id
 
 
-def validate_one(
-    registry: ReplicaRegistry, collection: str, fields: Mapping[str, Any], key: str | None
-) -> CommitRequest:
-    """Return the request for one search. `fields` are the arguments of `checked_event`.
-
-    With a `typed` text this may have to load the collection; see `may_load`.
-    """
-    return CommitRequest(
-        collection, [_event(registry, check_name(collection), fields)], _checked_key(key)
-    )
+def validate_one(registry: ReplicaRegistry, commit: Commit) -> CommitRequest:
+    """Return the request for one search. With a `typed` text, it may load the collection."""
+    event = _event(registry, check_name(commit.collection), commit)
+    return CommitRequest(commit.collection, [event], _checked_key(commit.idempotency_key))
 
 
-def validate_without_waiting(
-    registry: ReplicaRegistry, collection: str, fields: Mapping[str, Any], key: str | None
-) -> CommitRequest:
+def validate_without_waiting(registry: ReplicaRegistry, commit: Commit) -> CommitRequest:
     """Do what `validate_one` does, but never read the database.
 
     In a collection that is not loaded, it cannot note whether the typed text had a suggestion.
     """
-    if may_load(registry, collection, fields.get("typed")):
-        return CommitRequest(collection, [checked_event(**fields)], _checked_key(key))
-    return validate_one(registry, collection, fields, key)
+    if may_load(registry, commit):
+        key = _checked_key(commit.idempotency_key)
+        return CommitRequest(commit.collection, [checked_event(commit)], key)
+    return validate_one(registry, commit)
 
 
 def validate_batch(
@@ -65,7 +57,7 @@ def validate_batch(
         if number > MAX_BATCH:
             raise InvalidInputError(f"A batch holds at most {MAX_BATCH} sentences. Split it.")
         try:
-            events.append(_event(registry, collection, with_defaults(fields_of(item), defaults)))
+            events.append(_event(registry, collection, search_in_batch(item, defaults)))
         except InvalidInputError as error:
             raise InvalidInputError(f"Sentence {number}: {error}") from None
     return CommitRequest(collection, events, _checked_key(key) if events else None)
@@ -75,18 +67,18 @@ def validate_pick(
     collection: str, id: ItemId, visitor: str | None, user: str | None, key: str | None
 ) -> CommitRequest:
     """Return the request for one pick of an item. Only the transaction knows if that exists."""
-    event = checked_pick(id, visitor, user)
+    event = checked_event(Search(clean_id(id), visitor=visitor, user=user))._replace(is_pick=True)
     return CommitRequest(check_name(collection), [event], _checked_key(key))
 
 
-def may_load(registry: ReplicaRegistry, collection: str, typed: str | None) -> bool:
-    """Return True if validating a search with this typed text may have to read the database."""
-    return bool(typed) and lookups.may_block(registry, check_name(collection))
+def may_load(registry: ReplicaRegistry, commit: Commit) -> bool:
+    """Return True if `validate_one` may have to read the database."""
+    return bool(commit.typed) and lookups.may_block(registry, check_name(commit.collection))
 
 
-def _event(registry: ReplicaRegistry, collection: str, fields: Mapping[str, Any]) -> SearchEvent:
+def _event(registry: ReplicaRegistry, collection: str, search: Search) -> SearchEvent:
     """Check one search, and note whether what was typed before it had any suggestion."""
-    event = checked_event(**fields)
+    event = checked_event(search)
     # Only the collection knows its text rules. If it is not loaded, the transaction applies them.
     if replica := registry.replicas.get(collection):
         replica.rules.matching.clean(event.text)

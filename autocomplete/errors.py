@@ -57,8 +57,7 @@ class ConflictError(AutocompleteError):
 class SchemaError(AutocompleteError):
     """The database's tables are missing, or are older or newer than this code expects.
 
-    It is also raised for a collection whose settings only a later release can read. The message
-    says whether to upgrade the database or the package.
+    The message says whether to upgrade the database or the package.
     """
 
 

@@ -1,7 +1,7 @@
 """`FlaskAutocomplete`: the history, the routes and the commands, as a Flask extension."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from importlib.util import find_spec
 from typing import Any, TypeVar
 from weakref import WeakSet
@@ -13,7 +13,8 @@ from autocomplete.cli import for_a_host
 from autocomplete.cli.common import Host
 from autocomplete.errors import AutocompleteError, InvalidInputError
 from autocomplete.history import Autocomplete
-from autocomplete.settings import HistorySettings, Settings, validate
+from autocomplete.setting_sources import load_settings
+from autocomplete.settings import HistorySettings, Settings
 from autocomplete.web import senders
 from autocomplete.web.app import blueprint_for
 from autocomplete.web.callers import Loader, Loaders
@@ -48,7 +49,7 @@ class AppState:
         if database is None and (database := current_app.extensions.get("sqlalchemy")) is None:
             raise AutocompleteError(
                 "FlaskAutocomplete has no database. Pass one to init_app(), set "
-                "AUTOCOMPLETE_DATABASE_URL in app.config, or set up Flask-SQLAlchemy."
+                "AUTOCOMPLETE_DATABASE_URL, or set up Flask-SQLAlchemy."
             )
         engine: str | Engine = getattr(database, "engine", database)
         return Host(engine, self.settings)
@@ -106,7 +107,8 @@ class FlaskAutocomplete:
 
         `database` is a URL, an Engine or Flask-SQLAlchemy's `db`. Without one it is the setting
         `database_url`, or else that `db`. These arguments beat the constructor's, which beat the
-        app's `AUTOCOMPLETE_*` config. Environment variables are not read.
+        app's `AUTOCOMPLETE_*` config. What none of them gives comes from the environment and the
+        config file, as for `create_app`.
         """
         if _NAME in app.extensions:
             raise InvalidInputError("This app has a FlaskAutocomplete already. Use that one.")
@@ -114,9 +116,9 @@ class FlaskAutocomplete:
         default_prefix = defaults.pop("url_prefix", _SEARCH)
         if url_prefix is _SEARCH:
             url_prefix = default_prefix
-        given: Mapping[str, Any] = app.config.get_namespace("AUTOCOMPLETE_") | defaults | settings
-        checked = validate(Settings, given)
-        choices = database, settings.get("database_url"), self._database, given.get("database_url")
+        checked = load_settings(**app.config.get_namespace("AUTOCOMPLETE_") | defaults | settings)
+        named = checked.database_url if "database_url" in checked.model_fields_set else None
+        choices = database, settings.get("database_url"), self._database, named
         database = next((each for each in choices if each is not None), None)
         app.extensions[_NAME] = state = AppState(database, checked, self._loaders)
         # The methods are looked up at each call, since the pytest fixture replaces them.

@@ -1,49 +1,54 @@
 """`Autocomplete`, the public Python API.
 
 Its methods check their arguments, and leave the work to the parts of its `Runtime`. Where that
-takes several steps, they are in `api/`.
+takes several steps, they are in the folder of the feature.
 """
 
 import asyncio
 import os
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from datetime import date, datetime
 from functools import partial
-from typing import IO, Any, Self, TextIO
+from typing import Any, Self, TextIO
 
 from sqlalchemy import Engine
 
 from autocomplete import committing, lookups
 from autocomplete.actors import acting
+from autocomplete.arguments import takes
 from autocomplete.committing import for_the_sender
 from autocomplete.core import collection_rows, lifecycle, settings
+from autocomplete.core.commits.arguments import Commit
 from autocomplete.core.commits.events import CommitInput
 from autocomplete.core.entries import DEFAULT_LIMIT, TOP
+from autocomplete.core.index.collection_index import NO_TAGS, TagOptions
 from autocomplete.core.pins import check_pin_times
 from autocomplete.core.settings import MATCH_KINDS, check_name
 from autocomplete.core.text import EXACT, as_list, check_characters, check_count, check_label
 from autocomplete.core.validation import clean_data, clean_tag, clean_tags
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
+from autocomplete.features.audit import trail
 from autocomplete.features.blocks import blocking as block_lists
 from autocomplete.features.blocks import lists
 from autocomplete.features.catalogue import changing as catalogues
 from autocomplete.features.catalogue.items import ItemId, Items
 from autocomplete.features.contributions import replacing_sources
 from autocomplete.features.contributions import sources as stored_sources
-from autocomplete.features.contributions.access import Mode
-from autocomplete.features.editing import bulk, combined, edits
+from autocomplete.features.contributions.options import FileImport
+from autocomplete.features.editing import bulk, clearing, combined, edits, pruning
 from autocomplete.features.editing.combined import PinValue, SentenceEdit
-from autocomplete.features.files.columns import Format, ReadOptions
 from autocomplete.features.files.rows import Rows
+from autocomplete.features.insight import report
 from autocomplete.features.matching import scripts, synonyms
-from autocomplete.features.matching.tag_filters import NO_TAGS, TagOptions
 from autocomplete.features.privacy import requests as privacy_requests
 from autocomplete.features.recent import requests
 from autocomplete.features.review.explanations import ExplainOptions
 from autocomplete.features.review.queries import HIDDEN
+from autocomplete.features.rules_file import applying
 from autocomplete.features.rules_file import files as rule_files
+from autocomplete.features.tags import dropping
 from autocomplete.features.tags import registry as stored_tags
 from autocomplete.features.transfers import exporting
 from autocomplete.results import (
@@ -75,7 +80,6 @@ from autocomplete.settings import DEFAULT_URL, HistorySettings, validate
 _Texts = str | Iterable[str]
 _Tags = _Texts | None
 _Blocks = str | Block | Iterable[str | Block]
-_Columns = str | int | list[str] | None
 
 
 class Autocomplete:
@@ -108,7 +112,7 @@ class Autocomplete:
         self.runtime = runtime = Runtime(database, validate(HistorySettings, settings))
         """The parts of this history, for the package's own layers. It is not a public API."""
         self._registry, self._replicas = runtime.registry, runtime.registry.replicas
-        self._pace = runtime.pace
+        self._writer, self._pace = runtime.writer, runtime.pace
         runtime.start()
         self._finalizer = weakref.finalize(self, runtime.close)
 
@@ -209,20 +213,8 @@ class Autocomplete:
             for name, limit in sections.items()
         }
 
-    def commit(
-        self,
-        text: str,
-        collection: str = "default",
-        *,
-        count: int = 1,
-        visitor: str | None = None,
-        idempotency_key: str | None = None,
-        tags: _Tags = None,
-        results: int | None = None,
-        typed: str | None = None,
-        picked: int | None = None,
-        user: str | None = None,
-    ) -> Committed:
+    @takes(Commit)
+    def commit(self, commit: Commit) -> Committed:
         """Record that somebody searched for the text, and return its sentence and new count.
 
             history.commit("oak desk", visitor=visitor_of(request), results=14)
@@ -240,54 +232,24 @@ class Autocomplete:
         first answer. The same key with another text, count or tags raises ConflictError. Use a key
         if you retry after a DatabaseUnavailableError whose `may_have_landed` is true.
         """
-        fields = {"text": text, "count": count, "visitor": visitor, "user": user, "tags": tags}
-        fields |= {"results": results, "typed": typed, "picked": picked}
-        request = committing.validate_one(
-            self.runtime.registry, collection, fields, idempotency_key
-        )
+        request = committing.validate_one(self.runtime.registry, commit)
         return self.runtime.commit_queue.submit(for_the_sender(request)).result().sentences[0]
 
-    async def acommit(
-        self,
-        text: str,
-        collection: str = "default",
-        *,
-        count: int = 1,
-        visitor: str | None = None,
-        idempotency_key: str | None = None,
-        tags: _Tags = None,
-        results: int | None = None,
-        typed: str | None = None,
-        picked: int | None = None,
-        user: str | None = None,
-    ) -> Committed:
+    @takes(Commit)
+    async def acommit(self, commit: Commit) -> Committed:
         """Do what `commit` does, without blocking the event loop.
 
         It holds no thread while it waits, so `max_waiting_commits` does not limit it. A call that
         is cancelled may be counted all the same.
         """
-        fields = {"text": text, "count": count, "visitor": visitor, "user": user, "tags": tags}
-        fields |= {"results": results, "typed": typed, "picked": picked}
         registry = self.runtime.registry
-        check = partial(committing.validate_one, registry, collection, fields, idempotency_key)
-        may_block = committing.may_load(registry, collection, typed)
+        check = partial(committing.validate_one, registry, commit)
+        may_block = committing.may_load(registry, commit)
         request = for_the_sender(await asyncio.to_thread(check) if may_block else check())
         return (await self.runtime.commit_queue.submit(request, holds_thread=False)).sentences[0]
 
-    def commit_later(
-        self,
-        text: str,
-        collection: str = "default",
-        *,
-        count: int = 1,
-        visitor: str | None = None,
-        idempotency_key: str | None = None,
-        tags: _Tags = None,
-        results: int | None = None,
-        typed: str | None = None,
-        picked: int | None = None,
-        user: str | None = None,
-    ) -> bool:
+    @takes(Commit)
+    def commit_later(self, commit: Commit) -> bool:
         """Check a commit, queue it and return at once, whatever state the database is in.
 
         The arguments are those of `commit`. The commit is written a moment later, and is retried
@@ -295,11 +257,7 @@ class Autocomplete:
         loses it. Returns False if it is dropped, because `max_queued_commits` are waiting. A commit
         that the collection refuses later is dropped too. Every drop is logged.
         """
-        fields = {"text": text, "count": count, "visitor": visitor, "user": user, "tags": tags}
-        fields |= {"results": results, "typed": typed, "picked": picked}
-        request = committing.validate_without_waiting(
-            self.runtime.registry, collection, fields, idempotency_key
-        )
+        request = committing.validate_without_waiting(self.runtime.registry, commit)
         return self.runtime.backlog.add(for_the_sender(request))
 
     def flush(self, timeout: float | None = 30) -> None:
@@ -353,11 +311,11 @@ class Autocomplete:
         `data` and `hidden`. An item that is replaced keeps its picks and its pin. All items are
         checked before any is written, and up to 1,000 are written in one transaction.
         """
-        return catalogues.put(self.runtime, collection, items)
+        return catalogues.put(self._writer, collection, items)
 
     def remove_items(self, ids: ItemId | Iterable[ItemId], collection: str = "default") -> int:
         """Remove items with their picks and pins. Return how many of them were stored."""
-        return catalogues.remove(self.runtime, collection, ids)
+        return catalogues.remove(self._writer, collection, ids)
 
     def replace_items(
         self, items: Items, collection: str = "default", *, force: bool = False
@@ -368,7 +326,7 @@ class Autocomplete:
         that would remove over half of the catalogue. If it is interrupted, calling it again
         finishes it.
         """
-        return catalogues.replace_all(self.runtime, collection, items, force=force)
+        return catalogues.replace_all(self._writer, collection, items, force=force)
 
     def record_pick(
         self,
@@ -441,7 +399,7 @@ class Autocomplete:
         It covers the commits that gave `typed` or `picked`, or all of them if the setting `insight`
         is on. Each of its lists has at most `limit` rows. It reads the whole collection.
         """
-        return self.runtime.admin_queries.insight(collection, days, until, limit)
+        return report.report(self.runtime.database, collection, days, until, limit)
 
     def tags(self, collection: str = "default") -> list[str]:
         """Return the names of the collection's tags, sorted."""
@@ -456,7 +414,7 @@ class Autocomplete:
         It can be learned again. To keep it from being suggested, `block` it instead.
         """
         self._wait_for_queued_commits()
-        return self.runtime.writer.change_in_steps(collection, partial(edits.delete, text=text))
+        return self._writer.change_in_steps(collection, partial(edits.delete, text=text))
 
     def set_count(
         self, text: str, count: int, collection: str = "default", *, tags: _Tags = None
@@ -469,7 +427,7 @@ class Autocomplete:
         count, under = check_count(count, minimum=0), None if tags is None else clean_tags(tags)
         edit = partial(edits.set_count, text=text, count=count, under=under)
         self._wait_for_queued_commits()
-        self.runtime.writer.change_in_steps(collection, edit)
+        self._writer.change_in_steps(collection, edit)
 
     def edit(
         self,
@@ -497,7 +455,7 @@ class Autocomplete:
         edit = SentenceEdit.checked(count, add_tags, remove_tags, data, pin, expected)
         step = partial(combined.save, text=text, edit=edit)
         self._wait_for_queued_commits()
-        return self.runtime.writer.change_in_steps(collection, step)
+        return self._writer.change_in_steps(collection, step)
 
     def set_data(self, text: str, data: dict[str, Any] | None, collection: str = "default") -> bool:
         """Attach a JSON object of up to 2 KiB to the sentence, or with None remove it.
@@ -507,7 +465,7 @@ class Autocomplete:
         """
         check_characters(text)
         edit = partial(edits.set_data, data={text: clean_data(data)})
-        return bool(self.runtime.writer.change(collection, edit))
+        return bool(self._writer.change(collection, edit))
 
     def set_results(self, results: Mapping[str, int | None], collection: str = "default") -> int:
         """Say how many results each search returns now, without counting a search.
@@ -517,7 +475,7 @@ class Autocomplete:
         A sentence with 0 results is not suggested, and None stands for unknown. Returns how many
         of the sentences are stored.
         """
-        return bulk.set_results(self.runtime, collection, results)
+        return bulk.set_results(self._writer, collection, results)
 
     def approve(self, text: str | Iterable[str], collection: str = "default") -> int:
         """Suggest stored sentences at their own rank, although the guard or a threshold hides them.
@@ -525,11 +483,11 @@ class Autocomplete:
         The approval also covers the tags that they have now. It takes up to 1,000 texts, and
         returns how many sentences it changed.
         """
-        return bulk.set_approved(self.runtime, collection, as_list(text), approved=True)
+        return bulk.set_approved(self._writer, collection, as_list(text), approved=True)
 
     def unapprove(self, text: str | Iterable[str], collection: str = "default") -> int:
         """Let the guard and the thresholds apply again. Return how many sentences it changed."""
-        return bulk.set_approved(self.runtime, collection, as_list(text), approved=False)
+        return bulk.set_approved(self._writer, collection, as_list(text), approved=False)
 
     def pin(
         self,
@@ -546,20 +504,20 @@ class Autocomplete:
         """
         since, until = check_pin_times(start, end)
         edit = partial(edits.set_pinned, text=text, pinned=True, start=since, end=until)
-        return self.runtime.writer.change(collection, edit)
+        return self._writer.change(collection, edit)
 
     def unpin(self, text: str, collection: str = "default") -> bool:
         """Remove the pin, and return whether there was one. A sentence with no count goes too."""
         edit = partial(edits.set_pinned, text=text, pinned=False)
-        return self.runtime.writer.change(collection, edit)
+        return self._writer.change(collection, edit)
 
     def drop_tag(self, tag: str, collection: str = "default") -> bool:
         """Remove the tag and the counts under it, but not the sentences. Return if it existed."""
-        return self.runtime.writer.drop_tag(collection, clean_tag(tag))
+        return dropping.drop(self._writer, collection, clean_tag(tag))
 
     def prune(self, collection: str = "default") -> int:
         """Apply `retention_days` and `max_sentences` now. Return how many sentences it removed."""
-        return self.runtime.writer.prune(collection)
+        return pruning.prune(self._writer, collection)
 
     def clear(self, collection: str = "default") -> int:
         """Remove all sentences or items, with their sources and their visitors' records.
@@ -568,7 +526,7 @@ class Autocomplete:
         how many sentences there were. If it is interrupted, calling it again finishes it.
         """
         self._wait_for_queued_commits()
-        return self.runtime.writer.clear(collection)
+        return clearing.clear(self._writer, collection)
 
     # Blocks, allowed words and synonyms
 
@@ -586,11 +544,11 @@ class Autocomplete:
         blocks stay exact. The result is the number of new blocks, and also says what they hide.
         With `dry_run`, nothing is changed.
         """
-        return block_lists.add(self.runtime, collection, texts, exact=exact, dry_run=dry_run)
+        return block_lists.add(self._writer, collection, texts, exact=exact, dry_run=dry_run)
 
     def unblock(self, texts: _Blocks, collection: str = "default", *, exact: bool = False) -> int:
         """Remove blocks, which are given as for `block`. Return how many of them existed."""
-        return block_lists.remove(self.runtime, collection, texts, exact=exact)
+        return block_lists.remove(self._writer, collection, texts, exact=exact)
 
     def blocks(self, collection: str = "default") -> list[Block]:
         """Return the collection's blocks, sorted by their text."""
@@ -600,12 +558,12 @@ class Autocomplete:
     def allow(self, texts: _Texts, collection: str = "default") -> int:
         """Exempt words or phrases from all blocks but exact ones. Return how many are new."""
         edit = partial(lists.set_allowed, texts=as_list(texts), allowed=True)
-        return self.runtime.writer.change(collection, edit)
+        return self._writer.change(collection, edit)
 
     def disallow(self, texts: _Texts, collection: str = "default") -> int:
         """Let blocks apply to these words or phrases again. Return how many were exempt."""
         edit = partial(lists.set_allowed, texts=as_list(texts), allowed=False)
-        return self.runtime.writer.change(collection, edit)
+        return self._writer.change(collection, edit)
 
     def allowed(self, collection: str = "default") -> list[str]:
         """Return the words and phrases that are exempt from blocks."""
@@ -624,7 +582,7 @@ class Autocomplete:
         from autocomplete.features.matching import solr
 
         edit = partial(synonyms.set_synonyms, groups=solr.groups_from(groups))
-        return self.runtime.writer.change(collection, edit)
+        return self._writer.change(collection, edit)
 
     def synonyms(self, collection: str = "default") -> list[list[str]]:
         """Return the groups of synonyms, in the form that `set_synonyms` takes."""
@@ -640,7 +598,7 @@ class Autocomplete:
 
         It covers every collection unless one is named. The same rules always give the same text.
         """
-        return rule_files.dump(self.runtime, None if collection is None else [collection])
+        return rule_files.dump(self._writer, None if collection is None else [collection])
 
     def apply_rules(
         self, rules: str | os.PathLike[str], dry_run: bool = False, collection: str | None = None
@@ -654,7 +612,7 @@ class Autocomplete:
         """
         from autocomplete.features.rules_file import toml
 
-        return rule_files.apply(self.runtime, toml.load(rules, collection), dry_run=dry_run)
+        return rule_files.apply(self._writer, toml.load(rules, collection), dry_run=dry_run)
 
     def audit(
         self, collection: str = "*", *, limit: int = 100, offset: int = 0
@@ -664,7 +622,7 @@ class Autocomplete:
         Entries are kept for `audit_days`, even if their collection is dropped.
         """
         names = None if collection == settings.EVERY else [check_name(collection)]
-        return self.runtime.admin_queries.audit(names, limit, offset)
+        return trail.newest(self.runtime.database, names, limit, offset)
 
     def acting_as(self, actor: str) -> AbstractContextManager[None]:
         """Name whom the audit trail records for this thread's changes within a `with` block.
@@ -685,16 +643,16 @@ class Autocomplete:
 
         They are read from the database. There are none unless `user_history` is set.
         """
-        return requests.recent_searches(self.runtime, collection, user, prefix, limit)
+        return requests.recent_searches(self._writer, collection, user, prefix, limit)
 
     def remove_recent(self, user: str, text: str, collection: str = "default") -> bool:
         """Remove one of the user's latest searches, but not its count. Return if it was there."""
         self._wait_for_queued_commits()
-        return requests.remove_recent_search(self.runtime, collection, user, text)
+        return requests.remove_recent_search(self._writer, collection, user, text)
 
     def visitor_data(self, visitor: str, collection: str = "default") -> list[VisitorData]:
         """Return all that is held on a user or an address. The collection "*" means all of them."""
-        return privacy_requests.visitor_data(self.runtime, collection, visitor)
+        return privacy_requests.visitor_data(self._writer, collection, visitor)
 
     def forget(self, visitor: str, collection: str = "default") -> Forgotten:
         """Take back what a user or an address added, as far as it is on record, and erase that.
@@ -708,7 +666,7 @@ class Autocomplete:
         `visitor_secret`.
         """
         self._wait_for_queued_commits()
-        return privacy_requests.forget(self.runtime, collection, visitor)
+        return privacy_requests.forget(self._writer, collection, visitor)
 
     # Collections
 
@@ -736,13 +694,13 @@ class Autocomplete:
         blocks, allowed words, synonyms, pins and tags. Arguments that are not at their default
         overrule those.
         """
-        self.runtime.writer.create_new(
+        self._writer.create_new(
             name,
             None if matching == "folded" else matching,
             settings,
             kind=None if kind == "searches" else kind,
             template=like,
-            with_pins=True,
+            then=applying.copy_pins,
         )
 
     def configure(self, collection: str = "default", **settings: Any) -> Collection:
@@ -752,9 +710,7 @@ class Autocomplete:
 
         A value of None gives a setting its default.
         """
-        result = self.runtime.writer.change(
-            collection, partial(lifecycle.configure, values=settings)
-        )
+        result = self._writer.change(collection, partial(lifecycle.configure, values=settings))
         if "zh" in result.settings["languages"]:
             scripts.chinese()  # This says at once what to install, even if nothing is loaded.
         return result
@@ -773,42 +729,12 @@ class Autocomplete:
         self._wait_for_queued_commits()
         with self.runtime.database.read() as tx:
             collection_rows.one(tx, name)  # Raises UnknownCollectionError.
-        self.runtime.writer.drop(name, permanently=permanently)
+        self._writer.drop(name, permanently=permanently)
 
     # Files and sources
 
-    def import_file(
-        self,
-        path: str | os.PathLike[str] | IO[bytes],
-        collection: str = "default",
-        *,
-        format: Format | None = None,
-        encoding: str | None = None,
-        text_column: str | int | None = None,
-        count_column: str | int | None = None,
-        sheet: str | None = None,
-        skip_bad_rows: bool = False,
-        date_column: str | int | None = None,
-        tag_columns: _Columns = None,
-        data_columns: _Columns = None,
-        results_column: str | int | None = None,
-        visitor_column: str | int | None = None,
-        query_parameter: str | None = None,
-        search_path: str | None = None,
-        id_column: str | int | None = None,
-        keyword_columns: _Columns = None,
-        hide_sold_out: bool = False,
-        base_url: str | None = None,
-        replace: bool = False,
-        tags: str | Iterable[str] | None = None,
-        source: str | None = None,
-        force: bool = False,
-        learned: bool = False,
-        again: bool = False,
-        undo: bool = False,
-        dry_run: bool = False,
-        progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
-    ) -> ImportReport:
+    @takes(FileImport)
+    def import_file(self, given: FileImport) -> ImportReport:
         """Add the searches in a file, as the command `autocomplete import` does.
 
             history.import_file("searches.csv", text_column="query")
@@ -825,33 +751,10 @@ class Autocomplete:
         A catalogue takes the file's items as `put_items` does, or with `replace` as `replace_items`
         does. docs/reference/files.md describes the files of both kinds.
         """
-        from autocomplete.features.transfers import (
-            importing,  # The file readers are loaded when they are used.
-        )
+        # The file readers are loaded only when they are used.
+        from autocomplete.features.transfers import importing
 
-        options = ReadOptions.of(
-            format=format,
-            encoding=encoding,
-            text_column=text_column,
-            count_column=count_column,
-            sheet=sheet,
-            skip_bad_rows=skip_bad_rows,
-            date_column=date_column,
-            tag_columns=tag_columns,
-            data_columns=data_columns,
-            results_column=results_column,
-            visitor_column=visitor_column,
-            query_parameter=query_parameter,
-            search_path=search_path,
-            id_column=id_column,
-            keyword_columns=keyword_columns,
-            hide_sold_out=hide_sold_out,
-            base_url=base_url,
-            learned=learned,
-        )
-        secret = self.runtime.visitor_secret
-        mode = Mode(clean_tags(tags), source, force, again, dry_run, secret, replace, undo)
-        return importing.import_file(self.runtime.writer, path, collection, options, progress, mode)
+        return importing.import_file(self._writer, given)
 
     def export(
         self, out: TextIO, collection: str = "default", *, format: ExportFormat = "jsonl"
@@ -863,7 +766,7 @@ class Autocomplete:
         "tsv" hold only texts, counts and whether a sentence is waiting, or of a catalogue all but
         the picks and the pins.
         """
-        exporting.export(self.runtime, collection, out, format)
+        exporting.export(self._writer, collection, out, format)
 
     def replace_source(
         self, name: str, rows: Rows, collection: str = "default", *, force: bool = False
@@ -876,11 +779,11 @@ class Autocomplete:
         and one that would remove over half of the source. If it is interrupted, calling it again
         finishes it.
         """
-        return replacing_sources.replace_source(self.runtime, collection, name, rows, force=force)
+        return replacing_sources.replace_source(self._writer, collection, name, rows, force=force)
 
     def remove_source(self, name: str, collection: str = "default") -> int:
         """Take back all that the source has added. Return the number of its sentences."""
-        return replacing_sources.remove_source(self.runtime, collection, name)
+        return replacing_sources.remove_source(self._writer, collection, name)
 
     def sources(self, collection: str = "default") -> list[Source]:
         """Return the collection's sources, sorted by name."""

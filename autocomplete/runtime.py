@@ -15,7 +15,7 @@ from autocomplete.core.commits.queue import CommitQueue
 from autocomplete.core.housekeeper import CHECK_SECONDS, Housekeeper
 from autocomplete.core.housekeeping_schedule import HousekeepingSchedule
 from autocomplete.core.limits import ReplicaLimits
-from autocomplete.core.writer import AdminWriter
+from autocomplete.core.writer import Writer
 from autocomplete.db import migrate
 from autocomplete.db.database import Database
 from autocomplete.db.deadline import Deadline
@@ -60,16 +60,10 @@ class Runtime:
         self.follower = Follower(database, self.registry, limits)
         self.admin_queries = AdminQueries(database, self.registry)
         self.previews = Previews(database)
-        self.writer = AdminWriter(changes, self.registry, timeout)
-        self.housekeeper = Housekeeper(self.writer, self.segments, limits, timeout)
+        self.writer = Writer(changes, self.registry, timeout, self.visitor_secret)
+        self.housekeeper = Housekeeper(self.writer, self.segments, limits)
         self.commit_queue = CommitQueue(timeout, settings.max_waiting_commits)
-        self.committer = Committer(
-            self.commit_queue,
-            self.writer,
-            self.registry,
-            timeout=timeout,
-            visitor_secret=self.visitor_secret,
-        )
+        self.committer = Committer(self.commit_queue, self.writer)
         self.backlog = CommitBacklog(self.commit_queue, settings.max_queued_commits)
         shortest = POLL_SECONDS if database.backend.shared else _IN_MEMORY_POLL_SECONDS
         self.pace = PollingPace(shortest, settings.max_stale_seconds)

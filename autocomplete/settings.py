@@ -1,15 +1,13 @@
-"""A process's settings, and how they are read.
+"""A process's settings. `setting_sources` says where they are read from.
 
-Flags beat environment variables, which beat the TOML file, which beats the defaults. Each setting
-is declared once, here. After a change, run `.venv/bin/python -m docs.tools.reference` for the
-manual's tables. The settings of a collection are stored in the database instead; see
-`model.settings`.
+Each setting is declared once, here. After a change, run `.venv/bin/python -m docs.tools.reference`
+for the manual's tables. The settings of a collection are stored in the database instead; see
+`core.settings`.
 """
 
 import os
 import re
-import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -24,8 +22,8 @@ from pydantic import (
 )
 
 from autocomplete.core.declarations import process_setting
-from autocomplete.core.settings import NAME_PATTERN, CollectionSettings
-from autocomplete.core.validation import describe, describe_unknown, split_list
+from autocomplete.core.settings import NAME_PATTERN
+from autocomplete.core.validation import describe, split_list
 from autocomplete.errors import InvalidInputError
 
 
@@ -37,22 +35,6 @@ DEFAULT_URL: str = _UnnamedDatabase("sqlite:///autocomplete.db")
 OUTSIDERS_RATE_LIMIT = "300/minute"
 
 _MIN_SECRET_LENGTH = 32
-_VARIABLE_PREFIX = "AUTOCOMPLETE_"
-_SECRETS = (
-    "database_url",
-    "admin_token",
-    "commit_token",
-    "token_secret",
-    "previous_token_secret",
-    "visitor_secret",
-)
-"""The settings that may also be read from a file, which a variable ending in _FILE names."""
-# Kubernetes sets these variables for a service called "autocomplete" or "autocomplete-...". They
-# share our prefix, but are not misspelt settings.
-_SERVICE_LINK = re.compile(
-    r"(\w+_)?(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)=.*"
-    r"|(\w+_)?PORT=(tcp|udp|sctp)://.*"
-)
 _Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
 _EMPTY_IS_NONE = BeforeValidator(lambda value: value or None)
 _Secret = Annotated[SecretStr | None, _EMPTY_IS_NONE]
@@ -275,51 +257,6 @@ def validate(model: type[M], values: Mapping[str, Any]) -> M:
         raise InvalidInputError(describe(error, model.model_fields, "setting")) from None
 
 
-def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
-    """Return the settings that the flags, the environment and the config file give together.
-
-    A flag that is None counts as not given. Raises InvalidInputError for an unknown name, an
-    invalid value or a file that cannot be read.
-    """
-    variables = {
-        name.removeprefix(_VARIABLE_PREFIX).lower(): value
-        for name, value in os.environ.items()
-        if name.startswith(_VARIABLE_PREFIX) and not _SERVICE_LINK.fullmatch(f"{name}={value}")
-    }
-    config = config or variables.get("config")
-    variables.pop("config", None)
-    for name in _SECRETS:
-        if path := variables.pop(f"{name}_file", None):
-            variables[name] = _read_secret(name, Path(path), variables.get(name))
-    for name in variables.keys() - Settings.model_fields.keys():
-        known = [_VARIABLE_PREFIX + each.upper() for each in Settings.model_fields]
-        known += [f"{_VARIABLE_PREFIX}{each.upper()}_FILE" for each in _SECRETS]
-        raise InvalidInputError(
-            _describe_if_collection_setting(name)
-            or describe_unknown(_VARIABLE_PREFIX + name.upper(), known, "variable")
-        )
-    given = {name: value for name, value in flags.items() if value is not None}
-    return validate(Settings, (_read_file(Path(config)) if config else {}) | variables | given)
-
-
-def _read_secret(name: str, path: Path, also_given: str | None) -> str:
-    """Return the secret in a file. `also_given` is the plain variable, which must be unset."""
-    variable = _VARIABLE_PREFIX + name.upper()
-    if also_given:
-        raise InvalidInputError(f"Both {variable} and {variable}_FILE are set. Unset one.")
-    try:
-        secret = path.read_text(encoding="utf-8-sig").rstrip("\r\n")
-    except (OSError, UnicodeError) as error:
-        # Without the path: it may be the secret itself, put there by mistake.
-        cause = getattr(error, "strerror", "It is not UTF-8")
-        raise InvalidInputError(
-            f"Cannot read the file that {variable}_FILE names: {cause}. Check its path and mode."
-        ) from None
-    if not secret:
-        raise InvalidInputError(f"The file that {variable}_FILE names is empty. Fill it in.")
-    return secret
-
-
 def new_default_file(database: object) -> Path | None:
     """Return the path of the default SQLite file, if no database is named and that file is new."""
     path = Path(DEFAULT_URL.removeprefix("sqlite:///"))
@@ -338,42 +275,3 @@ def refuse_if_meant_for_another(database: object) -> None:
             "a restart here. Set database_url, or AUTOCOMPLETE_DATABASE_URL, to the database that "
             f'you mean. For the file, that is "{DEFAULT_URL}".'
         )
-
-
-def refuse_process_settings(names: Iterable[str]) -> None:
-    """Raise InvalidInputError if one of a collection's intended settings is a process setting."""
-    for name in names:
-        if name in Settings.model_fields and name not in CollectionSettings.model_fields:
-            raise InvalidInputError(
-                f'"{name}" belongs to a process, and not to a collection. Put it into the file '
-                f"that --config names, or into the variable {_VARIABLE_PREFIX}{name.upper()}."
-            )
-
-
-def _describe_if_collection_setting(name: str) -> str | None:
-    """Return advice on where to set this name if it is a collection's setting, or else None."""
-    if name not in CollectionSettings.model_fields:
-        return None
-    return (
-        f'"{name}" belongs to a collection and lives in the database. '
-        f'Run "autocomplete collections set default {name}=...".'
-    )
-
-
-def _read_file(path: Path) -> dict[str, Any]:
-    """Return the values in a TOML config file, with its folders made relative to that file."""
-    try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InvalidInputError(f"Cannot read the config file {path}: {error.strerror}.") from None
-    except ValueError as error:
-        raise InvalidInputError(f"The config file {path} is not UTF-8 TOML: {error}.") from None
-    for name in values.keys() - Settings.model_fields.keys():
-        problem = _describe_if_collection_setting(name) or describe_unknown(
-            name, Settings.model_fields, "setting"
-        )
-        raise InvalidInputError(f"{path}: {problem}")
-    for name in ("seeds_dir", "cache_dir"):
-        if isinstance(values.get(name), str) and values[name]:
-            values[name] = path.parent / values[name]
-    return values

@@ -13,7 +13,7 @@ from typing import Any
 
 from autocomplete.core.text import FOLDED, MAX_LENGTH
 from autocomplete.features.evaluate import scoring, typing_styles
-from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.files.options import ReadOptions
 from benchmarks import data, probe, report
 from benchmarks.contender import Contender
 from benchmarks.peers import ADVISED, ALL_KINDS, suggest_requests

@@ -10,17 +10,16 @@ from alembic.runtime.migration import MigrationInfo
 
 from autocomplete.db.database import Database
 from autocomplete.db.migrate import invalidate_caches
-from autocomplete.db.schema import PREFIX, VERSION_TABLE, metadata
+from autocomplete.db.schema import PREFIX, VERSION_TABLE, by_collection, metadata
 from autocomplete.errors import AutocompleteError
-from autocomplete.installed import feature_modules
-from autocomplete.settings import load_settings
+from autocomplete.setting_sources import load_settings
 
 
 def run() -> None:
     """Run the requested revisions in one exclusive transaction. A downgrade invalidates caches."""
     if context.is_offline_mode():
         raise SystemExit("Offline mode (--sql) is not supported. Run against the database.")
-    feature_modules("tables")
+    by_collection()  # This declares every table.
     with Database(load_settings().database_url) as database, database.exclusive() as tx:
 
         def after_step(ctx: object, step: MigrationInfo, heads: object, run_args: object) -> None:

@@ -2,6 +2,7 @@ import io
 import os
 import sys
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
@@ -13,8 +14,10 @@ from autocomplete import Autocomplete, runtime
 from autocomplete.cli import main
 from autocomplete.core.limits import ReplicaLimits
 from autocomplete.features.contributions import staging
+from autocomplete.settings import HistorySettings
 from tests.support import citus, postgres
 from tests.support.processes import Server
+from tests.support.stepped import SMALL, Clock, Stepped
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -183,3 +186,37 @@ def cli(capsys):
         return f"{printed.err}{code}" if fails else printed.out
 
     return run
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def open_(clock, tmp_path):
+    """Opens a `Stepped` history on the test's clock."""
+
+    def stepped(url=f"sqlite:///{tmp_path}/history.db", limits=None, **settings):
+        made = Stepped(url, HistorySettings(**settings), clock, replace(SMALL, **limits or {}))
+        stack.callback(made.close)
+        return made
+
+    with ExitStack() as stack:
+        yield stepped
+
+
+@pytest.fixture(params=["overlay", "segment"])
+def shop(request, memory):
+    """Fills a history that has all kinds of match on, once in its overlay and once in a segment."""
+
+    def stock(rows, **settings):
+        rows = dict.fromkeys(rows, 5) if isinstance(rows, list) else rows
+        if request.param == "segment":  # A new kind of match makes a new segment.
+            memory.commit_many(rows)
+        memory.configure(**{"matches": "prefix,word,typo,tail", **settings})
+        if request.param == "overlay":
+            memory.commit_many(rows)
+        return memory
+
+    return stock

@@ -2,7 +2,7 @@
 
 A large build holds the GIL for seconds, and would leave a worker's heap larger for good, so a child
 does it. Run as a module, this is that child: it reads a request and pages from standard input, and
-writes the segment to standard output. `replicas/segments.py` chooses between the two ways, and
+writes the segment to standard output. `segments.py` chooses between the two ways, and
 reads the pages from the database.
 """
 
@@ -24,7 +24,6 @@ from autocomplete.core.rules import Rules
 from autocomplete.core.settings import CollectionSettings
 from autocomplete.core.text import MATCHINGS
 from autocomplete.errors import AutocompleteError
-from autocomplete.results import Block
 
 Page = str
 """FeedRows as a JSON array of arrays, so that a process can pass them on without parsing."""
@@ -37,8 +36,7 @@ class BuildRequest(NamedTuple):
 
     matching: str
     settings: CollectionSettings
-    blocks: frozenset[Block]
-    allowed: frozenset[str]
+    lists: dict[str, Any]
     now: float
     """The segment's epoch, as of which pins are in force and decayed counts are ranked."""
     header: dict[str, Any]
@@ -48,7 +46,7 @@ class BuildRequest(NamedTuple):
 def build_here(request: BuildRequest, pages: Iterable[Page]) -> bytes:
     """Build a segment in this process, and return its bytes."""
     matching = MATCHINGS[request.matching]
-    rules = Rules(matching, request.settings, request.blocks, request.allowed, epoch=request.now)
+    rules = Rules(matching, request.settings, epoch=request.now, **request.lists)
     rows = map(
         FeedRow._make, chain.from_iterable(from_json(page, cache_strings=False) for page in pages)
     )

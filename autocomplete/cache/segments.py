@@ -18,14 +18,12 @@ from autocomplete.core.index.arrays import Arrays, DamagedError
 from autocomplete.core.index.segment_header import FileStamp, SegmentHeader, identity
 from autocomplete.core.limits import ReplicaLimits
 from autocomplete.core.replica import Segment
-from autocomplete.db.database import Database
+from autocomplete.db.database import SCAN_TIMEOUT, Database
 from autocomplete.db.deadline import Deadline
 from autocomplete.db.transaction import CHUNK
 from autocomplete.errors import AutocompleteError, DatabaseUnavailableError
-from autocomplete.features.blocks import lists
 from autocomplete.log import log
 
-_SCAN_TIMEOUT = 600
 _CHECKPOINT_TIMEOUT = 1
 
 
@@ -94,7 +92,7 @@ class SegmentProvider:
             return None
         with self._database.read() as tx:
             collection_row = collection_rows.one(tx, name)
-            rules = lists.rules(tx, collection_row)
+            rules = collection_rows.rules_of(tx, collection_row)
         if mismatch := header.mismatch(collection_row, rules):
             self.log_rejection(name, mismatch)
             return None
@@ -124,14 +122,13 @@ class SegmentProvider:
         """
         limits = self._limits
         with ExitStack() as stack:
-            with self._database.read(_SCAN_TIMEOUT) as tx:
+            with self._database.read(SCAN_TIMEOUT) as tx:
                 collection_row = collection_rows.one(tx, name)
-                rules = lists.rules(tx, collection_row)
+                rules = collection_rows.rules_of(tx, collection_row)
                 header = SegmentHeader.of(collection_row, rules, tx.now())
                 stored = {"origin": header._asdict()}
-                blocks, allowed = rules.blocklist.blocks, rules.blocklist.allowed
                 request = BuildRequest(
-                    collection_row.matching, rules.settings, blocks, allowed, tx.clock(), stored
+                    collection_row.matching, rules.settings, rules.lists, tx.clock(), stored
                 )
                 needs_file = feed.has_rows(tx, name, limits.file_rows)
                 needs_child = needs_file and feed.has_rows(tx, name, limits.child_rows)

@@ -15,7 +15,7 @@ import click
 
 from autocomplete.cli import collections, db, serving
 from autocomplete.cli.common import Host, remember_options
-from autocomplete.cli.help_pages import GroupInSections, Section, Sections
+from autocomplete.cli.help_pages import GroupInSections, Section
 from autocomplete.errors import AutocompleteError
 from autocomplete.installed import feature_modules
 
@@ -24,10 +24,12 @@ _OF_THE_CORE: dict[Section, list[click.Command]] = {
     Section.SET_UP: [collections.collections, db.db],
 }
 _LISTS = [_OF_THE_CORE, *(module.COMMANDS for module in feature_modules("commands"))]
-_SECTIONS: Sections = {
+_SECTIONS = {
     section.value: [command for listed in _LISTS for command in listed.get(section, [])]
     for section in Section
 }
+_FIRST_STEPS = ["serve", "import", "suggest", "commit", "explain"]
+_SECTIONS[Section.START].sort(key=lambda command: _FIRST_STEPS.index(str(command.name)))
 
 
 @click.group(

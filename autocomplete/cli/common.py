@@ -10,7 +10,6 @@ import click
 from autocomplete.actors import acting
 from autocomplete.cli.help_pages import CommandWithExample
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.files.columns import Format
 from autocomplete.results import CollectionKind
 
 if TYPE_CHECKING:
@@ -19,6 +18,9 @@ if TYPE_CHECKING:
     from autocomplete.history import Autocomplete
     from autocomplete.settings import Settings
 
+from dataclasses import MISSING, replace
+
+from autocomplete.arguments import Declared, declared
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -63,13 +65,52 @@ collection_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+def options_of(
+    declaration: type, only: str | None = None, *, without: str = "", **instead: Any
+) -> Callable[[F], F]:
+    """Declare an option for each optional argument of the declaration.
+
+    `only` and `without` name some of them, with spaces between the names. `instead` changes what
+    their `Argument` says, such as the help.
+    """
+    chosen = [
+        each._replace(argument=replace(each.argument, **instead))
+        for each in declared(declaration)
+        if only is None or each.name in only.split()
+        if each.default is not MISSING and each.name not in without.split()
+    ]
+    return _stack(*map(_option, chosen))
+
+
+def _option(field: Declared) -> Callable[[Any], Any]:
+    """Return the option for one declared argument."""
+    name, kind, default, argument = field
+    flags = filter(None, [f"--{name.replace('_', '-')}", argument.other_flag, name])
+    usual = argument.default_in_words
+    details: dict[str, Any] = {"help": argument.help + (f"  [default: {usual}]" if usual else "")}
+    kind = (get_args(kind) or [kind])[0]  # The others are None, or types that only Python has.
+    if kind is bool:
+        details["is_flag"] = True
+    elif argument.is_repeatable:
+        details |= {"multiple": True, "callback": _joined}
+    else:
+        choices = get_args(kind)
+        details |= {"type": click.Choice(choices) if choices else kind}
+        details |= {} if default is None else {"default": default, "show_default": True}
+    return click.option(*flags, metavar=argument.metavar, **details)
+
+
+def _joined(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> str | None:
+    return ",".join(given) if given else None
+
+
 def tags_option(purpose: str, *names: str) -> Callable[[F], F]:
     """Declare an option that takes a comma-separated list of tags, and may be repeated."""
     return click.option(
         *(names or ("--tags", "--tag", "tags")),
         metavar="TAGS",
         multiple=True,
-        callback=lambda context, option, given: ",".join(given) if given else None,
+        callback=_joined,
         help=purpose,
     )
 
@@ -78,104 +119,6 @@ scope_options = _stack(
     tags_option("Suggest only what was counted under one of these tags."),
     tags_option("Put first what was counted under one of these tags.", "--prefer"),
 )
-row_options = _stack(
-    tags_option("Also count every row under these tags."),
-    click.option(
-        "--source",
-        metavar="NAME",
-        help="Make the file a source of this name, which replaces what that source added before.",
-    ),
-    click.option(
-        "--learned",
-        is_flag=True,
-        help="Treat the rows as visitors' searches, to which thresholds apply.",
-    ),
-)
-_format_option = click.option(
-    "--format",
-    type=click.Choice(get_args(Format)),
-    help="Read the file in this format instead of detecting it.",
-)
-_text_column_option = click.option(
-    "--text-column",
-    metavar="NAME",
-    help="Take the texts from this column. Give its name, or its number from 1.",
-)
-_sheet_option = click.option("--sheet", metavar="NAME", help="Read this sheet of a workbook.")
-skip_bad_rows_option = click.option(
-    "--skip-bad-rows", is_flag=True, help="Leave bad rows out instead of stopping."
-)
-read_options = _stack(
-    _format_option,
-    click.option(
-        "--encoding",
-        metavar="NAME",
-        help="Read the file in this encoding.  [default: UTF-8, or what its byte-order mark says]",
-    ),
-    _text_column_option,
-    click.option(
-        "--count-column",
-        metavar="NAME",
-        help='Take the counts from this column. With "none", each row counts once.',
-    ),
-    click.option(
-        "--date-column",
-        metavar="NAME",
-        help='Take the dates from this column. With "none", each row counts as of today.',
-    ),
-    click.option(
-        "--tag-columns",
-        metavar="NAMES",
-        help="Take the tags from these columns, with commas between them.  [default: tags]",
-    ),
-    click.option(
-        "--data-columns",
-        metavar="NAMES",
-        help="Attach these columns as data.  [default: url, image, label, data]",
-    ),
-    click.option(
-        "--results-column",
-        metavar="NAME",
-        help="Take the number of results from this column.  [default: nbHits, results]",
-    ),
-    click.option(
-        "--visitor-column",
-        metavar="NAME",
-        help="Take the visitors from this column. This implies --learned.",
-    ),
-    click.option(
-        "--query-parameter",
-        metavar="NAME",
-        help="Read an access log, in which this parameter holds the search.",
-    ),
-    click.option(
-        "--path",
-        "--search-path",
-        "search_path",
-        metavar="PATH",
-        help="In an access log, count only the requests for this path.",
-    ),
-    _sheet_option,
-    skip_bad_rows_option,
-)
-item_options = _stack(
-    click.option(
-        "--id-column",
-        metavar="NAME",
-        help="Take the ids of items from this column.  [default: id, or else sku]",
-    ),
-    click.option(
-        "--keyword-columns",
-        metavar="NAMES",
-        help="Take the keywords of items from these columns.  [default: keywords, brand, sku and "
-        "others]",
-    ),
-    click.option(
-        "--hide-sold-out", is_flag=True, help="Do not suggest a feed's sold-out products."
-    ),
-    click.option("--base-url", metavar="URL", help="Complete relative links with this address."),
-)
-"""The further options for reading the items of a catalogue."""
 
 kind_option = click.option(
     "--kind",
@@ -188,13 +131,6 @@ kind_option = click.option(
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="Read the file in this encoding.  [default: UTF-8]"
 )
-word_list_options = _stack(
-    encoding_option,
-    _format_option,
-    _text_column_option,
-    _sheet_option,
-)
-"""The options for reading a `--from` file whose texts are not counted."""
 
 
 def command(
@@ -210,7 +146,7 @@ def command(
 class Host(NamedTuple):
     """A Flask app's database and settings.
 
-    Under `flask autocomplete`, they take the place of the environment and the config file.
+    Under `flask autocomplete`, the commands use them.
     """
 
     database: "str | Engine"
@@ -230,7 +166,8 @@ def settings_loader(**flags: Any) -> "Callable[[], Settings]":
 
     Flags that are not None override all else.
     """
-    from autocomplete.settings import Settings, load_settings, validate
+    from autocomplete.setting_sources import load_settings
+    from autocomplete.settings import Settings, validate
 
     meta = click.get_current_context().meta
     flags["database_url"] = meta.get("database_url")
@@ -282,7 +219,7 @@ def open_for_suggestions(*names: str) -> "Autocomplete":
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str | None]:
     """Parse `KEY=VALUE` arguments. `KEY=` and `KEY=default` give None, which means the default."""
-    from autocomplete.settings import refuse_process_settings
+    from autocomplete.setting_sources import refuse_process_settings
 
     settings: dict[str, str | None] = {}
     for pair in pairs:

@@ -13,21 +13,21 @@ from autocomplete.cli.common import (
     command,
     current_database,
     current_settings,
-    item_options,
     kind_option,
     note,
     plural,
-    read_options,
     remember_options,
-    row_options,
 )
 from autocomplete.cli.help_pages import GroupInSections
 from autocomplete.cli.progress import describe_skipped
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.files.options import ReadOptions
 
 if TYPE_CHECKING:
     from autocomplete.db.database import Database
+
+from autocomplete.cli.common import options_of
+from autocomplete.features.contributions.options import SeedOptions
 
 _seeds_option = click.option(
     "--seeds-dir",
@@ -81,8 +81,6 @@ def current(seeds_dir: str | None) -> None:
 
     with _open().read(timeout=10) as tx:
         state = "head" if migrate.is_current(tx) else 'run "autocomplete db upgrade"'
-        if migrate.is_newer(tx):
-            state = "newer than this code, and compatible"
         click.echo(f"{migrate.current(tx) or 'base'} ({state})")
         applied = migrate.applied_seeds(tx)
     for revision in applied:
@@ -114,7 +112,6 @@ def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
 
     TARGET is the name of a seed, a revision of the schema, or "base", which removes all tables.
     """
-    from autocomplete.core import lifecycle
     from autocomplete.db import migrate
     from autocomplete.seeding import revisions
 
@@ -124,7 +121,7 @@ def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
         click.echo(f"Rolled back {target}. Remove its file, or the next upgrade applies it again.")
         return
     with database.exclusive() as tx:
-        if target == "base" and not yes and migrate.current(tx) and lifecycle.is_used(tx):
+        if target == "base" and not yes and migrate.current(tx) and migrate.is_used(tx):
             raise InvalidInputError(
                 "That removes every table with all sentences. Back them up, then pass --yes."
             )
@@ -143,10 +140,8 @@ def downgrade(target: str, yes: bool, seeds_dir: str | None) -> None:
 )
 @collection_option
 @_seeds_option
-@read_options
-@row_options
+@options_of(SeedOptions)
 @kind_option
-@item_options
 def seed(
     name: str,
     path: str,
@@ -164,7 +159,7 @@ def seed(
         raise click.UsageError("A catalogue has no sources. Leave out --source.")
     write = revisions.write_items if kind == "items" else partial(revisions.write, source=source)
     target, reader = write(
-        _folder(seeds_dir), name, path, collection, ReadOptions.of(**options), tags=tags
+        _folder(seeds_dir), name, path, collection, ReadOptions(**options), tags=tags
     )
     note("\n".join([*reader.notes, f"{describe_skipped(reader.skipped)}."]))
     click.echo(f'Wrote {target}. Run "autocomplete db upgrade" to apply it.')
@@ -205,7 +200,6 @@ def distribute(shards: int | None) -> None:
     database = _open()
     migrate.ensure_current(database, current_settings().auto_migrate)
     with database.exclusive() as tx:
-        migrate.require_known(tx)
         tables = tx.backend.distribute(tx.connection, shards)
     click.echo(
         f"Distributed {plural(tables, 'table')}." if tables else "It is distributed already."

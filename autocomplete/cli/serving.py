@@ -29,6 +29,9 @@ from autocomplete.results import Suggestion
 if TYPE_CHECKING:
     from autocomplete.settings import Settings
 
+from autocomplete.cli.common import options_of
+from autocomplete.core.commits.arguments import Commit
+
 _DEMO_SETTINGS: dict[str, Any] = {
     "matches": "prefix,word,typo,tail",
     "ranking": "relevance",
@@ -177,16 +180,7 @@ def _described(suggestion: Suggestion, top_tags: int) -> dict[str, Any]:
 
 @command(example="commit 'oak desk' --visitor 203.0.113.9")
 @click.argument("text")
-@click.option("--count", default=1, show_default=True, help="Count it this many times.")
-@click.option("--visitor", metavar="ID", help="Count it for this address or id.")
-@click.option("--user", metavar="ID", help="Count it for this signed-in user.")
-@click.option("--idempotency-key", metavar="KEY", help="A repeat with this key counts nothing.")
-@tags_option("Also count it under these tags.")
-@click.option("--results", type=int, help="Say how many results the search returned.")
-@click.option("--typed", metavar="TEXT", help="Say what the visitor had typed into the field.")
-@click.option(
-    "--picked", type=int, help="Say which suggestion the visitor picked, counting from 1."
-)
+@options_of(Commit)
 @collection_option
 @json_option
 def commit(text: str, collection: str, as_json: bool, **options: Any) -> None:

@@ -2,44 +2,41 @@
 
 `begin` locks the collection and gives the change its number and its random id. `finish` writes the
 sentences, each stamped with that number, so that replicas can find what they have not seen.
+`ChangeWriter` does both exactly once, however often the database has to be tried.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import cached_property
 from typing import Any, TypeVar
 
 from sqlalchemy import bindparam, select
 
-from autocomplete.core import collection_rows, sentence_rows, tables, totals
-from autocomplete.core.checkpoints import FeedPosition
+from autocomplete.core import collection_rows, edit_log, sentence_rows, tables, totals
+from autocomplete.core.collection_rows import CollectionRow, FeedPosition
 from autocomplete.core.decay import Decay
+from autocomplete.core.edit_log import EditLog, LoggedEdit
 from autocomplete.core.entries import FeedRow
 from autocomplete.core.feed import ChangeRow
+from autocomplete.core.hooks import hooks
 from autocomplete.core.housekeeping_schedule import HousekeepingSchedule
 from autocomplete.core.sentence_rows import PLAIN_COLUMNS, NewSeededRow, SentenceRow, feed_row
 from autocomplete.core.sentences import StoredSentence
-from autocomplete.core.settings import CollectionSettings, check_name
-from autocomplete.core.tables import batches, collections
-from autocomplete.core.text import Matching
+from autocomplete.core.settings import check_name
+from autocomplete.core.tables import collections, feed_changes
 from autocomplete.core.totals import Totals
 from autocomplete.db.database import Database
 from autocomplete.db.deadline import Deadline
 from autocomplete.db.ids import new_id
 from autocomplete.db.schema import in_collection
 from autocomplete.db.transaction import Transaction, select_rows
-from autocomplete.features.audit import quotations, trail
-from autocomplete.features.editing import naming
 
 T = TypeVar("T")
 
 # Increment the counter first, so that change numbers follow commit order.
 _BEGIN = (
     collections.update()
-    .values(
-        revision=collections.c.revision + 1, fence=collections.c.fence + 1, batch=bindparam("id")
-    )
-    .returning(*collection_rows.COLUMNS)
+    .values(change_number=collections.c.change_number + 1)
+    .returning(*collection_rows.COLUMNS, *totals.COLUMNS)
 )
 _BEGIN_ONE = _BEGIN.where(in_collection(collections))
 # The collections are locked in order, so that two workers cannot deadlock.
@@ -53,15 +50,11 @@ _BEGIN_ALL = _BEGIN.where(collections.c.collection.in_(_IN_ORDER.with_for_update
 _BEGIN_FREE = _BEGIN.where(
     collections.c.collection.in_(_IN_ORDER.with_for_update(skip_locked=True))
 )
-_FINISH = (
-    collections.update()
-    .where(in_collection(collections))
-    .values(totals=bindparam("sums"), tidy_at=bindparam("due"), changed_at=bindparam("now"))
-)
+_FINISH = collections.update().where(in_collection(collections))
 _CHANGE_UP_TO = (
-    select_rows(batches, ChangeRow)
-    .where(batches.c.revision <= bindparam("number"))
-    .order_by(batches.c.revision.desc())
+    select_rows(feed_changes, ChangeRow)
+    .where(feed_changes.c.change_number <= bindparam("number"))
+    .order_by(feed_changes.c.change_number.desc())
     .limit(1)
 )
 
@@ -73,42 +66,32 @@ class Change:
     loaded, and updates the collection's totals.
     """
 
-    def __init__(self, tx: Transaction, collection_row: collection_rows.CollectionRow) -> None:
+    def __init__(self, tx: Transaction, columns: Sequence[Any]) -> None:
+        """Start from the collection's columns, in which the change number has been incremented."""
+        width = len(CollectionRow._fields)
         self.tx = tx
-        self.collection_row = collection_row
-        self.collection = collection_row.collection
-        self.position = collection_row.position
-        self.rules_version = collection_row.rules_version
+        self.collection_row = row = CollectionRow._make(columns[:width])
+        self.collection = row.collection
+        self.matching, self.settings = row.text_rules, row.parsed_settings
+        self.position = FeedPosition(row.change_number, new_id())
+        self.previous = FeedPosition(row.change_number - 1, row.change_id)
+        self.rules_version = row.rules_version
         self.moment = tx.clock()
         self.now = int(self.moment)
-        self.tidy_at = collection_row.tidy_at
+        self.tidy_at = row.tidy_at
         self.commits = 0
         """How many commits the change counts. It is 0 for an admin's edit."""
-        self._totals = totals.stored(collection_row, collection_row.change_number - 1)
-        self.previous = FeedPosition(self._totals.number, self._totals.id)
-        """The feed position before this change. If its id is not known, it equals no real position.
-        """
+        self._totals = Totals(*columns[width:])
         self.sentences: dict[str, StoredSentence] = {}
         """The sentences that have been loaded, by key."""
         self.skipped_tags: set[str] = set()
         """The unknown tags without which lenient commits were counted."""
-        self.audit: list[trail.Entry] = []
-        """The entries for the audit trail, which are written with the change."""
-        self.erased_texts: set[str] = set()
-        """The `FOLDED` keys of texts that those entries must not list."""
-        self._loaded: list[SentenceRow] = []
+        self.log = EditLog()
+        self._loaded: dict[str, SentenceRow] = {}
         self._rows: list[SentenceRow] = []
         self._inserted: list[NewSeededRow] = []
 
-    @cached_property
-    def matching(self) -> Matching:
-        return self.collection_row.text_rules
-
-    @cached_property
-    def settings(self) -> CollectionSettings:
-        return self.collection_row.parsed_settings
-
-    @cached_property
+    @property
     def decay(self) -> Decay:
         return Decay(self.settings.half_life, self.moment)
 
@@ -128,7 +111,7 @@ class Change:
         wanted = [(key,) for key in missing]
         rows = self.tx.lookup(tables.sentences, SentenceRow, self.collection, wanted)
         self._totals.add(rows, self.settings, sign=-1)
-        self._loaded += rows
+        self._loaded |= {row.key: row for row in rows}
         self.sentences |= {row.key: sentence_rows.from_row(row) for row in rows}
         for key in missing:
             if key not in self.sentences:
@@ -145,16 +128,15 @@ class Change:
 
     @property
     def _stamp(self) -> dict[str, Any]:
-        return {"created_at": self.now, "used_at": self.now, "revision": self.position.number}
-
-    def load_one(self, text: str) -> StoredSentence:
-        """Load and return the sentence or the item that the text names. It need not be clean."""
-        key = naming.key_for(self.tx, self.collection_row, text)
-        return self.load([key])[key]
+        return {
+            "first_used_at": self.now,
+            "last_used_at": self.now,
+            "change_number": self.position.number,
+        }
 
     def record(self, action: str, **detail: Any) -> None:
-        """Add an entry to the audit trail. `action` is the name of the API's method."""
-        self.audit.append(trail.Entry(action, detail))
+        """Log an edit. `action` is the name of the API's method."""
+        self.log.edits.append(LoggedEdit(action, detail))
 
     def update_collection(self, **values: object) -> None:
         """Write these columns of the collection's own row at once."""
@@ -164,7 +146,7 @@ class Change:
     def bump_rules_version(self) -> None:
         """Give the rules a new version, which makes every replica read them again."""
         self.rules_version = new_id()
-        self.update_collection(policy=self.rules_version)
+        self.update_collection(rules_version=self.rules_version)
 
     def invalidate_totals(self) -> None:
         """Mark the totals as incomplete, so that the next query counts the sentences again."""
@@ -193,39 +175,43 @@ class Change:
         """
         for sentence in self.sentences.values():
             # A text that was never stored gets no tombstone, which would store it.
-            if sentence.revision or sentence.exists:
-                sentence.revision = self.position.number
+            if sentence.change_number or sentence.exists:
+                sentence.change_number = self.position.number
                 sentence.first_used_at = sentence.first_used_at or self.now
                 sentence.last_used_at = sentence.last_used_at or self.now
-                self._rows.append(sentence_rows.to_row(sentence))
-        plain = all(row.is_plain for row in self._loaded + self._rows)
+                self._rows.append(sentence_rows.to_row(sentence, self._is_sensitive(sentence)))
+        plain = all(row.is_plain for row in (*self._loaded.values(), *self._rows))
         self.tx.upsert(
             tables.sentences, self.collection, self._rows, PLAIN_COLUMNS if plain else None
         )
-        self.tx.upsert(batches, self.collection, [self.change_row])
-        if not self.commits:  # Commits remove no sentence, and are not in the audit trail.
-            self._write_audit_trail()
-        self._totals.number, self._totals.id = self.position
+        self.tx.upsert(feed_changes, self.collection, [self.change_row])
+        if not self.commits:  # Commits are no edits, and remove no sentence.
+            self._report_edits()
         capped = False
         if self._rows or self._inserted:
             self._totals.add(self._rows, self.settings)
             capped = self.settings.max_sentences is not None
         due = schedule.after_change(self.now, self.tidy_at, capped=capped)
-        return {
-            "name": self.collection,
-            "sums": self._totals.to_json(),
-            "due": due,
-            "now": self.now,
-        }
+        values = {"change_id": self.position.id, "tidy_at": due, "changed_at": self.now}
+        return {"name": self.collection, **values, **self._totals.columns(self.position.number)}
 
-    def _write_audit_trail(self) -> None:
-        """Write the entries, and erase from all entries the learned sentences that are now gone."""
-        gone = [row for row in self._loaded if row.exists and not self.sentences[row.key].exists]
-        if gone and not self.settings.is_catalogue:
-            self.erased_texts |= quotations.erase(self.tx, self.collection, gone, self.audit)
-        for entry in self.audit:
-            quotations.erase_listed(entry.action, entry.detail, self.erased_texts)
-        trail.write(self.tx, self.collection, self.audit)
+    def _is_sensitive(self, sentence: StoredSentence) -> bool:
+        """Return whether the sentence's text is sensitive. Only a new text needs to be judged."""
+        row = self._loaded.get(sentence.key)
+        if row and row.exists and (row.text or row.key) == sentence.text:
+            return bool(row.sensitive)
+        return any(flag(sentence.text) for flag in hooks().flag)
+
+    def _report_edits(self) -> None:
+        loaded = self._loaded.values()
+        self.log.removed = [r for r in loaded if r.exists and not self.sentences[r.key].exists]
+        report_edits(self.tx, self.collection_row, self.log)
+
+
+def report_edits(tx: Transaction, collection_row: CollectionRow, log: EditLog) -> None:
+    """Tell the features what a write has done."""
+    for edited in hooks().edited:
+        edited(tx, collection_row, log)
 
 
 def begin(tx: Transaction, names: Collection[str], *, wait: bool = True) -> dict[str, Change]:
@@ -236,13 +222,10 @@ def begin(tx: Transaction, names: Collection[str], *, wait: bool = True) -> dict
     """
     listed = list(map(check_name, names))
     if len(listed) == 1:
-        found = tx.run(_BEGIN_ONE, name=listed[0], id=new_id())
+        found = tx.run(_BEGIN_ONE, name=listed[0])
     else:
-        found = tx.run(_BEGIN_ALL if wait else _BEGIN_FREE, names=listed, id=new_id())
-    return {
-        collection_row.collection: Change(tx, collection_row)
-        for collection_row in map(collection_rows.CollectionRow._make, found.all())
-    }
+        found = tx.run(_BEGIN_ALL if wait else _BEGIN_FREE, names=listed)
+    return {columns[0]: Change(tx, columns) for columns in found.all()}
 
 
 def finish(tx: Transaction, changes: Iterable[Change], schedule: HousekeepingSchedule) -> None:
@@ -263,11 +246,11 @@ def changing(tx: Transaction, collection: str) -> Iterator[Change]:
     finish(tx, [change], HousekeepingSchedule())
 
 
-def recorded(entry: trail.Entry, step: Callable[[Change], T]) -> Callable[[Change], T]:
-    """Return one step of a long job, extended to write the job's entry in the audit trail."""
+def recorded(entry: edit_log.LoggedEdit, step: Callable[[Change], T]) -> Callable[[Change], T]:
+    """Return one step of a long job, extended to log the job as an edit."""
 
     def run(change: Change) -> T:
-        change.audit.append(entry)
+        change.log.edits.append(entry)
         return step(change)
 
     return run
@@ -293,7 +276,6 @@ class ChangeWriter:
         def edit_one(tx: Transaction, changes: dict[str, Change]) -> T:
             if collection not in changes:
                 raise collection_rows.missing(tx, collection)
-            changes[collection].collection_row.require_known()
             return edit(changes[collection])
 
         result, changes = self.change_several([collection], edit_one, deadline, batching=False)

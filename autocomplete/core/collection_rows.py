@@ -4,16 +4,15 @@ import hashlib
 from collections.abc import Collection as Names
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
 from sqlalchemy import bindparam, select
 
-from autocomplete.core import stored_settings
-from autocomplete.core.checkpoints import FeedPosition
+from autocomplete.core.hooks import hooks
+from autocomplete.core.rules import Rules
 from autocomplete.core.settings import (
     DEFAULT_COLLECTION,
-    DEFAULTS_BY_KIND,
     CollectionSettings,
     check_name,
+    parse_settings,
     unknown_collection,
     wrong_kind,
 )
@@ -24,17 +23,19 @@ from autocomplete.db.transaction import Transaction
 from autocomplete.errors import (
     AutocompleteError,
     DatabaseUnavailableError,
-    SchemaError,
 )
 from autocomplete.results import Collection, CollectionKind
 
 
-class CollectionRow(NamedTuple):
-    """A collection's own row, as of one snapshot.
+class FeedPosition(NamedTuple):
+    """A place in a collection's history. The random id tells apart histories that diverged."""
 
-    Its matching and settings are parsed on use. So a collection that a later release has configured
-    raises SchemaError by itself, and does not break the reading of others.
-    """
+    number: int
+    id: int
+
+
+class CollectionRow(NamedTuple):
+    """A collection's own row, as of one snapshot."""
 
     collection: str
     matching: Any
@@ -44,8 +45,6 @@ class CollectionRow(NamedTuple):
     change_id: int
     rules_version: int
     tidy_at: int | None
-    totals: str | None
-    added_settings: str | None
 
     @property
     def position(self) -> FeedPosition:
@@ -53,22 +52,15 @@ class CollectionRow(NamedTuple):
 
     @property
     def text_rules(self) -> Matching:
-        if self.matching not in MATCHINGS:
-            raise self._from_a_later_release("matching")
         return MATCHINGS[self.matching]
 
     @property
     def parsed_settings(self) -> CollectionSettings:
-        try:
-            return stored_settings.parsed(self.settings, self.added_settings)
-        except ValidationError as error:
-            place = error.errors()[0]["loc"]
-            raise self._from_a_later_release(str(place[0]) if place else "settings") from None
+        return parse_settings(self.settings)
 
     @property
     def private(self) -> bool | None:
-        """The setting of that name. This works even if other settings cannot be read."""
-        return stored_settings.merged(self.settings, self.added_settings).get("private")
+        return self.parsed_settings.private
 
     @property
     def is_catalogue(self) -> bool:
@@ -84,27 +76,13 @@ class CollectionRow(NamedTuple):
         data = text.encode(errors="surrogatepass")
         return hashlib.blake2b(data, key=self.secret.encode(), digest_size=16).hexdigest()
 
-    def require_known(self) -> None:
-        """Raise SchemaError if this code cannot read the collection's matching or settings."""
-        _ = self.text_rules, self.parsed_settings
-
-    def _from_a_later_release(self, setting: str) -> SchemaError:
-        return SchemaError(
-            f'The collection "{self.collection}" has a value for "{setting}" that this code does '
-            "not know. Upgrade the searchbox-autocomplete package."
-        )
-
     def public(self) -> Collection:
-        """Return the collection as the API shows it, even with settings unknown to this code."""
-        stored = stored_settings.merged(self.settings, self.added_settings)
-        kind = stored.pop("kind", "searches")
-        defaults = DEFAULTS_BY_KIND.get(kind, CollectionSettings())
-        return Collection(self.collection, self.matching, defaults.model_dump() | stored, kind)
+        """Return the collection as the API shows it."""
+        settings = self.parsed_settings
+        return Collection(self.collection, self.matching, settings.model_dump(), settings.kind)
 
 
-# Released schemas fix the names of the columns. These fields have clearer ones.
-_COLUMN_NAMES = {"change_number": "revision", "change_id": "batch", "rules_version": "policy"}
-COLUMNS = [collections.c[_COLUMN_NAMES.get(name, name)] for name in CollectionRow._fields]
+COLUMNS = [collections.c[name] for name in CollectionRow._fields]
 _ALL = select(*COLUMNS)
 _ONE = select(*COLUMNS).where(in_collection(collections))
 _LISTED = collections.c.collection.in_(bindparam("names", expanding=True))
@@ -116,10 +94,10 @@ class _Newest(NamedTuple):
     """A collection and the id of its newest change."""
 
     collection: str
-    batch: int
+    change_id: int
 
 
-_NEWEST = select(collections.c.collection, collections.c.batch)
+_NEWEST = select(collections.c.collection, collections.c.change_id)
 _NEWEST_OF = _NEWEST.where(_LISTED)
 _NEWEST_OF_FIRST = _NEWEST.limit(bindparam("most"))
 _CHANGED_SINCE = _NEWEST.where(collections.c.changed_at >= bindparam("since"))
@@ -191,3 +169,9 @@ def one(tx: Transaction, name: str) -> CollectionRow:
     if found is None:
         raise missing(tx, name)
     return CollectionRow._make(found)
+
+
+def rules_of(tx: Transaction, row: CollectionRow) -> Rules:
+    """Read the collection's lists, and return them with its settings as its rules."""
+    lists = {name: own for read in hooks().lists for name, own in read(tx, row.collection).items()}
+    return Rules(row.text_rules, row.parsed_settings, **lists)

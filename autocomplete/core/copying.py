@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Table, func, select
 
-from autocomplete.core import lifecycle, tables
+from autocomplete.core import tables
 from autocomplete.core.sentence_rows import ALIVE
 from autocomplete.db import migrate, schema
 from autocomplete.db.database import Database
@@ -38,10 +38,9 @@ def copy(source: Database, target: Database) -> int:
     """
     with target.exclusive() as out:
         migrate.upgrade(out)
-        if lifecycle.is_used(out):
+        if migrate.is_used(out):
             raise ConflictError(f"The database {target.name} is in use. Copy to an empty one.")
         with source.read(timeout=600) as tx:
-            migrate.require_known(tx)
             for table in schema.by_collection():
                 _copy_table(table, tx, out)
             for revision in migrate.applied_seeds(tx):

@@ -1,33 +1,22 @@
 """The arithmetic on counts. No other code adds to a sentence's counts or subtracts from them.
 
-A stored sentence, a contribution to it and a visitor's record of it all have the same shape, which
-is `Counts`. So one addition and one subtraction serve them all.
+A stored sentence and a contribution to it have the same shape, which is `Counts`, so one addition
+and one subtraction serve both. A *contribution* is what one commit, imported row, seed or source
+adds to one sentence. The ledger applies it, and can later revert it.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from operator import itemgetter
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
-from autocomplete.clock import DAY
 from autocomplete.core.decay import Decay, DecayedCount, PeriodOfUse, decayed_count
 from autocomplete.core.entries import count_of
 from autocomplete.core.pins import Pin
-from autocomplete.core.settings import CollectionSettings
-from autocomplete.features.guard.personal import holds_personal_data
-from autocomplete.features.insight.daily_stats import (
-    DAYS_KEPT,
-    DailyStats,
-    Day,
-    Days,
-    UnansweredText,
-    add_days,
-)
 
 Count = Annotated[int, Field(ge=0)]
 
@@ -63,13 +52,12 @@ _MAX_STORED_COUNT = 2**61
 
 @dataclass(slots=True)
 class Counts(Tally):
-    """A tally for the whole sentence, a tally for each of its tags, and its daily statistics.
+    """A tally for the whole sentence, and one for each of its tags.
 
     No number falls below zero, and no tag's count rises above the sentence's own.
     """
 
     tags: dict[str, Tally] = field(default_factory=dict)
-    daily_stats: DailyStats = field(default_factory=DailyStats)
     first_used_at: float = 0
     last_used_at: float = 0
     """Both times are 0 for counts that have no date, such as those of a plain seed."""
@@ -81,9 +69,6 @@ class Counts(Tally):
 
     def add_counts(self, other: "Counts", decay: Decay) -> None:
         """Add the other counts to these, and extend the period of use to cover theirs."""
-        # Old days go when a new one comes. Counts that were never used have none to lose.
-        if other.daily_stats.days and self.last_used_at:
-            self.daily_stats.trim(int(decay.now) // DAY)
         self._combine(other, 1, decay)
         if other.last_used_at:
             self.first_used_at = min(self.first_used_at or decay.now, other.first_used_at)
@@ -113,8 +98,6 @@ class Counts(Tally):
             self.heat = None
         if self.tags:
             self._keep_tags_within_the_total()
-        if other.daily_stats.days or other.daily_stats.misses:
-            self._combine_daily_stats(other.daily_stats, sign)
 
     def _pairs_with(self, other: "Counts") -> list[tuple[Tally, Tally]]:
         """Return each of the other's tallies beside ours, which is made if it is missing."""
@@ -159,21 +142,8 @@ class Counts(Tally):
             if not (own.seeded or own.learned):
                 del self.tags[tag]
 
-    def _combine_daily_stats(self, other: DailyStats, sign: int) -> None:
-        """Add or subtract daily statistics, and drop unanswered texts that have no day left.
 
-        `misses` holds those texts: what was typed before this search, and got no suggestion.
-        """
-        add_days(self.daily_stats.days, other.days, subtract=sign < 0)
-        for typed, given in other.misses.items():
-            own = self.daily_stats.misses.setdefault(typed, UnansweredText())
-            add_days(own.days, given.days, subtract=sign < 0)
-            own.visitors = max(own.visitors + sign * given.visitors, 0)
-            if not own.days:
-                del self.daily_stats.misses[typed]
-
-
-@dataclass
+@dataclass(slots=True)
 class Contribution(Counts):
     """Counts for one sentence, with whatever else their origin says about it.
 
@@ -192,6 +162,12 @@ class Contribution(Counts):
     """The hash of the visitor, if the collection keeps a record of them."""
     origin: str = ""
     """The name of the seed or source that may take this back later."""
+    reporter: int = 0
+    """The number that marks its report of results as its visitor's, or 0."""
+    is_ignored: bool = False
+    """Whether a feature keeps it out of the database."""
+    extras: dict[str, Any] = field(default_factory=dict)
+    """What only features read, by name. A commit has those of its fields here that were given."""
 
     @classmethod
     def of(
@@ -201,7 +177,7 @@ class Contribution(Counts):
         return cls(
             seeded,
             learned,
-            tags={tag: Tally(seeded, learned) for tag in tags},
+            tags={tag: Tally(seeded, learned) for tag in tags} if tags else {},
             key=key,
             text=text,
             spellings={text: seeded + learned},
@@ -227,26 +203,6 @@ class Contribution(Counts):
             for tally in (self, *self.tags.values()):
                 tally.heat = DecayedCount(tally.learned, at, tally.learned)
 
-    def add_to_daily_totals(self, day: Day, decay: Decay, unanswered: str | None = None) -> None:
-        """Count the searches in the reports, unless they are too old for any report.
-
-        `unanswered` is a text that was typed before the search and got no suggestion.
-        """
-        if self.last_used_at > decay.now - DAYS_KEPT * DAY:
-            number = int(self.last_used_at) // DAY
-            self.daily_stats.days[number] = day
-            if unanswered:
-                self.daily_stats.misses[unanswered] = UnansweredText({number: Day(day.searches)})
-
-    def is_ignored(self, settings: CollectionSettings) -> bool:
-        """Return True if `ignore_personal_data` keeps this out. What an admin vouches for is in."""
-        is_vouched_for = self.seeded or self.pin
-        return settings.ignore_personal_data and not is_vouched_for and self._is_personal
-
-    @cached_property
-    def _is_personal(self) -> bool:
-        return holds_personal_data(self.text)
-
     def add(self, other: "Contribution", decay: Decay) -> None:
         """Add the other contribution to this receipt."""
         self.add_counts(other, decay)
@@ -263,15 +219,13 @@ class Contribution(Counts):
 
     def limited_to(self, limit: Counts) -> Self:
         """Return a copy in which no count, overall or under a tag, is higher than the limit's."""
-        own = deepcopy(self)
+        own = replace(self, tags=deepcopy(self.tags))
         _lower(own, limit)
         for tag, tally in own.tags.items():
             _lower(tally, limit.tags.get(tag, Tally()))
             _lower(tally, _at_most(own.seeded, own.learned))
         own.tags = {tag: each for tag, each in own.tags.items() if each.seeded or each.learned}
         own.spellings = spellings_adding_up_to(own.seeded + own.learned, self.spellings)
-        if own.learned < self.learned:
-            own.daily_stats = _scaled(self.daily_stats, own.learned, self.learned)
         return own
 
     def capped_at(self, times: int) -> Self:
@@ -311,19 +265,3 @@ def _lower(tally: Tally, limit: Tally) -> None:
     tally.fit_to_learned()
     if tally.heat:
         tally.heat = tally.heat.of_at_most(tally.learned)
-
-
-def _scaled(daily_stats: DailyStats, part: int, whole: int) -> DailyStats:
-    """Return the daily statistics that belong to a part of the searches."""
-
-    def scale(days: Days) -> Days:
-        scaled = {number: Day._make(n * part // whole for n in day) for number, day in days.items()}
-        return {number: day for number, day in scaled.items() if day.searches}
-
-    misses = {
-        typed: UnansweredText(scale(miss.days), miss.visitors)
-        for typed, miss in daily_stats.misses.items()
-    }
-    return DailyStats(
-        scale(daily_stats.days), {typed: miss for typed, miss in misses.items() if miss.days}
-    )

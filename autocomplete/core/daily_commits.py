@@ -12,10 +12,11 @@ from sqlalchemy import func, select
 
 from autocomplete.clock import DAY
 from autocomplete.core.feed import ChangeRow
-from autocomplete.core.tables import batches, days
+from autocomplete.core.tables import daily_commits, feed_changes
 from autocomplete.db.schema import in_collection
 from autocomplete.db.transaction import Transaction, select_rows
-from autocomplete.features.insight.daily_stats import DAYS_KEPT
+
+DAYS_KEPT = 90
 
 
 class _Day(NamedTuple):
@@ -25,9 +26,9 @@ class _Day(NamedTuple):
     commits: int
 
 
-_ALL = select_rows(days, _Day).union_all(
-    select((batches.c.created_at // DAY).label("day"), func.sum(batches.c.commits))
-    .where(in_collection(batches))
+_ALL = select_rows(daily_commits, _Day).union_all(
+    select((feed_changes.c.created_at // DAY).label("day"), func.sum(feed_changes.c.commits))
+    .where(in_collection(feed_changes))
     .group_by("day")
 )
 
@@ -38,10 +39,14 @@ def keep(tx: Transaction, collection: str, trimmed: Iterable[ChangeRow]) -> None
     per_day: Counter[int] = Counter()
     for change in trimmed:
         per_day[min(change.created_at // DAY, today)] += change.commits
-    for row in tx.lookup(days, _Day, collection, [(day,) for day in per_day]):
+    for row in tx.lookup(daily_commits, _Day, collection, [(day,) for day in per_day]):
         per_day[row.day] += row.commits
-    tx.upsert(days, collection, [_Day(day, commits) for day, commits in (+per_day).items()])
-    old = days.delete().where(in_collection(days), days.c.day < today - DAYS_KEPT)
+    tx.upsert(
+        daily_commits, collection, [_Day(day, commits) for day, commits in (+per_day).items()]
+    )
+    old = daily_commits.delete().where(
+        in_collection(daily_commits), daily_commits.c.day < today - DAYS_KEPT
+    )
     tx.run(old, name=collection)
 
 

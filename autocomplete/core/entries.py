@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from autocomplete.core.pins import Pin
 from autocomplete.core.text import MAX_COUNT
 
 TOP = 10
@@ -27,16 +28,23 @@ class FeedRow(NamedTuple):
     learned: int
     visitors: int
     pinned: bool
-    revision: int
+    change_number: int
     """The number of the change that last wrote the row."""
-    created_at: int = 0
-    used_at: int = 0
+    first_used_at: int = 0
+    last_used_at: int = 0
     approved: bool | None = None
     results: int | None = None
     details: str | None = None
     """The JSON that `details.parse_details` reads, if the sentence has any."""
     from_visitors: int = 0
     from_logs: int = 0
+    hidden: bool | None = None
+    pin_start: int | None = None
+    pin_end: int | None = None
+
+    @property
+    def pin(self) -> Pin | None:
+        return Pin.of_columns(self.pin_start, self.pin_end) if self.pinned else None
 
 
 class Entry(NamedTuple):

@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeVar
 from sqlalchemy import ColumnElement, bindparam, func, select
 
 from autocomplete.core import checkpoints
-from autocomplete.core.checkpoints import FeedPosition
+from autocomplete.core.collection_rows import FeedPosition
 from autocomplete.core.entries import FeedRow
 from autocomplete.core.sentence_rows import ALIVE
-from autocomplete.core.tables import batches, sentences
+from autocomplete.core.tables import feed_changes, sentences
 from autocomplete.db.backends.interface import Backend
 from autocomplete.db.schema import ZERO, in_collection
 from autocomplete.db.transaction import Query, Transaction, select_rows
@@ -25,42 +25,38 @@ R = TypeVar("R", bound=NamedTuple)
 
 
 class ChangeRow(NamedTuple):
-    """The feed's record of one change.
+    """The feed's record of one change. `size` is the number of sentences that it wrote."""
 
-    The fields are named after the columns: `revision` is the change number, and `batch` is the
-    change id. `size` is the number of sentences written.
-    """
-
-    revision: int
-    batch: int
+    change_number: int
+    change_id: int
     size: int
     commits: int
     created_at: int
 
     @property
     def position(self) -> FeedPosition:
-        return FeedPosition(self.revision, self.batch)
+        return FeedPosition(self.change_number, self.change_id)
 
 
 STAMPED = (
-    (sentences.c.revision != ZERO)
-    & (sentences.c.revision > bindparam("after"))
-    & (sentences.c.revision <= bindparam("last"))
+    (sentences.c.change_number != ZERO)
+    & (sentences.c.change_number > bindparam("after"))
+    & (sentences.c.change_number <= bindparam("last"))
 )
 """The condition that a row was last written by a change after `after`, up to `last`."""
 
 _STAMPED_ROWS = select_rows(sentences, FeedRow).where(STAMPED)
 _ROWS_AFTER = (
     select_rows(sentences, FeedRow)
-    .where(sentences.c.revision != ZERO, sentences.c.revision > bindparam("after"))
-    .order_by(sentences.c.revision)
+    .where(sentences.c.change_number != ZERO, sentences.c.change_number > bindparam("after"))
+    .order_by(sentences.c.change_number)
     .limit(PAGE)
 )
 _NTH_ROW = select(sentences.c.key).where(in_collection(sentences)).offset(bindparam("n")).limit(1)
 _CHANGES_FROM = (
-    select_rows(batches, ChangeRow)
-    .where(batches.c.revision >= bindparam("number"))
-    .order_by(batches.c.revision)
+    select_rows(feed_changes, ChangeRow)
+    .where(feed_changes.c.change_number >= bindparam("number"))
+    .order_by(feed_changes.c.change_number)
 )
 
 
@@ -78,8 +74,7 @@ def scan(
 ) -> Iterator[list[R]]:
     """Yield the sentences that meet the condition in key order, a page at a time.
 
-    The first field of `kind` must be the key. Code outside the store that needs a condition uses
-    `store.scans`.
+    The first field of `kind` must be the key.
     """
     query, after = _page(kind, where), ""
     while rows := tx.rows(query, kind, name=collection, after=after):
@@ -125,13 +120,13 @@ def changes_after(
     known = cursor in positions or checkpoints.covers(tx, collection, cursor)
     if not known or not positions.issuperset(later):
         return None
-    return [change for change in found if change.revision > cursor.number]
+    return [change for change in found if change.change_number > cursor.number]
 
 
 def rows_after(tx: Transaction, collection: str, number: int) -> Iterator[list[FeedRow]]:
     """Yield the rows that changes after this number have written, in pages of whole changes."""
     while len(rows := tx.rows(_ROWS_AFTER, FeedRow, name=collection, after=number)) == PAGE:
-        number = rows[-1].revision
+        number = rows[-1].change_number
         last = tx.rows(_STAMPED_ROWS, FeedRow, name=collection, after=number - 1, last=number)
-        yield [row for row in rows if row.revision < number] + last
+        yield [row for row in rows if row.change_number < number] + last
     yield rows

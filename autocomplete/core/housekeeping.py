@@ -12,16 +12,12 @@ from autocomplete.core import checkpoints, collection_rows, daily_commits
 from autocomplete.core.collection_rows import CollectionRow
 from autocomplete.core.commits.idempotency import IDEMPOTENCY_SECONDS
 from autocomplete.core.feed import STAMPED, ChangeRow
+from autocomplete.core.hooks import hooks
 from autocomplete.core.housekeeping_schedule import CLOCK_SKEW, HousekeepingSchedule
 from autocomplete.core.sentence_rows import ALIVE
-from autocomplete.core.tables import batches, collections, idempotency, sentences
-from autocomplete.db.schema import ZERO, in_collection
+from autocomplete.core.tables import collections, feed_changes, idempotency, sentences
+from autocomplete.db.schema import ZERO, by_collection, in_collection
 from autocomplete.db.transaction import CHUNK, Transaction, select_rows
-from autocomplete.features.recent import latest
-from autocomplete.features.recent import tables as recent_tables
-from autocomplete.features.visitors import records
-from autocomplete.features.visitors import tables as visitors_tables
-from autocomplete.features.visitors.tables import secrets
 
 _MAX_ROWS = 10 * CHUNK
 
@@ -30,17 +26,15 @@ _DUE_COLLECTIONS = select(*collection_rows.COLUMNS).where(_DUE)
 _COUNT = select(func.count()).select_from(collections)
 _THIS = collections.update().where(in_collection(collections))
 _CLAIM = _THIS.where(_DUE).values(tidy_at=bindparam("due"))
-_LOCK = _THIS.values(tidy_at=collections.c.tidy_at).returning(collections.c.revision)
+_LOCK = _THIS.values(tidy_at=collections.c.tidy_at).returning(collections.c.change_number)
 _PLAN = _THIS.values(tidy_at=bindparam("due"))
 _OLDEST_CHANGES = (
-    select_rows(batches, ChangeRow).order_by(batches.c.revision).limit(bindparam("most"))
+    select_rows(feed_changes, ChangeRow)
+    .order_by(feed_changes.c.change_number)
+    .limit(bindparam("most"))
 )
 _TOMBSTONES = in_collection(sentences) & STAMPED & ~ALIVE
-_LAST_TOMBSTONE = select(func.max(sentences.c.revision)).where(_TOMBSTONES)
-_ANY_RECORD = [
-    select(table.c.collection).where(in_collection(table)).limit(1)
-    for table in (idempotency, visitors_tables.visits, recent_tables.recent)
-]
+_LAST_TOMBSTONE = select(func.max(sentences.c.change_number)).where(_TOMBSTONES)
 
 
 class HousekeepingRound(NamedTuple):
@@ -78,14 +72,10 @@ class HousekeepingRound(NamedTuple):
         """
         name = collection_row.collection
         number = tx.run(_LOCK, name=name).scalar()
-        visit_seconds = collection_row.parsed_settings.visitor_seconds
         more = [
             _trim_feed(tx, name, self.schedule.feed_retention),
-            _expire(tx, name, idempotency.c.created_at, IDEMPOTENCY_SECONDS),
-            records.expire_some(tx, name, before=tx.now() - visit_seconds),
-            _restamp_future(tx, name, visitors_tables.visits.c.used_at),
-            _expire(tx, name, secrets.c.used_at, visit_seconds),
-            latest.expire_some(tx, collection_row),
+            expire_some(tx, name, idempotency.c.created_at, IDEMPOTENCY_SECONDS),
+            *(tidy(tx, collection_row) for tidy in hooks().tidy),
         ]
         # A collection that has changed meanwhile keeps the date that `claim` gave it.
         if not any(more) and number == collection_row.change_number:
@@ -99,19 +89,25 @@ class HousekeepingRound(NamedTuple):
             max(change.created_at + int(schedule.feed_retention), now + schedule.interval)
             for change in tx.rows(_OLDEST_CHANGES, ChangeRow, name=name, most=2)[1:]
         ]
-        has_records = any(tx.run(query, name=name).first() for query in _ANY_RECORD)
+        has_records = any(
+            tx.run(
+                select(table.c.collection).where(in_collection(table)).limit(1), name=name
+            ).first()
+            for table in by_collection()
+            if table.info["expires"]
+        )
         if has_records or collection_row.parsed_settings.retention_days is not None:
             dates.append(now + schedule.idle_interval(self.collections))
         return min(dates, default=None)
 
 
-def _expire(tx: Transaction, name: str, stamp: Column[int], lifetime: int) -> bool:
+def expire_some(tx: Transaction, name: str, stamp: Column[int], lifetime: int) -> bool:
     """Remove a chunk of the rows that are older than that. Return True if there may be more."""
     removed = tx.remove_some(stamp.table, name, stamp != ZERO, stamp < tx.now() - lifetime)
-    return _restamp_future(tx, name, stamp) or removed == CHUNK
+    return restamp_future(tx, name, stamp) or removed == CHUNK
 
 
-def _restamp_future(tx: Transaction, name: str, stamp: Column[int]) -> bool:
+def restamp_future(tx: Transaction, name: str, stamp: Column[int]) -> bool:
     """Set a chunk of the times that lie ahead to now. Return True if there may be more."""
     table, now = stamp.table, tx.now()
     key = list(table.primary_key)
@@ -143,16 +139,15 @@ def _trim_feed(tx: Transaction, name: str, retention: float) -> bool:
     if edits := [change.created_at for change in trimmed[1:] if not change.commits]:
         tx.note_erasure(min(now, *edits))
     horizon = trimmed.pop()
-    span = {"name": name, "after": trimmed[0].revision, "last": horizon.revision}
-    last_purged = tx.run(_LAST_TOMBSTONE, **span).scalar() or 0
-    if last_purged:
+    span = {"name": name, "after": trimmed[0].change_number, "last": horizon.change_number}
+    if last_purged := tx.run(_LAST_TOMBSTONE, **span).scalar():
         tx.run(sentences.delete().where(_TOMBSTONES), **span)
-    checkpoints.move_along(tx, name, trimmed[0].revision, horizon.revision, last_purged)
+        checkpoints.remove_before(tx, name, last_purged)
     if any(change.created_at > now for change in [*trimmed, horizon]):
-        for stamp in (sentences.c.used_at, sentences.c.created_at):
+        for stamp in (sentences.c.last_used_at, sentences.c.first_used_at):
             ahead = sentences.update().where(in_collection(sentences), STAMPED, stamp > now)
             tx.run(ahead.values({stamp: now}), **span)
-    tx.upsert(batches, name, [horizon._replace(created_at=min(horizon.created_at, now))])
-    tx.remove(batches, name, [(change.revision,) for change in trimmed])
+    tx.upsert(feed_changes, name, [horizon._replace(created_at=min(horizon.created_at, now))])
+    tx.remove(feed_changes, name, [(change.change_number,) for change in trimmed])
     daily_commits.keep(tx, name, trimmed)
     return True

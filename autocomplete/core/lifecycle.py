@@ -11,9 +11,11 @@ from typing import Any
 
 from sqlalchemy import Table, exists, select, text
 
-from autocomplete.core import collection_rows, stored_settings, tables
-from autocomplete.core.change import Change, changing
+from autocomplete.core import collection_rows, tables
+from autocomplete.core.change import Change, changing, report_edits
+from autocomplete.core.edit_log import EditLog, LoggedEdit
 from autocomplete.core.feed import ChangeRow
+from autocomplete.core.hooks import hooks
 from autocomplete.core.settings import (
     DEFAULT_COLLECTION,
     DEFAULTS_BY_KIND,
@@ -27,31 +29,15 @@ from autocomplete.db.ids import new_id
 from autocomplete.db.schema import by_collection, in_collection
 from autocomplete.db.transaction import CHUNK, Transaction, to_json
 from autocomplete.errors import InvalidInputError, UnknownCollectionError
-from autocomplete.features.audit import quotations, trail
-from autocomplete.features.audit import tables as audit_tables
-from autocomplete.features.blocks import lists
-from autocomplete.features.tags import registry
 from autocomplete.results import Collection
 
-_OUTLASTING = collections, dropped, retired, audit_tables.audit
 # This is text because SQLAlchemy has a separate ON CONFLICT for each dialect, for the same SQL.
 _CREATE = text(
     "INSERT INTO autocomplete_collections"
-    " (collection, matching, replaced, secret, revision, batch, policy,"
-    " settings, added_settings, fence)"
-    " VALUES (:name, :matching, '{}', :secret, 0, :batch, :policy,"
-    " :settings, :added_settings, :fence)"
+    " (collection, matching, settings, replaced, secret, change_number, change_id, rules_version)"
+    " VALUES (:name, :matching, :settings, '{}', :secret, 0, :change_id, :rules_version)"
     " ON CONFLICT DO NOTHING RETURNING collection"
 )
-
-
-def is_used(tx: Transaction) -> bool:
-    """Return True if anything has been written since the tables were made.
-
-    This works at every schema revision.
-    """
-    used = (collections.c.revision > 0) | (collections.c.collection != DEFAULT_COLLECTION)
-    return tx.run(select(collections.c.collection).where(used).limit(1)).first() is not None
 
 
 def create(
@@ -85,29 +71,30 @@ def create(
         matching = "folded"
     if matching not in MATCHINGS:
         raise InvalidInputError('The matching must be "folded" or "exact".')
-    first = ChangeRow(revision=0, batch=new_id(), size=0, commits=0, created_at=tx.now())
+    first = ChangeRow(change_number=0, change_id=new_id(), size=0, commits=0, created_at=tx.now())
     made = tx.run(
         _CREATE,
         name=check_name(name),
         matching=matching,
         secret=secrets.token_hex(32),
-        batch=first.batch,
-        policy=rules_version,
-        **stored_settings.columns(chosen, None, first.revision),
+        change_id=first.change_id,
+        rules_version=rules_version,
+        settings=to_json(chosen.stored_values()),
     ).first()
+    row = collection_rows.one(tx, name)
     if made:
         # This follows the insert, which has waited for any drop that was under way.
         if tx.run(retired.delete().where(in_collection(retired)), name=name).rowcount:
             _require_revivable(name, may_revive)
         sweep_all(tx, name)
-        tx.upsert(tables.batches, name, [first])
+        tx.upsert(tables.feed_changes, name, [first])
         detail = {"matching": matching, "like": template, "after": chosen.stored_values()}
-        trail.write(tx, name, [trail.Entry("create_collection", detail)])
+        report_edits(tx, row, EditLog([LoggedEdit("create_collection", detail)]))
         _publish_phrase_source(tx, name, inherited, chosen)
     if made and template is not None:
-        lists.copy(tx, template, name, MATCHINGS[matching])
-        registry.copy(tx, template, name)
-    return collection_rows.one(tx, name).rules_version == rules_version
+        for copy in hooks().copy:
+            copy(tx, template, row)
+    return row.rules_version == rules_version
 
 
 def _require_revivable(name: str, may_revive: bool) -> None:
@@ -185,15 +172,12 @@ def drop(tx: Transaction, name: str, *, permanently: bool = False) -> None:
         for table in [dropped, retired] if permanently else [dropped]:
             tx.run(table.insert().values(collection=name, dropped_at=tx.now()))
         row = collection_rows.CollectionRow._make(found)
-        before = stored_settings.merged(row.settings, row.added_settings)
-        detail = {"permanently": permanently, "before": before}
-        trail.write(tx, name, [trail.Entry("drop_collection", detail)])
-        trail.mark_dropped(tx, name)
-        quotations.erase_at_a_drop(tx, row)
+        detail = {"permanently": permanently, "before": json.loads(row.settings)}
+        report_edits(tx, row, EditLog([LoggedEdit("drop_collection", detail)], has_dropped=True))
 
 
 def _contents() -> list[Table]:
-    return [table for table in by_collection() if table not in _OUTLASTING]
+    return [table for table in by_collection() if not table.info["outlasts"]]
 
 
 def unswept(tx: Transaction) -> list[str]:
@@ -246,10 +230,7 @@ def configure(change: Change, values: Mapping[str, Any], *, is_undo: bool = Fals
         was, now = ({name: each[name] for name in names} for each in (before, after))
         change.record("configure", before=was, after=now)
     change.settings = settings
-    stored = stored_settings.columns(
-        settings, change.collection_row.added_settings, change.position.number
-    )
-    change.update_collection(**stored)
+    change.update_collection(settings=to_json(settings.stored_values()))
     change.tidy_at = change.now
     change.bump_rules_version()
     if not is_undo:

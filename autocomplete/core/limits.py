@@ -69,9 +69,12 @@ class ReplicaLimits:
         return min(max(sentences // 100, self.least_overlay), self.most_overlay)
 
     def overlay_full(self, sentences: int) -> int:
-        """Return the overlay size from which bulk changes are deferred to the next segment.
-
-        At twice this size, all additions from the feed are deferred. That bounds a process's memory
-        while no segment arrives.
-        """
+        """Return the overlay size from which bulk changes are deferred to the next segment."""
         return self.overlay_due(sentences) + 20 * self.least_overlay
+
+    def overlay_overflowing(self, sentences: int) -> int:
+        """Return the overlay size from which all additions from the feed are deferred.
+
+        That bounds a process's memory while no segment arrives.
+        """
+        return 2 * self.overlay_full(sentences)

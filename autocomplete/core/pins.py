@@ -12,6 +12,14 @@ class Pin(NamedTuple):
     start: float | None = None
     end: float | None = None
 
+    @classmethod
+    def of_columns(cls, start: int | None, end: int | None) -> "Pin":
+        """Return the pin whose times are stored as these numbers of microseconds."""
+        return cls(*(None if at is None else at / 1e6 for at in (start, end)))
+
+    def columns(self) -> list[int | None]:
+        return [None if at is None else round(at * 1e6) for at in self]
+
     def is_in_force(self, now: float) -> bool:
         return (self.start is None or self.start <= now) and (self.end is None or now < self.end)
 

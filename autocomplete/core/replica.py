@@ -6,22 +6,18 @@ from itertools import islice
 from typing import NamedTuple
 
 from autocomplete.clock import Clock
-from autocomplete.core import feed, scans
+from autocomplete.core import collection_rows, feed, scans
 from autocomplete.core.change import Change
-from autocomplete.core.checkpoints import FeedPosition
-from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.collection_rows import CollectionRow, FeedPosition
 from autocomplete.core.entries import FeedRow
 from autocomplete.core.feed import ChangeRow
 from autocomplete.core.index import segment_header
 from autocomplete.core.index.arrays import Arrays
-from autocomplete.core.index.collection_index import CollectionIndex
+from autocomplete.core.index.collection_index import NO_TAGS, CollectionIndex, TagOptions
 from autocomplete.core.index.segment_header import FileStamp, SegmentHeader
 from autocomplete.core.limits import ReplicaLimits
-from autocomplete.core.rules import NOTHING, IndexEntries, Rules, index_entries_of
+from autocomplete.core.rules import ANYTHING, NOTHING, IndexEntries, Rules, Screen, index_entries_of
 from autocomplete.db.transaction import CHUNK, Transaction
-from autocomplete.features.blocks import lists
-from autocomplete.features.blocks.blocklist import ANYTHING
-from autocomplete.features.matching.tag_filters import NO_TAGS, TagOptions
 from autocomplete.results import Suggestion
 
 
@@ -57,7 +53,7 @@ class Replica:
         self.stamp = segment.stamp
         self.rules = segment.rules
         self.index = CollectionIndex(segment.rules.matching, segment.arrays)
-        self.index.parser_for(self.rules)  # Make it now, so that no look-up waits for it.
+        self._plain_rules = self._if_plain(self.rules)
         self.position = segment.header.position
         self.recently_used = True
         self.needs_reload = False
@@ -79,6 +75,11 @@ class Replica:
         self._timed_pins = {row.key: (at, row) for at, row in self.index.timed_rows()}
         self._next_pin_time = 0.0 if self._timed_pins else None  # No pin changes before this.
 
+    def _if_plain(self, rules: Rules) -> Rules | None:
+        """Prepare for the rules, and return them if they ask only for the best prefix matches."""
+        needs_searcher = self.index.searcher.prepare(rules)
+        return rules if rules.settings.allows_plain_lookup and not needs_searcher else None
+
     def suggest(
         self,
         typed: str,
@@ -93,13 +94,13 @@ class Replica:
         self.recently_used = True
         if self._next_pin_time is not None:
             self.update_timed_pins()
-        if self.rules.is_plain and narrowed is None and options is NO_TAGS:
+        if self.rules is self._plain_rules and narrowed is None and options is NO_TAGS:
             return self.index.starting_with(typed, limit)
         settings = self.rules.settings
         kinds: Collection[str] = settings.matches if settings.enabled else ()
         if narrowed is not None:
             kinds = [kind for kind in kinds if kind in narrowed]
-        found = self.index.suggest(typed, limit, kinds, self.rules, options)
+        found = self.index.searcher.suggest(typed, limit, kinds, self.rules, options)
         if not settings.show_counts:
             for suggestion in found:
                 suggestion.count = None
@@ -214,7 +215,9 @@ class Replica:
         # If an outage or a fork interrupted the last adoption, some rows follow the old rules.
         was_interrupted = self._adopting_rules
         if collection_row.rules_version != self._rules_version:
-            self._adopt_rules(tx, lists.rules(tx, collection_row), collection_row.rules_version)
+            self._adopt_rules(
+                tx, collection_rows.rules_of(tx, collection_row), collection_row.rules_version
+            )
         if changes is None or was_interrupted:
             self.needs_reload, self._adopting_rules = True, False
             return
@@ -224,10 +227,10 @@ class Replica:
                 for record in changes
                 if record.commits and record.position not in self._own_changes
             )
-        urgent = {record.revision for record in changes if not self._is_bulk(record)}
+        urgent = {record.change_number for record in changes if not self._is_bulk(record)}
 
         def may_defer(row: FeedRow) -> bool:
-            return self._is_full(2 if row.revision in urgent else 1)
+            return self._is_overflowing() if row.change_number in urgent else self._is_full()
 
         self._apply_pages(feed.rows_after(tx, self.name, self.position.number), may_defer)
         with self._lock:
@@ -257,43 +260,46 @@ class Replica:
     def _is_bulk(self, record: ChangeRow) -> bool:
         return not record.commits and record.size >= self._limits.bulk_rows
 
-    def _is_full(self, times: int = 1) -> bool:
-        """Return True if the overlay holds `times` the size that defers bulk changes."""
-        limit = times * self._limits.overlay_full(self.index.segment_size)
+    def _is_full(self) -> bool:
+        """Return True if the overlay is so large that bulk changes wait for the next segment."""
+        limit = self._limits.overlay_full(self.index.segment_size)
+        return self._changes_beyond_allowance() >= limit
+
+    def _is_overflowing(self) -> bool:
+        """Return True if the overlay is so large that all additions from the feed wait."""
+        limit = self._limits.overlay_overflowing(self.index.segment_size)
         return self._changes_beyond_allowance() >= limit
 
     def _adopt_rules(self, tx: Transaction, new: Rules, rules_version: int) -> None:
         """Switch to new rules without waiting for a segment.
 
-        Newly blocked sentences are hidden first, since they can be found in memory. Those that a
-        threshold or the guard affects, or that are no longer blocked, are read from the database.
+        What can be found in memory is hidden first. The other sentences that a screen or a
+        threshold affects are read from the database.
         """
         old, name = self.rules, self.name
-        self.index.parser_for(new)  # Make it now, so that no look-up waits for it.
+        plain_rules = self._if_plain(new)
         with self._lock:
             self.rules, self._rules_version, self._adopting_rules = new, rules_version, True
+            self._plain_rules = plain_rules
             self._rules_changed = segment_header.digest(new) != self.header.rules
-        substrings = new.blocklist.required_substrings(beyond=old.blocklist)
-        # Searching for substrings takes a moment, but checking every sentence takes seconds.
-        self._hide_blocked(substrings - {ANYTHING})
-        self._hide_blocked(substrings & {ANYTHING})
+        screens = list(zip(new.screens, old.screens, strict=True))
+        for screen, earlier in screens:
+            substrings = screen.newly_hidden(earlier)
+            # Searching for substrings takes a moment, but checking every sentence takes seconds.
+            self._hide_screened(screen, substrings - {ANYTHING})
+            self._hide_screened(screen, substrings & {ANYTHING})
 
         def differs(row: FeedRow) -> bool:
             now = self._clock()
             return self._index_entries(row, old, now) != self._index_entries(row, new, now)
 
-        def is_unblocked(row: FeedRow) -> bool:
-            return old.blocklist.find(row.text or row.key) is not None and differs(row)
-
-        if old.settings.is_guarded != new.settings.is_guarded:
-            self._reapply(scans.sensitive(tx, name), differs)
+        for screen, earlier in screens:
+            self._reapply(screen.to_judge_again(tx, name, earlier), differs)
         if old.thresholds != new.thresholds:
             self._reapply(
                 scans.below_either_threshold(tx, name, old.settings, new.settings), differs
             )
             self._reapply(scans.with_tags_or_pin(tx, name), differs)
-        if required_substrings := old.blocklist.required_substrings(beyond=new.blocklist):
-            self._reapply(scans.containing(tx, name, required_substrings), is_unblocked)
         self._adopting_rules = False
 
     def _reapply(
@@ -303,14 +309,13 @@ class Replica:
         affected = (list(filter(is_affected, rows)) for rows in pages)
         self._apply_pages(affected, lambda row: self._is_full(), force=True)
 
-    def _hide_blocked(self, required_substrings: Collection[str]) -> None:
-        """Hide the sentences that hold one of the substrings and that the rules now block."""
-        if not required_substrings:
+    def _hide_screened(self, screen: Screen, substrings: Collection[str]) -> None:
+        """Hide the sentences that hold one of the substrings and that the screen hides."""
+        if not substrings:
             return
-        rules = self.rules
-        suspects = self.index.entries_containing(required_substrings)
-        blocked = (entry.key for entry in suspects if rules.blocklist.find(entry.text))
-        while keys := list(islice(blocked, _ROWS_PER_LOCK)):
+        suspects = self.index.entries_containing(substrings)
+        hidden = (entry.key for entry in suspects if screen.hides(entry.text, True))
+        while keys := list(islice(hidden, _ROWS_PER_LOCK)):
             with self._lock:
                 for key in keys:
                     self._hide(key, NOTHING)
@@ -339,14 +344,14 @@ class Replica:
         """
         for row in rows:
             applied = self._applied_ahead.get(row.key, 0)
-            if row.revision < applied or (row.revision == applied and not force):
+            if row.change_number < applied or (row.change_number == applied and not force):
                 continue
             index_entries = self._index_entries(row, self.rules)
             if index_entries.entry and may_defer(row):
                 self.has_deferred_rows = True
                 continue
-            if row.revision > self.position.number:
-                self._applied_ahead[row.key] = row.revision
+            if row.change_number > self.position.number:
+                self._applied_ahead[row.key] = row.change_number
             self._set(row, index_entries)
 
     def _index_entries(self, row: FeedRow, rules: Rules, now: float | None = None) -> IndexEntries:
@@ -368,10 +373,10 @@ class Replica:
     def _hide(self, key: str, index_entries: IndexEntries) -> None:
         """Remove a sentence from the index.
 
-        Hiding takes memory in the index of tails. So if the overlay is full, tail matches are
-        switched off until the next segment.
+        If that takes memory and the overlay is full, the searcher does less until the next segment.
         """
-        if "tail" in self.index.settings.matches and self._is_full() and self.index.get(key):
-            self.index.disable_tails()
+        searcher = self.index.searcher
+        if searcher.hiding_takes_memory and self._is_full() and self.index.get(key):
+            searcher.save_memory()
             self.has_deferred_rows = True
         self.index.set(key, index_entries)

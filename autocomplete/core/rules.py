@@ -1,12 +1,12 @@
-"""Which sentences a collection may suggest.
+"""Which sentences a collection may suggest, and the entries that the index holds for them.
 
 `Rules.hidden_by` says whether a sentence is shown, and why not. The index, the admin's lists and
 totals, `explain` and the console all report its answer.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeVar
 
 from autocomplete.core.decay import PeriodOfUse
 from autocomplete.core.declarations import SEGMENT_EFFECTS
@@ -16,10 +16,21 @@ from autocomplete.core.pins import Pin
 from autocomplete.core.ranking import Ranking
 from autocomplete.core.settings import GUARD_VISITORS, CollectionSettings
 from autocomplete.core.text import Matching, is_aligned
-from autocomplete.features.blocks.blocklist import Blocklist
-from autocomplete.features.guard.sensitive import is_sensitive
-from autocomplete.features.matching.languages import languages
-from autocomplete.results import Block, HiddenBy
+from autocomplete.results import HiddenBy
+
+if TYPE_CHECKING:
+    from autocomplete.db.transaction import Transaction
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+from autocomplete.core.hooks import hooks
+
+MAX_REQUIRED_SUBSTRINGS = 100
+"""With more substrings than this, searching for each costs more than reading every sentence."""
+ANYTHING = ""
+"""The required substring that every sentence contains. It means that all must be checked."""
+
 
 Threshold = Literal["min_count", "min_visitors", "guard"]
 
@@ -46,6 +57,8 @@ class Stored(Counted, Protocol):
 
     @property
     def results(self) -> int | None: ...
+    @property
+    def hidden(self) -> bool | None: ...
 
 
 def unmet_threshold(settings: CollectionSettings, counts: Counted) -> Threshold | None:
@@ -76,12 +89,41 @@ def hidden_by_columns(
 ) -> HiddenBy | None:
     """Return why a sentence is hidden, if it is, apart from any reason that lies in its text.
 
-    A pin beats the thresholds, but not a search that returns no results. `store.sentence_rows` has
+    A pin beats the thresholds, but not a search that returns no results. `sentence_rows` has
     the same rule in SQL, and a test keeps the two equal.
     """
-    if sentence.results == 0:
+    if sentence.results == 0 or sentence.hidden:
         return "no_results"
     return None if is_pinned else unmet_threshold(settings, sentence)
+
+
+class Screen(ABC):
+    """A feature's way to hide sentences for what their text says, under one set of rules."""
+
+    reason: ClassVar[HiddenBy]
+    is_on: bool
+    cache_key: object = None
+    """All that it hides by, apart from the settings, with a `repr` that can be hashed."""
+
+    @abstractmethod
+    def __init__(self, rules: "Rules") -> None: ...
+
+    @abstractmethod
+    def hides(self, text: str, is_vouched_for: bool) -> bool:
+        """Return True if it hides the text. An admin vouches for one by an approval or a pin."""
+
+    def newly_hidden(self, earlier: Self) -> set[str]:
+        """Return substrings by which to find in memory what the earlier screen did not hide."""
+        return set()
+
+    @abstractmethod
+    def to_judge_again(
+        self, tx: "Transaction", name: str, earlier: Self
+    ) -> Iterable[list[FeedRow]]:
+        """Read the other rows on which the earlier screen may disagree, a page at a time."""
+
+
+S = TypeVar("S", bound=Screen)
 
 
 class Rules:
@@ -89,29 +131,29 @@ class Rules:
 
     An instance never changes. When an admin changes any part, the collection gets a new rules
     version, and each replica makes new rules. `epoch` is the time as of which decayed counts are
-    ranked.
+    ranked, and `lists` are what the hook of that name has read.
     """
 
     def __init__(
-        self,
-        matching: Matching,
-        settings: CollectionSettings,
-        blocks: Iterable[Block] = (),
-        allowed: Iterable[str] = (),
-        synonyms: Collection[Sequence[str]] = (),
-        epoch: float = 0,
+        self, matching: Matching, settings: CollectionSettings, *, epoch: float = 0, **lists: Any
     ) -> None:
         self.matching = matching
         self.settings = settings
+        self.lists = lists
         self.is_catalogue = settings.is_catalogue
-        self._is_guarded = settings.is_guarded
-        self.languages = languages(*settings.languages)
         self.ranking = Ranking(settings.ranking, settings.half_life, epoch)
-        variants = self.languages if settings.block_variants else None
-        self.blocklist = Blocklist(matching, blocks, allowed, variants)
-        self.synonyms = synonyms
-        self.is_plain = settings.allows_plain_lookup and not synonyms
-        """True if the suggestions are just the best sentences that start with what is typed."""
+        self.screens = [kind(self) for kind in hooks().screen]
+        self._screens_on = [screen for screen in reversed(self.screens) if screen.is_on]
+
+    def screen(self, kind: type[S]) -> S:
+        return next(screen for screen in self.screens if isinstance(screen, kind))
+
+    def text_hidden_by(self, text: str, is_vouched_for: bool = False) -> HiddenBy | None:
+        """Return why no sentence with this text is suggested, whatever its counts are."""
+        for screen in self._screens_on:
+            if screen.hides(text, is_vouched_for):
+                return screen.reason
+        return None
 
     def hidden_by(
         self, text: str, sentence: Stored, pin: Pin | None, now: float
@@ -120,19 +162,12 @@ class Rules:
 
         A block comes before every other reason. A pin counts only while it is in force.
         """
-        if self.blocklist.blocks and self.blocklist.find(text):
-            return "block"
         is_pinned = pin is not None and pin.is_in_force(now)
-        if sentence.results != 0 and self.withholds(text, is_pinned or bool(sentence.approved)):
-            return "guard"
-        return hidden_by_columns(self.settings, sentence, is_pinned)
-
-    def withholds(self, text: str, is_vouched_for: bool = False) -> bool:
-        """Return True if the guard keeps the text from everybody, because it is sensitive.
-
-        An admin vouches for a sentence by an approval or a pin.
-        """
-        return self._is_guarded and not is_vouched_for and is_sensitive(text)
+        by_text = self.text_hidden_by(text, is_pinned or bool(sentence.approved))
+        by_columns = hidden_by_columns(self.settings, sentence, is_pinned)
+        if by_columns == "no_results" and by_text != "block":
+            return by_columns
+        return by_text or by_columns
 
     @property
     def thresholds(self) -> dict[str, object]:
@@ -143,12 +178,11 @@ class Rules:
         """All of the rules that decide what a segment holds, with a `repr` that can be hashed.
 
         A cache file that was built under another key must not be used. The settings in the key
-        follow from their declared effects. Synonyms are absent, since they apply to what is typed.
+        follow from their declared effects.
         """
-        blocks = sorted((block.text, block.exact) for block in self.blocklist.blocks)
         settings = self.settings.with_effect(SEGMENT_EFFECTS)
-        allowed = sorted(self.blocklist.allowed)
-        return self.matching.name, self.settings.kind, settings, blocks, allowed
+        screens = [screen.cache_key for screen in self.screens]
+        return self.matching.name, self.settings.kind, settings, screens
 
 
 class IndexEntries(NamedTuple):
@@ -179,14 +213,14 @@ def index_entries_of(row: FeedRow, rules: Rules, ranking: Ranking, now: float) -
     details = parse_details(row.details) if row.details else NO_DETAILS
     pin, is_pinned, changes_at = None, False, None
     if row.pinned:
-        pin = details.pin
+        pin = Pin.of_columns(row.pin_start, row.pin_end)
         is_pinned, changes_at = pin.is_in_force(now), pin.next_change(now)
     if hidden_by := rules.hidden_by(text, row, pin, now):
         a_pin_would_show_it = hidden_by not in ("block", "no_results")
         return IndexEntries(None, {}, row.results == 0, changes_at if a_pin_would_show_it else None)
     folded, count, period = rules.matching.fold(text), count_of(row.seeded, row.learned), None
     if ranking.half_life:
-        period = PeriodOfUse(row.created_at, row.used_at, now)
+        period = PeriodOfUse(row.first_used_at, row.last_used_at, now)
         points = ranking.points_of(row.seeded, row.learned, details.heat, period, folded)
     else:
         points = ranking.points(count, folded)

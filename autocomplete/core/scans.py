@@ -1,16 +1,14 @@
-"""Named scans of a collection's sentences, so that callers outside the store compose no SQL.
+"""Named scans of a collection's sentences.
 
-Each scan reads within the caller's snapshot, in key order and a page at a time.
+Each reads within the caller's snapshot, in key order and a page at a time.
 """
 
 from collections.abc import Collection, Iterator
 
 from autocomplete.core import feed
-from autocomplete.core.details import parse_details
 from autocomplete.core.entries import FeedRow
 from autocomplete.core.sentence_rows import (
     ALIVE,
-    HAS_TAGS,
     HAS_TAGS_OR_PIN,
     KeyRow,
     SentenceRow,
@@ -58,13 +56,3 @@ def with_tags_or_pin(tx: Transaction, name: str) -> Iterator[list[FeedRow]]:
     The columns alone do not say whether a threshold hides these.
     """
     return feed.scan(tx, name, FeedRow, HAS_TAGS_OR_PIN)
-
-
-def keys_with_tag(tx: Transaction, name: str, tag: str) -> list[str]:
-    """Return the keys of all the sentences that are counted under the tag."""
-    return [
-        row.key
-        for rows in feed.scan(tx, name, FeedRow, HAS_TAGS)
-        for row in rows
-        if tag in parse_details(row.details).tags
-    ]

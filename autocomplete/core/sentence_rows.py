@@ -5,37 +5,32 @@ from collections.abc import Collection, Iterable
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, func, or_, true
 
-from autocomplete.core.counts import Contribution
 from autocomplete.core.details import Details, details_json, parse_details
 from autocomplete.core.entries import FeedRow
 from autocomplete.core.pins import Pin
-from autocomplete.core.reports import ResultsReport
+from autocomplete.core.rules import ANYTHING, MAX_REQUIRED_SUBSTRINGS
 from autocomplete.core.sentences import StoredSentence
 from autocomplete.core.settings import GUARD_VISITORS, CollectionSettings
-from autocomplete.core.tables import LEARNED_ONLY, sentences
+from autocomplete.core.tables import LEARNED_ONLY, TIMED_PIN, sentences
 from autocomplete.db.backends.interface import Backend
 from autocomplete.db.schema import ZERO
 from autocomplete.db.transaction import Transaction, to_json
-from autocomplete.features.blocks.blocklist import ANYTHING, MAX_REQUIRED_SUBSTRINGS
-from autocomplete.features.guard.sensitive import is_sensitive
-from autocomplete.features.insight.daily_stats import daily_stats_json, parse_daily_stats
 
 _row = sentences.c
 ALIVE = (_row.seeded > ZERO) | (_row.learned > ZERO) | _row.pinned
 """The condition that a row has a count or a pin, and so is no tombstone."""
 SHOWN_TEXT = func.coalesce(_row.text, _row.key)
 HAS_TAGS = _row.details.contains('"tags":')
-HAS_TAGS_OR_PIN = ALIVE & _row.details.is_not(None) & (HAS_TAGS | _row.pinned)
-
-_RECEIPTS = TypeAdapter(dict[str, Contribution])
+HAS_TAGS_OR_PIN = ALIVE & (HAS_TAGS | TIMED_PIN)
 
 
 def below_threshold(settings: CollectionSettings) -> ColumnElement[bool]:
-    """Return the condition under which `visibility.hidden_by_columns` names a threshold."""
-    return misses_a_threshold(settings) & _row.results.is_distinct_from(ZERO)
+    """Return the condition under which `rules.hidden_by_columns` names a threshold."""
+    return (
+        misses_a_threshold(settings) & _row.results.is_distinct_from(ZERO) & _row.hidden.is_(None)
+    )
 
 
 def misses_a_threshold(settings: CollectionSettings) -> ColumnElement[bool]:
@@ -74,16 +69,17 @@ class SentenceRow(NamedTuple):
     visitors: int = 0
     pinned: bool = False
     spellings: str | None = None
-    created_at: int = 0
-    used_at: int = 0
-    revision: int = 0
+    first_used_at: int = 0
+    last_used_at: int = 0
+    change_number: int = 0
     from_visitors: int = 0
     from_logs: int = 0
     approved: bool | None = None
     results: int | None = None
     details: str | None = None
-    insight: str | None = None
-    receipts: str | None = None
+    hidden: bool | None = None
+    pin_start: int | None = None
+    pin_end: int | None = None
     sensitive: bool | None = None
 
     @property
@@ -123,28 +119,19 @@ def from_row(row: SentenceRow) -> StoredSentence:
         row.visitors,
         from_visitors=row.from_visitors,
         from_logs=row.from_logs,
-        first_used_at=row.created_at,
-        last_used_at=row.used_at,
+        first_used_at=row.first_used_at,
+        last_used_at=row.last_used_at,
         key=row.key,
         text=row.text or row.key,
         spellings=json.loads(row.spellings) if row.spellings else None,
-        pin=Pin() if row.pinned else None,
-        revision=row.revision,
+        pin=Pin.of_columns(row.pin_start, row.pin_end) if row.pinned else None,
+        change_number=row.change_number,
     )
-    # Earlier releases leave the columns that they do not know in their tombstones.
-    if row.is_plain or not sentence.exists:
-        return sentence
-    details = parse_details(row.details) if row.details else Details()
-    sentence.approved = bool(row.approved)
-    sentence.tags, sentence.data, sentence.heat = details.tags, details.data, details.heat
-    sentence.pin = details.pin if row.pinned else None
-    sentence.keywords, sentence.reports = details.keywords, details.reports
-    if not details.reports and row.results is not None:
-        sentence.reports = [ResultsReport(*details.word or (row.results,))]
-    if row.insight:
-        sentence.daily_stats = parse_daily_stats(row.insight)
-    if row.receipts:
-        sentence.receipts = _RECEIPTS.validate_json(row.receipts)
+    sentence.approved, sentence.hidden = bool(row.approved), bool(row.hidden)
+    if row.details:
+        details = parse_details(row.details)
+        sentence.tags, sentence.data, sentence.heat = details.tags, details.data, details.heat
+        sentence.keywords, sentence.reports = details.keywords, details.reports
     return sentence
 
 
@@ -154,11 +141,12 @@ def read(tx: Transaction, name: str, keys: Iterable[str]) -> dict[str, StoredSen
     return {row.key: from_row(row) for row in rows}
 
 
-def to_row(sentence: StoredSentence) -> SentenceRow:
+def to_row(sentence: StoredSentence, is_sensitive: bool = False) -> SentenceRow:
     """Return the sentence's row, or its tombstone if it has neither a count nor a pin."""
     if not sentence.exists:
-        return SentenceRow(sentence.key, text=None, revision=sentence.revision)
-    receipts = sentence.receipts and _RECEIPTS.dump_json(sentence.receipts, exclude_defaults=True)
+        return SentenceRow(sentence.key, text=None, change_number=sentence.change_number)
+    details = sentence.tags, sentence.data, sentence.heat, sentence.reports, sentence.keywords
+    pin_start, pin_end = sentence.pin.columns() if sentence.pin else (None, None)
     return SentenceRow(
         sentence.key,
         None if sentence.text == sentence.key else sentence.text,
@@ -169,34 +157,17 @@ def to_row(sentence: StoredSentence) -> SentenceRow:
         to_json(sentence.spellings) if sentence.spellings else None,
         int(sentence.first_used_at),
         int(sentence.last_used_at),
-        sentence.revision,
+        sentence.change_number,
         sentence.from_visitors,
         sentence.from_logs,
         sentence.approved or None,
         sentence.results,
-        _details_json(sentence),
-        daily_stats_json(sentence.daily_stats),
-        receipts.decode() if receipts else None,
-        is_sensitive(sentence.text) or None,
+        details_json(Details(*details)) if any(details) else None,
+        sentence.hidden or None,
+        pin_start,
+        pin_end,
+        is_sensitive or None,
     )
-
-
-def _details_json(sentence: StoredSentence) -> str | None:
-    """Return what goes into the column `details`.
-
-    The report of results that stands is stored by itself as well, which is where release 1.1 reads
-    it.
-    """
-    extras = sentence.tags, sentence.data, sentence.heat, sentence.pin, sentence.keywords
-    if not (any(extras) or sentence.reports):
-        return None
-    details = Details(sentence.tags, sentence.data, sentence.heat, *sentence.pin or ())
-    details.keywords = sentence.keywords
-    if sentence.results is not None:
-        details.word = sentence.reports[-1][:3]
-    if len(sentence.reports) > 1 or any(report.origin for report in sentence.reports):
-        details.reports = sentence.reports
-    return details_json(details)
 
 
 _FEED_FIELDS = itemgetter(*map(SentenceRow._fields.index, FeedRow._fields))

@@ -15,8 +15,8 @@ MAX_SPELLINGS = 8
 class StoredSentence(Counts):
     """One sentence, as a change to its collection sees it.
 
-    It exists while it has a count or a pin. Its counts are changed through `store.ledger`, which
-    keeps the visitors' records and the receipts in step with them.
+    It exists while it has a count or a pin. Its counts are changed through the ledger, whose hooks
+    keep the features' records in step with them.
     """
 
     key: str
@@ -30,10 +30,9 @@ class StoredSentence(Counts):
     """The further texts by which an item is found."""
     reports: list[ResultsReport] = field(default_factory=list)
     """The reports of results that are kept, oldest first. The last one stands."""
-    receipts: dict[str, Contribution] = field(default_factory=dict)
-    """What each seed holds of the counts, by origin. A source is here only if it holds less than
-    its rows say, as happens after `set_count`."""
-    revision: int = 0
+    hidden: bool = False
+    """Whether its catalogue keeps this item from being suggested."""
+    change_number: int = 0
     """The number of the change that last wrote it, or 0 if it has no row."""
 
     @property

@@ -8,7 +8,7 @@ migration. `declarations` explains the parts of a declaration, and what is deriv
 import json
 import re
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
@@ -23,8 +23,12 @@ from autocomplete.core.declarations import (
 )
 from autocomplete.core.ranking import RankingName
 from autocomplete.core.text import MAX_COUNT
-from autocomplete.core.validation import describe, describe_unknown, split_list
-from autocomplete.errors import InvalidInputError, UnknownCollectionError
+from autocomplete.core.validation import (
+    describe,
+    describe_unknown,
+    split_list,
+)
+from autocomplete.errors import InvalidInputError, UnknownCollectionError, UnknownItemError
 from autocomplete.results import CollectionKind, MatchKind
 
 EVERY = "*"
@@ -392,6 +396,11 @@ class CollectionSettings(BaseModel):
         """True if the guard's rule of three visitors applies, which `min_visitors` replaces."""
         return self.min_visitors is None and self.is_guarded
 
+    @cached_property
+    def in_use(self) -> frozenset[str]:
+        """The names of the settings that differ from their defaults."""
+        return frozenset(self.model_dump(exclude_defaults=True))
+
     @property
     def limits_visitors(self) -> bool:
         """True if a setting other than the guard needs a record of each visitor's commits."""
@@ -526,13 +535,9 @@ DEFAULTS_BY_KIND: dict[str, CollectionSettings] = {
 
 
 def settings_from(stored: Mapping[str, Any]) -> CollectionSettings:
-    """Return the settings that `stored_values` gave, or raise pydantic's ValidationError.
-
-    A kind that this code does not know stays among the values, and is refused like a setting.
-    """
+    """Return the settings that `stored_values` gave."""
     values = dict(stored)
-    kind = values.pop("kind") if values.get("kind") in DEFAULTS_BY_KIND else "searches"
-    return DEFAULTS_BY_KIND[kind].model_validate(values)
+    return DEFAULTS_BY_KIND[values.pop("kind", "searches")].model_validate(values)
 
 
 @cache
@@ -587,3 +592,7 @@ def wrong_kind(name: str, wanted: CollectionKind) -> InvalidInputError:
         f'"{name}" is a catalogue, and this applies only to searches. Name another collection. '
         "To change a catalogue, put or replace its items, and to count a use, record a pick."
     )
+
+
+def unknown_item() -> UnknownItemError:
+    return UnknownItemError("The catalogue has no such item. Check the id, or put the item first.")

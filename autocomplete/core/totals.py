@@ -1,45 +1,40 @@
 """A collection's totals, which every change keeps up to date so that no query has to count."""
 
-import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from operator import attrgetter
 
 from sqlalchemy import func, select
 
-from autocomplete.core.collection_rows import COLUMNS, CollectionRow
+from autocomplete.core.collection_rows import CollectionRow
 from autocomplete.core.rules import hidden_by_columns
 from autocomplete.core.sentence_rows import ALIVE, SentenceRow, below_threshold
 from autocomplete.core.settings import CollectionSettings
-from autocomplete.core.tables import NO_RESULTS, collections, sentences
+from autocomplete.core.tables import NO_RESULTS, TOTALS, collections, sentences
 from autocomplete.db.schema import in_collection
-from autocomplete.db.transaction import Transaction, to_json
+from autocomplete.db.transaction import Transaction
 
 _SUMS = ("sentences", "below_threshold", "pinned", "seeded", "learned", "no_results")
+_LARGEST = 2**63 - 1
 
 
 @dataclass(slots=True)
 class Totals:
     """How many sentences a collection has, in all and by group, and the sums of their counts.
 
-    After a change that they missed, or new thresholds, they are incomplete and hold only what was
-    added since. They are stored as a JSON array, so the order of the fields must stay.
+    After new thresholds they are incomplete, and hold only what was added since.
     """
 
-    number: int = 0
-    """The number of the last change that they include."""
     since: int = 0
     """The number of the first change that they include, or 0 if they are complete."""
     sentences: int = 0
     below_threshold: int = 0
-    pinned: int = 0
-    seeded: int = 0
-    learned: int = 0
     highest_below_threshold: int = 0
     """No sentence below a threshold has a higher count."""
-    id: int = 0
-    """The id of the last change that they include, or 0 if that is not known."""
+    pinned: int = 0
     no_results: int = 0
+    seeded: int = 0
+    learned: int = 0
 
     def add(self, rows: Iterable[SentenceRow], settings: CollectionSettings, sign: int = 1) -> None:
         """Add the rows to the totals, or with a sign of -1 take them away."""
@@ -55,26 +50,29 @@ class Totals:
                     self.below_threshold += sign
                     self.highest_below_threshold = max(self.highest_below_threshold, row.learned)
 
-    def to_json(self) -> str:
-        return to_json(_IN_STORED_ORDER(self))
+    def columns(self, number: int) -> dict[str, int]:
+        """Return the values to store as of the change with this number.
+
+        Sums that no column can hold are stored as incomplete, and so are counted for each query.
+        """
+        fits = max(abs(self.seeded), abs(self.learned)) <= _LARGEST
+        return dict(zip(_NAMES, _values(self if fits else Totals(number)), strict=True))
 
 
-_IN_STORED_ORDER = attrgetter(*(each.name for each in fields(Totals)))
+_values = attrgetter(*TOTALS)
+_NAMES = [f"total_{name}" for name in TOTALS]
+COLUMNS = [collections.c[name] for name in _NAMES]
+_STORED = select(*COLUMNS).where(in_collection(collections))
 
 
-def stored(collection_row: CollectionRow, number: int) -> Totals:
-    """Return the stored totals as of the change with this number, which may be incomplete.
-
-    That change is the collection's newest, or the one before if a change is under way.
-    """
-    totals = Totals(*json.loads(collection_row.totals or "[]"))
-    # Release 1.0 makes changes without keeping the totals.
-    return totals if totals.number == number else Totals(number, since=number + 1)
+def stored(tx: Transaction, name: str) -> Totals:
+    """Return the collection's stored totals, which may be incomplete."""
+    return Totals(*tx.run(_STORED, name=name).one())
 
 
 def current(tx: Transaction, collection_row: CollectionRow) -> Totals:
     """Return complete totals. If the stored ones are incomplete, this reads every sentence."""
-    totals = stored(collection_row, collection_row.change_number)
+    totals = stored(tx, collection_row.collection)
     return _count(tx, collection_row) if totals.since else totals
 
 
@@ -99,7 +97,6 @@ def _count(tx: Transaction, collection_row: CollectionRow) -> Totals:
     alive, hidden, pinned, no_results, highest_below_threshold, *sums = found
     seeded_high, seeded_low, learned_high, learned_low = sums
     return Totals(
-        number=collection_row.change_number,
         sentences=alive,
         below_threshold=hidden,
         pinned=pinned,
@@ -110,28 +107,21 @@ def _count(tx: Transaction, collection_row: CollectionRow) -> Totals:
     )
 
 
-def correct(tx: Transaction, then: CollectionRow, counted: Totals) -> None:
+def correct(tx: Transaction, then: CollectionRow, before: Totals, counted: Totals) -> None:
     """Store totals that were counted in the snapshot `then`, plus what has been added since.
 
-    Nothing is stored if meanwhile the settings changed, the collection was made anew, or the totals
-    were invalidated again.
+    `before` are the incomplete totals of that snapshot. Nothing is stored if meanwhile the settings
+    changed, the collection was made anew, or the totals were invalidated again.
     """
+    name, row = then.collection, collections.c
     this = collections.update().where(in_collection(collections))
-    lock = this.values(policy=collections.c.policy).returning(*COLUMNS)
-    if not (found := tx.run(lock, name=then.collection).first()):
+    lock = this.values(secret=row.secret).returning(row.secret, row.settings, row.change_number)
+    now = tx.run(lock, name=name).first()
+    if not now or (now.secret, now.settings) != (then.secret, then.settings):
         return
-    now = CollectionRow._make(found)
-    before, after = stored(then, then.change_number), stored(now, now.change_number)
-    same_rules = (now.secret, now.settings) == (then.secret, then.settings)
-    if not same_rules or not before.since or after.since != before.since:
+    if (after := stored(tx, name)).since != before.since:
         return
-    corrected = Totals(**asdict(counted))
-    corrected.number = now.change_number
-    corrected.highest_below_threshold = max(
-        counted.highest_below_threshold, after.highest_below_threshold
-    )
-    for name in _SUMS:
-        setattr(
-            corrected, name, getattr(counted, name) + getattr(after, name) - getattr(before, name)
-        )
-    tx.run(this.values(totals=corrected.to_json()), name=then.collection)
+    sums = {n: getattr(counted, n) + getattr(after, n) - getattr(before, n) for n in _SUMS}
+    highest = max(counted.highest_below_threshold, after.highest_below_threshold)
+    corrected = Totals(highest_below_threshold=highest, **sums)
+    tx.run(this.values(corrected.columns(now.change_number)), name=name)

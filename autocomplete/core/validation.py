@@ -10,6 +10,9 @@ from pydantic import ValidationError
 from autocomplete.core.text import FOLDED, MAX_COUNT, as_list
 from autocomplete.errors import InvalidInputError
 
+MAX_PAGE = 1000
+
+
 MAX_TAGS_ON_A_COMMIT = 8
 MAX_TAGS_AT_ONCE = 64
 """The most tags on a seed or an imported row, or in a request for suggestions."""
@@ -116,3 +119,8 @@ def check_results(results: int | None) -> int | None:
     if results is not None and (type(results) is not int or not 0 <= results <= MAX_COUNT):
         raise InvalidInputError("The number of results must be an integer from 0.")
     return results
+
+
+def check_page(limit: int, offset: int) -> None:
+    if not (1 <= limit <= MAX_PAGE and 0 <= offset <= MAX_COUNT):
+        raise InvalidInputError(f"Give a limit from 1 to {MAX_PAGE}, and an offset from 0.")

@@ -1,29 +1,35 @@
-"""All writes other than commits: edits, imports, and creating, pruning and dropping."""
+"""Making a write durable, and then showing it in this process."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from autocomplete.cache.registry import ReplicaRegistry
-from autocomplete.core import collection_rows, lifecycle, scans
-from autocomplete.core.change import Change, ChangeWriter, recorded
+from autocomplete.core import lifecycle
+from autocomplete.core.change import Change, ChangeWriter
+from autocomplete.core.replica import Replica
 from autocomplete.db.deadline import Deadline
 from autocomplete.db.ids import new_id
-from autocomplete.db.transaction import CHUNK, Transaction
+from autocomplete.db.transaction import Transaction
 from autocomplete.errors import AutocompleteError, ConflictError, DatabaseUnavailableError
-from autocomplete.features.audit import trail
-from autocomplete.features.editing import clearing, edits, pruning
-from autocomplete.features.insight import report
-from autocomplete.features.rules_file import applying
-from autocomplete.features.tags import registry
 
 T = TypeVar("T")
 
-_SCAN_TIMEOUT = 600
+
+class Replicas(Protocol):
+    """What a writer needs of the replicas of its process, which `cache.registry` provides."""
+
+    replicas: dict[str, Replica]
+    template: str | None
+
+    def apply_own(self, change: Change) -> bool: ...
+    def sync(self, name: str, seconds: float | None = None) -> None: ...
+    def note_exists(self, name: str) -> None: ...
+    def is_known_public(self, name: str) -> bool: ...
+    def drop(self, name: str) -> None: ...
 
 
-class AdminWriter:
+class Writer:
     """Makes an admin's writes, and shows them in this process.
 
     When a method returns, its write is durable, and this process's suggestions reflect it unless
@@ -31,25 +37,28 @@ class AdminWriter:
     After `closed` is set, the methods raise AutocompleteError.
     """
 
-    def __init__(self, changes: ChangeWriter, registry: ReplicaRegistry, timeout: float) -> None:
+    def __init__(
+        self, changes: ChangeWriter, replicas: Replicas, timeout: float, visitor_secret: str
+    ) -> None:
         self.changes = changes
         self.database = changes.database
         self.closed = False
         self.saw_housekeeping_due = False
         self.on_housekeeping_due: list[Callable[[], None]] = []
         """Each is called after a write that finds its collection's housekeeping due."""
-        self._registry = registry
-        self._timeout = timeout
+        self.replicas = replicas
+        self.timeout = timeout
+        self.visitor_secret = visitor_secret
 
     def housekeeping_deadline(self) -> Deadline:
         """Return a deadline for one write of housekeeping, which also runs while closing."""
-        return Deadline(self._timeout)
+        return Deadline(self.timeout)
 
     def _deadline(self, seconds: float | None = None) -> Deadline:
         """Return a deadline for one write. Raises AutocompleteError if the history is closed."""
         if self.closed:
             raise AutocompleteError("The history is closed. Open it again.")
-        return Deadline(seconds or self._timeout)
+        return Deadline(seconds or self.timeout)
 
     def publish(self, change: Change) -> bool:
         """Apply a committed change to this process's replica.
@@ -61,7 +70,7 @@ class AdminWriter:
             self.saw_housekeeping_due = True
             for listener in self.on_housekeeping_due:
                 listener()
-        return self._registry.apply_own(change)
+        return self.replicas.apply_own(change)
 
     def change(
         self,
@@ -86,7 +95,7 @@ class AdminWriter:
 
         That includes publishing the catalogue in its `phrases_from`.
         """
-        registry = self._registry
+        registry = self.replicas
         registry.sync(collection)
         replica = registry.replicas.get(collection)
         source = replica.rules.settings.phrases_from if replica else None
@@ -106,7 +115,7 @@ class AdminWriter:
     ) -> T:
         """Run work that may create the collection, make it known here, and return the result."""
         made = self.database.write(work, self._deadline(seconds))
-        self._registry.note_exists(collection)
+        self.replicas.note_exists(collection)
         self.show(collection)
         return made
 
@@ -118,17 +127,20 @@ class AdminWriter:
         *,
         kind: str | None = None,
         template: str | None = None,
-        with_pins: bool = False,
+        then: Callable[[Transaction, str, str], None] | None = None,
         may_revive: bool = True,
     ) -> None:
-        """Make a collection, as `catalog.create` describes. Raises ConflictError if it exists."""
+        """Make a collection, as `lifecycle.create` describes. Raises ConflictError if it exists.
+
+        If it has a template, `then` is called in the same transaction with both of their names.
+        """
         version = new_id()
         options: dict[str, Any] = {"kind": kind, "template": template, "may_revive": may_revive}
 
         def work(tx: Transaction) -> bool:
             made = lifecycle.create(tx, name, version, matching, settings, **options)
-            if made and with_pins and template:
-                applying.copy_pins(tx, template, name)
+            if made and then and template:
+                then(tx, template, name)
             return made
 
         if not self.create(name, work):
@@ -136,7 +148,7 @@ class AdminWriter:
 
     def record_template(self) -> None:
         """Store the setting `new_collections_from`, if this process has it, for migrations."""
-        if (template := self._registry.template) is None:
+        if (template := self.replicas.template) is None:
             return
         with self.database.read() as tx:
             if lifecycle.recorded_template(tx) == template:
@@ -149,78 +161,10 @@ class AdminWriter:
         """Drop the collection at once, and then remove its rows."""
         drop = partial(lifecycle.drop, name=collection, permanently=permanently)
         self.database.write(drop, self._deadline())
-        self._registry.drop(collection)
+        self.replicas.drop(collection)
         self.sweep(collection)
 
     def sweep(self, collection: str) -> None:
         """Remove the rows of a dropped collection."""
         while self.database.write(partial(lifecycle.sweep_some, name=collection), self._deadline()):
             pass
-
-    def clear(self, collection: str) -> int:
-        """Remove all sentences and the records about them. Return how many sentences there were."""
-        entry, cleared, after = trail.Entry("clear", {}), 0, ""
-
-        def remove_sentences(change: Change) -> list[str] | None:
-            keys = clearing.remove_some_sentences(change, after)
-            entry.detail["sentences"] = cleared + len(keys or ())
-            return keys
-
-        records = recorded(entry, clearing.remove_some_records)
-        self.change_in_steps(collection, records, show=False)
-        step = recorded(entry, remove_sentences)
-        while keys := self.change_in_steps(collection, step, show=False):
-            cleared, after = cleared + len(keys), keys[-1]
-        self.show(collection)
-        return cleared
-
-    def drop_tag(self, collection: str, tag: str) -> bool:
-        """Remove a tag from the collection and its sentences, and return True if it existed.
-
-        The tag itself goes first, so that public commits can add no more to it.
-        """
-        existed = self.change(collection, partial(registry.remove, tag=tag))
-        with self.database.read(_SCAN_TIMEOUT) as tx:
-            keys = scans.keys_with_tag(tx, collection, tag)
-        for start in range(0, len(keys), CHUNK):
-            step = partial(edits.untag, keys=keys[start : start + CHUNK], tag=tag)
-            self.change_in_steps(collection, step, show=False)
-        self.show(collection)
-        return existed
-
-    def trim_insight(self, collection: str) -> None:
-        """Drop the daily statistics of the sentences that are too long unused for any report."""
-        keys = [""]
-        while keys and not self.closed:
-            with self.database.read(_SCAN_TIMEOUT) as tx:
-                keys = report.expired(tx, collection, after=keys[-1])
-            if keys:
-                self.change(collection, partial(report.trim, keys=keys), show=False)
-
-    def prune(self, collection: str, *, by_admin: bool = True) -> int:
-        """Apply `retention_days` and `max_sentences`, and return how many sentences were removed.
-
-        Sentences that arrive meanwhile wait for the next call, or a trickle of commits would never
-        let this one end. Housekeeping is not recorded in the audit trail, and waits for no replica.
-        """
-        entry, removed = trail.Entry("prune", {}), 0
-
-        def remove(change: Change, candidates: list[pruning.Candidate]) -> int | None:
-            some = pruning.remove(change, candidates)
-            if by_admin:
-                entry.detail["sentences"] = removed + (some or 0)
-                change.audit.append(entry)
-            return some
-
-        for choose in (pruning.expired, pruning.excess):
-            more = True
-            while more:
-                with self.database.read() as tx:
-                    candidates = choose(tx, collection_rows.one(tx, collection))
-                for start in range(0, len(candidates), CHUNK):
-                    step = partial(remove, candidates=candidates[start : start + CHUNK])
-                    removed += self.change_in_steps(collection, step, show=False)
-                more = len(candidates) == pruning.MOST_AT_ONCE
-        if removed and by_admin:
-            self.show(collection)
-        return removed

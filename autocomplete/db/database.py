@@ -18,6 +18,9 @@ from autocomplete.log import log
 
 T = TypeVar("T")
 
+SCAN_TIMEOUT = 600
+"""The timeout in seconds for a read that may go through a whole collection."""
+
 _SCHEME = re.compile(r"(?P<kind>\w+)(?:\+(?P<driver>\w+))?://")
 
 
@@ -172,7 +175,7 @@ class Database:
         """Run the work in a transaction and commit it, retrying after transient failures.
 
         The work may run more than once, even after a commit whose answer was lost, so it must be
-        idempotent. `store.change_writer` sees to that for changes. Raises DatabaseUnavailableError
+        idempotent. `ChangeWriter` sees to that for changes. Raises DatabaseUnavailableError
         at the deadline or after a lasting failure, and that error says whether the write may have
         been committed.
         """

@@ -5,12 +5,11 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import ColumnElement, column, inspect, select, table
+from sqlalchemy import column, inspect, select, table
 
-from autocomplete.core.tables import batches, checkpoints, collections
 from autocomplete.db.database import Database
 from autocomplete.db.ids import ID_LIMIT, new_id
-from autocomplete.db.schema import VERSION_TABLE, compatible, seeds
+from autocomplete.db.schema import PREFIX, VERSION_TABLE, seeds
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import InvalidInputError, SchemaError
 
@@ -18,7 +17,12 @@ if TYPE_CHECKING:  # Alembic is slow to import, and a database that is current d
     from alembic.runtime.migration import MigrationContext
     from alembic.script import Script, ScriptDirectory
 
+from sqlalchemy import BigInteger
+
 _VERSION = select(table(VERSION_TABLE, column("version_num")))
+# The names that these columns have had, at any revision.
+_RANDOM_IDS = {"change_id", "rules_version", "batch", "policy"}
+_CHANGE_NUMBERS = {"change_number", "revision"}
 _PACKAGE = Path(__file__).parents[1]
 # An installation has the migrations inside the package, and a checkout has them beside it.
 _FOLDER = (_PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parent) / "migrations"
@@ -65,47 +69,18 @@ def current(tx: Transaction) -> str | None:
     return tx.run(_VERSION).scalar() if inspect(tx.connection).has_table(VERSION_TABLE) else None
 
 
-def is_newer(tx: Transaction) -> bool:
-    """Return True if the database is at a schema revision that this code does not know."""
-    return current(tx) not in (None, *revisions())
-
-
-def _admits_this_code(tx: Transaction, revision: str) -> bool:
-    """Return True if a newer schema revision declares that this code may run on it."""
-    if not inspect(tx.connection).has_table(compatible.name):
-        return False
-    return {revision, revisions()[-1]} <= set(tx.run(select(compatible)).scalars())
-
-
-def _too_new(tx: Transaction) -> SchemaError:
-    return SchemaError(
-        f"The database is at schema revision {current(tx)}, which is newer than this code "
-        f"({revisions()[-1]}). Upgrade the searchbox-autocomplete package."
-    )
-
-
-def require_known(tx: Transaction) -> None:
-    """Raise SchemaError if the schema is newer than this code, even if it is compatible.
-
-    Call it before work on all tables, which would miss those of the newer schema.
-    """
-    if is_newer(tx):
-        raise _too_new(tx)
-
-
 def _applied(tx: Transaction) -> int:
     """Return how many of this code's revisions the database has.
 
-    Raises SchemaError if its schema is newer and not compatible with this code.
+    Raises SchemaError if its schema is newer than this code.
     """
     revision = current(tx)
-    if revision is None:
-        return 0
-    if revision in revisions():
-        return revisions().index(revision) + 1
-    if not _admits_this_code(tx, revision):
-        raise _too_new(tx)
-    return len(revisions())
+    if revision not in (None, *revisions()):
+        raise SchemaError(
+            f"The database is at schema revision {revision}, which is newer than this code "
+            f"({revisions()[-1]}). Upgrade the searchbox-autocomplete package."
+        )
+    return revisions().index(revision) + 1 if revision else 0
 
 
 def is_current(tx: Transaction) -> bool:
@@ -142,7 +117,6 @@ def _step_up(tx: Transaction) -> bool:
 def downgrade(tx: Transaction, target: str) -> None:
     """Take the schema back to that revision, or with "base" remove all our tables."""
     tx.backend.lock_schema(tx.connection)
-    require_known(tx)
     _, scripts = _scripts()
     targets = ["base", *revisions()][: _applied(tx) + 1]
     if target not in targets:
@@ -155,24 +129,37 @@ def downgrade(tx: Transaction, target: str) -> None:
 
 
 def invalidate_caches(tx: Transaction) -> None:
-    """Make every cache file and running worker, of any release, read the collections again.
+    """Make every cache file and running worker read the collections again.
 
     A downgrade removes data without a change in the feed. New ids for all changes make the
     database look like another history, as after a restore. This works at every schema revision.
     """
-    tables = inspect(tx.connection).get_table_names()
-    if collections.name not in tables:
-        return  # Collections that are made anew get new secrets, which no cache file matches.
-    offset = new_id()
+    present, offset = inspect(tx.connection), new_id()
+    for name in present.get_table_names():
+        if name in (f"{PREFIX}collections", f"{PREFIX}changes", f"{PREFIX}batches"):
+            ids = [column(n, BigInteger) for n in _column_names(tx, name) if n in _RANDOM_IDS]
+            shifted = {each.name: (each + offset) % ID_LIMIT for each in ids}
+            tx.run(table(name, *ids).update().values(shifted))
+        elif name == f"{PREFIX}checkpoints":
+            tx.run(table(name).delete())
 
-    def shifted(id_: ColumnElement[int]) -> ColumnElement[int]:
-        return (id_ + offset) % ID_LIMIT
 
-    row = collections.c
-    tx.run(collections.update().values(batch=shifted(row.batch), policy=shifted(row.policy)))
-    tx.run(batches.update().values(batch=shifted(batches.c.batch)))
-    if checkpoints.name in tables:
-        tx.run(checkpoints.delete())
+def is_used(tx: Transaction) -> bool:
+    """Return True if anything has been written since the tables were made.
+
+    This works at every schema revision.
+    """
+    name = f"{PREFIX}collections"
+    [number] = _CHANGE_NUMBERS.intersection(_column_names(tx, name))
+    used = (column(number) > 0) | (column("collection") != "default")
+    return (
+        tx.run(select(column("collection")).select_from(table(name)).where(used)).first()
+        is not None
+    )
+
+
+def _column_names(tx: Transaction, name: str) -> list[str]:
+    return [each["name"] for each in inspect(tx.connection).get_columns(name)]
 
 
 def ensure_current(database: Database, auto_migrate: bool) -> None:

@@ -135,6 +135,15 @@ class Transaction:
         query = _lookup(self.backend, table, kind._fields)
         return self.rows(query, kind, name=collection, rows=to_json(keys))
 
+    def starting_with(
+        self, table: Table, kind: type[R], collection: str, keys: Sequence[Key]
+    ) -> list[R]:
+        """Return the rows whose primary keys start with these values, in no particular order."""
+        if not keys:
+            return []
+        query = _starting_with(self.backend, table, kind, len(keys[0]))
+        return self.rows(query, kind, name=collection, rows=to_json(keys))
+
     def upsert(
         self, table: Table, collection: str, rows: Sequence[NamedTuple], width: int | None = None
     ) -> None:
@@ -222,6 +231,13 @@ class Transaction:
         query = select(*key).where(in_collection(table), *where).limit(CHUNK)
         keys = self._unpack(_packed(self.backend, query), {"name": collection, **parameters})
         return self.remove(table, collection, keys)
+
+    def remove_some_starting_with(self, table: Table, collection: str, keys: Sequence[Key]) -> bool:
+        """Delete up to `CHUNK` rows whose keys start like this. Return True if that was all."""
+        if not keys:
+            return True
+        where = starts_with(self.backend, table, len(keys[0]))
+        return self.remove_some(table, collection, where, rows=to_json(keys)) < CHUNK
 
     def _unpack(self, statement: Executable, parameters: dict[str, Any]) -> list[list[Any]]:
         rows: list[list[Any]] = json.loads(self.run(statement, **parameters).scalar() or "[]")
@@ -315,10 +331,20 @@ def _upsert(
 @lru_cache(maxsize=64)
 def _remove(backend: type[Backend], table: Table, length: int) -> Executable:
     """Return a statement that deletes rows by the first `length` columns of their keys."""
+    return table.delete().where(in_collection(table), starts_with(backend, table, length))
+
+
+@lru_cache(maxsize=64)
+def _starting_with(
+    backend: type[Backend], table: Table, kind: type[NamedTuple], length: int
+) -> Query:
+    return select_rows(table, kind).where(starts_with(backend, table, length))
+
+
+def starts_with(backend: type[Backend], table: Table, length: int) -> ColumnElement[bool]:
+    """Return the condition that the first columns of a key are in the JSON parameter `rows`."""
     key = list(table.primary_key)[1 : 1 + length]
-    return table.delete().where(
-        in_collection(table), tuple_(*key).op("IN")(_elements(backend, key))
-    )
+    return tuple_(*key).op("IN", is_comparison=True)(_elements(backend, key))
 
 
 def _elements(

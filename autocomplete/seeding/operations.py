@@ -21,7 +21,7 @@ from autocomplete.features.catalogue import writing
 from autocomplete.features.catalogue.items import ItemId, Items, clean_ids
 from autocomplete.features.contributions import replacing_sources
 from autocomplete.features.editing import edits
-from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.rows import Rows
 from autocomplete.features.matching import solr, synonyms
 from autocomplete.features.rules_file import applying, toml
@@ -125,7 +125,7 @@ def seed(
     replacement that needs `force`. Warns if seeded texts hold personal data although the collection
     has `ignore_personal_data`.
     """
-    if source is not None and ReadOptions.of(**options).learned:
+    if source is not None and ReadOptions(**options).learned:
         raise InvalidInputError(
             "The counts of a source are always seeded. Leave out either source or learned."
         )

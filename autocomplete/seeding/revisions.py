@@ -22,10 +22,10 @@ from autocomplete.db import migrate
 from autocomplete.db.database import Database
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import AutocompleteError, ConflictError, InvalidInputError
-from autocomplete.features.catalogue.formats.item_reader import ItemReader
-from autocomplete.features.catalogue.formats.records import open_records
-from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.catalogue.item_reader import ItemReader
+from autocomplete.features.files.feeds.records import open_records
 from autocomplete.features.files.input_file import open_input
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.reader import RowReader
 from autocomplete.features.files.rows import Row, as_mapping, with_visitors
 from autocomplete.features.guard.sensitive import is_sensitive

@@ -11,16 +11,16 @@ from typing import Any, TypeVar
 from autocomplete.core import collection_rows
 from autocomplete.core.change import Change, changing
 from autocomplete.db.transaction import Transaction
-from autocomplete.features.catalogue.formats.item_reader import ItemReader
-from autocomplete.features.catalogue.formats.records import open_records
+from autocomplete.features.catalogue.item_reader import ItemReader
 from autocomplete.features.catalogue.items import clean_items
 from autocomplete.features.catalogue.writing import Given
 from autocomplete.features.contributions import hidden_counts, imports, replacing_sources, undoing
 from autocomplete.features.contributions.access import CollectionAccess
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.contributions.staging import Staging
-from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.files.feeds.records import open_records
 from autocomplete.features.files.input_file import open_input
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.reader import RowReader
 from autocomplete.features.files.rows import Row, Rows, clean_rows
 from autocomplete.features.guard.personal import holds_personal_data
@@ -39,7 +39,7 @@ def items_of(
     """Check the items, or read them from the file at that path with the given options."""
     matching, options = (
         collection_rows.one(tx, collection).text_rules,
-        ReadOptions.of(**given or {}),
+        ReadOptions(**given or {}),
     )
     options.check_for("items")
     if isinstance(items, str | os.PathLike):
@@ -60,7 +60,7 @@ def rows_of(
     given: dict[str, Any],
 ) -> Iterator[ImportedRow]:
     """Check the rows, or read them from the file at that path with the given options."""
-    matching, options = collection_rows.one(tx, collection).text_rules, ReadOptions.of(**given)
+    matching, options = collection_rows.one(tx, collection).text_rules, ReadOptions(**given)
     options.check_for("searches")
     with ExitStack() as stack:
         if isinstance(rows, str | os.PathLike):
@@ -130,7 +130,7 @@ def take_back(
         for chunk in staging.whole_sentences():
             with changing(tx, collection) as change:
                 if origin:
-                    undoing.revert_seed(change, chunk, visitor_secret, origin)
+                    undoing.revert_seed(change, {row.key for row in chunk}, origin)
                 else:
                     undoing.revert_rows(change, chunk, visitor_secret)
 

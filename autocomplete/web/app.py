@@ -14,7 +14,8 @@ from autocomplete.errors import AutocompleteError
 from autocomplete.history import Autocomplete
 from autocomplete.installed import feature_modules
 from autocomplete.log import report
-from autocomplete.settings import HistorySettings, Settings, WebSettings, load_settings, validate
+from autocomplete.setting_sources import load_settings
+from autocomplete.settings import HistorySettings, Settings, WebSettings, validate
 from autocomplete.web import collections, openapi, pages, proxies, public, senders
 from autocomplete.web.dispatch import respond
 from autocomplete.web.fast_path import try_suggest

@@ -13,6 +13,7 @@ from autocomplete.core.settings import (
     CollectionSettings,
 )
 from autocomplete.core.text import MatchingName
+from autocomplete.features.rules_file import applying
 from autocomplete.results import (
     Collection,
     CollectionKind,
@@ -83,7 +84,7 @@ def _create(site: Site, body: CreateCollection, caller: Caller) -> models.Change
         settings,
         kind=body.kind if "kind" in body.model_fields_set else None,
         template=body.like or template,
-        with_pins=body.like is not None,
+        then=applying.copy_pins if body.like else None,
         may_revive=caller.is_operator,
     )
     return models.Changed(changed=1)

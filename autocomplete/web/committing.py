@@ -10,6 +10,7 @@ from autocomplete.committing import (
     validate_one,
 )
 from autocomplete.core.change import Change
+from autocomplete.core.commits.arguments import Commit
 from autocomplete.core.commits.events import CommitRequest
 from autocomplete.errors import AutocompleteError
 from autocomplete.results import Committed
@@ -117,9 +118,12 @@ def _counted_without(site: Site, commit: CommitRequest, change: Change) -> model
     return None
 
 
-def fields_of_body(body: models.CommitBody, searcher: _Searcher) -> dict[str, object]:
+def commit_in(site: Site, body: models.CommitBody, searcher: _Searcher) -> Commit:
+    """Return the commit that the request describes, for the searcher that it counts for."""
+    site.runtime.registry.require_served(body.collection)
     named = {"visitor": searcher.visitor, "user": searcher.user}
-    return body.model_dump(exclude={"collection", "lenient"}) | named
+    given = body.model_dump(exclude={"lenient"}) | named
+    return Commit(**given, idempotency_key=request.headers.get("Idempotency-Key"))
 
 
 def commit(site: Site, body: models.CommitBody, caller: Caller) -> models.CommitOut:
@@ -129,9 +133,7 @@ def commit(site: Site, body: models.CommitBody, caller: Caller) -> models.Commit
     if body.results is not None:
         site.access.require_trusted(caller, "A number of results")
     searcher = identify(site, body, caller)
-    registry, key = site.runtime.registry, request.headers.get("Idempotency-Key")
-    registry.require_served(body.collection)
-    commit = validate_one(registry, body.collection, fields_of_body(body, searcher), key)
+    commit = validate_one(site.runtime.registry, commit_in(site, body, searcher))
     return submit(site, commit._replace(is_lenient=body.lenient), caller, searcher)[0]
 
 

@@ -3,15 +3,18 @@
 A model's docstring appears in that document, so it is written for those who call the routes.
 """
 
+from dataclasses import MISSING
 from typing import Annotated, Any, Literal, Protocol
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from autocomplete.core.commits.events import MAX_BATCH, MAX_PICKED
+from autocomplete.arguments import declared
+from autocomplete.core.commits.arguments import Search
+from autocomplete.core.commits.events import MAX_BATCH
 from autocomplete.core.entries import DEFAULT_LIMIT, TOP
 from autocomplete.core.settings import MATCH_KINDS, NAME_PATTERN
 from autocomplete.core.text import MAX_COUNT, MAX_LENGTH
-from autocomplete.features.review.queries import MAX_PAGE
+from autocomplete.core.validation import MAX_PAGE
 from autocomplete.results import (
     FoundBy,
     Preview,
@@ -51,14 +54,6 @@ CommitTags = Annotated[
     Tags | None,
     Field(description="Tags to count it under. Only a trusted back end may use new ones."),
 ]
-ReportedResults = Annotated[
-    Results | None, Field(description=f"How many results the search returned. {_NEEDS_TRUST}")
-]
-Typed = Annotated[Text | None, Field(description="What the visitor had typed into the field.")]
-Picked = Annotated[
-    Annotated[int, Field(ge=1, le=MAX_PICKED)] | None,
-    Field(description="The place of the suggestion that the visitor picked, counting from 1."),
-]
 Lenient = Annotated[
     bool,
     Field(
@@ -87,6 +82,20 @@ DryRun = Annotated[
 PageSize = Annotated[int, Field(ge=1, le=MAX_PAGE, description="The most rows to list.")]
 Offset = Annotated[int, Field(ge=0, le=MAX_COUNT, description="How many rows to skip first.")]
 Span = Annotated[list[int], Field(min_length=2, max_length=2)]
+
+
+def model_of(declaration: type) -> type[BaseModel]:
+    """Return a base class for a request's model, with the declared arguments as its fields."""
+    fields: dict[str, Any] = {}
+    for name, kind, default, argument in declared(declaration):
+        description = argument.help
+        if argument.for_back_ends:
+            description += f" Only a trusted back end may send {argument.for_back_ends}."
+        least, most = argument.bounds or (None, None)
+        value = ... if default is MISSING else default
+        field = Field(value, description=description, ge=least, le=most)
+        fields[name] = argument.sent_as or kind, field
+    return create_model(declaration.__name__, **fields)
 
 
 class SuggestQuery(BaseModel):
@@ -127,36 +136,17 @@ class SuggestQuery(BaseModel):
     )
 
 
-class CommitBody(BaseModel):
+class CommitBody(model_of(Search)):  # type: ignore[misc]
     """One search, as `POST /commit` takes it."""
 
-    text: Text
     collection: Name = "default"
-    count: Count = Field(
-        1, description="How many searches to count. Only a trusted back end may send more than 1."
-    )
-    visitor: Visitor = None
-    user: User = None
-    tags: CommitTags = None
-    results: ReportedResults = None
-    typed: Typed = None
-    picked: Picked = None
     lenient: Lenient = False
 
 
-class BatchItem(BaseModel):
+class BatchItem(model_of(Search)):  # type: ignore[misc]
     """One search within a batch."""
 
     model_config = ConfigDict(extra="forbid")
-
-    text: Text
-    count: Count = 1
-    visitor: Visitor = None
-    user: User = None
-    tags: CommitTags = None
-    results: ReportedResults = None
-    typed: Typed = None
-    picked: Picked = None
 
 
 class BatchBody(BaseModel):

@@ -4,7 +4,9 @@ import re
 import textwrap
 from collections.abc import Iterator
 from functools import cache
+from inspect import Parameter, signature
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import griffe
@@ -85,29 +87,24 @@ def _described(each: Any, heading: str = "##") -> Iterator[str]:
 def _signature(name: str, function: Any) -> str:
     """Return the parameters with their defaults, and the type of the result."""
     parameters: list[str] = []
-    stars = {
-        griffe.ParameterKind.var_positional: "*",
-        griffe.ParameterKind.var_keyword: "**",
-    }
-    for each in function.parameters:
-        if each.kind is griffe.ParameterKind.keyword_only and "*" not in parameters:
+    stars = {Parameter.VAR_POSITIONAL: "*", Parameter.VAR_KEYWORD: "**"}
+    for each in signature(resolve_name(function.canonical_path)).parameters.values():
+        if each.kind is Parameter.KEYWORD_ONLY and "*" not in parameters:
             parameters.append("*")
         if each.kind in stars:
             parameters.append(stars[each.kind] + each.name)
         elif each.name != "self":
-            default = _default(function, each.default)
-            parameters.append(each.name if default is None else f"{each.name}={default}")
+            parameters.append(each.name + _default(each.default))
     result = "" if str(function.returns) in ("None", "L") else f" -> {function.returns}"
     line = f"{name}({', '.join(parameters)}){result}"
     return code("py", textwrap.fill(line, _WIDTH, subsequent_indent="    "))
 
 
-def _default(function: Any, default: Any) -> str | None:
-    """Return a default as source code, with the value in the place of a constant's name."""
-    if isinstance(default, griffe.ExprName):
-        module = __import__(function.module.path, fromlist=[default.name])
-        return repr(getattr(module, default.name))
-    return None if default is None else str(default)
+def _default(default: object) -> str:
+    """Return a parameter's default as it follows the name."""
+    if default is Parameter.empty:
+        return ""
+    return "=..." if callable(default) else f"={default!r}"
 
 
 def _fields(result: Any) -> str:

@@ -284,7 +284,7 @@ class FaultRun:
 
         def is_trimmed() -> bool:
             with database.read() as tx:
-                return bool(tx.run(sql("SELECT count(*) FROM autocomplete_batches")).scalar() == 4)
+                return bool(tx.run(sql("SELECT count(*) FROM autocomplete_changes")).scalar() == 4)
 
         with Database(self._url) as database:
             try:

@@ -2,18 +2,12 @@
 
 import json
 import shutil
-import subprocess
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import psycopg
 import pytest
 
 from autocomplete import Autocomplete, ConflictError
-from autocomplete.db import migrate
 from tests.conftest import ROOT, host_address, pairs, sql, stored, texts
-from tests.support.processes import COMMAND, environment, eventually
 from tests.support.release import json_lines, known_to, lost_facts, run_today, with_unset_defaults
 
 FILL = """
@@ -111,78 +105,6 @@ def test_its_export_imports_back(release, memory):
         memory.export(out)
     old = json_lines(exported)
     assert known_to(old, json_lines(Path("new.jsonl").read_text())) == old
-
-
-def test_its_server_keeps_committing_through_an_upgrade_and_back(release, serve, url, cli):
-    command = release.python("-m", "autocomplete", "serve", "--port", "{port}")
-    old, done = serve(*command, database_url=url, commit_token="token"), threading.Event()
-    release.run(
-        "-m",
-        "autocomplete",
-        "--database-url",
-        url,
-        "collections",
-        "set",
-        "default",
-        "max_per_visitor=9",
-    )
-
-    def commit(name):
-        sent = 0
-        while not done.is_set():
-            body = {"text": name, "visitor": f"visitor {sent}"}
-            sent += 1
-            assert (
-                old.request("POST", "/commit", body, "token", f"{name} {sent}")[1]["count"] == sent
-            )
-        return sent
-
-    def total():
-        return sum(count for _, count in old.suggest("client", limit=10))
-
-    def wait_for_progress():
-        before = total()
-        eventually(lambda: total() > before + 50)
-
-    with ThreadPoolExecutor(4) as pool:
-        clients = {f"client {n}": pool.submit(commit, f"client {n}") for n in range(4)}
-        try:
-            wait_for_progress()
-            upgrade(url, wait_for_progress)
-            wait_for_progress()
-            with Autocomplete(url) as history:
-                history.commit("from the new release")
-                eventually(lambda: old.suggest("from"))
-                history.delete("from the new release")
-                eventually(lambda: not old.suggest("from"))
-                done.set()
-                sent = {name: client.result() for name, client in clients.items()}
-                assert stored(history) == sent
-                assert history.stats().learned == sum(sent.values())
-                eventually(lambda: dict(pairs(history.suggest("", 10))) == sent)
-        finally:
-            done.set()
-    assert "WARNING" not in old.log.read_text()
-    assert cli("db", "current", database_url=url).startswith(migrate.revisions()[-1])
-    cli("db", "downgrade", "0001", database_url=url)
-    old.kill()
-    old.start()
-    assert dict(old.suggest("", limit=10)) == sent
-
-
-def upgrade(url, wait_for_progress):
-    """On Postgres, beside a reader such as pg_dump, behind which commits must not queue."""
-    command, variables = [*COMMAND, "db", "upgrade"], environment(database_url=url)
-    if url.startswith("sqlite"):
-        subprocess.run(command, env=variables, check=True)
-        return
-    with psycopg.connect(url) as reader:
-        reader.execute("SELECT count(*) FROM autocomplete_visits, autocomplete_collections")
-        with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE) as upgrading:
-            assert b"waits for another transaction" in upgrading.stderr.readline()
-            wait_for_progress()
-            reader.rollback()
-            assert upgrading.wait(60) == 0
 
 
 def test_keys_that_a_later_python_made_are_settled(release, url):

@@ -90,7 +90,7 @@ def test_a_restored_backup_is_noticed_whatever_its_revision(serve, url, later_co
             ):
                 return one.backup(two)
         with psycopg.connect(url) as connection:
-            for table in ("collections", "sentences", "batches"):
+            for table in ("collections", "sentences", "changes"):
                 live = f"autocomplete_{table}"
                 restore = f"DELETE FROM {live}; INSERT INTO {live} SELECT * FROM backup_{table}"
                 connection.execute(

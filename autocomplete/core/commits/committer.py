@@ -11,14 +11,13 @@ from collections.abc import Callable
 from functools import partial
 
 from autocomplete.actors import acting
-from autocomplete.cache.registry import ReplicaRegistry
 from autocomplete.core import lifecycle
 from autocomplete.core.change import Change
 from autocomplete.core.commits.batch import Answer, apply_requests
 from autocomplete.core.commits.events import CommitRequest
 from autocomplete.core.commits.queue import CommitFuture, CommitQueue, CommitResult
 from autocomplete.core.rules import hidden_by_columns
-from autocomplete.core.writer import AdminWriter
+from autocomplete.core.writer import Writer
 from autocomplete.db.deadline import Deadline
 from autocomplete.db.ids import new_id
 from autocomplete.db.transaction import Transaction
@@ -40,20 +39,16 @@ class Committer:
     def __init__(
         self,
         queue: CommitQueue,
-        writer: AdminWriter,
-        registry: ReplicaRegistry,
-        *,
-        timeout: float,
-        visitor_secret: str,
+        writer: Writer,
     ) -> None:
         self.on_batch: list[Callable[[int], None]] = []
         """Each is called with the number of commits that one transaction has carried."""
         self.delay: Callable[[], float] = lambda: 0
         """It gives the seconds to wait for more commits before a transaction. `serve` sets it."""
-        self._queue, self._writer, self._registry = queue, writer, registry
+        self._queue, self._writer, self._registry = queue, writer, writer.replicas
         self._backend = writer.database.backend
-        self._timeout = timeout
-        self._secret = visitor_secret
+        self._timeout = writer.timeout
+        self._secret = writer.visitor_secret
         self._known_to_wait: set[str] = set()
 
     def start(self) -> None:

@@ -1,8 +1,10 @@
 """The search event that a commit reports, and the checks that need no collection."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from typing import Any, NamedTuple
 
+from autocomplete.core.commits.arguments import MAX_PICKED, Search
 from autocomplete.core.text import EXACT, check_characters, check_count, check_label
 from autocomplete.core.validation import (
     MAX_TAGS_ON_A_COMMIT,
@@ -11,10 +13,8 @@ from autocomplete.core.validation import (
     describe_unknown,
 )
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.catalogue.items import ItemId, clean_id
 
 MAX_BATCH = 1000
-MAX_PICKED = 100
 
 CommitInput = str | tuple[str, int] | tuple[str, int, str | None] | Mapping[str, Any]
 """The forms in which a caller may give one commit of a batch."""
@@ -44,29 +44,23 @@ class SearchEvent(NamedTuple):
     is_own: bool = False
     """Whether it is the owner's own although it has a visitor, as one from this machine is."""
 
-    @property
-    def counts_for_insight(self) -> bool:
-        """True if the insight reports count this event even while the `insight` setting is off."""
-        return self.typed is not None or self.picked is not None
+    def extras(self) -> dict[str, Any]:
+        """Return the optional fields that have been given, by name, for the features to read."""
+        given = zip(self._fields, self, _BLANK, strict=True)
+        return {} if self[2:] == _BLANK[2:] else {n: v for n, v, blank in given if v != blank}
 
 
-def checked_event(
-    text: str,
-    count: int = 1,
-    visitor: str | None = None,
-    *,
-    user: str | None = None,
-    tags: str | Iterable[str] | None = None,
-    results: int | None = None,
-    typed: str | None = None,
-    picked: int | None = None,
-) -> SearchEvent:
+_BLANK = SearchEvent("")
+
+
+def checked_event(search: Search) -> SearchEvent:
     """Return the event for a commit's arguments, or raise InvalidInputError.
 
     The text is not cleaned yet, because that depends on the collection's matching. A user, if one
     is given, takes the place of the visitor.
     """
-    check_characters(text)
+    check_characters(search.text)
+    visitor, user, typed, picked = search.visitor, search.user, search.typed, search.picked
     if typed is not None:
         EXACT.clean_prefix(typed)
     if picked is not None and (type(picked) is not int or not 1 <= picked <= MAX_PICKED):
@@ -74,34 +68,29 @@ def checked_event(
     if visitor is not None:
         check_label(visitor, "visitor")
     return SearchEvent(
-        text,
-        check_count(count),
+        search.text,
+        check_count(search.count),
         visitor if user is None else check_label(user, "user"),
-        clean_tags(tags, MAX_TAGS_ON_A_COMMIT),
-        check_results(results),
+        clean_tags(search.tags, MAX_TAGS_ON_A_COMMIT),
+        check_results(search.results),
         typed,
         picked,
         is_by_user=user is not None,
     )
 
 
-def checked_pick(id: ItemId, visitor: str | None, user: str | None) -> SearchEvent:
-    """Return the event for one pick of an item, or raise InvalidInputError."""
-    return checked_event(clean_id(id), visitor=visitor, user=user)._replace(is_pick=True)
+_KEYS = [field.name for field in fields(Search)]
+_POSITIONS = ("text", "count", "visitor")
 
 
-_KEYS = ("text", "count", "visitor", "user", "tags", "results", "typed", "picked")
-_POSITIONS = _KEYS[:3]
+def search_in_batch(item: CommitInput, common: dict[str, Any]) -> Search:
+    """Return one search of a batch, filled in with the arguments that the whole batch has.
 
-
-def fields_of(item: CommitInput) -> dict[str, Any]:
-    """Return one commit of a batch as keyword arguments for `checked_event`.
-
-    Optional fields that are None are left out. Raises InvalidInputError for an unknown key or
-    shape.
+    One that names a visitor of its own does not inherit the batch's user. Raises InvalidInputError
+    for an unknown key or shape.
     """
     if isinstance(item, str):
-        return {"text": item, "count": 1}
+        return Search(item, **common)
     if not isinstance(item, Mapping):
         parts = item if isinstance(item, tuple | list) else [item]
         if not 1 <= len(parts) <= len(_POSITIONS):
@@ -110,18 +99,10 @@ def fields_of(item: CommitInput) -> dict[str, Any]:
     for key in item:
         if key not in _KEYS:
             raise InvalidInputError(describe_unknown(str(key), _KEYS, "key"))
-    required = {"text": item.get("text"), "count": item.get("count", 1)}
-    return {key: value for key, value in item.items() if value is not None} | required
-
-
-def with_defaults(own: dict[str, Any], common: dict[str, Any]) -> dict[str, Any]:
-    """Return a commit's own fields, filled in with those that its whole batch has in common.
-
-    A commit that names a visitor of its own does not inherit the batch's user.
-    """
-    if "visitor" in own:
-        common = common | {"user": None}
-    return common | own
+    own = {key: value for key, value in item.items() if value is not None}
+    inherited = common | {"user": None} if "visitor" in own else common
+    required: dict[str, Any] = {"text": item.get("text"), "count": item.get("count", 1)}
+    return Search(**inherited | own | required)
 
 
 class CommitRequest(NamedTuple):

@@ -26,7 +26,7 @@ def build(ranked: Sequence[Entry]) -> dict[str, Array]:
     return {"items.hashes": hashes[order], "items.places": order.astype(np.uint32)}
 
 
-class ItemTexts:
+class KeyedTexts:
     """Knows the folded text under which each item was last filed, even if it has gone since."""
 
     def __init__(self, arrays: Arrays, segment: SegmentEntries) -> None:

@@ -2,17 +2,16 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from autocomplete.core.entries import Entry, FeedRow
-from autocomplete.core.index import arrays, keyed_texts
+from autocomplete.core.hooks import hooks
+from autocomplete.core.index import arrays, keyed_texts, segment_entries
 from autocomplete.core.index.arrays import Array
 from autocomplete.core.rules import Rules, index_entries_of
-from autocomplete.features.matching import scope_index, tag_filters
-from autocomplete.features.matching.analysis import analyser
-from autocomplete.features.matching.dictionary import SegmentDictionary
 
 TAG = "tag:"
 """The start of the name of an array that holds one tag's index, packed like a small segment."""
@@ -48,17 +47,15 @@ def build(rows: Iterable[FeedRow], rules: Rules, header: Mapping[str, Any] | Non
             if changes_at is not None:
                 timed.append((changes_at, row))
 
-    built, ranked, by_id = scope_index.build(entries(), rules)
-    if "words" in rules.settings.matchers:
-        built |= SegmentDictionary.build(ranked, analyser(rules.matching, rules.languages))
-    if rules.is_catalogue:
-        built |= keyed_texts.build(ranked)
-    del ranked  # Packing copies all the arrays, and is the peak of memory.
+    built, by_id = _build_scope(entries(), rules, None)
     built["without_results"] = np.sort(np.array(without_results, np.uint64))
     ids = by_id.argsort() if positions else by_id
     ids_by_tag = {tag: ids[own] for tag, own in positions.items()}
-    tagged_ids, bounds = tag_filters.build(ids_by_tag)
-    built |= tagged_ids
+    built["tagged"] = np.concatenate([np.empty(0, np.uint32), *ids_by_tag.values()]).astype(
+        np.uint32
+    )
+    ends = accumulate(map(len, ids_by_tag.values()), initial=0)
+    bounds = dict(zip(ids_by_tag, pairwise(ends), strict=True))
     while by_tag:
         tag, tag_entries = by_tag.popitem()
         built[TAG + tag] = arrays.of_bytes(build_tag(tag_entries, rules, ids_by_tag[tag]))
@@ -69,7 +66,19 @@ def build(rows: Iterable[FeedRow], rules: Rules, header: Mapping[str, Any] | Non
 
 def build_tag(entries: list[Entry], rules: Rules, collection_ids: Array) -> bytes:
     """Return the bytes of one tag's index. `collection_ids` has each entry's id without the tag."""
-    built, _, by_id = scope_index.build(entries, rules)
-    if "words" in rules.settings.matchers:
-        built |= scope_index.members(collection_ids[by_id])
-    return arrays.pack({}, built)
+    return arrays.pack({}, _build_scope(entries, rules, collection_ids)[0])
+
+
+def _build_scope(
+    entries: Iterable[Entry], rules: Rules, collection_ids: Array | None
+) -> tuple[dict[str, Array], Array]:
+    """Return a scope's arrays, and for each of its ids the position of that entry."""
+    if not rules.settings.matchers:  # Then no list of the entries is needed, which saves memory.
+        return segment_entries.build("sentences", entries)
+    kept = list(entries)
+    built, by_id = segment_entries.build("sentences", kept)
+    for searcher in hooks().searcher:
+        built |= searcher.build(kept, by_id, rules, collection_ids)
+    if rules.is_catalogue and collection_ids is None:
+        built |= keyed_texts.build([kept[at] for at in by_id.tolist()])
+    return built, by_id

@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 import regex
 import xxhash
 
-from autocomplete.core.checkpoints import FeedPosition
-from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.collection_rows import CollectionRow, FeedPosition
 from autocomplete.core.index.arrays import DamagedError
 from autocomplete.core.rules import Rules
 
@@ -49,7 +48,7 @@ class SegmentHeader(NamedTuple):
     """A hash of the rules that decide what the segment holds."""
     number: int
     """The change number of the newest change that it holds."""
-    batch: int
+    change_id: int
     """The change id of that change."""
     built_at: int
 
@@ -80,7 +79,7 @@ class SegmentHeader(NamedTuple):
 
     @property
     def position(self) -> FeedPosition:
-        return FeedPosition(self.number, self.batch)
+        return FeedPosition(self.number, self.change_id)
 
     def mismatch(self, collection_row: CollectionRow, rules: Rules) -> str | None:
         """Return why the segment does not fit the collection, as words for the log, or None.

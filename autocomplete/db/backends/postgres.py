@@ -10,7 +10,6 @@ from urllib.parse import unquote
 
 from sqlalchemy import (
     URL,
-    Boolean,
     Column,
     ColumnElement,
     Connection,
@@ -195,8 +194,7 @@ class Postgres(Backend):
     def field(index: int, column: Column[Any]) -> str:
         if isinstance(column.type, Text):
             return f"(e.value->>{index})"
-        kind = "boolean" if isinstance(column.type, Boolean) else "int8"
-        return f"CAST(e.value->>{index} AS {kind})"
+        return f"CAST(e.value->>{index} AS {column.type})"
 
     @staticmethod
     def pack(rows: Subquery) -> ColumnElement[str]:

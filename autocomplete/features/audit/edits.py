@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from autocomplete.core.change import Change
+from autocomplete.core.edit_log import LoggedEdit
 from autocomplete.core.sentences import StoredSentence
-from autocomplete.features.audit.trail import Entry
 from autocomplete.features.visitors import records
 
 _MOST_ENTRIES = 200
@@ -36,8 +36,10 @@ def recording(change: Change, action: str, given: Iterable[StoredSentence]) -> I
                 "after": {name: after.get(name) for name in names} if after else None,
             }
             key = sentence.key
-            entries.append(Entry(action, detail, key, visitors.get(key, []), key in learned))
-    change.audit += [Entry(action, {"sentences": len(entries)})] if is_bulk and entries else entries
+            entries.append(LoggedEdit(action, detail, key, visitors.get(key, []), key in learned))
+    change.log.edits += (
+        [LoggedEdit(action, {"sentences": len(entries)})] if is_bulk and entries else entries
+    )
 
 
 def _differs(before: dict[str, Any], after: dict[str, Any], name: str) -> bool:

@@ -8,16 +8,17 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import ColumnElement, bindparam, select
 
 from autocomplete.core import sentence_rows
 from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.edit_log import EditLog, LoggedEdit
 from autocomplete.core.sentence_rows import SentenceRow
 from autocomplete.core.text import FOLDED
 from autocomplete.db.schema import in_collection
 from autocomplete.db.transaction import Transaction, keys_in, select_rows, to_json
-from autocomplete.features.audit.tables import audit
-from autocomplete.features.audit.trail import ERASED, Entry
+from autocomplete.features.audit import trail
+from autocomplete.features.audit.tables import audit, audit_visitors
 from autocomplete.features.blocks.tables import blocks
 from autocomplete.features.guard.sensitive import is_sensitive
 
@@ -46,8 +47,34 @@ _REWRITE = (
 )
 
 
-def erase(
-    tx: Transaction, name: str, gone: Sequence[SentenceRow], pending: Sequence[Entry]
+_ERASED = {"detail": to_json({"erased": True}), "key": None, "learned": None}
+
+
+def write_without_erased(tx: Transaction, row: CollectionRow, log: EditLog) -> None:
+    """Write a change's entries, and erase from all entries the learned sentences that are gone."""
+    name = row.collection
+    if log.removed and not row.is_catalogue:
+        log.erased_texts |= _erase_removed(tx, name, log.removed, log.edits)
+    for entry in log.edits:
+        _erase_listed(entry.action, entry.detail, log.erased_texts)
+    trail.write(tx, name, log.edits)
+    if log.has_dropped:  # The entries stay for the operator, but without the sentences.
+        _erase_entries(tx, name, audit.c.key.is_not(None))
+        tx.run(audit.update().where(in_collection(audit)).values(dropped=True), name=name)
+        _erase_at_a_drop(tx, row)
+
+
+def _erase_entries(
+    tx: Transaction, name: str, which: ColumnElement[bool], **parameters: str
+) -> None:
+    """Erase the sentence and the visitors from the entries that meet the condition."""
+    erasure = audit.update().where(in_collection(audit), which).values(_ERASED)
+    erased = tx.run(erasure.returning(audit.c.at, audit.c.id), name=name, **parameters).all()
+    tx.remove(audit_visitors, name, list(map(tuple, erased)))
+
+
+def _erase_removed(
+    tx: Transaction, name: str, gone: Sequence[SentenceRow], pending: Sequence[LoggedEdit]
 ) -> set[str]:
     """Erase the texts that visitors may have written, among those of these removed sentences.
 
@@ -63,10 +90,8 @@ def erase(
     if not keys:
         return set()
     folded = set(map(FOLDED.key, keys))
-    about_them = audit.update().where(
-        in_collection(audit), keys_in(tx.backend, audit.c.key, "keys")
-    )
-    tx.run(about_them.values(ERASED), name=name, keys=to_json([[key] for key in keys]))
+    about_them = keys_in(tx.backend, audit.c.key, "keys")
+    _erase_entries(tx, name, about_them, keys=to_json([[key] for key in keys]))
     for entry in (each for each in pending if each.key in keys):
         count = (entry.detail.get("before") or {}).get("count")
         entry.detail = {"erased": True} | ({} if count is None else {"before": {"count": count}})
@@ -80,7 +105,7 @@ def erase(
     return folded
 
 
-def erase_listed(action: str, detail: dict[str, Any], folded: Collection[str]) -> bool:
+def _erase_listed(action: str, detail: dict[str, Any], folded: Collection[str]) -> bool:
     """Erase these texts, and any sensitive ones, from the blocks or words that the detail lists.
 
     Return True if it listed any.
@@ -101,7 +126,7 @@ def erase_listed(action: str, detail: dict[str, Any], folded: Collection[str]) -
     return to_json(detail) != before
 
 
-def erase_at_a_drop(tx: Transaction, row: CollectionRow) -> None:
+def _erase_at_a_drop(tx: Transaction, row: CollectionRow) -> None:
     """Erase the listed texts that are learned sentences of a collection which is being dropped."""
     name, key = row.collection, row.text_rules.key
     details = (json.loads(each.detail) for each in tx.rows(_LISTING, _ListingEntry, name=name))
@@ -120,5 +145,5 @@ def _texts(value: Any) -> Iterator[str]:
 
 def _erase_from_lists(tx: Transaction, name: str, folded: Collection[str]) -> None:
     for row in tx.rows(_LISTING, _ListingEntry, name=name):
-        if erase_listed(row.action, detail := json.loads(row.detail), folded):
+        if _erase_listed(row.action, detail := json.loads(row.detail), folded):
             tx.run(_REWRITE, name=name, when=row.at, which=row.id, written=to_json(detail))

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from autocomplete.core.settings import EVERY
+from autocomplete.features.audit import trail
 from autocomplete.results import (
     AuditEntry,
 )
@@ -27,7 +28,8 @@ class AuditTrail(BaseModel):
 def _audit(site: Site, query: AuditQuery, caller: Caller) -> AuditTrail:
     """List the audit trail. A tenant does not see that of an earlier collection with their name."""
     names = caller.collections if query.collection == EVERY else [query.collection]
-    entries = site.runtime.admin_queries.audit(
+    entries = trail.newest(
+        site.runtime.database,
         None if names is None else list(names),
         query.limit,
         query.offset,

@@ -1,26 +1,28 @@
-"""The audit trail."""
+"""The audit trail, which outlasts its collection."""
 
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    Column,
-    Text,
-)
+from sqlalchemy import Boolean, Column, Text
 
-from autocomplete.db.schema import key_column, new_table
+from autocomplete.db.schema import key_column, new_table, number_key_column, partial_index
 
-# The audit trail, which outlasts its collection; see store/audit.py.
 audit = new_table(
     "audit",
-    key_column("collection"),
-    Column("at", BigInteger, primary_key=True, autoincrement=False),  # In microseconds.
-    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    number_key_column("at"),  # In microseconds.
+    number_key_column("id"),
     Column("actor", Text, nullable=False),
     Column("via", Text, nullable=False),
     Column("action", Text, nullable=False),
     Column("detail", Text, nullable=False),  # JSON.
     Column("key", Text),  # The key of the sentence that the entry is about, if any.
-    Column("visitors", Text),  # The hashes of that sentence's visitors, with spaces between them.
-    Column("dropped", Boolean),  # Null until the collection is dropped.
     Column("learned", Boolean),  # True if visitors may have written that sentence.
+    Column("dropped", Boolean),  # Null until the collection is dropped.
+    outlasts=True,
+)
+
+# Who had searched for the sentence that an entry is about.
+audit_visitors = new_table(
+    "audit_visitors",
+    number_key_column("at"),
+    number_key_column("id"),
+    key_column("visitor"),
+    partial_index("audit_visitors_visitor", "visitor", where="visitor <> ''"),
 )

@@ -5,6 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import regex
 
+from autocomplete.core.rules import ANYTHING, MAX_REQUIRED_SUBSTRINGS
 from autocomplete.core.text import FOLDED, Matching, accents_of, fold_any, tidy_any
 from autocomplete.features.blocks import disguises
 from autocomplete.features.blocks.disguises import Token
@@ -15,10 +16,6 @@ from autocomplete.results import Block
 
 T = TypeVar("T")
 
-MAX_REQUIRED_SUBSTRINGS = 100
-"""With more substrings than this, searching for each costs more than reading every sentence."""
-ANYTHING = ""
-"""The required substring that every sentence contains. It means that all must be checked."""
 
 _MIN_LENGTH_TO_INFLECT = 3  # "hi" must not hide "his".
 

@@ -13,11 +13,12 @@ from autocomplete.cli.common import (
     note,
     one_line,
     open_history,
+    options_of,
     plural,
     print_json,
-    word_list_options,
 )
 from autocomplete.cli.help_pages import Section
+from autocomplete.features.files.options import TextOptions
 from autocomplete.results import Block
 
 _exact_option = click.option(
@@ -43,7 +44,7 @@ def _taking_texts(function: Callable[..., None]) -> Callable[..., None]:
 
     for option in (
         collection_option,
-        word_list_options,
+        options_of(TextOptions),
         click.option(
             "--from",
             "path",

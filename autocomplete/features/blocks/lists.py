@@ -1,4 +1,4 @@
-"""A collection's blocks, allowed words and synonyms. With its settings, they are its rules."""
+"""Storing a collection's blocks and allowed words."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -7,14 +7,11 @@ from sqlalchemy import Table, select
 
 from autocomplete.core.change import Change
 from autocomplete.core.collection_rows import CollectionRow
-from autocomplete.core.rules import Rules
 from autocomplete.core.text import FOLDED, Matching
 from autocomplete.db.schema import in_collection
-from autocomplete.db.transaction import Transaction, select_rows, to_json
+from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.blocks import tables
-from autocomplete.features.matching import tables as matching_tables
-from autocomplete.features.matching.synonyms import _SynonymsRow, synonyms
 from autocomplete.results import Block
 
 R = TypeVar("R", bound=NamedTuple)
@@ -54,21 +51,13 @@ def allowed(tx: Transaction, name: str) -> list[str]:
     return [row.text for row in tx.rows(_ALLOWED, _AllowedRow, name=name)]
 
 
-def rules(tx: Transaction, collection_row: CollectionRow) -> Rules:
-    """Read the collection's three lists, and return them with its settings as its rules."""
-    name, settings = collection_row.collection, collection_row.parsed_settings
-    return Rules(
-        collection_row.text_rules, settings, blocks(tx, name), allowed(tx, name), synonyms(tx, name)
-    )
-
-
 def set_blocks(change: Change, blocks: Sequence[Block], blocked: bool) -> int:
     """Add or remove blocks, which may be of both kinds. Return how many were added or removed."""
     by_key = blocks_by_key(blocks, change.matching)
     rows = {key: _BlockRow(*key, block.text) for key, block in by_key.items()}
     if not blocked:
         erased = change.tx.run(_ERASED_BLOCKS, name=change.collection).scalars()
-        change.erased_texts.update(map(FOLDED.key, erased))
+        change.log.erased_texts.update(map(FOLDED.key, erased))
     if changed := _set(change, tables.blocks, _BlockRow, rows, blocked):
         listed = [{"text": row.text, "exact": row.exact} for row in changed]
         change.record("block" if blocked else "unblock", blocks=listed)
@@ -99,18 +88,6 @@ def _set(change: Change, table: Table, kind: type[R], rows: Mapping[Any, R], add
     return changed
 
 
-def copy(tx: Transaction, source: str, target: str, matching: Matching) -> None:
-    """Copy all three lists to a new collection, whose matching may differ from the source's."""
-    copied = {}
-    for row in tx.rows(_BLOCKS, _BlockRow, name=source):
-        key = matching.key(row.text) if row.exact else row.key
-        copied[key, row.exact] = row._replace(key=key)
-    tx.upsert(tables.blocks, target, list(copied.values()))
-    tx.upsert(tables.allowed, target, tx.rows(_ALLOWED, _AllowedRow, name=source))
-    if groups := synonyms(tx, source):
-        tx.upsert(matching_tables.synonyms, target, [_SynonymsRow(0, to_json(groups))])
-
-
 def blocks_by_key(given: Iterable[Block], matching: Matching) -> dict[tuple[str, bool], Block]:
     """Return the blocks with clean texts, by their key and whether they are exact.
 
@@ -132,3 +109,18 @@ def blocks_by_key(given: Iterable[Block], matching: Matching) -> dict[tuple[str,
 def allowed_by_key(texts: Iterable[str]) -> dict[str, str]:
     """Return allowed words and phrases, cleaned and by their key."""
     return {FOLDED.key(text): text for text in map(FOLDED.clean, texts)}
+
+
+def as_lists(tx: Transaction, name: str) -> dict[str, Any]:
+    """Return both lists as a part of the collection's rules."""
+    return {"blocks": blocks(tx, name), "allowed": allowed(tx, name)}
+
+
+def copy(tx: Transaction, template: str, new: CollectionRow) -> None:
+    """Copy both lists to a new collection, whose matching may differ from its template's."""
+    copied = {}
+    for row in tx.rows(_BLOCKS, _BlockRow, name=template):
+        key = new.text_rules.key(row.text) if row.exact else row.key
+        copied[key, row.exact] = row._replace(key=key)
+    tx.upsert(tables.blocks, new.collection, list(copied.values()))
+    tx.upsert(tables.allowed, new.collection, tx.rows(_ALLOWED, _AllowedRow, name=template))

@@ -9,19 +9,18 @@ from autocomplete.cli.common import (
     collection_option,
     command,
     current_database,
-    item_options,
     json_option,
     one_line,
     open_history,
+    options_of,
     plural,
     print_json,
-    skip_bad_rows_option,
-    tags_option,
-    word_list_options,
 )
 from autocomplete.cli.help_pages import Section
 from autocomplete.cli.progress import infrequent_garbage_collection, print_report, progress_bar
-from autocomplete.features.files.columns import ReadOptions
+from autocomplete.core.commits.arguments import Commit
+from autocomplete.features.contributions.options import ImportOptions
+from autocomplete.features.files.options import ItemOptions, TextOptions
 
 _OPTIONS: list[Callable[[Any], Any]] = [
     click.argument("path", metavar="[FILE]", required=False),
@@ -32,26 +31,18 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         help="Run the query on this database.  [default: the history's own]",
     ),
     collection_option,
-    word_list_options,
-    item_options,
-    click.option(
-        "--count-column",
-        metavar="NAME",
-        help="Take the counts from this column.  [default: count, popularity, sales]",
+    options_of(TextOptions),
+    options_of(ItemOptions),
+    options_of(
+        ImportOptions,
+        "count_column",
+        help="Take the counts from this column.",
+        default_in_words="count, popularity, sales",
     ),
-    click.option(
-        "--tag-columns",
-        metavar="NAMES",
-        help="Take the tags from these columns.  [default: tags, category]",
-    ),
-    click.option(
-        "--data-columns",
-        metavar="NAMES",
-        help="Attach these columns as data.  [default: url, image, price, label, data]",
-    ),
-    tags_option("Also give every item these tags."),
-    skip_bad_rows_option,
-    click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing."),
+    options_of(ImportOptions, "tag_columns", default_in_words="tags, category"),
+    options_of(ImportOptions, "data_columns", default_in_words="url, image, price, label, data"),
+    options_of(ImportOptions, "tags", help="Also give every item these tags."),
+    options_of(ImportOptions, "skip_bad_rows dry_run"),
 ]
 
 
@@ -67,11 +58,7 @@ def _write(
     query: str | None,
     query_url: str | None,
     collection: str,
-    tags: str | None,
-    dry_run: bool,
-    replace: bool = False,
-    force: bool = False,
-    **reading: Any,
+    **options: Any,
 ) -> None:
     """Put or replace the items of a file or a query, and print the report."""
     from autocomplete.features.catalogue.changing import import_query
@@ -79,16 +66,16 @@ def _write(
     if (path is None) == (query is None) or (query_url and not query):
         raise click.UsageError("Give either a FILE, or --query SQL.")
     history = open_history()
-    common: dict[str, Any] = {"tags": tags, "replace": replace, "force": force, "dry_run": dry_run}
     with progress_bar() as bar, infrequent_garbage_collection():
         if path is not None:
-            report = history.import_file(path, collection, progress=bar, **common, **reading)
+            report = history.import_file(path, collection, progress=bar, **options)
         else:
-            database, options = query_url or current_database(), ReadOptions.of(**reading)
-            report = import_query(
-                history.runtime, collection, database, str(query), options, progress=bar, **common
+            database, given = (
+                query_url or current_database(),
+                ImportOptions(progress=bar, **options),
             )
-    print_report(path or "The query", report, dry_run)
+            report = import_query(history.runtime.writer, collection, database, str(query), given)
+    print_report(path or "The query", report, options["dry_run"])
 
 
 @command("put-items", example="put-items products.csv --collection products")
@@ -104,9 +91,7 @@ def put_items(**options: Any) -> None:
 
 @command("replace-items", example="replace-items products.csv --collection products")
 @_with_options
-@click.option(
-    "--force", is_flag=True, help="Go on even if the catalogue would lose over half of its items."
-)
+@options_of(ImportOptions, "force")
 def replace_items(**options: Any) -> None:
     """Make a catalogue hold exactly the items of a file or a query.
 
@@ -125,9 +110,7 @@ def remove_items(ids: tuple[str, ...], collection: str) -> None:
 
 @command("record-pick", example="record-pick D-1 --collection products")
 @click.argument("id_", metavar="ID")
-@click.option("--visitor", metavar="ID", help="Count it for this address or id.")
-@click.option("--user", metavar="ID", help="Count it for this signed-in user.")
-@click.option("--idempotency-key", metavar="KEY", help="A repeat with this key counts nothing.")
+@options_of(Commit, "visitor user idempotency_key")
 @collection_option
 @json_option
 def record_pick(id_: str, collection: str, as_json: bool, **options: str | None) -> None:

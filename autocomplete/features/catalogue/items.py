@@ -11,7 +11,7 @@ from uuid import UUID
 
 from autocomplete.core.text import Matching, check_count, tidy_any
 from autocomplete.core.validation import clean_data, clean_tags, describe_unknown
-from autocomplete.errors import InvalidInputError, UnknownItemError
+from autocomplete.errors import InvalidInputError
 
 MAX_ID_LENGTH = 255
 MAX_KEYWORDS = 200
@@ -133,7 +133,3 @@ def clean_ids(ids: ItemId | Iterable[ItemId]) -> list[str]:
     """Return the distinct clean ids. A single text is one id, and not a list of characters."""
     listed = [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else ids
     return list(dict.fromkeys(map(clean_id, listed)))
-
-
-def unknown_item() -> UnknownItemError:
-    return UnknownItemError("The catalogue has no such item. Check the id, or put the item first.")

@@ -10,10 +10,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from autocomplete.core.entries import Entry
+from autocomplete.core.index.collection_index import TagOptions
+from autocomplete.core.replica import Replica
 from autocomplete.core.rules import Rules
 from autocomplete.core.text import highlight
+from autocomplete.features.blocks.screen import blocklist_of
 from autocomplete.features.catalogue.title_phrases import TitlePhrase, phrases_in
 from autocomplete.features.matching import near_duplicates
+from autocomplete.features.matching.languages import languages_of
+from autocomplete.features.matching.searcher import searcher_of
 from autocomplete.features.matching.vocabulary import SMALL_WORDS
 from autocomplete.results import Suggestion
 
@@ -63,7 +68,7 @@ def best_phrases(
     """
     matching, prefix = rules.matching, rules.matching.fold_prefix(typed)
     small_words = (
-        frozenset(rules.languages.small_words | catalogue.languages.small_words)
+        frozenset(languages_of(rules).small_words | languages_of(catalogue).small_words)
         or SMALL_WORDS["en"]
     )
     scored: dict[str, _Scored] = {}
@@ -75,7 +80,7 @@ def best_phrases(
     _credit_roots(scored)
     for each in sorted(scored.values(), key=_Scored.order):
         folded, text, _ = each.phrase
-        if not (rules.blocklist.find(text) or catalogue.blocklist.find(text)):
+        if not (blocklist_of(rules).find(text) or blocklist_of(catalogue).find(text)):
             span = highlight(matching, text, folded, 0, len(prefix))
             yield Suggestion(text, None, "phrase", span, [span], tags=_tags(each.items, top_tags))
 
@@ -105,5 +110,33 @@ def is_repeat(phrase: Suggestion, shown: Suggestion, rules: Rules) -> bool:
     )
     may_merge = rules.settings.merge_similar and near_duplicates.may_be(one, other)
     return one.folded == other.folded or (
-        may_merge and near_duplicates.are_variants(one, other, rules.languages)
+        may_merge and near_duplicates.are_variants(one, other, languages_of(rules))
     )
+
+
+def with_phrases(
+    found: list[Suggestion],
+    replica: Replica,
+    catalogue: Replica,
+    typed: str,
+    limit: int,
+    options: TagOptions,
+) -> list[Suggestion]:
+    """Return the suggestions, followed by as many of the catalogue's phrases as there is room for.
+
+    Either collection may have become private or public since `phrases_from` was set, so that is
+    checked at each look-up.
+    """
+    rules, source, filled = replica.rules, catalogue.rules, found.copy()
+    is_enabled = rules.settings.enabled and source.settings.enabled
+    if not (is_enabled and rules.settings.may_draw_on(source.settings)):
+        return found
+    catalogue.recently_used = True
+    items = searcher_of(catalogue.index).with_all_words(typed, source, options)
+    for phrase in best_phrases(items, typed, rules, source, options.top_tags):
+        if len(filled) >= limit:
+            break
+        is_dead_end = replica.index.is_without_results(rules.matching.key(phrase.text))
+        if not (is_dead_end or any(is_repeat(phrase, each, rules) for each in filled)):
+            filled.append(phrase)
+    return filled

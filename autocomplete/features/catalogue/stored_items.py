@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from autocomplete.core import feed, tables
 from autocomplete.core.change import Change
+from autocomplete.core.commits.events import CommitRequest
 from autocomplete.core.counts import Contribution
 from autocomplete.core.details import parse_details
-from autocomplete.core.ledger import Ledger, open_ledger
-from autocomplete.core.reports import ResultsReport
-from autocomplete.core.sentences import StoredSentence
+from autocomplete.core.ledger import WriteHook, apply_all, revert_all
+from autocomplete.core.settings import unknown_item
 from autocomplete.db.transaction import Transaction
 from autocomplete.features.catalogue.items import Item
 from autocomplete.features.contributions.imported_rows import restore_history
@@ -26,12 +26,12 @@ class _ItemRow(NamedTuple):
     key: str
     text: str | None
     seeded: int
-    results: int | None
+    hidden: bool | None
     details: str | None
 
     def item(self) -> Item:
         details = parse_details(self.details)
-        extras = details.keywords, tuple(sorted(details.tags)), details.data, self.results == 0
+        extras = details.keywords, tuple(sorted(details.tags)), details.data, bool(self.hidden)
         return Item(self.key, self.text or self.key, self.seeded, *extras)
 
 
@@ -63,27 +63,23 @@ def put(change: Change, items: Sequence[Item]) -> Counter[str]:
     change.collection_row.require_kind("items")
     wanted, counts = differing(change.tx, change.collection, items)
     registry.require(change, {tag for item in wanted for tag in item.tags})
-    with open_ledger(change, [item.id for item in wanted]) as ledger:
-        for item in wanted:
-            sentence = change.sentences[item.id]
-            is_new = not sentence.exists
-            _exchange_counts(ledger, sentence, item)
-            sentence.text, sentence.keywords, sentence.data = item.text, item.keywords, item.data
-            # A hidden item is stored like a search without results, which no pin shows either.
-            sentence.reports = [ResultsReport(0)] if item.hidden else []
-            if item.exported and is_new:
-                ledger.apply(_exported_picks(change, item.id, item.exported))
+    sentences = change.load(item.id for item in wanted)
+    stored = [sentences[item.id] for item in wanted if sentences[item.id].exists]
+    old = [Contribution(each.seeded, tags=deepcopy(each.tags), key=each.key) for each in stored]
+    picks = [
+        _exported_picks(change, item.id, item.exported)
+        for item in wanted
+        if item.exported and not sentences[item.id].exists
+    ]
+    # The new counts come first, so that no item is gone in between.
+    apply_all(change, *(Contribution.for_item(i.id, seeded=i.times, tags=i.tags) for i in wanted))
+    revert_all(change, *old)
+    for item in wanted:
+        sentence = sentences[item.id]
+        sentence.text, sentence.keywords, sentence.data = item.text, item.keywords, item.data
+        sentence.hidden = item.hidden
+    apply_all(change, *picks)
     return counts
-
-
-def _exchange_counts(ledger: Ledger, sentence: StoredSentence, item: Item) -> None:
-    """Apply the item's new count and tags, and revert those that it had."""
-    old = Contribution(sentence.seeded, tags=deepcopy(sentence.tags) if sentence.tags else {})
-    # This comes first, so that the item is never gone in between.
-    ledger.apply(Contribution.for_item(item.id, seeded=item.times, tags=item.tags))
-    if old.seeded:
-        old.key = item.id
-        ledger.revert(old)
 
 
 def _exported_picks(change: Change, id_: str, exported: str) -> Contribution:
@@ -103,3 +99,13 @@ def remove(change: Change, ids: Sequence[str]) -> int | None:
     loaded = change.load(ids)
     stored = [loaded[id_] for id_ in ids if loaded[id_].exists]
     return len(stored) if edits.erase(change, stored) else None
+
+
+class CheckingPicks(WriteHook):
+    """Refuses the pick of an item that is not stored, since a pick must not make one."""
+
+    triggers = frozenset({"is_pick"})
+
+    def check(self, request: CommitRequest, contributions: list[Contribution]) -> None:
+        if not all(self.change.sentences[each.key].exists for each in contributions):
+            raise unknown_item()

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from autocomplete.core import collection_rows
 from autocomplete.core.change import Change
+from autocomplete.core.edit_log import LoggedEdit
 from autocomplete.db.transaction import CHUNK, Transaction
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.audit.trail import Entry
 from autocomplete.features.catalogue import stored_items
 from autocomplete.features.catalogue.items import Item, NumberedItem
 from autocomplete.features.contributions import replacing
@@ -43,14 +43,14 @@ def put(
 ) -> Replaced:
     """Add or update the items a chunk at a time, and return how many that added and changed."""
     counts: Counter[str] = Counter()
-    entry = Entry("put_items", {})
+    entry = LoggedEdit("put_items", {})
 
     def write(change: Change, chunk: list[Item]) -> Counter[str]:
         done = stored_items.put(change, chunk)
         if written := list(change.sentences):
             entry.detail["items"] = counts + done
             entry.detail.setdefault("ids", written[:_IDS_RECORDED])
-            change.audit.append(entry)
+            change.log.edits.append(entry)
         return done
 
     with _staged(target, given) as (staged, total):
@@ -74,7 +74,7 @@ def replace(
 ) -> Replaced:
     """Make the catalogue hold exactly these items, as `replacing.replace` describes."""
     counts: Counter[str] = Counter()
-    target = target.recording(Entry("replace_items", {"items": counts}))
+    target = target.recording(LoggedEdit("replace_items", {"items": counts}))
 
     def stored(tx: Transaction) -> Iterator[tuple[str, Item]]:
         return ((item.id, item) for item in stored_items.every(tx, target.name))
@@ -94,7 +94,7 @@ def replace(
 
 def remove(target: CollectionAccess, ids: Sequence[str]) -> int:
     """Remove the items a chunk at a time, and return how many of them were stored."""
-    entry = Entry("remove_items", {"items": len(ids), "ids": ids[:_IDS_RECORDED]})
+    entry = LoggedEdit("remove_items", {"items": len(ids), "ids": ids[:_IDS_RECORDED]})
     return _remove(target.recording(entry), ids)
 
 

@@ -1,12 +1,11 @@
 """The route that queues a commit."""
 
-from flask import request
 from pydantic import BaseModel, Field
 
 from autocomplete.committing import validate_without_waiting
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
-from autocomplete.web.committing import fields_of_body, for_the_caller, identify
+from autocomplete.web.committing import commit_in, for_the_caller, identify
 from autocomplete.web.site import Route, Site
 
 
@@ -21,11 +20,7 @@ class Queued(BaseModel):
 def commit_later(site: Site, body: models.CommitBody, caller: Caller) -> Queued:
     """Queue one search from a trusted back end, and answer without waiting for the database."""
     searcher = identify(site, body, caller)
-    registry, key = site.runtime.registry, request.headers.get("Idempotency-Key")
-    registry.require_served(body.collection)
-    commit = validate_without_waiting(
-        registry, body.collection, fields_of_body(body, searcher), key
-    )
+    commit = validate_without_waiting(site.runtime.registry, commit_in(site, body, searcher))
     return Queued(queued=site.runtime.backlog.add(for_the_caller(commit, caller, searcher)))
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
-from autocomplete.core.writer import AdminWriter
+from autocomplete.core.writer import Writer
 from autocomplete.errors import ConflictError
 from autocomplete.features.contributions import imports
 from autocomplete.features.contributions.imports import ImportProgress
@@ -65,7 +65,7 @@ def _scan(file: InputFile, wanted: Collection[int]) -> _Lines:
 class GrowingLog:
     """Compares a log with its earlier imports, to tell which of its lines are new."""
 
-    def __init__(self, writer: AdminWriter, collection: str, file: InputFile, reading: str) -> None:
+    def __init__(self, writer: Writer, collection: str, file: InputFile, reading: str) -> None:
         """Find the longest recorded stretch that the file still starts with.
 
         `reading` is equal for two imports that take the same from each line. Raises ConflictError

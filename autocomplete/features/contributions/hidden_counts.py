@@ -1,7 +1,7 @@
 """Counting the sentences of an import that are not suggested, by the reason for that."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from autocomplete.core import collection_rows, sentence_rows, totals
 from autocomplete.core.decay import Decay
@@ -9,11 +9,11 @@ from autocomplete.core.reports import ResultsReport
 from autocomplete.core.rules import Rules
 from autocomplete.core.sentences import StoredSentence
 from autocomplete.core.settings import CollectionSettings
-from autocomplete.features.blocks import lists
-from autocomplete.features.catalogue.items import NumberedItem
 from autocomplete.features.contributions.access import CollectionAccess
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.contributions.staging import Staging
+from autocomplete.features.guard.personal import is_ignored
+from autocomplete.features.guard.screen import withholds
 from autocomplete.results import WhyHidden
 
 _IN_WORDS: dict[WhyHidden, str] = {
@@ -40,8 +40,7 @@ def of_rows(target: CollectionAccess, rows: Staging, *, is_written: bool) -> dic
 
     def may_be_hidden(row: ImportedRow) -> bool:
         """A seeded count passes every threshold, so most rows of a large file need no look."""
-        is_blocked = rules.blocklist.blocks and rules.blocklist.find(row.text)
-        return bool(not row.is_plain() or is_blocked or rules.withholds(row.text))
+        return not row.is_plain() or rules.text_hidden_by(row.text) is not None
 
     for chunk in rows.whole_sentences():
         keys = {row.key for row in chunk if any_without_results or may_be_hidden(row)}
@@ -59,7 +58,7 @@ def of_rows(target: CollectionAccess, rows: Staging, *, is_written: bool) -> dic
             )
         for each in sentences.values():
             if each.exists and (reason := rules.hidden_by(each.text, each, each.pin, now)):
-                is_sensitive = reason == "guard" and rules.withholds(each.text)
+                is_sensitive = reason == "guard" and withholds(rules.settings, each.text)
                 hidden["sensitive" if is_sensitive else reason] += 1
     return dict(hidden)
 
@@ -73,7 +72,7 @@ def _add_in_memory(
     """Add the rows to the sentences, assuming that their visitors may be those counted already."""
     visitors: dict[str, set[str]] = {}
     for row in rows:
-        if (added := row.contribution(settings, decay)).is_ignored(settings):
+        if is_ignored(added := row.contribution(settings, decay), settings):
             continue
         sentence = sentences.setdefault(row.key, StoredSentence(key=row.key, text=row.text))
         named = visitors.setdefault(row.key, set())
@@ -85,18 +84,6 @@ def _add_in_memory(
             sentence.add_report(ResultsReport(added.results, decay.now), decay.now)
 
 
-def among_items(
-    items: Iterable[NumberedItem], rules: Rules, hidden: Counter[WhyHidden]
-) -> Iterator[NumberedItem]:
-    """Pass the items on, and add those that will be hidden to `hidden`."""
-    for number, item in items:
-        if rules.blocklist.blocks and rules.blocklist.find(item.text):
-            hidden["block"] += 1
-        elif item.hidden:
-            hidden["no_results"] += 1
-        yield number, item
-
-
 def rules_of(target: CollectionAccess) -> Rules:
     with target.read() as tx:
-        return lists.rules(tx, collection_rows.one(tx, target.name))
+        return collection_rows.rules_of(tx, collection_rows.one(tx, target.name))

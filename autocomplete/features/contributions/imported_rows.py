@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from autocomplete.clock import DAY
 from autocomplete.core.counts import Contribution
 from autocomplete.core.decay import Decay
 from autocomplete.core.pins import Pin
 from autocomplete.core.settings import CollectionSettings
 from autocomplete.features.files.rows import Exported, Row, waits_for_the_guard
-from autocomplete.features.insight.daily_stats import Day
+from autocomplete.features.insight.daily_stats import DailyStats, Day
 
 
 class Extras(NamedTuple):
@@ -92,7 +93,8 @@ class ImportedRow(NamedTuple):
         if not made.last_used_at and (self.at or self.learned):
             made.date(self.at or decay.now, decay)
             if self.at and self.learned and settings.insight:
-                made.add_to_daily_totals(Day(self.learned), decay)
+                day = {int(made.last_used_at) // DAY: Day(self.learned)}
+                made.extras["daily_stats"] = [DailyStats(day)]
         return made
 
     def _exported(self) -> Exported | None:
@@ -104,7 +106,9 @@ def restore_history(contribution: Contribution, exported: Exported, decay: Decay
     """Add all that our own export says about a sentence beyond its count."""
     contribution.visitors, contribution.approved = exported.visitors, exported.approved
     contribution.spellings = exported.spellings or contribution.spellings
-    contribution.daily_stats = exported.insight or contribution.daily_stats
+    contribution.extras["exported"] = True
+    if exported.insight:
+        contribution.extras["daily_stats"] = [exported.insight]
     contribution.heat = exported.heat
     if exported.pinned:
         contribution.pin = Pin(exported.pin_start, exported.pin_end)

@@ -11,7 +11,7 @@ from autocomplete.core import sentence_rows
 from autocomplete.core import tables as core_tables
 from autocomplete.core.change import Change
 from autocomplete.core.counts import Contribution
-from autocomplete.core.ledger import open_ledger
+from autocomplete.core.ledger import Ledger
 from autocomplete.core.sentence_rows import KeyRow, NewSeededRow
 from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import ConflictError
@@ -19,7 +19,7 @@ from autocomplete.features.contributions import tables
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.guard.sensitive import is_sensitive
 from autocomplete.features.tags import registry
-from autocomplete.features.visitors import records
+from autocomplete.features.visitors.hashing import visitor_hash
 
 
 class ImportProgress(NamedTuple):
@@ -136,26 +136,22 @@ def apply_rows(
         contribution_of(change, row, visitor_secret if change.settings.tracks_visitors else None)
         for row in rows
     ]
-    wanted = [each for each in contributions if not each.is_ignored(change.settings)]
-    registry.require(change, {tag for each in wanted for tag in each.tags})
-    keys, added = {each.key for each in wanted}, 0
-    with open_ledger(
-        change, keys, records.keys_for(change.collection_row, wanted), visitor_secret
-    ) as ledger:
-        for contribution in wanted:
+    for contribution in contributions:
+        contribution.origin = origin
+    added = 0
+    with Ledger(change, contributions, visitor_secret) as ledger:
+        registry.require(change, {tag for each in ledger.contributions for tag in each.tags})
+        for contribution in ledger.contributions:
             added += not change.sentences[contribution.key].exists
-            contribution.origin = origin
             ledger.apply(contribution)
-    return Written(added, len(contributions) - len(wanted))
+    return Written(added, len(contributions) - len(ledger.contributions))
 
 
 def contribution_of(change: Change, row: ImportedRow, visitor_secret: str | None) -> Contribution:
     """Return the row's contribution. Without a secret, it does not name the row's visitor."""
     contribution = row.contribution(change.settings, change.decay)
     if row.visitor and visitor_secret is not None:
-        contribution.visitor = records.visitor_hash(
-            change.collection_row, row.visitor, visitor_secret
-        )
+        contribution.visitor = visitor_hash(change.collection_row, row.visitor, visitor_secret)
     return contribution
 
 

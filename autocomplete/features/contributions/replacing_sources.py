@@ -8,9 +8,10 @@ from itertools import groupby
 from operator import attrgetter
 
 from autocomplete.core import collection_rows
+from autocomplete.core.edit_log import LoggedEdit
 from autocomplete.core.text import check_label
+from autocomplete.core.writer import Writer
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.audit.trail import Entry
 from autocomplete.features.contributions import replacing, shares, sources
 from autocomplete.features.contributions.access import CollectionAccess, target
 from autocomplete.features.contributions.imported_rows import ImportedRow
@@ -20,7 +21,6 @@ from autocomplete.features.contributions.staging import Staging
 from autocomplete.features.files.rows import Rows, clean_rows
 from autocomplete.features.tags import registry
 from autocomplete.results import Replaced
-from autocomplete.runtime import Runtime
 
 
 def check_source(source: str) -> str:
@@ -59,7 +59,7 @@ def replace_staged(
     """
     counts: Counter[str] = Counter()
     check_source(source)
-    target = target.recording(Entry(action, {"source": source, "sentences": counts}))
+    target = target.recording(LoggedEdit(action, {"source": source, "sentences": counts}))
 
     def write(wanted: list[tuple[str, str | None]]) -> None:
         target.change(partial(sources.replace_some, source=source, wanted=wanted))
@@ -95,23 +95,23 @@ def _shares(staging: Staging, counts: Counter[str]) -> Iterator[KeyedShare]:
 
 
 def replace_source(
-    runtime: Runtime, collection: str, name: str, rows: Rows, *, force: bool
+    writer: Writer, collection: str, name: str, rows: Rows, *, force: bool
 ) -> Replaced:
     """Check the rows, make the source equal to them, and wait until this process shows that."""
-    with runtime.database.read() as tx:
+    with writer.database.read() as tx:
         matching = collection_rows.one(tx, collection).text_rules
     imported = (
         ImportedRow.of(row, matching.key(row.text), (), learned=False)
         for row in clean_rows(rows, matching)
     )
-    access = target(runtime.writer, collection)
+    access = target(writer, collection)
     outcome = replace(access, name, imported, force=force)
-    runtime.writer.show(collection)
+    writer.show(collection)
     return outcome
 
 
-def remove_source(runtime: Runtime, collection: str, name: str) -> int:
+def remove_source(writer: Writer, collection: str, name: str) -> int:
     """Remove the source, wait until this process shows that, and return its former size."""
-    removed = remove(target(runtime.writer, collection), name)
-    runtime.writer.show(collection)
+    removed = remove(target(writer, collection), name)
+    writer.show(collection)
     return removed

@@ -12,25 +12,23 @@ from typing import NamedTuple, TypeVar
 from autocomplete.core import collection_rows
 from autocomplete.core.change import Change
 from autocomplete.core.decay import Decay
-from autocomplete.core.writer import AdminWriter
+from autocomplete.core.edit_log import LoggedEdit
+from autocomplete.core.writer import Writer
 from autocomplete.errors import ConflictError
-from autocomplete.features.audit.trail import Entry
 from autocomplete.features.contributions import hidden_counts, imports, undoing
 from autocomplete.features.contributions.access import CHUNK_TIMEOUT, target
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.contributions.imports import ImportProgress, Written
+from autocomplete.features.contributions.options import OnProgress
 from autocomplete.features.contributions.staging import Staging
-from autocomplete.features.files.columns import Format, ReadOptions
 from autocomplete.features.files.input_file import InputFile
+from autocomplete.features.files.options import Format, ReadOptions
 from autocomplete.features.files.reader import RowReader
-from autocomplete.features.guard.personal import has_address_or_long_number
+from autocomplete.features.guard.personal import has_address_or_long_number, is_ignored
 from autocomplete.features.tags import registry as stored_tags
 from autocomplete.results import ImportReport
 
 T = TypeVar("T")
-
-OnProgress = Callable[[str, int, int], None]
-"""Called with the stage ("checking" or "writing"), the work done and the work in all."""
 
 
 class _Reading(NamedTuple):
@@ -46,7 +44,7 @@ class _Reading(NamedTuple):
 class ImportJob(NamedTuple):
     """What every step of one import needs. `stack` closes its temporary files at the end."""
 
-    writer: AdminWriter
+    writer: Writer
     collection_row: collection_rows.CollectionRow
     file: InputFile
     options: ReadOptions
@@ -106,7 +104,7 @@ class ResumableImport:
         stored_tags.check_room(len(staging.tags.union(known)))
         options = job.options
         detail = {"file": job.file.name, "rows": staging.rows, "learned": options.learned}
-        self._entry = Entry("import_file", detail)
+        self._entry = LoggedEdit("import_file", detail)
         self._reading = _Reading(
             options.encoding, options.format, options.skip_bad_rows, staging.rows, staging.digest
         )
@@ -276,7 +274,7 @@ class ResumableImport:
             wanted = [
                 row.key
                 for row in rows
-                if row.is_plain() or not row.contribution(settings, decay).is_ignored(settings)
+                if row.is_plain() or not is_ignored(row.contribution(settings, decay), settings)
             ]
             keys = set(wanted) - {last_key}
             new = keys - imports.stored_keys(tx, self._collection_row.collection, keys)
@@ -302,7 +300,7 @@ class ResumableImport:
         def checked(change: Change) -> T:
             if change.collection_row.secret != self._collection_row.secret:
                 raise imports.conflict_error(change.collection)
-            change.audit.append(self._entry)
+            change.log.edits.append(self._entry)
             return edit(change)
 
         if self._job.dry_run:

@@ -9,7 +9,7 @@ from autocomplete.results import (
 )
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
-from autocomplete.web.models import Data, Force, InCollection, OwnTags, ReportedResults, Text
+from autocomplete.web.models import Data, Force, InCollection, OwnTags, Results, Text
 from autocomplete.web.parsing import MAX_BYTES
 from autocomplete.web.site import Route, Site
 
@@ -23,7 +23,7 @@ class SourceRow(BaseModel):
     count: int = Field(1, ge=0, le=MAX_COUNT, description="The count that the source gives it.")
     tags: OwnTags = None
     data: Data = None
-    results: ReportedResults = None
+    results: Results | None = Field(None, description="How many results the search returns.")
 
 
 class OneSource(InCollection):

@@ -6,14 +6,11 @@ A share is the source's receipt, and is also what the next replacement is compar
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from autocomplete.core.change import Change
-from autocomplete.core.counts import Contribution, Counts, Tally
-from autocomplete.core.decay import Decay
-from autocomplete.core.sentences import StoredSentence
-from autocomplete.db.transaction import select_rows, to_json
+from autocomplete.core.counts import Contribution, Tally
+from autocomplete.db.transaction import Transaction, select_rows, to_json
 from autocomplete.features.contributions import tables
 from autocomplete.features.contributions.imported_rows import ImportedRow
 
@@ -89,49 +86,26 @@ def share_of(key: str, rows: Sequence[ImportedRow]) -> str:
     )
 
 
-def of_sentences(change: Change, keys: Collection[str]) -> list[ShareRow]:
+def of_sentences(tx: Transaction, name: str, keys: Collection[str]) -> list[ShareRow]:
     """Return every source's share of these sentences, in the order of the sources' names."""
     if not keys:
         return []
-    tx, name = change.tx, change.collection
     wanted = [(row.source, key) for row in tx.rows(SOURCES, SourceRow, name=name) for key in keys]
-    return sorted(tx.lookup(tables.sourced, ShareRow, name, wanted))
+    return sorted(tx.lookup(tables.source_shares, ShareRow, name, wanted))
 
 
 def by_sentence(change: Change, keys: Collection[str]) -> dict[str, list[ShareRow]]:
     """Return those shares by the sentence's key. A sentence without any gives an empty list."""
     grouped: dict[str, list[ShareRow]] = defaultdict(list)
-    for row in of_sentences(change, keys):
+    for row in of_sentences(change.tx, change.collection, keys):
         grouped[row.key].append(row)
     return grouped
 
 
-def held(sentence: StoredSentence, row: ShareRow) -> Contribution:
-    """Return what the source holds of the sentence now. `set_count` may have lowered its share."""
-    share = row.contribution()
-    return replace(sentence.receipts.get(share.origin, share), key=row.key, origin=share.origin)
-
-
-def fit_receipts(sentence: StoredSentence, rows: Sequence[ShareRow], decay: Decay) -> None:
-    """Lower what the sources and seeds hold, so that together they hold no more than there is.
-
-    Call it after counts have gone that were nobody's in particular. Sources are served first.
-    """
-    left = Counts()
-    left.add_counts(sentence, decay)
-    shares = {share.origin: share for share in map(ShareRow.contribution, rows)}
-    for origin, receipt in (shares | sentence.receipts).items():
-        kept = receipt.limited_to(left)
-        left.subtract_counts(kept, decay)
-        if kept != receipt:
-            sentence.receipts[origin] = replace(kept, key="", origin="")
-
-
-def release(change: Change, rows: Sequence[ShareRow]) -> None:
+def release(tx: Transaction, name: str, keys: Collection[str]) -> None:
     """Remove the shares of sentences that are gone, so that a replacement adds them anew."""
-    if rows:
-        tx, name = change.tx, change.collection
-        tx.remove(tables.sourced, name, [(row.source, row.key) for row in rows])
+    if rows := of_sentences(tx, name, keys):
+        tx.remove(tables.source_shares, name, [(row.source, row.key) for row in rows])
         gone = Counter(row.source for row in rows)
         sources = tx.rows(SOURCES, SourceRow, name=name)
         sizes = [each._replace(sentences=each.sentences - gone[each.source]) for each in sources]
@@ -141,7 +115,7 @@ def release(change: Change, rows: Sequence[ShareRow]) -> None:
 def remove_tag(change: Change, keys: Collection[str], tag: str) -> None:
     """Remove a dropped tag from the shares, so that a replacement which has it adds it anew."""
     changed = []
-    for row in of_sentences(change, keys):
+    for row in of_sentences(change.tx, change.collection, keys):
         if (share := row.parsed()).tags.pop(tag, None) is not None:
             changed.append(row._replace(share=to_json(share)))
-    change.tx.upsert(tables.sourced, change.collection, changed)
+    change.tx.upsert(tables.source_shares, change.collection, changed)

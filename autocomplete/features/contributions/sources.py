@@ -15,13 +15,13 @@ from sqlalchemy import bindparam
 from autocomplete.core.change import Change
 from autocomplete.core.counts import Contribution
 from autocomplete.core.feed import PAGE
-from autocomplete.core.ledger import Ledger, open_ledger
-from autocomplete.core.sentences import StoredSentence
+from autocomplete.core.ledger import Ledger
 from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.contributions import shares, tables
+from autocomplete.features.contributions import receipts, tables
+from autocomplete.features.contributions.receipts import Receipt
 from autocomplete.features.contributions.shares import SOURCES, ShareRow, SourceRow
-from autocomplete.features.contributions.tables import sourced
+from autocomplete.features.contributions.tables import source_shares
 from autocomplete.features.tags import registry
 from autocomplete.results import Source
 
@@ -36,9 +36,9 @@ class KeyedShare(NamedTuple):
 
 
 _PAGE = (
-    select_rows(sourced, KeyedShare)
-    .where(sourced.c.source == bindparam("source"), sourced.c.key > bindparam("after"))
-    .order_by(sourced.c.key)
+    select_rows(source_shares, KeyedShare)
+    .where(source_shares.c.source == bindparam("source"), source_shares.c.key > bindparam("after"))
+    .order_by(source_shares.c.key)
     .limit(PAGE)
 )
 
@@ -70,33 +70,32 @@ def replace_some(change: Change, source: str, wanted: Sequence[tuple[str, str | 
     sizes = {row.source: row.sentences for row in tx.rows(SOURCES, SourceRow, name=name)}
     if source not in sizes and len(sizes) >= MAX_SOURCES:
         raise InvalidInputError(f"A collection has at most {MAX_SOURCES} sources. Remove one.")
-    stored = tx.lookup(sourced, ShareRow, name, [(source, key) for key, _ in wanted])
+    stored = tx.lookup(source_shares, ShareRow, name, [(source, key) for key, _ in wanted])
     old = {row.key: row for row in stored}
     new = {key: ShareRow(source, key, share) for key, share in wanted if share}
     keys = [key for key, _ in wanted if old.get(key) != new.get(key)]
     added = {key: new[key].contribution() for key in keys if key in new}
     registry.require(change, {tag for contribution in added.values() for tag in contribution.tags})
-    tx.remove(sourced, name, [(source, key) for key in keys if key not in new])
-    tx.upsert(sourced, name, [new[key] for key in added])
+    tx.remove(source_shares, name, [(source, key) for key in keys if key not in new])
+    tx.upsert(source_shares, name, [new[key] for key in added])
     size = sizes.get(source, 0) + len(new) - len(old)
     tx.upsert(tables.sources, name, [SourceRow(source, size, change.now)])
-    with open_ledger(change, keys) as ledger:
+    # A source has a receipt only if an admin lowered the count, which the new share ends.
+    of_sentences = receipts.of_sentences(change, old.keys() & keys)
+    held = {key: receipts.held(old[key], of_sentences[key]) for key in keys if key in old}
+    receipts.remove(change, [each for each in held.values() if isinstance(each, Receipt)])
+    with Ledger(change, [*added.values(), *held.values()]) as ledger:
         for key in keys:
-            _exchange(ledger, change.sentences[key], old.get(key), added.get(key))
+            _exchange(ledger, held.get(key), added.get(key))
 
 
-def _exchange(
-    ledger: Ledger, sentence: StoredSentence, row: ShareRow | None, new: Contribution | None
-) -> None:
-    """Apply the source's new share of the sentence, and revert the stored one."""
-    old = row and shares.held(sentence, row)
+def _exchange(ledger: Ledger, old: Contribution | None, new: Contribution | None) -> None:
+    """Apply the source's new share of the sentence, and revert what it held."""
     if old and new:
         old, new = _still_to_revert(old, new), _really_new(old, new)
     if new:  # This comes first, so that the sentence is never gone in between.
         ledger.apply(new)
     if old:
-        # A source has a receipt only if an admin lowered the count, which the new share ends.
-        sentence.receipts.pop(old.origin, None)
         ledger.revert(old)
 
 

@@ -6,18 +6,21 @@ such rows, `revert_rows` works out from the rows themselves what they added.
 """
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from autocomplete.core.change import Change
 from autocomplete.core.counts import Contribution, Counts
-from autocomplete.core.ledger import SEED, open_ledger
+from autocomplete.core.ledger import revert_all
 from autocomplete.db.ids import new_id
-from autocomplete.features.contributions import imports, shares, tables
+from autocomplete.features.contributions import imports, receipts, shares, tables
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.contributions.imports import ImportProgress
-from autocomplete.features.contributions.shares import ShareRow
+from autocomplete.features.contributions.receipts import SEED
+from autocomplete.features.guard.personal import is_ignored
 from autocomplete.features.visitors import records
+from autocomplete.features.visitors.hashing import visitor_hash
+from autocomplete.features.visitors.records import Records, Visit
 
 
 def register_seed(change: Change, digest: str) -> str:
@@ -52,17 +55,12 @@ def _store_origins(change: Change, digest: str, origins: list[str]) -> None:
         imports.remove_progress(change, SEED + digest)
 
 
-def revert_seed(change: Change, rows: Sequence[ImportedRow], secret: str, origin: str) -> None:
-    """Take back what the seed still holds of these sentences. Pass all rows of each sentence."""
-    stated = [imports.contribution_of(change, row, secret) for row in rows]
-    keys, visit_keys = {row.key for row in rows}, records.keys_for(change.collection_row, stated)
-    with open_ledger(change, keys, visit_keys) as ledger:
-        for key, visitor in {(each.key, each.visitor) for each in stated if each.visitor}:
-            if part := ledger.detach_from_seed(key, visitor, origin):
-                ledger.revert(replace(part, key=key, visitor=visitor))
-        for key in keys:
-            if receipt := change.sentences[key].receipts.pop(origin, None):
-                ledger.revert(replace(receipt, key=key, origin=origin))
+def revert_seed(change: Change, keys: Collection[str], origin: str) -> None:
+    """Take back what the seed still holds of these sentences."""
+    stored = receipts.of_sentences(change, keys).values()
+    own = [each for of_sentence in stored for each in of_sentence if each.origin == origin]
+    receipts.remove(change, own)
+    revert_all(change, *own)
 
 
 def revert_rows(
@@ -82,21 +80,23 @@ def revert_rows(
         decay = change.decay._replace(now=sentences[row.key].last_used_at or change.moment)
         each = row.contribution(change.settings, decay)
         each = _bare_counts(each) if counts_only else each
-        visitor = row.visitor and records.visitor_hash(change.collection_row, row.visitor, secret)
-        if not each.is_ignored(change.settings):
-            blank = Contribution(key=row.key, visitor=visitor)
-            stated.setdefault((row.key, visitor), blank).add(each, change.decay)
-    of_sources = shares.by_sentence(change, keys)
-    unclaimed = _unclaimed_counts(change, keys, of_sources)
-    visit_keys = records.keys_for(change.collection_row, stated.values())
-    with open_ledger(change, keys, visit_keys) as ledger:
-        for (key, visitor), contribution in stated.items():
-            if not (visitor and ledger.visits.get(key, visitor).added.learned):
-                contribution = _likely_admitted(change, contribution).limited_to(unclaimed[key])
-                unclaimed[key].subtract_counts(contribution, change.decay)
-            ledger.revert(contribution)
-        for key in keys:
-            shares.fit_receipts(sentences[key], of_sources[key], change.decay)
+        visitor = row.visitor and visitor_hash(change.collection_row, row.visitor, secret)
+        if not is_ignored(each, change.settings):
+            summed = stated.setdefault(
+                (row.key, visitor), Contribution(key=row.key, visitor=visitor)
+            )
+            summed.add(each, change.decay)
+            summed.extras.setdefault("daily_stats", []).extend(each.extras.get("daily_stats", ()))
+    on_record = records.of_sentences(change, [key for key in keys if sentences[key].learned])
+    unclaimed = _unclaimed_counts(change, keys, on_record)
+    reverted = []
+    for (key, visitor), contribution in stated.items():
+        if not (visitor and on_record.get((key, visitor), Visit()).added.learned):
+            contribution = _likely_admitted(change, contribution).limited_to(unclaimed[key])
+            unclaimed[key].subtract_counts(contribution, change.decay)
+        reverted.append(contribution)
+    revert_all(change, *reverted)
+    receipts.fit(change, keys)
 
 
 def _bare_counts(stated: Contribution) -> Contribution:
@@ -108,18 +108,17 @@ def _bare_counts(stated: Contribution) -> Contribution:
 
 
 def _unclaimed_counts(
-    change: Change, keys: Collection[str], of_sources: Mapping[str, list[ShareRow]]
+    change: Change, keys: Collection[str], on_record: Records
 ) -> dict[str, Counts]:
     """Return the part of each sentence's counts that no source and no visitor on record holds."""
-    unclaimed = {}
-    on_record = records.all_by_sentence(change, keys)
-    for key in keys:
-        sentence = change.sentences[key]
-        unclaimed[key] = counts = Counts()
-        counts.add_counts(sentence, change.decay)
-        claims = [shares.held(sentence, share) for share in of_sources[key]]
-        for claim in [*claims, *(visit.added for visit in on_record[key])]:
-            counts.subtract_counts(claim, change.decay)
+    unclaimed = {key: Counts() for key in keys}
+    of_sources, stored = shares.by_sentence(change, keys), receipts.of_sentences(change, keys)
+    for key, counts in unclaimed.items():
+        counts.add_counts(change.sentences[key], change.decay)
+        for share in of_sources[key]:
+            counts.subtract_counts(receipts.held(share, stored[key]), change.decay)
+    for (key, _), visit in on_record.items():
+        unclaimed[key].subtract_counts(visit.added, change.decay)
     return unclaimed
 
 

@@ -3,18 +3,20 @@
 from sqlalchemy import bindparam
 
 from autocomplete.core import tables
-from autocomplete.core.change import Change
-from autocomplete.core.ledger import SEED
+from autocomplete.core.change import Change, recorded
+from autocomplete.core.edit_log import LoggedEdit
 from autocomplete.core.sentence_rows import ALIVE, KeyRow
+from autocomplete.core.writer import Writer
 from autocomplete.db.transaction import CHUNK, select_rows
 from autocomplete.features.contributions import tables as contributions_tables
+from autocomplete.features.contributions.receipts import SEED
 from autocomplete.features.editing import edits
 from autocomplete.features.recent import tables as recent_tables
 
 _key = tables.sentences.c.key
 _NEXT = select_rows(tables.sentences, KeyRow).where(ALIVE, _key > bindparam("after")).order_by(_key)
 _RECORDS = {
-    contributions_tables.sourced: (),
+    contributions_tables.source_shares: (),
     contributions_tables.sources: (),
     recent_tables.recent: (),
     tables.idempotency: (),
@@ -41,3 +43,21 @@ def remove_some_sentences(change: Change, after: str) -> list[str] | None:
     sentences = list(change.load(keys).values())
     is_done = edits.erase(change, sentences, keep_pins=not change.settings.is_catalogue)
     return keys if is_done else None
+
+
+def clear(writer: Writer, collection: str) -> int:
+    """Remove all sentences and the records about them. Return how many sentences there were."""
+    entry, cleared, after = LoggedEdit("clear", {}), 0, ""
+
+    def remove_sentences(change: Change) -> list[str] | None:
+        keys = remove_some_sentences(change, after)
+        entry.detail["sentences"] = cleared + len(keys or ())
+        return keys
+
+    records = recorded(entry, remove_some_records)
+    writer.change_in_steps(collection, records, show=False)
+    step = recorded(entry, remove_sentences)
+    while keys := writer.change_in_steps(collection, step, show=False):
+        cleared, after = cleared + len(keys), keys[-1]
+    writer.show(collection)
+    return cleared

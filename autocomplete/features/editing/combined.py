@@ -1,4 +1,4 @@
-"""Several changes to one sentence that are to be saved together, and the checks on them."""
+"""Several changes to one sentence that are saved together, as the console's editor does."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 
 from autocomplete.core.change import Change
 from autocomplete.core.counts import Contribution, Tally
-from autocomplete.core.ledger import open_ledger
+from autocomplete.core.ledger import apply_all
 from autocomplete.core.pins import Pin, check_pin_times
 from autocomplete.core.sentences import StoredSentence
 from autocomplete.core.text import check_count
 from autocomplete.core.validation import clean_data, clean_tags, describe_unknown
 from autocomplete.errors import ConflictError, InvalidInputError
 from autocomplete.features.audit.edits import recording
-from autocomplete.features.editing import edits
+from autocomplete.features.editing import edits, naming
 from autocomplete.features.tags import registry
+from autocomplete.features.tags.dropping import untag
 
 PinValue = bool | Mapping[str, Any]
 """False for no pin, True for one without times, or a mapping with its `start` and `end`."""
@@ -104,7 +105,7 @@ def save(change: Change, text: str, edit: SentenceEdit) -> bool | None:
     """
     if edit.add_tags or edit.remove_tags:  # An item's tags come from its catalogue.
         change.collection_row.require_kind("searches")
-    sentence = change.load_one(text)
+    sentence = naming.load_one(change, text)
     if not sentence.exists:
         raise ConflictError("The sentence is not stored, or has just been deleted. Add it first.")
     edit.require_unchanged(sentence)
@@ -116,7 +117,7 @@ def save(change: Change, text: str, edit: SentenceEdit) -> bool | None:
             if edit.pin is not None:
                 pin = pin_of(edit.pin)
                 edits.set_pinned(change, text, pin is not None, *pin or ())
-        change.audit.clear()  # One entry stands for those of the parts.
+        change.log.edits.clear()  # One entry stands for those of the parts.
     return sentence.exists if is_done else None
 
 
@@ -124,7 +125,7 @@ def _change_counts(change: Change, text: str, sentence: StoredSentence, edit: Se
     """Set the count and the tags. Return False if that needs another change to finish."""
     if edit.new_count is not None and edits.set_count(change, text, edit.new_count) is None:
         return False
-    if not all(edits.untag(change, [sentence.key], tag) for tag in edit.remove_tags):
+    if not all(untag(change, [sentence.key], tag) for tag in edit.remove_tags):
         return False
     if new := [tag for tag in edit.add_tags if tag not in sentence.tags]:
         _add_tags(change, sentence, new)
@@ -144,5 +145,4 @@ def _add_tags(change: Change, sentence: StoredSentence, new: Sequence[str]) -> N
     tally.from_visitors, tally.from_logs = sentence.from_visitors, sentence.from_logs
     added = Contribution(key=sentence.key, tags={tag: deepcopy(tally) for tag in new})
     added.first_used_at, added.last_used_at = sentence.first_used_at, sentence.last_used_at
-    with open_ledger(change, ()) as ledger:
-        ledger.apply(added)
+    apply_all(change, added)

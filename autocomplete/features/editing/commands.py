@@ -11,12 +11,13 @@ from autocomplete.cli.common import (
     command,
     confirm,
     open_history,
+    options_of,
     plural,
     tags_option,
-    word_list_options,
 )
 from autocomplete.cli.help_pages import Section
 from autocomplete.errors import InvalidInputError
+from autocomplete.features.files.options import TextOptions
 
 
 @command(example="delete 'oak desk'")
@@ -95,7 +96,7 @@ def set_data(text: str, data: str, collection: str) -> None:
     metavar="FILE",
     help="Read the texts from this file, which needs a column called nbHits or results.",
 )
-@word_list_options
+@options_of(TextOptions)
 @collection_option
 def set_results(
     text: str | None, results: int | None, path: str | None, collection: str, **reading: str | None

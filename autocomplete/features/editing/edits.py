@@ -10,37 +10,36 @@ from copy import deepcopy
 
 from autocomplete.core.change import Change
 from autocomplete.core.counts import Contribution, Tally
-from autocomplete.core.ledger import open_ledger
+from autocomplete.core.ledger import apply_all, erase_records, revert_all
 from autocomplete.core.pins import Pin
 from autocomplete.core.reports import ResultsReport
 from autocomplete.core.rules import unmet_threshold
 from autocomplete.core.sentences import StoredSentence
+from autocomplete.core.settings import unknown_item
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.audit.edits import recording
-from autocomplete.features.catalogue.items import unknown_item
-from autocomplete.features.contributions import shares
+from autocomplete.features.contributions import receipts
 from autocomplete.features.editing import naming
 from autocomplete.features.tags import registry
-from autocomplete.features.visitors import records
 
 
 def erase(
     change: Change, sentences: Sequence[StoredSentence], *, keep_pins: bool = False
 ) -> bool | None:
     """Remove the sentences with their visitors' records. A kept pin stays without a count."""
-    if not _remove_visits(change, sentences):
+    if not erase_records(change, sentences):
         return None
-    with open_ledger(change, ()) as ledger:
-        for sentence in sentences:
-            sentence.pin = sentence.pin if keep_pins else None
-            ledger.revert(_all_counts(sentence))
-            sentence.receipts, sentence.reports, sentence.approved = {}, [], False
+    revert_all(change, *map(_all_counts, sentences))
+    for sentence in sentences:
+        sentence.pin = sentence.pin if keep_pins else None
+        sentence.reports, sentence.approved = [], False
+    receipts.remove_all(change, [sentence.key for sentence in sentences if sentence.pinned])
     return True
 
 
 def delete(change: Change, text: str) -> bool | None:
     """Remove the sentence, and return whether it was stored."""
-    sentence = change.load_one(text)
+    sentence = naming.load_one(change, text)
     existed = sentence.exists
     with recording(change, "delete", [sentence]):
         if erase(change, [sentence]) is None:
@@ -56,7 +55,7 @@ def set_count(
     Unless other tags are given, it stays under those that show it, with at most the new count.
     Its sources and seeds keep their part in the new count, as far as that reaches.
     """
-    sentence = change.load_one(text)
+    sentence = naming.load_one(change, text)
     text = _text_for_edit(change, sentence, text)
     if change.settings.is_catalogue and not count:
         raise InvalidInputError("An item counts at least 1. To take it out, remove the item.")
@@ -67,13 +66,12 @@ def set_count(
             if not unmet_threshold(change.settings, tally):
                 new.tags[tag] = Tally(seeded=min(tally.seeded + tally.learned, count))
     with recording(change, "set_count", [sentence]):
-        if not _remove_visits(change, [sentence]):
+        if not erase_records(change, [sentence]):
             return None
-        with open_ledger(change, ()) as ledger:
-            ledger.revert(_all_counts(sentence))
-            sentence.text = text
-            ledger.apply(new)
-    shares.fit_receipts(sentence, shares.of_sentences(change, [sentence.key]), change.decay)
+        revert_all(change, _all_counts(sentence))
+        sentence.text = text
+        apply_all(change, new)
+    receipts.fit(change, [sentence.key])
     return count
 
 
@@ -81,42 +79,24 @@ def set_seeds(change: Change, rows: Sequence[tuple[str, int]]) -> None:
     """Make these the seeded counts of clean, distinct texts. What was learned stays."""
     change.collection_row.require_kind("searches")
     wanted = {change.matching.key(text): (text, count) for text, count in rows}
-    with open_ledger(change, wanted) as ledger:
-        for key, (text, count) in wanted.items():
-            missing = count - change.sentences[key].seeded
-            step = ledger.apply if missing >= 0 else ledger.revert
-            step(Contribution.of(key, text, seeded=abs(missing)))
-    of_sources = shares.by_sentence(change, wanted)
-    for key in wanted:
-        shares.fit_receipts(change.sentences[key], of_sources[key], change.decay)
-
-
-def untag(change: Change, keys: list[str], tag: str) -> bool | None:
-    """Remove the tag from these sentences, and from what their sources and seeds hold."""
-    if not records.remove_some(change, [records.tag_key(key, tag) for key in keys]):
-        return None
-    with open_ledger(change, keys) as ledger:
-        for key in keys:
-            sentence = change.sentences[key]
-            if tally := sentence.tags.get(tag):
-                ledger.revert(Contribution(key=key, tags={tag: deepcopy(tally)}))
-            for receipt in sentence.receipts.values():
-                receipt.tags.pop(tag, None)
-    shares.remove_tag(change, keys, tag)
-    return True
+    sentences, more, fewer = change.load(wanted), list[Contribution](), list[Contribution]()
+    for key, (text, count) in wanted.items():
+        missing = count - sentences[key].seeded
+        (more if missing >= 0 else fewer).append(Contribution.of(key, text, seeded=abs(missing)))
+    apply_all(change, *more)
+    revert_all(change, *fewer)
+    receipts.fit(change, wanted)
 
 
 def set_pinned(
     change: Change, text: str, pinned: bool, start: float | None = None, end: float | None = None
 ) -> bool:
     """Pin or unpin the sentence, and return whether that is a change."""
-    sentence, pin = change.load_one(text), Pin(start, end) if pinned else None
+    sentence, pin = naming.load_one(change, text), Pin(start, end) if pinned else None
     if pinned and not sentence.exists:
         sentence.text = _text_for_edit(change, sentence, text)
     with recording(change, "pin" if pinned else "unpin", [sentence]):
         changed, sentence.pin = sentence.pin != pin, pin
-    if changed and not sentence.exists:
-        shares.release(change, shares.of_sentences(change, [sentence.key]))
     return changed
 
 
@@ -168,14 +148,7 @@ def _stored(change: Change, texts: Sequence[str]) -> dict[str, StoredSentence]:
     return {text: sentences[key] for text, key in keys.items() if sentences[key].exists}
 
 
-def _remove_visits(change: Change, sentences: Sequence[StoredSentence]) -> bool:
-    """Remove the sentences' visitors' records. Return False if only a chunk of them went."""
-    stored = [each for each in sentences if each.revision]
-    return records.remove_some(change, records.all_scopes(change, stored))
-
-
 def _all_counts(sentence: StoredSentence) -> Contribution:
     """Return the contribution whose reversal leaves the sentence without any count."""
-    tallies, daily_stats = deepcopy((sentence.tags, sentence.daily_stats))
     counts = sentence.seeded, sentence.learned, sentence.visitors
-    return Contribution(*counts, tags=tallies, daily_stats=daily_stats, key=sentence.key)
+    return Contribution(*counts, tags=deepcopy(sentence.tags), key=sentence.key)

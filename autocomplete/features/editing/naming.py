@@ -1,7 +1,9 @@
 """Finding the sentence or the item that an admin has named."""
 
 from autocomplete.core import scans, sentence_rows
+from autocomplete.core.change import Change
 from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.sentences import StoredSentence
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import InvalidInputError
 
@@ -33,3 +35,9 @@ def key_for(tx: Transaction, collection_row: CollectionRow, given: str) -> str:
             f"{len(ids):,} items have this text. Give an id, such as: {listed}."
         )
     return ids[0] if ids else id_
+
+
+def load_one(change: Change, text: str) -> StoredSentence:
+    """Load and return the sentence or the item that the text names. It need not be clean."""
+    key = key_for(change.tx, change.collection_row, text)
+    return change.load([key])[key]

@@ -1,16 +1,20 @@
 """Choosing and removing the sentences that `retention_days` and `max_sentences` do not allow."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, select
 
 from autocomplete.clock import DAY
-from autocomplete.core import totals
+from autocomplete.core import collection_rows, totals
 from autocomplete.core.change import Change
 from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.edit_log import LoggedEdit
+from autocomplete.core.housekeeper import Housekeeper, logging_failures
 from autocomplete.core.settings import CollectionSettings
 from autocomplete.core.tables import LEARNED_ONLY, sentences
+from autocomplete.core.writer import Writer
 from autocomplete.db.schema import in_collection
 from autocomplete.db.transaction import CHUNK, Transaction, select_rows
 from autocomplete.features.editing import edits
@@ -23,7 +27,7 @@ class Candidate(NamedTuple):
 
     key: str
     learned: int
-    used_at: int
+    last_used_at: int
 
 
 _row = sentences.c
@@ -50,7 +54,7 @@ def excess(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
         return []
     if (beyond := totals.current(tx, collection_row).sentences - most) <= 0:
         return []
-    least_used = _CANDIDATES.order_by(_row.learned, _row.used_at, _row.revision, _row.key)
+    least_used = _CANDIDATES.order_by(_row.learned, _row.last_used_at, _row.change_number, _row.key)
     return tx.rows(
         least_used.limit(min(beyond, MOST_AT_ONCE)), Candidate, name=collection_row.collection
     )
@@ -72,7 +76,7 @@ def count(tx: Transaction, collection_row: CollectionRow, settings: CollectionSe
 
 
 def _is_expired(tx: Transaction, days: float) -> ColumnElement[bool]:
-    return _row.used_at < int(tx.clock() - days * DAY)
+    return _row.last_used_at < int(tx.clock() - days * DAY)
 
 
 def remove(change: Change, candidates: Sequence[Candidate]) -> int | None:
@@ -84,7 +88,46 @@ def remove(change: Change, candidates: Sequence[Candidate]) -> int | None:
     untouched = []
     for candidate in candidates:
         sentence = stored[candidate.key]
-        unused = (sentence.learned, sentence.last_used_at) == (candidate.learned, candidate.used_at)
+        unused = (sentence.learned, sentence.last_used_at) == (
+            candidate.learned,
+            candidate.last_used_at,
+        )
         if unused and not sentence.seeded and not sentence.pinned:
             untouched.append(sentence)
     return len(untouched) if edits.erase(change, untouched) else None
+
+
+def prune(writer: Writer, collection: str, *, by_admin: bool = True) -> int:
+    """Apply `retention_days` and `max_sentences`, and return how many sentences were removed.
+
+    Sentences that arrive meanwhile wait for the next call, or a trickle of commits would never
+    let this one end. Housekeeping is not recorded in the audit trail, and waits for no replica.
+    """
+    entry, removed = LoggedEdit("prune", {}), 0
+
+    def step(change: Change, candidates: list[Candidate]) -> int | None:
+        some = remove(change, candidates)
+        if by_admin:
+            entry.detail["sentences"] = removed + (some or 0)
+            change.log.edits.append(entry)
+        return some
+
+    for choose in (expired, excess):
+        more = True
+        while more:
+            with writer.database.read() as tx:
+                candidates = choose(tx, collection_rows.one(tx, collection))
+            for start in range(0, len(candidates), CHUNK):
+                some = partial(step, candidates=candidates[start : start + CHUNK])
+                removed += writer.change_in_steps(collection, some, show=False)
+            more = len(candidates) == MOST_AT_ONCE
+    if removed and by_admin:
+        writer.show(collection)
+    return removed
+
+
+def prune_as_housekeeping(housekeeper: Housekeeper, due: list[CollectionRow]) -> None:
+    for row in due:
+        if not housekeeper.writer.closed:
+            with logging_failures():
+                prune(housekeeper.writer, row.collection, by_admin=False)

@@ -14,14 +14,15 @@ from autocomplete.cli.common import (
     plural,
     print_json,
     print_table,
-    read_options,
 )
-from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.files.options import ReadOptions
 
 if TYPE_CHECKING:
     from autocomplete.features.evaluate.scoring import Score
 
+from autocomplete.cli.common import options_of
 from autocomplete.cli.help_pages import Section
+from autocomplete.features.files.options import SearchOptions
 
 _FIGURES = ("MRR@10", "success@3", "keystrokes saved")
 _COMPARED = ("matches=prefix", "matches=prefix,word,typo,tail")
@@ -69,7 +70,7 @@ _COMPARED_WITH_A_CATALOGUE = ("phrases_from=none", "phrases_from=catalogue")
     help="Use the titles or the feed in this file for phrases_from=catalogue.",
 )
 @click.option("--no-history", is_flag=True, help="Learn nothing, as on a site's first day.")
-@read_options
+@options_of(SearchOptions)
 @json_option
 def evaluate(
     path: str,
@@ -102,7 +103,7 @@ def evaluate(
             raise click.UsageError("Give --catalogue FILE, and write phrases_from=catalogue.")
     ways = typing_styles.chosen(typing, misspellings, options["encoding"])
     moment = split_at and split_at.replace(tzinfo=UTC)
-    log = scoring.read_log(path, ReadOptions.of(**options), moment, matching)
+    log = scoring.read_log(path, ReadOptions(**options), moment, matching)
     if catalogue:
         log = replace(log, titles=scoring.read_titles(catalogue, options["encoding"]))
     if no_history:

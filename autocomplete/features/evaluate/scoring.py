@@ -13,11 +13,11 @@ from typing import Any
 from autocomplete.core.commits.events import MAX_BATCH, CommitRequest, SearchEvent
 from autocomplete.core.text import FOLDED, MATCHINGS, MAX_LENGTH, Matching
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.catalogue.formats.item_reader import ItemReader
-from autocomplete.features.catalogue.formats.records import open_records
+from autocomplete.features.catalogue.item_reader import ItemReader
 from autocomplete.features.evaluate.typing_styles import TYPING_STYLES, TypingStyle
-from autocomplete.features.files.columns import ReadOptions
+from autocomplete.features.files.feeds.records import open_records
 from autocomplete.features.files.input_file import open_input
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.reader import RowReader
 from autocomplete.history import Autocomplete
 
@@ -53,6 +53,12 @@ class Score:
     """The share of the searches' characters left untyped by picking from the top three."""
 
 
+class _Dated(ReadOptions):
+    """The options for a log that is split by its dates."""
+
+    needs_dates = True
+
+
 def read_log(
     path: str | os.PathLike[str],
     options: ReadOptions,
@@ -66,7 +72,7 @@ def read_log(
     """
     with open_input(path, options.encoding) as file:
         reader = RowReader(
-            file, MATCHINGS[matching], replace(options, needs_dates=True, data_columns="none")
+            file, MATCHINGS[matching], replace(_Dated(**vars(options)), data_columns="none")
         )
         rows = [(row.at, row.text, row.times) for row in reader]
     if dates := sorted(date for date, _, _ in rows if date):

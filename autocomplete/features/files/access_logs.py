@@ -14,9 +14,10 @@ from urllib.parse import parse_qsl, urlsplit
 from autocomplete.core.text import FOLDED
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.files import documents, json_logs
-from autocomplete.features.files.columns import Cells, Layout, ReadOptions, Table
+from autocomplete.features.files.columns import Cells, Layout, Table
 from autocomplete.features.files.input_file import InputFile
 from autocomplete.features.files.log_formats import NO_REQUEST, Parser, Request, new_parsers
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.visitors.addresses import forwarded_client
 
 UNFINISHED = "an unfinished last line"

@@ -3,7 +3,8 @@
 import re
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.files.columns import SAMPLE, ReadOptions, Table
+from autocomplete.features.files.columns import SAMPLE, Table
+from autocomplete.features.files.options import ReadOptions
 
 _MAX_PROBLEMS_LISTED = 10
 

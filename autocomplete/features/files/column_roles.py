@@ -8,7 +8,6 @@ from autocomplete.features.files import known_layouts
 from autocomplete.features.files.columns import (
     Cells,
     Layout,
-    ReadOptions,
     column_kinds,
     filled,
     normalize,
@@ -21,6 +20,7 @@ from autocomplete.features.files.known_layouts import (
     NOT_A_COUNT,
     TEXT_NAMES,
 )
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.values import Kind, kind_of, shown
 
 

@@ -1,19 +1,17 @@
-"""What the readers of all formats share: their options, and the table that each gives."""
+"""The table that the reader of each format gives, and which of its columns hold what."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.files import known_layouts
 from autocomplete.features.files.known_layouts import KnownLayout
 from autocomplete.features.files.values import Kind, kind_of, shown
-from autocomplete.results import CollectionKind
 
-Format = Literal["csv", "tsv", "json", "jsonl", "xlsx", "lines", "uniq", "frequencies"]
 Cells = Sequence[Any]
 NumberedRow = tuple[int, Cells]
 """The number of the line on which a row starts, and the row's cells."""
@@ -26,74 +24,8 @@ MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
 
 _SAMPLE_CHARACTERS = 2**20
 
-_ONLY_FOR_SEARCHES = "query_parameter visitor_column learned date_column results_column".split()
-_ONLY_FOR_ITEMS = "id_column keyword_columns hide_sold_out base_url".split()
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """How to read a file. Most fields are options of `import`, under the same names."""
-
-    format: Format | None = None
-    encoding: str | None = None
-    text_column: str | None = None
-    count_column: str | None = None
-    sheet: str | None = None
-    skip_bad_rows: bool = False
-    date_column: str | None = None
-    tag_columns: str | None = None
-    data_columns: str | None = None
-    """This and `tag_columns` are comma-separated lists of names or numbers."""
-    results_column: str | None = None
-    visitor_column: str | None = None
-    query_parameter: str | None = None
-    search_path: str | None = None
-    """This and `query_parameter` say which requests of an access log are searches."""
-    id_column: str | None = None
-    keyword_columns: str | None = None
-    hide_sold_out: bool = False
-    base_url: str | None = None
-    """This and the three before it apply only to the items of a catalogue."""
-    is_word_list: bool = False
-    """Whether the texts are neither counted nor made suggestions, as for `block --from`.
-
-    Such a command has only `--encoding`, `--format`, `--text-column` and `--sheet`, so an error
-    may advise no other option.
-    """
-    learned: bool = False
-    """Whether the file is a log of visitors' searches, so that its counts are learned."""
-    needs_dates: bool = False
-    """Whether a row with an unclear date is a bad row."""
-
-    @classmethod
-    def of(cls, **given: Any) -> "ReadOptions":
-        """Build the options from the keyword arguments of a public call.
-
-        A column may be given by its number, and several columns as a list. Naming a visitor column
-        or a query parameter implies `learned`. Raises InvalidInputError for a `search_path` that
-        comes with neither.
-        """
-        for name, value in given.items():
-            if name.endswith(("_column", "_columns")) and value is not None:
-                many = isinstance(value, list | tuple)
-                given[name] = (",".join(map(str, value)) or "none") if many else str(value)
-        if given.get("query_parameter") or given.get("visitor_column"):
-            given["learned"] = True
-        elif given.get("search_path") is not None:
-            raise InvalidInputError("--path is for an access log. Give --query-parameter too.")
-        return cls(**given)
-
-    def check_for(self, kind: CollectionKind) -> None:
-        """Raise InvalidInputError if an option applies only to the other kind of collection."""
-        for name in _ONLY_FOR_SEARCHES if kind == "items" else _ONLY_FOR_ITEMS:
-            if getattr(self, name):
-                holds = "a catalogue" if kind == "items" else "a collection of searches"
-                raise InvalidInputError(
-                    f"--{name.replace('_', '-')} does not apply to {holds}. "
-                    "Leave it out, or name another collection."
-                )
 
 
 @dataclass(frozen=True)

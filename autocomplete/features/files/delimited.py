@@ -11,16 +11,10 @@ from itertools import chain, dropwhile, groupby, islice
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.files import columns, headers, line_formats
 from autocomplete.features.files.column_roles import choose_columns
-from autocomplete.features.files.columns import (
-    Cells,
-    Layout,
-    Lines,
-    NumberedRow,
-    ReadOptions,
-    Table,
-)
+from autocomplete.features.files.columns import Cells, Layout, Lines, NumberedRow, Table
 from autocomplete.features.files.input_file import InputFile
 from autocomplete.features.files.known_layouts import TEXT_NAMES
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.values import kind_of
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}

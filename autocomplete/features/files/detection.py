@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import get_args
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.catalogue.formats import shops
 from autocomplete.features.files import (
     access_logs,
     delimited,
@@ -13,8 +12,10 @@ from autocomplete.features.files import (
     own_export,
     workbook,
 )
-from autocomplete.features.files.columns import Format, ReadOptions, Table
+from autocomplete.features.files.columns import Table
+from autocomplete.features.files.feeds import shops
 from autocomplete.features.files.input_file import InputFile
+from autocomplete.features.files.options import Format, ReadOptions
 
 
 def open_table(file: InputFile, options: ReadOptions) -> Table:

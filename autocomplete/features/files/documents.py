@@ -9,11 +9,12 @@ from typing import Any
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.files import columns, headers, own_export
 from autocomplete.features.files.column_roles import choose_columns
-from autocomplete.features.files.columns import SAMPLE, Cells, Layout, ReadOptions, Table
+from autocomplete.features.files.columns import SAMPLE, Cells, Layout, Table
 from autocomplete.features.files.dates import are_timestamps
 from autocomplete.features.files.input_file import InputFile
 from autocomplete.features.files.json_stream import JsonStream, read_value
 from autocomplete.features.files.known_layouts import OURS, TEXT_NAMES
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.values import shown
 
 _Items = Iterator[tuple[int, Any]]

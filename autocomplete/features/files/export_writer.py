@@ -3,7 +3,7 @@
 import csv
 import json
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import Any, TextIO
 
 from autocomplete.core.pins import Pin
@@ -13,6 +13,7 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.features.files.columns import SAMPLE
 from autocomplete.features.files.rows import Exported
 from autocomplete.features.files.values import guard_formula, guard_tsv, kind_of, shown
+from autocomplete.features.insight.daily_stats import DailyStats
 
 HEADER = ["text", "count", "waiting"]
 """The columns of a table. It has the last one only if some sentence is waiting."""
@@ -22,9 +23,11 @@ SIGNATURES = (b'{"text":"', b'\xef\xbb\xbf"text","count"', b"text\tcount\twaitin
 # JSON allows these in a string, but many readers take them for the end of a line.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
+WithStatistics = tuple[StoredSentence, DailyStats]
+
 
 def write(
-    sentences: Iterable[StoredSentence],
+    sentences: Iterable[WithStatistics],
     out: TextIO,
     format: str,
     is_waiting: Callable[[StoredSentence], bool] | None,
@@ -41,9 +44,9 @@ def write(
         marks = ["yes" if is_waiting(sentence) else "no"] if is_waiting else []
         return [sentence.count, *marks]
 
-    counted = (sentence for sentence in sentences if sentence.count)
+    counted = (sentence for sentence, _ in sentences if sentence.count)
     if format == "jsonl":
-        out.writelines(map(_sentence_line, sentences))
+        out.writelines(starmap(_sentence_line, sentences))
     elif format == "csv":
         out.write("\ufeff")  # Without the mark, Excel reads a legacy code page.
         writer = csv.writer(out, quoting=csv.QUOTE_ALL)
@@ -60,14 +63,14 @@ def unknown_format() -> InvalidInputError:
     return InvalidInputError('The format must be "jsonl", "csv", "tsv" or "copy".')
 
 
-def _sentence_line(sentence: StoredSentence) -> str:
+def _sentence_line(sentence: StoredSentence, daily_stats: DailyStats) -> str:
     """Return the sentence as a line of JSON, without the fields that have their defaults."""
     fields: dict[str, Any] = {"text": sentence.text, "count": sentence.count}
     if sentence.data:
         fields["data"] = json.loads(sentence.data)
     if sentence.results is not None:
         fields["results"] = sentence.results
-    return json_line(fields | history_of(sentence))
+    return json_line(fields | history_of(sentence, daily_stats))
 
 
 def json_line(fields: dict[str, Any]) -> str:
@@ -75,9 +78,9 @@ def json_line(fields: dict[str, Any]) -> str:
     return (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
 
 
-def history_of(sentence: StoredSentence) -> dict[str, Any]:
+def history_of(sentence: StoredSentence, daily_stats: DailyStats) -> dict[str, Any]:
     """Return the fields by which an import restores how the sentence was used, and its pin."""
-    pin, daily_stats = sentence.pin or Pin(), sentence.daily_stats
+    pin = sentence.pin or Pin()
     # Times only matter to learned counts, which decay and expire.
     first, last = (sentence.first_used_at, sentence.last_used_at) if sentence.learned else (0, 0)
     exported = Exported.model_construct(

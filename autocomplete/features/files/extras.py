@@ -12,10 +12,11 @@ from autocomplete.core.text import MAX_COUNT, Matching, check_label, is_blank
 from autocomplete.core.validation import clean_data, clean_tag, clean_tags, describe, split_list
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.files import own_export, values
-from autocomplete.features.files.columns import Layout, ReadOptions, normalize
+from autocomplete.features.files.columns import Layout, normalize
 from autocomplete.features.files.dates import DateColumn
 from autocomplete.features.files.export_writer import HEADER
 from autocomplete.features.files.known_layouts import EXTRA_NAMES, OURS
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.rows import Exported, Row, with_visitors
 
 _OPTIONS = {"tags": "--tag-columns", "data": "--data-columns", "results": "--results-column"}

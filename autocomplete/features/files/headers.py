@@ -10,13 +10,13 @@ from autocomplete.features.files.columns import (
     Cells,
     Layout,
     NumberedRow,
-    ReadOptions,
     column_kinds,
     filled,
     normalize,
     width,
 )
 from autocomplete.features.files.known_layouts import COUNT_NAMES, TEXT_NAMES
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.values import kind_of
 
 _NO_VALUE = re.compile(r"\W*(?:n/?a|nan|null|none|inf|infinity|#.*|.*\d.*|)\W*", re.IGNORECASE)

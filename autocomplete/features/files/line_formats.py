@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.files.columns import Cells, Layout, Lines, ReadOptions, Table
+from autocomplete.features.files.columns import Cells, Layout, Lines, Table
 from autocomplete.features.files.dates import are_timestamps
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.raw_logs import are_raw_lines
 
 

@@ -15,7 +15,6 @@ from autocomplete.features.files.bad_rows import BadRows
 from autocomplete.features.files.columns import (
     Cells,
     Layout,
-    ReadOptions,
     Table,
     filled,
     normalize,
@@ -28,6 +27,7 @@ from autocomplete.features.files.extras import ExtraColumns
 from autocomplete.features.files.input_file import InputFile
 from autocomplete.features.files.known_layouts import OURS, TEXT_NAMES
 from autocomplete.features.files.log_formats import NO_REQUEST
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.raw_logs import (
     RAW_LINE,
     are_raw_lines,

@@ -2,13 +2,15 @@
 
 import json
 import re
+from typing import Any
 
 from autocomplete.core.text import EXACT
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.files import listings
-from autocomplete.features.files.columns import ReadOptions, normalize
+from autocomplete.features.files.columns import normalize
 from autocomplete.features.files.input_file import InputFile, open_input
 from autocomplete.features.files.known_layouts import LABELS
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.reader import RowReader
 from autocomplete.features.files.rows import Row
 from autocomplete.features.files.values import shown
@@ -16,11 +18,19 @@ from autocomplete.results import Block
 
 _FENCE = re.compile(r"```\w*")  # A Markdown code fence, around a list that was pasted.
 _SEVERAL_THINGS = re.compile(r"\w\W*[,;|\t]\W*\w")
-_ONLY_TEXTS = {"is_word_list": True, "tag_columns": "none", "data_columns": "none"}
+_ONLY_TEXTS: dict[str, Any] = {"tag_columns": "none", "data_columns": "none"}
+
+
+class _WordList(ReadOptions):
+    """The options for a file whose texts are not counted."""
+
+    is_word_list = True
+
+
 _TRUE, _FALSE = ("true", "yes", "1", "exact"), ("false", "no", "0", "")
 
 
-def read_blocks(path: str, **given: str | None) -> list[Block]:
+def read_blocks(path: str, **given: Any) -> list[Block]:
     """Return the texts of a file, each with whether the file marks it as an exact block.
 
     The keyword arguments are the options `encoding`, `format`, `text_column` and `sheet`.
@@ -30,9 +40,9 @@ def read_blocks(path: str, **given: str | None) -> list[Block]:
         return _read_table(file, given) if listing is None else listing
 
 
-def read_results(path: str, **given: str | None) -> dict[str, int]:
+def read_results(path: str, **given: Any) -> dict[str, int]:
     """Return the number of results of each text in a file. The options are as for `read_blocks`."""
-    options = ReadOptions.of(**_ONLY_TEXTS, **given)
+    options = _WordList(**_ONLY_TEXTS, **given)
     with open_input(path, options.encoding) as file:
         reader = RowReader(file, EXACT, options)
         found = {row.text: row.results for row in reader if row.results is not None}
@@ -41,13 +51,13 @@ def read_results(path: str, **given: str | None) -> dict[str, int]:
     return found
 
 
-def _read_table(file: InputFile, given: dict[str, str | None]) -> list[Block]:
+def _read_table(file: InputFile, given: dict[str, Any]) -> list[Block]:
     """Read any file that an import reads. A column named "exact" marks the exact blocks."""
     chosen = {**_ONLY_TEXTS, "results_column": "none", **given}
-    layout = RowReader(file, EXACT, ReadOptions.of(**chosen)).open().layout
+    layout = RowReader(file, EXACT, _WordList(**chosen)).open().layout
     if "exact" in map(normalize, layout.header or ()):
         chosen["data_columns"] = "exact"
-    options = ReadOptions.of(**chosen)
+    options = _WordList(**chosen)
     rows = [row for row in RowReader(file, EXACT, options) if not _FENCE.fullmatch(row.text)]
     # Without counts, only its place and its capital tell a table's total from a word.
     if (

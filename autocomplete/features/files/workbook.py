@@ -10,8 +10,9 @@ from typing import Any
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.files import headers
-from autocomplete.features.files.columns import SAMPLE, NumberedRow, ReadOptions, Table
+from autocomplete.features.files.columns import SAMPLE, NumberedRow, Table
 from autocomplete.features.files.input_file import InputFile, check_expansion
+from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.values import shown
 
 _MAX_ROWS = 2**20  # Excel's own limit.

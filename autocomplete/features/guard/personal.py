@@ -6,6 +6,9 @@ a card number with a typo. Model numbers, dates, years and ranges pass.
 
 import re
 
+from autocomplete.core.counts import Contribution
+from autocomplete.core.ledger import Ledger, WriteHook
+from autocomplete.core.settings import CollectionSettings
 from autocomplete.features.guard.numbers import may_be_either, names_products, numbers_in
 from autocomplete.features.guard.sensitive import EMAIL, is_sensitive, readings
 
@@ -45,3 +48,21 @@ def _may_be_phone_or_card_number(number: str) -> bool:
     if all(_YEAR.fullmatch(group) for group in groups):
         return False
     return digits >= 9
+
+
+def is_ignored(contribution: Contribution, settings: CollectionSettings) -> bool:
+    """Return True if `ignore_personal_data` keeps this out. What an admin vouches for is in."""
+    is_vouched_for = contribution.seeded or contribution.pin
+    is_checked = settings.ignore_personal_data and not is_vouched_for
+    return is_checked and holds_personal_data(contribution.text)
+
+
+class IgnoringPersonalData(WriteHook):
+    """Marks the contributions that must not be stored."""
+
+    triggers = frozenset({"ignore_personal_data"})
+
+    def __init__(self, ledger: Ledger) -> None:
+        super().__init__(ledger)
+        for contribution in ledger.contributions:
+            contribution.is_ignored = is_ignored(contribution, self.change.settings)

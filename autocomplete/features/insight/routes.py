@@ -4,7 +4,7 @@ from datetime import date
 
 from pydantic import Field
 
-from autocomplete.features.insight.daily_stats import DAYS_KEPT
+from autocomplete.core.daily_commits import DAYS_KEPT
 from autocomplete.results import (
     Insight,
 )

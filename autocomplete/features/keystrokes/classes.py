@@ -63,7 +63,7 @@ class Typist:
 
 
 def _row(text: str, count: int) -> FeedRow:
-    return FeedRow(text, None, seeded=count, learned=0, visitors=0, pinned=False, revision=0)
+    return FeedRow(text, None, seeded=count, learned=0, visitors=0, pinned=False, change_number=0)
 
 
 def _count_once(index: CollectionIndex, text: str) -> None:
@@ -97,7 +97,7 @@ class _Keystrokes:
             index = CollectionIndex.of(
                 _RULES, (_row(text, count) for text, count in counts.items())
             )
-            suggest = partial(index.suggest, limit=3, kinds=["prefix"], rules=_RULES)
+            suggest = partial(index.starting_with, limit=3)
             self._typist = Typist(suggest, partial(_count_once, index))
             return
         self._history = history = Autocomplete(database_url, collections=[COLLECTION])
@@ -108,7 +108,7 @@ class _Keystrokes:
             raise ConflictError(f'The collection "{COLLECTION}" must be exact. Drop it first.')
         if stored.settings["guard"]:
             history.configure(COLLECTION, guard=False)
-        set_seeded_counts(history.runtime, COLLECTION, counts)
+        set_seeded_counts(history.runtime.writer, COLLECTION, counts)
         self._typist = Typist(
             partial(history.suggest, collection=COLLECTION),
             partial(history.commit, collection=COLLECTION),

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from autocomplete.core.ranking import FLAWLESS, Flaws
 from autocomplete.core.text import Span
 from autocomplete.features.matching.analysis import AnalysedSentence
 from autocomplete.features.matching.corrections import corrected_length
+from autocomplete.features.matching.flaws import FLAWLESS, Flaws
 from autocomplete.features.matching.query import Clause, Pattern
 from autocomplete.features.matching.word_parts import MARK
 from autocomplete.features.matching.words import is_unspaced, spans_of

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from autocomplete.core.entries import Entry, is_pinned
-from autocomplete.core.ranking import Flaws, SortKey, Stage
 from autocomplete.core.rules import Rules
 from autocomplete.core.text import Span
 from autocomplete.features.matching import near_duplicates
+from autocomplete.features.matching.flaws import Flaws, SortKey, Stage
+from autocomplete.features.matching.languages import languages_of
 from autocomplete.results import MatchKind
 
 
@@ -91,7 +92,7 @@ def merged(one: Match, other: Match, rules: Rules) -> Match | None:
     shown, hidden = sorted((one, other), key=_preference)
     if is_pinned(hidden.entry.rank):
         return None
-    if near_duplicates.are_variants(shown.entry, hidden.entry, rules.languages):
+    if near_duplicates.are_variants(shown.entry, hidden.entry, languages_of(rules)):
         return shown
     return shown if near_duplicates.is_misspelling(hidden.entry, of=shown.entry) else None
 

@@ -3,13 +3,15 @@
 from itertools import islice
 
 from autocomplete.core.entries import Entry
-from autocomplete.core.ranking import FLAWLESS, Stage
 from autocomplete.features.matching.collector import Match
-from autocomplete.features.matching.tag_filters import Scope
+from autocomplete.features.matching.flaws import FLAWLESS, Stage
+from autocomplete.features.matching.tag_filters import SearchedScope
 from autocomplete.features.matching.word_index import WordIndex
 
 
-def with_whole_keyword(words: WordIndex, scope: Scope, folded: str, limit: int) -> list[Match]:
+def with_whole_keyword(
+    words: WordIndex, scope: SearchedScope, folded: str, limit: int
+) -> list[Match]:
     """Return the best items that have the typed text as a keyword, apart from its separators."""
     version, term = scope.version, words.analyser.whole_keyword(folded)
     candidates = words.with_term(term)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import regex
 
+from autocomplete.core.rules import Rules
 from autocomplete.features.matching import vocabulary
 
 _SNOWBALL = dict(
@@ -233,3 +234,7 @@ def _retyping(used: _Keyboard, meant: _Keyboard) -> dict[int, str]:
 def languages(*codes: str) -> Languages:
     """Return the shared `Languages` for these ISO 639-1 codes."""
     return Languages(codes)
+
+
+def languages_of(rules: Rules) -> Languages:
+    return languages(*rules.settings.languages)

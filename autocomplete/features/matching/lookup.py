@@ -13,15 +13,16 @@ from typing import NamedTuple
 
 from autocomplete.core.entries import Entry, rank_of
 from autocomplete.core.index.prefix_index import distinct
-from autocomplete.core.ranking import FLAWLESS, Flaws, Ranking, SortKey, Stage
+from autocomplete.core.ranking import Ranking
 from autocomplete.core.rules import Rules
 from autocomplete.core.text import allows_loose_matching
 from autocomplete.features.matching.alignment import LEAST_FLAWS, align, matched_spans
 from autocomplete.features.matching.collector import Collector, Match
+from autocomplete.features.matching.flaws import FLAWLESS, Flaws, MatchOrder, SortKey, Stage
 from autocomplete.features.matching.query import Clause, Query
 from autocomplete.features.matching.readings import QueryParser, Reading
 from autocomplete.features.matching.scope_index import ScopeIndex
-from autocomplete.features.matching.tag_filters import Scope
+from autocomplete.features.matching.tag_filters import SearchedScope
 from autocomplete.features.matching.word_index import WordIndex
 from autocomplete.results import MatchKind
 
@@ -70,12 +71,13 @@ class LookupRequest(NamedTuple):
 class Searchable(NamedTuple):
     """What a look-up reads of a collection's index."""
 
-    scopes: list[Scope]
+    scopes: list[SearchedScope]
     """The whole collection, or some of its tags."""
     collection: ScopeIndex
     """All of the collection's sentences. None ranks higher under a tag than it does here."""
     words: WordIndex | None
     ranking: Ranking
+    order: MatchOrder
     parser: QueryParser
     is_without_results: Callable[[str], bool]
     accepts: Callable[[Entry], bool] | None = None
@@ -142,8 +144,8 @@ class Lookup:
 
     def _is_too_low(self, step: _Step, entry: Entry) -> bool:
         """Return True if this step can show neither the entry nor any that ranks after it."""
-        bound = self._ranking.bound(step.stage, entry, step.least)
-        if self._rival and self._ranking.is_far_behind(bound, self._rival):
+        bound = self._index.order.bound(step.stage, entry, step.least)
+        if self._rival and self._index.order.is_far_behind(bound, self._rival):
             return True
         return not self._collector.has_room_for(bound)
 
@@ -202,7 +204,7 @@ class Lookup:
         for entry in self._starting_with(prefix):
             if self._is_new(entry) and reading.begins(entry):
                 match = Match(entry, step.kind, step.stage, step.least, [(0, len(prefix))])
-                self._collector.add(self._ranking.order(step.stage, entry, step.least), match)
+                self._collector.add(self._index.order.order(step.stage, entry, step.least), match)
             if self._collector.is_full and self._is_too_low(step, entry):
                 break
 
@@ -256,7 +258,9 @@ class Lookup:
         if found and found.flaws.edits == step.edits:
             # The wrong keyboard, and spacing without `word`, count as an edit though none is made.
             flaws = found.flaws.plus(step.least) if step.least.edits > step.edits else found.flaws
-            if self._collector.has_room_for(order := self._ranking.order(step.stage, entry, flaws)):
+            if self._collector.has_room_for(
+                order := self._index.order.order(step.stage, entry, flaws)
+            ):
                 spans = matched_spans(sentence, found.placements)
                 self._collector.add(order, Match(entry, step.kind, step.stage, flaws, spans))
 
@@ -265,7 +269,7 @@ class Lookup:
         folded, flaws, collector = self._folded, Flaws(composed=True), self._collector
         # Nobody has searched for a tail, so each ranks as one search for what was typed.
         once = Entry(rank_of(self._ranking.points(1, folded), pinned=False), "", "", "", 1)
-        if not collector.has_room_for(self._ranking.order(Stage.TAIL, once, flaws)):
+        if not collector.has_room_for(self._index.order.order(Stage.TAIL, once, flaws)):
             return
         if has_sure_match and not self._is_only_begun():
             return
@@ -275,7 +279,7 @@ class Lookup:
             stage, flaws = Stage.DOUBTFUL_TAIL, Flaws(composed=True, unknown_word=True)
         elif not has_sure_match and self._is_large:
             stage = Stage.DOUBTFUL_TAIL  # A large history knows most misspellings too.
-        order = self._ranking.order(stage, once, flaws)
+        order = self._index.order.order(stage, once, flaws)
         completions = chain.from_iterable(
             tails.composed(self._typed, folded) for tails in all_tails
         )
@@ -287,9 +291,7 @@ class Lookup:
 
     def _may_show_tail(self, entry: Entry) -> bool:
         """Return False for a composed text that is hidden, or that reads like another match."""
-        if self._rules.blocklist.find(entry.text) or self._index.is_without_results(entry.key):
-            return False
-        if self._rules.withholds(entry.text):
+        if self._rules.text_hidden_by(entry.text) or self._index.is_without_results(entry.key):
             return False
         shown = self._collector.matches()
         return self._is_new(entry) and all(each.entry.folded != entry.folded for each in shown)

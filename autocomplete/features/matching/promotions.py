@@ -4,6 +4,7 @@ from autocomplete.core.entries import is_pinned
 from autocomplete.core.rules import Rules
 from autocomplete.features.matching import near_duplicates
 from autocomplete.features.matching.collector import Match, merged
+from autocomplete.features.matching.languages import languages_of
 
 
 def put_first(preferred: list[Match], rest: list[Match], limit: int, rules: Rules) -> list[Match]:
@@ -44,6 +45,6 @@ def include(typed_in_full: Match, matches: list[Match], limit: int, rules: Rules
     for at, match in enumerate(matches if rules.settings.merge_similar else ()):
         other = match.entry
         may_give_way = not is_pinned(other.rank) and near_duplicates.may_be(entry, other)
-        if may_give_way and near_duplicates.are_variants(entry, other, rules.languages):
+        if may_give_way and near_duplicates.are_variants(entry, other, languages_of(rules)):
             return [*matches[:at], typed_in_full, *matches[at + 1 :]]
     return [*_shortened(matches, limit - 1), typed_in_full]

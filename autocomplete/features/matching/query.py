@@ -9,10 +9,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from autocomplete.core.ranking import FLAWLESS, Flaws
 from autocomplete.features.matching import word_parts
 from autocomplete.features.matching.analysis import Analyser
 from autocomplete.features.matching.corrections import CHARACTERS_PER_EDIT, MAX_EDITS, edits_allowed
+from autocomplete.features.matching.flaws import FLAWLESS, Flaws
 from autocomplete.features.matching.thesaurus import Substitution, Thesaurus
 from autocomplete.features.matching.words import is_unspaced, typed_words
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from autocomplete.core.entries import Entry
 from autocomplete.core.rules import Rules
 from autocomplete.features.matching.analysis import analyser
+from autocomplete.features.matching.languages import languages_of
 from autocomplete.features.matching.query import Query
 from autocomplete.features.matching.thesaurus import Substitution, Thesaurus
 from autocomplete.features.matching.words import is_one_word, spans_of
@@ -52,9 +53,12 @@ class QueryParser:
 
     def __init__(self, rules: Rules) -> None:
         """Prepare the synonyms, which takes a moment if there are many."""
-        self._matching, self._languages = rules.matching, rules.languages
-        self._analyser = analyser(rules.matching, rules.languages)
-        groups = [*rules.synonyms, *(["&", word] for word in rules.languages.words_for_and)]
+        self._matching, self._languages = rules.matching, languages_of(rules)
+        self._analyser = analyser(rules.matching, languages_of(rules))
+        groups = [
+            *rules.lists.get("synonyms", ()),
+            *(["&", word] for word in languages_of(rules).words_for_and),
+        ]
         self._thesaurus = Thesaurus(rules.matching, self._analyser, groups)
 
     def query(self, typed: str, folded: str) -> Query:

@@ -1,46 +1,21 @@
-"""The index of one scope: all of a collection's sentences, or those under one of its tags.
+"""What a look-up searches in one scope: all of a collection's sentences, or those under one tag.
 
 Each scope has its own prefix index and tails, because a sentence has other counts under each tag.
 The word index is shared, so that a query is expanded once, however many tags it names.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
 from autocomplete.core.entries import Entry
-from autocomplete.core.index import segment_entries
-from autocomplete.core.index.arrays import Array, Arrays
-from autocomplete.core.index.prefix_index import PrefixIndex
-from autocomplete.core.index.segment_entries import SegmentEntries
+from autocomplete.core.index.arrays import Array
+from autocomplete.core.index.collection_index import Scope
 from autocomplete.core.rules import Rules
 from autocomplete.features.matching import postings
 from autocomplete.features.matching.tails import Tails
 from autocomplete.features.matching.word_index import Candidates, WordIndex
-
-
-class BuiltScope(NamedTuple):
-    """The arrays of one scope, and its entries in the order of their ids."""
-
-    arrays: dict[str, Array]
-    ranked: list[Entry]
-    """It is empty if only prefix matches are on, which need no list of the entries."""
-    by_id: Array
-    """For each id, the position of its entry among those that were passed to `build`."""
-
-
-def build(entries: Iterable[Entry], rules: Rules) -> BuiltScope:
-    """Build a scope's prefix index, and its tails if those are on."""
-    if not rules.settings.matchers:
-        arrays, by_id = segment_entries.build("sentences", entries)
-        return BuiltScope(arrays, [], by_id)
-    kept = list(entries)
-    arrays, by_id = segment_entries.build("sentences", kept)
-    if "tails" in rules.settings.matchers:
-        arrays |= Tails.build(kept, rules)
-    return BuiltScope(arrays, [kept[at] for at in by_id.tolist()], by_id)
 
 
 def members(collection_ids: Array) -> dict[str, Array]:
@@ -57,21 +32,19 @@ class ScopeIndex:
     """A scope's prefix index and tails, which it keeps in step with each other and the words."""
 
     def __init__(
-        self, arrays: Arrays, rules: Rules, words: WordIndex | None, *, is_tag: bool
+        self, scope: Scope, rules: Rules, words: WordIndex | None, *, is_tag: bool
     ) -> None:
-        """Open the arrays that `build` made. The rules must have the settings of that build."""
-        self.sentences = sentences = PrefixIndex(SegmentEntries(arrays, "sentences"))
+        """Open the scope's further arrays. The rules must have the settings of their build."""
+        sentences, arrays = scope.sentences, scope.arrays
+        self.sentences = sentences
         self.tails = Tails(arrays, sentences, rules) if "tails" in rules.settings.matchers else None
         self._words = words
         self._changed: dict[str, Entry] = {}  # The overlay by key, as the word index names it.
         self._members = None
         if words and is_tag:
             self._members = arrays.array("members"), arrays.array("members.ids")
-
-    @property
-    def changes(self) -> int:
-        """Roughly how many sentences differ from the segment's."""
-        return self.sentences.changes
+        if words or self.tails:
+            scope.on_update = self._update
 
     @property
     def version(self) -> int:
@@ -86,19 +59,14 @@ class ScopeIndex:
         """Yield the entries that have exactly this folded form, best first."""
         return self.sentences.with_text(folded)
 
-    def set(self, folded: str, key: str, entry: Entry | None) -> Entry | None:
-        """Set a sentence's entry, or remove it if it is None, and return the one that was there."""
-        old = self.sentences.replace(folded, key, entry)
-        if old != entry:
-            if self._words and entry:
-                self._changed[key] = entry
-                self._words.add(entry)
-            elif self._changed.get(key) == old:  # A renamed item is there under its new text.
-                self._changed.pop(key, None)
-            if self.tails:
-                self.tails.update(old, entry)
-            self.sentences.publish()
-        return old
+    def _update(self, key: str, old: Entry | None, entry: Entry | None) -> None:
+        if self._words and entry:
+            self._changed[key] = entry
+            self._words.add(entry)
+        elif self._changed.get(key) == old:  # A renamed item is there under its new text.
+            self._changed.pop(key, None)
+        if self.tails:
+            self.tails.update(old, entry)
 
     def entries_among(
         self, candidates: Candidates, version: int, too_low: Entry | None

@@ -1,16 +1,14 @@
-"""Checking the groups of synonyms that an admin gives.
-
-The members of a group are words or phrases that find each other.
-"""
+"""A collection's groups of synonyms: checking them, and storing them."""
 
 import json
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 
 from autocomplete.core.change import Change
+from autocomplete.core.collection_rows import CollectionRow
 from autocomplete.core.text import FOLDED
 from autocomplete.db.schema import in_collection
 from autocomplete.db.transaction import Transaction, to_json
@@ -113,3 +111,14 @@ def _note_new_synonyms(change: Change, before: Groups, after: Groups) -> None:
     old, new = (set(map(tuple, groups)) for groups in (before, after))
     if old != new:
         change.record("set_synonyms", before=sorted(old - new), after=sorted(new - old))
+
+
+def as_a_list(tx: Transaction, name: str) -> dict[str, Any]:
+    """Return the synonyms as a part of the collection's rules."""
+    return {"synonyms": synonyms(tx, name)}
+
+
+def copy(tx: Transaction, template: str, new: CollectionRow) -> None:
+    """Give a new collection the synonyms of its template."""
+    if groups := synonyms(tx, template):
+        tx.upsert(tables.synonyms, new.collection, [_SynonymsRow(0, to_json(groups))])

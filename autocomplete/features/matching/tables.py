@@ -1,17 +1,12 @@
 """The synonyms."""
 
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    Text,
-)
+from sqlalchemy import Column, Text
 
-from autocomplete.db.schema import key_column, new_table
+from autocomplete.db.schema import new_table, number_key_column
 
 # The newest generation is in force. The others are what migrations have replaced.
 synonyms = new_table(
     "synonyms",
-    key_column("collection"),
-    Column("generation", BigInteger, primary_key=True, autoincrement=False),
+    number_key_column("generation"),
     Column("groups", Text, nullable=False),  # JSON.
 )

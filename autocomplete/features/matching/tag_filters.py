@@ -5,10 +5,8 @@ tag has an index. A filter serves where there is no such count, which is for `al
 every tag of a catalogue.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,32 +15,10 @@ from autocomplete.core.index.arrays import Array, Arrays
 from autocomplete.features.matching.scope_index import ScopeIndex
 from autocomplete.features.matching.word_index import Candidates
 
-Tags = Sequence[str]
-"""Tag names that have been cleaned already."""
-
 Groups = frozenset[frozenset[str]]
 """A sentence passes a filter if it has at least one tag from each of these groups."""
 
 _FILTERS_KEPT = 32
-
-
-class TagOptions(NamedTuple):
-    """All that a request for suggestions says about tags. The fields are `suggest`'s arguments."""
-
-    tags: Tags = ()
-    prefer: Tags = ()
-    all_tags: Tags = ()
-    top_tags: int = 0
-
-
-NO_TAGS = TagOptions()
-
-
-def build(ids_by_tag: Mapping[str, Array]) -> tuple[dict[str, Array], dict[str, tuple[int, int]]]:
-    """Return one array of the ids under all tags, and where each tag's part starts and ends."""
-    joined = np.concatenate([np.empty(0, np.uint32), *ids_by_tag.values()]).astype(np.uint32)
-    bounds = pairwise(accumulate(map(len, ids_by_tag.values()), initial=0))
-    return {"tagged": joined}, dict(zip(ids_by_tag, bounds, strict=True))
 
 
 class TagFilters:
@@ -103,5 +79,5 @@ class FilteredScope:
         return entries and filter(self._accepts, entries)
 
 
-Scope = ScopeIndex | FilteredScope
+SearchedScope = ScopeIndex | FilteredScope
 """A part of a collection that a look-up can search."""

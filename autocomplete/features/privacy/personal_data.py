@@ -3,11 +3,8 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from autocomplete.core import sentence_rows, tables
-from autocomplete.core.change import Change
+from autocomplete.core import sentence_rows
 from autocomplete.core.collection_rows import CollectionRow
-from autocomplete.core.ledger import open_ledger
-from autocomplete.core.sentence_rows import SentenceRow
 from autocomplete.core.sentences import StoredSentence
 from autocomplete.core.text import FOLDED
 from autocomplete.db.transaction import Transaction
@@ -15,12 +12,13 @@ from autocomplete.errors import ConflictError
 from autocomplete.features.audit import trail
 from autocomplete.features.blocks import lists
 from autocomplete.features.guard.sensitive import is_sensitive
-from autocomplete.features.insight.daily_stats import day_totals
+from autocomplete.features.insight import counting
+from autocomplete.features.insight.daily_stats import DailyStats, day_totals
 from autocomplete.features.matching import synonyms
 from autocomplete.features.recent import latest
 from autocomplete.features.visitors import records
-from autocomplete.features.visitors import tables as visitors_tables
-from autocomplete.features.visitors.records import VisitKey, VisitRow
+from autocomplete.features.visitors.hashing import has_other_secrets, visitor_hash
+from autocomplete.features.visitors.records import Visit
 from autocomplete.results import Contribution, Leftover, RecentSearch, VisitorData
 
 
@@ -32,7 +30,7 @@ class Person(NamedTuple):
 
     def as_visitor(self, collection_row: CollectionRow) -> str:
         """Return the hash under which the collection keeps this person's visitor's records."""
-        return records.visitor_hash(collection_row, self.name, self.secret)
+        return visitor_hash(collection_row, self.name, self.secret)
 
     def as_user(self, collection_row: CollectionRow) -> str:
         """Return the hash under which the collection keeps this person's recent searches."""
@@ -43,32 +41,10 @@ def is_on_record(tx: Transaction, collection_row: CollectionRow, person: Person)
     """Return True if a visitor's record, recent searches or the audit trail know the person."""
     name, visitor = collection_row.collection, person.as_visitor(collection_row)
     return bool(
-        records.some_keys_of_visitor(tx, name, visitor)
+        records.has_any(tx, name, visitor)
         or trail.of_visitor(tx, name, visitor)
         or latest.stored(tx, name, person.as_user(collection_row))
     )
-
-
-def forget_some(change: Change, person: Person) -> set[str] | None:
-    """Erase the person's recent searches, and revert a chunk of their visitor's records.
-
-    The audit trail loses the person too. Return the keys of the sentences that the searches and the
-    records named, or None once nothing is left.
-    """
-    collection_row, visitor = change.collection_row, person.as_visitor(change.collection_row)
-    searched = latest.erase(change, person.as_user(collection_row))
-    found = records.some_keys_of_visitor(change.tx, change.collection, visitor)
-    keys = {records.sentence_key(each.key) for each in found}
-    sentences = change.load(keys)
-    # The chunk may end within a sentence's rows, and a visit has to be reverted as a whole.
-    scopes = (
-        scope for key in keys for scope in records.scopes(collection_row, key, sentences[key])
-    )
-    with open_ledger(change, keys, {*found, *(VisitKey(s, visitor) for s in scopes)}) as ledger:
-        for key in keys:
-            ledger.forget(key, visitor)
-    trail.forget(change.tx, change.collection, visitor)
-    return searched | keys or None
 
 
 def leftovers(tx: Transaction, collection_row: CollectionRow, person: Person) -> list[Leftover]:
@@ -79,9 +55,7 @@ def leftovers(tx: Transaction, collection_row: CollectionRow, person: Person) ->
     if collection_row.is_catalogue:  # People pick items, and write none of their texts.
         return []
     name, visitor = collection_row.collection, person.as_visitor(collection_row)
-    recorded = {
-        records.sentence_key(each.key) for each in records.keys_of_visitor(tx, name, visitor)
-    }
+    recorded = {key for key, _ in records.of_visitor(tx, name, visitor)}
     quoted = {key for key, _ in trail.of_visitor(tx, name, visitor)}
     searches = latest.stored(tx, name, person.as_user(collection_row))
     keys = recorded | quoted | {collection_row.text_rules.key(search.text) for search in searches}
@@ -111,7 +85,7 @@ def require_findable(tx: Transaction, among: list[CollectionRow], person: Person
     That is so if records were made with another secret, or if none of the collections keeps any.
     """
     for collection_row in among:
-        if records.has_other_secrets(tx, collection_row, person.secret):
+        if has_other_secrets(tx, collection_row, person.secret):
             raise ConflictError(
                 f'Nothing was erased: "{collection_row.collection}" has visitors\' records that '
                 "were made with another visitor_secret, and cannot be found with this one. Give "
@@ -132,39 +106,35 @@ def data_on(tx: Transaction, collection_row: CollectionRow, person: Person) -> V
     name = collection_row.collection
     searches = latest.stored(tx, name, person.as_user(collection_row))
     visitor = person.as_visitor(collection_row)
-    keys, entries = records.keys_of_visitor(tx, name, visitor), trail.of_visitor(tx, name, visitor)
-    if not (searches or keys or entries):
+    visits, entries = records.of_visitor(tx, name, visitor), trail.of_visitor(tx, name, visitor)
+    if not (searches or visits or entries):
         return None
-    by_sentence: dict[str, list[VisitRow]] = {}
-    for row in tx.lookup(visitors_tables.visits, VisitRow, name, keys):
-        by_sentence.setdefault(records.sentence_key(row.key), []).append(row)
-    rows = tx.lookup(tables.sentences, SentenceRow, name, [(key,) for key in by_sentence])
+    sentences = sentence_rows.read(tx, name, [key for key, _ in visits])
+    stats = counting.of_sentences(tx, name, sentences, visitor)
     return VisitorData(
         name,
         [RecentSearch(each.text, _time(each.at)) for each in searches],
         [
-            _described(collection_row, sentence, by_sentence[sentence.key])
-            for sentence in map(sentence_rows.from_row, sorted(rows))
+            _described(collection_row, sentences[key], visits[key, visitor], stats[key])
+            for key in sorted(sentences)
         ],
         [entry for _, entry in entries],
     )
 
 
 def _described(
-    collection_row: CollectionRow, sentence: StoredSentence, rows: list[VisitRow]
+    collection_row: CollectionRow, sentence: StoredSentence, visit: Visit, stats: DailyStats
 ) -> Contribution:
     """Return a visitor's record of a sentence as the API shows it."""
-    visit = records.from_rows(collection_row, sentence, rows)
-    added = visit.added
-    own = [report for report in sentence.reports if visit.id and report.visit_id == visit.id]
+    added, reports = visit.added, visit.own_reports(sentence)
     return Contribution(
         text=sentence.text,
         count=added.learned,
         spellings={text: times for text, times in added.spellings.items() if text and times},
         tags={tag: tally.learned for tag, tally in sorted(added.tags.items())},
-        unanswered=sorted(added.daily_stats.misses),
-        results=own[-1].results if own else None,
-        days=day_totals(added.daily_stats.days),
+        unanswered=sorted(stats.misses),
+        results=reports[-1].results if reports else None,
+        days=day_totals(stats.days),
         used_at=_time(visit.used_at),
         id=sentence.key if collection_row.is_catalogue else None,
     )

@@ -1,12 +1,14 @@
 """Each user's latest searches. One row holds them all, so a commit reads and writes one."""
 
 import json
-from collections.abc import Collection
+from functools import cached_property
 from typing import NamedTuple
 
 from autocomplete.core.change import Change
 from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.counts import Contribution
 from autocomplete.core.housekeeping_schedule import CLOCK_SKEW
+from autocomplete.core.ledger import Ledger, Wants, WriteHook
 from autocomplete.db import schema
 from autocomplete.db.transaction import CHUNK, Transaction, select_rows, to_json
 from autocomplete.features.recent import tables
@@ -64,48 +66,55 @@ def _save(tx: Transaction, name: str, by_person: dict[str, list[Search]]) -> Non
     tx.remove(tables.recent, name, [(person,) for person, own in by_person.items() if not own])
 
 
-class RecentSearches:
-    """The recent searches of the users that one change touches. `save` writes the changes."""
+class NotingSearches(WriteHook):
+    """Makes each search of a signed-in user the newest of their recent ones."""
 
-    def __init__(self, change: Change, keys: Collection[tuple[str]]) -> None:
-        self._change = change
-        rows = change.tx.lookup(tables.recent, RecentRow, change.collection, list(keys))
-        self._searches = {row.person: row.parsed() for row in rows}
-        self._changed: set[str] = set()
+    triggers = frozenset({"is_by_user"})
 
-    def remove(self, person: str, key: str) -> bool:
-        """Remove the user's search for the sentence, and return True if there was one."""
-        before, key_of = self._searches.get(person, []), self._change.matching.key
-        self._searches[person] = [each for each in before if key_of(each.text) != key]
-        self._changed.add(person)
-        return len(self._searches[person]) < len(before)
+    def __init__(self, ledger: Ledger) -> None:
+        super().__init__(ledger)
+        self._keys = list({(each,) for each in map(self._user_of, ledger.contributions) if each})
 
-    def add(self, person: str, key: str, text: str) -> None:
-        """Make this the user's newest search, in place of an earlier one for the same sentence."""
-        self.remove(person, key)
-        self._searches[person].insert(0, Search(text, self._change.now))
+    def _user_of(self, search: Contribution) -> str | None:
+        given, change = search.extras, self.change
+        if "is_by_user" not in given or "is_pick" in given or not change.settings.user_history:
+            return None
+        return user_hash(change.collection_row, given["visitor"], self.ledger.secret)
+
+    def wants(self) -> Wants:
+        return [(tables.recent, RecentRow, self._keys)]
+
+    @cached_property
+    def _searches(self) -> dict[str, list[Search]]:
+        rows = self.change.tx.lookup(tables.recent, RecentRow, self.change.collection, self._keys)
+        return {row.person: row.parsed() for row in rows}
+
+    def applied(self, contribution: Contribution, sign: int) -> None:
+        if person := self._user_of(contribution):
+            others = _without(self.change, self._searches.get(person, []), contribution.key)
+            self._searches[person] = [Search(contribution.text, self.change.now), *others]
 
     def save(self) -> None:
-        """Write the lists that were changed, without expired or surplus searches."""
-        if not self._changed:
-            return
-        change = self._change
-        kept = {
-            p: current(change.collection_row, self._searches[p], change.now) for p in self._changed
-        }
-        _save(change.tx, change.collection, kept)
+        row, now = self.change.collection_row, self.change.now
+        kept = {person: current(row, own, now) for person, own in self._searches.items()}
+        _save(self.change.tx, row.collection, kept)
+
+
+def _without(change: Change, searches: list[Search], key: str) -> list[Search]:
+    return [each for each in searches if change.matching.key(each.text) != key]
 
 
 def remove_one(change: Change, person: str, key: str) -> bool:
     """Remove one of the user's recent searches, and return True if it was there."""
-    searches = RecentSearches(change, [(person,)])
-    removed = searches.remove(person, key)
-    searches.save()
-    return removed
+    before = stored(change.tx, change.collection, person)
+    after = _without(change, before, key)
+    _save(change.tx, change.collection, {person: current(change.collection_row, after, change.now)})
+    return len(after) < len(before)
 
 
-def erase(change: Change, person: str) -> set[str]:
+def forget(change: Change, user: str, secret: str) -> set[str]:
     """Remove all of the user's recent searches, and return the keys of those sentences."""
+    person = user_hash(change.collection_row, user, secret)
     searches = stored(change.tx, change.collection, person)
     _save(change.tx, change.collection, {person: []})
     return {change.matching.key(search.text) for search in searches}

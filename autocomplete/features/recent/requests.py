@@ -5,53 +5,52 @@ from functools import partial
 from autocomplete.core import collection_rows
 from autocomplete.core.collection_rows import CollectionRow
 from autocomplete.core.settings import MAX_USER_HISTORY
-from autocomplete.core.text import EXACT
+from autocomplete.core.text import EXACT, check_label
+from autocomplete.core.writer import Writer
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import InvalidInputError, UnknownCollectionError
-from autocomplete.features.privacy.requests import _person
 from autocomplete.features.recent import latest
-from autocomplete.runtime import Runtime
 
 _READ_TIMEOUT = 3
 """A search box waits for a user's recent searches, so reading them gives up soon."""
 
 
 def recent_searches(
-    runtime: Runtime, collection: str, user: str, prefix: str, limit: int
+    writer: Writer, collection: str, user: str, prefix: str, limit: int
 ) -> list[str]:
     """Return the user's unexpired searches that start with the prefix, newest first."""
     if type(limit) is not int or not 0 < limit <= MAX_USER_HISTORY:
         raise InvalidInputError(f"The limit must be an integer from 1 to {MAX_USER_HISTORY}.")
-    person = _person(runtime, user, "user")
+    check_label(user, "user")
     EXACT.clean_prefix(prefix)
-    with runtime.database.read(_READ_TIMEOUT) as tx:
-        if (row := _collection_or_none(runtime, tx, collection)) is None:
+    with writer.database.read(_READ_TIMEOUT) as tx:
+        if (row := _collection_or_none(writer, tx, collection)) is None:
             return []
-        stored = latest.stored(tx, collection, person.as_user(row))
+        stored = latest.stored(tx, collection, latest.user_hash(row, user, writer.visitor_secret))
         searches, matching = latest.current(row, stored, tx.now()), row.text_rules
     start = matching.fold_prefix(prefix)
     return [each.text for each in searches if matching.fold(each.text).startswith(start)][:limit]
 
 
-def remove_recent_search(runtime: Runtime, collection: str, user: str, text: str) -> bool:
+def remove_recent_search(writer: Writer, collection: str, user: str, text: str) -> bool:
     """Remove the text from the user's searches, and return whether it was among them."""
-    person = _person(runtime, user, "user")
+    check_label(user, "user")
     # Any user may call this at any rate, so it takes the collection's lock only if it has work.
-    with runtime.database.read(_READ_TIMEOUT) as tx:
-        if (row := _collection_or_none(runtime, tx, collection)) is None:
+    with writer.database.read(_READ_TIMEOUT) as tx:
+        if (row := _collection_or_none(writer, tx, collection)) is None:
             return False
-        matching, hashed = row.text_rules, person.as_user(row)
+        matching, hashed = row.text_rules, latest.user_hash(row, user, writer.visitor_secret)
         key = matching.key(matching.clean(text))
         if all(matching.key(each.text) != key for each in latest.stored(tx, collection, hashed)):
             return False
-    return runtime.writer.change(collection, partial(latest.remove_one, person=hashed, key=key))
+    return writer.change(collection, partial(latest.remove_one, person=hashed, key=key))
 
 
-def _collection_or_none(runtime: Runtime, tx: Transaction, name: str) -> CollectionRow | None:
+def _collection_or_none(writer: Writer, tx: Transaction, name: str) -> CollectionRow | None:
     """Return the collection's row, or None if a first commit has yet to make it."""
     try:
         return collection_rows.one(tx, name)
     except UnknownCollectionError:
-        if runtime.registry.template is None:
+        if writer.replicas.template is None:
             raise
     return None

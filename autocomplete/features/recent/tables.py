@@ -1,26 +1,14 @@
-"""The users' recent searches."""
+"""Each user's latest searches."""
 
-from sqlalchemy import (
-    Column,
-    Index,
-    Text,
-    text,
-)
+from sqlalchemy import Column, Text
 
-from autocomplete.db.schema import key_column, new_table, number_column
+from autocomplete.db.schema import key_column, new_table, number_column, partial_index
 
-# Each user's latest searches.
 recent = new_table(
     "recent",
-    key_column("collection"),
     key_column("person"),
-    Column("searches", Text, nullable=False),  # JSON; see store/recent.py.
+    Column("searches", Text, nullable=False),  # JSON; see latest.py.
     number_column("oldest_at"),
-    Index(
-        "autocomplete_recent_age",
-        "collection",
-        "oldest_at",
-        sqlite_where=text("oldest_at <> 0"),
-        postgresql_where=text("oldest_at <> 0"),
-    ),
+    partial_index("recent_age", "oldest_at", where="oldest_at <> 0"),
+    expires=True,
 )

@@ -5,19 +5,21 @@ from dataclasses import replace
 from math import prod
 from typing import NamedTuple
 
-from autocomplete import lookups
 from autocomplete.core.entries import DEFAULT_LIMIT, TOP
-from autocomplete.core.index.collection_index import CollectionIndex
+from autocomplete.core.index.collection_index import CollectionIndex, TagOptions, Tags
 from autocomplete.core.ranking import Ranking, length_weight
 from autocomplete.core.replica import Replica
 from autocomplete.core.rules import Counted, Rules, index_entries_of, people_behind, unmet_threshold
 from autocomplete.core.sentence_rows import feed_row, to_row
 from autocomplete.core.sentences import StoredSentence
 from autocomplete.core.settings import GUARD_VISITORS
+from autocomplete.features.blocks.screen import blocklist_of
+from autocomplete.features.catalogue.phrases import with_phrases
 from autocomplete.features.guard.personal import holds_personal_data
+from autocomplete.features.guard.screen import withholds
 from autocomplete.features.matching.collector import Match, merged
 from autocomplete.features.matching.lookup import LookupRequest
-from autocomplete.features.matching.tag_filters import TagOptions, Tags
+from autocomplete.features.matching.searcher import searcher_of
 from autocomplete.results import Explanation, Score, Sentence
 
 
@@ -43,7 +45,7 @@ def explain(
     is called only if the index is needed, since the replica may have to be built.
     """
     prefix, settings = stored.text if options.prefix is None else options.prefix, rules.settings
-    start, block = rules.matching.fold_prefix(prefix), rules.blocklist.find(stored.text)
+    start, block = rules.matching.fold_prefix(prefix), blocklist_of(rules).find(stored.text)
     hidden = _why_hidden(stored, rules, options.tags, now)
     result = Explanation(stored.text, sentence, prefix, None, hidden or "", block=block)
     if hidden and not (settings.enabled and "tail" in settings.matches):
@@ -51,7 +53,7 @@ def explain(
     replica = current_replica()
     replica.update_timed_pins()
     index, request = replica.index, LookupRequest(prefix, settings.matches, replica.rules, TOP)
-    shown = index.matches(request, TagOptions(options.tags, options.prefer))
+    shown = searcher_of(index).matches(request, TagOptions(options.tags, options.prefer))
     place = next((at for at, match in enumerate(shown, 1) if match.entry.key == stored.key), None)
     if place:
         found = shown[place - 1]
@@ -68,7 +70,7 @@ def explain(
     if place:
         return replace(result, reason=_why_shown(stored, rules, now) + _if_outranked(place, shown))
     alone = CollectionIndex.of(Rules(rules.matching, settings, epoch=now), [row])
-    matches = alone.matches(request._replace(limit=1), TagOptions(options.tags))
+    matches = searcher_of(alone).matches(request._replace(limit=1), TagOptions(options.tags))
     if not matches or matches[0].entry.key != stored.key:
         plain = settings.matches == ["prefix"]
         fault = "it does not start with" if plain else "no kind of match finds it for"
@@ -91,7 +93,7 @@ def as_a_phrase(
     """Return the explanation of a text without a place of its own, which may be a phrase."""
     tags, fold = TagOptions(options.tags, options.prefer), replica.rules.matching.fold
     own = replica.suggest(result.prefix, TOP, None, tags)
-    shown = lookups.with_phrases(own, replica, catalogue, result.prefix, TOP, tags)
+    shown = with_phrases(own, replica, catalogue, result.prefix, TOP, tags)
     for place, each in enumerate(shown, 1):
         if each.match == "phrase" and fold(each.text) == fold(result.text):
             reason = (
@@ -137,7 +139,7 @@ def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) ->
     """Put into words why the sentence is not suggested under these tags, if it is not."""
     reason = rules.hidden_by(stored.text, stored, stored.pin, now)
     if reason == "block":
-        block = rules.blocklist.find(stored.text)
+        block = blocklist_of(rules).find(stored.text)
         assert block
         return f'Hidden by the {"exact " if block.exact else ""}block "{block.text}".'
     if rules.is_catalogue and not stored.exists:
@@ -156,7 +158,7 @@ def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) ->
         return "Hidden: this search last returned no results."
     if reason:
         about_pin = " Its pin is not in force now." if stored.pinned else ""
-        if rules.withholds(stored.text, stored.approved):
+        if withholds(rules.settings, stored.text, stored.approved):
             return f"{_SENSITIVE}{about_pin}"
         return f"Hidden by {_unmet(stored, rules)}{about_pin}"
     own = stored.tags
@@ -185,7 +187,7 @@ def _why_shown(stored: StoredSentence, rules: Rules, now: float) -> str:
     """Put into words why a visible sentence is visible, or how it is ranked."""
     if stored.is_pinned_at(now):
         return "Lifted by a pin."
-    if rules.withholds(stored.text):
+    if withholds(rules.settings, stored.text):
         return "Visible: it is approved, so the guard does not apply."
     if not rules.is_catalogue and _unmet(replace(stored, seeded=0, approved=False), rules):
         why = "seeded" if stored.seeded else "approved"

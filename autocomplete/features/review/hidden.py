@@ -11,14 +11,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from autocomplete.core import feed, scans
-from autocomplete.core.checkpoints import FeedPosition
-from autocomplete.core.collection_rows import CollectionRow
-from autocomplete.core.details import parse_details
+from autocomplete.core.collection_rows import CollectionRow, FeedPosition
 from autocomplete.core.entries import FeedRow
 from autocomplete.core.rules import Rules, hidden_by_columns
-from autocomplete.core.tables import LISTED, sentences
+from autocomplete.core.tables import LISTED, TIMED_PIN, sentences
 from autocomplete.core.totals import Totals
 from autocomplete.db.transaction import Transaction, select_rows
+from autocomplete.features.blocks.screen import blocklist_of
 from autocomplete.results import HiddenBy, Only
 
 GROUPS: dict[HiddenBy | None, Only] = {
@@ -32,9 +31,9 @@ GROUPS: dict[HiddenBy | None, Only] = {
 
 _row = sentences.c
 # The order is that of the index of pins, so that the database uses it.
-_PINS_WITH_DETAILS = (
+_TIMED_PINS = (
     select_rows(sentences, FeedRow)
-    .where(LISTED & _row.pinned, _row.details.is_not(None))
+    .where(LISTED & _row.pinned, TIMED_PIN)
     .order_by((_row.seeded + _row.learned).desc(), _row.key)
 )
 
@@ -84,7 +83,7 @@ def find_texts(
     tx: Transaction, collection_row: CollectionRow, rules: Rules, earlier: HiddenTexts | None
 ) -> HiddenTexts:
     """Find the sentences that are hidden for their text, by a scan or from an earlier answer."""
-    name, blocklist = collection_row.collection, rules.blocklist
+    name, blocklist = collection_row.collection, blocklist_of(rules)
     found: dict[str, Reasons] = {}
     scanned = [
         scans.containing(tx, name, blocklist.required_substrings()) if blocklist.blocks else (),
@@ -97,8 +96,7 @@ def find_texts(
         for row in rows:
             found.pop(row.key, None)
             text, is_alive = row.text or row.key, row.seeded or row.learned or row.pinned
-            is_blocked = blocklist.blocks and blocklist.find(text)
-            if is_alive and (is_blocked or rules.withholds(text, bool(row.approved or row.pinned))):
+            if is_alive and rules.text_hidden_by(text, bool(row.approved or row.pinned)):
                 found[row.key] = _reasons(row, rules, tx.clock())
     return HiddenTexts(collection_row.rules_version, collection_row.position, found)
 
@@ -114,7 +112,7 @@ def find(
     tx: Transaction, name: str, rules: Rules, totals: Totals, texts: HiddenTexts
 ) -> HiddenSentences:
     """Add the pins that are not in force to the sentences that are hidden for their text."""
-    pins = tx.rows(_PINS_WITH_DETAILS, FeedRow, name=name) if totals.pinned else []
+    pins = tx.rows(_TIMED_PINS, FeedRow, name=name) if totals.pinned else []
     reasons = {row.key: _reasons(row, rules, tx.clock()) for row in pins}
     dormant = {key: each for key, each in reasons.items() if each.actual != each.by_columns}
     return HiddenSentences(totals, {**texts.by_key, **dormant})
@@ -122,6 +120,5 @@ def find(
 
 def _reasons(row: FeedRow, rules: Rules, now: float) -> Reasons:
     """Return why the rules hide the sentence now, beside what its columns alone say."""
-    pin = parse_details(row.details).pin if row.pinned else None
-    actual = rules.hidden_by(row.text or row.key, row, pin, now)
+    actual = rules.hidden_by(row.text or row.key, row, row.pin, now)
     return Reasons(actual, hidden_by_columns(rules.settings, row, row.pinned))

@@ -179,7 +179,7 @@ def _parts(
     """Return the parts that together make up the list, leaving out groups that are empty."""
 
     def by(count: Any) -> list[Any]:
-        return [count] if order == "count" else [_row.created_at, _row.revision]
+        return [count] if order == "count" else [_row.first_used_at, _row.change_number]
 
     if group_filter is None:
         if order == "newest":

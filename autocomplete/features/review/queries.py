@@ -2,59 +2,45 @@
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from functools import partial
-from heapq import nsmallest
-from itertools import islice
 from typing import get_args
 
 from cachetools import LRUCache
 
 from autocomplete.cache.registry import ReplicaRegistry
-from autocomplete.clock import DAY
-from autocomplete.core import collection_rows, daily_commits, scans, sentence_rows, totals
-from autocomplete.core.entries import Entry, count_of
+from autocomplete.core import collection_rows, daily_commits, sentence_rows, totals
+from autocomplete.core.entries import count_of
 from autocomplete.core.pins import Pin
-from autocomplete.core.rules import Rules, index_entries_of
+from autocomplete.core.rules import Rules
 from autocomplete.core.sentences import StoredSentence
 from autocomplete.core.text import MAX_COUNT
 from autocomplete.core.totals import Totals
+from autocomplete.core.validation import check_page
 from autocomplete.db.database import Database
 from autocomplete.db.deadline import Deadline
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError, UnknownCollectionError
-from autocomplete.features.audit import trail
-from autocomplete.features.blocks import lists
-from autocomplete.features.blocks.lists import blocks_by_key
+from autocomplete.features.blocks.screen import blocklist_of
 from autocomplete.features.editing import naming
-from autocomplete.features.insight import report
-from autocomplete.features.insight.daily_stats import DAYS_KEPT
+from autocomplete.features.guard.screen import withholds
 from autocomplete.features.review import hidden, listing
 from autocomplete.features.review.explanations import ExplainOptions, as_a_phrase, explain
 from autocomplete.features.review.hidden import HiddenSentences
 from autocomplete.results import (
-    AuditEntry,
-    Block,
-    Blocked,
     Explanation,
-    Insight,
     Only,
     Order,
-    Searched,
     Sentence,
     SentencePage,
     Stats,
 )
 
-MAX_PAGE = 1000
 HIDDEN: list[Only] = ["waiting", "blocked", "no_results"]
 
 _CORRECTION_TIMEOUT = 0.5
-_SCAN_TIMEOUT = 600
-_EXAMPLES = 5
-_FIRST_DAY = date(1970, 1, 1)
 _SCANS_KEPT = 16
 
 
@@ -92,10 +78,11 @@ class AdminQueries:
             raise InvalidInputError('The order must be "count" or "newest".')
         if not set(groups or ()) <= set(get_args(Only)):
             raise InvalidInputError(f"only must be one of: {', '.join(get_args(Only))}.")
-        _check_page(limit, offset)
+        check_page(limit, offset)
         with self._database.read() as tx:
             collection_row = collection_rows.one(tx, name)
-            rules, sums = lists.rules(tx, collection_row), totals.current(tx, collection_row)
+            rules, stored = collection_rows.rules_of(tx, collection_row), totals.stored(tx, name)
+            sums = totals.current(tx, collection_row)
             group_filter = None
             if groups:
                 found = self._hidden(tx, collection_row, rules, sums)
@@ -110,7 +97,7 @@ class AdminQueries:
                 offset=offset,
                 limit=limit + 1,
             )
-        self._store_counted_totals(collection_row, sums)
+        self._store_counted_totals(collection_row, stored, sums)
         shown = [_sentence(each, rules, self._database.clock()) for each in listed[:limit]]
         return SentencePage(shown, offset + limit if len(listed) > limit else None)
 
@@ -118,52 +105,21 @@ class AdminQueries:
         """Return the collection's totals, and its number of commits on each recent day."""
         with self._database.read() as tx:
             collection_row = collection_rows.one(tx, name)
-            rules, sums = lists.rules(tx, collection_row), totals.current(tx, collection_row)
+            rules, stored = collection_rows.rules_of(tx, collection_row), totals.stored(tx, name)
+            sums = totals.current(tx, collection_row)
             sizes = self._hidden(tx, collection_row, rules, sums).sizes()
             per_day = daily_commits.commits_per_day(tx, name)
-        self._store_counted_totals(collection_row, sums)
+        self._store_counted_totals(collection_row, stored, sums)
         return Stats(
             sentences=sums.sentences,
             below_threshold=sizes["waiting"],
             pinned=sums.pinned,
-            blocks=len(rules.blocklist.blocks),
+            blocks=len(blocklist_of(rules).blocks),
             seeded=min(sums.seeded, MAX_COUNT),
             learned=min(sums.learned, MAX_COUNT),
             commits_per_day=per_day,
             no_results=sizes["no_results"],
         )
-
-    def insight(self, name: str, days: int, until: date | None, limit: int) -> Insight:
-        """Return the report on a period of days that ends on `until`, or today."""
-        if type(days) is not int or not 1 <= days <= DAYS_KEPT:
-            raise InvalidInputError(f"Give 1 to {DAYS_KEPT} days, since no more are kept.")
-        today = int(self._database.clock()) // DAY
-        last = today if until is None else until.toordinal() - _FIRST_DAY.toordinal()
-        if not today - DAYS_KEPT < last <= today + 1:
-            raise InvalidInputError(f"Give a last day within the past {DAYS_KEPT}.")
-        without = list(islice(self._without_results(name, limit), limit))
-        with self._database.read(_SCAN_TIMEOUT) as tx:
-            rules = lists.rules(tx, collection_rows.one(tx, name))
-            period = range(last - days + 1, last + 1)
-            return report.report(tx, name, rules, period, limit, without)
-
-    def _without_results(self, name: str, step: int) -> Iterator[Searched]:
-        """Yield the searches that return no results, except those that the guard withholds."""
-        offset: int | None = 0
-        while offset is not None:
-            page = self.page(name, "", "count", ["no_results"], step, offset)
-            for each in page.sentences:
-                if not each.sensitive or each.approved or each.pinned:
-                    yield Searched(each.text, each.count)
-            offset = page.next_offset
-
-    def audit(
-        self, names: Sequence[str] | None, limit: int, offset: int, *, with_dropped: bool = True
-    ) -> list[AuditEntry]:
-        """Return a page of the audit trail of these collections, or of all, newest first."""
-        _check_page(limit, offset)
-        with self._database.read() as tx:
-            return trail.newest(tx, names, limit, offset, with_dropped=with_dropped)
 
     def _hidden(
         self,
@@ -181,57 +137,25 @@ class AdminQueries:
         return hidden.find(tx, collection_row.collection, rules, sums, texts)
 
     def _store_counted_totals(
-        self, collection_row: collection_rows.CollectionRow, sums: Totals
+        self, collection_row: collection_rows.CollectionRow, stored: Totals, sums: Totals
     ) -> None:
         """Store the totals if they had to be counted, so that the next query need not count.
 
         If the database is busy or read-only, they are simply counted again.
         """
-        if totals.stored(collection_row, collection_row.change_number).since:
-            correct = partial(totals.correct, then=collection_row, counted=sums)
+        if stored.since:
+            correct = partial(totals.correct, then=collection_row, before=stored, counted=sums)
             with suppress(DatabaseUnavailableError):
                 self._database.write(correct, Deadline(_CORRECTION_TIMEOUT))
-
-    def preview_blocks(self, name: str, blocks: Sequence[Block]) -> Blocked:
-        """Return how many of the blocks are new and what they would hide, and change nothing.
-
-        Exact and phrase blocks may be mixed, and a sentence that several of them hide counts once.
-        Raises InvalidInputError for a text that cannot be a block.
-        """
-        with self._database.read(_SCAN_TIMEOUT) as tx:
-            rules = lists.rules(tx, collection_rows.one(tx, name))
-            wanted = blocks_by_key(blocks, rules.matching)
-            stored = blocks_by_key(rules.blocklist.blocks, rules.matching)
-            new = rules.blocklist.with_blocks(wanted[key] for key in wanted.keys() - stored)
-            if not new.blocks:
-                return Blocked(0)
-            candidates = self._visible(tx, name, rules, new.required_substrings())
-            matched = {entry.key: entry for entry in candidates if new.find(entry.text)}
-        examples = [entry.text for entry in nsmallest(_EXAMPLES, matched.values())]
-        return Blocked(len(new.blocks), len(matched), examples)
-
-    def _visible(
-        self, tx: Transaction, name: str, rules: Rules, substrings: set[str]
-    ) -> Iterator[Entry]:
-        """Yield at least the visible sentences whose folded form contains one of the substrings.
-
-        A replica that is loaded is used, because it is far quicker to search than the database.
-        """
-        replica = self._registry.replicas.get(name)
-        if replica and replica.is_complete:
-            return replica.index.entries_containing(substrings)
-        shown = (
-            index_entries_of(row, rules, rules.ranking, tx.clock())
-            for rows in scans.containing(tx, name, substrings)
-            for row in rows
-        )
-        return (each.entry for each in shown if each.entry)
 
     def explain(self, name: str, text: str, options: ExplainOptions) -> Explanation:
         """Return why the text is or is not suggested in the look-up that `options` describes."""
         with self._database.read() as tx:
             collection_row = collection_rows.one(tx, name)
-            rules, key = lists.rules(tx, collection_row), naming.key_for(tx, collection_row, text)
+            rules, key = (
+                collection_rows.rules_of(tx, collection_row),
+                naming.key_for(tx, collection_row, text),
+            )
             found = sentence_rows.read(tx, name, [key])
         stored = found.get(key, StoredSentence(key=key, text=rules.matching.clean(str(text))))
         now = self._database.clock()
@@ -243,11 +167,6 @@ class AdminQueries:
         with suppress(UnknownCollectionError):
             return as_a_phrase(found_here, options, current_replica(name), current_replica(source))
         return found_here
-
-
-def _check_page(limit: int, offset: int) -> None:
-    if not (1 <= limit <= MAX_PAGE and 0 <= offset <= MAX_COUNT):
-        raise InvalidInputError(f"Give a limit from 1 to {MAX_PAGE}, and an offset from 0.")
 
 
 def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:
@@ -266,11 +185,11 @@ def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:
         used_at=datetime.fromtimestamp(stored.last_used_at, UTC),
         tags=dict.fromkeys(tags, stored.count) if rules.is_catalogue else tags,
         data=json.loads(stored.data) if stored.data else None,
-        results=stored.results,
+        results=0 if stored.hidden else stored.results,
         approved=stored.approved,
         pin_start=start,
         pin_end=end,
         id=stored.key if rules.is_catalogue else None,
         keywords=list(stored.keywords),
-        sensitive=rules.withholds(stored.text),
+        sensitive=withholds(rules.settings, stored.text),
     )

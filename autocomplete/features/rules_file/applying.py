@@ -116,7 +116,7 @@ def apply(tx: Transaction, name: str, wanted: RuleSet, *, may_create: bool = Tru
         if changes := list(differences(name, old, new)):
             _exchange(change, old, new)
             # The entries of pins stay apart, because their texts may have to be erased.
-            change.audit = [replace(e, action="apply_rules") for e in change.audit if e.key]
+            change.log.edits = [replace(e, action="apply_rules") for e in change.log.edits if e.key]
             if listed := [_described(each) for each in changes if each.rule != "pin"]:
                 change.record("apply_rules", changes=listed)
 

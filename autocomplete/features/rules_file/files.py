@@ -4,20 +4,20 @@ from collections.abc import Collection, Mapping
 from functools import partial
 
 from autocomplete.core import collection_rows
+from autocomplete.core.writer import Writer
 from autocomplete.features.rules_file import applying
 from autocomplete.features.rules_file.rule_set import RuleSet
 from autocomplete.results import RuleChange
-from autocomplete.runtime import Runtime
 
 _TIMEOUT = 60
 """The seconds that one collection's transaction may take, as it may hold thousands of rules."""
 
 
-def dump(runtime: Runtime, names: Collection[str] | None) -> str:
+def dump(writer: Writer, names: Collection[str] | None) -> str:
     """Return the rules of these collections, or of all, as TOML from one snapshot."""
     from autocomplete.features.rules_file import toml
 
-    with runtime.database.read() as tx:
+    with writer.database.read() as tx:
         if names is None:
             rows = collection_rows.every(tx)
         else:
@@ -27,14 +27,14 @@ def dump(runtime: Runtime, names: Collection[str] | None) -> str:
 
 
 def apply(
-    runtime: Runtime, wanted: Mapping[str, RuleSet], *, dry_run: bool, may_create: bool = True
+    writer: Writer, wanted: Mapping[str, RuleSet], *, dry_run: bool, may_create: bool = True
 ) -> list[RuleChange]:
     """Check the rules of all the collections, then apply those of each, and return the changes."""
-    with runtime.database.read() as tx:
+    with writer.database.read() as tx:
         for name in () if may_create else wanted:
             collection_rows.one(tx, name)  # Raises UnknownCollectionError.
         changes = applying.plan(tx, wanted)
     for name in () if dry_run else dict.fromkeys(each.collection for each in changes):
         work = partial(applying.apply, name=name, wanted=wanted[name], may_create=may_create)
-        runtime.writer.create(name, work, _TIMEOUT)
+        writer.create(name, work, _TIMEOUT)
     return changes

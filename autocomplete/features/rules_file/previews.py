@@ -13,11 +13,10 @@ from autocomplete.core import collection_rows, feed
 from autocomplete.core.entries import Entry, FeedRow
 from autocomplete.core.rules import Rules, index_entries_of
 from autocomplete.core.settings import CollectionSettings
-from autocomplete.db.database import Database
-from autocomplete.db.schema import in_collection
+from autocomplete.db.database import SCAN_TIMEOUT, Database
+from autocomplete.db.schema import MICROSECONDS, in_collection
 from autocomplete.db.transaction import Transaction
 from autocomplete.features.audit.tables import audit
-from autocomplete.features.audit.trail import MICROSECONDS
 from autocomplete.features.blocks.lists import allowed_by_key
 from autocomplete.features.editing import pruning
 from autocomplete.features.recent.tables import recent
@@ -26,7 +25,6 @@ from autocomplete.features.rules_file.rule_set import RuleSet
 from autocomplete.features.visitors.tables import visits
 from autocomplete.results import Preview
 
-_SCAN_TIMEOUT = 600
 _EXAMPLES = 5
 
 
@@ -53,7 +51,7 @@ class Previews:
 
     def of_rules(self, name: str, new: RuleSet) -> Preview:
         """Return what these rules would do, apart from their pins."""
-        with self._database.read(_SCAN_TIMEOUT) as tx:
+        with self._database.read(SCAN_TIMEOUT) as tx:
             row = collection_rows.one(tx, name)
             old = applying.read(tx, row)
             hides, examples = _hidden(tx, name, old.rules(), new.rules())

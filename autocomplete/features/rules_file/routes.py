@@ -42,7 +42,7 @@ def _dump_rules(site: Site, query: models.InAnyCollection, caller: Caller) -> Ru
     names = None if query.collection == EVERY else [query.collection]
     if names is None and caller.collections is not None:
         names = [row.collection for row in own_rows(site, caller.collections)]
-    return RulesFile(rules=rule_files.dump(site.runtime, names))
+    return RulesFile(rules=rule_files.dump(site.runtime.writer, names))
 
 
 def _apply_rules(site: Site, body: ApplyRules, caller: Caller) -> RuleChanges:
@@ -54,7 +54,7 @@ def _apply_rules(site: Site, body: ApplyRules, caller: Caller) -> RuleChanges:
         require_named(caller, name, "every collection in the rules")
         require_allowed(site, name, rules.settings.model_dump(), caller)
     options = {"dry_run": body.dry_run, "may_create": caller.is_operator}
-    changes = rule_files.apply(site.runtime, wanted, **options)
+    changes = rule_files.apply(site.runtime.writer, wanted, **options)
     new = {each.collection for each in changes if each.rule == "collection"}
     changed = {each.collection for each in changes if body.dry_run} - new
     previews = {name: site.runtime.previews.of_file(name, wanted[name]) for name in changed}

@@ -32,7 +32,12 @@ class RuleSet:
 
     def rules(self) -> Rules:
         """Return the rules by which a look-up decides what is shown."""
-        return Rules(self.matching, self.settings, self.blocks.values(), self.allowed.values())
+        return Rules(
+            self.matching,
+            self.settings,
+            blocks=list(self.blocks.values()),
+            allowed=list(self.allowed.values()),
+        )
 
     def in_place_of(self, stored: CollectionSettings) -> "RuleSet":
         """Return these rules as they apply to a collection with those settings.

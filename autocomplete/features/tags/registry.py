@@ -1,12 +1,17 @@
 """Which tags a collection has. Their counts are in the sentences' rows."""
 
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy import func, select
 
 from autocomplete.core import collection_rows
 from autocomplete.core.change import Change
+from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.commits.events import CommitRequest
+from autocomplete.core.counts import Contribution
+from autocomplete.core.ledger import Ledger, Wants, WriteHook
 from autocomplete.db.schema import in_collection
 from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import InvalidInputError, UnknownTagError
@@ -32,9 +37,9 @@ def every(tx: Transaction, name: str) -> list[str]:
     return [row.tag for row in tx.rows(_ALL, TagRow, name=name)]
 
 
-def copy(tx: Transaction, source: str, target: str) -> None:
-    """Give the collection `target` all the tags of the collection `source`."""
-    tx.upsert(tags, target, tx.rows(_ALL, TagRow, name=source))
+def copy(tx: Transaction, template: str, new: CollectionRow) -> None:
+    """Give a new collection all the tags of its template."""
+    tx.upsert(tags, new.collection, tx.rows(_ALL, TagRow, name=template))
 
 
 def check_room(count: int) -> None:
@@ -102,3 +107,28 @@ def remove(change: Change, tag: str) -> bool:
     if existed := bool(change.tx.remove(tags, change.collection, [(tag,)])):
         change.record("drop_tag", tag=tag)
     return existed
+
+
+class CheckingTags(WriteHook):
+    """Lets a commit use only the tags that exist, unless it is trusted to add some."""
+
+    triggers = frozenset({"tags"})
+
+    def __init__(self, ledger: Ledger) -> None:
+        super().__init__(ledger)
+        self._used = {tag for each in ledger.contributions for tag in each.tags}
+
+    def wants(self) -> Wants:
+        return [(tags, TagRow, [(tag,) for tag in self._used])]
+
+    @cached_property
+    def _registry(self) -> TagRegistry:
+        return TagRegistry(self.change, self._used)
+
+    def check(self, request: CommitRequest, contributions: list[Contribution]) -> None:
+        for each in contributions if request.is_lenient and not request.is_trusted else ():
+            for tag in self._registry.closed_to_the_public(each.tags):
+                del each.tags[tag]
+                self.change.skipped_tags.add(tag)
+        used = [tag for each in contributions for tag in each.tags]
+        self._registry.require(used, may_add=request.is_trusted)

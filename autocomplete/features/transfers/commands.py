@@ -2,38 +2,26 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
 from autocomplete.cli.common import (
     collection_option,
     command,
-    item_options,
     open_history,
-    read_options,
-    row_options,
+    options_of,
 )
-from autocomplete.results import ExportFormat, ImportReport
-
-if TYPE_CHECKING:
-    pass
 from autocomplete.cli.help_pages import Section
 from autocomplete.cli.progress import infrequent_garbage_collection, print_report, progress_bar
+from autocomplete.features.contributions.options import ImportOptions
+from autocomplete.results import ExportFormat, ImportReport
 
 
 @command("import", example="import searches.csv --dry-run")
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @collection_option
-@read_options
-@row_options
-@item_options
-@click.option(
-    "--force", is_flag=True, help="Go on even if the source would lose over half of its sentences."
-)
-@click.option("--again", is_flag=True, help="Add a file that has been imported before.")
-@click.option("--undo", is_flag=True, help="Take back the counts of an earlier import of FILE.")
-@click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
+@options_of(ImportOptions, without="replace")
 def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: Any) -> None:
     """Add the searches in a file, such as an export from your analytics.
 

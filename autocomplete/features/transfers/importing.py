@@ -8,20 +8,21 @@ from functools import partial
 
 from autocomplete.core import collection_rows
 from autocomplete.core.collection_rows import CollectionRow
-from autocomplete.core.writer import AdminWriter
+from autocomplete.core.validation import clean_tags
+from autocomplete.core.writer import Writer
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.catalogue.changing import import_items
-from autocomplete.features.catalogue.formats.item_reader import ItemReader
-from autocomplete.features.catalogue.formats.records import open_records
+from autocomplete.features.catalogue.item_reader import ItemReader
 from autocomplete.features.contributions import hidden_counts, replacing_sources
-from autocomplete.features.contributions.access import CHUNK_TIMEOUT, Mode, target
+from autocomplete.features.contributions.access import CHUNK_TIMEOUT, target
 from autocomplete.features.contributions.growing_logs import GrowingLog
 from autocomplete.features.contributions.imported_rows import ImportedRow
-from autocomplete.features.contributions.resumable import ImportJob, OnProgress, ResumableImport
+from autocomplete.features.contributions.options import FileImport, OnProgress
+from autocomplete.features.contributions.resumable import ImportJob, ResumableImport
 from autocomplete.features.contributions.staging import Staging
 from autocomplete.features.files.access_logs import UNFINISHED
-from autocomplete.features.files.columns import ReadOptions
-from autocomplete.features.files.input_file import InputFile, PathOrFile, open_input
+from autocomplete.features.files.feeds.records import open_records
+from autocomplete.features.files.input_file import InputFile, open_input
 from autocomplete.features.files.reader import RowReader
 from autocomplete.features.rules_file import applying
 from autocomplete.features.rules_file.rule_set import RuleSet
@@ -29,48 +30,39 @@ from autocomplete.features.transfers import copies
 from autocomplete.results import ImportReport
 
 
-def import_file(
-    writer: AdminWriter,
-    path: PathOrFile,
-    collection: str,
-    options: ReadOptions,
-    on_progress: OnProgress,
-    mode: Mode,
-) -> ImportReport:
+def import_file(writer: Writer, options: FileImport) -> ImportReport:
     """Import one file into a collection, and return a report of what that did.
 
     Raises InvalidInputError if the file or the options are refused, UnknownCollectionError if there
     is no such collection, and ConflictError if the file clashes with an earlier import.
     """
-    if mode.source is not None and (options.learned or mode.again):
+    if options.source is not None and (options.learned or options.again):
         raise InvalidInputError(
             "A source is seeded, and is replaced each time. Leave out --source, or else --again, "
             "--learned, --query-parameter and --visitor-column."
         )
     with writer.database.read() as tx:
-        collection_row = collection_rows.one(tx, collection)
-    if mode.replaces_items:
+        collection_row = collection_rows.one(tx, options.collection)
+    if options.replace:
         collection_row.require_kind("items")
-    if mode.source is not None:
+    if options.source is not None:
         collection_row.require_kind("searches")
     options.check_for(collection_row.parsed_settings.kind)
-    if mode.undo and (mode.source is not None or collection_row.is_catalogue):
+    if options.undo and (options.source is not None or collection_row.is_catalogue):
         raise InvalidInputError(
             "Only added searches can be taken back. To undo a source or items, import the earlier "
             "file, or remove them."
         )
-    with open_input(path, options.encoding) as file:
+    with open_input(options.path, options.encoding) as file:
         write = _import_copy if copies.is_copy(file) else _import_rows
-        return write(writer, collection_row, file, options, on_progress, mode)
+        return write(writer, collection_row, file, options)
 
 
 def _import_copy(
-    writer: AdminWriter,
+    writer: Writer,
     collection_row: CollectionRow,
     file: InputFile,
-    options: ReadOptions,
-    on_progress: OnProgress,
-    mode: Mode,
+    options: FileImport,
 ) -> ImportReport:
     """Import a complete copy. Its rules come first, so that no hidden sentence is ever shown."""
     with copies.opened(file) as (rules, rest):
@@ -79,15 +71,15 @@ def _import_copy(
         def import_rest(dry_run: bool) -> ImportReport:
             if not rest.size:
                 return ImportReport([], 0, 0, {}, already_imported=False)
-            chosen = mode._replace(dry_run=dry_run)
-            return _import_rows(writer, collection_row, rest, options, on_progress, chosen)
+            chosen = replace(options, dry_run=dry_run)
+            return _import_rows(writer, collection_row, rest, chosen)
 
         report = import_rest(dry_run=True)
-        if not (mode.dry_run or mode.undo or report.already_imported):
+        if not (options.dry_run or options.undo or report.already_imported):
             merge = partial(applying.merge, copied=rules)
             writer.change(collection_row.collection, merge, CHUNK_TIMEOUT)
-        report = report if mode.dry_run else import_rest(dry_run=False)
-    return replace(report, notes=[_about_the_rules(rules, mode.undo), *report.notes])
+        report = report if options.dry_run else import_rest(dry_run=False)
+    return replace(report, notes=[_about_the_rules(rules, options.undo), *report.notes])
 
 
 def _about_the_rules(rules: RuleSet, is_undo: bool) -> str:
@@ -104,30 +96,29 @@ def _about_the_rules(rules: RuleSet, is_undo: bool) -> str:
 
 
 def _import_rows(
-    writer: AdminWriter,
+    writer: Writer,
     collection_row: CollectionRow,
     file: InputFile,
-    options: ReadOptions,
-    on_progress: OnProgress,
-    mode: Mode,
+    options: FileImport,
 ) -> ImportReport:
-    """Import a file of searches or items, in the way that suits it and the mode."""
+    """Import a file of searches or items, in the way that suits it and the options."""
+    on_progress, tags = options.progress, clean_tags(options.tags)
     file.on_progress = partial(on_progress, "checking")
     if collection_row.is_catalogue:
         records = partial(open_records, file, options)
-        items = ItemReader(file.name, records, collection_row.text_rules, options, mode.tags)
-        return import_items(writer, collection_row.collection, items, on_progress, mode)
+        items = ItemReader(file.name, records, collection_row.text_rules, options, tags)
+        return import_items(writer, collection_row.collection, items, options)
     with ExitStack() as stack:
-        how = mode.tags, mode.dry_run, mode.visitor_secret
+        how = tags, options.dry_run, writer.visitor_secret
         job = ImportJob(writer, collection_row, file, options, stack, *how)
         reader = RowReader(file, collection_row.text_rules, options)
-        if mode.undo:
+        if options.undo:
             return ResumableImport(job).undo()
-        if mode.source is not None:
-            return _replace_source(job, reader, mode.source, mode.force, on_progress)
-        if options.learned and not mode.again and reader.open().is_by_line:
-            return _import_log(job, f"{reader.fingerprint} {sorted(mode.tags)}", on_progress)
-        return ResumableImport(job).run(on_progress, again=mode.again)
+        if options.source is not None:
+            return _replace_source(job, reader, options.source, options.force, on_progress)
+        if options.learned and not options.again and reader.open().is_by_line:
+            return _import_log(job, f"{reader.fingerprint} {sorted(tags)}", on_progress)
+        return ResumableImport(job).run(on_progress, again=options.again)
 
 
 def _replace_source(

@@ -6,48 +6,23 @@ from typing import Any
 
 from pydantic import Field
 
-from autocomplete.features.files.columns import Format
+from autocomplete.features.contributions.options import ImportOptions
 from autocomplete.results import (
     ExportFormat,
     ImportReport,
 )
 from autocomplete.web.callers import Caller
-from autocomplete.web.models import DryRun, InCollection, Tags
+from autocomplete.web.models import InCollection, model_of
 from autocomplete.web.parsing import MAX_BYTES
 from autocomplete.web.replies import HttpError, Reply, reply
 from autocomplete.web.site import Route, Site
 
 
-class Upload(InCollection):
+class Upload(InCollection, model_of(ImportOptions)):  # type: ignore[misc]
     """A file to import, with the options of `import_file`."""
 
     name: str = Field(max_length=255, description="The file's name.", examples=["searches.csv"])
     content: str = Field(description="The file's bytes, in base64.", examples=["b2FrIGRlc2s="])
-    format: Format | None = None
-    encoding: str | None = None
-    query_parameter: str | None = None
-    search_path: str | None = None
-    visitor_column: str | None = None
-    text_column: str | None = None
-    count_column: str | None = None
-    date_column: str | None = None
-    results_column: str | None = None
-    tag_columns: list[str] | None = None
-    data_columns: list[str] | None = None
-    sheet: str | None = None
-    tags: Tags | None = None
-    source: str | None = None
-    id_column: str | None = None
-    keyword_columns: list[str] | None = None
-    base_url: str | None = None
-    hide_sold_out: bool = False
-    replace: bool = False
-    skip_bad_rows: bool = False
-    learned: bool = False
-    force: bool = False
-    again: bool = False
-    undo: bool = False
-    dry_run: DryRun = False
 
 
 class ExportQuery(InCollection):

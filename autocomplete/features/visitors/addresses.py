@@ -1,4 +1,4 @@
-"""Telling a client's address from those of the site's own machines, such as its proxies."""
+"""Which address is a client's, and which addresses belong to the same visitor."""
 
 import re
 from collections.abc import Sequence

@@ -1,0 +1,11 @@
+"""How this feature joins the core."""
+
+from autocomplete.core.hooks import Hooks
+from autocomplete.features.contributions import receipts
+
+HOOKS = Hooks(
+    write=[receipts.KeepingReceipts],
+    edited=[receipts.remove_with_sentences],
+    erase=[receipts.erase],
+    unlink=[receipts.unlink],
+)

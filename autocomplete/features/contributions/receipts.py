@@ -1,0 +1,190 @@
+"""Receipts, which say what a seed or a source still holds of a sentence.
+
+A seed has one for each of its sentences, so that it can be taken back exactly. The counts of a
+visitor on record have a receipt of their own, since forgetting the visitor takes those back too. A
+source has a receipt only if it holds less than its share says, as happens after `set_count`.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from autocomplete.core.change import Change
+from autocomplete.core.collection_rows import CollectionRow
+from autocomplete.core.counts import Contribution, Counts, Tally
+from autocomplete.core.decay import Decay
+from autocomplete.core.edit_log import EditLog
+from autocomplete.core.hooks import Visits
+from autocomplete.core.ledger import Ledger, WriteHook
+from autocomplete.core.sentences import StoredSentence
+from autocomplete.db.transaction import Transaction
+from autocomplete.features.contributions import shares
+from autocomplete.features.contributions.shares import ShareRow
+from autocomplete.features.contributions.tables import contributions
+
+SEED = "seed "
+"""The origin of a seed starts with this."""
+
+
+@dataclass(slots=True)
+class Receipt(Contribution):
+    """The sum of what was admitted from one origin, and the change that first did so."""
+
+    change_number: int = 0
+
+    @property
+    def primary_key(self) -> tuple[str, str, str]:
+        return self.key, self.visitor or "", self.origin
+
+
+class _Row(NamedTuple):
+    """A receipt as it is stored."""
+
+    key: str
+    visitor: str
+    origin: str
+    change_number: int
+    seeded: int
+    learned: int
+    details: str | None
+
+
+_RECEIPT = TypeAdapter(Receipt)
+_NOT_IN_DETAILS = {*_Row._fields, "text", "extras", "reporter"}
+
+
+def _from_row(row: _Row) -> Receipt:
+    receipt = _RECEIPT.validate_json(row.details or "{}")
+    receipt.key, receipt.visitor, receipt.origin = row.key, row.visitor or None, row.origin
+    receipt.change_number, receipt.seeded, receipt.learned = row[3:6]
+    return receipt
+
+
+def _store(tx: Transaction, name: str, receipts: Iterable[Receipt]) -> None:
+    rows = []
+    for each in receipts:
+        details = _RECEIPT.dump_json(each, exclude=_NOT_IN_DETAILS, exclude_defaults=True).decode()
+        counts = each.change_number, each.seeded, each.learned
+        rows.append(_Row(*each.primary_key, *counts, None if details == "{}" else details))
+    tx.upsert(contributions, name, rows)
+
+
+def of_sentences(change: Change, keys: Collection[str]) -> dict[str, list[Receipt]]:
+    """Return the receipts by their sentence's key, oldest first."""
+    rows = change.tx.starting_with(contributions, _Row, change.collection, [(k,) for k in keys])
+    found: dict[str, list[Receipt]] = defaultdict(list)
+    for row in sorted(rows, key=attrgetter("change_number", "visitor")):
+        found[row.key].append(_from_row(row))
+    return found
+
+
+def remove(change: Change, receipts: Iterable[Receipt]) -> None:
+    change.tx.remove(contributions, change.collection, [each.primary_key for each in receipts])
+
+
+def remove_all(change: Change, keys: Collection[str]) -> None:
+    change.tx.remove(contributions, change.collection, [(key,) for key in keys])
+
+
+def held(row: ShareRow, receipts: Sequence[Receipt]) -> Contribution:
+    """Return what the source holds of the sentence that has these receipts."""
+    share = row.contribution()
+    return next((each for each in receipts if each.origin == share.origin), share)
+
+
+def fit(change: Change, keys: Collection[str]) -> None:
+    """Lower what the sources and seeds hold, so that together they hold no more than there is.
+
+    Call it after counts have gone that were nobody's in particular. Sources are served first.
+    """
+    of_sources, stored, lowered = shares.by_sentence(change, keys), of_sentences(change, keys), []
+    for key in keys:
+        left = Counts()
+        left.add_counts(change.sentences[key], change.decay)
+        claims = [held(row, stored[key]) for row in of_sources[key]]
+        for claim in claims + [each for each in stored[key] if each.origin.startswith(SEED)]:
+            kept = claim.limited_to(left)
+            left.subtract_counts(kept, change.decay)
+            if kept != claim:
+                lowered.append(Receipt(**{f.name: getattr(kept, f.name) for f in fields(kept)}))
+    _store(change.tx, change.collection, lowered)
+
+
+class KeepingReceipts(WriteHook):
+    """Writes a seed's receipts, and gives a sentence that loses its data that of another origin."""
+
+    triggers = frozenset({"origin", "data"})
+
+    def __init__(self, ledger: Ledger) -> None:
+        super().__init__(ledger)
+        self._new: dict[tuple[str, str | None, str], Receipt] = {}
+        self._lost_data: set[str] = set()
+
+    def admit(self, contribution: Contribution, sign: int) -> Contribution:
+        sentence = self.change.sentences[contribution.key]
+        if sign < 0 and contribution.data and contribution.data == sentence.data:
+            self._lost_data.add(sentence.key)
+        elif sign > 0:  # A pin or an approval that is there already is not this origin's to take.
+            contribution.pin = None if contribution.pin == sentence.pin else contribution.pin
+            contribution.approved &= not sentence.approved
+            for tag, tally in contribution.tags.items():
+                tally.approved &= not sentence.tags.get(tag, Tally()).approved
+        return contribution
+
+    def applied(self, contribution: Contribution, sign: int) -> None:
+        if sign < 0 or not contribution.origin.startswith(SEED):
+            return
+        of_the_seed, decay = self._receipt(contribution, None), self.change.decay
+        if visitor := contribution.visitor:
+            if contribution.learned or contribution.results is not None:
+                self._receipt(contribution, visitor).add(contribution.counts_only(), decay)
+            said = {name: getattr(contribution, name) for name in ("data", "results", "pin")}
+            contribution = Contribution(**said)
+        of_the_seed.add(contribution, decay)
+
+    def _receipt(self, given: Contribution, visitor: str | None) -> Receipt:
+        number = self.change.position.number
+        new = Receipt(key=given.key, visitor=visitor, origin=given.origin, change_number=number)
+        return self._new.setdefault((given.key, visitor, given.origin), new)
+
+    def save(self) -> None:
+        change, keys = self.change, self._lost_data
+        _store(change.tx, change.collection, self._new.values())
+        of_sources, stored = shares.by_sentence(change, keys), of_sentences(change, keys)
+        for key in keys:
+            for other in [*map(ShareRow.contribution, of_sources[key]), *stored[key]]:
+                change.sentences[key].data = change.sentences[key].data or other.data
+
+
+def unlink(tx: Transaction, row: CollectionRow, visits: Visits, with_counts: bool) -> None:
+    """Remove the visitors' receipts. Unless their counts have gone too, their seeds keep those."""
+    name, decay = row.collection, Decay(row.parsed_settings.half_life, tx.clock())
+    parts = [] if with_counts else tx.starting_with(contributions, _Row, name, visits)
+    keys = list({(part.key, "", part.origin) for part in parts})
+    of_seeds = {(r.key, r.origin): _from_row(r) for r in tx.lookup(contributions, _Row, name, keys)}
+    for part in parts:
+        of_seeds[part.key, part.origin].add(_from_row(part), decay)
+    tx.remove(contributions, name, visits)
+    _store(tx, name, of_seeds.values())
+
+
+def erase(change: Change, sentences: Sequence[StoredSentence], tag: str | None) -> bool:
+    """Remove the tag from the receipts and shares, or without one unlink the receipts' visitors."""
+    keys = [each.key for each in sentences]
+    stored = [each for own in of_sentences(change, keys).values() for each in own]
+    if tag:
+        _store(change.tx, change.collection, [each for each in stored if each.tags.pop(tag, None)])
+        shares.remove_tag(change, keys, tag)
+    elif visits := list({(each.key, each.visitor) for each in stored if each.visitor}):
+        unlink(change.tx, change.collection_row, visits, with_counts=False)
+    return True
+
+
+def remove_with_sentences(tx: Transaction, row: CollectionRow, log: EditLog) -> None:
+    keys = [each.key for each in log.removed]
+    tx.remove(contributions, row.collection, [(key,) for key in keys])
+    shares.release(tx, row.collection, keys)
