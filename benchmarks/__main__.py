@@ -48,7 +48,7 @@ def peers_(data: Path, servers: Path | None, out: Path) -> None:
     help="The length of each run of commits. It should exceed the time between two rebuilds.",
 )
 def release_(data: Path, parts: tuple[str, ...], sentences: int | None, seconds: int) -> None:
-    """Compare today's code with releases 1.0 and 1.1, taken from the repository's history."""
+    """Compare today's code with release 1.2, taken from the repository's history."""
     release.run(data, _scratch(), parts or release.PARTS, sentences, seconds)
 
 

@@ -4,10 +4,13 @@ Run it as `probe.py NAME < ARGUMENTS.json`. It calls the function of that name, 
 figures as JSON. Times are in seconds.
 """
 
+import inspect
 import json
+import os
 import random
 import resource
 import sys
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +18,7 @@ from functools import partial
 from itertools import cycle, islice, starmap
 from pathlib import Path
 from statistics import fmean, median
+from types import CodeType, FrameType
 from typing import Any
 
 import psutil
@@ -155,6 +159,28 @@ def commit_cost(
     own_after, children_after = _cpu_seconds()
     own, children = own_after - own_before, children_after - children_before
     return {"alone": own / done, "with children": (own + children) / done}
+
+
+def commit_path(url: str) -> Figures:
+    """Return how many of the package's files and named functions one plain commit enters."""
+    package, entered = os.path.dirname(inspect.getfile(Autocomplete)), set[CodeType]()
+
+    def note(frame: FrameType, event: str, argument: object) -> None:
+        is_committing = threading.current_thread().name in ("MainThread", "autocomplete-committer")
+        if is_committing and event == "call":
+            entered.add(frame.f_code)
+
+    threading.setprofile(note)
+    with Autocomplete(url) as history:
+        history.commit_many(["oak", "elm"])
+        history.commit("oak")
+        entered.clear()
+        sys.setprofile(note)
+        history.commit("oak")
+        sys.setprofile(None)
+        ours = [each for each in entered.copy() if each.co_filename.startswith(package)]
+    named = [each for each in ours if not each.co_name.startswith("<")]
+    return {"Files": len({each.co_filename for each in named}), "Functions": len(named)}
 
 
 def _wait_until_idle() -> None:

@@ -1,4 +1,4 @@
-"""Today's code beside releases 1.0 and 1.1, each on SQLite databases of its own."""
+"""Today's code beside release 1.2, each on SQLite databases of its own."""
 
 import json
 import random
@@ -21,7 +21,7 @@ PARTS = ("index", "commits", "busy", "collections", "admin", "imports")
 Lines = Iterator[tuple[str, list[float]]]
 """The lines of a table: what was measured, and a figure for each contender."""
 
-_RELEASES = ("1.0", "1.1")
+_RELEASES = ("1.2",)
 _COMMITS_A_SECOND = 200
 
 
@@ -65,7 +65,6 @@ class Comparison:
             each.copy("all", name, with_cache=False)
         first = [each.probe(probe.start, name, workloads={})["start"] for each in self._contenders]
         yield "First build, s", first
-        # Release 1.0 has no cache file, so it builds at every start.
         runs: list[list[Figures]] = [[] for _ in self._contenders]
         for _ in range(3):
             for each, own in zip(self._contenders, runs, strict=True):
@@ -108,6 +107,9 @@ class Comparison:
         The contenders run side by side. That saves time, and gives all of them the same machine.
         """
         texts = self._save("commits", self._texts)
+        paths = [each.probe(probe.commit_path, "path") for each in self._contenders]
+        for what in paths[0]:
+            yield f"{what} that a plain commit enters", [each[what] for each in paths]
 
         def measure(contender: Contender, batch: int) -> Figures:
             name = f"batches-of-{batch}"
@@ -124,10 +126,7 @@ class Comparison:
 
     def busy(self) -> Lines:
         """Measure `GET /suggest` beside 200 commits a second, as a share of its idle rate."""
-        # Release 1.0 never rebuilds, and 1.1 does so every few seconds, so shorter runs will do.
-        *earlier, now = self._contenders
-        runs = [self._beside_commits(each, self._seconds / 3) for each in earlier]
-        runs.append(self._beside_commits(now, self._seconds))
+        runs = [self._beside_commits(each, self._seconds) for each in self._contenders]
         for figure in runs[0]:
             yield figure, [run[figure] for run in runs]
 

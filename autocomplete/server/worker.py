@@ -5,8 +5,10 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from autocomplete.errors import AutocompleteError
@@ -41,6 +43,7 @@ class Worker:
         # A terminal sends these two to every process, but they are the main one's business.
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        _let_threads_finish_their_turn()
         logs.configure(settings := self.settings)
         began = time.monotonic()
         self._gateway = Gateway(self._open_when_available(), self._lifespan)
@@ -109,6 +112,17 @@ class Worker:
         await asyncio.to_thread(old.close)
         del old
         _freeze_objects()
+
+
+def _let_threads_finish_their_turn() -> None:
+    """Ask Linux not to interrupt a thread for one that it has just woken, now and in new threads.
+
+    granian's thread and the event loop wake each other twice for each request. On one core they
+    would take turns at that rate, which costs a third of the throughput.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):  # A sandbox may forbid it.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _freeze_objects() -> None:
