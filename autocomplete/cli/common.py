@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable
+from dataclasses import MISSING, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 
 import click
 
 from autocomplete.actors import acting
+from autocomplete.arguments import Declared, declared
 from autocomplete.cli.help_pages import CommandWithExample
 from autocomplete.errors import InvalidInputError
 from autocomplete.results import CollectionKind
@@ -17,10 +19,6 @@ if TYPE_CHECKING:
 
     from autocomplete.history import Autocomplete
     from autocomplete.settings import Settings
-
-from dataclasses import MISSING, replace
-
-from autocomplete.arguments import Declared, declared
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -15,19 +15,18 @@ from autocomplete.cli.common import (
     current_settings,
     kind_option,
     note,
+    options_of,
     plural,
     remember_options,
 )
 from autocomplete.cli.help_pages import GroupInSections
 from autocomplete.cli.progress import describe_skipped
 from autocomplete.errors import InvalidInputError
+from autocomplete.features.contributions.options import SeedOptions
 from autocomplete.features.files.options import ReadOptions
 
 if TYPE_CHECKING:
     from autocomplete.db.database import Database
-
-from autocomplete.cli.common import options_of
-from autocomplete.features.contributions.options import SeedOptions
 
 _seeds_option = click.option(
     "--seeds-dir",

@@ -3,19 +3,11 @@
 import gc
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
 
-from autocomplete.cli.common import (
-    note,
-    plural,
-)
+from autocomplete.cli.common import note, plural
 from autocomplete.results import ImportReport
-
-if TYPE_CHECKING:
-    pass
-
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 

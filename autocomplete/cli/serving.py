@@ -19,18 +19,17 @@ from autocomplete.cli.common import (
     one_line,
     open_for_suggestions,
     open_history,
+    options_of,
     print_json,
     scope_options,
     settings_loader,
     tags_option,
 )
+from autocomplete.core.commits.arguments import Commit
 from autocomplete.results import Suggestion
 
 if TYPE_CHECKING:
     from autocomplete.settings import Settings
-
-from autocomplete.cli.common import options_of
-from autocomplete.core.commits.arguments import Commit
 
 _DEMO_SETTINGS: dict[str, Any] = {
     "matches": "prefix,word,typo,tail",

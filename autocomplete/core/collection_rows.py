@@ -20,10 +20,7 @@ from autocomplete.core.tables import collections
 from autocomplete.core.text import MATCHINGS, Matching
 from autocomplete.db.schema import in_collection
 from autocomplete.db.transaction import Transaction
-from autocomplete.errors import (
-    AutocompleteError,
-    DatabaseUnavailableError,
-)
+from autocomplete.errors import AutocompleteError, DatabaseUnavailableError
 from autocomplete.results import Collection, CollectionKind
 
 

@@ -33,7 +33,7 @@ class Effect(Flag):
     """The setting changes what is visible, by the counts that a sentence needs.
 
     A change voids the stored totals, and makes replicas judge again the sentences that are below
-    the old or the new threshold. The rule itself goes into `visibility.unmet_threshold`, and into
+    the old or the new threshold. The rule itself goes into `rules.unmet_threshold`, and into
     its twin in SQL.
     """
     BLOCKING = auto()

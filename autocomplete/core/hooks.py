@@ -6,7 +6,12 @@ order of `installed.FEATURES`, and imports none of them by name.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from autocomplete.installed import feature_modules
 
 if TYPE_CHECKING:
     from autocomplete.core.change import Change
@@ -18,13 +23,6 @@ if TYPE_CHECKING:
     from autocomplete.core.rules import Screen
     from autocomplete.core.sentences import StoredSentence
     from autocomplete.db.transaction import Transaction
-
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
-
-from autocomplete.installed import feature_modules
 
 Visits = Sequence[tuple[str, str]]
 """Pairs of a sentence's key and a visitor's hash."""

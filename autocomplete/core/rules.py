@@ -4,14 +4,16 @@
 totals, `explain` and the console all report its answer.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
 
 from autocomplete.core.decay import PeriodOfUse
 from autocomplete.core.declarations import SEGMENT_EFFECTS
 from autocomplete.core.details import NO_DETAILS, parse_details
 from autocomplete.core.entries import Entry, FeedRow, count_of, rank_of
+from autocomplete.core.hooks import hooks
 from autocomplete.core.pins import Pin
 from autocomplete.core.ranking import Ranking
 from autocomplete.core.settings import GUARD_VISITORS, CollectionSettings
@@ -20,11 +22,6 @@ from autocomplete.results import HiddenBy
 
 if TYPE_CHECKING:
     from autocomplete.db.transaction import Transaction
-
-from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
-
-from autocomplete.core.hooks import hooks
 
 MAX_REQUIRED_SUBSTRINGS = 100
 """With more substrings than this, searching for each costs more than reading every sentence."""

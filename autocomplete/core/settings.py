@@ -23,11 +23,7 @@ from autocomplete.core.declarations import (
 )
 from autocomplete.core.ranking import RankingName
 from autocomplete.core.text import MAX_COUNT
-from autocomplete.core.validation import (
-    describe,
-    describe_unknown,
-    split_list,
-)
+from autocomplete.core.validation import describe, describe_unknown, split_list
 from autocomplete.errors import InvalidInputError, UnknownCollectionError, UnknownItemError
 from autocomplete.results import CollectionKind, MatchKind
 

@@ -5,7 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import column, inspect, select, table
+from sqlalchemy import BigInteger, column, inspect, select, table
 
 from autocomplete.db.database import Database
 from autocomplete.db.ids import ID_LIMIT, new_id
@@ -16,8 +16,6 @@ from autocomplete.errors import InvalidInputError, SchemaError
 if TYPE_CHECKING:  # Alembic is slow to import, and a database that is current does not need it.
     from alembic.runtime.migration import MigrationContext
     from alembic.script import Script, ScriptDirectory
-
-from sqlalchemy import BigInteger
 
 _VERSION = select(table(VERSION_TABLE, column("version_num")))
 # The names that these columns have had, at any revision.

@@ -9,15 +9,10 @@ from pydantic import BaseModel, Field
 
 from autocomplete.core import collection_rows
 from autocomplete.core.collection_rows import CollectionRow
-from autocomplete.core.settings import (
-    CollectionSettings,
-)
+from autocomplete.core.settings import CollectionSettings
 from autocomplete.core.text import MatchingName
 from autocomplete.features.rules_file import applying
-from autocomplete.results import (
-    Collection,
-    CollectionKind,
-)
+from autocomplete.results import Collection, CollectionKind
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
 from autocomplete.web.models import DryRun, InCollection, Name, Named

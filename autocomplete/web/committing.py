@@ -5,10 +5,7 @@ from typing import NamedTuple
 
 from flask import request
 
-from autocomplete.committing import (
-    validate_batch,
-    validate_one,
-)
+from autocomplete.committing import validate_batch, validate_one
 from autocomplete.core.change import Change
 from autocomplete.core.commits.arguments import Commit
 from autocomplete.core.commits.events import CommitRequest

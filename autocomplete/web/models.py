@@ -15,10 +15,7 @@ from autocomplete.core.entries import DEFAULT_LIMIT, TOP
 from autocomplete.core.settings import MATCH_KINDS, NAME_PATTERN
 from autocomplete.core.text import MAX_COUNT, MAX_LENGTH
 from autocomplete.core.validation import MAX_PAGE
-from autocomplete.results import (
-    FoundBy,
-    Preview,
-)
+from autocomplete.results import FoundBy, Preview
 
 _KIND = f"({'|'.join(MATCH_KINDS)})"
 
@@ -232,19 +229,6 @@ class Suggestions(BaseModel):
 
     query: str
     suggestions: list[SuggestionOut]
-
-
-class Select2Item(BaseModel):
-    """One suggestion, as Select2 reads it."""
-
-    id: str
-    text: str
-
-
-class Select2(BaseModel):
-    """The suggestions, as Select2 reads them."""
-
-    results: list[Select2Item]
 
 
 class Problem(BaseModel):

@@ -24,17 +24,17 @@ when it is created, and cannot be changed. To change any other setting, use `con
 in a migration, the console, or this command, in which `KEY=default` resets a setting:"""
 
 _PROCESS_SETTINGS = """\
-A process reads these settings when it starts. The commands and `create_app` take them from these
-places, of which the first one wins:
+A process reads these settings when it starts. The commands, `create_app` and `FlaskAutocomplete`
+take them from these places, of which the first one wins:
 
 1. A flag or an argument, such as `--database-url`.
-2. An environment variable, such as `AUTOCOMPLETE_DATABASE_URL`. Write a list with commas.
-3. The TOML file that `--config` or `AUTOCOMPLETE_CONFIG` names.
+2. With `FlaskAutocomplete`, an `AUTOCOMPLETE_*` key of the app's config.
+3. An environment variable, such as `AUTOCOMPLETE_DATABASE_URL`. Write a list with commas.
+4. The TOML file that `--config` or `AUTOCOMPLETE_CONFIG` names.
    [development.toml](../../config/development.toml) and
    [production.toml](../../config/production.toml) are examples.
 
-`Autocomplete` takes its settings only as arguments. `FlaskAutocomplete` takes them as arguments, or
-from the `AUTOCOMPLETE_*` keys of the app's config.
+`Autocomplete` and `create_blueprint` take their settings only as arguments.
 
 A misspelt setting or variable is an error. Only the variables that Kubernetes sets for a Service
 called `autocomplete` are ignored.

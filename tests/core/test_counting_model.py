@@ -12,11 +12,7 @@ import pytest
 from click.testing import CliRunner
 from flask import Flask
 from hypothesis import strategies as st
-from hypothesis.stateful import (
-    invariant,
-    precondition,
-    rule,
-)
+from hypothesis.stateful import invariant, precondition, rule
 
 from autocomplete import create_blueprint, seeding
 from autocomplete.cli import cli

@@ -6,7 +6,13 @@ import pytest
 from flask import Flask, request
 from flask_sqlalchemy import SQLAlchemy
 
-from autocomplete import AutocompleteError, FlaskAutocomplete, InvalidInputError, make_token
+from autocomplete import (
+    AutocompleteError,
+    FlaskAutocomplete,
+    InvalidInputError,
+    create_app,
+    make_token,
+)
 from tests.conftest import stored
 from tests.support.tenants import SECRET, TOKENS
 
@@ -123,3 +129,19 @@ def test_loaders_bind_a_request_to_its_tenant_and_user(ext):
     assert (stored(history, "acme"), stored(history, "rival")) == ({"memo": 1}, {"rival's plan": 1})
     admin = f"Bearer {TOKENS['admin_token']}"
     assert "rival's plan" in get("admin/sentences", **ann, Authorization=admin).text
+
+
+def test_the_extension_reads_the_same_sources_as_create_app(monkeypatch, tmp_path):
+    (config := tmp_path / "settings.toml").write_text("commit_timeout = 7\nport = 1\nworkers = 1\n")
+    variables = {"CONFIG": config, "PORT": 2, "WORKERS": 2, "DATABASE_URL": "sqlite:///named.db"}
+    for name, value in variables.items():
+        monkeypatch.setenv(f"AUTOCOMPLETE_{name}", str(value))
+    app = Flask("host")
+    app.config["AUTOCOMPLETE_WORKERS"] = 3
+    search = FlaskAutocomplete(app)
+    settings = app.extensions["autocomplete"].settings
+    assert (settings.commit_timeout, settings.port, settings.workers) == (7, 2, 3)
+    search.history.commit("oak")
+    search.close()
+    with create_app().extensions["autocomplete"] as history:
+        assert [each.text for each in history.suggest("o")] == ["oak"]

@@ -4,9 +4,7 @@ from pydantic import BaseModel
 
 from autocomplete.core.settings import EVERY
 from autocomplete.features.audit import trail
-from autocomplete.results import (
-    AuditEntry,
-)
+from autocomplete.results import AuditEntry
 from autocomplete.web.callers import Caller
 from autocomplete.web.models import InAnyCollection, Offset, PageSize
 from autocomplete.web.site import Route, Site

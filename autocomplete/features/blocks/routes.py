@@ -4,9 +4,7 @@ from pydantic import BaseModel, Field
 
 from autocomplete.core.text import as_list
 from autocomplete.history import Autocomplete
-from autocomplete.results import (
-    Block,
-)
+from autocomplete.results import Block
 from autocomplete.web import models
 from autocomplete.web.declaring import admin_edit, admin_query
 from autocomplete.web.models import Changed, DryRun, Texts

@@ -1,7 +1,5 @@
 """The commands for sources."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from autocomplete.cli.common import (
@@ -13,10 +11,6 @@ from autocomplete.cli.common import (
     print_json,
     print_table,
 )
-
-if TYPE_CHECKING:
-    pass
-
 from autocomplete.cli.help_pages import Section
 
 

@@ -3,10 +3,7 @@
 from pydantic import BaseModel, ConfigDict, Field
 
 from autocomplete.core.text import MAX_COUNT
-from autocomplete.results import (
-    Replaced,
-    Source,
-)
+from autocomplete.results import Replaced, Source
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
 from autocomplete.web.models import Data, Force, InCollection, OwnTags, Results, Text

@@ -10,19 +10,17 @@ from autocomplete.cli.common import (
     command,
     json_option,
     note,
+    options_of,
     parse_pairs,
     plural,
     print_json,
     print_table,
 )
-from autocomplete.features.files.options import ReadOptions
+from autocomplete.cli.help_pages import Section
+from autocomplete.features.files.options import ReadOptions, SearchOptions
 
 if TYPE_CHECKING:
     from autocomplete.features.evaluate.scoring import Score
-
-from autocomplete.cli.common import options_of
-from autocomplete.cli.help_pages import Section
-from autocomplete.features.files.options import SearchOptions
 
 _FIGURES = ("MRR@10", "success@3", "keystrokes saved")
 _COMPARED = ("matches=prefix", "matches=prefix,word,typo,tail")

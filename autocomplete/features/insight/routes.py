@@ -5,9 +5,7 @@ from datetime import date
 from pydantic import Field
 
 from autocomplete.core.daily_commits import DAYS_KEPT
-from autocomplete.results import (
-    Insight,
-)
+from autocomplete.results import Insight
 from autocomplete.web.declaring import admin_query
 from autocomplete.web.models import InCollection, PageSize
 

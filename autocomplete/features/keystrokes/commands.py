@@ -16,12 +16,11 @@ from autocomplete.cli.common import (
     open_for_suggestions,
     print_json,
 )
+from autocomplete.cli.help_pages import Section
 from autocomplete.errors import AutocompleteError
 
 if TYPE_CHECKING:
     from autocomplete.features.keystrokes.classes import Typist
-
-from autocomplete.cli.help_pages import Section
 
 
 @command("type", example="type")

@@ -6,10 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from autocomplete.core.settings import EVERY
 from autocomplete.errors import ConflictError, UnknownCollectionError
-from autocomplete.results import (
-    Leftover,
-    VisitorData,
-)
+from autocomplete.results import Leftover, VisitorData
 from autocomplete.web.callers import Caller
 from autocomplete.web.models import Changed, NameOrAll, Text
 from autocomplete.web.site import Route, Site

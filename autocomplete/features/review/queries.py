@@ -29,14 +29,7 @@ from autocomplete.features.guard.screen import withholds
 from autocomplete.features.review import hidden, listing
 from autocomplete.features.review.explanations import ExplainOptions, as_a_phrase, explain
 from autocomplete.features.review.hidden import HiddenSentences
-from autocomplete.results import (
-    Explanation,
-    Only,
-    Order,
-    Sentence,
-    SentencePage,
-    Stats,
-)
+from autocomplete.results import Explanation, Only, Order, Sentence, SentencePage, Stats
 
 HIDDEN: list[Only] = ["waiting", "blocked", "no_results"]
 

@@ -2,13 +2,7 @@
 
 from pydantic import Field
 
-from autocomplete.results import (
-    Explanation,
-    Only,
-    Order,
-    SentencePage,
-    Stats,
-)
+from autocomplete.results import Explanation, Only, Order, SentencePage, Stats
 from autocomplete.web import models
 from autocomplete.web.declaring import admin_query
 from autocomplete.web.models import InCollection, Offset, OneText, OnlyTags, PageSize, PreferredTags

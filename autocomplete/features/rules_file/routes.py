@@ -4,10 +4,7 @@ from pydantic import BaseModel, Field
 
 from autocomplete.core.settings import EVERY
 from autocomplete.features.rules_file import files as rule_files
-from autocomplete.results import (
-    Preview,
-    RuleChange,
-)
+from autocomplete.results import Preview, RuleChange
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
 from autocomplete.web.collections import own_rows, require_allowed, require_named

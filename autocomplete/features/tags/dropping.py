@@ -9,9 +9,7 @@ from autocomplete.core.counts import Contribution
 from autocomplete.core.details import parse_details
 from autocomplete.core.entries import FeedRow
 from autocomplete.core.ledger import erase_records, revert_all
-from autocomplete.core.sentence_rows import (
-    HAS_TAGS,
-)
+from autocomplete.core.sentence_rows import HAS_TAGS
 from autocomplete.core.writer import Writer
 from autocomplete.db.database import SCAN_TIMEOUT
 from autocomplete.db.transaction import CHUNK, Transaction

@@ -2,10 +2,7 @@
 
 import click
 
-from autocomplete.cli.common import (
-    command,
-    current_settings,
-)
+from autocomplete.cli.common import command, current_settings
 from autocomplete.cli.help_pages import Section
 from autocomplete.errors import InvalidInputError
 

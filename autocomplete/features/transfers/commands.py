@@ -6,12 +6,7 @@ from typing import Any, get_args
 
 import click
 
-from autocomplete.cli.common import (
-    collection_option,
-    command,
-    open_history,
-    options_of,
-)
+from autocomplete.cli.common import collection_option, command, open_history, options_of
 from autocomplete.cli.help_pages import Section
 from autocomplete.cli.progress import infrequent_garbage_collection, print_report, progress_bar
 from autocomplete.features.contributions.options import ImportOptions

@@ -7,10 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from autocomplete.features.contributions.options import ImportOptions
-from autocomplete.results import (
-    ExportFormat,
-    ImportReport,
-)
+from autocomplete.results import ExportFormat, ImportReport
 from autocomplete.web.callers import Caller
 from autocomplete.web.models import InCollection, model_of
 from autocomplete.web.parsing import MAX_BYTES

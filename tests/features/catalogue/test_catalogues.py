@@ -7,11 +7,7 @@ from uuid import UUID
 
 import pytest
 
-from autocomplete import (
-    Autocomplete,
-    InvalidInputError,
-    seeding,
-)
+from autocomplete import Autocomplete, InvalidInputError, seeding
 from autocomplete.errors import UnknownItemError
 from autocomplete.results import Replaced
 from tests.conftest import marked, sql, texts

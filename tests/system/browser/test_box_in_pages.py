@@ -7,14 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.processes import eventually
 from tests.system.browser.test_box import committed, compose
-from tests.system.browser.tools import (
-    FIELD,
-    MARKUP,
-    SCRIPT,
-    expect_options,
-    only_chromium,
-    snippet,
-)
+from tests.system.browser.tools import FIELD, MARKUP, SCRIPT, expect_options, only_chromium, snippet
 
 HOSTILE = """<style>
 nav { overflow: hidden; height: 40px; transform: translateX(10px); font-size: 0 }

@@ -9,13 +9,7 @@ from typing import NamedTuple
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.files.column_roles import choose_columns
 from autocomplete.features.files.columns import SAMPLE, Cells, Table, normalize
-from autocomplete.features.files.feeds import (
-    magento,
-    merchant,
-    shopify,
-    woocommerce,
-    xml_feeds,
-)
+from autocomplete.features.files.feeds import magento, merchant, shopify, woocommerce, xml_feeds
 from autocomplete.features.files.feeds.products import Product, unescaped
 from autocomplete.features.files.feeds.records import Record, Records, open_records
 from autocomplete.features.files.input_file import InputFile

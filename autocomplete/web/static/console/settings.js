@@ -32,22 +32,11 @@ export async function loadSettings(signal) {
   if (declared.length) return;
   const { components } = await read("../openapi.json", {}, signal);
   declared = Object.entries(components.schemas.CollectionSettings.properties)
-    .map(([name, schema]) => ({ name, schema, ...presentation(name, schema) }))
+    .map(([name, schema]) => ({ name, schema, ...schema["x-console"] }))
     .sort((a, b) => a.group_position - b.group_position || a.position - b.position)
     .map(({ name, schema, group, label, hint, options }) => {
       return { name, group, label, hint, ...controlOf(schema, options) };
     });
-}
-
-/**
- * Returns a setting's words and place. One that declares none comes last, under its own name.
- * @param {string} name
- * @param {SettingSchema} schema
- */
-function presentation(name, schema) {
-  const place = { group: "Other", group_position: Number.MAX_SAFE_INTEGER, position: 0 };
-  const words = { label: name, hint: schema.description ?? "", options: {} };
-  return schema["x-console"] ?? { ...place, ...words };
 }
 
 /**

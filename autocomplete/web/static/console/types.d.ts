@@ -216,8 +216,7 @@ export interface SettingSchema {
   minimum?: number;
   exclusiveMinimum?: number;
   maximum?: number;
-  /** A worker of an earlier release leaves this out. */
-  "x-console"?: {
+  "x-console": {
     group: string;
     group_position: number;
     position: number;

@@ -134,9 +134,8 @@ function forItems(setting) {
 function settingsForm(page) {
   /** @type {Map<string, () => Settings[string]>} */
   const readers = new Map();
-  // During an upgrade, the worker that described the settings may know more of them.
-  const known = declaredSettings().filter(({ name }) => name in page.settings);
-  const settings = page.isCatalogue ? known.flatMap(forItems) : known;
+  const declared = declaredSettings();
+  const settings = page.isCatalogue ? declared.flatMap(forItems) : declared;
   const groups = new Set(settings.map(({ group }) => group));
   const cards = [...groups].map((title) => {
     const members = settings.filter(({ group }) => group === title);
