@@ -119,7 +119,7 @@ class Change:
         return self.sentences
 
     def insert_new(self, rows: Sequence[NewSeededRow]) -> None:
-        """Insert sentences whose keys have no row and are not loaded. See `imports.add`."""
+        """Insert sentences whose keys have no row and are not loaded."""
         zeros = {"learned": 0, "visitors": 0, "pinned": False}
         self.tx.insert(tables.sentences, self.collection, rows, **zeros, **self._stamp)
         self._totals.sentences += len(rows)

@@ -35,14 +35,18 @@ class Hooks:
     write: Sequence[type[WriteHook]] = ()
     """They take part in counting, within the transaction of a change."""
     edited: Sequence[Callable[[Transaction, CollectionRow, EditLog], None]] = ()
-    """They follow every write that is no commit, within its transaction."""
+    """They follow every write that is no commit, within its transaction.
+
+    The log has the sentences that it has removed, whose rows a feature should remove too.
+    """
     copy: Sequence[Callable[[Transaction, str, CollectionRow], None]] = ()
     """They copy the rules of the named template to a new collection."""
 
     erase: Sequence[Callable[[Change, Sequence[StoredSentence], str | None], bool]] = ()
     """They remove what they hold on the counts of these sentences, or on those under one tag.
 
-    One that returns False has removed only a chunk, and is called again in another change.
+    The sentences themselves may stay, as after `set_count`. One that returns False has removed only
+    a chunk, and is called again in another change.
     """
     forget: Sequence[Callable[[Change, str, str], Collection[str]]] = ()
     """They erase a chunk of what they hold on a person, who comes with the `visitor_secret`.

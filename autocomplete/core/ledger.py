@@ -31,15 +31,19 @@ class WriteHook:
     """A feature's part in the counting of one change. It overrides the steps that it needs."""
 
     triggers: ClassVar[Set[str]]
-    """It is made only if one of these names is in use: a setting that is not at its default, or a
-    contribution's `tags`, `data`, `origin` or `visitor`, or one of its `extras`."""
+    """It is made only if one of these names is in use: a setting that is not at its default, or
+    the `tags`, `data`, `origin`, `visitor` or one of the `extras` of any of the change's
+    contributions. A commit's extras are the optional fields of its `SearchEvent`."""
 
     def __init__(self, ledger: "Ledger") -> None:
         """Look at `ledger.contributions`, and complete them if need be. Read nothing yet."""
         self.ledger, self.change = ledger, ledger.change
 
     def wants(self) -> Wants:
-        """Return the rows that it will look up, so that they join the commits' one read."""
+        """Return the rows that it will look up, so that they join the commits' one read.
+
+        That saves a statement only if it then passes exactly these keys to `Transaction.lookup`.
+        """
         return []
 
     def check(self, request: CommitRequest, contributions: list[Contribution]) -> None:
@@ -60,7 +64,8 @@ class Ledger:
     """Applies and reverts contributions within one change.
 
     It is made with all the contributions that it will be given, or with some like them, and is then
-    used in a `with` block. `secret` is the `visitor_secret`.
+    used in a `with` block. `secret` is the `visitor_secret`. `are_commits` is False for the rows of
+    imports, seeds and sources, and for an admin's edits.
     """
 
     def __init__(

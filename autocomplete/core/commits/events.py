@@ -46,11 +46,14 @@ class SearchEvent(NamedTuple):
 
     def extras(self) -> dict[str, Any]:
         """Return the optional fields that have been given, by name, for the features to read."""
-        given = zip(self._fields, self, _BLANK, strict=True)
-        return {} if self[2:] == _BLANK[2:] else {n: v for n, v, blank in given if v != blank}
+        if (given := self[_REQUIRED:]) == _BLANK:
+            return {}
+        named = zip(self._fields[_REQUIRED:], given, _BLANK, strict=True)
+        return {name: value for name, value, blank in named if value != blank}
 
 
-_BLANK = SearchEvent("")
+_REQUIRED = SearchEvent._fields.index("visitor")
+_BLANK = SearchEvent("")[_REQUIRED:]
 
 
 def checked_event(search: Search) -> SearchEvent:
