@@ -746,7 +746,7 @@ class Autocomplete:
         The whole file is checked first, so a refused one changes nothing. An import that is
         interrupted resumes when it is called again, and a finished one is not added twice. Raises
         ConflictError if the database was restored, or the collection made anew, meanwhile. With
-        `undo`, it takes back the counts of an earlier import of the file with the same options.
+        `undo`, it takes back what the latest import of the file has added, within 30 days of that.
 
         A catalogue takes the file's items as `put_items` does, or with `replace` as `replace_items`
         does. docs/reference/files.md describes the files of both kinds.

@@ -67,4 +67,4 @@ def print_report(path: str, report: ImportReport, dry_run: bool) -> None:
     for line in [*hidden_counts.in_words(report.hidden), *report.notes]:
         click.echo(f"  {line}")
     if report.warning:
-        note(f"Warning: {report.warning} The same command with --undo takes the import back.")
+        note(f"Warning: {report.warning}")

@@ -161,7 +161,7 @@ class Contribution(Counts):
     visitor: str | None = None
     """The hash of the visitor, if the collection keeps a record of them."""
     origin: str = ""
-    """The name of the seed or source that may take this back later."""
+    """The name of the import, seed or source that may take this back later."""
     reporter: int = 0
     """The number that marks its report of results as its visitor's, or 0."""
     is_ignored: bool = False

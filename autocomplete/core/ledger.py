@@ -162,7 +162,7 @@ def erase_records(
 
 
 def _came_with(report: ResultsReport, contribution: Contribution) -> bool:
-    """Return True if the contribution made the report. An import's is known only by its value."""
+    """Return True if the contribution made the report. Without an origin, its value tells."""
     if contribution.origin:
         return report.origin == contribution.origin
     made = contribution.results, contribution.reporter, ""

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 MAX_VISITORS_REPORTS = 8
 """A sentence keeps the reports of this many visitors. Older ones are dropped."""
+MAX_ORIGINS_REPORTS = 32
+"""The same for sources, seeds and imports, of which a nightly one would otherwise pile up."""
 
 
 class ResultsReport(NamedTuple):
@@ -20,7 +22,7 @@ class ResultsReport(NamedTuple):
     visit_id: int = 0
     """A random number that the visitor's record holds too, or 0 if no visitor is on record."""
     origin: str = ""
-    """The seed or source that made the report, if one did."""
+    """The import, seed or source that made the report, if one did."""
 
 
 def with_report(
@@ -36,4 +38,5 @@ def with_report(
     latest = {(report.visit_id, report.origin): report for report in in_order}
     kept = [report for report in in_order if latest[report.visit_id, report.origin] is report]
     surplus = [report for report in kept if report.visit_id][:-MAX_VISITORS_REPORTS]
+    surplus += [r for r in kept if r.origin and not r.visit_id][:-MAX_ORIGINS_REPORTS]
     return [report for report in kept if report not in surplus]

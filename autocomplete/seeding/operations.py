@@ -19,7 +19,6 @@ from autocomplete.errors import InvalidInputError
 from autocomplete.features.blocks import lists
 from autocomplete.features.catalogue import writing
 from autocomplete.features.catalogue.items import ItemId, Items, clean_ids
-from autocomplete.features.contributions import replacing_sources
 from autocomplete.features.editing import edits
 from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.rows import Rows
@@ -153,11 +152,11 @@ def unseed(
     visitor_secret: str = "",
     **options: Any,
 ) -> None:
-    """Take back what `seed` added with the same arguments, or all of the `source`.
+    """Take back what `seed` added with the same arguments.
 
     Only what the seed still holds is taken. Counts that were capped, ignored, forgotten or deleted
-    are not taken from anybody else, and what was learned since stays. From a catalogue, it
-    removes the items.
+    are not taken from anybody else, and what was learned since stays. A `source` gets back the
+    rows that it had before. From a catalogue, it removes the items.
 
     Raises UnknownCollectionError if there is no such collection, and InvalidInputError for a bad
     row or file.
@@ -171,7 +170,7 @@ def unseed(
             imported = seed_rows.rows_of(tx, collection, rows, clean_tags(tags), options)
             seed_rows.take_back(tx, collection, imported, visitor_secret)
         else:
-            replacing_sources.remove(seed_rows.target(tx, collection), source)
+            seed_rows.restore_source(tx, collection, source)
 
 
 def put_items(bind: Connection, items: _Items, collection: str = "default", **options: Any) -> None:

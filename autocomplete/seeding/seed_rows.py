@@ -14,7 +14,13 @@ from autocomplete.db.transaction import Transaction
 from autocomplete.features.catalogue.item_reader import ItemReader
 from autocomplete.features.catalogue.items import clean_items
 from autocomplete.features.catalogue.writing import Given
-from autocomplete.features.contributions import hidden_counts, imports, replacing_sources, undoing
+from autocomplete.features.contributions import (
+    hidden_counts,
+    imports,
+    receipts,
+    replacing_sources,
+    seeds,
+)
 from autocomplete.features.contributions.access import CollectionAccess
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.contributions.staging import Staging
@@ -94,7 +100,7 @@ def add(tx: Transaction, collection: str, rows: Iterable[ImportedRow], visitor_s
     """Apply the rows as one seed, which leaves a receipt in each of its sentences."""
     with closing(Staging(rows)) as staging:
         with changing(tx, collection) as change:
-            origin = undoing.register_seed(change, staging.digest)
+            origin = seeds.register_seed(change, staging.digest)
             change.record("seed", rows=staging.rows)
         for chunk in staging.whole_sentences():
             with changing(tx, collection) as change:
@@ -105,34 +111,65 @@ def add(tx: Transaction, collection: str, rows: Iterable[ImportedRow], visitor_s
 def replace_source(
     tx: Transaction, collection: str, source: str, rows: Iterable[ImportedRow], *, force: bool
 ) -> None:
-    """Make the source hold exactly these rows."""
+    """Make the source hold exactly these rows, and keep those that it held for a rollback."""
     with closing(Staging(rows)) as staging:
+        with changing(tx, collection) as change:
+            seeds.keep_shares(change, replacing_sources.check_source(source))
         replacing_sources.replace_staged(target(tx, collection), source, staging, force=force)
         _log_hidden(tx, collection, staging)
+
+
+def restore_source(tx: Transaction, collection: str, source: str) -> None:
+    """Give the source the rows that it had before its latest seed, or remove it if it had none."""
+    with changing(tx, collection) as change:
+        kept = seeds.take_kept_shares(change, replacing_sources.check_source(source))
+        is_seeded_here = kept is not None or seeds.may_hold_unrecorded(change)
+    if kept:
+        replacing_sources.restore(target(tx, collection), source, kept)
+    elif is_seeded_here:
+        replacing_sources.remove(target(tx, collection), source)
+    else:
+        _log_nothing_to_take_back(collection)
+
+
+def _log_nothing_to_take_back(collection: str) -> None:
+    _logger().warning(
+        'Nothing was taken back from "%s", since this seed was not applied to it. Either the '
+        "collection was made anew, or unseed has other arguments than seed had.",
+        collection,
+    )
+
+
+def _logger() -> logging.Logger:
+    # It is looked up late, because Alembic's usual set-up disables the loggers that exist.
+    return logging.getLogger("autocomplete.migrations")
 
 
 def _log_hidden(tx: Transaction, collection: str, staging: Staging) -> None:
     """Say how many of the seeded sentences are not suggested, since a migration has no report."""
     hidden = hidden_counts.of_rows(target(tx, collection), staging, is_written=True)
     for line in hidden_counts.in_words(hidden):
-        # It is looked up late, because Alembic's usual set-up disables the loggers that exist.
-        logging.getLogger("autocomplete.migrations").warning('Seeds of "%s": %s', collection, line)
+        _logger().warning('Seeds of "%s": %s', collection, line)
 
 
 def take_back(
     tx: Transaction, collection: str, rows: Iterable[ImportedRow], visitor_secret: str
 ) -> None:
-    """Revert the seed that had exactly these rows, or the rows as they are if there was none."""
+    """Revert the latest seed that had exactly these rows."""
+    access = target(tx, collection)
     with closing(Staging(rows)) as staging:
         with changing(tx, collection) as change:
-            origin = undoing.unregister_seed(change, staging.digest)
+            origin = seeds.unregister_seed(change, staging.digest)
+            may_be_unrecorded = seeds.may_hold_unrecorded(change)
             change.record("unseed", rows=staging.rows)
-        for chunk in staging.whole_sentences():
-            with changing(tx, collection) as change:
-                if origin:
-                    undoing.revert_seed(change, {row.key for row in chunk}, origin)
-                else:
-                    undoing.revert_rows(change, chunk, visitor_secret)
+        if origin:
+            while access.change(partial(receipts.revert_some, origin=origin)):
+                pass
+        elif may_be_unrecorded:
+            for chunk in staging.whole_sentences():
+                access.change(partial(seeds.revert_unrecorded, rows=chunk, secret=visitor_secret))
+        else:
+            _log_nothing_to_take_back(collection)
 
 
 def target(tx: Transaction, collection: str) -> CollectionAccess:

@@ -101,6 +101,7 @@ def downgrade(op: Operations) -> None:
             for row in sorted(rows, key=lambda row: (row["visitor"], row["change_number"])):
                 key, origin = row["key"], row["origin"]
                 own = unpacked(row["details"]) | {n: row[n] for n in ("seeded", "learned")}
+                own.setdefault("spellings", {key: row["seeded"] + row["learned"]})
                 if row["visitor"]:
                     parts[key, row["visitor"]][origin] = own
                     _add(receipts[key][origin], own, 1, settings.get("half_life_days"))

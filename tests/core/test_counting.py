@@ -62,7 +62,7 @@ def export(history, collection="default"):
 
 def remove_receipts(url):
     """Leave the seeds as an earlier release would have."""
-    sql(url, "DELETE FROM autocomplete_imports")
+    sql(url, "UPDATE autocomplete_imports SET digest = 'unrecorded seeds', reading = '[]'")
     sql(url, "DELETE FROM autocomplete_contributions")
 
 
@@ -113,11 +113,11 @@ def test_unseed_does_not_depend_on_settings_that_changed_meanwhile(history, migr
     assert stored(history) == {"kim@example.org": 1}
 
 
-def test_unseed_of_other_rows_takes_them_as_they_are_but_spares_sources(history, migrate):
+def test_unseed_of_other_rows_takes_nothing(history, migrate):
     history.replace_source("shop", {"lamp": 10})
     migrate(seeding.seed, {"lamp": 5, "rug": 2})
     migrate(seeding.unseed, {"lamp": 7})
-    assert stored(history) == {"lamp": 10, "rug": 2}
+    assert stored(history) == {"lamp": 15, "rug": 2}
     migrate(seeding.unseed, {"lamp": 5, "rug": 2})
     assert stored(history) == {"lamp": 10}
 

@@ -6,6 +6,7 @@ test_catalogue_model.py.
 
 import json
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from flask import Flask
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, precondition, rule
 
-from autocomplete import create_blueprint, seeding
+from autocomplete import ConflictError, create_blueprint, seeding
 from autocomplete.cli import cli
 from tests.support.counting_machine import TAGS, TIMEOUT, VISITOR, VISITORS, BaseMachine, run
 from tests.support.counting_model import DAY, PERSONAL, Report
@@ -49,7 +50,7 @@ class Machine(BaseMachine):
 
     def __init__(self, url, time):
         super().__init__(url, time)
-        self.seeds, self.learned = [], set()
+        self.seeds, self.learned, self.imported = [], set(), {}
 
     def write_file(self, rows, kind):
         """Return the path of a file of the rows, and the options to read it with."""
@@ -105,7 +106,22 @@ class Machine(BaseMachine):
             rows = [row | {"at": self.time.now - days_ago * DAY, "results": None} for row in rows]
         path, options = self.write_file(rows, kind)
         self.history.import_file(path, self.name, again=True, **options)
-        self.add_to_model(rows, kind)
+        self.model.imports[str(path)] = self.time.now
+        self.add_to_model(rows, kind, origin=str(path))
+        self.imported[str(path)] = len(rows)
+        path.unlink()
+
+    @precondition(lambda self: self.imported)
+    @rule(data=st.data())
+    def undo(self, data):
+        name = data.draw(st.sampled_from(list(self.imported)))
+        rows, undo = self.imported.pop(name), partial(self.history.import_file, name, self.name)
+        if name in self.model.imports:
+            assert undo(undo=True, dry_run=True).taken_back == undo(undo=True).taken_back == rows
+            self.model.unseed(name)
+        else:
+            with pytest.raises(ConflictError):
+                undo(undo=True)
 
     @rule(rows=ROWS)
     def import_and_take_back(self, rows):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 DAY = 86_400
 PERSONAL = "kim@example.org"
+MOVED = "export.jsonl"
 DEFAULTS = {
     "min_count": 1,
     "min_visitors": None,
@@ -56,7 +57,7 @@ class Sentence:
     reports: list[Report] = field(default_factory=list)
     data: dict | None = None
     data_of_seeds: dict[str, dict | None] = field(default_factory=dict)
-    """The data that each seed of the sentence gave, or None, with the oldest seed first."""
+    """The data that each seed or import would take back, or None, with the oldest first."""
     pin_start: float | None = None
     """When the pin starts. It is 0 for a pin without a start, and None without a pin."""
     approved: set[str | None] = field(default_factory=set)
@@ -115,6 +116,8 @@ class Model:
         self.sentences = defaultdict(Sentence)
         self.sources = defaultdict(dict)
         self.blocks = set()
+        self.imports = {}
+        """When each import that can be undone was made, by its origin."""
         self.is_decay_exact = True
 
     def configure(self, settings):
@@ -154,12 +157,15 @@ class Model:
             sentence.last_visits[visitor] = self.now
             sentence.all_visitors.add(visitor)
         sentence.data = row.get("data") or sentence.data
-        if origin:
+        if origin in self.imports:  # Its data stays when it is undone.
+            sentence.data_of_seeds[origin] = None
+        elif origin:
             sentence.data_of_seeds[origin] = row.get("data") or sentence.data_of_seeds.get(origin)
         return sentence.count()
 
     def unseed(self, origin):
-        """Remove the counts, reports and data that one seed contributed."""
+        """Remove the counts, reports and data that one seed or import contributed."""
+        self.imports.pop(origin, None)
         for key, sentence in list(self.sentences.items()):
             sentence.items = [item for item in sentence.items if item.origin != origin]
             sentence.reports = [each for each in sentence.reports if each.origin != origin]
@@ -236,7 +242,7 @@ class Model:
     def set_count(self, key, count, tags, visitors_of):
         """Replace the sentence's counts with a seeded one.
 
-        The sources, and then the seeds, keep their part of the new count as far as it goes.
+        The sources, and then the other origins, keep their part of the new count as far as it goes.
         """
         sentence = self.sentences[key]
         if tags is None:
@@ -270,13 +276,20 @@ class Model:
     def clear(self):
         """Remove all but the pins, each of which stays with its data."""
         self.sources.clear()
+        self.imports.clear()
         for key, old in list(self.sentences.items()):
             self.sentences[key] = Sentence(data=old.data, pin_start=old.pin_start)
             self._tidy(key)
 
     def pass_time(self, seconds):
-        """Advance the clock, and expire the visitors' records that have become too old."""
+        """Advance the clock, and expire the visitors' and imports' records that are too old."""
         self.now += seconds
+        for origin in [each for each, at in self.imports.items() if at < self.now - 30 * DAY]:
+            del self.imports[origin]
+            for sentence in self.sentences.values():
+                sentence.data_of_seeds.pop(origin, None)
+                for item in sentence.items:
+                    item.origin = None if item.origin == origin else item.origin
         for sentence in self.sentences.values():
             for visitor, at in list(sentence.last_visits.items()):
                 if at < self.now - self.settings["visitor_days"] * DAY:
@@ -285,12 +298,13 @@ class Model:
     def move_by_export(self):
         """Model an export and its import, which keep the sentences but not who added what."""
         self.sources.clear()
+        self.imports = {MOVED: self.now}
         for sentence in self.sentences.values():
             for visitor in list(sentence.last_visits):
                 sentence.lose_record(visitor)
             for each in [*sentence.items, *sentence.reports]:
-                each.origin = None
-            sentence.data_of_seeds.clear()
+                each.origin = MOVED
+            sentence.data_of_seeds = {MOVED: None}
 
     def _tidy(self, key):
         """Delete the sentence if nothing is left of it, and keep its tags within its count."""

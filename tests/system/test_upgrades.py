@@ -2,11 +2,12 @@
 
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psycopg
 import pytest
 
-from autocomplete import Autocomplete
+from autocomplete import Autocomplete, ConflictError
 from tests.conftest import ROOT, host_address, stored
 from tests.support.processes import COMMAND, environment, eventually
 from tests.support.release import json_lines, run_today
@@ -92,3 +93,19 @@ def upgrade(url, wait_for_progress):
             wait_for_progress()
             reader.rollback()
             assert upgrading.wait(60) == 0
+
+
+def test_an_earlier_import_is_not_undone_and_an_earlier_seed_takes_from_no_record(
+    release_1_1, url, cli
+):
+    Path("a.tsv").write_text("oak\t100\n")
+    Path("b.tsv").write_text("oak\t40\n")
+    for words in ("db seed a --from a.tsv", "db upgrade", "import a.tsv"):
+        release_1_1.run("-m", "autocomplete", "--database-url", url, *words.split())
+    with Autocomplete(url) as history:
+        with pytest.raises(ConflictError, match=r"before 2\.0"):
+            history.import_file("a.tsv", undo=True)
+        history.delete("oak")
+        history.import_file("b.tsv")
+        cli("db", "downgrade", "a", database_url=url)
+        assert stored(history) == {"oak": 40}

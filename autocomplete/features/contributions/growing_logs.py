@@ -11,12 +11,14 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
+from autocomplete.core.change import Change
 from autocomplete.core.writer import Writer
 from autocomplete.errors import ConflictError
 from autocomplete.features.contributions import imports
 from autocomplete.features.contributions.imports import ImportProgress
 from autocomplete.features.files.input_file import InputFile
 
+_LOG = "log "
 _STRETCHES_KEPT = 50
 
 
@@ -62,6 +64,23 @@ def _scan(file: InputFile, wanted: Collection[int]) -> _Lines:
     return _Lines(total, characters, digests | {characters: digest.hexdigest()})
 
 
+def _chain_in(record: ImportProgress) -> list[Stretch]:
+    return [Stretch(*each) for each in json.loads(record.reading or "[]")]
+
+
+def remove_stretch(change: Change, digest: str) -> None:
+    """If a log's last stretch has its progress under this digest, make its lines new again."""
+    for record in imports.starting_with(change.tx, change.collection, _LOG):
+        *rest, last = _chain_in(record)
+        if imports.digest_of(last.identity) != digest:
+            continue
+        if rest:
+            shorter = ImportProgress(record.digest, rest[-1].last, json.dumps(rest))
+            imports.store_progress(change, shorter)
+        else:
+            imports.remove_progress(change, record.digest)
+
+
 class GrowingLog:
     """Compares a log with its earlier imports, to tell which of its lines are new."""
 
@@ -73,10 +92,10 @@ class GrowingLog:
         """
         self._writer, self._collection = writer, collection
         first_line = next(file.lines(), (0, ""))[1].strip()
-        self._family = f"log {hashlib.sha256(f'{reading} {first_line!a}'.encode()).hexdigest()} "
+        self._family = f"{_LOG}{hashlib.sha256(f'{reading} {first_line!a}'.encode()).hexdigest()} "
         with writer.database.read() as tx:
             records = imports.starting_with(tx, collection, self._family)
-        chains = {r: [Stretch(*each) for each in json.loads(r.reading or "[]")] for r in records}
+        chains = {r: _chain_in(r) for r in records}
         self._lines = lines = _scan(file, {s.characters for c in chains.values() for s in c})
         known = [
             (stretch.last, stretch is chain[-1], record, chain[: at + 1])

@@ -1,5 +1,6 @@
 """Writing a file's rows in chunks, and the record of how far an import has come."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
@@ -15,7 +16,7 @@ from autocomplete.core.ledger import Ledger
 from autocomplete.core.sentence_rows import KeyRow, NewSeededRow
 from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import ConflictError
-from autocomplete.features.contributions import tables
+from autocomplete.features.contributions import receipts, tables
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.guard.sensitive import is_sensitive
 from autocomplete.features.tags import registry
@@ -54,6 +55,11 @@ _OF_RELEASE_1_0 = (
 )
 
 
+def digest_of(identity: str) -> str:
+    """Return the key under which the progress of the import with this identity is stored."""
+    return hashlib.sha256(identity.encode()).hexdigest()
+
+
 def progress(tx: Transaction, collection: str, digest: str) -> ImportProgress | None:
     """Return the record of the import with this digest, or None if it has written nothing."""
     found = tx.lookup(tables.imports, ImportProgress, collection, [(digest,)])
@@ -71,6 +77,10 @@ def replace_progress(change: Change, old: ImportProgress | None, new: ImportProg
     """Replace a record. Raises ConflictError if another run has replaced it meanwhile."""
     if progress(change.tx, change.collection, new.digest) not in (old, new):
         raise conflict_error(change.collection)
+    store_progress(change, new)
+
+
+def store_progress(change: Change, new: ImportProgress) -> None:
     change.tx.upsert(tables.imports, change.collection, [new])
 
 
@@ -104,7 +114,7 @@ def advance(change: Change, start: ImportProgress, done: int) -> bool:
     """
     stored = progress(change.tx, change.collection, start.digest) or start._replace(done=0)
     if stored == start:
-        change.tx.upsert(tables.imports, change.collection, [start._replace(done=done)])
+        store_progress(change, start._replace(done=done))
         return True
     if stored.reading == start.reading and start.done < done <= stored.done:
         return False
@@ -112,11 +122,9 @@ def advance(change: Change, start: ImportProgress, done: int) -> bool:
 
 
 def add(
-    change: Change,
-    rows: Sequence[ImportedRow],
-    visitor_secret: str = "",
+    change: Change, rows: Sequence[ImportedRow], visitor_secret: str = "", origin: str = ""
 ) -> Written:
-    """Add the rows of an import.
+    """Add the rows of an import, with receipts if it has an origin.
 
     Most rows of a large file make a new sentence with only a seeded count. Those are inserted in
     bulk, which is several times quicker. A test shows that it gives the same rows as `apply_rows`.
@@ -124,14 +132,16 @@ def add(
     change.collection_row.require_kind("searches")
     new, others = _split_off_new_seeded_rows(change, rows)
     change.insert_new(new)
-    written = apply_rows(change, others, visitor_secret)
+    if origin:
+        receipts.note_inserted(change, new, origin)
+    written = apply_rows(change, others, visitor_secret, origin)
     return written._replace(added=written.added + len(new))
 
 
 def apply_rows(
     change: Change, rows: Sequence[ImportedRow], visitor_secret: str = "", origin: str = ""
 ) -> Written:
-    """Apply each row's contribution, in order. `origin` names the seed that they belong to."""
+    """Apply each row's contribution, in order. `origin` names their import or seed."""
     contributions = [
         contribution_of(change, row, visitor_secret if change.settings.tracks_visitors else None)
         for row in rows

@@ -48,9 +48,9 @@ class ImportOptions(SeedOptions):
         bool, Argument("Go on even if that removes over half of the source or the catalogue.")
     ] = False
     again: Annotated[bool, Argument("Add a file that has been imported before.")] = False
-    undo: Annotated[bool, Argument("Take back the counts of an earlier import of the file.")] = (
-        False
-    )
+    undo: Annotated[
+        bool, Argument("Take back the latest import of the file, which need not exist any more.")
+    ] = False
     dry_run: Annotated[bool, Argument("Report what would happen, and write nothing.")] = False
     progress: OnProgress = _ignore
 

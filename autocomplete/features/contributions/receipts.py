@@ -1,17 +1,18 @@
-"""Receipts, which say what a seed or a source still holds of a sentence.
+"""Receipts, which say what an import, a seed or a source still holds of a sentence.
 
-A seed has one for each of its sentences, so that it can be taken back exactly. The counts of a
-visitor on record have a receipt of their own, since forgetting the visitor takes those back too. A
-source has a receipt only if it holds less than its share says, as happens after `set_count`.
+An import or a seed has one for each of its sentences, so that it can be taken back exactly. The
+counts of a visitor on record have a receipt of their own, since forgetting the visitor takes those
+back too. A source has a receipt only if it holds less than its share says, as after `set_count`.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, fields
-from operator import attrgetter
+from dataclasses import dataclass, fields, replace
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
+from sqlalchemy import bindparam
 
 from autocomplete.core.change import Change
 from autocomplete.core.collection_rows import CollectionRow
@@ -19,15 +20,17 @@ from autocomplete.core.counts import Contribution, Counts, Tally
 from autocomplete.core.decay import Decay
 from autocomplete.core.edit_log import EditLog
 from autocomplete.core.hooks import Visits
-from autocomplete.core.ledger import Ledger, WriteHook
+from autocomplete.core.ledger import Ledger, WriteHook, revert_all
+from autocomplete.core.sentence_rows import NewSeededRow
 from autocomplete.core.sentences import StoredSentence
-from autocomplete.db.transaction import Transaction
+from autocomplete.db.schema import EMPTY
+from autocomplete.db.transaction import CHUNK, Transaction, select_rows, to_json
 from autocomplete.features.contributions import shares
 from autocomplete.features.contributions.shares import ShareRow
 from autocomplete.features.contributions.tables import contributions
 
-SEED = "seed "
-"""The origin of a seed starts with this."""
+SEED, IMPORT = "seed ", "import "
+"""The origin of a seed, and that of an import, start with these."""
 
 
 @dataclass(slots=True)
@@ -57,20 +60,65 @@ _RECEIPT = TypeAdapter(Receipt)
 _NOT_IN_DETAILS = {*_Row._fields, "text", "extras", "reporter"}
 
 
+class _Key(NamedTuple):
+    """The primary key of a receipt."""
+
+    key: str
+    visitor: str
+    origin: str
+
+
+# They go backwards, so that a visitor's receipt never outlasts the one that it would be added to.
+_LAST_OF_ORIGIN = (
+    select_rows(contributions, _Key)
+    .where(contributions.c.origin != EMPTY, contributions.c.origin == bindparam("taken"))
+    .order_by(contributions.c.key.desc(), contributions.c.visitor.desc())
+    .limit(CHUNK)
+)
+
+
 def _from_row(row: _Row) -> Receipt:
     receipt = _RECEIPT.validate_json(row.details or "{}")
     receipt.key, receipt.visitor, receipt.origin = row.key, row.visitor or None, row.origin
     receipt.change_number, receipt.seeded, receipt.learned = row[3:6]
+    receipt.spellings = receipt.spellings or {row.key: row.seeded + row.learned}
     return receipt
 
 
 def _store(tx: Transaction, name: str, receipts: Iterable[Receipt]) -> None:
     rows = []
     for each in receipts:
-        details = _RECEIPT.dump_json(each, exclude=_NOT_IN_DETAILS, exclude_defaults=True).decode()
+        is_spelt_as_key = each.spellings == {each.key: each.seeded + each.learned}
+        left_out = _NOT_IN_DETAILS | {"spellings"} if is_spelt_as_key else _NOT_IN_DETAILS
+        details = _RECEIPT.dump_json(each, exclude=left_out, exclude_defaults=True).decode()
         counts = each.change_number, each.seeded, each.learned
         rows.append(_Row(*each.primary_key, *counts, None if details == "{}" else details))
     tx.upsert(contributions, name, rows)
+
+
+def note_inserted(change: Change, rows: Sequence[NewSeededRow], origin: str) -> None:
+    """Write the receipts for sentences that have been inserted in bulk."""
+    number = change.position.number
+    own = [
+        _Row(key, "", origin, number, seeded, 0, text and to_json({"spellings": {text: seeded}}))
+        for key, text, seeded in rows
+    ]
+    change.tx.insert(contributions, change.collection, own)
+
+
+def revert_some(change: Change, origin: str) -> bool:
+    """Take back a chunk of what the origin holds. Return True if there may be more."""
+    tx, name = change.tx, change.collection
+    keys = tx.rows(_LAST_OF_ORIGIN, _Key, name=name, taken=origin)
+    rows = sorted(tx.lookup(contributions, _Row, name, keys), key=itemgetter(0, 1))
+    tx.remove(contributions, name, keys)
+    revert_all(change, *map(_from_row, rows))
+    return len(keys) == CHUNK
+
+
+def remove_some(tx: Transaction, name: str, origin: str) -> int:
+    """Remove a chunk of the origin's receipts, whose counts then stay. Return how many."""
+    return tx.remove(contributions, name, tx.rows(_LAST_OF_ORIGIN, _Key, name=name, taken=origin))
 
 
 def of_sentences(change: Change, keys: Collection[str]) -> dict[str, list[Receipt]]:
@@ -96,8 +144,14 @@ def held(row: ShareRow, receipts: Sequence[Receipt]) -> Contribution:
     return next((each for each in receipts if each.origin == share.origin), share)
 
 
+def claims(of_sources: Sequence[ShareRow], receipts: Sequence[Receipt]) -> list[Contribution]:
+    """Return what each origin holds of a sentence, with the sources first."""
+    others = [each for each in receipts if each.origin.startswith((SEED, IMPORT))]
+    return [*(held(row, receipts) for row in of_sources), *others]
+
+
 def fit(change: Change, keys: Collection[str]) -> None:
-    """Lower what the sources and seeds hold, so that together they hold no more than there is.
+    """Lower what the origins hold, so that together they hold no more than there is.
 
     Call it after counts have gone that were nobody's in particular. Sources are served first.
     """
@@ -105,8 +159,7 @@ def fit(change: Change, keys: Collection[str]) -> None:
     for key in keys:
         left = Counts()
         left.add_counts(change.sentences[key], change.decay)
-        claims = [held(row, stored[key]) for row in of_sources[key]]
-        for claim in claims + [each for each in stored[key] if each.origin.startswith(SEED)]:
+        for claim in claims(of_sources[key], stored[key]):
             kept = claim.limited_to(left)
             left.subtract_counts(kept, change.decay)
             if kept != claim:
@@ -115,13 +168,13 @@ def fit(change: Change, keys: Collection[str]) -> None:
 
 
 class KeepingReceipts(WriteHook):
-    """Writes a seed's receipts, and gives a sentence that loses its data that of another origin."""
+    """Writes the receipts, and gives a sentence that loses its data that of another origin."""
 
     triggers = frozenset({"origin", "data"})
 
     def __init__(self, ledger: Ledger) -> None:
         super().__init__(ledger)
-        self._new: dict[tuple[str, str | None, str], Receipt] = {}
+        self._new: dict[tuple[str, str, str], Receipt] = {}
         self._lost_data: set[str] = set()
 
     def admit(self, contribution: Contribution, sign: int) -> Contribution:
@@ -136,23 +189,32 @@ class KeepingReceipts(WriteHook):
         return contribution
 
     def applied(self, contribution: Contribution, sign: int) -> None:
-        if sign < 0 or not contribution.origin.startswith(SEED):
+        if sign < 0 or not contribution.origin.startswith((SEED, IMPORT)):
             return
-        of_the_seed, decay = self._receipt(contribution, None), self.change.decay
+        if contribution.data and contribution.origin.startswith(IMPORT):
+            # It stays after an undo, since what it has replaced could not come back.
+            contribution = replace(contribution, data="")
+        of_the_origin, decay = self._receipt(contribution, None), self.change.decay
         if visitor := contribution.visitor:
             if contribution.learned or contribution.results is not None:
                 self._receipt(contribution, visitor).add(contribution.counts_only(), decay)
             said = {name: getattr(contribution, name) for name in ("data", "results", "pin")}
             contribution = Contribution(**said)
-        of_the_seed.add(contribution, decay)
+        of_the_origin.add(contribution, decay)
 
     def _receipt(self, given: Contribution, visitor: str | None) -> Receipt:
         number = self.change.position.number
-        new = Receipt(key=given.key, visitor=visitor, origin=given.origin, change_number=number)
-        return self._new.setdefault((given.key, visitor, given.origin), new)
+        if (key := (given.key, visitor or "", given.origin)) not in self._new:
+            own = Receipt(key=given.key, visitor=visitor, origin=given.origin, change_number=number)
+            self._new[key] = own
+        return self._new[key]
 
     def save(self) -> None:
         change, keys = self.change, self._lost_data
+        # An import's rows for one sentence may be spread over several changes.
+        for row in change.tx.lookup(contributions, _Row, change.collection, list(self._new)):
+            (earlier := _from_row(row)).add(self._new[row[:3]], change.decay)
+            self._new[row[:3]] = earlier
         _store(change.tx, change.collection, self._new.values())
         of_sources, stored = shares.by_sentence(change, keys), of_sentences(change, keys)
         for key in keys:
@@ -161,15 +223,17 @@ class KeepingReceipts(WriteHook):
 
 
 def unlink(tx: Transaction, row: CollectionRow, visits: Visits, with_counts: bool) -> None:
-    """Remove the visitors' receipts. Unless their counts have gone too, their seeds keep those."""
+    """Remove the visitors' receipts. Unless their counts have gone too, their origins keep them."""
     name, decay = row.collection, Decay(row.parsed_settings.half_life, tx.clock())
     parts = [] if with_counts else tx.starting_with(contributions, _Row, name, visits)
     keys = list({(part.key, "", part.origin) for part in parts})
-    of_seeds = {(r.key, r.origin): _from_row(r) for r in tx.lookup(contributions, _Row, name, keys)}
+    of_origins = {
+        (r.key, r.origin): _from_row(r) for r in tx.lookup(contributions, _Row, name, keys)
+    }
     for part in parts:
-        of_seeds[part.key, part.origin].add(_from_row(part), decay)
+        of_origins[part.key, part.origin].add(_from_row(part), decay)
     tx.remove(contributions, name, visits)
-    _store(tx, name, of_seeds.values())
+    _store(tx, name, of_origins.values())
 
 
 def erase(change: Change, sentences: Sequence[StoredSentence], tag: str | None) -> bool:

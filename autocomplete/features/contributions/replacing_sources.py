@@ -57,22 +57,35 @@ def replace_staged(
 
     `action` is what the audit trail calls it.
     """
-    counts: Counter[str] = Counter()
-    check_source(source)
-    target = target.recording(LoggedEdit(action, {"source": source, "sentences": counts}))
-
-    def write(wanted: list[tuple[str, str | None]]) -> None:
-        target.change(partial(sources.replace_some, source=source, wanted=wanted))
-
     with target.read() as tx:
-        collection_rows.one(tx, target.name).require_kind("searches")
         registry.check_room(len(staging.tags.union(registry.every(tx, target.name))))
-    stored = partial(sources.shares_of, name=target.name, source=source)
-    what = f'sentences of "{source}"'
-    replacement = Replacement[str](what, stored, _shares(staging, counts), write, counts)
+    counts: Counter[str] = Counter()
+    target = target.recording(LoggedEdit(action, {"source": source, "sentences": counts}))
+    replacement = _replacement(target, source, _shares(staging, counts), counts)
     return replacing.replace(
         target, replacement, force=force, dry_run=dry_run, on_progress=on_progress
     )
+
+
+def restore(target: CollectionAccess, source: str, kept: list[KeyedShare]) -> None:
+    """Make the source hold these shares again, which are sorted by key."""
+    counts: Counter[str] = Counter()
+    target = target.recording(LoggedEdit("replace_source", {"source": source, "sentences": counts}))
+    replacement = _replacement(target, source, iter(kept), counts)
+    replacing.replace(target, replacement, force=True, dry_run=False, on_progress=lambda *_: None)
+
+
+def _replacement(
+    target: CollectionAccess, source: str, wanted: Iterator[KeyedShare], counts: Counter[str]
+) -> Replacement[str]:
+    def write(difference: list[tuple[str, str | None]]) -> None:
+        target.change(partial(sources.replace_some, source=source, wanted=difference))
+
+    check_source(source)
+    with target.read() as tx:
+        collection_rows.one(tx, target.name).require_kind("searches")
+    stored = partial(sources.shares_of, name=target.name, source=source)
+    return Replacement(f'sentences of "{source}"', stored, wanted, write, counts)
 
 
 def remove(target: CollectionAccess, source: str) -> int:

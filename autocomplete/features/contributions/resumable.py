@@ -1,12 +1,12 @@
 """Importing a file once: check all of it first, then write it in chunks that can be resumed."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 from autocomplete.core import collection_rows
@@ -15,12 +15,13 @@ from autocomplete.core.decay import Decay
 from autocomplete.core.edit_log import LoggedEdit
 from autocomplete.core.writer import Writer
 from autocomplete.errors import ConflictError
-from autocomplete.features.contributions import hidden_counts, imports, undoing
+from autocomplete.features.contributions import hidden_counts, imports, undoable
 from autocomplete.features.contributions.access import CHUNK_TIMEOUT, target
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.contributions.imports import ImportProgress, Written
 from autocomplete.features.contributions.options import OnProgress
 from autocomplete.features.contributions.staging import Staging
+from autocomplete.features.contributions.undoable import Named
 from autocomplete.features.files.input_file import InputFile
 from autocomplete.features.files.options import Format, ReadOptions
 from autocomplete.features.files.reader import RowReader
@@ -51,12 +52,31 @@ class ImportJob(NamedTuple):
     stack: ExitStack
     tags: tuple[str, ...]
     dry_run: bool
-    visitor_secret: str
+    named: Named
 
     def stored(self, identity: str) -> ImportProgress | None:
         """Return the recorded progress of the import with this identity, if it was ever begun."""
         with self.writer.database.read() as tx:
-            return imports.progress(tx, self.collection_row.collection, _hashed(identity))
+            return imports.progress(tx, self.collection_row.collection, imports.digest_of(identity))
+
+    def identity(self, reader: RowReader, *, learned: bool, tags: tuple[str, ...]) -> str:
+        """Return the identity of an import of the whole file.
+
+        Databases hold hashes of this text, so its form must not change.
+        """
+        identity = f"{self.file.digest()} {reader.fingerprint} {learned}"
+        return f"{identity} {sorted(tags)}" if tags else identity
+
+    def warning_of_another_import(self, reader: RowReader, own: str = "") -> str | None:
+        """Return a warning if the file is in already under another identity than `own`."""
+        ways = product((False, True), {(), self.tags})
+        others = {self.identity(reader, learned=learned, tags=tags) for learned, tags in ways}
+        if not any(map(self.stored, others - {own})):
+            return None
+        return (
+            "The file has been imported before in another way, so this doubles its counts. "
+            "--undo, with the options of that import, takes those back."
+        )
 
     def is_finished(self, identity: str) -> bool:
         """Return True if all the rows of the import with this identity have been written."""
@@ -81,7 +101,7 @@ class ResumableImport:
 
         For a log, `lines` selects a stretch, and `identity` is the one that it was begun under.
         """
-        self._job, self._lines = job, lines
+        self._job = job
         self._writer, self._collection_row, self._options = (
             job.writer,
             job.collection_row,
@@ -92,10 +112,7 @@ class ResumableImport:
         )
         self._staging = staging = self._stage(self._rows(reader))
         self.rows, self.skipped = staging.rows, reader.skipped
-        # Databases hold hashes of this text, so its form must not change.
-        own_identity = f"{job.file.digest()} {reader.fingerprint} {job.options.learned}"
-        if job.tags:
-            own_identity += f" {sorted(job.tags)}"
+        own_identity = job.identity(reader, learned=job.options.learned, tags=job.tags)
         if lines and lines.start > 1:
             own_identity += f" from {lines.start}"
         self.identity = identity or own_identity
@@ -105,6 +122,7 @@ class ResumableImport:
         options = job.options
         detail = {"file": job.file.name, "rows": staging.rows, "learned": options.learned}
         self._entry = LoggedEdit("import_file", detail)
+        self._repeated: ImportProgress | None = None
         self._reading = _Reading(
             options.encoding, options.format, options.skip_bad_rows, staging.rows, staging.digest
         )
@@ -145,7 +163,9 @@ class ResumableImport:
         report = ImportReport(notes, added, written - added, dict(+skipped), False, sample=sample)
         access = target(self._writer, self._collection_row.collection)
         hidden = hidden_counts.of_rows(access, self._staging, is_written=not self._job.dry_run)
-        return replace(report, warning=self._warning_of_doubling(sentences, added), hidden=hidden)
+        warning = self._job.warning_of_another_import(self._reader, self.identity)
+        warning = warning or self._warning_of_doubling(sentences, added)
+        return replace(report, warning=warning, hidden=hidden)
 
     def _warning_of_doubling(self, sentences: int, added: int) -> str | None:
         """Return a warning if most of the sentences were there already, as is normal for a log."""
@@ -153,21 +173,8 @@ class ResumableImport:
             return None
         return (
             f"{sentences - added:,} of the file's {sentences:,} sentences are there already. If "
-            "their counts came from these same rows, this doubles them."
+            "their counts came from these same rows, this doubles them, and --undo takes them back."
         )
-
-    def undo(self) -> ImportReport:
-        """Take back the counts of the file's earlier import, or raise ConflictError."""
-        stored = self._job.stored(self.identity)
-        if stored is None or stored.reading is None:
-            raise ConflictError(
-                f"{self._job.file.name} is not in this collection, or was imported with other "
-                "options or by release 1.0. Give the same file and options as then."
-            )
-        self._entry.detail["undo"] = True
-        self._take_back(_Reading(**json.loads(stored.reading)), stored, counts_only=True)
-        self._writer.show(self._collection_row.collection)
-        return ImportReport([], 0, 0, {}, False, sample=self._reader.sample, taken_back=stored.done)
 
     def _rows(self, reader: RowReader) -> Iterator[ImportedRow]:
         """Give the reader's rows with their keys and the import's tags, ready to be staged."""
@@ -186,7 +193,9 @@ class ResumableImport:
 
         If an earlier import read the file in another way, this first takes that import's rows back.
         """
-        fresh = ImportProgress(_hashed(self.identity), 0, json.dumps(self._reading._asdict()))
+        fresh = ImportProgress(
+            imports.digest_of(self.identity), 0, json.dumps(self._reading._asdict())
+        )
         stored = self._job.stored(self.identity) or self._stored_by_release_1_0()
         if stored is None:
             return fresh
@@ -195,16 +204,13 @@ class ResumableImport:
         if same_rows and stored.done < self._staging.rows:
             return stored
         if again:
+            self._repeated = stored
             self._change(partial(imports.remove_progress, digest=stored.digest))
             return fresh
         if same_rows or earlier is None or self._is_repeat_of(earlier, stored):
             return None
-        self._take_back(earlier, stored, counts_only=False)
-        self._reader.notes.append(
-            f"This replaces the {stored.done:,} rows of an earlier import of this file, which "
-            "read it with another encoding or format."
-        )
-        return fresh
+        self._undo_earlier_reading(stored)
+        return fresh if self._job.dry_run else self._starting_point(again)
 
     def _is_repeat_of(self, earlier: _Reading, stored: ImportProgress) -> bool:
         """Return True if the earlier import finished, and had the same encoding and format.
@@ -234,37 +240,22 @@ class ResumableImport:
             self._staging = self._stage(row for chunk in chunks for row in chunk)
         return stored
 
-    def _take_back(self, earlier: _Reading, progress: ImportProgress, *, counts_only: bool) -> None:
-        """Revert what an earlier reading of the file wrote, the last chunk first.
-
-        The file is read again in the earlier way. Raises ConflictError if that gives other rows.
-        """
-        options = replace(
-            self._options,
-            encoding=earlier.encoding,
-            format=earlier.format,
-            skip_bad_rows=earlier.skip_bad_rows,
-        )
-        file = self._job.file.decoded_as(earlier.encoding)
-        staging = self._stage(
-            self._rows(RowReader(file, self._collection_row.text_rules, options, self._lines))
-        )
-        if staging.digest != earlier.digest:
+    def _undo_earlier_reading(self, stored: ImportProgress) -> None:
+        """Take back the import that has this progress, or raise ConflictError if none can."""
+        access = target(self._writer, self._collection_row.collection)
+        with access.read() as tx:
+            record = undoable.latest(tx, access.name, stored.digest)
+        if record is None:
             raise ConflictError(
-                f"{file.name} was imported before, by a release that read it differently, so "
-                "those rows cannot be taken back. Pass --again to add it on top of them."
+                f"{self._job.file.name} was imported before with another encoding or format, and "
+                "there is no record of what that added. Pass --again to add it on top of that."
             )
-
-        def take_back(
-            change: Change, rows: list[ImportedRow], start: ImportProgress, done: int
-        ) -> None:
-            imports.advance(change, start, done)
-            undoing.revert_rows(change, rows, self._job.visitor_secret, counts_only=counts_only)
-
-        for chunk in staging.whole_sentences_backwards(progress.done):
-            done = progress.done - len(chunk)
-            self._change(partial(take_back, rows=chunk, start=progress, done=done))
-            progress = progress._replace(done=done)
+        if not self._job.dry_run:
+            undoable.undo(access, record)
+        self._reader.notes.append(
+            f"This replaces the {stored.done:,} rows of an earlier import of this file, which "
+            "read it with another encoding or format."
+        )
 
     def _preview(self, rows: list[ImportedRow], last_key: str) -> Written:
         """Return what writing the rows would do. `last_key` ended the chunk before them."""
@@ -282,13 +273,14 @@ class ResumableImport:
 
     def _add(self, rows: list[ImportedRow], start: ImportProgress, done: int) -> Written | None:
         """Write the rows. Return None if another run has written them."""
-        return self._change(
-            lambda change: (
-                imports.add(change, rows, self._job.visitor_secret)
-                if imports.advance(change, start, done)
-                else None
-            )
-        )
+
+        def add(change: Change) -> Written | None:
+            if not imports.advance(change, start, done):
+                return None
+            origin = undoable.note_chunk(change, self._job.named, start, done, self._repeated)
+            return imports.add(change, rows, self._writer.visitor_secret, origin)
+
+        return self._change(add)
 
     def _change(self, edit: Callable[[Change], T]) -> T | None:
         """Run `edit` as one change and return its result. In a dry run, only return None.
@@ -313,7 +305,3 @@ class ResumableImport:
 def _without_personal_data(rows: list[ImportedRow]) -> list[ImportedRow]:
     """Return the rows that release 1.0 counted when it was told to ignore personal data."""
     return [row for row in rows if row.seeded or not has_address_or_long_number(row.text)]
-
-
-def _hashed(identity: str) -> str:
-    return hashlib.sha256(identity.encode()).hexdigest()

@@ -112,21 +112,16 @@ class Staging:
             size = PLAIN_CHUNK if all(map(ImportedRow.is_plain, chunk)) else CHUNK
             yield from (chunk[start : start + size] for start in range(0, len(chunk), size))
 
-    def whole_sentences(self, end: int | None = None) -> Iterator[list[ImportedRow]]:
-        """Yield the first `end` rows in chunks that never part the rows of one sentence."""
+    def whole_sentences(self) -> Iterator[list[ImportedRow]]:
+        """Yield the rows in chunks that never part the rows of one sentence."""
         chunk: list[ImportedRow] = []
-        for _, rows in groupby(islice(self, end), _key):
+        for _, rows in groupby(self, _key):
             chunk += rows
             if len(chunk) >= CHUNK:
                 yield chunk
                 chunk = []
         if chunk:
             yield chunk
-
-    def whole_sentences_backwards(self, end: int) -> Iterator[list[ImportedRow]]:
-        """Return the chunks of `whole_sentences`, the last one first."""
-        offsets = list(map(self._sorted.put, self.whole_sentences(end)))
-        return (list(map(ImportedRow._make, self._sorted.get(at))) for at in reversed(offsets))
 
 
 @contextmanager

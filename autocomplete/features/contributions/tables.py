@@ -1,8 +1,8 @@
 """What imports, seeds and sources have added."""
 
-from sqlalchemy import Column, Text
+from sqlalchemy import Boolean, Column, Text
 
-from autocomplete.db.schema import key_column, new_table, number_column
+from autocomplete.db.schema import key_column, new_table, number_column, partial_index
 
 # What an origin still holds of a sentence; see receipts.py.
 contributions = new_table(
@@ -14,6 +14,7 @@ contributions = new_table(
     number_column("seeded"),
     number_column("learned"),
     Column("details", Text),  # JSON; the other fields of the `Contribution`.
+    partial_index("contributions_origin", "origin", "key", "visitor", where="origin <> ''"),
 )
 
 imports = new_table(
@@ -21,6 +22,21 @@ imports = new_table(
     key_column("digest"),
     number_column("done"),  # Rows written so far.
     Column("reading", Text),  # JSON; how the file was read. Null in the rows of release 1.0.
+)
+
+undoable_imports = new_table(
+    "undoable_imports",
+    key_column("origin"),
+    Column("file", Text, nullable=False),  # With the next two, an `undoable.Named`.
+    Column("content", Text, nullable=False),
+    Column("options", Text, nullable=False),
+    Column("digest", Text, nullable=False),  # The key of its progress in `imports`.
+    Column("earlier", Text),  # JSON; that progress as it was before, if the import is a repeat.
+    number_column("change_number"),  # That of its first chunk.
+    number_column("created_at"),
+    number_column("written"),  # Rows written so far.
+    Column("is_being_undone", Boolean, nullable=False),
+    expires=True,
 )
 
 sources = new_table(
@@ -32,4 +48,13 @@ source_shares = new_table(
     key_column("source"),
     key_column("key"),
     Column("share", Text, nullable=False),  # JSON; see shares.py.
+)
+
+
+# A source's shares as they were before the seed with this origin replaced them.
+replaced_shares = new_table(
+    "replaced_shares",
+    key_column("origin"),
+    key_column("key"),
+    Column("share", Text, nullable=False),
 )

@@ -18,6 +18,8 @@ _NEXT = select_rows(tables.sentences, KeyRow).where(ALIVE, _key > bindparam("aft
 _RECORDS = {
     contributions_tables.source_shares: (),
     contributions_tables.sources: (),
+    contributions_tables.replaced_shares: (),
+    contributions_tables.undoable_imports: (),
     recent_tables.recent: (),
     tables.idempotency: (),
     # A seed's record stays. Without it, rolling the seed back would take from later counts.

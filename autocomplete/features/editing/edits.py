@@ -53,7 +53,7 @@ def set_count(
     """Replace the sentence's counts with a seeded one, and return that.
 
     Unless other tags are given, it stays under those that show it, with at most the new count.
-    Its sources and seeds keep their part in the new count, as far as that reaches.
+    Its sources, imports and seeds keep their part in the new count, as far as that reaches.
     """
     sentence = naming.load_one(change, text)
     text = _text_for_edit(change, sentence, text)

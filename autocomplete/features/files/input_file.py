@@ -55,11 +55,8 @@ class InputFile:
             raise InvalidInputError(
                 f'Unknown encoding "{encoding}". Give --encoding a name such as windows-1252.'
             ) from None
+        self._digest = ""
         self._encoding = webencodings.Encoding("", codecs.lookup(encoding or "utf-8"))
-
-    def decoded_as(self, encoding: str | None) -> "InputFile":
-        """Return a view of the same bytes in another encoding."""
-        return InputFile(self.name, self.stream, encoding)
 
     def starts_with(self, magic: bytes) -> bool:
         self.stream.seek(0)
@@ -67,11 +64,13 @@ class InputFile:
 
     def digest(self) -> str:
         """Return the SHA-256 of the file's uncompressed bytes."""
-        digest = hashlib.sha256()
-        self.stream.seek(0)
-        while block := self.stream.read(_BLOCK):
-            digest.update(block)
-        return digest.hexdigest()
+        if not self._digest:
+            self.stream.seek(0)
+            digest = hashlib.sha256()
+            while block := self.stream.read(_BLOCK):
+                digest.update(block)
+            self._digest = digest.hexdigest()
+        return self._digest
 
     def blocks(self) -> Iterator[bytes]:
         """Yield the bytes in blocks. It seeks before each, as other iterators share the stream."""
@@ -130,6 +129,13 @@ def _opened(path: PathOrFile, stack: ExitStack) -> IO[bytes]:
     return sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
 
 
+def name_of(path: PathOrFile) -> str:
+    """Return what messages call the file."""
+    if isinstance(path, str | os.PathLike):
+        return "standard input" if path == "-" else os.fspath(path)
+    return str(getattr(path, "name", "the file"))
+
+
 @contextmanager
 def open_input(path: PathOrFile, encoding: str | None) -> Iterator[InputFile]:
     """Open a path or a binary file for reading. The path `-` is standard input.
@@ -138,10 +144,7 @@ def open_input(path: PathOrFile, encoding: str | None) -> Iterator[InputFile]:
     into one, because readers go over a file several times. Raises InvalidInputError if the file
     cannot be read or the encoding is unknown.
     """
-    if isinstance(path, str | os.PathLike):
-        name = "standard input" if path == "-" else os.fspath(path)
-    else:
-        name = str(getattr(path, "name", "the file"))
+    name = name_of(path)
     with ExitStack() as stack:
         try:
             stream = _opened(path, stack)

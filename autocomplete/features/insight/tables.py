@@ -13,7 +13,7 @@ daily_stats = new_table(
     "daily_stats",
     key_column("key"),
     key_column("visitor"),  # Empty unless the visitor has a record of the sentence.
-    key_column("origin"),  # Empty unless they came from a seed.
+    key_column("origin"),  # Empty unless they came from an import or a seed.
     # Empty for all of the searches. Otherwise it counts those before which this text was typed, and
     # got no suggestion.
     key_column("typed"),

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -13,16 +13,17 @@ from autocomplete.core.writer import Writer
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.catalogue.changing import import_items
 from autocomplete.features.catalogue.item_reader import ItemReader
-from autocomplete.features.contributions import hidden_counts, replacing_sources
+from autocomplete.features.contributions import hidden_counts, replacing_sources, undoable
 from autocomplete.features.contributions.access import CHUNK_TIMEOUT, target
 from autocomplete.features.contributions.growing_logs import GrowingLog
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.contributions.options import FileImport, OnProgress
 from autocomplete.features.contributions.resumable import ImportJob, ResumableImport
 from autocomplete.features.contributions.staging import Staging
+from autocomplete.features.contributions.undoable import Named
 from autocomplete.features.files.access_logs import UNFINISHED
 from autocomplete.features.files.feeds.records import open_records
-from autocomplete.features.files.input_file import InputFile, open_input
+from autocomplete.features.files.input_file import InputFile, name_of, open_input
 from autocomplete.features.files.reader import RowReader
 from autocomplete.features.rules_file import applying
 from autocomplete.features.rules_file.rule_set import RuleSet
@@ -53,9 +54,25 @@ def import_file(writer: Writer, options: FileImport) -> ImportReport:
             "Only added searches can be taken back. To undo a source or items, import the earlier "
             "file, or remove them."
         )
+    if options.undo:
+        return _undo(writer, options)
+    if not options.dry_run:
+        undoable.finish_undoing(target(writer, options.collection))
     with open_input(options.path, options.encoding) as file:
+        named = Named.of(file.name, file.digest(), options, clean_tags(options.tags))
         write = _import_copy if copies.is_copy(file) else _import_rows
-        return write(writer, collection_row, file, options)
+        return write(writer, collection_row, file, options, named)
+
+
+def _undo(writer: Writer, options: FileImport) -> ImportReport:
+    """Take back an import. If its file is still there, that helps to tell which one is meant."""
+    content = ""
+    with suppress(InvalidInputError), open_input(options.path, None) as file:
+        content = file.digest()
+    named = Named.of(name_of(options.path), content, options, clean_tags(options.tags))
+    report = undoable.undo_named(target(writer, options.collection), named, dry_run=options.dry_run)
+    writer.show(options.collection)
+    return report
 
 
 def _import_copy(
@@ -63,6 +80,7 @@ def _import_copy(
     collection_row: CollectionRow,
     file: InputFile,
     options: FileImport,
+    named: Named,
 ) -> ImportReport:
     """Import a complete copy. Its rules come first, so that no hidden sentence is ever shown."""
     with copies.opened(file) as (rules, rest):
@@ -72,20 +90,18 @@ def _import_copy(
             if not rest.size:
                 return ImportReport([], 0, 0, {}, already_imported=False)
             chosen = replace(options, dry_run=dry_run)
-            return _import_rows(writer, collection_row, rest, chosen)
+            return _import_rows(writer, collection_row, rest, chosen, named)
 
         report = import_rest(dry_run=True)
-        if not (options.dry_run or options.undo or report.already_imported):
+        if not (options.dry_run or report.already_imported):
             merge = partial(applying.merge, copied=rules)
             writer.change(collection_row.collection, merge, CHUNK_TIMEOUT)
         report = report if options.dry_run else import_rest(dry_run=False)
-    return replace(report, notes=[_about_the_rules(rules, options.undo), *report.notes])
+    return replace(report, notes=[_about_the_rules(rules), *report.notes])
 
 
-def _about_the_rules(rules: RuleSet, is_undo: bool) -> str:
+def _about_the_rules(rules: RuleSet) -> str:
     """Return the note that says which rules a complete copy brings."""
-    if is_undo:
-        return "The rules that this complete copy has brought stay."
     values = applying.copied_settings(rules)
     settings = ", ".join(f"{name}={json.dumps(value)}" for name, value in values.items())
     return (
@@ -100,6 +116,7 @@ def _import_rows(
     collection_row: CollectionRow,
     file: InputFile,
     options: FileImport,
+    named: Named,
 ) -> ImportReport:
     """Import a file of searches or items, in the way that suits it and the options."""
     on_progress, tags = options.progress, clean_tags(options.tags)
@@ -109,11 +126,8 @@ def _import_rows(
         items = ItemReader(file.name, records, collection_row.text_rules, options, tags)
         return import_items(writer, collection_row.collection, items, options)
     with ExitStack() as stack:
-        how = tags, options.dry_run, writer.visitor_secret
-        job = ImportJob(writer, collection_row, file, options, stack, *how)
+        job = ImportJob(writer, collection_row, file, options, stack, tags, options.dry_run, named)
         reader = RowReader(file, collection_row.text_rules, options)
-        if options.undo:
-            return ResumableImport(job).undo()
         if options.source is not None:
             return _replace_source(job, reader, options.source, options.force, on_progress)
         if options.learned and not options.again and reader.open().is_by_line:
@@ -145,6 +159,7 @@ def _replace_source(
         already_imported=False,
         replaced=replace(outcome, skipped=skipped.total()),
         sample=reader.sample,
+        warning=job.warning_of_another_import(reader),
         hidden=hidden_counts.of_rows(access, staging, is_written=not job.dry_run),
     )
 

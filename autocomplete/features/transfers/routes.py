@@ -19,7 +19,11 @@ class Upload(InCollection, model_of(ImportOptions)):  # type: ignore[misc]
     """A file to import, with the options of `import_file`."""
 
     name: str = Field(max_length=255, description="The file's name.", examples=["searches.csv"])
-    content: str = Field(description="The file's bytes, in base64.", examples=["b2FrIGRlc2s="])
+    content: str = Field(
+        "",
+        description="The file's bytes, in base64. An undo needs none.",
+        examples=["b2FrIGRlc2s="],
+    )
 
 
 class ExportQuery(InCollection):

@@ -281,7 +281,7 @@ def test_seeds_replace_sources_learn_and_warn(history, engine):
             seeding.seed(connection, {"202-555-0143": 1})
     assert stored(history) == {"elm": 3, "ash": 1, "202-555-0143": 1}
     with engine.begin() as connection:
-        seeding.unseed(connection, {}, source="shop")
+        seeding.seed(connection, {}, source="shop", force=True)
     assert (history.stats().seeded, history.stats().learned) == (1, 1)
 
 

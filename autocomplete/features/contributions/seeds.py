@@ -1,26 +1,31 @@
-"""Taking back the rows of a seed or of an import.
+"""The record of each seed, and taking it back.
 
-A seed leaves a receipt in each of its sentences, and is taken back by those. Imports leave none,
-because a nightly log would pile them up, and neither did the seeds of releases 1.0 and 1.1. For
-such rows, `revert_rows` works out from the rows themselves what they added.
+A seed is taken back by its receipts, and one that replaced a source by the shares that it found.
+The seeds of releases 1.0 and 1.1 have neither, so `revert_unrecorded` goes by their rows.
 """
 
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from sqlalchemy import literal, select
+
 from autocomplete.core.change import Change
 from autocomplete.core.counts import Contribution, Counts
 from autocomplete.core.ledger import revert_all
 from autocomplete.db.ids import new_id
+from autocomplete.db.schema import in_collection
 from autocomplete.features.contributions import imports, receipts, shares, tables
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.contributions.imports import ImportProgress
 from autocomplete.features.contributions.receipts import SEED
+from autocomplete.features.contributions.sources import KeyedShare
 from autocomplete.features.guard.personal import is_ignored
 from autocomplete.features.visitors import records
 from autocomplete.features.visitors.hashing import visitor_hash
 from autocomplete.features.visitors.records import Records, Visit
+
+_UNRECORDED = "unrecorded seeds"  # Migration 0020 has stored a record under this key.
 
 
 def register_seed(change: Change, digest: str) -> str:
@@ -46,31 +51,46 @@ def _origins(change: Change, digest: str) -> list[str]:
 
 def _store_origins(change: Change, digest: str, origins: list[str]) -> None:
     """Store the origins of a seed's rows among the records of imports."""
-    tx, name = change.tx, change.collection
     if origins:
-        tx.upsert(
-            tables.imports, name, [ImportProgress(SEED + digest, len(origins), json.dumps(origins))]
-        )
+        record = ImportProgress(SEED + digest, len(origins), json.dumps(origins))
+        imports.store_progress(change, record)
     else:
         imports.remove_progress(change, SEED + digest)
 
 
-def revert_seed(change: Change, keys: Collection[str], origin: str) -> None:
-    """Take back what the seed still holds of these sentences."""
-    stored = receipts.of_sentences(change, keys).values()
-    own = [each for of_sentence in stored for each in of_sentence if each.origin == origin]
-    receipts.remove(change, own)
-    revert_all(change, *own)
+def keep_shares(change: Change, source: str) -> None:
+    """Note the source's shares, which a seed is about to replace."""
+    origin, share = register_seed(change, f"source {source}"), tables.source_shares.c
+    kept = select(share.collection, literal(origin), share.key, share.share).where(
+        in_collection(tables.source_shares), share.source == source
+    )
+    copy = tables.replaced_shares.insert().from_select(list(tables.replaced_shares.c), kept)
+    change.tx.run(copy, name=change.collection)
 
 
-def revert_rows(
-    change: Change, rows: Sequence[ImportedRow], secret: str, *, counts_only: bool = False
-) -> None:
-    """Take back rows that have no receipts. Pass all rows of each sentence.
+def take_kept_shares(change: Change, source: str) -> list[KeyedShare] | None:
+    """Return the shares that the source's latest seed has replaced, and forget that seed.
 
-    It assumes that today's settings applied when they were added. It never takes what a source
-    holds, or what another visitor has on record. With `counts_only`, it leaves data, pins,
-    approvals and results alone, since the sentence may have had the same ones before.
+    Return None if no seed of the source is on record.
+    """
+    if (origin := unregister_seed(change, f"source {source}")) is None:
+        return None
+    tx, name = change.tx, change.collection
+    kept = tx.starting_with(tables.replaced_shares, KeyedShare, name, [(origin,)])
+    tx.remove(tables.replaced_shares, name, [(origin,)])
+    return sorted(kept)
+
+
+def may_hold_unrecorded(change: Change) -> bool:
+    """Return True if the collection is from before release 2.0, and has not been cleared since."""
+    return imports.progress(change.tx, change.collection, _UNRECORDED) is not None
+
+
+def revert_unrecorded(change: Change, rows: Sequence[ImportedRow], secret: str) -> None:
+    """Take back the rows of a seed that has no receipts. Pass all rows of each sentence.
+
+    It assumes that today's settings applied when they were added. It never takes what another
+    origin holds, or what another visitor has on record.
     """
     keys = {row.key for row in rows}
     sentences = change.load(keys)
@@ -79,7 +99,6 @@ def revert_rows(
         # Rows without a date are taken to be as old as the sentence's last use.
         decay = change.decay._replace(now=sentences[row.key].last_used_at or change.moment)
         each = row.contribution(change.settings, decay)
-        each = _bare_counts(each) if counts_only else each
         visitor = row.visitor and visitor_hash(change.collection_row, row.visitor, secret)
         if not is_ignored(each, change.settings):
             summed = stated.setdefault(
@@ -99,24 +118,17 @@ def revert_rows(
     receipts.fit(change, keys)
 
 
-def _bare_counts(stated: Contribution) -> Contribution:
-    """Return the contribution without all that an import only raises to, and never adds up."""
-    bare = stated.counts_only()
-    for tally in (bare, *bare.tags.values()):
-        tally.visitors, tally.approved = 0, False
-    return bare
-
-
 def _unclaimed_counts(
     change: Change, keys: Collection[str], on_record: Records
 ) -> dict[str, Counts]:
-    """Return the part of each sentence's counts that no source and no visitor on record holds."""
+    """Return the part of each sentence's counts that no origin and no visitor on record holds."""
     unclaimed = {key: Counts() for key in keys}
     of_sources, stored = shares.by_sentence(change, keys), receipts.of_sentences(change, keys)
     for key, counts in unclaimed.items():
         counts.add_counts(change.sentences[key], change.decay)
-        for share in of_sources[key]:
-            counts.subtract_counts(receipts.held(share, stored[key]), change.decay)
+        for claim in receipts.claims(of_sources[key], stored[key]):
+            if not claim.visitor:  # The visitor's record holds those counts too.
+                counts.subtract_counts(claim, change.decay)
     for (key, _), visit in on_record.items():
         unclaimed[key].subtract_counts(visit.added, change.decay)
     return unclaimed
