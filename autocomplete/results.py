@@ -476,7 +476,7 @@ class Preview:
     """What a change of a collection's rules would do to what is stored now."""
 
     hides: int
-    """How many sentences it would hide that can be suggested now."""
+    """How many sentences it would hide that can be suggested now, and that it would not delete."""
     examples: list[str]
     """The best ranked of those sentences."""
     deletes: int

@@ -51,9 +51,8 @@ def items_of(
     if isinstance(items, str | os.PathLike):
         with open_input(items, options.encoding) as file:
             records = partial(open_records, file, options)
-            yield Given(
-                ItemReader(file.name, records, matching, options, tags), f"{file.name}, line"
-            )
+            reader = ItemReader(file.name, records, matching, options, tags)
+            yield Given(reader, f"{file.name}, line", reader.skipped_ids)
     else:
         yield Given((number, item.with_tags(tags)) for number, item in clean_items(items, matching))
 

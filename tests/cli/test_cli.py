@@ -113,6 +113,7 @@ def test_flags_beat_variables_which_beat_the_file(monkeypatch):
         Path("a.toml").write_text(content)
         with pytest.raises(InvalidInputError, match=message):
             load_settings()
+    Path("a.toml").write_text("")
     monkeypatch.setenv("AUTOCOMPLETE_ADMIN_TOKN", "secret")
     with pytest.raises(InvalidInputError, match="AUTOCOMPLETE_ADMIN_TOKN"):
         load_settings()

@@ -32,6 +32,9 @@ from tests.support.oracle import Oracle
 from tests.support.postgres import Postgres
 from tests.support.processes import COMMAND, Server, environment, eventually, family, send
 
+# granian reports each worker that the run has killed as an error.
+_UNEXPECTED = re.compile(r"Traceback| ERROR \S+ (?!Unexpected exit from|Worker crash loop)")
+
 WORDS = ["oak", "old", "desk", "door", "lamp", "rug", "red", "café", "cafe", "tall"]
 TEXTS = [" ".join(words) for size in (1, 2, 3) for words in product(WORDS, repeat=size)]
 TAGS = ["garden", "mobile"]
@@ -539,5 +542,5 @@ class FaultRun:
                 eventually(agrees, 15)
             except TimeoutError:
                 self.outcome.problems.append(f"The cache on port {server.port} differs.")
-            if "Traceback" in (log := server.log.read_text()) or " ERROR " in log:
+            if _UNEXPECTED.search(log := server.log.read_text()):
                 self.outcome.problems.append(f"The server on port {server.port} logged:\n{log}")

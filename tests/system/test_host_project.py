@@ -28,7 +28,7 @@ def alembic(tmp_path, host_url, monkeypatch):
 
 def test_a_downgrade_by_plain_alembic_in_a_checkout_invalidates_the_caches(url):
     def change_ids():
-        return sql(url, "SELECT batch FROM autocomplete_collections")
+        return sql(url, "SELECT change_id FROM autocomplete_collections")
 
     Autocomplete(url).close()
     before = change_ids()

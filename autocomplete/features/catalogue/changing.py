@@ -101,7 +101,7 @@ def import_items(
     items = among_items(reader, hidden_counts.rules_of(access), hidden)
     outcome = write(
         access,
-        writing.Given(items, f"{reader.name}, line"),
+        writing.Given(items, f"{reader.name}, line", reader.skipped_ids),
         dry_run=options.dry_run,
         on_progress=partial(options.progress, "writing"),
     )

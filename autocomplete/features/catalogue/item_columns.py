@@ -93,6 +93,12 @@ class ItemColumns:
         }
         return "; ".join(f"{role} from {names}" for role, names in written.items() if names)
 
+    def id_in(self, cells: dict[str, Any]) -> str:
+        """Return the id of a record whose other cells may be bad, or "" if the id is bad too."""
+        with suppress(InvalidInputError):
+            return read_text(cells.get(self._id[0]))
+        return ""
+
     def fields(self, cells: dict[str, Any]) -> dict[str, Any]:
         """Return the fields that a record fills, as `put_items` takes them."""
         fields: dict[str, Any] = {"keywords": [], "tags": [], "data": {}}

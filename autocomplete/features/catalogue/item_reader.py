@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urljoin
 
@@ -17,6 +17,7 @@ from autocomplete.features.catalogue.items import (
     MAX_KEYWORDS,
     Item,
     NumberedItem,
+    clean_id,
     clean_item,
 )
 from autocomplete.features.files.columns import normalize
@@ -35,7 +36,7 @@ _EXPORTED_FIELDS = {normalize(name): name for name in Exported.model_fields}
 class ItemReader:
     """Gives the items of one file or query. Iterating raises InvalidInputError if it is refused.
 
-    Iterate once. `notes`, `sample` and `skipped` are complete afterwards.
+    Iterate once. `notes`, `sample`, `skipped` and `skipped_ids` are complete afterwards.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class ItemReader:
         self.notes: list[str] = []
         self.sample: list[Committed] = []
         self.skipped: Counter[str] = Counter()
+        self.skipped_ids: set[str] = set()
         self._open, self._matching, self._options, self._tags = (
             open_records,
             matching,
@@ -93,7 +95,7 @@ class ItemReader:
                 if records.description == "JSON" and ("learned" in cells or "pinned" in cells):
                     item = _with_history(item, cells)
             except InvalidInputError as error:
-                self._skip_or_refuse(BadLineError(line, error))
+                self._skip_or_refuse(BadLineError(line, error), columns.id_in(cells))
             else:
                 yield line, item
 
@@ -119,7 +121,7 @@ class ItemReader:
                 shortened += len(fields["keywords"]) > MAX_KEYWORDS
                 item = self._item(fields | {"keywords": fields["keywords"][:MAX_KEYWORDS]})
             except InvalidInputError as error:
-                self._skip_or_refuse(BadLineError(product.line, error))
+                self._skip_or_refuse(BadLineError(product.line, error), product.id)
             else:
                 sold_out += product.is_sold_out
                 yield product.line, item
@@ -166,9 +168,11 @@ class ItemReader:
                     raise InvalidInputError(f"the {key} is no valid address") from None
         return clean_item(fields | {"data": data or None}, self._matching).with_tags(self._tags)
 
-    def _skip_or_refuse(self, error: BadLineError) -> None:
+    def _skip_or_refuse(self, error: BadLineError, id_: str) -> None:
         if not self._options.skip_bad_rows:
             raise error
+        with suppress(InvalidInputError):  # No item can have an id that is invalid.
+            self.skipped_ids.add(clean_id(id_))
         self.skipped["a bad row"] += 1
         if self.skipped["a bad row"] <= _PROBLEMS_LISTED:
             self.notes.append(f"{self.name}, {error}")

@@ -1,7 +1,7 @@
 """Putting items into a catalogue, or replacing all of them. Every item is checked first."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice, pairwise
@@ -32,6 +32,8 @@ class Given(NamedTuple):
     items: Iterable[NumberedItem]
     place: str = "Item"
     """What stands before an item's number, such as "feed.xml, line"."""
+    skipped_ids: Container[str] = ()
+    """The ids in the bad rows that were left out. They are known once all items have been read."""
 
 
 def put(
@@ -79,14 +81,15 @@ def replace(
     def stored(tx: Transaction) -> Iterator[tuple[str, Item]]:
         return ((item.id, item) for item in stored_items.every(tx, target.name))
 
-    def write(difference: list[tuple[str, Item | None]]) -> None:
+    def write(access: CollectionAccess, difference: list[tuple[str, Item | None]]) -> None:
         if wanted := [item for _, item in difference if item]:
-            target.change(partial(stored_items.put, items=wanted))
-        _remove(target, [id_ for id_, item in difference if item is None])
+            access.change(partial(stored_items.put, items=wanted))
+        _remove(access, [id_ for id_, item in difference if item is None])
 
     with _staged(target, given) as (staged, _):
         wanted = ((item.id, item) for item in staged)
-        replacement = Replacement(f'items of "{target.name}"', stored, wanted, write, counts)
+        what = f'items of "{target.name}"'
+        replacement = Replacement(what, stored, wanted, write, counts, given.skipped_ids)
         return replacing.replace(
             target, replacement, force=force, dry_run=dry_run, on_progress=on_progress
         )

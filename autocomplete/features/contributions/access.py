@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
 from autocomplete.core import collection_rows
-from autocomplete.core.change import Change, recorded
+from autocomplete.core.change import Change
 from autocomplete.core.edit_log import LoggedEdit
 from autocomplete.core.writer import Writer
 from autocomplete.db.database import SCAN_TIMEOUT
@@ -32,13 +32,21 @@ class CollectionAccess(NamedTuple):
     read: Callable[[], AbstractContextManager[Transaction]]
     change: _Changer
 
-    def recording(self, entry: LoggedEdit) -> "CollectionAccess":
-        """Return the same access, but with this entry of the audit trail in every change."""
+    def starting_with(self, first: Callable[[Change], object]) -> "CollectionAccess":
+        """Return the same access, but with this step at the start of every change."""
 
         def change(edit: Callable[[Change], T]) -> T:
-            return self.change(recorded(entry, edit))
+            def both(opened: Change) -> T:
+                first(opened)
+                return edit(opened)
+
+            return self.change(both)
 
         return self._replace(change=change)
+
+    def recording(self, entry: LoggedEdit) -> "CollectionAccess":
+        """Return the same access, but with this entry of the audit trail in every change."""
+        return self.starting_with(lambda change: change.log.edits.append(entry))
 
 
 CHUNK_TIMEOUT = 60

@@ -78,8 +78,8 @@ def restore(target: CollectionAccess, source: str, kept: list[KeyedShare]) -> No
 def _replacement(
     target: CollectionAccess, source: str, wanted: Iterator[KeyedShare], counts: Counter[str]
 ) -> Replacement[str]:
-    def write(difference: list[tuple[str, str | None]]) -> None:
-        target.change(partial(sources.replace_some, source=source, wanted=difference))
+    def write(access: CollectionAccess, difference: list[tuple[str, str | None]]) -> None:
+        access.change(partial(sources.replace_some, source=source, wanted=difference))
 
     check_source(source)
     with target.read() as tx:

@@ -110,6 +110,10 @@ def save(change: Change, text: str, edit: SentenceEdit) -> bool | None:
         raise ConflictError("The sentence is not stored, or has just been deleted. Add it first.")
     edit.require_unchanged(sentence)
     data = edit.data_for(sentence)
+    # All that can refuse the edit comes first, because its first changes may erase records.
+    if edit.add_tags and not (sentence.count if edit.new_count is None else edit.new_count):
+        raise InvalidInputError("A sentence without a count cannot have tags. Give it a count.")
+    registry.require(change, edit.add_tags)
     with recording(change, "edit", [sentence]):
         is_done = _change_counts(change, text, sentence, edit)
         if is_done and sentence.exists:
@@ -137,9 +141,6 @@ def _add_tags(change: Change, sentence: StoredSentence, new: Sequence[str]) -> N
 
     A sentence that waits for a threshold therefore waits under the new tags too.
     """
-    if not sentence.count:
-        raise InvalidInputError("A sentence without a count cannot have tags. Give it a count.")
-    registry.require(change, new)
     counts = sentence.seeded, sentence.learned, sentence.visitors
     tally = Tally(*counts, sentence.approved, sentence.heat)
     tally.from_visitors, tally.from_logs = sentence.from_visitors, sentence.from_logs

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, select
 
 from autocomplete.clock import DAY
 from autocomplete.core import collection_rows, totals
@@ -32,6 +32,7 @@ class Candidate(NamedTuple):
 
 _row = sentences.c
 _CANDIDATES = select_rows(sentences, Candidate).where(LEARNED_ONLY)
+_LEAST_USED_FIRST = _row.learned, _row.last_used_at, _row.change_number, _row.key
 
 
 def expired(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
@@ -54,25 +55,27 @@ def excess(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
         return []
     if (beyond := totals.current(tx, collection_row).sentences - most) <= 0:
         return []
-    least_used = _CANDIDATES.order_by(_row.learned, _row.last_used_at, _row.change_number, _row.key)
+    least_used = _CANDIDATES.order_by(*_LEAST_USED_FIRST)
     return tx.rows(
         least_used.limit(min(beyond, MOST_AT_ONCE)), Candidate, name=collection_row.collection
     )
 
 
-def count(tx: Transaction, collection_row: CollectionRow, settings: CollectionSettings) -> int:
-    """Return how many sentences would be removed now if the collection had these settings."""
-
-    def learned(*where: ColumnElement[bool]) -> int:
-        query = select(func.count()).where(in_collection(sentences), LEARNED_ONLY, *where)
-        return int(tx.run(query, name=collection_row.collection).scalar_one())
-
-    unused = beyond = 0
+def doomed(
+    tx: Transaction, collection_row: CollectionRow, settings: CollectionSettings
+) -> set[str]:
+    """Return the keys of the sentences that would be removed now under these settings."""
+    name, keys = collection_row.collection, set[str]()
+    candidates = select(_row.key).where(in_collection(sentences), LEARNED_ONLY)
     if settings.retention_days is not None:
-        unused = learned(_is_expired(tx, settings.retention_days))
+        is_expired = _is_expired(tx, settings.retention_days)
+        keys.update(tx.run(candidates.where(is_expired), name=name).scalars())
+        candidates = candidates.where(~is_expired)
     if settings.max_sentences is not None:
-        beyond = totals.current(tx, collection_row).sentences - settings.max_sentences
-    return max(unused, min(beyond, learned()) if beyond > 0 else 0)
+        beyond = totals.current(tx, collection_row).sentences - len(keys) - settings.max_sentences
+        least_used = candidates.order_by(*_LEAST_USED_FIRST).limit(max(beyond, 0))
+        keys.update(tx.run(least_used, name=name).scalars())
+    return keys
 
 
 def _is_expired(tx: Transaction, days: float) -> ColumnElement[bool]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from autocomplete.core import collection_rows, lifecycle, tables
 from autocomplete.core.change import Change, changing
@@ -17,7 +16,7 @@ from autocomplete.features.blocks.lists import allowed_by_key, blocks_by_key
 from autocomplete.features.contributions import imports
 from autocomplete.features.editing import edits, pruning
 from autocomplete.features.matching import synonyms
-from autocomplete.features.matching.synonyms import clean_groups
+from autocomplete.features.rules_file.erasures import erased_by
 from autocomplete.features.rules_file.rule_set import PinRule, RuleSet, differences
 from autocomplete.results import RuleChange
 
@@ -91,7 +90,7 @@ def _missing_items(tx: Transaction, name: str, rules: RuleSet) -> set[str]:
 def _warned(
     tx: Transaction, row: CollectionRow | None, new: RuleSet, change: RuleChange, missing: set[str]
 ) -> RuleChange:
-    """Return the change with a warning, if it deletes sentences or cannot be made yet."""
+    """Return the change with a warning, if it deletes anything or cannot be made yet."""
     if change.rule == "pin" and change.name in missing:
         warning = "The catalogue has no such item, so this pin is left out. Put the item first."
         return replace(change, warning=warning)
@@ -99,9 +98,14 @@ def _warned(
         if change.after is None or (change.before is not None and change.after > change.before):
             return change
         others = {name: None for name in _DELETING if name != change.name}
-        deletes = pruning.count(tx, row, new.settings.changed(others))
+        deletes = len(pruning.doomed(tx, row, new.settings.changed(others)))
         warning = f"This setting deletes learned sentences for good: {deletes:,} of them at once."
         return replace(change, warning=warning, deletes=deletes)
+    if row and change.rule == "setting":
+        erased = erased_by(tx, row.collection, row.parsed_settings, new.settings)
+        if (records := erased.get(change.name)) is not None:
+            warning = f"The lower value erases records for good: {records:,} of them at once."
+            return replace(change, warning=warning)
     return change
 
 
@@ -114,7 +118,7 @@ def apply(tx: Transaction, name: str, wanted: RuleSet, *, may_create: bool = Tru
         pins = {key: rule for key, rule in wanted.pins.items() if key not in missing}
         new = replace(wanted.in_place_of(old.settings), pins=pins)
         if changes := list(differences(name, old, new)):
-            _exchange(change, old, new)
+            exchange(change, old, new)
             # The entries of pins stay apart, because their texts may have to be erased.
             change.log.edits = [replace(e, action="apply_rules") for e in change.log.edits if e.key]
             if listed := [_described(each) for each in changes if each.rule != "pin"]:
@@ -125,7 +129,7 @@ def _described(change: RuleChange) -> dict[str, object]:
     return {name: getattr(change, name) for name in ("rule", "name", "before", "after")}
 
 
-def _exchange(change: Change, old: RuleSet, new: RuleSet) -> None:
+def exchange(change: Change, old: RuleSet, new: RuleSet) -> None:
     """Write each kind of rule in which the two sets differ."""
     if old.settings != new.settings:
         lifecycle.configure(change, new.settings.model_dump())
@@ -150,28 +154,3 @@ def copy_pins(tx: Transaction, source: str, target: str) -> None:
         with changing(tx, target) as change:
             for name, pin in pins.values():
                 edits.set_pinned(change, name, True, *pin)
-
-
-def copied_settings(copied: RuleSet) -> dict[str, Any]:
-    """Return the settings that a complete copy brings, which are not those at their default.
-
-    A copy never publishes a collection. Nor does it bring `phrases_from` and `audit_days`, since
-    whoever may import may not be free to set them.
-    """
-    stays = {"phrases_from", "audit_days"} | (set() if copied.settings.private else {"private"})
-    return copied.settings.model_dump(exclude_defaults=True, exclude=stays)
-
-
-def merge(change: Change, copied: RuleSet) -> None:
-    """Add the rules of an imported copy to the collection's own, and remove none.
-
-    Its settings are those of `copied_settings`.
-    """
-    values = copied_settings(copied)
-    if change.settings.changed(values) != change.settings:
-        lifecycle.configure(change, values)
-    lists.set_blocks(change, list(copied.blocks.values()), blocked=True)
-    lists.set_allowed(change, list(copied.allowed.values()), allowed=True)
-    own = synonyms.synonyms(change.tx, change.collection)
-    if new := [group for group in copied.synonyms if group not in own]:
-        synonyms.set_synonyms(change, clean_groups(own + new))

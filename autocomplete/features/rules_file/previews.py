@@ -1,28 +1,20 @@
 """Working out what a change of rules would hide and delete, without making it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from heapq import nsmallest
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, func, select
-
-from autocomplete.clock import DAY
 from autocomplete.core import collection_rows, feed
 from autocomplete.core.entries import Entry, FeedRow
 from autocomplete.core.rules import Rules, index_entries_of
-from autocomplete.core.settings import CollectionSettings
 from autocomplete.db.database import SCAN_TIMEOUT, Database
-from autocomplete.db.schema import MICROSECONDS, in_collection
 from autocomplete.db.transaction import Transaction
-from autocomplete.features.audit.tables import audit
 from autocomplete.features.blocks.lists import allowed_by_key
 from autocomplete.features.editing import pruning
-from autocomplete.features.recent.tables import recent
 from autocomplete.features.rules_file import applying
+from autocomplete.features.rules_file.erasures import erased_by
 from autocomplete.features.rules_file.rule_set import RuleSet
-from autocomplete.features.visitors.tables import visits
 from autocomplete.results import Preview
 
 _EXAMPLES = 5
@@ -54,12 +46,13 @@ class Previews:
         with self._database.read(SCAN_TIMEOUT) as tx:
             row = collection_rows.one(tx, name)
             old = applying.read(tx, row)
-            hides, examples = _hidden(tx, name, old.rules(), new.rules())
+            deleted = pruning.doomed(tx, row, new.settings)
+            hides, examples = _hidden(tx, name, old.rules(), new.rules(), deleted)
             return Preview(
                 hides,
                 [entry.text for entry in examples],
-                pruning.count(tx, row, new.settings),
-                sooner(tx, name, old.settings, new.settings),
+                len(deleted),
+                erased_by(tx, name, old.settings, new.settings),
             )
 
     def _rules(self, name: str) -> RuleSet:
@@ -67,8 +60,10 @@ class Previews:
             return applying.read(tx, collection_rows.one(tx, name))
 
 
-def _hidden(tx: Transaction, name: str, old: Rules, new: Rules) -> tuple[int, list[Entry]]:
-    """Return how many sentences only the old rules show, and the best of them."""
+def _hidden(
+    tx: Transaction, name: str, old: Rules, new: Rules, deleted: set[str]
+) -> tuple[int, list[Entry]]:
+    """Return how many of the sentences that stay only the old rules show, and the best of them."""
     now, hides = tx.clock(), 0
     best: list[Entry] = []
 
@@ -78,27 +73,7 @@ def _hidden(tx: Transaction, name: str, old: Rules, new: Rules) -> tuple[int, li
 
     if (old.cache_key, old.settings.enabled) != (new.cache_key, new.settings.enabled):
         for rows in feed.scan(tx, name, FeedRow):
-            lost = [entry for row in rows if not shown(row, new) and (entry := shown(row, old))]
+            staying = (row for row in rows if row.key not in deleted)
+            lost = [entry for row in staying if not shown(row, new) and (entry := shown(row, old))]
             hides, best = hides + len(lost), nsmallest(_EXAMPLES, best + lost)
     return hides, best
-
-
-def sooner(
-    tx: Transaction, name: str, old: CollectionSettings, new: CollectionSettings
-) -> dict[str, int]:
-    """Return the number of records that would be erased, for each setting that is lowered."""
-
-    def count(table: Table, where: ColumnElement[bool]) -> int:
-        query = select(func.count()).where(in_collection(table), where)
-        return int(tx.run(query, name=name).scalar_one())
-
-    erased = {}
-    if new.visitor_days < old.visitor_days:
-        erased["visitor_days"] = count(visits, visits.c.used_at < tx.now() - new.visitor_seconds)
-    if new.audit_days < old.audit_days:
-        before = int((tx.clock() - new.audit_days * DAY) * MICROSECONDS)
-        erased["audit_days"] = count(audit, audit.c.at < before)
-    if new.user_history < old.user_history:
-        lists = tx.run(select(recent.c.searches).where(in_collection(recent)), name=name).scalars()
-        erased["user_history"] = sum(len(json.loads(each)) > new.user_history for each in lists)
-    return erased

@@ -1,6 +1,5 @@
 """Choosing how a file is imported: once, as far as a log has grown, as a source, or as items."""
 
-import json
 from collections import Counter
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -10,6 +9,7 @@ from autocomplete.core import collection_rows
 from autocomplete.core.collection_rows import CollectionRow
 from autocomplete.core.validation import clean_tags
 from autocomplete.core.writer import Writer
+from autocomplete.db.database import SCAN_TIMEOUT
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.catalogue.changing import import_items
 from autocomplete.features.catalogue.item_reader import ItemReader
@@ -25,8 +25,7 @@ from autocomplete.features.files.access_logs import UNFINISHED
 from autocomplete.features.files.feeds.records import open_records
 from autocomplete.features.files.input_file import InputFile, name_of, open_input
 from autocomplete.features.files.reader import RowReader
-from autocomplete.features.rules_file import applying
-from autocomplete.features.rules_file.rule_set import RuleSet
+from autocomplete.features.rules_file import merging
 from autocomplete.features.transfers import copies
 from autocomplete.results import ImportReport
 
@@ -93,22 +92,17 @@ def _import_copy(
             return _import_rows(writer, collection_row, rest, chosen, named)
 
         report = import_rest(dry_run=True)
-        if not (options.dry_run or report.already_imported):
-            merge = partial(applying.merge, copied=rules)
-            writer.change(collection_row.collection, merge, CHUNK_TIMEOUT)
-        report = report if options.dry_run else import_rest(dry_run=False)
-    return replace(report, notes=[_about_the_rules(rules), *report.notes])
-
-
-def _about_the_rules(rules: RuleSet) -> str:
-    """Return the note that says which rules a complete copy brings."""
-    values = applying.copied_settings(rules)
-    settings = ", ".join(f"{name}={json.dumps(value)}" for name, value in values.items())
-    return (
-        f"This complete copy also brings blocks ({len(rules.blocks):,}), allowed words "
-        f"({len(rules.allowed):,}), synonyms ({len(rules.synonyms):,}) and settings "
-        f"({settings or 'none'})."
-    )
+        with writer.database.read(SCAN_TIMEOUT) as tx:
+            old, new, notes = merging.plan(tx, collection_row, rules)
+        if not options.dry_run:
+            if new != old:
+                merge = partial(merging.apply, copied=rules)
+                writer.change(collection_row.collection, merge, CHUNK_TIMEOUT)
+            report = import_rest(dry_run=False)
+    if report.already_imported and new != old:
+        notes.append("Its sentences were imported before, and are not added again.")
+        report = replace(report, already_imported=False)
+    return replace(report, notes=[*notes, *report.notes])
 
 
 def _import_rows(

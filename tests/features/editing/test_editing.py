@@ -9,7 +9,7 @@ import pytest
 from flask import Flask
 
 from autocomplete import Autocomplete, ConflictError, InvalidInputError, clock, create_blueprint
-from tests.conftest import stored, texts
+from tests.conftest import rows, stored, texts
 
 ADMIN = {"Authorization": "Bearer token"}
 LATER = datetime(2100, 1, 1, tzinfo=UTC)
@@ -147,3 +147,20 @@ def test_nothing_is_rising_against_days_that_are_not_kept(url, monkeypatch):
             history.commit("lamp", count=count, typed="l")
             rising = [texts(history.insight(days=days).rising) for days in (45, 46, 90)]
     assert rising == [["lamp"], [], []]
+
+
+def test_an_edit_that_is_refused_has_erased_no_record(history, url):
+    for start in (0, 750):
+        history.commit_many([("lamp", 1, f"v{n}") for n in range(start, start + 750)])
+    with pytest.raises(InvalidInputError, match="cannot have tags"):
+        history.edit("lamp", count=0, add_tags="new")
+    assert rows(url, "visits") == 1500
+
+
+def test_a_preview_does_not_count_what_it_deletes_as_hidden_too(history):
+    history.commit_many({f"row {count}": count for count in range(1, 11)})
+    seen = history.preview_settings(max_sentences=7, min_count=6)
+    history.configure(max_sentences=7, min_count=6)
+    history.prune()
+    assert (seen.deletes, seen.hides, seen.examples) == (3, 2, ["row 5", "row 4"])
+    assert (history.stats().sentences, history.stats().below_threshold) == (7, 2)

@@ -175,3 +175,10 @@ def test_a_tenant_reaches_only_their_own_rules():
         assert apply("[collections.new]").status_code == 404
         Path("own.toml").write_text("[collections.acme]")
         assert apply("own.toml").status_code == 400  # It is never taken for a path.
+
+
+def test_a_file_that_leaves_user_history_out_warns_of_what_that_erases(history):
+    history.configure(user_history=5)
+    history.commit("oak desk", user="ann")
+    [change] = history.apply_rules("[collections.default]", dry_run=True)
+    assert change.warning == "The lower value erases records for good: 1 of them at once."

@@ -85,3 +85,39 @@ def test_the_command_takes_an_import_back(cli):
     cli("import", "a.txt")
     assert "took back the counts of 1 row" in cli("import", "a.txt", "--undo")
     assert cli("suggest", "o") == ""
+
+
+def test_a_copy_neither_loosens_nor_prunes_a_collection_that_has_sentences(history):
+    loose = {"max_sentences": 1, "min_visitors": 2, "guard": False, "visitor_days": 1}
+    history.create_collection("products", kind="items")
+    history.create_collection("staging", "exact", min_count=2, matches="prefix,word", **loose)
+    history.configure("staging", phrases_from="products")
+    history.set_count("Elm", 3, "staging")
+    history.allow("oak gun", "staging")
+    history.commit_many([("oak", 1, "ann"), ("oak", 1, "bob"), ("oak gun", 5), ("ash", 5)])
+    history.block("gun")
+    before = history.collections()[0].settings
+    seen = history.import_file(copy_of(history, "staging"), dry_run=True).notes
+    assert history.import_file("copy.jsonl").notes == seen
+    assert history.collections()[0].settings == before | {
+        "min_count": 2,
+        "matches": ["prefix", "word"],
+    }
+    assert (history.prune(), texts(history.suggest("", 9))) == (0, ["ash", "Elm"])
+    for left_out in (*loose, "phrases_from", "allowed words"):
+        assert left_out in seen[1]
+    assert 'matching="exact"' in seen[2]
+
+
+def test_a_newer_copy_with_the_same_sentences_brings_its_new_rules(history):
+    history.commit("gun shop")
+    history.create_collection("live")
+    history.import_file(copy_of(history), "live")
+    assert history.import_file("copy.jsonl", "live").already_imported
+    history.block("gun")
+    assert not history.import_file(copy_of(history), "live", dry_run=True).already_imported
+    assert not history.import_file("copy.jsonl", "live").already_imported
+    assert (history.suggest("g", collection="live"), stored(history, "live")) == (
+        [],
+        {"gun shop": 1},
+    )
