@@ -15,7 +15,7 @@ from benchmarks.peers import suggest_requests
 from benchmarks.probe import Figures
 from benchmarks.wrk import Target, committing
 
-PARTS = ("index", "commits", "busy", "collections", "admin", "imports", "upgrade")
+PARTS = ("index", "commits", "busy", "collections", "admin", "imports")
 """The methods of `Comparison` that each give one table."""
 
 Lines = Iterator[tuple[str, list[float]]]
@@ -193,15 +193,6 @@ class Comparison:
                 "  times that of a tenth",
                 [full[figure] / less[figure] for less, full in measured],
             )
-
-    def upgrade(self) -> Lines:
-        """Measure `db upgrade` on the database of release 1.2, which that finds to be current."""
-        self._contenders[0].copy("all", "upgraded")
-        command = "-m", "autocomplete", "--database-url", self._contenders[0].url("upgraded")
-        yield (
-            "db upgrade, s",
-            [each.seconds(*command, "db", "upgrade") for each in self._contenders],
-        )
 
     def imports(self) -> Lines:
         """Measure how long Python takes to import the package, and to print the command's help."""

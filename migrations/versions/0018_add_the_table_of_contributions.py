@@ -27,6 +27,7 @@ def upgrade(op: Operations) -> None:
             sa.Column(name, sa.BigInteger(), nullable=False)
             for name in ("change_number", "seeded", "learned")
         ),
+        sa.Column("spelling", sa.Text()),
         sa.Column("details", sa.Text()),
         sqlite_with_rowid=False,
     )
@@ -101,7 +102,8 @@ def downgrade(op: Operations) -> None:
             for row in sorted(rows, key=lambda row: (row["visitor"], row["change_number"])):
                 key, origin = row["key"], row["origin"]
                 own = unpacked(row["details"]) | {n: row[n] for n in ("seeded", "learned")}
-                own.setdefault("spellings", {key: row["seeded"] + row["learned"]})
+                spelling = row["spelling"] or key
+                own.setdefault("spellings", {spelling: row["seeded"] + row["learned"]})
                 if row["visitor"]:
                     parts[key, row["visitor"]][origin] = own
                     _add(receipts[key][origin], own, 1, settings.get("half_life_days"))

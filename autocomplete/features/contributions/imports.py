@@ -132,8 +132,8 @@ def add(
     change.collection_row.require_kind("searches")
     new, others = _split_off_new_seeded_rows(change, rows)
     change.insert_new(new)
-    if origin:
-        receipts.note_inserted(change, new, origin)
+    if new and origin:
+        receipts.note_inserted(change, origin)
     written = apply_rows(change, others, visitor_secret, origin)
     return written._replace(added=written.added + len(new))
 

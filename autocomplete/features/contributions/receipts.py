@@ -12,19 +12,20 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, literal, select
 
 from autocomplete.core.change import Change
 from autocomplete.core.collection_rows import CollectionRow
 from autocomplete.core.counts import Contribution, Counts, Tally
 from autocomplete.core.decay import Decay
 from autocomplete.core.edit_log import EditLog
+from autocomplete.core.feed import STAMPED
 from autocomplete.core.hooks import Visits
 from autocomplete.core.ledger import Ledger, WriteHook, revert_all
-from autocomplete.core.sentence_rows import NewSeededRow
 from autocomplete.core.sentences import StoredSentence
-from autocomplete.db.schema import EMPTY
-from autocomplete.db.transaction import CHUNK, Transaction, select_rows, to_json
+from autocomplete.core.tables import sentences
+from autocomplete.db.schema import EMPTY, in_collection
+from autocomplete.db.transaction import CHUNK, Transaction, select_rows
 from autocomplete.features.contributions import shares
 from autocomplete.features.contributions.shares import ShareRow
 from autocomplete.features.contributions.tables import contributions
@@ -53,6 +54,7 @@ class _Row(NamedTuple):
     change_number: int
     seeded: int
     learned: int
+    spelling: str | None
     details: str | None
 
 
@@ -81,29 +83,32 @@ def _from_row(row: _Row) -> Receipt:
     receipt = _RECEIPT.validate_json(row.details or "{}")
     receipt.key, receipt.visitor, receipt.origin = row.key, row.visitor or None, row.origin
     receipt.change_number, receipt.seeded, receipt.learned = row[3:6]
-    receipt.spellings = receipt.spellings or {row.key: row.seeded + row.learned}
+    receipt.spellings = receipt.spellings or {row.spelling or row.key: row.seeded + row.learned}
     return receipt
 
 
 def _store(tx: Transaction, name: str, receipts: Iterable[Receipt]) -> None:
     rows = []
     for each in receipts:
-        is_spelt_as_key = each.spellings == {each.key: each.seeded + each.learned}
-        left_out = _NOT_IN_DETAILS | {"spellings"} if is_spelt_as_key else _NOT_IN_DETAILS
+        spelling = next(iter(each.spellings), "")
+        is_spelt_alike = spelling and each.spellings == {spelling: each.seeded + each.learned}
+        left_out = _NOT_IN_DETAILS | {"spellings"} if is_spelt_alike else _NOT_IN_DETAILS
         details = _RECEIPT.dump_json(each, exclude=left_out, exclude_defaults=True).decode()
+        own = spelling if is_spelt_alike and spelling != each.key else None
         counts = each.change_number, each.seeded, each.learned
-        rows.append(_Row(*each.primary_key, *counts, None if details == "{}" else details))
+        rows.append(_Row(*each.primary_key, *counts, own, None if details == "{}" else details))
     tx.upsert(contributions, name, rows)
 
 
-def note_inserted(change: Change, rows: Sequence[NewSeededRow], origin: str) -> None:
-    """Write the receipts for sentences that have been inserted in bulk."""
-    number = change.position.number
-    own = [
-        _Row(key, "", origin, number, seeded, 0, text and to_json({"spellings": {text: seeded}}))
-        for key, text, seeded in rows
-    ]
-    change.tx.insert(contributions, change.collection, own)
+def note_inserted(change: Change, origin: str) -> None:
+    """Write the receipts for the sentences that the change has inserted in bulk so far."""
+    row, number = sentences.c, change.position.number
+    counts = row.change_number, row.seeded, row.learned
+    inserted = select(row.collection, row.key, EMPTY, literal(origin), *counts, row.text).where(
+        in_collection(sentences), STAMPED
+    )
+    statement = contributions.insert().from_select(["collection", *_Row._fields[:-1]], inserted)
+    change.tx.run(statement, name=change.collection, after=number - 1, last=number)
 
 
 def revert_some(change: Change, origin: str) -> bool:

@@ -13,6 +13,7 @@ contributions = new_table(
     number_column("change_number"),  # It puts a sentence's contributions in order.
     number_column("seeded"),
     number_column("learned"),
+    Column("spelling", Text),  # That of all its counts, unless it is the key or there are several.
     Column("details", Text),  # JSON; the other fields of the `Contribution`.
     partial_index("contributions_origin", "origin", "key", "visitor", where="origin <> ''"),
 )
