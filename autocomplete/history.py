@@ -422,7 +422,8 @@ class Autocomplete:
         """Replace the sentence's counts with a seeded one, and show it in this spelling.
 
         Its visitors' records and daily statistics are removed, and a count of 0 deletes it unless
-        it is pinned. `tags` replace its tags. Without them, it keeps those that it is shown under.
+        it is pinned. `tags` replace its tags. Without them, the counts under its tags change in
+        proportion, and a tag that is waiting for the guard or a threshold goes on waiting.
         """
         count, under = check_count(count, minimum=0), None if tags is None else clean_tags(tags)
         edit = partial(edits.set_count, text=text, count=count, under=under)
@@ -716,7 +717,7 @@ class Autocomplete:
         return result
 
     def preview_settings(self, collection: str = "default", **settings: Any) -> Preview:
-        """Say what `configure` would hide and delete with these settings, and change nothing."""
+        """Say what `configure` would hide, reveal and delete, and change nothing."""
         return self.runtime.previews.of_settings(collection, settings)
 
     def drop_collection(self, name: str, *, permanently: bool = False) -> None:

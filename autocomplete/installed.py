@@ -16,6 +16,7 @@ FEATURES = (
     "matching",
     "blocks",
     "audit",
+    "plans",
     "contributions",
     "editing",
     "catalogue",

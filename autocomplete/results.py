@@ -449,6 +449,8 @@ class ImportReport:
     """How many rows `undo` took back."""
     hidden: dict[WhyHidden, int] = field(default_factory=dict, compare=False)
     """How many of the file's sentences or items are not suggested, by reason."""
+    side_effects: list[str] = field(default_factory=list, compare=False)
+    """A warning for each setting of a copy that deletes data or lowers a threshold."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -484,3 +486,7 @@ class Preview:
     erases: dict[str, int]
     """How many records each shortened setting would erase: those of visitors for `visitor_days`,
     users' lists for `user_history`, and entries of the audit trail for `audit_days`."""
+    reveals: int = 0
+    """How many sentences it would let be suggested that are hidden now."""
+    side_effects: list[str] = field(default_factory=list)
+    """A warning for each setting that deletes data, lowers a threshold or publishes something."""

@@ -1,9 +1,10 @@
 """The commands that list, create, configure and drop collections."""
 
-import sys
+from functools import partial
 
 import click
 
+from autocomplete.cli.asking import after_asking, is_attended, yes_option
 from autocomplete.cli.common import (
     command,
     json_option,
@@ -15,7 +16,7 @@ from autocomplete.cli.common import (
     remember_options,
 )
 from autocomplete.cli.help_pages import CommandWithExample, GroupInSections
-from autocomplete.results import Collection
+from autocomplete.results import Collection, Preview
 
 
 class _CommandWithSettingsHelp(CommandWithExample):
@@ -72,7 +73,10 @@ def list_(as_json: bool) -> None:
 )
 @kind_option
 @click.option("--like", metavar="NAME", help="Copy this collection's settings and rules.")
-def create(name: str, pairs: tuple[str, ...], matching: str, kind: str, like: str | None) -> None:
+@yes_option
+def create(
+    name: str, pairs: tuple[str, ...], matching: str, kind: str, like: str | None, yes: bool
+) -> None:
     """Create a collection.
 
     Its kind and its matching cannot be changed later.
@@ -80,7 +84,10 @@ def create(name: str, pairs: tuple[str, ...], matching: str, kind: str, like: st
     settings = parse_pairs(pairs)
     matching, kind = settings.pop("matching", None) or matching, settings.pop("kind", None) or kind
     like = settings.pop("like", None) or like
-    open_history().create_collection(name, matching, kind=kind, like=like, **settings)
+    history = open_history()
+    preview = partial(history.runtime.previews.of_creating, name, like, settings)
+    with after_asking(history, name, preview, list, may_ask=is_attended() and not yes):
+        history.create_collection(name, matching, kind=kind, like=like, **settings)
     click.echo(f"Created {name}.")
 
 
@@ -91,31 +98,42 @@ def create(name: str, pairs: tuple[str, ...], matching: str, kind: str, like: st
 )
 @click.argument("name")
 @click.argument("pairs", metavar="KEY=VALUE...", nargs=-1, required=True)
-@click.option("--dry-run", is_flag=True, help="Only say what it would hide and delete.")
-def set_(name: str, pairs: tuple[str, ...], dry_run: bool) -> None:
+@click.option("--dry-run", is_flag=True, help="Only say what it would hide, reveal and delete.")
+@yes_option
+def set_(name: str, pairs: tuple[str, ...], dry_run: bool, yes: bool) -> None:
     """Change a collection's settings.
 
     Running servers follow without a restart. Write KEY=default to reset a setting.
     """
     history, settings = open_history(), parse_pairs(pairs)
-    if not dry_run:
-        click.echo(_describe(history.configure(name, **settings)))
+    preview = partial(history.preview_settings, name, **settings)
+    if dry_run:
+        click.echo("\n".join(_in_words(preview())))
         return
-    seen = history.preview_settings(name, **settings)
-    click.echo(f"It would hide {plural(seen.hides, 'sentence')}, and delete {seen.deletes:,}.")
+
+    def warnings_of(seen: Preview) -> list[str]:
+        return _in_words(seen) if seen.side_effects else []
+
+    with after_asking(history, name, preview, warnings_of, may_ask=is_attended() and not yes):
+        click.echo(_describe(history.configure(name, **settings)))
+
+
+def _in_words(seen: Preview) -> list[str]:
+    lines = [f"It would hide {plural(seen.hides, 'sentence')}, and delete {seen.deletes:,}."]
+    if seen.reveals:
+        lines.append(f"It would reveal {plural(seen.reveals, 'hidden sentence')}.")
     for setting, records in seen.erases.items():
-        click.echo(f"The lower {setting} would erase {plural(records, 'record')}.")
+        lines.append(f"The lower {setting} would erase {plural(records, 'record')}.")
+    return lines + seen.side_effects
 
 
 @command(example="collections drop products")
 @click.argument("name")
-@click.option(
-    "--yes", is_flag=True, help="Do not ask for confirmation. It asks only in a terminal."
-)
+@yes_option
 @click.option("--permanently", is_flag=True, help="Keep later commits from making it again.")
 def drop(name: str, yes: bool, permanently: bool) -> None:
     """Remove a collection with all that is in it."""
-    if not yes and sys.stdin.isatty():
+    if not yes and is_attended():
         click.confirm(f'Remove "{name}" with all its sentences?', abort=True, err=True)
     open_history().drop_collection(name, permanently=permanently)
     click.echo(f"Dropped {name}.")

@@ -122,16 +122,24 @@ def _check_phrase_source(tx: Transaction, old: CollectionSettings, new: Collecti
     new.check_phrase_source(source and source.parsed_settings)
 
 
-def _publish_phrase_source(
+def catalogue_to_publish(
     tx: Transaction, name: str, old: CollectionSettings, new: CollectionSettings
-) -> None:
-    """Publish the catalogue that a public collection now draws on, unless that has been decided."""
+) -> str | None:
+    """Return the catalogue that a public collection now draws on, if its `private` is unset."""
     is_changed = (old.phrases_from, old.private) != (new.phrases_from, new.private)
     if is_changed and is_public(name, new.private) and (source := new.phrases_from):
         row = collection_rows.named(tx, [source]).get(source)
         if row and row.is_catalogue and row.private is None:
-            with changing(tx, source) as change:
-                configure(change, {"private": False})
+            return source
+    return None
+
+
+def _publish_phrase_source(
+    tx: Transaction, name: str, old: CollectionSettings, new: CollectionSettings
+) -> None:
+    if source := catalogue_to_publish(tx, name, old, new):
+        with changing(tx, source) as change:
+            configure(change, {"private": False})
 
 
 def template_for(tx: Transaction, name: str, template: str) -> collection_rows.CollectionRow:

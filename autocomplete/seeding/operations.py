@@ -414,7 +414,7 @@ def apply_rules(
     with ready_transaction(bind) as tx:
         changes = applying.plan(tx, wanted)
         for each in changes:
-            if each.warning:
+            if each.warning and (each.deletes or each.rule == "pin"):
                 warnings.warn(f"{each.collection}, {each.name}: {each.warning}", stacklevel=2)
         for name in dict.fromkeys(each.collection for each in changes):
             applying.apply(tx, name, wanted[name])

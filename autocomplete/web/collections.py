@@ -15,19 +15,18 @@ from autocomplete.features.rules_file import applying
 from autocomplete.results import Collection, CollectionKind
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
-from autocomplete.web.models import DryRun, InCollection, Name, Named
+from autocomplete.web.models import InCollection, Name, Named, Planned
 from autocomplete.web.parsing import MAX_BULK_BODY
 from autocomplete.web.replies import HttpError
 from autocomplete.web.site import Route, Site
 
 
-class Configure(InCollection):
+class Configure(Planned, InCollection):
     """New values for some of a collection's settings."""
 
     settings: CollectionSettings = Field(
         description="The settings to change. The others stay as they are."
     )
-    dry_run: DryRun = False
 
 
 class CreateCollection(Named):

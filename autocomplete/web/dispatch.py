@@ -6,15 +6,18 @@ adds the CORS headers and the metrics. So no handler can forget any of those.
 """
 
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 from flask import request
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from autocomplete.core.settings import EVERY
 from autocomplete.errors import AutocompleteError
+from autocomplete.features.plans.following import Planner
 from autocomplete.web.callers import ANONYMOUS, Caller, Environ
+from autocomplete.web.models import Planned
 from autocomplete.web.parsing import parse_body, parse_query, validated
 from autocomplete.web.replies import Reply, error_reply, reply
 from autocomplete.web.site import Route, Site
@@ -79,5 +82,19 @@ def _run_handler(
             caller = site.access.authorise(environ, caller, route.guard, given.collection)
     if route.guard in ("admin", "trusted"):
         with caller.acting():
+            if isinstance(given, Planned) and (given.dry_run or given.plan):
+                return _run_by_plan(site, route, given, caller)
             return route.handler(site, given, caller)
     return route.handler(site, given, caller)
+
+
+def _run_by_plan(site: Site, route: Route, given: Any, caller: Caller) -> object:
+    """Answer a dry run with its plan, or make the change if the plan that it names still holds."""
+    names = caller.collections if given.collection == EVERY else [given.collection]
+    dry_run = partial(route.handler, site, given.model_copy(update={"dry_run": True}), caller)
+    planner = Planner(site.runtime.database, names, dry_run)
+    if given.dry_run:
+        answer, plan = planner.plan()
+        return to_jsonable_python(answer) | {"plan": plan}
+    with planner.following(given.plan):
+        return route.handler(site, given, caller)

@@ -73,9 +73,6 @@ Data = Annotated[
     Field(description="A JSON object of up to 2 KiB, which suggestions carry."),
 ]
 Force = Annotated[bool, Field(description="If true, it may remove over half of what is there.")]
-DryRun = Annotated[
-    bool, Field(description="If true, it only reports what would happen, and changes nothing.")
-]
 PageSize = Annotated[int, Field(ge=1, le=MAX_PAGE, description="The most rows to list.")]
 Offset = Annotated[int, Field(ge=0, le=MAX_COUNT, description="How many rows to skip first.")]
 Span = Annotated[list[int], Field(min_length=2, max_length=2)]
@@ -274,6 +271,27 @@ class Readiness(Health):
     stale_seconds: float = Field(
         description="The seconds since the suggestions were last known to agree with the database."
     )
+
+
+class Planned(BaseModel):
+    """The part of a request by which its change is previewed, and then made as it was previewed."""
+
+    dry_run: bool = Field(
+        False,
+        description="If true, it only reports what would happen, and changes nothing. The answer "
+        "then also has a `plan`.",
+    )
+    plan: str | None = Field(
+        None,
+        description="The `plan` of the same request's dry run. If another admin has changed its "
+        "outcome since, the answer is 409.",
+    )
+
+
+class Plan(BaseModel):
+    """What the answer to a dry run has besides."""
+
+    plan: str | None = Field(None, description="Send it with the request that makes the change.")
 
 
 class Changed(BaseModel):

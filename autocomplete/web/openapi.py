@@ -86,6 +86,8 @@ def _document(routes: Sequence[Route]) -> models.Document:
     paths: dict[str, Any] = {}
     for route in routes:
         content = {kind: {"schema": schema(type_)} for kind, type_ in route.outputs.items()}
+        if route.input and issubclass(route.input, models.Planned):
+            content[JSON]["schema"]["properties"] |= schema(models.Plan)["properties"]
         operation: dict[str, Any] = {
             "operationId": to_camel(route.name.replace("-", "_")),
             "summary": route.summary,

@@ -108,7 +108,7 @@ def test_clear_keeps_the_rules_and_nothing_else(history, url, engine):
         other.runtime.registry.sync("default")
         assert pairs(history.suggest("")) == pairs(other.suggest("")) == [("sale", 0)]
     assert history.dump_rules() == rules
-    assert [rows(url, t) for t in ("visits", "recent", "source_shares", "idempotency")] == [
+    assert [rows(url, t) for t in ("visits", "recent", "contributions", "idempotency")] == [
         0,
         0,
         0,

@@ -27,14 +27,11 @@ def alembic(tmp_path, host_url, monkeypatch):
 
 
 def test_a_downgrade_by_plain_alembic_in_a_checkout_invalidates_the_caches(url):
-    def change_ids():
-        return sql(url, "SELECT change_id FROM autocomplete_collections")
-
     Autocomplete(url).close()
-    before = change_ids()
+    before = sql(url, "SELECT change_id FROM autocomplete_collections")
     command = [sys.executable, "-m", "alembic", "downgrade", "0001"]
     subprocess.run(command, cwd=ROOT, env=environment(database_url=url), check=True)
-    assert change_ids() != before
+    assert sql(url, "SELECT batch FROM autocomplete_collections") != before  # Its name in 0001.
 
 
 def test_the_host_project_in_the_docs(alembic, serve, engine):

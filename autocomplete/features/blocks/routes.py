@@ -7,13 +7,11 @@ from autocomplete.history import Autocomplete
 from autocomplete.results import Block
 from autocomplete.web import models
 from autocomplete.web.declaring import admin_edit, admin_query
-from autocomplete.web.models import Changed, DryRun, Texts
+from autocomplete.web.models import Changed, Planned, Texts
 
 
-class Disallowing(Texts):
+class Disallowing(Planned, Texts):
     """Words or phrases to which blocks are to apply again."""
-
-    dry_run: DryRun = False
 
 
 class Unblocking(Texts):
@@ -24,10 +22,8 @@ class Unblocking(Texts):
     )
 
 
-class Blocking(Unblocking):
+class Blocking(Planned, Unblocking):
     """Blocks to add."""
-
-    dry_run: DryRun = False
 
 
 class BlocksAdded(Changed):

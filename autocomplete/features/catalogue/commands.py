@@ -1,10 +1,13 @@
 """The commands that change the items of a catalogue, and the one that counts a pick."""
 
+import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
+from autocomplete.cli.asking import after_asking, is_attended, warnings_of_import, yes_option
 from autocomplete.cli.common import (
     collection_option,
     command,
@@ -21,6 +24,7 @@ from autocomplete.cli.progress import infrequent_garbage_collection, print_repor
 from autocomplete.core.commits.arguments import Commit
 from autocomplete.features.contributions.options import ImportOptions
 from autocomplete.features.files.options import ItemOptions, TextOptions
+from autocomplete.results import ImportReport
 
 _OPTIONS: list[Callable[[Any], Any]] = [
     click.argument("path", metavar="[FILE]", required=False),
@@ -58,6 +62,7 @@ def _write(
     query: str | None,
     query_url: str | None,
     collection: str,
+    may_ask: bool = False,
     **options: Any,
 ) -> None:
     """Put or replace the items of a file or a query, and print the report."""
@@ -66,16 +71,19 @@ def _write(
     if (path is None) == (query is None) or (query_url and not query):
         raise click.UsageError("Give either a FILE, or --query SQL.")
     history = open_history()
-    with progress_bar() as bar, infrequent_garbage_collection():
-        if path is not None:
-            report = history.import_file(path, collection, progress=bar, **options)
-        else:
-            database, given = (
-                query_url or current_database(),
-                ImportOptions(progress=bar, **options),
-            )
-            report = import_query(history.runtime.writer, collection, database, str(query), given)
-    print_report(path or "The query", report, options["dry_run"])
+
+    def run(**chosen: Any) -> ImportReport:
+        with progress_bar() as bar, infrequent_garbage_collection():
+            if path is not None:
+                return history.import_file(path, collection, progress=bar, **chosen)
+            database, given = query_url or current_database(), ImportOptions(progress=bar, **chosen)
+            return import_query(history.runtime.writer, collection, database, str(query), given)
+
+    # A pipe can be read only once, and so has no preview.
+    may_ask &= not options["dry_run"] and (path is None or os.path.isfile(path))
+    preview = partial(run, **options | {"dry_run": True})
+    with after_asking(history, collection, preview, warnings_of_import, may_ask=may_ask):
+        print_report(path or "The query", run(**options), options["dry_run"])
 
 
 @command("put-items", example="put-items products.csv --collection products")
@@ -92,12 +100,13 @@ def put_items(**options: Any) -> None:
 @command("replace-items", example="replace-items products.csv --collection products")
 @_with_options
 @options_of(ImportOptions, "force")
-def replace_items(**options: Any) -> None:
+@yes_option
+def replace_items(yes: bool, **options: Any) -> None:
     """Make a catalogue hold exactly the items of a file or a query.
 
     It reads the same files as put-items, writes only the difference, and keeps the picks.
     """
-    _write(replace=True, **options)
+    _write(replace=True, may_ask=is_attended() and not yes, **options)
 
 
 @command("remove-items", example="remove-items D-1 --collection products")

@@ -5,6 +5,6 @@
 change. Rows with only a seeded count are inserted in bulk, past the ledger, and a test shows that
 this writes the same rows.
 
-Imports and seeds are taken back by their `receipts`, and a source by its `shares`. Whatever else
-removes counts also lowers those, so that nothing is taken back twice.
+All three are taken back by their `receipts`. Whatever else removes counts also lowers those, so
+that nothing is taken back twice.
 """

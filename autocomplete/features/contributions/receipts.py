@@ -1,14 +1,13 @@
 """Receipts, which say what an import, a seed or a source still holds of a sentence.
 
-An import or a seed has one for each of its sentences, so that it can be taken back exactly. The
-counts of a visitor on record have a receipt of their own, since forgetting the visitor takes those
-back too. A source has a receipt only if it holds less than its share says, as after `set_count`.
+Each has one for each of its sentences, so that it can be taken back exactly. The counts of a
+visitor on record have a receipt of their own, since forgetting the visitor takes those back too.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
@@ -27,11 +26,10 @@ from autocomplete.core.tables import sentences
 from autocomplete.db.schema import EMPTY, in_collection
 from autocomplete.db.transaction import CHUNK, Transaction, select_rows
 from autocomplete.features.contributions import shares
-from autocomplete.features.contributions.shares import ShareRow
 from autocomplete.features.contributions.tables import contributions
 
-SEED, IMPORT = "seed ", "import "
-"""The origin of a seed, and that of an import, start with these."""
+SEED, IMPORT, SOURCE = "seed ", "import ", "source "
+"""An origin starts with one of these."""
 
 
 @dataclass(slots=True)
@@ -39,6 +37,12 @@ class Receipt(Contribution):
     """The sum of what was admitted from one origin, and the change that first did so."""
 
     change_number: int = 0
+    share: str | None = None
+    """What the source's rows say about the sentence, if the origin is a source."""
+
+    @classmethod
+    def for_share(cls, share: str, added: Contribution) -> "Receipt":
+        return cls(**{each.name: getattr(added, each.name) for each in fields(added)}, share=share)
 
     @property
     def primary_key(self) -> tuple[str, str, str]:
@@ -56,6 +60,7 @@ class _Row(NamedTuple):
     learned: int
     spelling: str | None
     details: str | None
+    share: str | None
 
 
 _RECEIPT = TypeAdapter(Receipt)
@@ -84,10 +89,11 @@ def _from_row(row: _Row) -> Receipt:
     receipt.key, receipt.visitor, receipt.origin = row.key, row.visitor or None, row.origin
     receipt.change_number, receipt.seeded, receipt.learned = row[3:6]
     receipt.spellings = receipt.spellings or {row.spelling or row.key: row.seeded + row.learned}
+    receipt.share = row.share
     return receipt
 
 
-def _store(tx: Transaction, name: str, receipts: Iterable[Receipt]) -> None:
+def store(tx: Transaction, name: str, receipts: Iterable[Receipt]) -> None:
     rows = []
     for each in receipts:
         spelling = next(iter(each.spellings), "")
@@ -96,7 +102,8 @@ def _store(tx: Transaction, name: str, receipts: Iterable[Receipt]) -> None:
         details = _RECEIPT.dump_json(each, exclude=left_out, exclude_defaults=True).decode()
         own = spelling if is_spelt_alike and spelling != each.key else None
         counts = each.change_number, each.seeded, each.learned
-        rows.append(_Row(*each.primary_key, *counts, own, None if details == "{}" else details))
+        rest = own, None if details == "{}" else details, each.share
+        rows.append(_Row(*each.primary_key, *counts, *rest))
     tx.upsert(contributions, name, rows)
 
 
@@ -107,7 +114,7 @@ def note_inserted(change: Change, origin: str) -> None:
     inserted = select(row.collection, row.key, EMPTY, literal(origin), *counts, row.text).where(
         in_collection(sentences), STAMPED
     )
-    statement = contributions.insert().from_select(["collection", *_Row._fields[:-1]], inserted)
+    statement = contributions.insert().from_select(["collection", *_Row._fields[:-2]], inserted)
     change.tx.run(statement, name=change.collection, after=number - 1, last=number)
 
 
@@ -127,32 +134,25 @@ def remove_some(tx: Transaction, name: str, origin: str) -> int:
 
 
 def of_sentences(change: Change, keys: Collection[str]) -> dict[str, list[Receipt]]:
-    """Return the receipts by their sentence's key, oldest first."""
+    """Return the receipts by key. Sources come first, by name, and then the oldest origins."""
     rows = change.tx.starting_with(contributions, _Row, change.collection, [(k,) for k in keys])
     found: dict[str, list[Receipt]] = defaultdict(list)
-    for row in sorted(rows, key=attrgetter("change_number", "visitor")):
+    for row in sorted(
+        rows, key=lambda row: (not row.share, row.change_number, row.origin, row.visitor)
+    ):
         found[row.key].append(_from_row(row))
     return found
 
 
-def remove(change: Change, receipts: Iterable[Receipt]) -> None:
-    change.tx.remove(contributions, change.collection, [each.primary_key for each in receipts])
+def of_origin(change: Change, origin: str, keys: Iterable[str]) -> dict[str, Receipt]:
+    """Return the origin's receipts for these sentences by key, apart from those of visitors."""
+    wanted = [(key, "", origin) for key in keys]
+    rows = change.tx.lookup(contributions, _Row, change.collection, wanted)
+    return {row.key: _from_row(row) for row in rows}
 
 
 def remove_all(change: Change, keys: Collection[str]) -> None:
     change.tx.remove(contributions, change.collection, [(key,) for key in keys])
-
-
-def held(row: ShareRow, receipts: Sequence[Receipt]) -> Contribution:
-    """Return what the source holds of the sentence that has these receipts."""
-    share = row.contribution()
-    return next((each for each in receipts if each.origin == share.origin), share)
-
-
-def claims(of_sources: Sequence[ShareRow], receipts: Sequence[Receipt]) -> list[Contribution]:
-    """Return what each origin holds of a sentence, with the sources first."""
-    others = [each for each in receipts if each.origin.startswith((SEED, IMPORT))]
-    return [*(held(row, receipts) for row in of_sources), *others]
 
 
 def fit(change: Change, keys: Collection[str]) -> None:
@@ -160,16 +160,16 @@ def fit(change: Change, keys: Collection[str]) -> None:
 
     Call it after counts have gone that were nobody's in particular. Sources are served first.
     """
-    of_sources, stored, lowered = shares.by_sentence(change, keys), of_sentences(change, keys), []
+    stored, lowered = of_sentences(change, keys), []
     for key in keys:
         left = Counts()
         left.add_counts(change.sentences[key], change.decay)
-        for claim in claims(of_sources[key], stored[key]):
+        for claim in stored[key]:
             kept = claim.limited_to(left)
             left.subtract_counts(kept, change.decay)
             if kept != claim:
-                lowered.append(Receipt(**{f.name: getattr(kept, f.name) for f in fields(kept)}))
-    _store(change.tx, change.collection, lowered)
+                lowered.append(kept)
+    store(change.tx, change.collection, lowered)
 
 
 class KeepingReceipts(WriteHook):
@@ -220,10 +220,9 @@ class KeepingReceipts(WriteHook):
         for row in change.tx.lookup(contributions, _Row, change.collection, list(self._new)):
             (earlier := _from_row(row)).add(self._new[row[:3]], change.decay)
             self._new[row[:3]] = earlier
-        _store(change.tx, change.collection, self._new.values())
-        of_sources, stored = shares.by_sentence(change, keys), of_sentences(change, keys)
-        for key in keys:
-            for other in [*map(ShareRow.contribution, of_sources[key]), *stored[key]]:
+        store(change.tx, change.collection, self._new.values())
+        for key, others in of_sentences(change, keys).items():
+            for other in others:
                 change.sentences[key].data = change.sentences[key].data or other.data
 
 
@@ -238,7 +237,7 @@ def unlink(tx: Transaction, row: CollectionRow, visits: Visits, with_counts: boo
     for part in parts:
         of_origins[part.key, part.origin].add(_from_row(part), decay)
     tx.remove(contributions, name, visits)
-    _store(tx, name, of_origins.values())
+    store(tx, name, of_origins.values())
 
 
 def erase(change: Change, sentences: Sequence[StoredSentence], tag: str | None) -> bool:
@@ -246,14 +245,15 @@ def erase(change: Change, sentences: Sequence[StoredSentence], tag: str | None) 
     keys = [each.key for each in sentences]
     stored = [each for own in of_sentences(change, keys).values() for each in own]
     if tag:
-        _store(change.tx, change.collection, [each for each in stored if each.tags.pop(tag, None)])
-        shares.remove_tag(change, keys, tag)
+        for each in stored:
+            each.tags.pop(tag, None)
+            each.share = each.share and shares.without_tag(each.key, each.share, tag)
+        store(change.tx, change.collection, stored)
     elif visits := list({(each.key, each.visitor) for each in stored if each.visitor}):
         unlink(change.tx, change.collection_row, visits, with_counts=False)
     return True
 
 
 def remove_with_sentences(tx: Transaction, row: CollectionRow, log: EditLog) -> None:
-    keys = [each.key for each in log.removed]
-    tx.remove(contributions, row.collection, [(key,) for key in keys])
-    shares.release(tx, row.collection, keys)
+    """Remove the receipts of sentences that are gone. A source's next rows then add them anew."""
+    tx.remove(contributions, row.collection, [(each.key,) for each in log.removed])

@@ -14,12 +14,11 @@ from autocomplete.core.change import Change
 from autocomplete.core.counts import Contribution, Counts
 from autocomplete.core.ledger import revert_all
 from autocomplete.db.ids import new_id
-from autocomplete.db.schema import in_collection
-from autocomplete.features.contributions import imports, receipts, shares, tables
+from autocomplete.features.contributions import imports, receipts, tables
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.contributions.imports import ImportProgress
-from autocomplete.features.contributions.receipts import SEED
-from autocomplete.features.contributions.sources import KeyedShare
+from autocomplete.features.contributions.receipts import SEED, SOURCE
+from autocomplete.features.contributions.sources import OF_ORIGIN, KeyedShare
 from autocomplete.features.guard.personal import is_ignored
 from autocomplete.features.visitors import records
 from autocomplete.features.visitors.hashing import visitor_hash
@@ -60,12 +59,10 @@ def _store_origins(change: Change, digest: str, origins: list[str]) -> None:
 
 def keep_shares(change: Change, source: str) -> None:
     """Note the source's shares, which a seed is about to replace."""
-    origin, share = register_seed(change, f"source {source}"), tables.source_shares.c
-    kept = select(share.collection, literal(origin), share.key, share.share).where(
-        in_collection(tables.source_shares), share.source == source
-    )
+    origin, receipt = register_seed(change, SOURCE + source), tables.contributions.c
+    kept = select(receipt.collection, literal(origin), receipt.key, receipt.share).where(*OF_ORIGIN)
     copy = tables.replaced_shares.insert().from_select(list(tables.replaced_shares.c), kept)
-    change.tx.run(copy, name=change.collection)
+    change.tx.run(copy, name=change.collection, of=SOURCE + source)
 
 
 def take_kept_shares(change: Change, source: str) -> list[KeyedShare] | None:
@@ -73,7 +70,7 @@ def take_kept_shares(change: Change, source: str) -> list[KeyedShare] | None:
 
     Return None if no seed of the source is on record.
     """
-    if (origin := unregister_seed(change, f"source {source}")) is None:
+    if (origin := unregister_seed(change, SOURCE + source)) is None:
         return None
     tx, name = change.tx, change.collection
     kept = tx.starting_with(tables.replaced_shares, KeyedShare, name, [(origin,)])
@@ -123,10 +120,10 @@ def _unclaimed_counts(
 ) -> dict[str, Counts]:
     """Return the part of each sentence's counts that no origin and no visitor on record holds."""
     unclaimed = {key: Counts() for key in keys}
-    of_sources, stored = shares.by_sentence(change, keys), receipts.of_sentences(change, keys)
+    stored = receipts.of_sentences(change, keys)
     for key, counts in unclaimed.items():
         counts.add_counts(change.sentences[key], change.decay)
-        for claim in receipts.claims(of_sources[key], stored[key]):
+        for claim in stored[key]:
             if not claim.visitor:  # The visitor's record holds those counts too.
                 counts.subtract_counts(claim, change.decay)
     for (key, _), visit in on_record.items():

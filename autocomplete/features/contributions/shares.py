@@ -1,23 +1,20 @@
 """A source's *share* of a sentence, which is what the source's latest rows say about it.
 
-A share is the source's receipt, and is also what the next replacement is compared with.
+It is stored as one text, so that a replacement finds what has changed by comparing texts. The
+source may hold less than its share, as after `set_count`, and its receipt says how much.
 """
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from autocomplete.core.change import Change
 from autocomplete.core.counts import Contribution, Tally
-from autocomplete.db.transaction import Transaction, select_rows, to_json
-from autocomplete.features.contributions import tables
+from autocomplete.db.transaction import to_json
 from autocomplete.features.contributions.imported_rows import ImportedRow
 
-_SOURCE = "source "
 
-
-class Share(NamedTuple):
+class _Share(NamedTuple):
     """A source's counts for one sentence by spelling and by tag, with its data and results."""
 
     spellings: dict[str, int]
@@ -26,43 +23,24 @@ class Share(NamedTuple):
     results: int | None = None
 
 
-class ShareRow(NamedTuple):
-    """A share as it is stored. `share_of` makes the text in the field `share`."""
-
-    source: str
-    key: str
-    share: str
-
-    def parsed(self) -> Share:
-        """Return the share. A bare number is the count of a sentence that is spelt as its key."""
-        if self.share.isdecimal():
-            return Share({self.key: int(self.share)}, {})
-        return Share(*json.loads(self.share))
-
-    def contribution(self) -> Contribution:
-        """Return what the share adds to its sentence."""
-        spellings, tags, data, results = self.parsed()
-        return Contribution(
-            seeded=sum(spellings.values()),
-            tags={tag: Tally(seeded=count) for tag, count in tags.items()},
-            key=self.key,
-            text=max(spellings, key=spellings.__getitem__),
-            spellings=spellings,
-            data=data,
-            results=results,
-            origin=_SOURCE + self.source,
-        )
+def _parsed(key: str, share: str) -> _Share:
+    """Return the share. A bare number is the count of a sentence that is spelt as its key."""
+    return _Share({key: int(share)}, {}) if share.isdecimal() else _Share(*json.loads(share))
 
 
-class SourceRow(NamedTuple):
-    """A source's name, its number of shares, and when it was last replaced."""
-
-    source: str
-    sentences: int
-    replaced_at: int
-
-
-SOURCES = select_rows(tables.sources, SourceRow).order_by(tables.sources.c.source)
+def contribution_of(key: str, share: str, origin: str) -> Contribution:
+    """Return what the share adds to its sentence."""
+    spellings, tags, data, results = _parsed(key, share)
+    return Contribution(
+        seeded=sum(spellings.values()),
+        tags={tag: Tally(seeded=count) for tag, count in tags.items()},
+        key=key,
+        text=max(spellings, key=spellings.__getitem__),
+        spellings=spellings,
+        data=data,
+        results=results,
+        origin=origin,
+    )
 
 
 def share_of(key: str, rows: Sequence[ImportedRow]) -> str:
@@ -82,40 +60,11 @@ def share_of(key: str, rows: Sequence[ImportedRow]) -> str:
             data = row.extras.data or data
             results = results if row.extras.results is None else row.extras.results
     return to_json(
-        Share(dict(sorted(spellings.items())), dict(sorted(tags.items())), data, results)
+        _Share(dict(sorted(spellings.items())), dict(sorted(tags.items())), data, results)
     )
 
 
-def of_sentences(tx: Transaction, name: str, keys: Collection[str]) -> list[ShareRow]:
-    """Return every source's share of these sentences, in the order of the sources' names."""
-    if not keys:
-        return []
-    wanted = [(row.source, key) for row in tx.rows(SOURCES, SourceRow, name=name) for key in keys]
-    return sorted(tx.lookup(tables.source_shares, ShareRow, name, wanted))
-
-
-def by_sentence(change: Change, keys: Collection[str]) -> dict[str, list[ShareRow]]:
-    """Return those shares by the sentence's key. A sentence without any gives an empty list."""
-    grouped: dict[str, list[ShareRow]] = defaultdict(list)
-    for row in of_sentences(change.tx, change.collection, keys):
-        grouped[row.key].append(row)
-    return grouped
-
-
-def release(tx: Transaction, name: str, keys: Collection[str]) -> None:
-    """Remove the shares of sentences that are gone, so that a replacement adds them anew."""
-    if rows := of_sentences(tx, name, keys):
-        tx.remove(tables.source_shares, name, [(row.source, row.key) for row in rows])
-        gone = Counter(row.source for row in rows)
-        sources = tx.rows(SOURCES, SourceRow, name=name)
-        sizes = [each._replace(sentences=each.sentences - gone[each.source]) for each in sources]
-        tx.upsert(tables.sources, name, sizes)
-
-
-def remove_tag(change: Change, keys: Collection[str], tag: str) -> None:
-    """Remove a dropped tag from the shares, so that a replacement which has it adds it anew."""
-    changed = []
-    for row in of_sentences(change.tx, change.collection, keys):
-        if (share := row.parsed()).tags.pop(tag, None) is not None:
-            changed.append(row._replace(share=to_json(share)))
-    change.tx.upsert(tables.source_shares, change.collection, changed)
+def without_tag(key: str, share: str, tag: str) -> str:
+    """Return the share without a dropped tag, so that a replacement which has it adds it anew."""
+    parsed = _parsed(key, share)
+    return share if parsed.tags.pop(tag, None) is None else to_json(parsed)

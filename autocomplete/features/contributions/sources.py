@@ -10,18 +10,18 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, func, select
 
 from autocomplete.core.change import Change
 from autocomplete.core.counts import Contribution
 from autocomplete.core.feed import PAGE
 from autocomplete.core.ledger import Ledger
+from autocomplete.db.schema import EMPTY, in_collection
 from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.contributions import receipts, tables
-from autocomplete.features.contributions.receipts import Receipt
-from autocomplete.features.contributions.shares import SOURCES, ShareRow, SourceRow
-from autocomplete.features.contributions.tables import source_shares
+from autocomplete.features.contributions import receipts, shares, tables
+from autocomplete.features.contributions.receipts import SOURCE, Receipt
+from autocomplete.features.contributions.tables import contributions
 from autocomplete.features.tags import registry
 from autocomplete.results import Source
 
@@ -35,10 +35,25 @@ class KeyedShare(NamedTuple):
     share: str
 
 
+class _SourceRow(NamedTuple):
+    """A source's name, and when it was last replaced."""
+
+    source: str
+    replaced_at: int
+
+
+_SOURCES = select_rows(tables.sources, _SourceRow).order_by(tables.sources.c.source)
+_receipt = contributions.c
+OF_ORIGIN = (
+    in_collection(contributions),
+    _receipt.origin != EMPTY,
+    _receipt.origin == bindparam("of"),
+)
+_SIZE = select(func.count()).where(*OF_ORIGIN)
 _PAGE = (
-    select_rows(source_shares, KeyedShare)
-    .where(source_shares.c.source == bindparam("source"), source_shares.c.key > bindparam("after"))
-    .order_by(source_shares.c.key)
+    select(_receipt.key, _receipt.share)
+    .where(*OF_ORIGIN, _receipt.key > bindparam("after"))
+    .order_by(_receipt.key)
     .limit(PAGE)
 )
 
@@ -46,15 +61,19 @@ _PAGE = (
 def every(tx: Transaction, name: str) -> list[Source]:
     """Return the collection's sources, sorted by name."""
     return [
-        Source(row.source, row.sentences, datetime.fromtimestamp(row.replaced_at, UTC))
-        for row in tx.rows(SOURCES, SourceRow, name=name)
+        Source(source, _size(tx, name, source), datetime.fromtimestamp(replaced_at, UTC))
+        for source, replaced_at in tx.rows(_SOURCES, _SourceRow, name=name)
     ]
+
+
+def _size(tx: Transaction, name: str, source: str) -> int:
+    return int(tx.run(_SIZE, name=name, of=SOURCE + source).scalar_one())
 
 
 def shares_of(tx: Transaction, name: str, source: str) -> Iterator[KeyedShare]:
     """Yield all of the source's shares, in the order of their keys."""
     after = ""
-    while page := tx.rows(_PAGE, KeyedShare, name=name, source=source, after=after):
+    while page := tx.rows(_PAGE, KeyedShare, name=name, of=SOURCE + source, after=after):
         after = page[-1].key
         yield from page
 
@@ -66,27 +85,24 @@ def replace_some(change: Change, source: str, wanted: Sequence[tuple[str, str | 
     InvalidInputError if the collection has no room for a new source or a new tag.
     """
     change.collection_row.require_kind("searches")
-    tx, name = change.tx, change.collection
-    sizes = {row.source: row.sentences for row in tx.rows(SOURCES, SourceRow, name=name)}
-    if source not in sizes and len(sizes) >= MAX_SOURCES:
+    tx, name, origin = change.tx, change.collection, SOURCE + source
+    known = {row.source for row in tx.rows(_SOURCES, _SourceRow, name=name)}
+    if source not in known and len(known) >= MAX_SOURCES:
         raise InvalidInputError(f"A collection has at most {MAX_SOURCES} sources. Remove one.")
-    stored = tx.lookup(source_shares, ShareRow, name, [(source, key) for key, _ in wanted])
-    old = {row.key: row for row in stored}
-    new = {key: ShareRow(source, key, share) for key, share in wanted if share}
-    keys = [key for key, _ in wanted if old.get(key) != new.get(key)]
-    added = {key: new[key].contribution() for key in keys if key in new}
-    registry.require(change, {tag for contribution in added.values() for tag in contribution.tags})
-    tx.remove(source_shares, name, [(source, key) for key in keys if key not in new])
-    tx.upsert(source_shares, name, [new[key] for key in added])
-    size = sizes.get(source, 0) + len(new) - len(old)
-    tx.upsert(tables.sources, name, [SourceRow(source, size, change.now)])
-    # A source has a receipt only if an admin lowered the count, which the new share ends.
-    of_sentences = receipts.of_sentences(change, old.keys() & keys)
-    held = {key: receipts.held(old[key], of_sentences[key]) for key in keys if key in old}
-    receipts.remove(change, [each for each in held.values() if isinstance(each, Receipt)])
-    with Ledger(change, [*added.values(), *held.values()]) as ledger:
-        for key in keys:
-            _exchange(ledger, held.get(key), added.get(key))
+    tx.upsert(tables.sources, name, [_SourceRow(source, change.now)])
+    old = receipts.of_origin(change, origin, (key for key, _ in wanted))
+    new = {key: share for key, share in wanted if share != (old[key].share if key in old else None)}
+    added = {
+        key: Receipt.for_share(share, shares.contribution_of(key, share, origin))
+        for key, share in new.items()
+        if share
+    }
+    registry.require(change, {tag for receipt in added.values() for tag in receipt.tags})
+    tx.remove(contributions, name, [old[key].primary_key for key in new.keys() - added])
+    receipts.store(tx, name, added.values())
+    with Ledger(change, [*added.values(), *(old[key] for key in new if key in old)]) as ledger:
+        for key in new:
+            _exchange(ledger, old.get(key), added.get(key))
 
 
 def _exchange(ledger: Ledger, old: Contribution | None, new: Contribution | None) -> None:
@@ -114,6 +130,4 @@ def _really_new(old: Contribution, new: Contribution) -> Contribution:
 def remove_if_empty(change: Change, source: str) -> bool:
     """Remove the source if it has no shares left, and return True if it was removed."""
     tx, name = change.tx, change.collection
-    return not any(shares_of(tx, name, source)) and bool(
-        tx.remove(tables.sources, name, [(source,)])
-    )
+    return not _size(tx, name, source) and bool(tx.remove(tables.sources, name, [(source,)]))

@@ -15,6 +15,7 @@ contributions = new_table(
     number_column("learned"),
     Column("spelling", Text),  # That of all its counts, unless it is the key or there are several.
     Column("details", Text),  # JSON; the other fields of the `Contribution`.
+    Column("share", Text),  # What a source's rows say; see shares.py.
     partial_index("contributions_origin", "origin", "key", "visitor", where="origin <> ''"),
 )
 
@@ -40,17 +41,7 @@ undoable_imports = new_table(
     expires=True,
 )
 
-sources = new_table(
-    "sources", key_column("source"), number_column("sentences"), number_column("replaced_at")
-)
-
-source_shares = new_table(
-    "source_shares",
-    key_column("source"),
-    key_column("key"),
-    Column("share", Text, nullable=False),  # JSON; see shares.py.
-)
-
+sources = new_table("sources", key_column("source"), number_column("replaced_at"))
 
 # A source's shares as they were before the seed with this origin replaced them.
 replaced_shares = new_table(

@@ -16,7 +16,6 @@ from autocomplete.features.recent import tables as recent_tables
 _key = tables.sentences.c.key
 _NEXT = select_rows(tables.sentences, KeyRow).where(ALIVE, _key > bindparam("after")).order_by(_key)
 _RECORDS = {
-    contributions_tables.source_shares: (),
     contributions_tables.sources: (),
     contributions_tables.replaced_shares: (),
     contributions_tables.undoable_imports: (),

@@ -14,7 +14,7 @@ from autocomplete.core.text import check_count
 from autocomplete.core.validation import clean_data, clean_tags, describe_unknown
 from autocomplete.errors import ConflictError, InvalidInputError
 from autocomplete.features.audit.edits import recording
-from autocomplete.features.editing import edits, naming
+from autocomplete.features.editing import edits
 from autocomplete.features.tags import registry
 from autocomplete.features.tags.dropping import untag
 
@@ -70,7 +70,8 @@ class SentenceEdit(NamedTuple):
         The latter lets an edit be repeated after its answer was lost.
         """
         expected, data, found = self.expected, _data_of(sentence), []
-        if expected.get("seeded", sentence.seeded) != sentence.seeded != self.new_count:
+        is_as_wanted = self.new_count in (sentence.seeded, sentence.count)
+        if expected.get("seeded", sentence.seeded) != sentence.seeded and not is_as_wanted:
             found.append("count")
         for key, value in (expected.get("data") or {}).items():
             if data.get(key) not in (value, self.data.get(key, value)):
@@ -105,7 +106,7 @@ def save(change: Change, text: str, edit: SentenceEdit) -> bool | None:
     """
     if edit.add_tags or edit.remove_tags:  # An item's tags come from its catalogue.
         change.collection_row.require_kind("searches")
-    sentence = naming.load_one(change, text)
+    sentence = edits.load_one(change, text)
     if not sentence.exists:
         raise ConflictError("The sentence is not stored, or has just been deleted. Add it first.")
     edit.require_unchanged(sentence)
@@ -113,6 +114,7 @@ def save(change: Change, text: str, edit: SentenceEdit) -> bool | None:
     # All that can refuse the edit comes first, because its first changes may erase records.
     if edit.add_tags and not (sentence.count if edit.new_count is None else edit.new_count):
         raise InvalidInputError("A sentence without a count cannot have tags. Give it a count.")
+    edits.require_room(change, sentence, edit.new_count, edit.remove_tags)
     registry.require(change, edit.add_tags)
     with recording(change, "edit", [sentence]):
         is_done = _change_counts(change, text, sentence, edit)
@@ -127,9 +129,9 @@ def save(change: Change, text: str, edit: SentenceEdit) -> bool | None:
 
 def _change_counts(change: Change, text: str, sentence: StoredSentence, edit: SentenceEdit) -> bool:
     """Set the count and the tags. Return False if that needs another change to finish."""
-    if edit.new_count is not None and edits.set_count(change, text, edit.new_count) is None:
-        return False
     if not all(untag(change, [sentence.key], tag) for tag in edit.remove_tags):
+        return False
+    if edit.new_count is not None and edits.set_count(change, text, edit.new_count) is None:
         return False
     if new := [tag for tag in edit.add_tags if tag not in sentence.tags]:
         _add_tags(change, sentence, new)

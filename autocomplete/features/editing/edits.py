@@ -7,8 +7,10 @@ the last of those changes the sentence stays, as if the removed records had expi
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 
 from autocomplete.core.change import Change
+from autocomplete.core.collection_rows import CollectionRow
 from autocomplete.core.counts import Contribution, Tally
 from autocomplete.core.ledger import apply_all, erase_records, revert_all
 from autocomplete.core.pins import Pin
@@ -19,8 +21,25 @@ from autocomplete.core.settings import unknown_item
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.audit.edits import recording
 from autocomplete.features.contributions import receipts
-from autocomplete.features.editing import naming
 from autocomplete.features.tags import registry
+
+
+def key_for(collection_row: CollectionRow, given: str) -> str:
+    """Return the key of the sentence with this text, or of the item with this id.
+
+    An item's text never names it, or an id that is gone could name another item.
+    """
+    matching = collection_row.text_rules
+    if collection_row.is_catalogue:
+        matching.clean(str(given))  # Refuses what no database can store.
+        return str(given).strip()
+    return matching.key(matching.clean(given))
+
+
+def load_one(change: Change, given: str) -> StoredSentence:
+    """Load and return the sentence or the item that is named. It need not be stored."""
+    key = key_for(change.collection_row, given)
+    return change.load([key])[key]
 
 
 def erase(
@@ -39,7 +58,7 @@ def erase(
 
 def delete(change: Change, text: str) -> bool | None:
     """Remove the sentence, and return whether it was stored."""
-    sentence = naming.load_one(change, text)
+    sentence = load_one(change, text)
     existed = sentence.exists
     with recording(change, "delete", [sentence]):
         if erase(change, [sentence]) is None:
@@ -52,27 +71,61 @@ def set_count(
 ) -> int | None:
     """Replace the sentence's counts with a seeded one, and return that.
 
-    Unless other tags are given, it stays under those that show it, with at most the new count.
+    Unless other tags are given, it keeps its own. Those that show it keep their fraction of the
+    count. Those that wait go on waiting, for which their searches stay a learned part of the count.
     Its sources, imports and seeds keep their part in the new count, as far as that reaches.
     """
-    sentence = naming.load_one(change, text)
+    sentence = load_one(change, text)
     text = _text_for_edit(change, sentence, text)
     if change.settings.is_catalogue and not count:
         raise InvalidInputError("An item counts at least 1. To take it out, remove the item.")
     registry.require(change, under or ())
-    new = Contribution.of(sentence.key, text, seeded=count, tags=under or ())
-    if under is None:
-        for tag, tally in sentence.tags.items():
-            if not unmet_threshold(change.settings, tally):
-                new.tags[tag] = Tally(seeded=min(tally.seeded + tally.learned, count))
+    waiting = _under_waiting_tags(change, sentence, count if under is None else 0)
+    seeded = count - waiting.learned
+    new = Contribution.of(sentence.key, text, seeded=seeded, tags=under or ())
+    for tag, tally in sentence.tags.items() if under is None else ():
+        if not unmet_threshold(change.settings, tally):
+            scaled = seeded * (tally.seeded + tally.learned) // (sentence.seeded + sentence.learned)
+            new.tags[tag] = Tally(seeded=max(scaled, 1))
     with recording(change, "set_count", [sentence]):
         if not erase_records(change, [sentence]):
             return None
         revert_all(change, _all_counts(sentence))
         sentence.text = text
         apply_all(change, new)
-    receipts.fit(change, [sentence.key])
+        receipts.fit(change, [sentence.key])
+        apply_all(change, waiting)
     return count
+
+
+def _waiting_tags(change: Change, sentence: StoredSentence) -> dict[str, Tally]:
+    return {tag: own for tag, own in sentence.tags.items() if unmet_threshold(change.settings, own)}
+
+
+def require_room(
+    change: Change, sentence: StoredSentence, count: int | None, removed: Sequence[str] = ()
+) -> None:
+    """Raise InvalidInputError if the new count could not hold a seeded and a learned part."""
+    if count == 1 and (tags := sorted(_waiting_tags(change, sentence).keys() - removed)):
+        raise InvalidInputError(
+            f"A count of 1 leaves no room for the tags that still wait: {', '.join(tags)}. Give a "
+            "higher count, or first approve the sentence or remove those tags."
+        )
+
+
+def _under_waiting_tags(change: Change, sentence: StoredSentence, count: int) -> Contribution:
+    """Return the searches that keep the sentence's waiting tags, and fit into its new count.
+
+    A seeded count under such a tag would show the sentence wherever one stranger has filed it.
+    """
+    require_room(change, sentence, count)
+    if not (count and (tags := _waiting_tags(change, sentence))):
+        return Contribution(key=sentence.key)
+    kept = Contribution(0, sentence.learned, sentence.visitors, heat=sentence.heat, tags=tags)
+    kept.from_visitors, kept.from_logs = sentence.from_visitors, sentence.from_logs
+    kept.first_used_at, kept.last_used_at = sentence.first_used_at, sentence.last_used_at
+    kept = deepcopy(kept.capped_at(min(max(own.learned for own in tags.values()), count - 1)))
+    return replace(kept, key=sentence.key, spellings={})
 
 
 def set_seeds(change: Change, rows: Sequence[tuple[str, int]]) -> None:
@@ -92,7 +145,7 @@ def set_pinned(
     change: Change, text: str, pinned: bool, start: float | None = None, end: float | None = None
 ) -> bool:
     """Pin or unpin the sentence, and return whether that is a change."""
-    sentence, pin = naming.load_one(change, text), Pin(start, end) if pinned else None
+    sentence, pin = load_one(change, text), Pin(start, end) if pinned else None
     if pinned and not sentence.exists:
         sentence.text = _text_for_edit(change, sentence, text)
     with recording(change, "pin" if pinned else "unpin", [sentence]):
@@ -143,7 +196,7 @@ def _text_for_edit(change: Change, sentence: StoredSentence, given: str) -> str:
 
 def _stored(change: Change, texts: Sequence[str]) -> dict[str, StoredSentence]:
     """Load the sentences, and return those that exist by the text that was given for them."""
-    keys = {text: naming.key_for(change.tx, change.collection_row, text) for text in texts}
+    keys = {text: key_for(change.collection_row, text) for text in texts}
     sentences = change.load(keys.values())
     return {text: sentences[key] for text, key in keys.items() if sentences[key].exists}
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, select
-
 from autocomplete.clock import DAY
 from autocomplete.core import collection_rows, totals
 from autocomplete.core.change import Change
@@ -14,8 +12,8 @@ from autocomplete.core.edit_log import LoggedEdit
 from autocomplete.core.housekeeper import Housekeeper, logging_failures
 from autocomplete.core.settings import CollectionSettings
 from autocomplete.core.tables import LEARNED_ONLY, sentences
+from autocomplete.core.text import MAX_COUNT
 from autocomplete.core.writer import Writer
-from autocomplete.db.schema import in_collection
 from autocomplete.db.transaction import CHUNK, Transaction, select_rows
 from autocomplete.features.editing import edits
 
@@ -35,51 +33,25 @@ _CANDIDATES = select_rows(sentences, Candidate).where(LEARNED_ONLY)
 _LEAST_USED_FIRST = _row.learned, _row.last_used_at, _row.change_number, _row.key
 
 
-def expired(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
-    """Return up to `MOST_AT_ONCE` sentences that have been unused for `retention_days`.
-
-    Seeded and pinned sentences never expire.
-    """
-    if (days := collection_row.parsed_settings.retention_days) is None:
-        return []
-    query = _CANDIDATES.where(_is_expired(tx, days)).limit(MOST_AT_ONCE)
-    return tx.rows(query, Candidate, name=collection_row.collection)
-
-
-def excess(tx: Transaction, collection_row: CollectionRow) -> list[Candidate]:
-    """Return up to `MOST_AT_ONCE` of the least used sentences beyond `max_sentences`.
-
-    Seeded and pinned sentences count towards the limit, but are never chosen.
-    """
-    if (most := collection_row.parsed_settings.max_sentences) is None:
-        return []
-    if (beyond := totals.current(tx, collection_row).sentences - most) <= 0:
-        return []
-    least_used = _CANDIDATES.order_by(*_LEAST_USED_FIRST)
-    return tx.rows(
-        least_used.limit(min(beyond, MOST_AT_ONCE)), Candidate, name=collection_row.collection
-    )
-
-
 def doomed(
-    tx: Transaction, collection_row: CollectionRow, settings: CollectionSettings
-) -> set[str]:
-    """Return the keys of the sentences that would be removed now under these settings."""
-    name, keys = collection_row.collection, set[str]()
-    candidates = select(_row.key).where(in_collection(sentences), LEARNED_ONLY)
+    tx: Transaction, row: CollectionRow, settings: CollectionSettings, most: int = MAX_COUNT
+) -> list[Candidate]:
+    """Return up to so many of the sentences that these settings remove now.
+
+    First go those that have been unused for `retention_days`, and then the least used ones beyond
+    `max_sentences`. Seeded and pinned sentences count towards that limit, but are never chosen.
+    """
+    candidates, chosen = _CANDIDATES, []
     if settings.retention_days is not None:
-        is_expired = _is_expired(tx, settings.retention_days)
-        keys.update(tx.run(candidates.where(is_expired), name=name).scalars())
+        is_expired = _row.last_used_at < int(tx.clock() - settings.retention_days * DAY)
+        chosen = tx.rows(candidates.where(is_expired).limit(most), Candidate, name=row.collection)
         candidates = candidates.where(~is_expired)
     if settings.max_sentences is not None:
-        beyond = totals.current(tx, collection_row).sentences - len(keys) - settings.max_sentences
-        least_used = candidates.order_by(*_LEAST_USED_FIRST).limit(max(beyond, 0))
-        keys.update(tx.run(least_used, name=name).scalars())
-    return keys
-
-
-def _is_expired(tx: Transaction, days: float) -> ColumnElement[bool]:
-    return _row.last_used_at < int(tx.clock() - days * DAY)
+        beyond = totals.current(tx, row).sentences - settings.max_sentences
+        if (more := min(beyond, most) - len(chosen)) > 0:
+            least_used = candidates.order_by(*_LEAST_USED_FIRST).limit(more)
+            chosen += tx.rows(least_used, Candidate, name=row.collection)
+    return chosen
 
 
 def remove(change: Change, candidates: Sequence[Candidate]) -> int | None:
@@ -115,15 +87,15 @@ def prune(writer: Writer, collection: str, *, by_admin: bool = True) -> int:
             change.log.edits.append(entry)
         return some
 
-    for choose in (expired, excess):
-        more = True
-        while more:
-            with writer.database.read() as tx:
-                candidates = choose(tx, collection_rows.one(tx, collection))
-            for start in range(0, len(candidates), CHUNK):
-                some = partial(step, candidates=candidates[start : start + CHUNK])
-                removed += writer.change_in_steps(collection, some, show=False)
-            more = len(candidates) == MOST_AT_ONCE
+    more = True
+    while more:
+        with writer.database.read() as tx:
+            row = collection_rows.one(tx, collection)
+            candidates = doomed(tx, row, row.parsed_settings, MOST_AT_ONCE)
+        for start in range(0, len(candidates), CHUNK):
+            some = partial(step, candidates=candidates[start : start + CHUNK])
+            removed += writer.change_in_steps(collection, some, show=False)
+        more = len(candidates) == MOST_AT_ONCE
     if removed and by_admin:
         writer.show(collection)
     return removed

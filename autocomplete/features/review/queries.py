@@ -11,7 +11,8 @@ from typing import get_args
 from cachetools import LRUCache
 
 from autocomplete.cache.registry import ReplicaRegistry
-from autocomplete.core import collection_rows, daily_commits, sentence_rows, totals
+from autocomplete.core import collection_rows, daily_commits, scans, sentence_rows, totals
+from autocomplete.core.collection_rows import CollectionRow
 from autocomplete.core.entries import count_of
 from autocomplete.core.pins import Pin
 from autocomplete.core.rules import Rules
@@ -24,7 +25,8 @@ from autocomplete.db.deadline import Deadline
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError, UnknownCollectionError
 from autocomplete.features.blocks.screen import blocklist_of
-from autocomplete.features.editing import naming
+from autocomplete.features.contributions import imports
+from autocomplete.features.editing import edits
 from autocomplete.features.guard.screen import withholds
 from autocomplete.features.review import hidden, listing
 from autocomplete.features.review.explanations import ExplainOptions, as_a_phrase, explain
@@ -33,6 +35,7 @@ from autocomplete.results import Explanation, Only, Order, Sentence, SentencePag
 
 HIDDEN: list[Only] = ["waiting", "blocked", "no_results"]
 
+_IDS_LISTED = 5
 _CORRECTION_TIMEOUT = 0.5
 _SCANS_KEPT = 16
 
@@ -147,7 +150,7 @@ class AdminQueries:
             collection_row = collection_rows.one(tx, name)
             rules, key = (
                 collection_rows.rules_of(tx, collection_row),
-                naming.key_for(tx, collection_row, text),
+                _key_to_explain(tx, collection_row, text),
             )
             found = sentence_rows.read(tx, name, [key])
         stored = found.get(key, StoredSentence(key=key, text=rules.matching.clean(str(text))))
@@ -160,6 +163,31 @@ class AdminQueries:
         with suppress(UnknownCollectionError):
             return as_a_phrase(found_here, options, current_replica(name), current_replica(source))
         return found_here
+
+
+def _key_to_explain(tx: Transaction, collection_row: CollectionRow, given: str) -> str:
+    """Return the key of what is asked about. An explanation says which item it has found.
+
+    If no item has this id, its text will do, although that takes a scan. Raises InvalidInputError
+    if several items have that text.
+    """
+    name, matching = collection_row.collection, collection_row.text_rules
+    key = edits.key_for(collection_row, given)
+    if not collection_row.is_catalogue or imports.stored_keys(tx, name, [key]):
+        return key
+    text = matching.clean(key)
+    ids = [
+        row.key
+        for rows in scans.containing(tx, name, [matching.fold(text)])
+        for row in rows
+        if matching.key(row.text or row.key) == matching.key(text)
+    ]
+    if len(ids) > 1:
+        listed = ", ".join(ids[:_IDS_LISTED])
+        raise InvalidInputError(
+            f"{len(ids):,} items have this text. Give an id, such as: {listed}."
+        )
+    return ids[0] if ids else key
 
 
 def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:

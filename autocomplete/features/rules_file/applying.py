@@ -16,12 +16,14 @@ from autocomplete.features.blocks.lists import allowed_by_key, blocks_by_key
 from autocomplete.features.contributions import imports
 from autocomplete.features.editing import edits, pruning
 from autocomplete.features.matching import synonyms
+from autocomplete.features.rules_file import side_effects
 from autocomplete.features.rules_file.erasures import erased_by
 from autocomplete.features.rules_file.rule_set import PinRule, RuleSet, differences
 from autocomplete.results import RuleChange
 
 _PINNED = select_rows(tables.sentences, SentenceRow).where(tables.LISTED, tables.sentences.c.pinned)
 _DELETING = ("retention_days", "max_sentences")
+_NO_SUCH_ITEM = "The catalogue has no such item, so this pin is left out. Put the item first."
 
 
 def read(tx: Transaction, row: CollectionRow) -> RuleSet:
@@ -61,8 +63,13 @@ def plan(tx: Transaction, wanted: Mapping[str, RuleSet]) -> list[RuleChange]:
         _check(name, old, new, settings)
         if row is None:
             changes.append(RuleChange(name, "collection", name, None, True))
-        missing = _missing_items(tx, name, new)
-        changes += [_warned(tx, row, new, each, missing) for each in differences(name, old, new)]
+        effects = side_effects.of_settings(tx, name, old.settings, new.settings)
+        warnings = {("setting", setting): text for setting, text in effects.items()}
+        warnings |= {("pin", id_): _NO_SUCH_ITEM for id_ in _missing_items(tx, name, new)}
+        for each in differences(name, old, new):
+            warned = replace(each, warning=warnings.get((each.rule, each.name)))
+            is_risky = warned.warning and each.rule == "setting"
+            changes.append(_with_losses(tx, row, new, warned) if row and is_risky else warned)
     return changes
 
 
@@ -87,25 +94,24 @@ def _missing_items(tx: Transaction, name: str, rules: RuleSet) -> set[str]:
     return rules.pins.keys() - imports.stored_keys(tx, name, rules.pins)
 
 
-def _warned(
-    tx: Transaction, row: CollectionRow | None, new: RuleSet, change: RuleChange, missing: set[str]
+def _with_losses(
+    tx: Transaction, row: CollectionRow, new: RuleSet, change: RuleChange
 ) -> RuleChange:
-    """Return the change with a warning, if it deletes anything or cannot be made yet."""
-    if change.rule == "pin" and change.name in missing:
-        warning = "The catalogue has no such item, so this pin is left out. Put the item first."
-        return replace(change, warning=warning)
-    if row and change.rule == "setting" and change.name in _DELETING:
-        if change.after is None or (change.before is not None and change.after > change.before):
-            return change
-        others = {name: None for name in _DELETING if name != change.name}
-        deletes = len(pruning.doomed(tx, row, new.settings.changed(others)))
+    """Return the change of a setting, with a warning that says how much goes at once, if any."""
+    if change.name in _DELETING:
+        # What has expired is not counted again as being beyond `max_sentences`.
+        expired = len(pruning.doomed(tx, row, new.settings.changed({"max_sentences": None})))
+        deletes = expired
+        if change.name == "max_sentences":
+            deletes = len(pruning.doomed(tx, row, new.settings)) - expired
         warning = f"This setting deletes learned sentences for good: {deletes:,} of them at once."
         return replace(change, warning=warning, deletes=deletes)
-    if row and change.rule == "setting":
-        erased = erased_by(tx, row.collection, row.parsed_settings, new.settings)
-        if (records := erased.get(change.name)) is not None:
-            warning = f"The lower value erases records for good: {records:,} of them at once."
-            return replace(change, warning=warning)
+    erased = erased_by(tx, row.collection, row.parsed_settings, new.settings)
+    if change.name in erased:
+        warning = (
+            f"The lower value erases records for good: {erased[change.name]:,} of them at once."
+        )
+        return replace(change, warning=warning)
     return change
 
 

@@ -1,9 +1,12 @@
 """The commands for keeping rules in a file."""
 
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import click
 
+from autocomplete.cli.asking import is_attended
 from autocomplete.cli.common import (
     as_one_line_of_json,
     command,
@@ -76,19 +79,31 @@ def diff(file: Path, collection: str | None, as_json: bool) -> None:
 @command(example="rules apply rules.toml")
 @_file_argument
 @_only_option
-@click.option("--yes", is_flag=True, help="Do not ask, even if a setting deletes sentences.")
+@click.option(
+    "--yes",
+    is_flag=True,
+    help="Do not ask. Outside a terminal, it asks only before deleting sentences.",
+)
 @json_option
 def apply(file: Path, collection: str | None, yes: bool, as_json: bool) -> None:
     """Make the rules in the database equal to those in a file.
 
     Counts stay, and so do the collections that the file does not name.
     """
+    from autocomplete.features.plans.following import Planner
+
     history = open_history()
-    changes = history.apply_rules(file, dry_run=True, collection=collection)
+    dry_run = partial(history.apply_rules, file, dry_run=True, collection=collection)
+    planner = Planner(history.runtime.database, [collection] if collection else None, dry_run)
+    changes, plan = planner.plan()
     _print(changes, as_json)
-    if not yes and any(change.deletes for change in changes):
-        confirm("Apply the rules, and delete those sentences?")
-    note(f"Applied {plural(len(history.apply_rules(file, collection=collection)), 'change')}.")
+    is_risky = any(each.warning for each in changes if each.rule == "setting")
+    must_ask = not yes and (any(each.deletes for each in changes) or (is_risky and is_attended()))
+    if must_ask:
+        confirm("Apply the rules all the same?")
+    with planner.following(plan) if must_ask else nullcontext():
+        applied = history.apply_rules(file, collection=collection)
+    note(f"Applied {plural(len(applied), 'change')}.")
 
 
 @click.group(cls=GroupInSections, sections={"Commands": [dump, diff, apply]})

@@ -1,18 +1,19 @@
-"""Working out what a change of rules would hide and delete, without making it."""
+"""Working out what a change of rules would hide, reveal and delete, without making it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from heapq import nsmallest
 from typing import Any
 
-from autocomplete.core import collection_rows, feed
+from autocomplete.core import collection_rows, feed, lifecycle
 from autocomplete.core.entries import Entry, FeedRow
 from autocomplete.core.rules import Rules, index_entries_of
+from autocomplete.core.settings import CollectionSettings
 from autocomplete.db.database import SCAN_TIMEOUT, Database
 from autocomplete.db.transaction import Transaction
 from autocomplete.features.blocks.lists import allowed_by_key
 from autocomplete.features.editing import pruning
-from autocomplete.features.rules_file import applying
+from autocomplete.features.rules_file import applying, side_effects
 from autocomplete.features.rules_file.erasures import erased_by
 from autocomplete.features.rules_file.rule_set import RuleSet
 from autocomplete.results import Preview
@@ -28,43 +29,50 @@ class Previews:
 
     def of_settings(self, name: str, values: Mapping[str, Any]) -> Preview:
         """Return what these settings would do. Raises InvalidInputError for an invalid one."""
-        old = self._rules(name)
-        return self.of_rules(name, replace(old, settings=old.settings.changed(values)))
+        return self._of(name, lambda old: replace(old, settings=old.settings.changed(values)))
 
     def of_disallowing(self, name: str, texts: Sequence[str]) -> Preview:
         """Return what it would do if blocks applied to these words again."""
-        old, gone = self._rules(name), allowed_by_key(texts)
-        allowed = {key: text for key, text in old.allowed.items() if key not in gone}
-        return self.of_rules(name, replace(old, allowed=allowed))
+        gone = allowed_by_key(texts)
+
+        def without_them(old: RuleSet) -> RuleSet:
+            return replace(old, allowed={k: t for k, t in old.allowed.items() if k not in gone})
+
+        return self._of(name, without_them)
 
     def of_file(self, name: str, wanted: RuleSet) -> Preview:
         """Return what applying these rules from a file would do, apart from their pins."""
-        return self.of_rules(name, wanted.in_place_of(self._rules(name).settings))
+        return self._of(name, lambda old: wanted.in_place_of(old.settings))
 
-    def of_rules(self, name: str, new: RuleSet) -> Preview:
-        """Return what these rules would do, apart from their pins."""
+    def of_creating(self, name: str, like: str | None, values: Mapping[str, Any]) -> list[str]:
+        """Return a warning if making this collection would publish the catalogue of its phrases."""
+        with self._database.read() as tx:
+            row = lifecycle.template_for(tx, name, like) if like else None
+            old = row.parsed_settings if row else CollectionSettings()
+            catalogue = lifecycle.catalogue_to_publish(tx, name, old, old.changed(values))
+        return [side_effects.of_publishing(catalogue)] if catalogue else []
+
+    def _of(self, name: str, changed: Callable[[RuleSet], RuleSet]) -> Preview:
         with self._database.read(SCAN_TIMEOUT) as tx:
             row = collection_rows.one(tx, name)
-            old = applying.read(tx, row)
-            deleted = pruning.doomed(tx, row, new.settings)
-            hides, examples = _hidden(tx, name, old.rules(), new.rules(), deleted)
+            new = changed(old := applying.read(tx, row))
+            deleted = {each.key for each in pruning.doomed(tx, row, new.settings)}
+            hides, reveals, examples = _compare(tx, name, old.rules(), new.rules(), deleted)
             return Preview(
                 hides,
                 [entry.text for entry in examples],
                 len(deleted),
                 erased_by(tx, name, old.settings, new.settings),
+                reveals,
+                list(side_effects.of_settings(tx, name, old.settings, new.settings).values()),
             )
 
-    def _rules(self, name: str) -> RuleSet:
-        with self._database.read() as tx:
-            return applying.read(tx, collection_rows.one(tx, name))
 
-
-def _hidden(
+def _compare(
     tx: Transaction, name: str, old: Rules, new: Rules, deleted: set[str]
-) -> tuple[int, list[Entry]]:
-    """Return how many of the sentences that stay only the old rules show, and the best of them."""
-    now, hides = tx.clock(), 0
+) -> tuple[int, int, list[Entry]]:
+    """Return how many of the sentences that stay are hidden and revealed, and the best hidden."""
+    now, hides, reveals = tx.clock(), 0, 0
     best: list[Entry] = []
 
     def shown(row: FeedRow, rules: Rules) -> Entry | None:
@@ -73,7 +81,8 @@ def _hidden(
 
     if (old.cache_key, old.settings.enabled) != (new.cache_key, new.settings.enabled):
         for rows in feed.scan(tx, name, FeedRow):
-            staying = (row for row in rows if row.key not in deleted)
-            lost = [entry for row in staying if not shown(row, new) and (entry := shown(row, old))]
+            pairs = [(shown(row, old), shown(row, new)) for row in rows if row.key not in deleted]
+            lost = [before for before, after in pairs if before and not after]
             hides, best = hides + len(lost), nsmallest(_EXAMPLES, best + lost)
-    return hides, best
+            reveals += sum(1 for before, after in pairs if after and not before)
+    return hides, reveals, best

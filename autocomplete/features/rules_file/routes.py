@@ -8,16 +8,15 @@ from autocomplete.results import Preview, RuleChange
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
 from autocomplete.web.collections import own_rows, require_allowed, require_named
-from autocomplete.web.models import DryRun, InAnyCollection
+from autocomplete.web.models import InAnyCollection, Planned
 from autocomplete.web.parsing import MAX_BULK_BODY
 from autocomplete.web.site import Route, Site
 
 
-class ApplyRules(InAnyCollection):
+class ApplyRules(Planned, InAnyCollection):
     """A rules file to apply."""
 
     rules: str = Field(description="The file's text, in TOML.", examples=["[collections.default]"])
-    dry_run: DryRun = False
 
 
 class RulesFile(BaseModel):

@@ -2,10 +2,12 @@
 
 import os
 import sys
+from functools import partial
 from typing import Any, get_args
 
 import click
 
+from autocomplete.cli.asking import after_asking, is_attended, warnings_of_import, yes_option
 from autocomplete.cli.common import collection_option, command, open_history, options_of
 from autocomplete.cli.help_pages import Section
 from autocomplete.cli.progress import infrequent_garbage_collection, print_report, progress_bar
@@ -17,7 +19,10 @@ from autocomplete.results import ExportFormat, ImportReport
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @collection_option
 @options_of(ImportOptions, without="replace")
-def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: Any) -> None:
+@yes_option
+def import_(
+    paths: tuple[str, ...], collection: str, dry_run: bool, yes: bool, **options: Any
+) -> None:
     """Add the searches in a file, such as an export from your analytics.
 
     It reads CSV, TSV, JSON, JSON Lines, xlsx, one search on each line, the output of `uniq -c`, and
@@ -39,7 +44,21 @@ def import_(paths: tuple[str, ...], collection: str, dry_run: bool, **options: A
             if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
                 run(path, dry_run=True)
     for path in paths:
-        print_report(path, run(path, dry_run), dry_run)
+        may_ask = is_attended() and not (yes or dry_run) and _may_remove_or_loosen(path, options)
+        preview = partial(run, path, dry_run=True)
+        with after_asking(history, collection, preview, warnings_of_import, may_ask=may_ask):
+            print_report(path, run(path, dry_run), dry_run)
+
+
+def _may_remove_or_loosen(path: str, options: dict[str, Any]) -> bool:
+    """Return True for a source or a copy, unless it is a pipe, which can be read only once."""
+    from autocomplete.features.files.input_file import open_input
+    from autocomplete.features.transfers import copies
+
+    if not os.path.isfile(path):
+        return False
+    with open_input(path, options["encoding"]) as file:
+        return options["source"] is not None or copies.is_copy(file)
 
 
 @command(example="export --format csv")

@@ -25,7 +25,7 @@ from autocomplete.features.files.access_logs import UNFINISHED
 from autocomplete.features.files.feeds.records import open_records
 from autocomplete.features.files.input_file import InputFile, name_of, open_input
 from autocomplete.features.files.reader import RowReader
-from autocomplete.features.rules_file import merging
+from autocomplete.features.rules_file import merging, side_effects
 from autocomplete.features.transfers import copies
 from autocomplete.results import ImportReport
 
@@ -94,6 +94,7 @@ def _import_copy(
         report = import_rest(dry_run=True)
         with writer.database.read(SCAN_TIMEOUT) as tx:
             old, new, notes = merging.plan(tx, collection_row, rules)
+            effects = side_effects.of_settings(tx, options.collection, old.settings, new.settings)
         if not options.dry_run:
             if new != old:
                 merge = partial(merging.apply, copied=rules)
@@ -102,7 +103,7 @@ def _import_copy(
     if report.already_imported and new != old:
         notes.append("Its sentences were imported before, and are not added again.")
         report = replace(report, already_imported=False)
-    return replace(report, notes=[*notes, *report.notes])
+    return replace(report, notes=[*notes, *report.notes], side_effects=list(effects.values()))
 
 
 def _import_rows(

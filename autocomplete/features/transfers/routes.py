@@ -9,13 +9,13 @@ from pydantic import Field
 from autocomplete.features.contributions.options import ImportOptions
 from autocomplete.results import ExportFormat, ImportReport
 from autocomplete.web.callers import Caller
-from autocomplete.web.models import InCollection, model_of
+from autocomplete.web.models import InCollection, Planned, model_of
 from autocomplete.web.parsing import MAX_BYTES
 from autocomplete.web.replies import HttpError, Reply, reply
 from autocomplete.web.site import Route, Site
 
 
-class Upload(InCollection, model_of(ImportOptions)):  # type: ignore[misc]
+class Upload(Planned, InCollection, model_of(ImportOptions)):  # type: ignore[misc]
     """A file to import, with the options of `import_file`."""
 
     name: str = Field(max_length=255, description="The file's name.", examples=["searches.csv"])
@@ -67,7 +67,7 @@ def _import(site: Site, body: Upload, _: Caller) -> ImportReport:
     except ValueError:
         raise HttpError(400, "content must be the file's bytes in base64.") from None
     file.name = body.name
-    return site.history.import_file(file, **body.model_dump(exclude={"name", "content"}))
+    return site.history.import_file(file, **body.model_dump(exclude={"name", "content", "plan"}))
 
 
 ROUTES = [

@@ -2,12 +2,13 @@
 
 import io
 import json
+from functools import partial
 from pathlib import Path
 from uuid import UUID
 
 import pytest
 
-from autocomplete import Autocomplete, InvalidInputError, seeding
+from autocomplete import Autocomplete, ConflictError, InvalidInputError, seeding
 from autocomplete.errors import UnknownItemError
 from autocomplete.results import Replaced
 from tests.conftest import marked, sql, texts
@@ -210,12 +211,25 @@ def test_blocks_pins_and_explain_work_on_items(products):
     assert products.explain("S1", "products", prefix="running").place == 2
     assert products.explain("Cable DV 3853 for Cameras", "products").sentence.id == "7"
     with pytest.raises(InvalidInputError, match="2 items have this text"):
-        products.pin("running socks", "products")
+        products.explain("running socks", "products")
     assert products.block("socks", "products").hides == 2
     assert ids(products, "running") == ["P40"]
     assert products.explain("S1", "products").block.text == "socks"
     products.unblock("socks", "products")
     assert len(ids(products, "running")) == 3
+
+
+def test_an_edit_never_takes_an_id_for_another_items_text(products):
+    products.put_items([{"id": "B-1", "text": "1984"}], "products")
+    before = products.sentences("products").sentences
+    assert not products.delete("1984", "products")
+    assert not products.set_data("1984", {"url": "/a"}, "products")
+    for edit in (products.pin, partial(products.set_count, count=9)):
+        with pytest.raises(InvalidInputError, match="no such item"):
+            edit("1984", collection="products")
+    with pytest.raises(ConflictError):
+        products.edit("1984", "products", pin=True)
+    assert products.sentences("products").sentences == before
 
 
 def test_an_admin_finds_items_by_text_id_or_keyword(products):

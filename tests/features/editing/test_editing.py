@@ -164,3 +164,35 @@ def test_a_preview_does_not_count_what_it_deletes_as_hidden_too(history):
     history.prune()
     assert (seen.deletes, seen.hides, seen.examples) == (3, 2, ["row 5", "row 4"])
     assert (history.stats().sentences, history.stats().below_threshold) == (7, 2)
+
+
+def test_a_new_count_keeps_the_tags_that_wait_and_shows_nothing_under_them(history):
+    history.configure(min_visitors=3)
+    for visitor in "abc":
+        history.commit("oak desk", visitor=visitor, tags=["office"])
+    history.commit("oak desk", visitor="a", tags=["garden"])
+    history.edit("oak desk", count=101)
+    [sentence] = history.sentences().sentences
+    assert (sentence.count, sentence.tags) == (101, {"garden": 1, "office": 75})
+    for visitor in "ab":
+        history.commit("oak desk", visitor=visitor, tags=["garden"])
+        assert history.suggest("", tags="garden") == []
+    history.commit("oak desk", visitor="c", tags=["garden"])
+    assert [each.count for each in history.suggest("", tags="garden")] == [4]
+
+
+def test_a_count_that_has_no_room_for_a_waiting_tag_is_refused_and_erases_nothing(history):
+    history.commit("oak desk", visitor="a", tags=["garden", "office"])
+    with pytest.raises(InvalidInputError, match="still wait: office"):
+        history.edit("oak desk", count=1, remove_tags="garden")
+    assert history.visitor_data("a")[0].sentences
+    assert history.edit("oak desk", count=1, remove_tags="garden,office")
+
+
+def test_a_new_count_moves_the_sentence_in_its_departments(history):
+    history.set_count("oak desk", 10, tags="office")
+    history.set_count("oak chair", 20, tags="office")
+    for count, first in (30, "oak desk"), (10, "oak chair"):
+        history.set_count("oak desk", count)
+        found = history.suggest("oak", tags="office")
+        assert (found[0].text, {each.count for each in found}) == (first, {count, 20})

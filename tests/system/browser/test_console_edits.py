@@ -201,9 +201,32 @@ def test_settings_say_how_many_they_hide_and_delete(site, tmp_path):
     console.write("People needed", "2")
     console.write("Days until an unused sentence is deleted", "30")
     console.press("Save settings")
-    expect(console.dialog).to_contain_text("This hides 7 sentences")
+    expect(console.dialog).to_contain_text("This hides 5 sentences")
     expect(console.dialog).to_contain_text("This deletes 2 learned sentences for good")
     assert len(site.suggested()) == 7
+
+
+def test_a_rules_file_does_not_remove_a_block_that_came_after_its_preview(site, tmp_path):
+    (path := tmp_path / "rules.toml").write_text('[collections.default]\nblocks = ["bed"]\n')
+    console = opened(site, "default/rules?tab=file")
+    console.field("Rules file").set_input_files(path)
+    console.press("Preview")
+    expect(console.dialog).to_contain_text("It makes 1 change")
+    site.history.block("lamp")  # Another admin's.
+    console.confirm("Apply", asks="It makes 1 change", says="Look at a new preview")
+    assert [each.text for each in site.history.blocks()] == ["lamp"]
+    console.press("Preview")
+    site.history.commit("oak bed frame")
+    console.confirm("Apply", asks="Remove the block “lamp”", says="Applied 2 changes")
+
+
+def test_settings_ask_before_they_lower_a_threshold(site):
+    site.history.commit("walnut", visitor="ann")
+    console = opened(site, "default/settings")
+    console.write("People needed", "1")
+    console.press("Save settings")
+    expect(console.dialog).to_contain_text("This reveals 1 sentence")
+    console.confirm("Save", asks="will need fewer people", says="Saved the settings")
 
 
 def test_each_row_has_the_services_one_state(site):

@@ -7,7 +7,7 @@ import { hint, paragraph } from "./controls.js";
 import { confirmed } from "./dialogs.js";
 import { counted, fromUntil, number, quoted } from "./format.js";
 import { hiding } from "./previews.js";
-import { hiddenLabel, naming, whyStillHidden } from "./visibility.js";
+import { explanationOf, hiddenLabel, naming, whyStillHidden } from "./visibility.js";
 
 /** @param {string[]} texts */
 const named = (texts) => (texts.length > 1 ? counted(texts.length, "sentence") : quoted(texts[0]));
@@ -99,7 +99,7 @@ export async function unpin(page, sentence) {
   /** @type {Change["done"]} */
   const done = async ({ changed }) => {
     if (!changed) return "It was not pinned.";
-    const isGone = !(await page.read("explain", naming(sentence))).sentence;
+    const isGone = !(await explanationOf(page, sentence)).sentence;
     return `${isGone ? "Unpinned and deleted" : "Unpinned"} ${quoted(text)}.`;
   };
   const doing = `Unpinning ${quoted(text)}`;
@@ -158,7 +158,8 @@ export async function block(page, texts, exact) {
     if (!changed) return "That was blocked already.";
     return `Blocked ${texts.length > 1 ? counted(changed, "sentence") : named(texts)}.`;
   };
-  return page.change({ doing: `Blocking ${named(texts)}`, path: "block", body, done });
+  const doing = `Blocking ${named(texts)}`;
+  return page.change({ doing, path: "block", body, plan: seen.plan, done });
 }
 
 /**
@@ -187,7 +188,7 @@ export function unblock(page, { text, exact }) {
 export async function unblockSentence(page, sentence) {
   const { text } = sentence;
   const found = await page.attempt(`Looking for the block of ${quoted(text)}`, () =>
-    page.read("explain", naming(sentence)),
+    explanationOf(page, sentence),
   );
   if (!found) return;
   const rule = found.block ?? { text, exact: true };

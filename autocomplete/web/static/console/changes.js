@@ -16,13 +16,13 @@ const VERDICT = / The write (did not land|may have landed).*/;
  * @returns {Promise<Outcome>}
  */
 export async function send(collection, change, onLanded) {
-  const { doing, path, body, done, undo, inSteps = false } = change;
+  const { doing, path, body, plan, done, undo, inSteps = false } = change;
   let isSent = false;
   try {
     await requireService();
     const given = typeof body === "function" ? await body() : body;
     isSent = true;
-    const answer = await post(path, { collection, ...given }, inSteps);
+    const answer = await post(path, { collection, ...given, plan }, inSteps);
     onLanded?.();
     // A failure to describe the change must not cast doubt on it.
     const message = await (async () => done(answer))().catch(() => "Saved.");

@@ -18,7 +18,7 @@ import {
   pinTimeFields,
   TAGS_HINT,
 } from "./sentence-fields.js";
-import { naming, whyStillHidden } from "./visibility.js";
+import { explanationOf, whyStillHidden } from "./visibility.js";
 
 /**
  * Returns what the catalogue says about an item. That cannot be edited here, since the catalogue's
@@ -46,7 +46,7 @@ function itemFacts({ id, seeded, learned, keywords = [], tags, data }) {
  */
 export async function edit(page, named) {
   const name = quoted(named.text);
-  const found = await page.attempt(`Opening ${name}`, () => page.read("explain", naming(named)));
+  const found = await page.attempt(`Opening ${name}`, () => explanationOf(page, named));
   if (!found) return;
   const { sentence } = found;
   if (!sentence) return say(`${name} is gone.`, "failed");

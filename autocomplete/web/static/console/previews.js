@@ -1,4 +1,4 @@
-/** Says how much a change would hide, delete or erase, before it is made. */
+/** Says how much a change would hide, reveal, delete or erase, before it is made. */
 
 /** @import { Child, Preview } from "./types" */
 /** @import { Page } from "./page.js" */
@@ -36,13 +36,14 @@ export function hiding(page, { hides, examples }) {
  * @returns {Child[]}
  */
 export function losses(page, preview) {
-  const { hides, deletes, erases } = preview;
+  const { hides, reveals, deletes, erases } = preview;
   const deleting = `This deletes ${counted(deletes, "learned sentence")} for good.`;
   return [
     ...(deletes ? [element("p", { class: "verdict" }, deleting)] : []),
     ...Object.entries(erases).map(([name, count]) =>
       paragraph(`This erases ${ERASED[name](count)} now, and more as time passes.`),
     ),
+    ...(reveals ? [paragraph(`This reveals ${counted(reveals, page.noun)} now hidden.`)] : []),
     ...(hides ? hiding(page, preview) : []),
   ];
 }

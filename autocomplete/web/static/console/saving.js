@@ -8,7 +8,7 @@ import { confirmed } from "./dialogs.js";
 import { fromUntil, number, quoted } from "./format.js";
 import { say } from "./notices.js";
 import { differ, SHOWN_DATA } from "./sentence-fields.js";
-import { naming, whyStillHidden } from "./visibility.js";
+import { explanationOf, naming, whyStillHidden } from "./visibility.js";
 
 /**
  * Returns what other admins have changed since the editor opened. Visitors' searches are no such
@@ -79,7 +79,7 @@ function expected({ seeded, data, pinned, pin_start, pin_end }, edit) {
 export async function saveEdit(page, opened, edit, close) {
   if (!Object.keys(edit).length) return say("You have changed nothing.", "landed");
   const name = quoted(opened.text);
-  const found = await page.attempt(`Checking ${name}`, () => page.read("explain", naming(opened)));
+  const found = await page.attempt(`Checking ${name}`, () => explanationOf(page, opened));
   if (!found) return;
   const now = found.sentence;
   if (!now) return say(`Somebody has deleted ${name} meanwhile. Nothing was saved.`, "failed");
@@ -97,7 +97,7 @@ export async function saveEdit(page, opened, edit, close) {
   const remark = kept.length ? ` Somebody else's change of its ${kept.join(" and ")} is kept.` : "";
   /** @type {Change["done"]} */
   const done = async () => {
-    if (!(await page.read("explain", naming(opened))).sentence) return `Deleted ${name}.`;
+    if (!(await explanationOf(page, opened)).sentence) return `Deleted ${name}.`;
     return `Saved ${name}.${remark}${await whyStillHidden(page, opened)}`;
   };
   const body = { ...naming(opened), ...edit, expected: expected(now, edit) };

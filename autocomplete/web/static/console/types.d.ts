@@ -59,6 +59,8 @@ export interface Preview {
   examples: string[];
   deletes: number;
   erases: Record<string, number>;
+  reveals: number;
+  side_effects: string[];
 }
 
 export interface RuleChange {
@@ -134,6 +136,7 @@ export interface ImportReport {
   sample: { text: string; count: number }[];
   warning: string | null;
   taken_back: number;
+  side_effects: string[];
   hidden: Record<string, number>;
 }
 
@@ -172,6 +175,8 @@ export interface Written extends ImportReport {
   preview: Preview;
   previews: Record<string, Preview>;
   changes: RuleChange[];
+  /** Names a dry run's answer. The change is refused if another admin has made that untrue. */
+  plan: string;
   left: { collection: string; kind: string; text: string }[];
 }
 
@@ -181,6 +186,8 @@ export interface Change {
   path: string;
   /** A function may read first what the body depends on. */
   body: object | (() => Promise<object>);
+  /** The plan of its dry run, if it had one. */
+  plan?: string;
   /** Says what has happened. */
   done: (answer: Written) => string | Promise<string>;
   /** The service makes it in several steps, so a failure may leave some of it done. */

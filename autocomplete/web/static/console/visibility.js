@@ -22,6 +22,18 @@ const HIDDEN = {
  */
 export const naming = ({ text, id }) => ({ text: id ?? text });
 
+/**
+ * Reads the explanation of this very sentence. For an id that is gone, the service explains an item
+ * with that text instead, which is left out.
+ * @param {Page} page
+ * @param {Named} named
+ */
+export async function explanationOf(page, named) {
+  const found = await page.read("explain", naming(named));
+  const isAnother = named.id && found.sentence && found.sentence.id !== named.id;
+  return isAnother ? { ...found, sentence: null, block: null } : found;
+}
+
 /** @param {Sentence} sentence */
 function pinLabel({ pin_start: start, pin_end: end }) {
   if (end && new Date(end) <= new Date()) return `Pin ended ${moment(end)}`;
@@ -81,7 +93,7 @@ export const SENTENCE_COLUMNS = [
  * @param {Named} named
  */
 export async function whyStillHidden(page, named) {
-  const { sentence, block } = await page.read("explain", naming(named));
+  const { sentence, block } = await explanationOf(page, named);
   if (block) return ` But the block ${quoted(block.text)} hides it.`;
   if (sentence?.hidden_by && sentence.id) return " But the catalogue keeps it hidden.";
   if (sentence?.hidden_by === "no_results") return " But it finds nothing, so it stays hidden.";

@@ -18,7 +18,7 @@ import {
 } from "../controls.js";
 import { confirmed } from "../dialogs.js";
 import { Draft } from "../drafts.js";
-import { counted, items } from "../format.js";
+import { items } from "../format.js";
 import { say } from "../notices.js";
 import { Panel } from "../panel.js";
 import { losses } from "../previews.js";
@@ -77,26 +77,14 @@ function controlFor({ label, hint: about, control: kind, options = {}, limits },
 }
 
 /**
- * Returns a warning for each lasting effect of these changes, apart from what they do at once.
+ * Returns a warning if these changes keep search boxes from getting suggestions.
  * @param {Settings} changed
- * @param {Settings} before
  */
-function warnings(changed, before) {
-  /** @param {string} name */
-  const isLowered = (name) =>
-    typeof changed[name] === "number" && changed[name] < Number(before[name] ?? Infinity);
-  const days = counted(Number(changed.retention_days), "day");
+function closings(changed) {
   return [
-    isLowered("max_sentences") &&
-      "From now on, learned sentences beyond that number are deleted, the least used first.",
-    isLowered("retention_days") &&
-      `From now on, learned sentences that nobody has used for ${days} are deleted.`,
-    changed.private === false && "Anybody will be able to read this collection's suggestions.",
     changed.private === null && "Unless this is the collection “default”, it will not be public.",
-    changed.guard === false &&
-      "Whatever one visitor types will be suggested to everybody, even personal data.",
     changed.private === true && "Search boxes without a token will get no suggestions.",
-  ].flatMap((each) => (each ? paragraph(each) : []));
+  ].filter((each) => each !== false);
 }
 
 /**
@@ -111,11 +99,13 @@ async function save(page, changed) {
   const body = { settings: changed };
   const seen = await page.attempt("Checking", () => page.dryRun("collections/set", body), body);
   if (!seen) return;
-  const content = [...losses(page, seen.preview), ...warnings(changed, page.settings)];
+  const warnings = [...seen.preview.side_effects, ...closings(changed)];
+  const content = [...losses(page, seen.preview), ...warnings.map((each) => paragraph(each))];
   const question = { title: `Change the settings of ${page.collection}?`, content, yes: "Save" };
   if (content.length && !(await confirmed(question, page.signal))) return;
   const done = () => "Saved the settings.";
-  return page.change({ doing: "Changing the settings", path: "collections/set", body, done });
+  const change = { doing: "Changing the settings", path: "collections/set", body, done };
+  return page.change({ ...change, plan: seen.plan });
 }
 
 /**

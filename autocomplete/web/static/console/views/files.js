@@ -109,7 +109,9 @@ function preview(report) {
   );
   return [
     element("p", { class: "verdict" }, `${effect(report)}.`),
-    report.warning ? element("p", { class: "error" }, report.warning) : "",
+    ...[report.warning ?? [], report.side_effects]
+      .flat()
+      .map((each) => element("p", { class: "error" }, each)),
     report.sample.length ? sample : "",
     ...[...hidden, ...report.notes.map(withLabels), ...skipped].map((note) => hint(note)),
   ];
@@ -155,6 +157,7 @@ async function takeBack(page, uploaded) {
     doing: `Taking back ${name}`,
     path: "import",
     body,
+    plan: seen.plan,
     inSteps: true,
     done: ({ taken_back }) => `Took back the counts of ${counted(taken_back, "row")}.`,
   });
@@ -178,6 +181,7 @@ async function importFile(page, body) {
     doing: `Importing ${quoted(body.name)}`,
     path: "import",
     body,
+    plan: seen.plan,
     inSteps: true,
     done: (report) => (report.already_imported ? repeated : `Imported: ${effect(report)}.`),
     undo: (report) =>

@@ -39,6 +39,7 @@ async function apply(page, file) {
     doing: `Applying ${name}`,
     path: "apply-rules",
     body: { rules },
+    plan: seen.plan,
     done: ({ changes }) => `Applied ${counted(changes.length, "change")}.`,
   });
 }

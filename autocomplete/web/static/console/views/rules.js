@@ -96,7 +96,7 @@ async function disallow(page, text) {
   if (seen.preview.hides && !(await confirmed(question, page.signal))) return;
   /** @type {Change["done"]} */
   const done = ({ changed }) => (changed ? `Blocks apply to ${name} again.` : "It was gone.");
-  await page.change({ doing: `Removing ${name}`, path: "disallow", body, done });
+  await page.change({ doing: `Removing ${name}`, path: "disallow", body, plan: seen.plan, done });
 }
 
 /** @param {Page} page */

@@ -240,16 +240,24 @@ class Model:
         self._tidy(key)
 
     def set_count(self, key, count, tags, visitors_of):
-        """Replace the sentence's counts with a seeded one.
+        """Replace the sentence's counts with a seeded one, or return False if that is refused.
 
         The sources, and then the other origins, keep their part of the new count as far as it goes.
+        The searches under the tags that wait stay, as nobody's.
         """
         sentence = self.sentences[key]
-        if tags is None:
-            shown = [tag for tag in sentence.tags if not self.unmet(key, tag, visitors_of)]
-            left = Counter({tag: min(sentence.count(tag), count) for tag in shown})
-        else:
-            left = Counter(dict.fromkeys(tags, count))
+        own = sentence.tags if tags is None and count else {}
+        waiting = {tag: n for tag, n in own.items() if self.unmet(key, tag, visitors_of)}
+        if waiting and count == 1:
+            return False
+        learned = min(max(waiting.values()), count - 1) if waiting else 0
+        count -= learned
+        left = Counter(dict.fromkeys(tags or (), count))
+        for tag in own.keys() - waiting:
+            left[tag] = max(count * own[tag] // sentence.count(), 1)
+        by_whom = Counter()
+        for who in ("visitor", "log", "owner"):
+            by_whom[who] = min(sentence.searches_by(who), learned - by_whom.total())
         before, sentence.items = [item for item in sentence.items if item.is_seeded], []
         for origin in [*sorted(self.sources), *sentence.data_of_seeds]:
             held = Sentence([item for item in before if item.origin == origin])
@@ -260,9 +268,14 @@ class Model:
         sentence.items.append(Item(count, True, dict(+left)))
         for visitor in list(sentence.last_visits):
             sentence.lose_record(visitor)
-        sentence.has_lost_records = False
+        sentence.has_lost_records = bool(waiting)
+        if waiting:
+            sentence.items += [Item(n, False, by=who) for who, n in by_whom.items()]
+            sentence.items.append(Item(0, False, {t: min(n, learned) for t, n in waiting.items()}))
+            sentence.has_copied_tags, self.is_decay_exact = True, False
         sentence.approved &= {None}
         self._tidy(key)
+        return True
 
     def delete(self, key):
         self.sentences.pop(key, None)

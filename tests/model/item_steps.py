@@ -1,6 +1,6 @@
-"""The model test of test_counting_model.py, for the operations on a catalogue's items and picks.
+"""The steps of the model test that apply to a catalogue, and the comparison after each.
 
-It compares with the same plain model, in which an item is a sentence whose key is its id.
+In the model, an item is a sentence whose key is its id.
 """
 
 import json
@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import strategies as st
-from hypothesis.stateful import initialize, invariant, rule
+from hypothesis.stateful import invariant, precondition, rule
 
 from autocomplete import InvalidInputError, seeding
-from tests.support.counting_machine import TAGS, TIMEOUT, VISITOR, VISITORS, BaseMachine, run
-from tests.support.counting_model import CatalogueModel
+from tests.model.shared_steps import TAGS, VISITOR, VISITORS, SharedSteps
 
 ID = st.sampled_from(["a", "a", "b", "c"])
 ITEM = st.fixed_dictionaries(
@@ -28,44 +27,50 @@ ITEM = st.fixed_dictionaries(
 ITEMS = st.lists(ITEM, max_size=3, unique_by=lambda item: item["id"])
 FILTERS = [{}, {"tags": ["x"]}, {"tags": TAGS}, {"all_tags": TAGS}]
 
+on_items = precondition(lambda self: self.kind == "items")
 
-class Machine(BaseMachine):
-    """Does each step to a catalogue and to the model, and then compares the two."""
 
-    kind, model_class = "items", CatalogueModel
+class ItemSteps(SharedSteps):
+    def write_items(self, items):
+        Path("items.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in items))
+        return "items.jsonl"
 
-    @initialize(items=ITEMS)
-    def stock(self, items):
-        self.put(items, "call")
-
+    @on_items
     @rule(items=ITEMS, by=st.sampled_from(["call", "call", "file", "migration"]))
     def put(self, items, by):
         added, changed, _ = self.model.put_items(items)
         if by == "call":
             assert self.history.put_items(items, self.name) == added + changed
         elif by == "file":
-            Path("items.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in items))
-            done = self.history.import_file("items.jsonl", self.name).replaced
+            done = self.import_as_previewed(self.write_items(items)).replaced
             assert (done.added, done.changed) == (added, changed)
         else:
             with self.engine.begin() as connection:
                 seeding.put_items(connection, items, self.name)
 
-    @rule(items=ITEMS)
-    def replace(self, items):
+    @on_items
+    @rule(items=ITEMS, by_file=st.booleans())
+    def replace(self, items, by_file):
         gone = self.model.items.keys() - {item["id"] for item in items}
         added, changed, unchanged = self.model.put_items(items)
         for id_ in gone:
             self.model.delete(id_)
-        done = self.history.replace_items(items, self.name, force=True)
+        if by_file:
+            path = self.write_items(items)
+            done = self.import_as_previewed(path, replace=True, force=True).replaced
+        else:
+            done = self.history.replace_items(items, self.name, force=True)
         assert (done.added, done.changed, done.removed) == (added, changed, len(gone))
         assert done.unchanged == unchanged
 
-    @rule(id_=ID)
-    def remove(self, id_):
-        assert self.history.remove_items([id_], self.name) == (id_ in self.model.items)
+    @on_items
+    @rule(id_=ID | st.just("rug"), method=st.sampled_from(["remove_items", "delete"]))
+    def remove(self, id_, method):
+        """No item has the id "rug", although some have that text."""
+        assert getattr(self.history, method)(id_, self.name) == (id_ in self.model.items)
         self.model.delete(id_)
 
+    @on_items
     @rule(picks=st.lists(st.tuples(ID, VISITOR, st.booleans()), min_size=1, max_size=4))
     def pick(self, picks):
         for id_, visitor, is_user in picks:
@@ -77,14 +82,16 @@ class Machine(BaseMachine):
                 with pytest.raises(InvalidInputError, match="no such item"):
                     self.history.record_pick(id_, self.name, **who)
 
+    @on_items
     @rule(id_=ID, is_pinned=st.booleans())
     def pin_or_unpin(self, id_, is_pinned):
         if id_ in self.model.items:
             (self.history.pin if is_pinned else self.history.unpin)(id_, self.name)
             self.model.pin(id_, 0 if is_pinned else None)
 
+    @on_items
     @rule()
-    def move_by_export_and_import(self):
+    def move_items_by_export_and_import(self):
         """The copy must be the same catalogue, and the run goes on in it."""
         before, old = self.export(), self.name
         Path("export.jsonl").write_text(before)
@@ -95,8 +102,9 @@ class Machine(BaseMachine):
         self.history.drop_collection(old)
         self.model.move_by_export()
 
+    @on_items
     @invariant()
-    def agrees_with_the_model(self):
+    def items_agree_with_the_model(self):
         history, name, model = self.history, self.name, self.model
         history.runtime.registry.sync(name)  # Migrations come through another connection.
         listed = {each.id: each for each in history.sentences(name).sentences}
@@ -115,8 +123,3 @@ class Machine(BaseMachine):
         for visitor in VISITORS:
             held = [s for data in history.visitor_data(visitor, name) for s in data.sentences]
             assert {each.id: each.count for each in held} == model.on_record(visitor)
-
-
-@pytest.mark.timeout(TIMEOUT)
-def test_any_mix_of_operations_on_items_agrees_with_the_model(url, monkeypatch):
-    run(Machine, url, monkeypatch)

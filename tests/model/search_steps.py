@@ -1,8 +1,4 @@
-"""Every way to add and take back counts, mixed at random and compared with a plain model.
-
-Each new operation on sentences must join `Machine`, and one on items the machine in
-test_catalogue_model.py.
-"""
+"""The steps of the model test that apply to searches, and the comparison after each."""
 
 import json
 from datetime import UTC, datetime
@@ -15,10 +11,10 @@ from flask import Flask
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, precondition, rule
 
-from autocomplete import ConflictError, create_blueprint, seeding
+from autocomplete import ConflictError, InvalidInputError, create_blueprint, seeding
 from autocomplete.cli import cli
-from tests.support.counting_machine import TAGS, TIMEOUT, VISITOR, VISITORS, BaseMachine, run
-from tests.support.counting_model import DAY, PERSONAL, Report
+from tests.model.model import DAY, PERSONAL, Report
+from tests.model.shared_steps import TAGS, VISITOR, VISITORS, SharedSteps
 
 GROUPS = {
     "waiting": ("min_count", "min_visitors", "guard"),
@@ -44,10 +40,10 @@ SOURCE_ROWS = st.lists(
 )
 KIND = st.sampled_from(["seeded", "learned", "with visitors", "with visitors"])
 
+on_searches = precondition(lambda self: self.kind == "searches")
 
-class Machine(BaseMachine):
-    """Does each step to a collection and to the model, and then compares the two."""
 
+class SearchSteps(SharedSteps):
     def __init__(self, url, time):
         super().__init__(url, time)
         self.seeds, self.learned, self.imported = [], set(), {}
@@ -68,11 +64,13 @@ class Machine(BaseMachine):
             row = row if kind == "with visitors" else row | {"visitor": None}
             self.model.add(row, learned=kind != "seeded", origin=origin, nameless="log")
 
+    @on_searches
     @rule(commits=st.lists(COMMIT, min_size=1, max_size=4))
     def commit(self, commits):
         counts = [each.count for each in self.history.commit_many(commits, self.name)]
         assert counts == [self.model.add(commit, learned=True) for commit in commits]
 
+    @on_searches
     @rule(commits=st.lists(COMMIT, min_size=1, max_size=4))
     def commit_later(self, commits):
         for commit in commits:
@@ -81,6 +79,7 @@ class Machine(BaseMachine):
         self.history.flush()
 
     @precondition(lambda self: not self.model.settings["private"])
+    @on_searches
     @rule(text=TEXT, visitors=st.lists(VISITOR, min_size=1, max_size=4))
     def commit_over_http(self, text, visitors):
         """A visitor comes through a proxy. Without one, the request is from this machine."""
@@ -100,29 +99,32 @@ class Machine(BaseMachine):
             else:
                 assert answer["count"] == count
 
+    @on_searches
     @rule(rows=ROWS, kind=KIND, days_ago=st.sampled_from([0, 0, 15]))
     def import_file(self, rows, kind, days_ago):
         if days_ago:  # The model orders reports by their arrival, so dated rows make none.
             rows = [row | {"at": self.time.now - days_ago * DAY, "results": None} for row in rows]
         path, options = self.write_file(rows, kind)
-        self.history.import_file(path, self.name, again=True, **options)
+        self.import_as_previewed(path, again=True, **options)
         self.model.imports[str(path)] = self.time.now
         self.add_to_model(rows, kind, origin=str(path))
         self.imported[str(path)] = len(rows)
         path.unlink()
 
     @precondition(lambda self: self.imported)
+    @on_searches
     @rule(data=st.data())
     def undo(self, data):
         name = data.draw(st.sampled_from(list(self.imported)))
         rows, undo = self.imported.pop(name), partial(self.history.import_file, name, self.name)
         if name in self.model.imports:
-            assert undo(undo=True, dry_run=True).taken_back == undo(undo=True).taken_back == rows
+            assert self.import_as_previewed(name, undo=True).taken_back == rows
             self.model.unseed(name)
         else:
             with pytest.raises(ConflictError):
                 undo(undo=True)
 
+    @on_searches
     @rule(rows=ROWS)
     def import_and_take_back(self, rows):
         path, options = self.write_file(
@@ -131,17 +133,58 @@ class Machine(BaseMachine):
         if not self.history.import_file(path, self.name, **options).already_imported:
             assert self.history.import_file(path, self.name, undo=True, **options).taken_back
 
+    @on_searches
     @rule(name=st.sampled_from(["min_count", "min_visitors"]), value=st.integers(1, 4))
     def preview_and_configure(self, name, value):
-        def shown():
-            stored = self.history.sentences(self.name).sentences
-            return {each.text for each in stored if not each.hidden_by}
+        self.configure_as_previewed({name: value})
 
-        before, seen = shown(), self.history.preview_settings(self.name, **{name: value})
-        self.history.configure(self.name, **{name: value})
-        self.model.configure({name: value})
-        assert (seen.hides, set(seen.examples)) == (len(before - shown()), before - shown())
+    @on_searches
+    @rule(
+        values=st.fixed_dictionaries(
+            {}, optional={"max_sentences": st.integers(1, 2), "retention_days": st.just(10)}
+        ),
+        min_count=st.sampled_from([1, 3]),
+    )
+    def prune_as_previewed(self, values, min_count):
+        values = values | {"min_count": min_count}
+        before, seen = self.shown(), self.history.preview_settings(self.name, **values)
+        self.history.configure(self.name, **values)
+        self.history.prune(self.name)
+        self.history.configure(self.name, max_sentences=None, retention_days=None)
+        self.model.configure({"min_count": min_count})
+        gone = self.model.sentences.keys() - self.exported()
+        hidden = {text for text in before - self.shown() if text.lower() not in gone}
+        assert (seen.deletes, set(seen.examples)) == (len(gone), hidden)
+        for key in gone:
+            sentence = self.model.sentences[key]
+            assert not sentence.count(seeded=True)
+            assert sentence.pin_start is None
+            self.model.delete(key)
 
+    @on_searches
+    @rule(rows=ROWS, min_count=st.sampled_from([1, 2, 4]))
+    def import_a_copy(self, rows, min_count):
+        """The copy has a block and a threshold, and would prune the collection if it could."""
+        model, history = self.model, self.history
+        rows = [row | {"data": None, "results": None} for row in rows]
+        loosening = {"max_sentences": 1, "guard": False} if model.sentences else {}
+        other = self.new_collection(min_count=min_count, **loosening)
+        path, options = self.write_file(rows, "seeded")
+        history.import_file(path, other, **options)
+        history.block("shade", other)
+        with Path(copy := f"{next(self.time.numbers)}.copy.jsonl").open("w") as out:
+            history.export(out, other, format="copy")
+        history.drop_collection(other)
+        self.import_as_previewed(copy, again=True)
+        if min_count > (model.settings["min_count"] if model.sentences else 1):
+            model.configure({"min_count": min_count})
+        model.blocks.add(("shade", False))
+        model.imports[copy] = self.time.now
+        self.add_to_model(rows, "seeded", origin=copy)
+        self.imported[copy] = len({row["text"].lower() for row in rows})
+        Path(copy).unlink()
+
+    @on_searches
     @rule(rows=ROWS, kind=KIND)
     def seed(self, rows, kind):
         path, options = self.write_file(rows, kind)
@@ -151,6 +194,7 @@ class Machine(BaseMachine):
         self.seeds.append((path, options))
 
     @precondition(lambda self: self.seeds)
+    @on_searches
     @rule(data=st.data())
     def unseed(self, data):
         path, options = data.draw(st.sampled_from(self.seeds))
@@ -172,6 +216,7 @@ class Machine(BaseMachine):
 
         return rows(*seeds[0]) == rows(*seeds[1])
 
+    @on_searches
     @rule(name=st.sampled_from("ab"), rows=SOURCE_ROWS)
     def replace_source(self, name, rows):
         done = self.history.replace_source(name, rows, self.name, force=True)
@@ -181,15 +226,21 @@ class Machine(BaseMachine):
         assert done.skipped == len(rows) - len(counted)
         assert done.merged == len(counted) - len(set(counted))
 
+    @on_searches
     @rule(name=st.sampled_from("ab"))
     def remove_source(self, name):
         assert self.history.remove_source(name, self.name) == self.model.replace_source(name, [])[2]
 
+    @on_searches
     @rule(key=KEY, number=st.sampled_from([1, 4, 20, 0]), tags=st.none() | SOME_TAGS)
     def set_count(self, key, number, tags):
-        self.model.set_count(key, number, tags, self.visitors_of(self.exported()))
-        self.history.set_count(key, number, self.name, tags=tags)
+        if self.model.set_count(key, number, tags, self.visitors_of(self.exported())):
+            self.history.set_count(key, number, self.name, tags=tags)
+        else:
+            with pytest.raises(InvalidInputError, match="tags that still wait"):
+                self.history.set_count(key, number, self.name, tags=tags)
 
+    @on_searches
     @rule(
         key=KEY,
         edit=st.sampled_from(["pin", "pin later", "unpin", "approve", "unapprove", "delete"]),
@@ -207,6 +258,7 @@ class Machine(BaseMachine):
         elif sentence := model.sentences.get(key):
             sentence.approved = {None, *sentence.tags} if edit == "approve" else set()
 
+    @on_searches
     @rule(key=KEY, added=SOME_TAGS, removed=SOME_TAGS, url=st.sampled_from([None, "/c"]))
     def edit_tags_and_data(self, key, added, removed, url):
         sentence = self.model.sentences.get(key)
@@ -217,6 +269,7 @@ class Machine(BaseMachine):
             merged = (sentence.data or {}) | {"url": url}
             sentence.data = {name: value for name, value in merged.items() if value} or None
 
+    @on_searches
     @rule(key=KEY, results=RESULTS, data=DATA)
     def set_results_and_data(self, key, results, data):
         self.history.set_results({key: results}, self.name)
@@ -225,6 +278,7 @@ class Machine(BaseMachine):
             sentence.reports.append(Report(results))
             sentence.data = data
 
+    @on_searches
     @rule()
     def move_by_export_and_import(self):
         """The copy must be the same history, and the run goes on in it."""
@@ -260,8 +314,9 @@ class Machine(BaseMachine):
 
         return visitors
 
+    @on_searches
     @invariant()
-    def agrees_with_the_model(self):
+    def searches_agree_with_the_model(self):
         self.history.runtime.registry.sync(self.name)  # Seeds come through another connection.
         exported = self.exported()
         assert exported.keys() == self.model.sentences.keys()
@@ -354,9 +409,3 @@ class Machine(BaseMachine):
         items = [item for sentence in model.sentences.values() for item in sentence.items]
         picks = sum(i.count for i in items if i.is_picked and i.at > model.now - 90 * DAY)
         assert history.insight(self.name, days=90).picked == picks
-
-
-@pytest.mark.timeout(TIMEOUT)
-@pytest.mark.filterwarnings("ignore:.*hold personal data")
-def test_any_mix_of_operations_agrees_with_the_model(url, monkeypatch):
-    run(Machine, url, monkeypatch)
