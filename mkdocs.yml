@@ -41,6 +41,7 @@ nav:
       - docs/guides/migrations.md
       - docs/guides/testing.md
       - docs/guides/deploy.md
+      - docs/guides/serverless.md
       - docs/guides/upgrade.md
       - docs/guides/switching.md
   - Concepts:

@@ -80,6 +80,13 @@ class DatabaseUnavailableError(AutocompleteError):
         """Whether the write was sent, so that its outcome is unknown."""
 
 
+class NotMigratedError(SchemaError, DatabaseUnavailableError):
+    """The schema does not fit this code, and `auto_migrate` is off, so the history has to wait.
+
+    This class is internal. It lets callers treat that as the outage which it is to them.
+    """
+
+
 class CommitRefusedError(DatabaseUnavailableError):
     """A commit was refused before it reached the database, as the queue is full or closed.
 

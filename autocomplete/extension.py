@@ -152,7 +152,7 @@ class FlaskAutocomplete:
         """Open the app's history and load its collections now, and not during the first request.
 
         Call it in the module that the WSGI server imports. Among over a hundred collections, only
-        the named ones are loaded.
+        the named ones are loaded. It does not fail if the database or its tables are missing.
         """
         with app.app_context():
             self.history.warm_up(collections)

@@ -6,6 +6,7 @@ takes several steps, they are in the folder of the feature.
 
 import asyncio
 import os
+import time
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -28,6 +29,7 @@ from autocomplete.core.pins import check_pin_times
 from autocomplete.core.settings import MATCH_KINDS, check_name
 from autocomplete.core.text import EXACT, as_list, check_characters, check_count, check_label
 from autocomplete.core.validation import clean_data, clean_tag, clean_tags
+from autocomplete.core.writer import Writer
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError
 from autocomplete.features.audit import trail
 from autocomplete.features.blocks import blocking as block_lists
@@ -106,15 +108,29 @@ class Autocomplete:
 
         `database` is a URL or your own SQLAlchemy Engine, which is borrowed and left as it is.
         "sqlite://" is a database in memory. `settings` are those under "History" in
-        docs/reference/settings.md; environment variables and config files are not read. Raises
-        SchemaError if the schema is too new, or if it is too old and `auto_migrate` is off.
+        docs/reference/settings.md; environment variables and config files are not read.
+
+        If the database is unavailable, or `auto_migrate` is off and the schema does not fit, the
+        history opens all the same, and recovers by itself. Until then `commit_later` queues, and
+        other calls raise DatabaseUnavailableError. With `auto_migrate`, a schema that is newer than
+        this code raises SchemaError.
         """
-        self.runtime = runtime = Runtime(database, validate(HistorySettings, settings))
-        """The parts of this history, for the package's own layers. It is not a public API."""
+        self.runtime_at_rest = runtime = Runtime(database, validate(HistorySettings, settings))
+        """The same as `runtime`, but without starting its threads. It is not a public API."""
         self._registry, self._replicas = runtime.registry, runtime.registry.replicas
-        self._writer, self._pace = runtime.writer, runtime.pace
+        self._pace = runtime.pace
         runtime.start()
         self._finalizer = weakref.finalize(self, runtime.close)
+
+    @property
+    def runtime(self) -> Runtime:
+        """The parts of this history, for the package's own layers. It is not a public API."""
+        self.runtime_at_rest.resume()
+        return self.runtime_at_rest
+
+    @property
+    def _writer(self) -> Writer:
+        return self.runtime.writer
 
     def close(self) -> None:
         """Write the waiting and queued commits, and then release the threads and connections.
@@ -139,9 +155,9 @@ class Autocomplete:
         """Load these collections now, so that their first look-up need not wait for that.
 
         Opening the history has loaded all collections already, unless there are over a hundred.
+        One that is missing or unavailable is only logged, since a migration may be yet to make it.
         """
-        for name in as_list(collections):
-            self.suggest("", 1, name)
+        self.runtime_at_rest.warm_up(as_list(collections))
 
     # Suggesting and learning
 
@@ -168,8 +184,8 @@ class Autocomplete:
         """
         if type(limit) is not int or not 0 < limit <= TOP:
             raise InvalidInputError(f"The limit must be an integer from 1 to {TOP}.")
-        if self._pace.is_slow:
-            self._pace.hurry()
+        if time.time() > self._pace.quiet_until:
+            self.runtime_at_rest.before_lookup()
         try:
             replica = self._replicas[collection]
         except (KeyError, TypeError):
@@ -256,9 +272,15 @@ class Autocomplete:
         through an outage without being counted twice. It is only in memory until then, so a crash
         loses it. Returns False if it is dropped, because `max_queued_commits` are waiting. A commit
         that the collection refuses later is dropped too. Every drop is logged.
+
+        A pool's worker, such as Celery's, may be ended at any moment. There the call waits for the
+        write, for at most `commit_timeout`.
         """
-        request = committing.validate_without_waiting(self.runtime.registry, commit)
-        return self.runtime.backlog.add(for_the_sender(request))
+        runtime = self.runtime
+        request = committing.validate_without_waiting(runtime.registry, commit)
+        is_accepted = runtime.backlog.add(for_the_sender(request))
+        runtime.backlog.flush_in_a_pool(runtime.timeout)
+        return is_accepted
 
     def flush(self, timeout: float | None = 30) -> None:
         """Wait until the commits that `commit_later` has queued so far are written.

@@ -30,6 +30,10 @@ class PeriodicJob:
         )
         self._thread.start()
 
+    @property
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
+
     def wake(self) -> None:
         """Run the job now, or again as soon as its present run has ended."""
         self._woken.set()

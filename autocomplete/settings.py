@@ -77,8 +77,8 @@ class HistorySettings(_StrictModel):
     )
     max_stale_seconds: float = process_setting(
         1,
-        "The longest pause between two polls of an [idle "
-        "process](../concepts/caches.md#idle-processes).",
+        "The longest that another process's change takes to be suggested here; see "
+        "[polling](../concepts/caches.md#polling).",
         ge=0.05,
         le=300,
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import catalogue, guard, matching, peers, release, scale, shop
+from benchmarks import catalogue, guard, hosts, matching, peers, release, scale, shop
 from tests.support import citus
 from tests.support.faults import FaultRun
 from tests.support.postgres import Postgres
@@ -59,6 +59,13 @@ def release_(data: Path, parts: tuple[str, ...], sentences: int | None, seconds:
 def guard_(data: Path, rounds: int, seconds: int) -> None:
     """Measure the CPU time of commits under the guard, beside release 1.2."""
     guard.run(data, _scratch(), rounds, seconds)
+
+
+@main.command("hosts")
+@_data
+def hosts_(data: Path) -> None:
+    """Measure a cold start, and how much a quiet site asks of its database."""
+    hosts.run(data, _scratch())
 
 
 @main.command()

@@ -16,6 +16,8 @@ from autocomplete.log import log, report
 _POLL_TIMEOUT = 3
 _POLLS_BETWEEN_LISTINGS = 100
 _RETRY_SECONDS = 1
+_STALE = "Suggestions come from memory and may grow stale."
+_NOT_LOADED = "Nothing can be suggested until then."
 
 
 class Follower:
@@ -31,10 +33,10 @@ class Follower:
     ) -> None:
         self.on_poll: list[Callable[[], None]] = []
         """The functions to call after every poll, whether or not it succeeded."""
-        self.on_change: Callable[[], None] = lambda: None
-        """The function to call when a poll finds a collection that is not up to date."""
+        self.has_loaded = False
+        """Whether `load_at_start` has succeeded. Until it has, each poll tries it again."""
         self._database, self._registry, self._limits = database, registry, limits
-        self._fresh_at = self._idle_checked_at = time.monotonic()
+        self._fresh_at = self._polled_at = self._idle_checked_at = time.monotonic()
         self._polls = 0
         self._outage = False
         self._round_robin: deque[str] = deque()
@@ -49,11 +51,13 @@ class Follower:
         """
         with self._database.read() as tx:
             newest = self._newest_change_ids(tx, everything=True)
-        for name, change_id in newest.items():
-            if change_id is not None:
-                with self._isolating_failures(name, include_outages=False):
-                    self._registry.loader(name).load()
-        self._fresh_at = time.monotonic()
+        loaders = [self._registry.loader(name) for name, id_ in newest.items() if id_ is not None]
+        self._registry.is_listed = True
+        for loader in loaders:
+            with self._isolating_failures(loader.name, include_outages=False):
+                loader.load()
+        self._fresh_at = self._polled_at = time.monotonic()
+        self.has_loaded = True
 
     @property
     def stale_seconds(self) -> float:
@@ -65,16 +69,19 @@ class Follower:
         """True if some collection is waiting for a new segment."""
         return bool(self._due)
 
-    def poll(self) -> None:
+    def poll(self, after_thaw: bool = False) -> None:
         """Apply the newest changes to the replicas, and then call the listeners.
 
         A failure is not raised. The log says when an outage begins, and when it ends.
         """
         try:
-            self._poll()
+            if self.has_loaded:
+                self._poll(after_thaw)
+            else:
+                self.load_at_start()
         except Exception as error:
             if not self._outage:
-                report("Suggestions come from memory and may grow stale.", error)
+                report(_STALE if self.has_loaded else _NOT_LOADED, error)
             self._outage = True
         else:
             if self._outage:
@@ -84,17 +91,17 @@ class Follower:
             for listener in self.on_poll:
                 listener()
 
-    def _poll(self) -> None:
+    def _poll(self, after_thaw: bool) -> None:
         """Follow each collection that has changed, and unload those that are gone or idle."""
         began, registry = time.monotonic(), self._registry
         for loader in list(registry.loaders.values()):
             loader.drop_if_damaged()
         with self._database.read(_POLL_TIMEOUT) as tx:
             newest = self._newest_change_ids(tx)
-        fresh = True
+        self._polled_at, fresh = began, True
         for name, change_id in newest.items():
             if change_id is not None:
-                fresh &= self._follow(name, change_id)
+                fresh &= self._follow(name, change_id, after_thaw)
             elif name in registry.loaders and self._is_gone(name):
                 self._forget(name)
         if fresh and not self._retry_at:
@@ -126,7 +133,8 @@ class Follower:
                 return dict.fromkeys(list(registry.loaders)) | listed
         watched = set(registry.loaders) if registry.only is None else registry.only
         names, changed = list(watched), {}
-        if len(watched) > few and not everything:
+        has_just_polled = time.monotonic() - self._polled_at < collection_rows.RECENT_SECONDS - 1
+        if len(watched) > few and has_just_polled and not everything:
             # Ask for those that changed recently. That depends on the writers' clocks, so all
             # the others are checked as well, a few at each poll.
             changed = {
@@ -145,7 +153,7 @@ class Follower:
         with self._database.read(_POLL_TIMEOUT) as tx:
             return name not in collection_rows.named(tx, [name])
 
-    def _follow(self, name: str, change_id: int) -> bool:
+    def _follow(self, name: str, change_id: int, after_thaw: bool) -> bool:
         """Bring one collection up to that change, and return True if it no longer counts as stale.
 
         If it needs a new segment, it is queued for the builder thread.
@@ -156,11 +164,11 @@ class Follower:
             return loader is None
         followed = True
         if loader.replica and loader.replica.is_behind(change_id):
-            self.on_change()
             with self._isolating_failures(name):
                 followed = loader.follow_to(change_id)
+        if after_thaw and loader.replica and loader.replica.needs_reload:
+            loader.unload()  # It has missed deletions, so look-ups wait for a new one instead.
         if loader.needs_segment():
-            self.on_change()
             self._due[name] = None
         elif name in self._retry_at and loader.replica and not loader.replica.is_behind(change_id):
             del self._retry_at[name]
@@ -209,37 +217,3 @@ class Follower:
             if name not in self._retry_at and not self._registry.closed:
                 report(f'The collection "{name}" cannot be brought up to date.', error)
             self._retry_at[name] = time.monotonic() + _RETRY_SECONDS
-
-
-POLL_SECONDS = 0.05
-
-
-_SHARE_OF_IDLE_TIME = 0.25
-
-
-class PollingPace:
-    """Lengthens the pause between polls while there is no look-up and no change."""
-
-    def __init__(self, shortest: float, longest: float) -> None:
-        self.is_slow = False
-        """True while the pause is longer than the shortest. A look-up then calls `hurry`."""
-        self.wake: Callable[[], None] = lambda: None
-        """It ends the present pause."""
-        self._shortest, self._longest = shortest, longest
-        self._active_at = time.monotonic()
-
-    def pause(self) -> float:
-        """Return the seconds until the next poll."""
-        idle = time.monotonic() - self._active_at
-        seconds = max(self._shortest, min(idle * _SHARE_OF_IDLE_TIME, self._longest))
-        self.is_slow = seconds > self._shortest
-        return seconds
-
-    def note_change(self) -> None:
-        """Go back to the shortest pause, since one change is often followed by more."""
-        self._active_at = time.monotonic()
-
-    def hurry(self) -> None:
-        """Poll at once, and go back to the shortest pause."""
-        self._active_at, self.is_slow = time.monotonic(), False
-        self.wake()

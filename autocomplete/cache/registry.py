@@ -37,10 +37,16 @@ class ReplicaRegistry:
         self.template = settings.new_collections_from
         self.on_demand = False
         """True if there are too many collections to load all, so each is loaded on first use."""
+        self.is_listed = False
+        """False until the database has first said which collections there are."""
         self.closed = False
         self.lock = threading.Lock()
         """This lock is held while any replica changes, and across a fork."""
         self._database, self._segments, self._limits = database, segments, limits
+
+    @property
+    def _may_lack_loaders(self) -> bool:
+        return self.on_demand or not self.is_listed
 
     def serves(self, name: str) -> bool:
         return self.only is None or name in self.only
@@ -54,7 +60,7 @@ class ReplicaRegistry:
 
     def must_load(self, name: str) -> bool:
         """Return True if `load` would have to query the database, and so may block."""
-        return name not in self.replicas and (self.on_demand or name in self.loaders)
+        return name not in self.replicas and (self._may_lack_loaders or name in self.loaders)
 
     def is_known_public(self, name: str) -> bool:
         """Return True if the collection is loaded and answers outsiders. It makes no query."""
@@ -71,7 +77,7 @@ class ReplicaRegistry:
 
         Only a query can then tell whether it is public.
         """
-        return self.on_demand or self.must_load(name)
+        return self._may_lack_loaders or self.must_load(name)
 
     def private_setting(self, name: str, timeout: float, *, up_to_date: bool) -> bool | None:
         """Return the collection's setting `private`, or True if there is no such collection.
@@ -95,7 +101,7 @@ class ReplicaRegistry:
         """
         self.require_served(name)
         if name not in self.loaders:
-            if not self.on_demand:
+            if not self._may_lack_loaders:
                 raise unknown_collection(name) from None
             with self._database.read(10) as tx:
                 collection_rows.one(tx, name)  # So that made-up names get no loader.
@@ -176,11 +182,20 @@ class ReplicaRegistry:
                 else:
                     loader.follow(timeout=max(seconds, 0))
 
-    def after_fork(self) -> None:
-        """Forget the parent's builder processes and locks. Call it in a forked child."""
+    def after_fork(self, *, was_paused: bool) -> None:
+        """Forget the parent's builder processes and locks. Call it in a forked child.
+
+        Unless the parent `was_paused`, the thread that held the lock may have left a replica half
+        changed, and so they are all loaded again.
+        """
         self._segments.after_fork()
+        is_torn = self.lock.locked() and not was_paused
+        if self.lock.locked():
+            self.lock.release()
         for loader in self.loaders.values():
             loader.reset_threads()
+            if is_torn:
+                loader.unload()
 
 
 @contextmanager

@@ -28,7 +28,7 @@ _CHECKPOINT_TIMEOUT = 1
 
 
 def cache_folder(database: Database, cache_dir: Path | None) -> CacheFolder | None:
-    """Return the folder for this database's cache files, or None if the database is in memory."""
+    """Return the folder for this database's cache files, or None if it can have none."""
     backend = database.backend
     if not backend.shared:
         return None
@@ -37,7 +37,11 @@ def cache_folder(database: Database, cache_dir: Path | None) -> CacheFolder | No
     url = database.engine.url
     options = sorted(item for item in url.query.items() if item[0] != "password")
     address = backend.path or (url.host, url.port, url.database, options)
-    parent = cache_dir or platformdirs.user_cache_path("searchbox-autocomplete")
+    try:
+        parent = cache_dir or platformdirs.user_cache_path("searchbox-autocomplete")
+    except RuntimeError:
+        log.warning("This user has no home folder, so there are no cache files. Set cache_dir.")
+        return None
     name = hashlib.sha256(str(address).encode(errors="replace")).hexdigest()[:16]
     return CacheFolder(Path(os.path.abspath(parent), name))
 

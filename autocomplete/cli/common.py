@@ -199,6 +199,8 @@ def open_history(*cached: str) -> "Autocomplete":
     database = current_database()
     new_file = new_default_file(database)
     history = context.with_resource(Autocomplete(database, **options))
+    if error := history.runtime.error_at_start:
+        raise error
     if new_file:
         note(
             f"Created the new database {new_file}. If you meant another one, pass --database-url "

@@ -84,7 +84,7 @@ _ALL = select(*COLUMNS)
 _ONE = select(*COLUMNS).where(in_collection(collections))
 _LISTED = collections.c.collection.in_(bindparam("names", expanding=True))
 _NAMED = select(*COLUMNS).where(_LISTED)
-_RECENT_SECONDS = 3
+RECENT_SECONDS = 3
 
 
 class _Newest(NamedTuple):
@@ -157,7 +157,7 @@ def recently_changed(tx: Transaction) -> dict[str, int]:
 
     The times come from the writers' clocks, so this may miss some.
     """
-    return dict(tx.rows(_CHANGED_SINCE, _Newest, since=tx.now() - _RECENT_SECONDS))
+    return dict(tx.rows(_CHANGED_SINCE, _Newest, since=tx.now() - RECENT_SECONDS))
 
 
 def one(tx: Transaction, name: str) -> CollectionRow:

@@ -91,6 +91,8 @@ class Database:
         clock: Clock = system_clock,
     ) -> None:
         self.clock = clock
+        self.before_use: Callable[[], None] = lambda: None
+        """It is called before each read and write, and may raise to refuse that."""
         self.engine = engine = _engine_for(source)
         self.backend = backend_for(engine.dialect.name)(engine)
         self.name = engine.url.set(query={}).render_as_string(hide_password=True)
@@ -146,6 +148,7 @@ class Database:
         The argument is a timeout in seconds for each statement and each pause between two. It is
         enforced on Postgres, where a server can stop answering.
         """
+        self.before_use()
         deadline = Deadline(timeout)
         with self._reporting("read"), self.backend.connect(deadline, write=False) as connection:
             yield Transaction(connection, self.clock, deadline.renew)
@@ -179,6 +182,7 @@ class Database:
         at the deadline or after a lasting failure, and that error says whether the write may have
         been committed.
         """
+        self.before_use()
         pause = 0.01
         while True:
             try:

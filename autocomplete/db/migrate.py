@@ -17,6 +17,8 @@ if TYPE_CHECKING:  # Alembic is slow to import, and a database that is current d
     from alembic.runtime.migration import MigrationContext
     from alembic.script import Script, ScriptDirectory
 
+from autocomplete.errors import NotMigratedError
+
 _VERSION = select(table(VERSION_TABLE, column("version_num")))
 # The names that these columns have had, at any revision.
 _RANDOM_IDS = {"change_id", "rules_version", "batch", "policy"}
@@ -74,11 +76,15 @@ def _applied(tx: Transaction) -> int:
     """
     revision = current(tx)
     if revision not in (None, *revisions()):
-        raise SchemaError(
-            f"The database is at schema revision {revision}, which is newer than this code "
-            f"({revisions()[-1]}). Upgrade the searchbox-autocomplete package."
-        )
+        raise SchemaError(_too_new(revision))
     return revisions().index(revision) + 1 if revision else 0
+
+
+def _too_new(revision: str | None) -> str:
+    return (
+        f"The database is at schema revision {revision}, which is newer than this code "
+        f"({revisions()[-1]}). Upgrade the searchbox-autocomplete package."
+    )
 
 
 def is_current(tx: Transaction) -> bool:
@@ -163,15 +169,19 @@ def _column_names(tx: Transaction, name: str) -> list[str]:
 def ensure_current(database: Database, auto_migrate: bool) -> None:
     """Make sure that this code can use the schema, and upgrade it if `auto_migrate` allows.
 
-    Raises SchemaError if the schema is too new, or is too old and may not be upgraded.
+    Raises SchemaError if the schema is too new. Without `auto_migrate`, somebody else sees to the
+    schema, so any that does not fit raises NotMigratedError.
     """
     with database.read(timeout=10) as tx:
         database.backend.look_for_shards(tx.connection)
-        if is_current(tx):
-            return
-        state = f"is at schema revision {current(tx)}" if current(tx) else "has no tables of ours"
+        revision = current(tx)
+    if revision == revisions()[-1]:
+        return
+    if revision not in (None, *revisions()):
+        raise (SchemaError if auto_migrate else NotMigratedError)(_too_new(revision))
     if not auto_migrate:
-        raise SchemaError(
+        state = f"is at schema revision {revision}" if revision else "has no tables of ours"
+        raise NotMigratedError(
             f"The database {state}, this code needs revision {revisions()[-1]}, and may not "
             'auto_migrate it. Check database_url, or run "autocomplete db upgrade".'
         )

@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
+from weakref import WeakSet
 
 from autocomplete.db.transaction import CHUNK
-from autocomplete.hosts.model_sync import AsItem, History, ModelSync
+from autocomplete.hosts.model_sync import AsItem, History, ModelSync, Snapshot
 from autocomplete.results import Replaced
 
 
@@ -20,20 +22,36 @@ class DjangoSync(ModelSync):
     sent after the transaction has committed, and never if it rolls back. A failure to send is
     logged.
 
-    The signals do not tell of `update()`, `bulk_create()`, `bulk_update()`, changes to related
-    rows, saves through a proxy model, or other programs. After those, call `resync`.
+    Saves through the model's children and proxies count too. The signals do not tell of `update()`,
+    `bulk_create()`, `bulk_update()`, changes to related rows, or other programs. After those, call
+    `resync`.
     """
 
     def __init__(self, history: History, model: Any, collection: str, as_item: AsItem) -> None:
-        from django.db.models.signals import post_delete, post_save
-
         """Start to send the model's changes to the catalogue called `collection`."""
+        from django.db.models.signals import class_prepared, post_delete, post_save
+
         super().__init__(history, collection, as_item)
         self._model, self._signals = model, (post_save, post_delete)
         self._rows = model._default_manager  # noqa: SLF001 (Django documents this name.)
+        self._key_name = model._meta.pk.attname  # noqa: SLF001 (And this one.)
         self._noted = threading.local()  # The keys by database alias, as each thread has its own.
-        for signal in self._signals:
-            signal.connect(self._note, sender=model, weak=False)
+        self._senders: list[Any] = []
+        self._extended: WeakSet[Any] = WeakSet()
+        self._listen_to(model)
+        class_prepared.connect(self._listen_to, weak=False)
+
+    def _listen_to(self, sender: Any, **_: Any) -> None:
+        """Connect the signals of a class and its descendants, if they are kinds of the model.
+
+        A receiver for all senders would keep Django from deleting any model's rows in bulk.
+        """
+        if issubclass(sender, self._model):
+            self._senders.append(sender)
+            for signal in self._signals:
+                signal.connect(self._note, sender=sender, weak=False)
+            for child in sender.__subclasses__():
+                self._listen_to(child)
 
     def resync(self, *, force: bool = False) -> Replaced:
         """Make the catalogue equal to all of the model's rows, as `replace_items` does."""
@@ -41,20 +59,53 @@ class DjangoSync(ModelSync):
 
     def close(self) -> None:
         """Disconnect the signals, so that no more changes are sent."""
-        for signal in self._signals:
-            signal.disconnect(self._note, sender=self._model)
+        from django.db.models.signals import class_prepared
+
+        class_prepared.disconnect(self._listen_to)
+        for signal, sender in product(self._signals, self._senders):
+            signal.disconnect(self._note, sender=sender)
 
     def _note(self, instance: Any, using: str, **_: Any) -> None:
         from django.db import transaction
 
-        vars(self._noted).setdefault(using, set()).add(instance.pk)
-        transaction.on_commit(partial(self._send_noted, using), using=using)
+        keys, connection = vars(self._noted), transaction.get_connection(using)
+        # A child's own primary key need not be that of the model.
+        keys.setdefault(using, set()).add(getattr(instance, self._key_name))
+        if connection.commit_on_exit if connection.in_atomic_block else connection.get_autocommit():
+            transaction.on_commit(partial(self._send_noted, using), using=using)
+        elif connection not in self._extended:
+            self._send_at_manual_commit(connection)
+
+    def _read_noted(self, using: str) -> Snapshot:
+        rows, keys = self._rows.using(using), vars(self._noted).pop(using, ())
+        return self._snapshot(keys, lambda some: _with_keys(rows.filter(pk__in=some)))
 
     def _send_noted(self, using: str) -> None:
         """Send all of a transaction's rows at its first callback, so that the others have none."""
-        rows = self._rows.using(using)
-        keys = vars(self._noted).pop(using, ())
-        self._send(keys, lambda some: _with_keys(rows.filter(pk__in=some)))
+        if using in vars(self._noted):
+            with self._sparing_the_host():
+                self._send(self._read_noted(using))
+
+    def _send_at_manual_commit(self, connection: Any) -> None:
+        """Extend the connection's next `commit`. With autocommit off, Django has no hook for it.
+
+        The rows are read beforehand, or that would begin a transaction which nobody ends.
+        """
+        from django.db import transaction
+
+        commit = connection.commit
+        self._extended.add(connection)
+
+        def commit_and_send() -> None:
+            self._extended.discard(connection)
+            connection.commit, snapshot = commit, None
+            with self._sparing_the_host(), transaction.atomic(connection.alias):
+                snapshot = self._read_noted(connection.alias)
+            commit()
+            if snapshot:
+                self._send(snapshot)
+
+        connection.commit = commit_and_send
 
 
 def _with_keys(instances: Iterable[Any]) -> Iterator[tuple[Any, Any]]:

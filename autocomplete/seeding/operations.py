@@ -23,7 +23,7 @@ from autocomplete.features.editing import edits
 from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.rows import Rows
 from autocomplete.features.matching import solr, synonyms
-from autocomplete.features.rules_file import applying, toml
+from autocomplete.features.rules_file import applying, side_effects, toml
 from autocomplete.results import Block
 from autocomplete.seeding import seed_rows
 from autocomplete.seeding.transactions import (
@@ -414,7 +414,7 @@ def apply_rules(
     with ready_transaction(bind) as tx:
         changes = applying.plan(tx, wanted)
         for each in changes:
-            if each.warning and (each.deletes or each.rule == "pin"):
+            if each.warning and (each.rule == "pin" or each.name in side_effects.KEEPING):
                 warnings.warn(f"{each.collection}, {each.name}: {each.warning}", stacklevel=2)
         for name in dict.fromkeys(each.collection for each in changes):
             applying.apply(tx, name, wanted[name])

@@ -38,8 +38,11 @@ _SPARE_THREADS = 64
 class ServedSite:
     """The history that one set of settings names, with the Flask app and its threads."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, needs_database: bool) -> None:
         self.site = open_site(settings)
+        if needs_database and (error := self.site.runtime.error_at_start):
+            self.site.history.close()
+            raise error
         self.pacer = Pacer()
         self.site.runtime.committer.delay = self.pacer.delay
         self._app = build_app(self.site)

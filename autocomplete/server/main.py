@@ -36,15 +36,16 @@ def serve(load_settings: Callable[[], Settings]) -> None:
     """Serve until SIGTERM or SIGINT, and return once the requests in progress are answered.
 
     SIGHUP makes every worker call `load_settings` again, so it must be fit for pickling. Raises
-    AutocompleteError if the port is not free or the database cannot be opened.
+    AutocompleteError if the port is not free or the settings are refused.
     """
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # Until there are workers to reload.
     logs.configure(settings := load_settings())
     address = _free_address(settings.host, settings.port)
-    # A database that cannot be opened fails here, with one message, and not in every worker.
+    # The schema is upgraded here, and a URL that is refused gives one message.
     options = {"auto_migrate": settings.auto_migrate, "cache_dir": settings.cache_dir}
     with Autocomplete(settings.database_url, collections=[], **options) as history:
         cache_folder = history.runtime.segments.folder
+        has_opened = history.runtime.error_at_start is None
     with suppress(ValueError, OSError):
         hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard_limit, _MAX_OPEN_FILES), hard_limit))
@@ -53,7 +54,7 @@ def serve(load_settings: Callable[[], Settings]) -> None:
     multiprocessing.set_start_method("spawn", force=True)
     signal.pthread_sigmask(signal.SIG_BLOCK, [RELOAD])
     workers_end, lifeline = multiprocessing.Pipe(duplex=False)
-    worker = Worker(settings, load_settings, workers_end)
+    worker = Worker(settings, load_settings, workers_end, has_opened and settings.workers > 1)
     with ExitStack() as stack:
         if settings.workers > 1 and cache_folder:
             _share_metrics(cache_folder, stack)

@@ -28,15 +28,22 @@ _STALLED_SECONDS = 20
 class Worker:
     """Made in the main process, and copied into each worker, where granian calls `start`.
 
-    The main process holds the other end of the pipe `lifeline` until it stops or dies.
+    The main process holds the other end of the pipe `lifeline` until it stops or dies. With
+    `leaves_outages_to_others`, a worker that starts during an outage does not listen until that is
+    over, since the other workers can still suggest.
     """
 
     def __init__(
-        self, settings: Settings, load_settings: Callable[[], Settings], lifeline: Connection
+        self,
+        settings: Settings,
+        load_settings: Callable[[], Settings],
+        lifeline: Connection,
+        leaves_outages_to_others: bool,
     ) -> None:
         self.settings = settings
         self.load_settings = load_settings
         self._lifeline = lifeline
+        self._leaves_outages_to_others = leaves_outages_to_others
 
     def start(self) -> Gateway:
         """Return the ASGI app once the collections are loaded. granian listens only afterwards."""
@@ -57,7 +64,7 @@ class Worker:
         """Open the history, trying again each second for as long as the database is unavailable."""
         while True:
             try:
-                return ServedSite(self.settings)
+                return ServedSite(self.settings, needs_database=self._leaves_outages_to_others)
             except AutocompleteError as error:
                 log.warning("%s It will be tried again.", error)
             if self._lifeline.poll(1):
@@ -103,7 +110,7 @@ class Worker:
         async with self._one_at_a_time:
             try:
                 logs.configure(settings := self.load_settings())
-                new = await asyncio.to_thread(ServedSite, settings)
+                new = await asyncio.to_thread(ServedSite, settings, needs_database=True)
             except Exception as error:
                 report("The reload has failed, and this worker goes on as it was.", error)
                 return

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Blueprint, Flask, Response, request
@@ -21,6 +21,7 @@ from autocomplete.web.dispatch import respond
 from autocomplete.web.fast_path import try_suggest
 from autocomplete.web.replies import CODES, HttpError, Reply, error_reply
 from autocomplete.web.site import Route, Site
+from autocomplete.web.yielding import yield_to_host
 
 _STATUS = {int(status): f"{int(status)} {status.phrase}" for status in HTTPStatus}
 
@@ -34,7 +35,7 @@ def create_blueprint(
 
     `settings` are those under "HTTP" in docs/reference/settings.md, and a bad one raises
     InvalidInputError. Environment variables and config files are not read. The blueprint adds no
-    hook and no error handler. Mounted without a prefix, it leaves `/` to your app. To mount a
+    hook and no error handler to your app, and your own routes win over its. To mount a
     second one, give it another `name`. A commit in one of your app's views counts for the request's
     visitor, as it does with `FlaskAutocomplete`.
     """
@@ -108,8 +109,21 @@ def blueprint_for(
             state.add_url_rule(
                 route.path, route.name, _view(site, route), methods=[route.method, "OPTIONS"]
             )
+        if not alone:
+            yield_to_host(cast(Flask, state.app), f"{state.name_prefix}.{state.name}.".lstrip("."))
+
+    blueprint.url_value_preprocessor(_insist_on_the_declared_length)
 
     return blueprint
+
+
+def _insist_on_the_declared_length(*_: object) -> None:
+    """Make reading a body fail if it is shorter than its Content-Length, even in a host's hook.
+
+    Werkzeug skips that check under a server that ends the stream itself, as gunicorn does.
+    """
+    if request.content_length is not None:
+        request.environ.pop("wsgi.input_terminated", None)
 
 
 def _view(site: Callable[[], Site], route: Route) -> Callable[..., Response]:

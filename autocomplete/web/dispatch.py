@@ -7,7 +7,7 @@ adds the CORS headers and the metrics. So no handler can forget any of those.
 
 from dataclasses import replace
 from functools import partial
-from time import perf_counter
+from time import perf_counter, time
 from typing import Any
 
 from flask import request
@@ -16,6 +16,7 @@ from pydantic_core import to_json, to_jsonable_python
 from autocomplete.core.settings import EVERY
 from autocomplete.errors import AutocompleteError
 from autocomplete.features.plans.following import Planner
+from autocomplete.runtime import Runtime
 from autocomplete.web.callers import ANONYMOUS, Caller, Environ
 from autocomplete.web.models import Planned
 from autocomplete.web.parsing import parse_body, parse_query, validated
@@ -35,6 +36,7 @@ def respond(site: Site, route: Route, environ: Environ, *, may_block: bool = Tru
     """
     began, caller = perf_counter(), ANONYMOUS
     try:
+        site.runtime.resume()
         if environ["REQUEST_METHOD"] == "OPTIONS":
             answer = reply(b"", "text/plain")
             answer.headers.append(("Allow", f"{route.method}, OPTIONS"))
@@ -44,7 +46,7 @@ def respond(site: Site, route: Route, environ: Environ, *, may_block: bool = Tru
             result = _run_handler(site, route, environ, caller, may_block)
             answer = result if isinstance(result, Reply) else reply(to_json(result))
     except AutocompleteError as error:
-        answer = error_reply(error, to_admin=caller.is_operator)
+        answer = error_reply(error, to_admin=caller.is_operator, is_read=route.method == "GET")
     if route.guard not in ("admin", "metrics"):
         answer.headers.extend(site.access.cors.headers(environ))
     if site.metrics:
@@ -71,6 +73,8 @@ def _run_handler(
             given.collection = caller.tenant
         if route.guard == "commit" and not given.lenient:
             site.access.require_valid_token(caller)
+        if route.guard == "suggest":
+            _catch_up_after_a_thaw(site.runtime, may_block)
         sections = route.sections(given) if route.sections else ()
         for name in () if may_block else sections or [given.collection]:
             if site.access.suggesting_may_block(environ, caller, name):
@@ -86,6 +90,14 @@ def _run_handler(
                 return _run_by_plan(site, route, given, caller)
             return route.handler(site, given, caller)
     return route.handler(site, given, caller)
+
+
+def _catch_up_after_a_thaw(runtime: Runtime, may_block: bool) -> None:
+    """Wait before access is checked, since a collection may have become private meanwhile."""
+    if time() > runtime.pace.quiet_until and runtime.is_thawing():
+        if not may_block:
+            raise WouldBlockError
+        runtime.pace.wait_for_poll()
 
 
 def _run_by_plan(site: Site, route: Route, given: Any, caller: Caller) -> object:

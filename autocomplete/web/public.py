@@ -36,6 +36,11 @@ def _metrics(site: Site, _: None, caller: Caller) -> Reply:
     return reply(text, "text/plain; version=0.0.4; charset=utf-8")
 
 
+def _readiness(site: Site, *_: object) -> models.Readiness:
+    site.runtime.require_ready()
+    return models.Readiness(stale_seconds=round(site.history.stale_seconds, 3))
+
+
 ROUTES = [
     SUGGEST,
     COMMIT,
@@ -63,7 +68,7 @@ ROUTES = [
         "/readyz",
         "open",
         "Check that it can suggest, and how stale its suggestions are",
-        lambda site, *_: models.Readiness(stale_seconds=round(site.history.stale_seconds, 3)),
+        _readiness,
         None,
         models.Readiness,
     ),

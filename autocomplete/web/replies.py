@@ -52,14 +52,17 @@ def reply(
     return Reply(status, headers, body)
 
 
-def _for_the_public(error: errors.AutocompleteError) -> str:
+def _for_the_public(error: errors.AutocompleteError, is_read: bool) -> str:
     """Return the error's message without the driver's, which can name the database's address."""
     if type(error) is errors.DatabaseUnavailableError:
-        return f"The database is unavailable. {errors.write_outcome(error.may_have_landed)}"
+        advice = "Try again." if is_read else errors.write_outcome(error.may_have_landed)
+        return f"The database is unavailable. {advice}"
     return str(error)
 
 
-def error_reply(error: errors.AutocompleteError, *, to_admin: bool = False) -> Reply:
+def error_reply(
+    error: errors.AutocompleteError, *, to_admin: bool = False, is_read: bool = False
+) -> Reply:
     """Return the JSON answer for an error. It says why a database failed only `to_admin`."""
     code = None
     match error:
@@ -79,7 +82,7 @@ def error_reply(error: errors.AutocompleteError, *, to_admin: bool = False) -> R
             status, code = 503, "may_have_landed"
         case _:
             status = 503
-    message = str(error) if to_admin else _for_the_public(error)
+    message = str(error) if to_admin else _for_the_public(error, is_read)
     body = {"error": {"code": code or CODES[status], "message": message}}
     answer = reply(json.dumps(body).encode(), status=status)
     answer.headers.extend(error.headers if isinstance(error, HttpError) else ())

@@ -27,7 +27,7 @@ class Site:
         self, history: Autocomplete, settings: WebSettings, loaders: Loaders | None = None
     ) -> None:
         self.history = history
-        self.runtime = history.runtime
+        self.runtime = history.runtime_at_rest
         self.settings = settings
         self.access = Access(settings, self.runtime, loaders)
         self.metrics: Metrics | None = None

@@ -20,12 +20,13 @@ from autocomplete import InvalidInputError, create_app, make_token
 @asynccontextmanager
 async def lifespan(app):
     search = create_app(new_collections_from="template", public_commits=False, home_page=False)
-    app.mount("/search", WSGIMiddleware(search))
+    app.state.search = WSGIMiddleware(search)
     with search.extensions["autocomplete"] as app.state.history:
         yield
 
 
 app = FastAPI(lifespan=lifespan)
+app.mount("/search", lambda *request: app.state.search(*request))
 
 
 class Member(NamedTuple):

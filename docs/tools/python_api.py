@@ -17,7 +17,7 @@ from docs.tools.markdown import code, table
 
 _WIDTH = 76
 _IN_ORDER = ["Autocomplete", "FlaskAutocomplete", "create_app", "create_blueprint", "make_token"]
-_INTERNAL = {"Autocomplete.runtime"}
+_INTERNAL = {"Autocomplete.runtime", "Autocomplete.runtime_at_rest"}
 
 
 def package_page() -> Iterator[str]:

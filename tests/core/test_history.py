@@ -6,7 +6,7 @@ import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -86,8 +86,8 @@ def apply(history, oracle, action, argument):
                 history.forget(argument)
         oracle.forget(argument)
     elif action == "set_count":
-        history.set_count(*argument)
-        oracle.set_count(*argument)
+        with nullcontext() if oracle.set_count(*argument) else pytest.raises(InvalidInputError):
+            history.set_count(*argument)
     elif action.endswith("pin"):
         getattr(history, action)(argument)
         oracle.pin(argument, action == "pin")

@@ -1,5 +1,7 @@
 """Processes that do one thing: only commit, warm up before traffic, or sit idle."""
 
+import subprocess
+import sys
 import threading
 import time
 from types import SimpleNamespace
@@ -8,7 +10,7 @@ from flask import Flask
 from sqlalchemy import event
 
 from autocomplete import Autocomplete, FlaskAutocomplete
-from autocomplete.cache import follower
+from autocomplete.cache import pace
 from tests.conftest import rows, texts
 from tests.support.processes import eventually
 
@@ -25,24 +27,62 @@ def test_a_process_that_only_commits_polls_nothing_but_trims_its_feed(engine, ur
         eventually(lambda: rows(url, "changes") < 3)
 
 
-def test_the_pause_grows_to_its_bound_and_ends_with_any_activity(monkeypatch):
-    clock, woken = SimpleNamespace(now=0), []
-    monkeypatch.setattr(follower, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    pace, pauses = follower.PollingPace(0.05, 2), []
-    pace.wake = lambda: woken.append(clock.now)
-    for clock.now in (0.1, 1, 4, 100):
-        pauses.append(pace.pause())
-    assert pauses == [0.05, 0.25, 1, 2] and pace.is_slow
-    pace.hurry()
-    assert (woken, pace.pause(), pace.is_slow) == ([100], 0.05, False)
-
-
-def test_a_look_up_ends_the_pause_of_an_idle_process(url, history):
-    with Autocomplete(url, max_stale_seconds=300) as idle:
-        idle.runtime.pace._active_at -= 10_000
-        eventually(lambda: idle.runtime.pace.is_slow)
+def test_polling_follows_use(url, history):
+    with Autocomplete(url, max_stale_seconds=300) as other:
+        polls = []
+        other.runtime.follower.on_poll.append(lambda: polls.append(1))
         history.commit("oak")
-        eventually(lambda: texts(idle.suggest("o")) == ["oak"])
+        for _ in range(pace.LOOKUPS_PER_POLL - 1):
+            other.commit("lamp")
+            assert other.suggest("o") == []
+        assert not polls
+        eventually(lambda: texts(other.suggest("o")) == ["oak"])
+
+
+def test_only_a_missed_heartbeat_makes_a_look_up_wait_and_only_briefly(monkeypatch):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(pace, "time", SimpleNamespace(time=lambda: clock.now))
+    own = pace.PollingPace(max_stale_seconds=1)
+
+    def run_for(seconds):
+        for _ in range(4 * seconds):
+            clock.now += 0.25
+            own.beat()
+
+    with own.polling():  # The database hangs.
+        run_for(3)
+        assert not own.is_thawing()
+        clock.now += 0.6
+        assert own.is_thawing()
+    assert own.is_thawing()  # That poll's snapshot may be from before the freeze.
+    with own.polling() as after_thaw:
+        assert after_thaw
+    assert not own.is_thawing()
+    clock.now += 60
+    assert own.is_thawing()
+    run_for(2)
+    assert not own.is_thawing()
+
+
+def test_a_fork_without_pythons_hooks_is_noticed(url):
+    """The parent has threads and idle connections, and its replica's lock is held."""
+    program = """if True:
+        import ctypes, os, sys, time
+        from autocomplete import Autocomplete
+
+        history = Autocomplete(sys.argv[1], max_stale_seconds=300)
+        history.commit("oak")
+        time.sleep(0.2)
+        with history.runtime.registry.lock:
+            child = ctypes.PyDLL(None).fork()
+            if not child:
+                counts = history.commit("oak").count, history.suggest("o")[0].count
+                history.close()
+                os._exit(counts != (2, 2))
+        assert os.waitpid(child, 0)[1] == 0
+        assert history.commit("oak").count == 3
+    """
+    subprocess.run([sys.executable, "-c", program, url], check=True, timeout=60)
 
 
 def test_warming_up_opens_the_history_and_loads_the_named_collections(url, history, small_limits):

@@ -62,8 +62,9 @@ def test_the_migrations_build_the_declared_schema_and_go_down_again(url):
 
 @pytest.mark.empty_database
 def test_an_older_and_a_newer_database_each_get_advice(url):
-    with pytest.raises(SchemaError, match="autocomplete db upgrade"):
-        Autocomplete(url, auto_migrate=False)
+    advice = pytest.raises(SchemaError, match="autocomplete db upgrade")
+    with Autocomplete(url, auto_migrate=False) as early, advice:
+        early.commit("oak")
     Autocomplete(url).close()
     Autocomplete(url, auto_migrate=False).close()
     with Database(url) as database, database.exclusive() as tx:

@@ -149,7 +149,7 @@ class SharedSteps(RuleBasedStateMachine):
         apply = partial(self.history.apply_rules, text, collection=self.name)
         planner = Planner(self.history.runtime.database, [self.name], partial(apply, dry_run=True))
         seen, plan = planner.plan()
-        if data.draw(st.booleans(), "A colleague gets in between"):
+        if data.draw(st.booleans(), label="A colleague gets in between"):
             self.block_or_unblock(("shade", False))
             with pytest.raises(ConflictError), planner.following(plan):
                 apply()

@@ -19,6 +19,12 @@ class Tally:
     learned: int = 0
     approved: bool = False
     visitors: Counter[str] = field(default_factory=Counter)
+    earlier_visitors: int = 0
+    """The number of visitors whose records are gone. Later ones may be the same people."""
+
+    @property
+    def people(self) -> int:
+        return max(len(self.visitors), self.earlier_visitors)
 
     @property
     def count(self) -> int:
@@ -95,15 +101,27 @@ class Oracle:
     def delete(self, text: str) -> None:
         self.entries.pop(text, None)
 
-    def set_count(self, text: str, count: int) -> None:
-        """Replace the counts with a seeded one, which stays under the tags that showed it."""
+    def set_count(self, text: str, count: int) -> bool:
+        """Replace the counts with a seeded one, or return False if that is refused.
+
+        The searches under the tags that wait stay as a learned part, without their records.
+        """
         old = self.entries[text]
-        self.entries[text] = new = replace(old, seeded=count, learned=0, visitors=Counter())
+        waiting = {tag: own for tag, own in old.tags.items() if count and not self._passes(own)}
+        if waiting and count == 1:
+            return False
+        learned = min(max(own.learned for own in waiting.values()), count - 1) if waiting else 0
+        new = replace(old, seeded=count - learned, learned=learned, visitors=Counter())
         new.tags, new.picks, new.reports = defaultdict(Tally), Counter(), [(None, old.results)]
         for tag, tally in old.tags.items():
-            if self._passes(tally):
-                new.tags[tag].seeded = min(tally.count, count)
+            if tag in waiting:
+                new.tags[tag].learned = min(tally.learned, learned)
+                new.tags[tag].earlier_visitors = min(tally.people, learned)
+            elif count:
+                new.tags[tag].seeded = max(new.seeded * tally.count // old.count, 1)
+        self.entries[text] = new
         self._tidy(text)
+        return True
 
     def forget(self, visitor: str) -> None:
         """Take back the visitor's counts, picks and reports of results."""
@@ -134,9 +152,7 @@ class Oracle:
 
     def _passes(self, tally: Tally) -> bool:
         """Return True if these counts are seeded, approved or above the thresholds."""
-        common = (
-            tally.learned >= self.min_count and max(len(tally.visitors), 1) >= self.min_visitors
-        )
+        common = tally.learned >= self.min_count and max(tally.people, 1) >= self.min_visitors
         return tally.seeded > 0 or common or (tally.approved and tally.learned > 0)
 
     def _pinned(self) -> set[str]:

@@ -12,6 +12,7 @@ import pytest
 import requests
 from django.conf import settings as django_settings
 from django.db.utils import ConnectionHandler
+from fastapi.testclient import TestClient
 from sqlalchemy import make_url
 from werkzeug.security import generate_password_hash
 
@@ -87,10 +88,12 @@ def test_flask(host_url, monkeypatch, serve, visitor):
     monkeypatch.setenv("FLASK_APP", "flask_shop")
     monkeypatch.setenv("FLASK_SQLALCHEMY_DATABASE_URI", host_url)
     monkeypatch.setenv("FLASK_SECRET_KEY", SECRET)
+    warmed_up = "from flask_shop import create_app, search\nsearch.warm_up(app := create_app())\n"
+    Path("wsgi.py").write_text(warmed_up)
     python("flask", "db", "init")
     shutil.copy("flask_revision.py", "migrations/versions")
     for command in ("upgrade", "migrate", "upgrade"):
-        python("flask", "db", command)
+        python("flask", "--app", "wsgi", "db", command)
     assert python("flask", "autocomplete", "suggest", "o") == "oak desk\noffice chair\n"
     hashed = generate_password_hash("password", "pbkdf2:sha256:1")
     sql(host_url, "INSERT INTO customer VALUES ('ann', :hashed)", hashed=hashed)
@@ -179,7 +182,9 @@ def test_djangos_host_and_options_reach_postgres(django_url, cluster, cluster_ur
 def test_djangos_sslmode_is_enforced(django_url, cluster):
     given = {"NAME": "postgres", "USER": "postgres", "HOST": "127.0.0.1", "PORT": cluster.port}
     with pytest.raises(DatabaseUnavailableError, match="SSL was required"):
-        Autocomplete(django_url("postgresql", **given, OPTIONS={"sslmode": "verify-full"})).close()
+        url = django_url("postgresql", **given, OPTIONS={"sslmode": "verify-full"})
+        with Autocomplete(url) as history:
+            history.stats()
 
 
 def test_djangos_sqlite_name_may_be_a_uri(django_url):
@@ -198,6 +203,17 @@ def test_fastapi(url, cli, serve, visitor):
     )
     eventually(lambda: box.get(asked).json() == ["budget"])
     assert visitor().get(asked).status_code == 404
+
+
+def test_fastapi_answers_in_every_lifespan(monkeypatch):
+    monkeypatch.setenv("AUTOCOMPLETE_DATABASE_URL", "sqlite:///a.db")
+    app = runpy.run_path("fastapi_saas.py")["app"]
+    for _ in range(2):
+        with TestClient(app) as client:
+            assert client.get("/search/suggest?q=o").status_code == 200
+            assert client.get("/search/readyz").status_code == 200
+            client.app.state.history.commit("oak")
+            assert client.get("/search/suggest?q=o&format=list").json() == ["oak"]
 
 
 def test_the_examples_own_tests_pass_and_leave_no_file(monkeypatch):

@@ -3,7 +3,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from flask import Flask, request
+from flask import Blueprint, Flask, Response, request
 from flask_sqlalchemy import SQLAlchemy
 
 from autocomplete import (
@@ -145,3 +145,28 @@ def test_the_extension_reads_the_same_sources_as_create_app(monkeypatch, tmp_pat
     search.close()
     with create_app().extensions["autocomplete"] as history:
         assert [each.text for each in history.suggest("o")] == ["oak"]
+
+
+@pytest.mark.parametrize("is_ours_first", [True, False])
+@pytest.mark.parametrize("rule", ["/search/", "/search/recent"])
+def test_a_hosts_own_route_wins_with_its_own_hooks(ext, rule, is_ours_first):
+    app, shop = Flask("host"), Blueprint("shop", "shop")
+    shop.add_url_rule(rule, "results", lambda: "Ours")
+    shop.after_request(lambda answer: Response(answer.data + b", hooked"))
+    steps = [lambda: ext.init_app(app, "sqlite://"), lambda: app.register_blueprint(shop)]
+    for step in steps if is_ours_first else reversed(steps):
+        step()
+        with app.app_context():
+            pass  # As `warm_up` does, before all routes are there.
+    client = app.test_client()
+    assert client.get(rule).text == client.get(rule).text == "Ours, hooked"
+    assert client.get("/search/suggest?q=o").status_code == 200
+
+
+def test_a_hosts_route_for_other_methods_or_for_any_path_takes_nothing_away(ext):
+    app = app_with(ext)
+    app.add_url_rule("/search/commit", "page", lambda: "Page")
+    app.add_url_rule("/<path:rest>", "rest", lambda rest: "Rest")
+    client = app.test_client()
+    assert client.get("/search/commit").text == "Page"
+    assert client.post("/search/commit", data={"text": "oak"}).json["count"] == 1

@@ -269,8 +269,8 @@ def test_moderating_over_http(client):
     post("pin", text="elm")
     assert get("explain", "text=oak&prefix=")["rank"] == 2
     blocked = {"changed": 2, "hides": 1, "examples": ["oak"]}
-    assert post("block", text=["oak", "ash"], dry_run=True) == blocked
-    assert post("block", text=["oak", "ash"]) == blocked
+    seen = post("block", text=["oak", "ash"], dry_run=True)
+    assert post("block", text=["oak", "ash"], plan=seen.pop("plan")) == seen == blocked
     assert post("allow", text="oak tree") == {"changed": 1}
     assert get("allowed") == {"allowed": ["oak tree"]}
     assert post("disallow", text=["oak tree"]) == {"changed": 1}

@@ -53,7 +53,6 @@ class Committer:
 
     def start(self) -> None:
         """Start the thread. The child of a fork calls this again, since it has no threads."""
-        self._queue.reset()
         self._thread = threading.Thread(
             target=self._run, name="autocomplete-committer", daemon=True
         )

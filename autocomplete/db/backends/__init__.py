@@ -5,7 +5,7 @@ from autocomplete.db.backends.postgres import Postgres
 from autocomplete.db.backends.sqlite import Sqlite
 from autocomplete.errors import InvalidInputError
 
-_BACKENDS: dict[str, type[Backend]] = {
+BACKENDS: dict[str, type[Backend]] = {
     "sqlite": Sqlite,
     "postgresql": Postgres,
     "postgres": Postgres,
@@ -17,8 +17,8 @@ def backend_for(kind: str) -> type[Backend]:
 
     Raises InvalidInputError if that kind of database is not supported.
     """
-    if kind not in _BACKENDS:
+    if kind not in BACKENDS:
         raise InvalidInputError(
             f'The database kind "{kind}" is not supported. Use sqlite:///FILE or postgresql://...'
         )
-    return _BACKENDS[kind]
+    return BACKENDS[kind]

@@ -1,15 +1,22 @@
 """The interface that each supported kind of database implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-from sqlalchemy import Column, ColumnElement, Connection, Engine, Subquery
+from sqlalchemy import URL, Column, ColumnElement, Connection, Engine, Subquery
 
 from autocomplete.db.backends.database_file import DatabaseFile
 from autocomplete.db.deadline import Deadline
+
+
+class Page(NamedTuple):
+    """Some rows of a query, with the names of its columns."""
+
+    names: Iterable[str]
+    rows: Sequence[Sequence[Any]]
 
 
 class Backend(ABC):
@@ -44,6 +51,23 @@ class Backend(ABC):
     def make_engine(address: str) -> Engine:
         """Create an engine of our own. Raises ValueError or ArgumentError for an unreadable URL."""
 
+    @staticmethod
+    @abstractmethod
+    def url_of_existing(address: str) -> URL:
+        """Return the URL of a database that is only to be read. It raises as `make_engine` does."""
+
+    @staticmethod
+    def query_pages(connection: Connection, query: str, size: int) -> Iterator[Page]:
+        """Run an admin's query as it is written, and yield at least one page of its rows.
+
+        This works on any database. Each backend also keeps the query from writing.
+        """
+        options: dict[str, Any] = {"yield_per": size, "no_parameters": True}
+        with connection.exec_driver_sql(query, execution_options=options) as result:
+            yield Page(result.keys(), [])
+            for rows in result.partitions(size):
+                yield Page(result.keys(), rows)
+
     @abstractmethod
     def connect(self, deadline: Deadline, *, write: bool) -> AbstractContextManager[Connection]:
         """Give a connection in a transaction, which is rolled back unless `commit` is called.
@@ -66,6 +90,10 @@ class Backend(ABC):
     def look_for_shards(self, connection: Connection) -> None:
         """Update `is_sharded`, since the tables may be distributed while this process runs."""
         self.is_sharded = self.is_distributed(connection)
+
+    @abstractmethod
+    def rest(self) -> None:
+        """Close the idle connections and stop any thread, until the next transaction."""
 
     @abstractmethod
     def after_fork(self) -> None:

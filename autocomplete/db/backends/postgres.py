@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -26,7 +26,7 @@ from sqlalchemy.engine.interfaces import IsolationLevel
 from sqlalchemy.exc import DBAPIError
 
 from autocomplete.db.backends import citus
-from autocomplete.db.backends.interface import Backend
+from autocomplete.db.backends.interface import Backend, Page
 from autocomplete.db.backends.watchdog import Watchdog
 from autocomplete.db.deadline import Deadline
 from autocomplete.errors import InvalidInputError
@@ -67,19 +67,18 @@ class Postgres(Backend):
 
     @staticmethod
     def make_engine(address: str) -> Engine:
-        url = _read_url(address)
+        url = Postgres.url_of_existing(address)
         defaults: dict[str, Any] = {"connect_timeout": 3}
         hosts = url.normalized_query.get("host", ())
         if "," in ",".join(hosts):
             # Otherwise, after a failover, every new connection could go to a standby.
             defaults["target_session_attrs"] = "read-write"
         arguments = {name: value for name, value in defaults.items() if name not in url.query}
-        driver = url.drivername.partition("+")[2] or "psycopg"
-        if driver == "psycopg":
+        if url.get_driver_name() == "psycopg":
             arguments["client_encoding"] = "utf8"
         try:
             return create_engine(
-                url.set(drivername=f"postgresql+{driver}"),
+                url,
                 hide_parameters=True,
                 connect_args=arguments,
                 pool_size=3,
@@ -90,8 +89,40 @@ class Postgres(Backend):
                 'The Postgres driver is missing. Install this package with its extra "postgres".'
             ) from None
 
+    @staticmethod
+    def url_of_existing(address: str) -> URL:
+        url = _read_url(address)
+        return url.set(drivername=f"postgresql+{url.drivername.partition('+')[2] or 'psycopg'}")
+
+    @staticmethod
+    def query_pages(connection: Connection, query: str, size: int) -> Iterator[Page]:
+        # The query travels as a value. Pasted into SQL, it could end the read-only transaction.
+        connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+        connection.execute(select(func.set_config("autocomplete.query", query, True)))
+        connection.exec_driver_sql(
+            "DO $$ DECLARE own refcursor := 'autocomplete_query'; BEGIN OPEN own NO SCROLL"
+            " FOR EXECUTE current_setting('autocomplete.query'); END $$"
+        )
+        while True:
+            result = connection.exec_driver_sql(f"FETCH {size} FROM autocomplete_query")
+            yield (page := Page(result.keys(), result.all()))
+            if len(page.rows) < size:
+                return
+
     @contextmanager
     def connect(self, deadline: Deadline, *, write: bool) -> Iterator[Connection]:
+        with ExitStack() as stack:
+            try:
+                connection = stack.enter_context(self._begun(deadline, write=write))
+            except DBAPIError as error:
+                # The server may have closed the connection while it was idle in the pool.
+                if not (error.connection_invalidated and deadline.remaining):
+                    raise
+                connection = stack.enter_context(self._begun(deadline, write=write))
+            yield connection
+
+    @contextmanager
+    def _begun(self, deadline: Deadline, *, write: bool) -> Iterator[Connection]:
         with self._engine.connect() as connection:
             driver: Any = connection.connection.driver_connection
             with self._watchdog.watching(driver.fileno(), deadline), _unprepared(connection):
@@ -120,6 +151,10 @@ class Postgres(Backend):
         raise InvalidInputError(
             'Only SQLite is backed up this way. Use pg_dump, or "autocomplete db copy".'
         )
+
+    def rest(self) -> None:
+        self._watchdog.stop()
+        self._engine.dispose()
 
     def after_fork(self) -> None:
         self._engine.dispose(close=False)  # The parent keeps its connections.

@@ -29,7 +29,7 @@ from sqlalchemy import (
 
 from autocomplete.db.backends.database_file import DatabaseFile
 from autocomplete.db.backends.forks import GATE
-from autocomplete.db.backends.interface import Backend
+from autocomplete.db.backends.interface import Backend, Page
 from autocomplete.db.deadline import Deadline
 from autocomplete.errors import InvalidInputError
 
@@ -80,6 +80,21 @@ class Sqlite(Backend):
         )
         event.listen(engine, "connect", _prepare)
         return engine
+
+    @staticmethod
+    def url_of_existing(address: str) -> URL:
+        url = make_url(address)
+        if (path := _path(url)) and not path.exists():
+            raise InvalidInputError(f"There is no database file {path}. Check the URL.")
+        return url
+
+    @staticmethod
+    def query_pages(connection: Connection, query: str, size: int) -> Iterator[Page]:
+        connection.exec_driver_sql("PRAGMA query_only = ON")
+        try:
+            yield from Backend.query_pages(connection, query, size)
+        finally:
+            connection.exec_driver_sql("PRAGMA query_only = OFF")
 
     @contextmanager
     def connect(self, deadline: Deadline, *, write: bool) -> Iterator[Connection]:
@@ -148,7 +163,12 @@ class Sqlite(Backend):
         with closing(sqlite3.connect(target)) as copy:
             _driver(connection).backup(copy)
 
+    def rest(self) -> None:
+        if self.shared:
+            self._engine.dispose()
+
     def after_fork(self) -> None:
+        self.rest()  # After a fork without hooks, the parent's idle connections are still open.
         self._memory_lock = threading.Lock()
 
     def close(self, *, owns_engine: bool) -> None:

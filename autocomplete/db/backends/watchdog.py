@@ -6,10 +6,13 @@ A frozen server trips neither statement timeouts nor TCP keepalives.
 import os
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from autocomplete.db.deadline import Deadline
+
+_IDLE_SECONDS = 1
 
 
 class Watchdog:
@@ -22,8 +25,8 @@ class Watchdog:
         self._lock = threading.Lock()
         self._watched: dict[socket.socket, Deadline] = {}
         self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="autocomplete-watchdog", daemon=True)
-        self._thread.start()
+        self._thread: threading.Thread | None = None
+        self._used_at = 0.0
 
     @contextmanager
     def watching(self, descriptor: int, deadline: Deadline) -> Iterator[None]:
@@ -31,7 +34,16 @@ class Watchdog:
         # The descriptor is duplicated, so that its number cannot come to mean another socket.
         duplicate = socket.socket(fileno=os.dup(descriptor))
         with self._lock:
-            self._watched[duplicate] = deadline
+            self._watched[duplicate], self._used_at = deadline, time.monotonic()
+            if self._thread is None:
+                self._stopped = threading.Event()
+                self._thread = threading.Thread(
+                    target=self._run,
+                    args=[self._stopped],
+                    name="autocomplete-watchdog",
+                    daemon=True,
+                )
+                self._thread.start()
         try:
             yield
         finally:
@@ -39,16 +51,21 @@ class Watchdog:
                 del self._watched[duplicate]
             duplicate.close()
 
-    def _run(self) -> None:
-        while not self._stopped.wait(0.05):
+    def _run(self, stopped: threading.Event) -> None:
+        """Check the deadlines, and end once there have been none for a while."""
+        while not stopped.wait(0.05):
             with self._lock:
+                if not self._watched and time.monotonic() - self._used_at > _IDLE_SECONDS:
+                    self._thread = None
+                    return
                 for duplicate, deadline in self._watched.items():
                     if not deadline.remaining:
                         with suppress(OSError):
                             duplicate.shutdown(socket.SHUT_RDWR)
 
     def stop(self) -> None:
-        """End the thread, and wait for it unless it is the caller."""
+        """End the thread, and wait for it unless it is the caller. The next use starts another."""
+        thread, self._thread = self._thread, None
         self._stopped.set()
-        if self._thread is not threading.current_thread():
-            self._thread.join()
+        if thread and thread is not threading.current_thread():
+            thread.join()

@@ -11,8 +11,6 @@ from decimal import Decimal
 from functools import partial
 from uuid import UUID
 
-from sqlalchemy import Engine
-
 from autocomplete.core import collection_rows
 from autocomplete.core.rules import Rules
 from autocomplete.core.text import Matching
@@ -67,17 +65,17 @@ def remove(writer: Writer, collection: str, ids: ItemId | Iterable[ItemId]) -> i
 
 
 def import_query(
-    writer: Writer, collection: str, database: str | Engine, query: str, options: ImportOptions
+    writer: Writer, collection: str, url: str | None, query: str, options: ImportOptions
 ) -> ImportReport:
     """Take the items from the rows of a query, whose columns are named as those of a file.
 
-    All of its rows are read before anything is written, so it may read the history's own database.
+    Without a URL, it runs on the history's own database.
     """
     from autocomplete.features.catalogue.item_reader import ItemReader
     from autocomplete.features.files.feeds.records import Record, Records, header_of
 
     matching = _matching(writer, collection)
-    with host_query.rows_of(database, query) as (names, rows):
+    with host_query.rows_of(url or writer.database, query) as (names, rows):
         header = header_of(names)
         cells = ([str(c) if isinstance(c, Decimal | UUID) else c for c in row] for row in rows)
         numbered = (

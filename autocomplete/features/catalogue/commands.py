@@ -11,7 +11,6 @@ from autocomplete.cli.asking import after_asking, is_attended, warnings_of_impor
 from autocomplete.cli.common import (
     collection_option,
     command,
-    current_database,
     json_option,
     one_line,
     open_history,
@@ -76,8 +75,8 @@ def _write(
         with progress_bar() as bar, infrequent_garbage_collection():
             if path is not None:
                 return history.import_file(path, collection, progress=bar, **chosen)
-            database, given = query_url or current_database(), ImportOptions(progress=bar, **chosen)
-            return import_query(history.runtime.writer, collection, database, str(query), given)
+            given = ImportOptions(progress=bar, **chosen)
+            return import_query(history.runtime.writer, collection, query_url, str(query), given)
 
     # A pipe can be read only once, and so has no preview.
     may_ask &= not options["dry_run"] and (path is None or os.path.isfile(path))

@@ -5,6 +5,7 @@ batch with an idempotency key of its own, so it can repeat the batch through an 
 counting anything twice.
 """
 
+import multiprocessing
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -36,7 +37,7 @@ class CommitBacklog:
     """Holds a bounded number of commits in memory until they are written or have to be dropped.
 
     Its thread runs only while there are any. It is no daemon, so that a process which ends normally
-    waits for it, even one that skips `atexit` as the workers of `multiprocessing` do.
+    waits for it, even one that skips `atexit` as a child of `multiprocessing` does.
     """
 
     def __init__(self, queue: CommitQueue, max_queued: int) -> None:
@@ -91,6 +92,18 @@ class CommitBacklog:
             if waiting := set(self._batches):
                 self._hurry.set()
             return self._changed.wait_for(lambda: waiting.isdisjoint(self._batches), seconds)
+
+    def flush_in_a_pool(self, seconds: float) -> None:
+        """Flush if this is a worker of Celery or `multiprocessing.Pool`, which only its name tells.
+
+        Those are ended by a signal or by `os._exit`, and so never wait for our thread.
+        """
+        if "PoolWorker" in multiprocessing.current_process().name and not self.flush(seconds):
+            log.warning(
+                "The database is unavailable. Queued commits that are lost if this worker ends "
+                "before it is back: %s.",
+                f"{self.size:,}",
+            )
 
     def close(self) -> None:
         """Refuse further commits, and wait until the rest are written or have been given up."""

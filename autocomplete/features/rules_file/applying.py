@@ -64,7 +64,8 @@ def plan(tx: Transaction, wanted: Mapping[str, RuleSet]) -> list[RuleChange]:
         if row is None:
             changes.append(RuleChange(name, "collection", name, None, True))
         effects = side_effects.of_settings(tx, name, old.settings, new.settings)
-        warnings = {("setting", setting): text for setting, text in effects.items()}
+        harmless = () if row else side_effects.KEEPING  # A new collection has nothing to lose.
+        warnings = {("setting", each): effects[each] for each in effects.keys() - harmless}
         warnings |= {("pin", id_): _NO_SUCH_ITEM for id_ in _missing_items(tx, name, new)}
         for each in differences(name, old, new):
             warned = replace(each, warning=warnings.get((each.rule, each.name)))

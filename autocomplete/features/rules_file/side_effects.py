@@ -6,7 +6,7 @@ from autocomplete.core import lifecycle
 from autocomplete.core.settings import GUARD_VISITORS, CollectionSettings, is_public
 from autocomplete.db.transaction import Transaction
 
-_KEEPING = {
+KEEPING = {  # The settings that limit what is kept, with what a lower value does.
     "retention_days": "learned sentences that nobody has used for so many days are deleted",
     "max_sentences": "learned sentences beyond that number are deleted, the least used first",
     "visitor_days": "the records of who searched are erased sooner",
@@ -21,7 +21,7 @@ def of_settings(
     """Return a warning for each setting that deletes data, lowers a threshold or publishes."""
     found = {
         setting: f"From now on, {effect}."
-        for setting, effect in _KEEPING.items()
+        for setting, effect in KEEPING.items()
         if _limit(new, setting) < _limit(old, setting)
     }
     if new.min_count < old.min_count:

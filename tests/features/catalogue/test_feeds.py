@@ -6,7 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
+from flask import Flask
 
+from autocomplete import FlaskAutocomplete
 from tests.conftest import SAMPLES, sql
 
 FEEDS = SAMPLES / "feeds"
@@ -167,3 +169,36 @@ def test_a_query_may_read_another_database(shop):
     sql("sqlite:///shop.db", "CREATE TABLE product AS SELECT 1 AS id, 'Desk' AS title")
     shop("put-items", "--query", "SELECT * FROM product", "--query-url", "sqlite:///shop.db")
     assert shop("suggest", "d") == "Desk\n"
+
+
+@pytest.mark.parametrize("driver", ["", "+psycopg2"])
+def test_a_query_takes_libpqs_urls_and_cannot_write(shop, cluster, cluster_url, driver):
+    sql(cluster_url, "CREATE TABLE product AS SELECT 1 AS id, 'Desk' AS title")
+    host = f"127.0.0.1:{cluster.port}"
+    url = cluster_url.replace("://", f"{driver}://").replace(host, f"{host},{host}")
+    shop("put-items", "--query", "SELECT * FROM product WHERE title LIKE 'D%';", "--query-url", url)
+    script = "SELECT * FROM product; COMMIT; BEGIN READ WRITE; DELETE FROM product; COMMIT"
+    assert "failed" in shop("put-items", "--query", script, "--query-url", url, fails=True)
+    assert (shop("suggest", "d"), sql(cluster_url, "SELECT id FROM product")) == ("Desk\n", [(1,)])
+
+
+@pytest.mark.parametrize(
+    ("url", "says"),
+    [
+        ("sqlite:///typo.db", "no database file"),
+        ("sqlite:///file:typo.db?uri=true", "no database file"),
+        ("postgresql+asyncpg://127.0.0.1/shop", "asynchronous"),
+        ("nonsense", "not valid"),
+    ],
+)
+def test_a_url_that_cannot_be_queried_is_refused(shop, url, says):
+    assert says in shop("put-items", "--query", "SELECT 1", "--query-url", url, fails=True)
+    assert not Path("typo.db").exists()
+
+
+def test_a_query_leaves_the_fixtures_database_open(autocomplete_history):
+    FlaskAutocomplete(app := Flask("shop"), "sqlite:///shop.db")
+    autocomplete_history.create_collection("products", kind="items")
+    command = ["autocomplete", "put-items", *INTO, "--query", "SELECT 1 AS id, 'Desk' AS title"]
+    assert app.test_cli_runner().invoke(args=command).exit_code == 0
+    assert autocomplete_history.record_pick("1", "products").count == 2

@@ -18,7 +18,7 @@ COMMANDS = {
     "collections set default min_visitors=1": "reveal 1 hidden sentence",
     "collections set products private=false": "Anybody will be able to read",
     "collections create shop private=false phrases_from=products": '"products" becomes public',
-    "rules apply rules.toml": "fewer recent searches",
+    "rules apply rules.toml": "erases records for good",
     "import source.csv --source shop": "removes 1 stored row",
     "import copy.jsonl --collection empty": "even personal data",
     "replace-items items.csv --collection products": "removes 1 stored row",
