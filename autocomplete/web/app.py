@@ -122,7 +122,7 @@ def _insist_on_the_declared_length(*_: object) -> None:
 
     Werkzeug skips that check under a server that ends the stream itself, as gunicorn does.
     """
-    if request.content_length is not None:
+    if request.content_length:
         request.environ.pop("wsgi.input_terminated", None)
 
 

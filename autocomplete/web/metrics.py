@@ -53,10 +53,14 @@ class Metrics(Collector):
             "autocomplete_dropped_commits", "Queued commits that were never written.", registry=own
         )
         runtime.backlog.on_drop.append(drops.inc)
-        follower = runtime.follower
         runtime.committer.on_batch.append(batch_size.observe)
         runtime.commit_queue.on_failure.append(failures.inc)
-        follower.on_poll.append(lambda: fresh_at.set(time.time() - follower.stale_seconds))
+
+        def record_freshness() -> None:
+            fresh_at.set(time.time() - runtime.follower.stale_seconds)
+
+        record_freshness()  # A worker may hang before its first poll.
+        runtime.follower.on_poll.append(record_freshness)
 
     def observe(self, route: str, status: int, seconds: float) -> None:
         """Record that a request was answered, and how long that took."""

@@ -16,13 +16,14 @@ from tests.support.processes import eventually
 
 
 def test_a_process_that_only_commits_polls_nothing_but_trims_its_feed(engine, url):
-    statements = []
+    statements, earlier_threads = [], set(threading.enumerate())
     with Autocomplete(engine, collections=[], feed_retention=1) as worker:
         worker.commit("oak")
         event.listen(engine, "before_cursor_execute", lambda *each: statements.append(each[2]))
         time.sleep(1.2)  # Any other process would do two rounds of housekeeping meanwhile.
         assert statements == [] and worker.runtime.registry.replicas == {}
-        assert "autocomplete-follower" not in [each.name for each in threading.enumerate()]
+        started = [each.name for each in set(threading.enumerate()) - earlier_threads]
+        assert sorted(started) == ["autocomplete-committer", "autocomplete-housekeeper"]
         worker.commit("oak")
         eventually(lambda: rows(url, "changes") < 3)
 

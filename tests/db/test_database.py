@@ -91,8 +91,11 @@ def test_a_backup_can_be_made_ahead_of_an_upgrade(cli):
 
 def test_a_file_that_is_no_database_is_left_alone(tmp_path):
     (path := tmp_path / "notes.txt").write_text("my notes\n" * 200)
-    with pytest.raises(DatabaseUnavailableError, match="not a database"):
-        Autocomplete(f"sqlite:///{path}")
+    with (
+        Autocomplete(f"sqlite:///{path}") as history,
+        pytest.raises(DatabaseUnavailableError, match="not a database"),
+    ):
+        history.commit("oak")
     assert path.read_text() == "my notes\n" * 200
     assert list(tmp_path.iterdir()) == [path]
 
@@ -109,10 +112,13 @@ def test_a_file_that_is_no_database_is_left_alone(tmp_path):
         "sqlite:////no/such/folder/x.db",
     ],
 )
-def test_an_unusable_url_gives_a_clear_error_without_the_password(address):
-    with pytest.raises((DatabaseUnavailableError, InvalidInputError)) as raised:
-        Autocomplete(address.format(port=free_port()))
-    assert "hunter2" not in str(raised.value)
+def test_an_unusable_url_gives_a_clear_error_without_the_password(address, caplog):
+    with (
+        pytest.raises((DatabaseUnavailableError, InvalidInputError)) as raised,
+        Autocomplete(address.format(port=free_port()), commit_timeout=1) as history,
+    ):
+        history.commit("oak")
+    assert "hunter2" not in str(raised.value) + caplog.text
 
 
 def test_a_read_only_database_suggests_and_refuses_commits(url):

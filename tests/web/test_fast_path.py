@@ -41,7 +41,7 @@ HEADERS = st.fixed_dictionaries(
 @pytest.fixture
 def site(small_limits, tmp_path):
     """It has so many collections that they load on demand. "cold" is private and not loaded."""
-    with Autocomplete(f"sqlite:///{tmp_path}/history.db") as history:
+    with Autocomplete(f"sqlite:///{tmp_path}/history.db", max_stale_seconds=300) as history:
         for name in ("acme", "cold", "one-too-many"):
             history.create_collection(name, private=True)
         for name in ("default", "acme"):
