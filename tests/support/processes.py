@@ -127,10 +127,12 @@ class Server:
         return self
 
     def __exit__(self, *_: object) -> None:
+        children = family(self.process.pid)[1:] if self.process.poll() is None else []
         self.process.terminate()
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(3)
         self.kill()
+        send(children, signal.SIGKILL)  # A server without a master process leaves them behind.
 
     def request(
         self, method: str, path: str, body: object = None, token: str = "", key: str = ""

@@ -1,5 +1,6 @@
 """One scenario under each kind of host, and the faults that only some of them have."""
 
+import shlex
 import shutil
 import signal
 import socket
@@ -22,7 +23,7 @@ UWSGI = (
 GUNICORN = f"{sys.executable} -m gunicorn --bind 127.0.0.1:{{port}} --workers 2 --threads 4"
 SERVERS = {
     "gunicorn": f"{GUNICORN} --preload flask_host",
-    "uwsgi": f"{UWSGI} --master",
+    "uwsgi": f"{UWSGI} --master --hook-master-start 'unix_signal:15 gracefully_kill_them_all'",
     "uvicorn": f"{sys.executable} -m uvicorn asgi_host:app --port {{port}}",
 }
 
@@ -51,7 +52,7 @@ def status(server, path):
 
 @pytest.mark.parametrize("name", SERVERS)
 def test_a_server_starts_without_the_database_and_counts_everything(name, serve, cluster_url, down):
-    host = serve(*SERVERS[name].split(), database_url=cluster_url, commit_timeout=2)
+    host = serve(*shlex.split(SERVERS[name]), database_url=cluster_url, commit_timeout=2)
     assert all(host.request("GET", "/results?q=oak")[1]["queued"] for _ in range(4))
     assert (status(host, "/autocomplete.js"), status(host, "/healthz")) == (200, 200)
     assert status(host, "/readyz") == status(host, "/suggest?q=o") == host.commit("no")[0] == 503
@@ -164,7 +165,7 @@ def test_every_way_in_which_uwsgi_forks(options, serve, url):
 @pytest.mark.parametrize("path", ["/commit", "/commit?checked"])
 @pytest.mark.parametrize("name", SERVERS)
 def test_a_form_that_is_cut_off_is_not_stored(name, path, serve):
-    host = serve(*SERVERS[name].split(), database_url="sqlite:///a.db")
+    host = serve(*shlex.split(SERVERS[name]), database_url="sqlite:///a.db")
     head = (
         f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 16\r\n"
         "Content-Type: application/x-www-form-urlencoded\r\nConnection: close\r\n\r\n"

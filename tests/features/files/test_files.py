@@ -15,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autocomplete import Autocomplete, InvalidInputError
+from autocomplete.features.contributions import staging
 from tests.conftest import SAMPLES, stored, texts
 
 EXPECTED = json.loads((SAMPLES / "imports/expected.json").read_text(encoding="utf-8"))
@@ -264,7 +265,9 @@ def test_thresholds_apply_only_to_a_learned_import(memory):
 
 
 @pytest.mark.parametrize("template", ["row {}\t1\n", '{{"q": "row {}"}},\n'])
-def test_memory_does_not_grow_with_the_file(template):
+def test_memory_does_not_grow_with_the_file(template, monkeypatch):
+    monkeypatch.setattr(staging, "_BLOCK", 10)  # The runs are that much shorter in tests too.
+
     def peak(rows):
         body = "".join(map(template.format, range(rows)))
         write("data", body if "\t" in body else f"[{body[:-2]}]")
@@ -275,6 +278,7 @@ def test_memory_does_not_grow_with_the_file(template):
             tracemalloc.stop()
         return most
 
+    peak(100)  # The first import also loads modules.
     assert peak(20_000) < 1.5 * peak(6000)
 
 

@@ -131,8 +131,9 @@ def test_quick_approvals_all_land_and_no_row_slides(site, where):
     expect(buttons).to_have_count(5)
     places = [each.bounding_box() for each in buttons.all()]
     site.delays = {"": 0.1}
-    for place in places:
+    for done, place in enumerate(places):
         if where == "the top row":
+            expect(buttons).to_have_count(5 - done, timeout=20_000)
             buttons.first.click(delay=90)
         else:
             console.page.mouse.click(place["x"] + 9, place["y"] + 9, delay=90)
@@ -208,6 +209,7 @@ def test_settings_say_how_many_they_hide_and_delete(site, tmp_path):
 
 def test_a_rules_file_does_not_remove_a_block_that_came_after_its_preview(site, tmp_path):
     (path := tmp_path / "rules.toml").write_text('[collections.default]\nblocks = ["bed"]\n')
+    site.history.configure(matches="prefix")
     console = opened(site, "default/rules?tab=file")
     console.field("Rules file").set_input_files(path)
     console.press("Preview")
@@ -258,7 +260,8 @@ def test_a_setting_whose_answer_was_lost_can_be_switched_back(site):
     assert site.suggested() == []
     site.losing = ()
     switch.check()
-    console.press("Save settings", "Saved the settings.")
+    console.press("Save settings")
+    console.confirm("Save", asks="This reveals 5 sentences", says="Saved the settings.")
     assert site.suggested() == list(SEARCHES)
 
 
