@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 MatchKind = Literal["prefix", "word", "typo", "tail"]
 """How a suggestion matches what was typed: by its start, by its words, despite a typo, or as the
-typed text with an ending taken from other sentences.
+typed text completed with the words of other sentences.
 """
 FoundBy = Literal[MatchKind, "phrase"]
 """A kind of match, or "phrase" for a part of a title in the catalogue of `phrases_from`."""

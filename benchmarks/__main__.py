@@ -87,9 +87,16 @@ def quality(log: Path, split_at: datetime | None) -> None:
 @main.command()
 @_data
 @click.option("--sentences", type=click.IntRange(1000), help="Use only this many rows of DATA.")
-def advised(data: Path, sentences: int | None) -> None:
-    """Measure the settings that the manual advises, beside release 1.1."""
-    matching.speed(data, _scratch(), sentences)
+@click.option(
+    "--log",
+    "logs",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Also replay the keystrokes of this search log.",
+)
+def advised(data: Path, sentences: int | None, logs: tuple[Path, ...]) -> None:
+    """Measure the settings that the manual advises, beside release 1.2."""
+    matching.speed(data, logs, _scratch(), sentences)
 
 
 @main.command()

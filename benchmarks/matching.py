@@ -1,9 +1,9 @@
-"""How good and how fast the settings that the manual advises are, beside release 1.1."""
+"""How good and how fast the settings that the manual advises are, beside release 1.2."""
 
 import json
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import datetime
@@ -19,7 +19,7 @@ from benchmarks.contender import Contender
 from benchmarks.peers import ADVISED, ALL_KINDS, suggest_requests
 from benchmarks.wrk import Target
 
-_COLD, _WARM, _TAGS = 2000, 8000, 64
+_COLD, _WARM, _TAGS, _TAGGED = 2000, 8000, 64, 100_000
 _Lines = Iterator[tuple[str, list[float]]]
 
 
@@ -36,13 +36,16 @@ def quality(path: Path, split_at: datetime | None, folder: Path) -> None:
         for name, style in styles.items()
     }
     (saved := folder / "log.json").write_text(json.dumps([log.earlier, ways]))
-    old, now = Contender.of("1.1", folder), Contender.of("now", folder)
+    old, now = Contender.of("1.2", folder), Contender.of("now", folder)
     runs: dict[str, tuple[Contender, dict[str, Any]]] = {"Prefix only": (now, {})}
-    for name, settings in (("All kinds by count", ALL_KINDS), ("Advised", ADVISED)):
-        runs |= {f"{name}, 1.1": (old, settings), f"{name}, now": (now, settings)}
+    unmerged = ADVISED | {"merge_similar": False}
+    for name, settings in {"By count": ALL_KINDS, "Advised": ADVISED, "Unmerged": unmerged}.items():
+        runs |= {f"{name}, 1.2": (old, settings), f"{name}, now": (now, settings)}
 
     def line(name: str) -> list[str]:
         contender, settings = runs[name]
+        if contender is now:  # The guard would hide some of the searches that are wanted.
+            settings = settings | {"guard": False}
         figures = contender.probe(probe.ranks, name, log=str(saved), settings=settings)
         return [name, *(f"{mrr:.4f}" for mrr in figures.values())]
 
@@ -51,29 +54,27 @@ def quality(path: Path, split_at: datetime | None, folder: Path) -> None:
         report.table(header, pool.map(line, runs))
 
 
-def speed(path: Path, folder: Path, sentences: int | None) -> None:
-    """Print what the advised settings cost in release 1.1 and now."""
+def speed(path: Path, logs: Iterable[Path], folder: Path, sentences: int | None) -> None:
+    """Print what the advised settings cost in release 1.2 and now, also on some search logs."""
     counts: Counter[str] = Counter()
     for text, count in data.read_rows(path):
         counts[text] += count
     rows = list(counts.items())
     if sentences and sentences < len(rows):
         rows = random.Random(0).sample(rows, sentences)
-    contenders = [Contender.of("1.1", folder), Contender.of("now", folder)]
+    contenders = [Contender.of("1.2", folder), Contender.of("now", folder)]
     keystrokes = data.workload(rows, 6000, by_count=True)
 
     def lines() -> _Lines:
         yield from _in_process(contenders, rows, keystrokes, folder)
         yield from _over_http(contenders, rows, keystrokes, folder)
-        yield from _with_tags(contenders, rows, keystrokes, folder)
+        yield from _with_small_counts(contenders, rows, folder)
+        for log in logs:
+            yield from _replaying(contenders, log, folder)
+        yield from _with_tags(contenders, rows[:: len(rows) // _TAGGED + 1], keystrokes, folder)
 
     table = ([what, old, now, now / old] for what, (old, now) in lines())
-    report.table([f"{len(rows):,} sentences", "1.1", "Now", "Ratio"], table)
-
-
-def _save(folder: Path, workloads: dict[str, list[str]]) -> str:
-    (path := folder / "workloads.json").write_text(json.dumps(workloads))
-    return str(path)
+    report.table([f"{len(rows):,} sentences", "1.2", "Now", "Ratio"], table)
 
 
 def _in_process(
@@ -90,22 +91,76 @@ def _in_process(
             label,
             [each.probe(probe.start, "advised", workloads={})["start"] for each in contenders],
         )
-    typed = [text for text in keystrokes[-1500:] if 5 <= len(text) < MAX_LENGTH]
     units = ["a", "a ", "the ", "de la ", "ß", "ﷺ", "김", "é ", "san ", ", india"]
     units += [f"{text} " for text, _ in draw.sample(rows, 100)]
     workloads = {
         "Cold": keystrokes[:_COLD],
         "Warm": keystrokes[_COLD : _COLD + _WARM],
         "Drawn evenly": data.workload(rows)[:2000],
-        "With a typo": [typing_styles.mistype(text, draw) for text in typed],
+        "With a typo": _with_typos(keystrokes[-1500:]),
         "Repeated words": [
             (unit * MAX_LENGTH)[:size] for unit in units for size in (40, MAX_LENGTH)
         ],
     }
-    saved = _save(folder, workloads)
-    runs = [each.probe(probe.lookups, "advised", workloads=saved) for each in contenders]
-    for figure in runs[0]:
-        yield f"{figure}, µs", [1e6 * run[figure] for run in runs]
+    yield from _lookups(contenders, "advised", workloads, folder)
+
+
+def _lookups(
+    contenders: list[Contender],
+    name: str,
+    workloads: dict[str, list[str]],
+    folder: Path,
+    tags: list[str] | None = None,
+) -> _Lines:
+    """Measure look-ups in the named database. The releases take turns, and the best turn counts."""
+    (saved := folder / "workloads.json").write_text(json.dumps(workloads))
+    turns = [
+        [each.probe(probe.lookups, name, workloads=str(saved), tags=tags) for each in contenders]
+        for _ in range(2)
+    ]
+    for figure in turns[0][0]:
+        by_release = zip(*turns, strict=True)
+        yield f"{figure}, µs", [1e6 * min(run[figure] for run in runs) for runs in by_release]
+
+
+def _fill(contenders: list[Contender], name: str, file: Path) -> None:
+    """Import the file into a new database of each release, with the advised settings."""
+
+    def fill(contender: Contender) -> None:
+        contender.load(name, file)
+        contender.probe(probe.configure, name, **ADVISED)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(fill, contenders))
+
+
+def _with_typos(prefixes: list[str]) -> list[str]:
+    draw = random.Random(0)
+    return [typing_styles.mistype(text, draw) for text in prefixes if 5 <= len(text) < MAX_LENGTH]
+
+
+def _with_small_counts(contenders: list[Contender], rows: data.Rows, folder: Path) -> _Lines:
+    """Measure look-ups after the counts have been scaled down to a median of 1."""
+    middle = median(count for _, count in rows)
+    scaled = [(text, max(round(count / middle), 1)) for text, count in rows]
+    _fill(contenders, "small", data.write_rows(folder / "small.tsv", scaled))
+    popular = data.workload(scaled, by_count=True)
+    workloads = {
+        "Small counts, popular": popular[:2000],
+        "Small counts, drawn evenly": data.workload(scaled)[:2000],
+        "Small counts, with a typo": _with_typos(popular[-1500:]),
+    }
+    yield from _lookups(contenders, "small", workloads, folder)
+
+
+def _replaying(contenders: list[Contender], path: Path, folder: Path) -> _Lines:
+    """Learn a log's earlier searches, and measure each keystroke of some later ones, in order."""
+    log = scoring.read_log(path, ReadOptions(), None)
+    _fill(contenders, path.stem, data.write_rows(folder / "log.tsv", log.earlier))
+    later = [text for _, text in scoring.draw_prefixes(log, typing_styles.TYPING_STYLES["clean"])]
+    searches = random.Random(0).choices(later, k=200)
+    keystrokes = [text[:end] for text in searches for end in range(1, len(text) + 1)]
+    yield from _lookups(contenders, path.stem, {path.name: keystrokes}, folder)
 
 
 def _over_http(
@@ -140,14 +195,6 @@ def _with_tags(
     file = folder / "tagged.tsv"
     lines = (f"{text}\t{count}\tt{at % 100}\n" for at, (text, count) in enumerate(rows))
     file.write_text("text\tcount\ttags\n" + "".join(lines), "utf-8")
-    saved, tags = (
-        _save(folder, {f"{_TAGS} tags": keystrokes[:500]}),
-        [f"t{n}" for n in range(_TAGS)],
-    )
-    runs = []
-    for each in contenders:
-        each.load("tagged", file)
-        each.probe(probe.configure, "tagged", **ADVISED)
-        runs.append(each.probe(probe.lookups, "tagged", workloads=saved, tags=tags))
-    for figure in runs[0]:
-        yield f"{figure}, µs", [1e6 * run[figure] for run in runs]
+    _fill(contenders, "tagged", file)
+    tags = [f"t{number}" for number in range(_TAGS)]
+    yield from _lookups(contenders, "tagged", {f"{_TAGS} tags": keystrokes[:500]}, folder, tags)

@@ -14,12 +14,6 @@ RankingName = Literal["count", "relevance"]
 # points are then the score's logarithm, in fine steps up or down from the points of a score of 1.
 POINTS_PER_DOUBLING = 2**26
 _POINTS_OF_ONE = 2**52
-_SHARES_OF_ONE = 256
-
-
-def length_weight(folded: str) -> float:
-    """Return the factor by which `relevance` favours a short sentence over a long one."""
-    return float(max(len(folded), 1) ** -0.5)
 
 
 class Ranking:
@@ -62,8 +56,10 @@ class Ranking:
         """Return the points for a count that is given as its base-2 logarithm."""
         if level == -inf:
             return 0
-        level += log2(length_weight(folded)) if self.by_relevance else 0
-        return min(max(_POINTS_OF_ONE + round(POINTS_PER_DOUBLING * level), 1), MAX_COUNT)
+        points = _POINTS_OF_ONE + round(POINTS_PER_DOUBLING * level)
+        # Of equal counts, a look-up reads only the first few, and short ones are the likeliest.
+        points -= len(folded) if self.by_relevance else 0
+        return min(max(points, 1), MAX_COUNT)
 
     def worth(self, entry: Entry, now: float | None = None) -> float:
         """Return the entry's count after decay, as of `now` or by default as of the epoch."""
@@ -71,18 +67,7 @@ class Ranking:
             return entry.times
         level = (points_in(entry.rank) - _POINTS_OF_ONE) / POINTS_PER_DOUBLING
         level -= 0 if now is None else (now - self.epoch) / self.half_life
-        worth = float(2 ** min(level, log2(MAX_COUNT)))
-        return worth / length_weight(entry.folded) if self.by_relevance else worth
-
-    def integer_worth(self, entry: Entry) -> int:
-        """Return the entry's worth as a positive integer, so that sums can be undone exactly."""
-        return max(round(self.worth(entry) * (_SHARES_OF_ONE if self.half_life else 1)), 1)
-
-    def points_of_integer_worth(self, integer_worth: int, folded: str) -> int:
-        """Return the points of a text whose worth is a sum of values from `shares`."""
-        if not self.half_life:
-            return self.points(integer_worth, folded)
-        return self._points(_level(integer_worth) - _level(_SHARES_OF_ONE), folded)
+        return float(2 ** min(level, log2(MAX_COUNT)))
 
 
 def _level(count: int) -> float:

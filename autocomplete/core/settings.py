@@ -154,7 +154,7 @@ class CollectionSettings(BaseModel):
                 "prefix": "Its start: “oak d” finds “oak desk”",
                 "word": "Any of its words: “desk” finds “oak desk”",
                 "typo": "A typo: “oka d” finds “oak desk”",
-                "tail": "A known ending: “red oak d” gives “red oak desk”",
+                "tail": "Known words: “red oak d” gives “red oak desk”",
             },
         ),
     )
@@ -166,7 +166,7 @@ class CollectionSettings(BaseModel):
         control=Control(
             Group.SUGGESTING,
             "Order of suggestions",
-            "Best overall weighs a count against the length and the closeness of the match.",
+            "Best overall weighs how likely a search is against how well it fits.",
             position=3,
             options={"count": "Most searched first", "relevance": "Best overall first"},
         ),
@@ -422,10 +422,16 @@ class CollectionSettings(BaseModel):
         return self.with_effect(Effect.REBUILD)
 
     @property
+    def ranks_by_model(self) -> bool:
+        """True if a language model takes part in the ranking. It does not for items."""
+        return self.ranking == "relevance" and not self.is_catalogue
+
+    @property
     def matchers(self) -> set[str]:
-        """The indexes that the kinds of match need beyond the prefix index: "words" and "tails"."""
-        needs = {"word": "words", "typo": "words", "tail": "tails"}
-        return {needs[kind] for kind in self.matches if kind in needs}
+        """What is needed beside the prefix index: the index of "words", and the "model"."""
+        needs = {"word": "words", "typo": "words", "tail": "model"}
+        for_ranking = {"model"} if self.ranks_by_model else set()
+        return {needs[kind] for kind in self.matches if kind in needs} | for_ranking
 
     @property
     def thresholds(self) -> dict[str, object]:
@@ -435,7 +441,8 @@ class CollectionSettings(BaseModel):
     @property
     def allows_plain_lookup(self) -> bool:
         """True if every setting that changes how a look-up answers has its default."""
-        return self.with_effect(Effect.LOOKUP) == _DEFAULTS.with_effect(Effect.LOOKUP)
+        has_defaults = self.with_effect(Effect.LOOKUP) == _DEFAULTS.with_effect(Effect.LOOKUP)
+        return has_defaults and not self.ranks_by_model
 
     def may_draw_on(self, other: "CollectionSettings") -> bool:
         """Return True if this collection may show phrases and tags from the other one."""

@@ -36,7 +36,6 @@ _FORBIDDEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u200b\u00ad\ufeff]")
 _WHITESPACE = re.compile(r"\s+")
 _ACCENT = re.compile("[\u0300-\u036fłøđ]")
-_WORD_START = re.compile(r"(?<=\s)\S")
 
 
 def check_characters(text: str, what: str = "text") -> None:
@@ -75,15 +74,6 @@ def allows_loose_matching(folded: str) -> bool:
     # A word and its space take at least two characters, so few texts need their words counted.
     return len(folded) <= 2 * MAX_LOOSE_WORDS or (
         len(folded) <= MAX_LOOSE_LENGTH and len(folded.split()) <= MAX_LOOSE_WORDS
-    )
-
-
-def later_word_starts(folded: str) -> list[int]:
-    """Return the offsets of the words that follow a space, or none if the text is too long."""
-    return (
-        [found.start() for found in _WORD_START.finditer(folded)]
-        if allows_loose_matching(folded)
-        else []
     )
 
 

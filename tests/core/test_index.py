@@ -15,9 +15,10 @@ from autocomplete.core.index.collection_index import CollectionIndex
 from autocomplete.core.rules import Rules, index_entries_of
 from autocomplete.core.settings import CollectionSettings
 from autocomplete.core.text import EXACT, FOLDED
-from autocomplete.features.matching import alignment, corrections, expansion, lookup
+from autocomplete.features.matching import alignment, corrections, expansion, lookup, tails
 from tests.conftest import pairs, texts
-from tests.support.matching import edits_between, fit, fold, words
+from tests.support.language_model import fold
+from tests.support.matching import edits_between, fit, words
 from tests.support.oracle import Oracle
 
 KINDS = ["prefix", "word", "typo", "tail"]
@@ -73,7 +74,11 @@ def change(draw, oracle, cache, letters, longest):
     for _ in range(draw.choice([1, 1, 5, 60, 300])):
         known = list(oracle.entries) if losing or draw.random() < 0.3 else ()
         text = draw.choice(known) if known else sentence(draw, letters, longest)
-        changed[text] = 0 if losing and draw.random() < 0.9 else draw.randint(1, 9)
+        if known and not losing and draw.random() < 0.7:  # A misspelling, or a fragment.
+            slipped = draw.choice([mistype(draw, text, letters), text[:-1]])
+            text = " ".join(slipped.split()) or text
+        count = draw.choice([1, 1, draw.randint(1, 9), draw.randint(1, 9), draw.randint(30, 300)])
+        changed[text] = 0 if losing and draw.random() < 0.9 else count
         oracle.set_count(text, changed[text]) if changed[text] else oracle.delete(text)
     cache.update(changed)
 
@@ -127,6 +132,8 @@ def test_each_kind_follows_updates(kinds, ranking, seed):
     with pytest.MonkeyPatch.context() as patch:  # The oracle has no caps, and one alphabet.
         patch.setattr(lookup, "MAX_CANDIDATES", 10**9)
         patch.setattr(lookup, "MAX_READ", 10**9)
+        patch.setattr(lookup, "MAX_TIED", 10**9)
+        patch.setattr(tails, "MAX_STEPS", 10**9)
         patch.setattr(corrections, "_ALPHABET_SIZE", 0x3000)
         for step in range(4):
             change(draw, oracle, cache, letters, longest)
@@ -215,7 +222,7 @@ def test_removing_everything_empties_the_overlays_and_still_makes_a_segment_due(
     cache = IndexUnderTest(dict.fromkeys(rows, 1), KINDS, frozen=False)
     cache.update(dict.fromkeys(rows, 0))
     scope = cache.index.searcher._all
-    assert [*scope.sentences.overlay, *scope.tails._endings.overlay] == []
+    assert ([*scope.sentences.overlay], scope.model.counts.total) == ([], 0)
     assert (scope._changed, cache.index.changes) == ({}, len(rows))
 
 

@@ -166,7 +166,7 @@ def test_a_block_of_very_many_leaks_no_tail(open_):
     runtime.follower.poll()
     assert runtime.suggest("my thi") == []
     runtime.follower.refresh_segments()
-    assert runtime.suggest("my th") == [("my thought", None)]
+    assert runtime.suggest("my tho") == [("my thought", None)]
 
 
 def test_a_commit_during_a_build_is_shown_and_survives_the_switch(open_):

@@ -4,24 +4,29 @@ It knows letters, spaces and hyphens in a small collection, and no numbers, lang
 """
 
 import re
-import unicodedata
-from collections import Counter
 from functools import cache
 from math import log2, prod
+from typing import NamedTuple
+
+from tests.support.language_model import Model, fold
 
 PIN = 2**53
 STAGES = ["prefix", "word", "part", "tail", "typo", "doubtful tail"]
 SIZES = {"aa", "aaa"}
+MILD = {"later": 0.15, "rearranged": 0.1, "respelled": 0.1, "part": 0.05, "edit": 0.02, "": 0.2}
+CHANCES = {
+    "later": 0.07,
+    "rearranged": 0.02,
+    "respelled": 0.01,
+    "part": 0.001,
+    "edit": 0.001,
+    "": 0.1,
+}
 
 
 def steps(factor):
     """Return a factor as a whole logarithm, so that equal scores tie exactly."""
     return round(2**26 * log2(factor))
-
-
-def fold(text):
-    letters = unicodedata.normalize("NFD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 @cache
@@ -96,7 +101,7 @@ def _placings(typed, sentence, is_open, at=0, used=()):
                         yield [(after - at, first, end, *way), *rest]
 
 
-def fit(typed, text, anywhere=True, parts=False):
+def fit(typed, text, anywhere=True, parts=False, table=MILD):
     """Return the fewest edits, with the weights of each fit that has so many, or None."""
     found = {}
     for placing in _placings(tuple(words(typed)), tuple(words(text)), typed[-1] not in " -"):
@@ -114,13 +119,33 @@ def fit(typed, text, anywhere=True, parts=False):
     if not found:
         return None
     edits = min(found)
-    return edits, max(found[edits], key=lambda flaws: sum(map(steps, factors(flaws, edits))))
+    return edits, max(found[edits], key=lambda flaws: sum(map(steps, factors(flaws, edits, table))))
 
 
-def factors(flaws, edits):
+def factors(flaws, edits, table):
     """Return the weights of a match with these flaws and edits."""
-    table = {"later": 0.25 if edits else 0.15, "rearranged": 0.1, "respelled": 0.1, "part": 0.05}
-    return [table[name] for name in table if name in flaws] + [0.02**edits] * bool(edits) or [0.2]
+    weights = [table[name] for name in table if name in flaws]
+    return weights + [table["edit"] ** edits] * bool(edits) or [table[""]]
+
+
+def is_slip(word, meant, sentences):
+    """Return True if the word, which so many sentences have, is a slip for the other one."""
+    longest = max(len(word), len(meant))
+    if longest < 6 or word[0] != meant[0] or edits_between(word, meant) != 1:
+        return False
+    is_doubling = re.sub(r"(.)\1+", r"\1", word) == re.sub(r"(.)\1+", r"\1", meant)
+    is_last = word[: longest - 1] == meant[: longest - 1]
+    is_any_edit = longest >= 8 and sentences <= 3 and not is_last
+    is_slipped = is_doubling or sorted(word) == sorted(meant) or is_any_edit
+    return is_slipped and (word + meant).isalpha()
+
+
+class Found(NamedTuple):
+    """A match. Its order begins with True if it is a guess."""
+
+    order: tuple
+    text: str
+    kind: str
 
 
 class Matcher:
@@ -131,105 +156,126 @@ class Matcher:
 
         If they are those under a tag, `untagged` has the visible rows of the whole collection.
         """
-        self.untagged = dict(untagged or visible)
         self.counts, self.pinned, self.ranking = dict(visible), set(pinned), ranking
-
-    def _points(self, text, count):
-        if self.ranking == "count" or not count:
-            return count
-        return 2**52 + steps(count * max(len(fold(text)), 1) ** -0.5)
+        self.model, self.whole = Model(self.counts), Model(dict(untagged or visible))
+        self.table = MILD if ranking == "count" else CHANCES
 
     def _rank(self, text):
-        points = self._points(text, self.counts[text]) + PIN * (text in self.pinned)
-        return -points, fold(text), text
+        points = count = self.counts[text]
+        if self.ranking == "relevance" and count:
+            points = 2**52 + steps(count) - len(fold(text))
+        return -points - PIN * (text in self.pinned), fold(text), text
 
-    def _order(self, stage, text, flaws=(), edits=0):
-        """Return the sort key of a match that was found at this stage."""
+    def _smoothing(self, text):
+        count = self.counts[text]
+        if not 0 < count < 10:
+            return 1
+        return self.whole.searches(count, fold(text).split()) / count
+
+    def _order(self, stage, text, flaws, edits, factor):
+        """Return the sort key of a match that was found at this stage. A prefix has no flaws."""
         rank, is_guess = self._rank(text), STAGES.index(stage) > 1
         if self.ranking == "count":
-            weight = prod(factors(set(flaws) - {"later"}, edits)) if is_guess else 0
+            weight = prod(factors(flaws - {"later"}, edits, MILD)) if is_guess else 0
             return is_guess, STAGES.index(stage), rank[0] * weight, rank
         points = rank[0] + PIN * (bool(edits) and text in self.pinned)
-        weight = 0 if stage == "prefix" else sum(map(steps, factors(flaws, edits)))
-        return is_guess, points - weight, STAGES.index(stage), rank
+        weights = [] if flaws is None else factors(flaws, edits, CHANCES)
+        return is_guess, points - sum(map(steps, [factor, *weights])), STAGES.index(stage), rank
 
-    def tails(self, typed):
-        """Return the completions of what was typed from the endings of sentences, best first."""
-        endings = Counter()
-        for text, count in self.counts.items():
-            parts = text.split(" ")
-            for start in range(1, len(parts)):
-                endings[" ".join(parts[start:])] += count or 1
-        ranked = [(-self._points(text, n), fold(text), text) for text, n in endings.items()]
-        parts, found = typed.split(" "), []
-        for start in range(len(parts) - (parts[-1] == "")):
-            end = fold(" ".join(parts[start:]))
-            for _, folded, text in sorted(
-                [*ranked, *map(self._rank, self.counts if start else ())]
-            ):
-                if folded.startswith(end):
-                    found.append(" ".join(parts[:-1] + text.split(" ")[len(parts) - 1 - start :]))
-        before = Counter(words(fold(typed)))
-        return [
-            text
-            for text in found[:50]
-            if fold(text) != fold(typed)
-            and all(words(fold(text)).count(word) <= times for word, times in before.items())
-        ]
+    def _far_commoner(self, text):
+        """Return the sentences, best first, that may have been meant in place of this one."""
+        count = self.counts[text]
+        if self.ranking == "count" or text in self.pinned or not 0 < count < 100:
+            return []
+        return sorted((t for t, n in self.counts.items() if n >= 30 * count), key=self._rank)
+
+    def meant_by(self, text):
+        own, sentences = fold(text).split(" "), self.whole.words
+        for other in self._far_commoner(text):
+            if len(others := fold(other).split(" ")) == len(own):
+                differing = [(a, b) for a, b in zip(own, others, strict=True) if a != b]
+                for word, meant in differing if len(differing) == 1 else ():
+                    if sentences[word] <= sentences[meant] and is_slip(
+                        word, meant, sentences[word]
+                    ):
+                        return other
+        return None
+
+    def is_fragment(self, text):
+        folded, sentences = fold(text), self.whole.words
+        for other in [t for t in self._far_commoner(text) if fold(t).startswith(folded)][:1]:
+            last = folded.split(" ")[-1]
+            whole = fold(other).split(" ")[folded.count(" ")]
+            is_within = whole != last and whole[len(last) - 1 : len(last) + 1].isalpha()
+            return is_within and sentences[last] <= max(sentences[whole] // 10, 1)
+        return False
 
     def suggest(self, typed, limit, kinds, blocked=lambda text: False):
         """Return the expected suggestions, each as a text with its kind of match."""
-        folded = fold(typed)
+        folded, anywhere = fold(typed), "word" in kinds
         starting = [text for text in self.counts if fold(text).startswith(folded)]
-        found = [(self._order("prefix", t), t, "prefix") for t in starting if "prefix" in kinds]
-        anywhere = "word" in kinds
+        found, in_place = {}, []
 
-        def add(kind, stage, edits, parts=False, counted_edits=0):
-            known = {text for _, text, _ in found} | set(starting if kind == "typo" else ())
+        def collect(text, kind, stage, flaws=None, edits=0):
+            smoothing = self._smoothing(text)
+            order = self._order(stage, text, flaws, edits, smoothing)
+            meant = self.meant_by(text) if {"word", "typo"} & set(kinds) else None
+            if meant and "typo" in kinds:
+                share = self.counts[text] / self.counts[meant] * smoothing
+                at = "word" if stage == "prefix" else stage
+                in_place.append(Found(self._order(at, meant, flaws, edits, share), meant, "typo"))
+            if not (meant or self.is_fragment(text)):
+                found[text] = Found(order, text, kind)
+            elif not order[0]:
+                found[text] = Found((False, order[1] - steps(0.05), *order[2:]), text, kind)
+
+        def collect_words(kind, stage, edits, parts=False, counted_edits=0):
+            known = found.keys() | set(starting if kind == "typo" else ())
             for text in self.counts.keys() - known if kind in kinds and words(folded) else ():
-                if (each := fit(folded, fold(text), anywhere, parts)) and each[0] == edits:
-                    found.append(
-                        (self._order(stage, text, each[1], edits + counted_edits), text, kind)
-                    )
+                each = fit(folded, fold(text), anywhere, parts, self.table)
+                if each and each[0] == edits:
+                    collect(text, kind, stage, each[1], edits + counted_edits)
 
-        add("word", "word", 0)
+        def collect_meant():
+            while in_place:
+                match = in_place.pop()
+                found[match.text] = min(found.get(match.text, match), match)
+
+        for text in starting if "prefix" in kinds else ():
+            collect(text, "prefix", "prefix")
+        collect_words("word", "word", 0)
+        collect_meant()
         held = bool(found)
-        add("word", "part", 0, parts=True)
+        collect_words("word", "part", 0, parts=True)
         if len(folded) >= 4:
             if not anywhere:
-                add("typo", "typo", 0, counted_edits=1)
-            add("typo", "typo", 1)
+                collect_words("typo", "typo", 0, counted_edits=1)
+            collect_words("typo", "typo", 1)
             if anywhere and not found:
-                add("typo", "typo", 1, parts=True)
+                collect_words("typo", "typo", 1, parts=True)
             if len(folded) >= 8 and not found:
-                add("typo", "typo", 2)
-        shown = sorted(found)[:limit]
-        if "tail" in kinds and folded:
-            whole = folded[-1] == " " or any(
-                f"{fold(t)} ".startswith(f"{folded} ") for t in starting
-            )
-            if not held or (starting and not whole):
-                for tail in self._tails(typed, held, blocked):
-                    if fold(tail[1]) not in [fold(text) for _, text, _ in shown]:
-                        shown = sorted([*shown, tail])[:limit]
-        shown.sort(key=lambda match: match[0][1:])
-        in_full = typed in self.counts and typed not in [text for _, text, _ in shown]
-        if in_full and self.ranking == "relevance" and "prefix" in kinds and len(kinds) > 1:
-            shown[-1] = None, typed, "prefix"
-        return [(text, kind) for _, text, kind in shown]
+                collect_words("typo", "typo", 2)
+        whole = folded[-1:] == " " or any(f"{fold(t)} ".startswith(f"{folded} ") for t in starting)
+        has_tails = self.ranking == "relevance" or not held or (starting and not whole)
+        tails = self._tails(typed, held) if "tail" in kinds and folded and has_tails else []
+        taken = set(map(fold, found))
+        tails = [each for each in tails if fold(each.text) not in taken and not blocked(each.text)]
+        collect_meant()
+        shown = sorted([*found.values(), *tails])[:limit]
+        shown.sort(key=lambda match: match.order[1:])
+        in_full = typed in self.counts and typed not in [each.text for each in shown]
+        is_mixed = self.ranking == "relevance" and "prefix" in kinds and len(kinds) > 1
+        if in_full and is_mixed and not self.is_fragment(typed):
+            shown[-1] = Found((), typed, "prefix")
+        return [(each.text, each.kind) for each in shown]
 
-    def _tails(self, typed, held, blocked):
-        """Return the `tail` matches with their sort keys. `held` is true if a sentence fit."""
-        vocabulary = {word for text in self.untagged for word in fold(text).split(" ")}
-        known = held or vocabulary.issuperset(fold(typed).split(" ")[:-1])
-        score = -self._points(typed, 1) - steps(0.03) - (0 if known else steps(0.1))
-        stage = STAGES.index("tail" if known else "doubtful tail")
-        return [
-            (
-                (True, *((stage, 0) if self.ranking == "count" else (score, stage)), (place,)),
-                text,
-                "tail",
-            )
-            for place, text in enumerate(self.tails(typed))
-            if not blocked(text)
-        ]
+    def _tails(self, typed, held):
+        """Return the `tail` matches. `held` is true if a sentence fits."""
+        is_known = held or all(self.whole.words[word] for word in fold(typed).split(" ")[:-1])
+        stage = STAGES.index("tail" if is_known else "doubtful tail")
+        tails = []
+        for place, (text, searches) in enumerate(self.model.completions(typed)):
+            score = -(2**52) - steps(searches) - steps(0.1)
+            order = (stage, 0) if self.ranking == "count" else (score, STAGES.index("tail"))
+            tails.append(Found((True, *order, (place,)), text, "tail"))
+        return tails

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tests.support.matching import Matcher, fold
+from tests.support.language_model import fold
+from tests.support.matching import Matcher
 
 
 @dataclass

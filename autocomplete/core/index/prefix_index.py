@@ -169,17 +169,6 @@ class PrefixIndex:
         version = self.version
         return chain(self.overlay, self.merge(version, ids, ()))
 
-    def has_word(self, word: str) -> bool:
-        """Return True if some entry is this word, or starts with it and a space."""
-        version, runs = self.version, self.overlay.runs(word + " ")
-        if runs or self.overlay.has(word):
-            return True
-        for prefix in (word.encode() + b" ", word.encode() + FIELD):
-            ids = self.segment.ids(prefix)
-            if len(ids) > len(self._masks) or any(self.merge(version, map(int, ids), ())):
-                return True
-        return False
-
     def count_better(self, entry: Entry, prefix: str) -> int:
         """Return how many of the entries that start with the prefix rank before this one."""
         segment, encoded = self.segment, prefix.encode()

@@ -15,9 +15,11 @@ steps 1, 3 and 5 alone, and a test checks that aligning every sentence gives the
 `collector`, which keeps the best few and merges near-duplicates. Ids are in the order of rank, so
 the score of the collector's last place becomes an id at which the postings are cut off.
 
-Tails are a second prefix index, of the endings of sentences. All tags share the dictionaries, and
-each translates the candidates' ids into its own. Synonyms and keyboards apply to what is typed, so
-they need no rebuild.
+`word_counts` counts the words and their pairs for `language_model`, which orders rare searches.
+`tails` composes new ones from it, and `slips` finds the learned misspellings.
+
+All tags share the dictionaries, and each translates the candidates' ids into its own. Synonyms and
+keyboards apply to what is typed, so they need no rebuild.
 
 To add a rule to the analyser, write a function in `number_rules`, `word_parts` or `scripts`, list
 it in `Analyser`, and give it a case in the tests of the analysis.

@@ -4,7 +4,7 @@ Every typed word must be in one clause, and no two clauses may use the same word
 Of all the ways to do that, the one with the fewest edits and then the lightest flaws counts.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -45,7 +45,12 @@ class Alignment(NamedTuple):
 
 
 def align(
-    sentence: AnalysedSentence, clauses: Sequence[Clause], edits: int, *, anywhere: bool
+    sentence: AnalysedSentence,
+    clauses: Sequence[Clause],
+    edits: int,
+    penalty: Callable[[Flaws], int],
+    *,
+    anywhere: bool,
 ) -> Alignment | None:
     """Return the best alignment with at most so many edits, or None if there is none.
 
@@ -58,6 +63,10 @@ def align(
     missing = set(range(word_count)).difference(*map(_typed_words, satisfied))
     if len(missing) > 2 * edits:  # One edit covers at most two typed words.
         return None
+
+    def cost(alignment: Alignment) -> tuple[int, int, int]:
+        return alignment.flaws.edits, penalty(alignment.flaws), alignment.used
+
     # These are the alignments that cover the typed words up to each place.
     reaching: dict[int, list[Alignment]] = {0: [Alignment()]}
     for at, clause in enumerate(clauses):
@@ -73,9 +82,9 @@ def align(
         for placement, flaws in terms.matching(clause) if clause.edits else exact[at]:
             longer += _extended(starts, placement, flaws, anywhere)
         if len(longer) > _MAX_OPEN:
-            longer[:] = sorted(longer, key=_cost)[:_MAX_OPEN]
+            longer[:] = sorted(longer, key=cost)[:_MAX_OPEN]
     complete = reaching.get(word_count)
-    return min(map(_finished, complete), key=_cost) if complete else None
+    return min(map(_finished, complete), key=cost) if complete else None
 
 
 def _typed_words(clause: Clause) -> range:
@@ -100,10 +109,6 @@ def _finished(alignment: Alignment) -> Alignment:
     skips_a_word = used & (used + 1)
     flaws = flaws.plus(_LATER_START) if skips_a_word else flaws
     return Alignment(flaws if any(flaws) else LEAST_FLAWS, placements, used)
-
-
-def _cost(alignment: Alignment) -> tuple[int, float, int]:
-    return alignment.flaws.edits, -alignment.flaws.weight, alignment.used
 
 
 class _Terms:

@@ -23,11 +23,15 @@ class Match:
     flaws: Flaws
     spans: list[Span]
     """The parts of the entry's folded text that matched."""
+    smoothing: float = 1
+    """The language model's factor on its count."""
+    misspelt: float = 1
+    """If only a misspelling of it fits, that one's score as a share of its own."""
 
     @property
     def misfit(self) -> int:
         """0 if it starts with what was typed, 1 if it holds all of that, and 2 for a guess."""
-        return 0 if self.stage is Stage.PREFIX else 2 if self.stage.is_guess else 1
+        return 0 if self.stage is Stage.PREFIX else 1 if self.stage <= Stage.WORD else 2
 
 
 @dataclass(slots=True)
@@ -46,6 +50,8 @@ class Collector:
         self._places: list[Place] = []
         self.keys: set[str] = set()
         """The keys of all the sentences that it has been given."""
+        self.folded: set[str] = set()
+        """Their folded texts."""
 
     @property
     def is_full(self) -> bool:
@@ -62,21 +68,29 @@ class Collector:
     def add(self, order: SortKey, match: Match) -> None:
         """Give the match a place, or let it share that of its near-duplicate."""
         self.keys.add(match.entry.key)
+        self.folded.add(match.entry.folded)
         for other in self._places.copy() if self._rules.settings.merge_similar else ():
             if shown := merged(other.match, match, self._rules):
                 self._places.remove(other)
                 order, match = min(other.order, order), shown
         insort(self._places, Place(order, match), key=attrgetter("order"))
 
-    def matches(self, *, guesses_last: bool = True) -> list[Match]:
+    def improve(self, order: SortKey, match: Match) -> None:
+        """Add a match, unless its sentence has a better one already."""
+        key = match.entry.key
+        if own := next((each for each in self._places if each.match.entry.key == key), None):
+            if own.order <= order:
+                return
+            self._places.remove(own)
+        self.add(order, match)
+
+    def matches(self) -> list[Match]:
         """Return the best matches in the order in which they are shown.
 
-        A guess gets a place only if the sure matches leave one. Without `guesses_last`, its score
-        may then still put it before them.
+        A guess gets a place only if the sure matches leave one. Under `relevance`, its score may
+        then still put it before them.
         """
-        best = self._places[: self._limit]
-        if not guesses_last:
-            best.sort(key=lambda place: place.order[1:])
+        best = sorted(self._places[: self._limit], key=lambda place: place.order[1:])
         return [place.match for place in best]
 
 

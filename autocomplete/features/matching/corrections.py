@@ -4,8 +4,6 @@ An *edit* inserts, deletes or replaces a letter, or swaps two neighbours. It nev
 a sign or an ideograph, since each of those makes another thing and is no slip of the finger.
 """
 
-from collections.abc import Callable
-
 import regex
 from rapidfuzz.distance.OSA import distance
 
@@ -60,33 +58,3 @@ def alphabet_of(word: str) -> range:
     """Return the code points of the letters that an edit may add to the word."""
     first = ord(max(word)) // _ALPHABET_SIZE * _ALPHABET_SIZE
     return range(max(first, ord("A")), first + _ALPHABET_SIZE)
-
-
-def letters_after(prefix: str, alphabet: range, next_term: Callable[[str], str]) -> str:
-    """Return the letters of the alphabet that follow the prefix in some term of a dictionary.
-
-    `next_term` returns the first term that does not sort before a text, or "" if there is none.
-    """
-    letters, code = "", alphabet.start
-    while (term := next_term(prefix + chr(code))) and term.startswith(prefix):
-        if (code := ord(term[len(prefix)]) + 1) > alphabet.stop:
-            break
-        letters += term[len(prefix)]
-    return letters
-
-
-def one_edit_away(word: str, next_letters: Callable[[str, range], str]) -> list[str]:
-    """Return the word, and each text one edit from it that may start a term of some dictionary.
-
-    `next_letters` is `letters_after` for that dictionary.
-    """
-    texts, alphabet = [word], alphabet_of(word)
-    for at, letter in enumerate(word):
-        head, rest = word[:at], word[at + 1 :]
-        following = next_letters(head, alphabet)
-        others = following.replace(letter, "")
-        texts += [head + rest, head + rest[:1] + letter + rest[1:]]
-        texts += [f"{head}{other}{end}" for other in others for end in (rest, letter + rest)]
-        if letter not in following and ord(letter) in alphabet:
-            return texts  # No term starts so, and an edit further on cannot change that.
-    return texts + [word + other for other in next_letters(word, alphabet)]

@@ -6,7 +6,7 @@ with each changed sentence.
 
 from abc import ABC, abstractmethod
 from array import array
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -16,12 +16,12 @@ import numpy as np
 
 from autocomplete.core.entries import Entry
 from autocomplete.core.index.arrays import Array, Arrays, narrow, of_bytes
+from autocomplete.features.matching import sorted_texts
 from autocomplete.features.matching.analysis import Analyser
+from autocomplete.features.matching.near_terms import NearTerms
 from autocomplete.features.matching.postings import POSITION_BITS
+from autocomplete.features.matching.sorted_texts import SortedTexts
 
-_BLOCK = 32
-"""The terms in one block of a segment's dictionary. Only each block's first is on the heap."""
-_BETWEEN, _AFTER_ALL = b"\0", b"\xff"
 _MAX_32_BIT_IDS = 2 ** (32 - POSITION_BITS) - 1
 _INITIAL = "*"
 """Each word is also filed under its first letter with this mark.
@@ -35,18 +35,14 @@ class TermDictionary(ABC):
 
     no_postings: Array
     """An empty array of the postings' type."""
+    near: NearTerms
 
     @abstractmethod
     def __len__(self) -> int:
         """Return the number of terms."""
 
     @abstractmethod
-    def present(self, texts: Sequence[str], as_prefixes: bool) -> list[str]:
-        """Return those of the texts that are terms, or that start one. Most texts are neither."""
-
-    @abstractmethod
-    def next_term(self, text: str) -> str:
-        """Return the first term that does not sort before the text, or "" if there is none."""
+    def has(self, term: str) -> bool: ...
 
     @abstractmethod
     def terms_starting_with(self, prefix: str) -> list[str]:
@@ -110,23 +106,20 @@ class SegmentDictionary(TermDictionary):
         by_term[""] = array(code)  # With the empty term, every text falls into some block.
         terms = sorted(by_term)
         lists = [by_term[term] for term in terms]
-        blocks = [
-            "\0".join(["", *terms[at : at + _BLOCK]]).encode()
-            for at in range(0, len(terms), _BLOCK)
-        ]
+        near = NearTerms.make(terms)
         return {
-            "words.blocks": of_bytes(b"".join([*blocks, _BETWEEN, _AFTER_ALL])),
-            "words.offsets": narrow(accumulate(map(len, blocks), initial=0)),
-            "words.firsts": of_bytes("\0".join(terms[::_BLOCK]).encode()),
+            **sorted_texts.build("words", terms),
+            "words.filter": near.cells,
+            "words.letters": of_bytes(near.letters.encode()),
             "words.starts": narrow(accumulate(map(len, lists), initial=0)),
             "words.postings": np.frombuffer(b"".join(lists), code),
         }
 
     def __init__(self, arrays: Arrays) -> None:
         """Open the arrays that `build` made."""
-        self._buffer, self._base = arrays.buffer, arrays.offset("words.blocks")
-        self._offsets = arrays.numbers("words.offsets")
-        self._firsts = arrays.array("words.firsts").tobytes().split(_BETWEEN)
+        self._terms = SortedTexts(arrays, "words")
+        letters = arrays.array("words.letters").tobytes().decode()
+        self.near = NearTerms(arrays.array("words.filter"), letters)
         self._starts = arrays.numbers("words.starts")  # Where each term's postings start.
         self._all_postings = arrays.array("words.postings")
         self.no_postings = self._all_postings[:0]
@@ -134,46 +127,22 @@ class SegmentDictionary(TermDictionary):
     def __len__(self) -> int:
         return len(self._starts) - 1
 
-    def present(self, texts: Sequence[str], as_prefixes: bool) -> list[str]:
-        find, base, offsets, firsts = self._buffer.find, self._base, self._offsets, self._firsts
-        end, found = b"" if as_prefixes else _BETWEEN, []
-        for text in texts:
-            block = bisect_right(firsts, key := text.encode())
-            # The search reaches into the next block, whose first term may be the one.
-            start, stop = base + offsets[block - 1], base + offsets[block] + len(key) + 1
-            if find(_BETWEEN + key + end, start, stop) >= 0:
-                found.append(text)
-        return found
-
-    def _blocks(self, first: int, after: int) -> bytes:
-        """Return the terms of these blocks, each after a zero byte."""
-        return self._buffer[self._base + self._offsets[first] : self._base + self._offsets[after]]
-
-    def next_term(self, text: str) -> str:
-        block = bisect_right(self._firsts, key := text.encode())
-        terms = self._blocks(block - 1, block).split(_BETWEEN) + self._firsts[block : block + 1]
-        at = bisect_left(terms, key)
-        return terms[at].decode() if at < len(terms) else ""
-
-    def _around(self, key: bytes, is_prefix: bool) -> tuple[int, bytes]:
-        """Return the number and the terms of the blocks in which terms with this key can be."""
-        after = bisect_right(self._firsts, key)
-        last = bisect_right(self._firsts, key + _AFTER_ALL, after) if is_prefix else after
-        return after - 1, self._blocks(after - 1, last)
+    def has(self, term: str) -> bool:
+        return self._terms.number_of(term) is not None
 
     def terms_starting_with(self, prefix: str) -> list[str]:
-        _, terms = self._around(prefix.encode(), is_prefix=True)
-        return [term for term in terms.decode().split("\0") if term and term.startswith(prefix)]
+        return self._terms.starting_with(prefix)
 
     def _postings(self, text: str, is_prefix: bool) -> Array:
-        block, terms = self._around(key := text.encode(), is_prefix)
-        needle = _BETWEEN + key if is_prefix else _BETWEEN + key + _BETWEEN
-        if (at := (terms + _BETWEEN).find(needle)) < 0:
+        if is_prefix:
+            numbers = self._terms.numbers_starting_with(text)
+        else:
+            number = self._terms.number_of(text)
+            numbers = range(0) if number is None else range(number, number + 1)
+        if not numbers:
             return self.no_postings
-        first = block * _BLOCK + terms.count(_BETWEEN, 0, at)
-        count = terms.count(needle, at) if is_prefix else 1
-        found = self._all_postings[self._starts[first] : self._starts[first + count]]
-        return np.sort(found) if count > 1 else found
+        found = self._all_postings[self._starts[numbers.start] : self._starts[numbers.stop]]
+        return np.sort(found) if len(numbers) > 1 else found
 
 
 class OverlayDictionary(TermDictionary):
@@ -185,6 +154,7 @@ class OverlayDictionary(TermDictionary):
         self._collected = _PostingLists(analyser, "I")
         self._by_term = self._collected.by_term
         self._terms: list[str] = []
+        self.near, self._characters = NearTerms.make([]), 0
 
     def __len__(self) -> int:
         return len(self._terms)
@@ -195,6 +165,11 @@ class OverlayDictionary(TermDictionary):
         new_terms = list(islice(reversed(self._by_term), len(self._by_term) - len(self._terms)))
         for term in new_terms:
             insort(self._terms, term)
+        self._characters += sum(map(len, new_terms)) + len(new_terms)
+        if self._characters > self.near.capacity:
+            self.near = NearTerms.make(self._terms, room=3 * self._characters)
+        elif new_terms:
+            self.near = self.near.plus(new_terms)
 
     def _terms_from(self, text: str) -> Iterator[str]:
         """Yield the terms from the text on. A term that is added meanwhile may repeat another."""
@@ -204,13 +179,8 @@ class OverlayDictionary(TermDictionary):
                 yield term
             at += 1
 
-    def present(self, texts: Sequence[str], as_prefixes: bool) -> list[str]:
-        if as_prefixes:
-            return [text for text in texts if self.next_term(text).startswith(text)]
-        return [text for text in texts if text in self._by_term]
-
-    def next_term(self, text: str) -> str:
-        return next(self._terms_from(text), "")
+    def has(self, term: str) -> bool:
+        return term in self._by_term
 
     def terms_starting_with(self, prefix: str) -> list[str]:
         return list(takewhile(lambda term: term.startswith(prefix), self._terms_from(prefix)))

@@ -1,12 +1,12 @@
 """Expanding the patterns of a query to their postings in one term dictionary."""
 
 from collections.abc import Hashable
+from functools import lru_cache, partial
 
 from rapidfuzz import process
 from rapidfuzz.distance import LCSseq
 
 from autocomplete.core.index.arrays import Array
-from autocomplete.features.matching.corrections import letters_after, one_edit_away
 from autocomplete.features.matching.dictionary import TermDictionary
 from autocomplete.features.matching.postings import intersection, union
 from autocomplete.features.matching.query import Pattern
@@ -19,6 +19,7 @@ MAX_TERMS_SCANNED = 5000
 _MAX_SPLITS = 24  # After following so many beginnings of a text, the rest count as found.
 _LONGEST_HEAD = 24
 _BYTES_PER_CACHED_ITEM = 250
+_CACHED_NEIGHBOURS = 4096
 
 
 class Expander:
@@ -32,7 +33,7 @@ class Expander:
         self.dictionary = dictionary
         self._cache_bytes = self._bytes_left = cache_bytes
         self._cache: dict[Hashable, Array] = {}
-        self._next_letters: dict[tuple[str, range], str] = {}
+        self.neighbours = lru_cache(_CACHED_NEIGHBOURS)(partial(_neighbours, dictionary))
 
     def postings(self, patterns: tuple[Pattern, ...]) -> Array:
         """Return sorted postings that include every place at which one of the patterns matches."""
@@ -44,7 +45,7 @@ class Expander:
     def _remember(self, key: Hashable, postings: Array) -> Array:
         self._bytes_left -= _BYTES_PER_CACHED_ITEM + (postings.nbytes * postings.flags.owndata)
         if self._bytes_left < 0:
-            self._cache, self._next_letters, self._bytes_left = {}, {}, self._cache_bytes
+            self._cache, self._bytes_left = {}, self._cache_bytes
         self._cache[key] = postings
         return postings
 
@@ -55,7 +56,8 @@ class Expander:
         if distance > 1:
             return [dictionary.postings(term, False) for term in self._two_edits_away(text)]
         if distance:
-            variants = dictionary.present(one_edit_away(text, self._letters_after), is_prefix)
+            variants = sorted(dictionary.near.of(text, is_prefix=is_prefix))
+            variants = _shortest(variants) if is_prefix else variants
             found = [dictionary.postings(variant, is_prefix) for variant in variants]
             for head in self._heads(text[:-2]):  # A letter may stand in place of a space.
                 rest = text[len(head) + 1 :]
@@ -71,7 +73,7 @@ class Expander:
     def _heads(self, text: str) -> list[str]:
         """Return the terms that the text starts with."""
         ends = range(1, min(len(text), _LONGEST_HEAD) + 1)
-        return self.dictionary.present([text[:end] for end in ends], False)
+        return [text[:end] for end in ends if self.dictionary.has(text[:end])]
 
     def _following(self, before: Array, text: str, is_prefix: bool) -> Array:
         """Return the text's postings that directly follow one of those given."""
@@ -103,9 +105,10 @@ class Expander:
 
     def _two_edits_away(self, word: str) -> list[str]:
         """Return the terms that start much like the word, and have nearly all of its letters."""
-        starts = {""}
+        starts = [""]
         if len(self.dictionary) > MAX_TERMS_SCANNED:
-            starts = set(one_edit_away(word[:LETTERS_WITH_ONE_EDIT], self._letters_after))
+            head = word[:LETTERS_WITH_ONE_EDIT]
+            starts = _shortest(sorted(self.dictionary.near.of(head, is_prefix=True)))
         terms = [term for start in starts for term in self.dictionary.terms_starting_with(start)]
         least = len(word) - 2
         found = process.extract(
@@ -113,10 +116,15 @@ class Expander:
         )
         return [term for term, _, _ in found]
 
-    def _letters_after(self, prefix: str, alphabet: range) -> str:
-        """Return `letters_after`. It is cached for the shortest prefixes, which have the most."""
-        if (letters := self._next_letters.get((prefix, alphabet))) is None:
-            letters = letters_after(prefix, alphabet, self.dictionary.next_term)
-            if len(prefix) <= 2:
-                self._next_letters[prefix, alphabet] = letters
-        return letters
+
+def _neighbours(dictionary: TermDictionary, word: str) -> tuple[str, ...]:
+    return tuple(dictionary.near.of(word, is_prefix=False) - {word})
+
+
+def _shortest(prefixes: list[str]) -> list[str]:
+    """Return those of the sorted prefixes that do not start with another of them."""
+    kept: list[str] = []
+    for prefix in prefixes:
+        if not (kept and prefix.startswith(kept[-1])):
+            kept.append(prefix)
+    return kept

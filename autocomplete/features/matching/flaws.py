@@ -3,8 +3,10 @@
 docs/concepts/matching.md gives the reason for each weight.
 """
 
+import sys
+from collections.abc import Mapping
 from enum import IntEnum, auto
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from math import log2, prod
 from typing import NamedTuple
 
@@ -29,30 +31,36 @@ class Flaws(NamedTuple):
     """How many typos were corrected. The wrong keyboard counts as one."""
     punctuation: bool = False
     """The match differs in punctuation, and in nothing else."""
+    unmeant: bool = False
+    """The sentence itself is a misspelling or a fragment of a far commoner one."""
     composed: bool = False
-    """The match is a tail, so it is made from the typed text and is no stored sentence."""
-    unknown_word: bool = False
-    """The match is a tail, and one of the typed words occurs in no sentence."""
-
-    @property
-    def weight(self) -> float:
-        """The factor by which these flaws together lower a match's score."""
-        return _weight(self)
+    """Nobody has searched for it."""
 
     def plus(self, other: "Flaws") -> "Flaws":
         """Return the flaws of both. Punctuation is dropped, as it counts only on its own."""
         return _sum(self, other)
 
-    def weights(self) -> dict[str, float]:
+    def weights(self, table: Mapping[str, float]) -> dict[str, float]:
         """Return the factor of each flaw that is present, by its name."""
-        table = _WEIGHTS_WITH_EDITS if self.edits else WEIGHTS
         return {name: table[name] ** times for name, times in self._asdict().items() if times}
 
 
 FLAWLESS = Flaws()
 
+CHANCES = {
+    "later_start": 0.07,
+    "rearranged": 0.02,
+    "respelled": 0.01,
+    "word_part": 0.001,
+    "dropped_word": 0.001,
+    "edits": 0.001,
+    "punctuation": 0.1,
+    "unmeant": 0.05,
+    "composed": 0.1,
+}
+"""How often somebody who means a search types it with each flaw, against typing its start."""
 
-WEIGHTS = {
+MILD_WEIGHTS = CHANCES | {
     "later_start": 0.15,
     "rearranged": 0.1,
     "respelled": 0.1,
@@ -60,20 +68,13 @@ WEIGHTS = {
     "dropped_word": 0.05,
     "edits": 0.02,
     "punctuation": 0.2,
-    "composed": 0.03,
-    "unknown_word": 0.1,
 }
-# A later start keeps a match behind prefix matches. A correction is behind those anyway.
-_WEIGHTS_WITH_EDITS = WEIGHTS | {"later_start": 0.25}
-
-
-GUESS_SHARE = 0.1
-"""Beside a sure match, a guess needs this share of its score. Most typed texts are correct."""
+"""These order the guesses under `ranking=count`, and items, whose titles nobody types in full."""
 
 
 @cache
-def _weight(flaws: Flaws) -> float:
-    return prod(flaws.weights().values())
+def _mild_weight(flaws: Flaws) -> float:
+    return prod(flaws.weights(MILD_WEIGHTS).values())
 
 
 @cache
@@ -108,36 +109,38 @@ SortKey = tuple[bool, float, float, Entry]
 """The sort key of a match. Lower is better. The first item is true for a guess."""
 
 
-@cache
-def _penalty(flaws: Flaws) -> int:
+def _loss(factor: float) -> int:
+    """Return the points that a factor takes from a score. A long tail's may have become zero."""
+    return 0 if factor == 1 else round(-POINTS_PER_DOUBLING * log2(factor or sys.float_info.min))
+
+
+def _penalty(table: Mapping[str, float], flaws: Flaws) -> int:
     """Return the points that a match loses for its flaws."""
-    return sum(round(-POINTS_PER_DOUBLING * log2(weight)) for weight in flaws.weights().values())
+    return sum(map(_loss, flaws.weights(table).values()))
 
 
 class MatchOrder:
     """Gives matches their sort keys, under a collection's ranking."""
 
-    def __init__(self, ranking: Ranking) -> None:
+    def __init__(self, ranking: Ranking, *, by_model: bool) -> None:
         self.by_relevance, self._is_plain = ranking.by_relevance, ranking.is_plain
+        self.table = CHANCES if by_model else MILD_WEIGHTS
+        self.penalty = cache(partial(_penalty, self.table))
 
-    def order(self, stage: Stage, entry: Entry, flaws: Flaws) -> SortKey:
-        """Return the sort key of a match.
+    def order(self, stage: Stage, entry: Entry, flaws: Flaws, factor: float = 1) -> SortKey:
+        """Return the sort key of a match, whose count is multiplied by a factor of at most 1.
 
         Under `relevance`, a pin does not lift a corrected typo, which may not be what was meant.
         """
         rank = -points_in(entry.rank) if flaws.edits and self.by_relevance else entry.rank
-        return self._sort_key(stage, rank, entry, flaws)
+        return self._sort_key(stage, rank + _loss(factor), entry, flaws)
 
-    def bound(self, stage: Stage, entry: Entry, least: Flaws) -> SortKey:
+    def bound(self, stage: Stage, entry: Entry, least: Flaws, factor: float = 1) -> SortKey:
         """Return the best sort key that this or a later entry can get with at least these flaws.
 
         A look-up can stop once it has enough matches that beat this bound.
         """
-        return self._sort_key(stage, entry.rank, entry, least)
-
-    def is_far_behind(self, guess: SortKey, sure: SortKey) -> bool:
-        """Return True if, by relevance, a guess is not worth showing beside this sure match."""
-        return guess[1] - sure[1] > POINTS_PER_DOUBLING * -log2(GUESS_SHARE)
+        return self._sort_key(stage, entry.rank + _loss(factor), entry, least)
 
     def _sort_key(self, stage: Stage, rank: int, entry: Entry, flaws: Flaws) -> SortKey:
         """Return the sort key for a rank.
@@ -146,8 +149,9 @@ class MatchOrder:
         lose more mistyped later words than it wins first words.
         """
         if self.by_relevance:
-            return stage.is_guess, rank + _penalty(flaws), stage, entry
+            return stage.is_guess, rank + self.penalty(flaws), stage, entry
         if not stage.is_guess:
             return False, stage, 0, entry
         flaws = flaws._replace(later_start=False) if flaws.later_start else flaws
-        return True, stage, rank * flaws.weight if self._is_plain else rank + _penalty(flaws), entry
+        points = rank * _mild_weight(flaws) if self._is_plain else rank + self.penalty(flaws)
+        return True, stage, points, entry

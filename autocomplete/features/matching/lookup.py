@@ -6,35 +6,38 @@ a part of a word, a correction or a tail. Guesses only fill the places that sure
 
 import heapq
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
 
-from autocomplete.core.entries import Entry, rank_of
+from autocomplete.core.entries import Entry
 from autocomplete.core.index.prefix_index import distinct
-from autocomplete.core.ranking import Ranking
 from autocomplete.core.rules import Rules
 from autocomplete.core.text import allows_loose_matching
+from autocomplete.features.matching import tail_matches
 from autocomplete.features.matching.alignment import LEAST_FLAWS, align, matched_spans
 from autocomplete.features.matching.collector import Collector, Match
-from autocomplete.features.matching.flaws import FLAWLESS, Flaws, MatchOrder, SortKey, Stage
+from autocomplete.features.matching.flaws import FLAWLESS, Flaws, SortKey, Stage
+from autocomplete.features.matching.language_model import TRUSTED_COUNT
 from autocomplete.features.matching.query import Clause, Query
-from autocomplete.features.matching.readings import QueryParser, Reading
-from autocomplete.features.matching.scope_index import ScopeIndex
-from autocomplete.features.matching.tag_filters import SearchedScope
-from autocomplete.features.matching.word_index import WordIndex
+from autocomplete.features.matching.readings import Reading
+from autocomplete.features.matching.searchable import Searchable
+from autocomplete.features.matching.slips import ESTABLISHED, Slips, in_place_of
 from autocomplete.results import MatchKind
 
 MAX_CANDIDATES = 120
 """A step of word or typo matches aligns so many sentences, divided by the typed words."""
 MAX_READ = 300
 """A step reads at most so many entries, though merging or a filter may leave places empty."""
+MAX_CORRECTED_WORDS = 8
+"""The work of a correction grows with the square of the typed words."""
+MAX_TIED = 8
+"""A step gives up once the language model has kept so many sentences out of a full list."""
 
 SMALL_COLLECTION = 1000
 """With fewer sentences than this, any guess may fill a place, since little else can."""
-ESTABLISHED = 1000
-"""In a larger one, a typed text is taken as meant if its best match has at least this count."""
 
 
 class _Step(NamedTuple):
@@ -68,22 +71,6 @@ class LookupRequest(NamedTuple):
     limit: int
 
 
-class Searchable(NamedTuple):
-    """What a look-up reads of a collection's index."""
-
-    scopes: list[SearchedScope]
-    """The whole collection, or some of its tags."""
-    collection: ScopeIndex
-    """All of the collection's sentences. None ranks higher under a tag than it does here."""
-    words: WordIndex | None
-    ranking: Ranking
-    order: MatchOrder
-    parser: QueryParser
-    is_without_results: Callable[[str], bool]
-    accepts: Callable[[Entry], bool] | None = None
-    """A further condition that each match must meet."""
-
-
 class Lookup:
     """The state of one look-up.
 
@@ -100,21 +87,30 @@ class Lookup:
         self._is_large = len(index.collection.sentences) >= SMALL_COLLECTION
         # If this is true, a guess needs more than an empty place to be shown.
         self._is_selective = self._is_large and self._ranking.by_relevance
+        self._top_count = 0  # That of the best prefix match, if the look-up is selective.
         self._has_seen_all_prefixes = False
-        self._rival: SortKey | None = None  # A guess must come near this sure match.
+        self._model = index.collection.model if self._rules.settings.ranks_by_model else None
+        self._slips = self._model and Slips(
+            index.scopes, index.collection, index.words, self._model.counts
+        )
+        self._meant: list[Match] = []  # What the misspellings that were found were meant to be.
 
     def matches(self) -> list[Match]:
         """Return the best matches, in the order in which they are shown."""
         if self._index.scopes:
             self._collect_prefixes(_PREFIXES, Reading(self._folded))
             self._has_seen_all_prefixes = len(self._collector.keys) < self._limit
+            if self._is_selective and (best := self._collector.best):
+                self._top_count = best.match.entry.times
             is_loose = self._folded and allows_loose_matching(self._folded)
             if is_loose and (self._may_find(_OTHER_PREFIXES) or self._may_find(_WORDS)):
                 query = self._index.parser.query(self._typed, self._folded)
                 self._collect_sure_matches(query)
-                if not (self._collector.is_full or self._is_taken_as_meant()):
+                self._collect_meant()
+                if not self._collector.is_full:
                     self._collect_guesses(query)
-        return self._collector.matches(guesses_last=self._is_selective)
+            self._collect_meant()
+        return self._collector.matches()
 
     def typed_in_full(self) -> Match | None:
         """Return the sentence that was typed in full, which must be shown. Call it after `matches`.
@@ -132,7 +128,26 @@ class Lookup:
             return None
         alike = _merge([scope.with_text(self._folded) for scope in self._index.scopes])
         entry = next((each for each in alike if key_of(each.text) == key), None)
-        return entry and Match(entry, "prefix", Stage.PREFIX, FLAWLESS, [(0, len(self._folded))])
+        if entry is None or self._is_fragment(entry):
+            return None
+        return self.rated(Match(entry, "prefix", Stage.PREFIX, FLAWLESS, [(0, len(self._folded))]))
+
+    def rated(self, match: Match) -> Match:
+        """Return a stored sentence's match with the factors that the other sentences give it."""
+        entry = match.entry
+        is_unmeant = self.meant_by(entry) or self._is_fragment(entry)
+        flaws = match.flaws._replace(unmeant=bool(is_unmeant))
+        return replace(match, flaws=flaws, smoothing=self._smoothing(entry))
+
+    def meant_by(self, entry: Entry) -> Entry | None:
+        """Return the sentence of which this one is taken to be a misspelling, if any."""
+        return self._slips.meant_by(entry) if self._slips else None
+
+    def _is_fragment(self, entry: Entry) -> bool:
+        return bool(self._slips and self._slips.is_fragment(entry))
+
+    def _smoothing(self, entry: Entry) -> float:
+        return self._model.smoothing(entry.folded, entry.times) if self._model else 1
 
     def with_all_words(self) -> Iterable[Entry]:
         """Return the sentences that may hold all the typed words, best first, without aligning."""
@@ -144,10 +159,9 @@ class Lookup:
 
     def _is_too_low(self, step: _Step, entry: Entry) -> bool:
         """Return True if this step can show neither the entry nor any that ranks after it."""
-        bound = self._index.order.bound(step.stage, entry, step.least)
-        if self._rival and self._index.order.is_far_behind(bound, self._rival):
-            return True
-        return not self._collector.has_room_for(bound)
+        return not self._collector.has_room_for(
+            self._index.order.bound(step.stage, entry, step.least)
+        )
 
     def _may_find(self, step: _Step) -> bool:
         """Return True unless even the collection's best sentence is too low for this step."""
@@ -157,21 +171,20 @@ class Lookup:
         """Collect the sentences that hold all that was typed, in some form or as a synonym."""
         for reading in self._index.parser.other_readings(self._typed, self._folded, query):
             self._collect_prefixes(_OTHER_PREFIXES, reading)
-        splits_words = not self._is_taken_as_meant()
+        splits_words = self._top_count < ESTABLISHED
         self._collect_words(_WORDS, query, partial(query.exact, splits_words=splits_words))
-
-    def _is_taken_as_meant(self) -> bool:
-        """Return True if the best match so far is so common that nothing else is worth trying."""
-        best = self._collector.best
-        return best is not None and best.match.entry.times >= ESTABLISHED and self._is_selective
 
     def _collect_guesses(self, query: Query) -> None:
         """Fill the remaining places with what the typed text may have been meant to be."""
-        best_sure = self._collector.best
-        if best_sure and self._is_selective:
-            self._rival = best_sure.order
-        clauses = partial(query.partial, splits_further=self._rival is None)
-        self._collect_words(_PARTS_OF_WORDS, query, clauses)
+        has_sure_match = self._collector.best is not None
+        is_held_back = has_sure_match or len(query.words) > MAX_CORRECTED_WORDS
+        if not (self._is_selective and is_held_back):
+            self._collect_corrections(query)
+        if "tail" in self._kinds and self._top_count < TRUSTED_COUNT:
+            self._collect_tails(has_sure_match=has_sure_match)
+
+    def _collect_corrections(self, query: Query) -> None:
+        self._collect_words(_PARTS_OF_WORDS, query, partial(query.partial, splits_further=True))
         for text in self._index.parser.retyped(self._typed, self._folded):
             folded = self._rules.matching.fold_unchecked(text)
             self._collect_prefixes(_RETYPED_PREFIXES, Reading(folded))
@@ -179,8 +192,6 @@ class Lookup:
             self._collect_words(_RETYPED_WORDS, retyped, retyped.exact)
         if query.max_edits:
             self._collect_typos(query)
-        if "tail" in self._kinds:
-            self._collect_tails(has_sure_match=best_sure is not None)
 
     def _collect_typos(self, query: Query) -> None:
         """Collect the matches with one edit.
@@ -201,12 +212,49 @@ class Lookup:
         if step.kind not in self._kinds:
             return
         prefix = reading.folded
-        for entry in self._starting_with(prefix):
-            if self._is_new(entry) and reading.begins(entry):
-                match = Match(entry, step.kind, step.stage, step.least, [(0, len(prefix))])
-                self._collector.add(self._index.order.order(step.stage, entry, step.least), match)
-            if self._collector.is_full and self._is_too_low(step, entry):
-                break
+        entries = (each for each in self._starting_with(prefix) if reading.begins(each))
+        for entry, smoothing in self._promising(step, entries, MAX_READ):
+            spans = [(0, len(prefix))]
+            self._collect(Match(entry, step.kind, step.stage, step.least, spans, smoothing))
+
+    def _promising(
+        self, step: _Step, entries: Iterable[Entry], most: int
+    ) -> Iterator[tuple[Entry, float]]:
+        """Yield those of the first new entries that may get a place, each with its smoothing."""
+        tied = 0
+        for entry in islice(filter(self._is_new, entries), most):
+            if tied == MAX_TIED or self._is_too_low(step, entry):
+                return
+            smoothing = self._smoothing(entry)
+            if smoothing == 1 or self._collector.has_room_for(
+                self._index.order.bound(step.stage, entry, step.least, smoothing)
+            ):
+                yield entry, smoothing
+            else:
+                tied += 1
+
+    def _order(self, match: Match) -> SortKey:
+        factor = match.smoothing * match.misspelt
+        return self._index.order.order(match.stage, match.entry, match.flaws, factor)
+
+    def _collect(self, match: Match) -> None:
+        """Give the match to the collector. A misspelling or a fragment sinks, and is no guess."""
+        meant = self.meant_by(match.entry)
+        if meant and "typo" in self._kinds:
+            self._meant.append(in_place_of(match, meant))
+        if meant or self._is_fragment(match.entry):
+            if match.stage.is_guess:
+                return
+            match.flaws = match.flaws._replace(unmeant=True)
+        self._collector.add(self._order(match), match)
+
+    def _collect_meant(self) -> None:
+        """Collect what the misspellings that were found stand for."""
+        accepts = self._index.accepts
+        for match in self._meant:
+            if accepts is None or accepts(match.entry):
+                self._collector.improve(self._order(match), match)
+        self._meant.clear()
 
     def _starting_with(self, prefix: str) -> Iterator[Entry]:
         """Yield the sentences in scope that start with the prefix, best first."""
@@ -227,10 +275,8 @@ class Lookup:
         clauses = sorted(make_clauses(), key=attrgetter("first"))
         examined = islice(self._candidates(step, clauses), MAX_READ)
         most = max(MAX_CANDIDATES // len(query.words), self._limit)
-        for entry in islice(filter(self._is_new, examined), most):
-            if self._is_too_low(step, entry):
-                break
-            self._offer(step, entry, query, clauses)
+        for entry, smoothing in self._promising(step, examined, most):
+            self._offer(step, entry, smoothing, query, clauses)
 
     def _candidates(self, step: _Step, clauses: Sequence[Clause]) -> Iterable[Entry]:
         """Return the current entries that may match the clauses, best first."""
@@ -247,54 +293,34 @@ class Lookup:
         streams = (scope.entries_among(found, version, too_low) for scope, version in pairs)
         return _merge(list(filter(None, streams)))
 
-    def _offer(self, step: _Step, entry: Entry, query: Query, clauses: Sequence[Clause]) -> None:
+    def _offer(
+        self, step: _Step, entry: Entry, smoothing: float, query: Query, clauses: Sequence[Clause]
+    ) -> None:
         """Align the clauses with a candidate, and collect it if it matches well enough."""
         if step.kind == "typo" and entry.folded.startswith(self._folded):
             return  # It is a prefix match, which the caller has not asked for.
         sentence = query.analyser.analyse(entry)
-        found = align(
-            sentence, clauses, step.edits, anywhere="word" in self._rules.settings.matches
-        )
+        anywhere = "word" in self._rules.settings.matches
+        found = align(sentence, clauses, step.edits, self._index.order.penalty, anywhere=anywhere)
         if found and found.flaws.edits == step.edits:
             # The wrong keyboard, and spacing without `word`, count as an edit though none is made.
             flaws = found.flaws.plus(step.least) if step.least.edits > step.edits else found.flaws
-            if self._collector.has_room_for(
-                order := self._index.order.order(step.stage, entry, flaws)
-            ):
-                spans = matched_spans(sentence, found.placements)
-                self._collector.add(order, Match(entry, step.kind, step.stage, flaws, spans))
+            match = Match(entry, step.kind, step.stage, flaws, [], smoothing)
+            if self._collector.has_room_for(self._order(match)):
+                match.spans = matched_spans(sentence, found.placements)
+                self._collect(match)
 
     def _collect_tails(self, *, has_sure_match: bool) -> None:
-        """Collect the texts that complete the last typed words with a known ending."""
-        folded, flaws, collector = self._folded, Flaws(composed=True), self._collector
-        # Nobody has searched for a tail, so each ranks as one search for what was typed.
-        once = Entry(rank_of(self._ranking.points(1, folded), pinned=False), "", "", "", 1)
-        if not collector.has_room_for(self._index.order.order(Stage.TAIL, once, flaws)):
+        """Collect the texts that the scopes' language models compose."""
+        folded, model = self._folded, self._index.collection.model
+        stage, by_relevance = Stage.TAIL, self._ranking.by_relevance
+        if model is None or (has_sure_match and not (by_relevance or self._is_only_begun())):
             return
-        if has_sure_match and not self._is_only_begun():
-            return
-        all_tails = [scope.tails for scope in self._index.scopes if scope.tails]
-        stage, known = Stage.TAIL, self._index.collection.tails
-        if not (has_sure_match or (known and known.knows_words(folded))):
-            stage, flaws = Stage.DOUBTFUL_TAIL, Flaws(composed=True, unknown_word=True)
-        elif not has_sure_match and self._is_large:
-            stage = Stage.DOUBTFUL_TAIL  # A large history knows most misspellings too.
-        order = self._index.order.order(stage, once, flaws)
-        completions = chain.from_iterable(
-            tails.composed(self._typed, folded) for tails in all_tails
-        )
-        while collector.has_room_for(order) and (completion := next(completions, None)):
-            text, composed = completion
-            entry = Entry(once.rank, composed, self._rules.matching.key(text), text, times=0)
-            if self._may_show_tail(entry):
-                collector.add(order, Match(entry, "tail", stage, flaws, [(0, len(folded))]))
-
-    def _may_show_tail(self, entry: Entry) -> bool:
-        """Return False for a composed text that is hidden, or that reads like another match."""
-        if self._rules.text_hidden_by(entry.text) or self._index.is_without_results(entry.key):
-            return False
-        shown = self._collector.matches()
-        return self._is_new(entry) and all(each.entry.folded != entry.folded for each in shown)
+        if not (by_relevance or has_sure_match):
+            # A large history knows most misspellings too.
+            is_known = all(map(model.counts.of_word, folded.split(" ")[:-1]))
+            stage = Stage.TAIL if is_known and not self._is_large else Stage.DOUBTFUL_TAIL
+        tail_matches.collect(self._collector, stage, self._typed, folded, self._index, self._rules)
 
     def _is_only_begun(self) -> bool:
         """Return True if sentences start with the prefix, and its last word goes on in them all."""

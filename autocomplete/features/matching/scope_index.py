@@ -1,7 +1,7 @@
 """What a look-up searches in one scope: all of a collection's sentences, or those under one tag.
 
-Each scope has its own prefix index and tails, because a sentence has other counts under each tag.
-The word index is shared, so that a query is expanded once, however many tags it names.
+Each scope has its own prefix index and language model, because each tag has other sentences and
+counts. The word index is shared, so that a query is expanded once, however many tags it names.
 """
 
 from collections.abc import Iterator
@@ -14,7 +14,8 @@ from autocomplete.core.index.arrays import Array
 from autocomplete.core.index.collection_index import Scope
 from autocomplete.core.rules import Rules
 from autocomplete.features.matching import postings
-from autocomplete.features.matching.tails import Tails
+from autocomplete.features.matching.language_model import LanguageModel
+from autocomplete.features.matching.word_counts import WordCounts
 from autocomplete.features.matching.word_index import Candidates, WordIndex
 
 
@@ -29,7 +30,7 @@ def members(collection_ids: Array) -> dict[str, Array]:
 
 
 class ScopeIndex:
-    """A scope's prefix index and tails, which it keeps in step with each other and the words."""
+    """A scope's prefix index and model, which it keeps in step with each other and the words."""
 
     def __init__(
         self, scope: Scope, rules: Rules, words: WordIndex | None, *, is_tag: bool
@@ -37,13 +38,14 @@ class ScopeIndex:
         """Open the scope's further arrays. The rules must have the settings of their build."""
         sentences, arrays = scope.sentences, scope.arrays
         self.sentences = sentences
-        self.tails = Tails(arrays, sentences, rules) if "tails" in rules.settings.matchers else None
+        has_model = "model" in rules.settings.matchers
+        self.model = LanguageModel(WordCounts(arrays)) if has_model else None
         self._words = words
         self._changed: dict[str, Entry] = {}  # The overlay by key, as the word index names it.
         self._members = None
         if words and is_tag:
             self._members = arrays.array("members"), arrays.array("members.ids")
-        if words or self.tails:
+        if words or self.model:
             scope.on_update = self._update
 
     @property
@@ -65,8 +67,8 @@ class ScopeIndex:
             self._words.add(entry)
         elif self._changed.get(key) == old:  # A renamed item is there under its new text.
             self._changed.pop(key, None)
-        if self.tails:
-            self.tails.update(old, entry)
+        if self.model:
+            self.model.counts.update(old, entry)
 
     def entries_among(
         self, candidates: Candidates, version: int, too_low: Entry | None

@@ -19,29 +19,29 @@ from autocomplete.core.index.collection_index import (
 from autocomplete.core.index.prefix_index import distinct
 from autocomplete.core.rules import Rules
 from autocomplete.core.text import highlight
-from autocomplete.features.matching import keywords, promotions, scope_index
+from autocomplete.features.matching import keywords, promotions, scope_index, word_counts
 from autocomplete.features.matching.analysis import analyser
 from autocomplete.features.matching.collector import Match
 from autocomplete.features.matching.dictionary import SegmentDictionary
 from autocomplete.features.matching.flaws import MatchOrder
 from autocomplete.features.matching.languages import languages_of
-from autocomplete.features.matching.lookup import Lookup, LookupRequest, Searchable
+from autocomplete.features.matching.lookup import Lookup, LookupRequest
 from autocomplete.features.matching.readings import QueryParser
 from autocomplete.features.matching.scope_index import ScopeIndex
+from autocomplete.features.matching.searchable import Searchable
 from autocomplete.features.matching.tag_filters import SearchedScope, TagFilters
-from autocomplete.features.matching.tails import Tails
 from autocomplete.features.matching.word_index import WordIndex
 from autocomplete.results import Suggestion
 
 
 class MatchingSearcher(Searcher):
-    """Answers look-ups in one index, and keeps the word index and the tails in step with it."""
+    """Answers look-ups in one index, and keeps the word index and the model in step with it."""
 
     def __init__(self, index: CollectionIndex) -> None:
         # The index owns its searcher, and a cycle would keep its arrays mapped for too long.
         self._index: CollectionIndex = weakref.proxy(index)
         self._is_catalogue = index.rules.is_catalogue
-        self._order = MatchOrder(index.ranking)
+        self.order = MatchOrder(index.ranking, by_model=index.settings.ranks_by_model)
         self._words = None
         if "words" in index.settings.matchers:
             self._words = WordIndex(
@@ -51,14 +51,14 @@ class MatchingSearcher(Searcher):
         self._filters = TagFilters(index.arrays, self._all)
         self._by_scope: dict[Scope, ScopeIndex] = {}
         self._parsers: WeakKeyDictionary[Rules, QueryParser] = WeakKeyDictionary()
-        self.hiding_takes_memory = self._all.tails is not None
+        self.hiding_takes_memory = self._all.model is not None
 
     @staticmethod
     def build(
         entries: list[Entry], by_id: Array, rules: Rules, ids: Array | None
     ) -> dict[str, Array]:
         matchers = rules.settings.matchers
-        built = Tails.build(entries, rules) if "tails" in matchers else {}
+        built = word_counts.build(entries) if "model" in matchers else {}
         if "words" in matchers and ids is not None:
             built |= scope_index.members(ids[by_id])
         elif "words" in matchers:
@@ -72,17 +72,17 @@ class MatchingSearcher(Searcher):
 
     def join(self, scope: Scope) -> None:
         self._by_scope[scope] = own = ScopeIndex(scope, self._index.rules, self._words, is_tag=True)
-        own.tails = own.tails if self.hiding_takes_memory else None
+        own.model = own.model if self.hiding_takes_memory else None
 
     def prepare(self, rules: Rules) -> bool:
         self._parser_for(rules)  # Make it now, so that no look-up waits for it.
         return bool(rules.lists.get("synonyms"))
 
     def save_memory(self) -> None:
-        """Stop giving tail matches, the one kind in which hiding a sentence takes much memory."""
+        """Do without the language model, in which hiding a sentence takes memory."""
         self.hiding_takes_memory = False
         for each in (self._all, *self._by_scope.values()):
-            each.tails = None
+            each.model = None
 
     def _parser_for(self, rules: Rules) -> QueryParser:
         """Return the parser for these rules, whose synonyms may be newer than the segment."""
@@ -121,7 +121,8 @@ class MatchingSearcher(Searcher):
         has_only_prefixes = len(kinds) == 1 and not (
             rules.lists.get("synonyms") or rules.settings.languages
         )
-        if not (has_only_prefixes or self._index.settings.ranking == "count"):
+        settings = self._index.settings
+        if settings.ranks_by_model or not (has_only_prefixes or settings.ranking == "count"):
             return None
         prefix, scopes = (
             self._index.matching.fold_prefix(typed),
@@ -156,7 +157,7 @@ class MatchingSearcher(Searcher):
             self._all,
             self._words,
             self._index.ranking,
-            self._order,
+            self.order,
             parser,
             self._index.is_without_results,
         )
@@ -186,6 +187,10 @@ class MatchingSearcher(Searcher):
         if typed_in_full := lookup.typed_in_full():
             return promotions.include(typed_in_full, found, limit, rules)
         return found
+
+    def lookup(self, request: LookupRequest, tags: Tags) -> Lookup:
+        """Return a look-up that has not run yet, which can say how it would rate a sentence."""
+        return Lookup(request, self._searchable(request.rules, self._scopes(tags, NO_TAGS)))
 
     def with_all_words(self, typed: str, rules: Rules, options: TagOptions) -> Iterable[Entry]:
         """Return the entries that may hold all the typed words, best first, within the tags."""

@@ -46,7 +46,7 @@ class FilteredScope:
     segment's entries therefore never go out of date.
     """
 
-    tails = None
+    model = None
 
     def __init__(self, collection: ScopeIndex, groups: Groups, passes: Array) -> None:
         """`passes` has a flag for each id of the collection's segment."""

@@ -1,122 +1,79 @@
-"""`tail` matches: completing the last typed words from the endings of known sentences."""
+"""`tail` matches: searches that nobody has made, which the language model composes."""
 
 import heapq
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
-from operator import attrgetter
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from autocomplete.core.entries import Entry, rank_of
-from autocomplete.core.index import segment_entries
-from autocomplete.core.index.arrays import Array, Arrays
-from autocomplete.core.index.prefix_index import PrefixIndex
-from autocomplete.core.index.segment_entries import SegmentEntries
-from autocomplete.core.ranking import Ranking
-from autocomplete.core.rules import Rules
-from autocomplete.core.text import MAX_LENGTH, Matching, is_aligned, later_word_starts
-from autocomplete.features.matching.words import typed_words
+from autocomplete.core.text import Matching
+from autocomplete.features.matching.language_model import LanguageModel
+from autocomplete.features.matching.word_counts import EDGE, words_in
 
-_MAX_TRIED = 50  # Nearly every composed text may be blocked, so the search gives up.
-_MAX_WEIGHT = 2**36  # Caps what one sentence adds to an ending, so the sum stays a valid count.
-
-
-def _endings(sentence: Entry, matching: Matching) -> Iterator[tuple[str, str]]:
-    """Yield the sentence's ending from each later word on, both folded and as it is shown."""
-    for start in later_word_starts(sentence.folded):
-        yield sentence.folded[start:], _text_from(start, sentence, matching)
+MIN_LETTERS = 3
+"""With fewer letters typed, a word is offered only after one that it has followed."""
+MAX_ADDED_WORDS = 3
+"""That includes the word which is being typed."""
+COMPLETIONS, CONTINUATIONS = 10, 2
+"""So many words are tried for the one that is being typed, and so many for each further one."""
+LEAST_SHARE = 0.1
+"""A completion needs this share of the likeliest one's probability, and its last word must end a
+sentence in this share of its uses. Without that, empty places fill with texts such as `cure for`.
+"""
+MAX_STEPS = 40
+"""Nearly every composed text may be stored or blocked, so the search gives up."""
 
 
-def _text_from(start: int, entry: Entry, matching: Matching) -> str:
-    """Return the entry's shown text from the place that `start` has in its folded text."""
-    return entry.text[
-        start if entry.aligned else matching.locate(entry.text, entry.folded, start) :
-    ]
+class Tail(NamedTuple):
+    """A composed text: the finished words of a folded prefix, and the words that follow."""
+
+    head: str
+    added: tuple[str, ...]
+    probability: float
+
+    @property
+    def folded(self) -> str:
+        return self.head + " ".join(self.added)
+
+    def spelt(self, model: LanguageModel, matching: Matching, typed: str, prefix: str) -> str:
+        """Return the text to show, in which the finished words stay as they were typed."""
+        kept = typed[: matching.locate(typed, prefix, len(self.head))]
+        return kept + " ".join(map(model.counts.spelling, self.added))
 
 
-def _weight(sentence: Entry | None, ranking: Ranking) -> int:
-    """Return what the sentence adds to the count of each of its endings."""
-    return min(ranking.integer_worth(sentence), _MAX_WEIGHT) if sentence else 0
+class _Draft(NamedTuple):
+    """Words that may follow the finished ones. As tuples, drafts sort from the likeliest on."""
+
+    negated_probability: float
+    words: tuple[str, ...]
+    """They end with `EDGE` if the draft is complete."""
 
 
-def _ending(folded: str, text: str, count: int, ranking: Ranking) -> Entry:
-    rank = rank_of(ranking.points_of_integer_worth(count, folded), pinned=False)
-    return Entry(rank, folded, text, text, count, is_aligned(text, folded))
-
-
-class Tails:
-    """An index of the endings of sentences, from which new completions are composed.
-
-    An ending's count is the sum over the sentences that it ends. Whole sentences serve as endings
-    too.
-    """
-
-    @staticmethod
-    def build(entries: Sequence[Entry], rules: Rules) -> dict[str, Array]:
-        """Return the arrays of a prefix index of all the sentences' endings."""
-        counts: Counter[tuple[str, str]] = Counter()
-        for sentence in entries:
-            weight = _weight(sentence, rules.ranking)
-            for ending in _endings(sentence, rules.matching):
-                counts[ending] = counts.get(ending, 0) + weight
-        endings = (_ending(*ending, count, rules.ranking) for ending, count in counts.items())
-        return segment_entries.build("tails", endings).arrays
-
-    def __init__(self, arrays: Arrays, sentences: PrefixIndex, rules: Rules) -> None:
-        self._sentences = sentences
-        self._matching, self._ranking = rules.matching, rules.ranking
-        self._endings = PrefixIndex(SegmentEntries(arrays, "tails"))
-
-    def update(self, old: Entry | None, new: Entry | None) -> None:
-        """Move the counts of the endings from the sentence's old entry to its new one."""
-        changes: Counter[tuple[str, str]] = Counter()
-        ranking = self._ranking
-        for sentence, weight in ((old, -_weight(old, ranking)), (new, _weight(new, ranking))):
-            for ending in _endings(sentence, self._matching) if sentence else ():
-                changes[ending] += weight
-        for (folded, text), change in changes.items():
-            before = self._endings.get(folded, text)
-            count = change + (before.times if before else 0)
-            after = _ending(folded, text, count, self._ranking) if count else None
-            self._endings.replace(folded, text, after)
-        self._endings.publish()
-
-    def knows_words(self, prefix: str) -> bool:
-        """Return True if each finished word of the prefix is in some sentence."""
-        finished = set(prefix.split(" ")[:-1])
-        return all(self._endings.has_word(w) or self._sentences.has_word(w) for w in finished)
-
-    def composed(self, typed: str, prefix: str) -> Iterator[tuple[str, str]]:
-        """Yield the completions of a clean prefix, best first, both as shown and folded.
-
-        A completion that would repeat a typed word is left out.
-        """
-        words = typed_words(prefix)
-        for text, folded in islice(self._completed(typed, prefix), _MAX_TRIED):
-            if folded != prefix and len(text) <= MAX_LENGTH:
-                composed = typed_words(folded)
-                if all(composed.count(word) <= words.count(word) for word in words):
-                    yield text, folded
-
-    def _has_ending(self, prefix: str) -> bool:
-        return bool(self._endings.best(prefix, 1) or self._sentences.best(prefix, 1))
-
-    def _completed(self, typed: str, prefix: str) -> Iterator[tuple[str, str]]:
-        """Yield completions, starting with the endings that match the most typed words.
-
-        All words but the last stay as they were typed.
-        """
-        matching, starts = self._matching, later_word_starts(prefix)
-        last_word = len(prefix) if prefix[-1:].isspace() else max(starts, default=0)
-        kept = typed[: matching.locate(typed, prefix, last_word)]
-        # If no ending starts with the last words, then none starts with more of them either.
-        known = takewhile(lambda start: self._has_ending(prefix[start:]), reversed([0, *starts]))
-        for start in reversed(list(known)):
-            endings = self._endings.ranked(prefix[start:])
-            if start:
-                endings = heapq.merge(self._sentences.ranked(prefix[start:]), endings, key=_shown)
-            for ending in endings:
-                rest = _text_from(last_word - start, ending, matching)
-                yield kept + rest, prefix[:start] + ending.folded
-
-
-_shown = attrgetter("rank", "folded", "text")
+def composed(model: LanguageModel, prefix: str) -> Iterator[Tail]:
+    """Yield the completions of a folded text, from the likeliest on. No word is repeated."""
+    counts, finished = model.counts, words_in(prefix)
+    begun = "" if prefix[-1].isspace() or not finished else finished.pop()
+    before = finished[-1] if finished else EDGE
+    if not (finished or begun):
+        return
+    words = set(counts.commonest_after(before, begun, COMPLETIONS))
+    if len(begun) >= MIN_LETTERS or not finished:
+        words.update(counts.commonest(begun, COMPLETIONS))
+    if not (words := words.difference(finished)):
+        return
+    head, so_far = prefix.removesuffix(begun), model.start(finished)
+    drafts = sorted(_Draft(-so_far * model.next_word(before, word), (word,)) for word in words)
+    least = 0.0
+    for _ in range(MAX_STEPS):
+        if not drafts or -drafts[0].negated_probability < least:
+            return
+        negated, added = heapq.heappop(drafts)
+        if (last := added[-1]) == EDGE:
+            least = least or -negated * LEAST_SHARE
+            if (tail := Tail(head, added[:-1], -negated)).folded != prefix:
+                yield tail
+            continue
+        is_full = len(added) == MAX_ADDED_WORDS
+        further = set() if is_full else set(counts.commonest_after(last, "", CONTINUATIONS))
+        if counts.of_pair(last, EDGE) >= LEAST_SHARE * counts.of_word(last):
+            further.add(EDGE)
+        for word in further.difference(finished, added):
+            heapq.heappush(drafts, _Draft(negated * model.next_word(last, word), (*added, word)))

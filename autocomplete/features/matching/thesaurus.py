@@ -2,17 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from autocomplete.core.text import Matching
 from autocomplete.features.matching.analysis import Analyser
-from autocomplete.features.matching.corrections import (
-    CHARACTERS_PER_EDIT,
-    edits_allowed,
-    letters_after,
-    one_edit_away,
-)
+from autocomplete.features.matching.corrections import CHARACTERS_PER_EDIT, edits_allowed
+from autocomplete.features.matching.near_terms import NearTerms
 from autocomplete.features.matching.synonyms import sides
 from autocomplete.features.matching.words import is_unspaced, typed_words
 
@@ -50,6 +45,7 @@ class Thesaurus:
                 for stem in self._stems("".join(words[:-1]), words[-1]):
                     self._members_by_stem.setdefault(stem, []).append(member)
         self._members = sorted(self._groups)
+        self._near = NearTerms.make([m for m in self._members if len(m) >= CHARACTERS_PER_EDIT])
         self._initials = {stem[0] for stem in self._members_by_stem}  # These rule most words out.
 
     def _words(self, folded: str) -> list[str]:
@@ -100,21 +96,16 @@ class Thesaurus:
 
     def for_mistyped(self, words: Sequence[str]) -> Iterator[Substitution]:
         """Yield a substitution for each member that is one edit from a word, or from a pair."""
-        next_letters = partial(letters_after, next_term=self._next_member)
         for first in range(len(words)):
             for after in range(first + 1, min(first + 2, len(words)) + 1):
                 typed = "".join(words[first:after])
                 if len(typed) > CHARACTERS_PER_EDIT and edits_allowed(typed):
-                    for member in one_edit_away(typed, next_letters):
+                    for member in sorted(self._near.of(typed, is_prefix=False)):
                         yield from self._instead_of(member, first, after)
 
-    def _next_member(self, text: str) -> str:
-        """Return the first member that does not sort before the text, or "" if there is none."""
-        at = bisect_left(self._members, text)
-        return self._members[at] if at < len(self._members) else ""
-
     def _begins_a_member(self, text: str) -> bool:
-        return self._next_member(text).startswith(text)
+        at = bisect_left(self._members, text)
+        return at < len(self._members) and self._members[at].startswith(text)
 
     def _instead_of(self, member: str, first: int, after: int) -> Iterator[Substitution]:
         """Yield the member's synonyms as substitutions for those typed words."""

@@ -67,6 +67,11 @@ class WordIndex:
             keys.update(map(self._keys.__getitem__, changed.tolist()))
         return Candidates(candidates(self._segment, clauses, edits, cutoff), keys)
 
+    def neighbours(self, word: str) -> tuple[str, ...]:
+        """Return the other terms that are one edit from the word, and a few texts that are none."""
+        changed = self._overlay.neighbours(word) if self._keys else ()
+        return self._segment.neighbours(word) + changed
+
     def with_term(self, term: str) -> Candidates:
         """Return the sentences that have been filed under exactly this term."""
         changed = ids_of(self._changed_terms.postings(term, False)).tolist() if self._keys else ()

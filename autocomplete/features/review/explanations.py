@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import prod
 from typing import NamedTuple
 
 from autocomplete.core.entries import DEFAULT_LIMIT, TOP
 from autocomplete.core.index.collection_index import CollectionIndex, TagOptions, Tags
-from autocomplete.core.ranking import Ranking, length_weight
 from autocomplete.core.replica import Replica
 from autocomplete.core.rules import Counted, Rules, index_entries_of, people_behind, unmet_threshold
 from autocomplete.core.sentence_rows import feed_row, to_row
@@ -20,7 +18,8 @@ from autocomplete.features.guard.screen import withholds
 from autocomplete.features.matching.collector import Match, merged
 from autocomplete.features.matching.lookup import LookupRequest
 from autocomplete.features.matching.searcher import searcher_of
-from autocomplete.results import Explanation, Score, Sentence
+from autocomplete.features.review.scores import in_words, score_of
+from autocomplete.results import Explanation, Sentence
 
 
 class ExplainOptions(NamedTuple):
@@ -57,10 +56,11 @@ def explain(
     place = next((at for at, match in enumerate(shown, 1) if match.entry.key == stored.key), None)
     if place:
         found = shown[place - 1]
-        score = _score(found, rules, index.ranking, start, now)
+        score = score_of(found, index, now, index.ranking)
         result = replace(result, match=found.kind, place=place, score=score)
     if hidden:
-        return replace(result, reason=_AS_A_TAIL) if result.match == "tail" else result
+        as_a_tail = replace(result, reason=_AS_A_TAIL + in_words(result.score))
+        return as_a_tail if result.match == "tail" else result
     row = feed_row(to_row(stored))
     # The replica may be a commit further on, and must not count the sentence itself.
     entry = index.get(stored.key) or index_entries_of(row, rules, index.ranking, now).entry
@@ -68,20 +68,26 @@ def explain(
     if entry.folded.startswith(start) and not options.tags:
         result = replace(result, rank=index.rank(entry, prefix))
     if place:
-        return replace(result, reason=_why_shown(stored, rules, now) + _if_outranked(place, shown))
+        reason = _why_shown(stored, rules, now) + _if_outranked(place, shown)
+        return replace(result, reason=reason + in_words(result.score))
     alone = CollectionIndex.of(Rules(rules.matching, settings, epoch=now), [row])
     matches = searcher_of(alone).matches(request._replace(limit=1), TagOptions(options.tags))
     if not matches or matches[0].entry.key != stored.key:
         plain = settings.matches == ["prefix"]
         fault = "it does not start with" if plain else "no kind of match finds it for"
         return replace(result, reason=f"Visible, but {fault} this prefix.")
-    outranked = _why_shown(stored, rules, now) + _if_outranked(None, shown)
-    reason = _why_no_place(matches[0], shown, rules) or outranked
-    score = _score(matches[0], rules, alone.ranking, start, now)
-    return replace(result, reason=reason, match=matches[0].kind, score=score)
+    lookup = searcher_of(index).lookup(request, options.tags)
+    match, meant = lookup.rated(matches[0]), lookup.meant_by(entry)
+    score = score_of(match, index, now, alone.ranking)
+    if meant and match.stage.is_guess:
+        reason = f'Visible, but a misspelling of "{meant.text}", which is never a correction.'
+    else:
+        outranked = _why_shown(stored, rules, now) + _if_outranked(None, shown) + in_words(score)
+        reason = _why_no_place(match, shown, rules) or outranked
+    return replace(result, reason=reason, match=match.kind, score=score)
 
 
-_AS_A_TAIL = "Suggested as a tail: it is composed of what was typed and a known ending."
+_AS_A_TAIL = "Suggested as a tail: it is composed of what was typed and words of other searches."
 _SENSITIVE = (
     "Hidden by the guard: it holds personal data, a link or a secret. Approve it if that is wrong."
 )
@@ -122,17 +128,6 @@ def _if_outranked(place: int | None, shown: list[Match]) -> str:
     if place and place > DEFAULT_LIMIT:
         return f" But it is in place {place}, and an answer has {DEFAULT_LIMIT} by default."
     return ""
-
-
-def _score(match: Match, rules: Rules, ranking: Ranking, typed: str, now: float) -> Score | None:
-    """Return the factors of the match's score, or None if it is ranked by its count alone."""
-    entry, weights = match.entry, {}
-    count, folded = (1, typed) if match.kind == "tail" else (entry.times, entry.folded)
-    if ranking.half_life:
-        weights["age"] = min(ranking.worth(entry, now) / entry.times, 1) if entry.times else 1
-    if rules.settings.ranking == "relevance":
-        weights |= {"length": length_weight(folded), **match.flaws.weights()}
-    return Score(count, weights, count * prod(weights.values())) if weights else None
 
 
 def _why_hidden(stored: StoredSentence, rules: Rules, tags: Tags, now: float) -> str | None:

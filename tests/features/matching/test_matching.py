@@ -101,8 +101,10 @@ def test_without_word_a_typo_match_starts_at_the_start(shop):
 def test_tails_repeat_no_word_and_stand_back(shop):
     history = shop(["green kettle", "grey mug", "oak desk", "pine door"])
     assert texts(history.suggest("kettle gr", 10)) == ["green kettle"]
-    assert texts(history.suggest("kettle gr", 10, matches=["tail"])) == ["kettle grey mug"]
-    assert texts(history.suggest("oak d")) == ["oak desk", "oak door"]
+    assert texts(history.suggest("kettle gre", 10, matches=["tail"])) == ["kettle grey mug"]
+    history.commit("old oak door")
+    assert texts(history.suggest("oak d")) == ["oak desk", "old oak door", "oak door"]
+    history.delete("old oak door")
     assert texts(history.suggest("oak ")) == ["oak desk"]
 
 
@@ -179,16 +181,20 @@ def test_a_bad_synonym_file_changes_nothing(memory, content, message):
 
 
 def test_relevance_weighs_counts_and_explains_the_score(shop):
-    history = shop({"vacuum cleaner": 900, "vaccum": 4, "oak desk": 900, "desk fan": 1})
+    history = shop({"vacuum cleaner": 9000, "vaccum": 4, "oak desk": 900, "desk fan": 1})
     assert texts(history.suggest("vacc")) == ["vaccum", "vacuum cleaner"]
     assert history.explain("vacuum cleaner", prefix="vacc").score is None
     history.configure(ranking="relevance")
-    assert pairs(history.suggest("vacc")) == [("vacuum cleaner", 900), ("vaccum", 4)]
+    assert pairs(history.suggest("vacc")) == [("vacuum cleaner", 9000), ("vaccum", 4)]
     assert texts(history.suggest("desk"))[:2] == ["oak desk", "desk fan"]
     explained = history.explain("vacuum cleaner", prefix="vacc")
     assert (explained.match, explained.place, explained.rank) == ("typo", 1, None)
-    assert explained.score.weights == {"length": 14**-0.5, "edits": 0.02}
-    assert explained.score.total == pytest.approx(900 * 14**-0.5 * 0.02)
+    assert explained.score.weights == {"smoothing": 1, "edits": 0.001}
+    assert explained.score.total == pytest.approx(9)
+    assert explained.reason.endswith(
+        "It is as likely as a search with a count of 9,000. "
+        "One in 1,000 who mean it would type this, because it needs a correction."
+    )
     assert history.explain("big oak desk", prefix="big oak d").match == "tail"
     assert "no kind of match" in history.explain("oak desk", prefix="elm").reason
 
@@ -292,11 +298,9 @@ def test_corrections_take_no_place_from_what_was_typed(shop):
 def test_in_a_large_collection_a_guess_needs_more_than_an_empty_place(shop):
     history = shop({"silk scarf": 50, "milk jug": 9000, "silt trap": 2}, **ADVISED)
     history.commit_many(f"item {number}" for number in range(1000))
-    assert texts(history.suggest("silk")) == ["silk scarf", "milk jug"]
+    assert texts(history.suggest("silk")) == ["silk scarf"]
     assert 'only a guess, while "silk scarf"' in history.explain("silt trap", prefix="silk").reason
     assert texts(history.suggest("silx")) == ["silk scarf", "silt trap"]
-    history.set_count("silk scarf", 1000)
-    assert texts(history.suggest("silk")) == ["silk scarf"]
     history.configure(ranking="count")
     assert texts(history.suggest("silk")) == ["silk scarf", "milk jug", "silt trap"]
 

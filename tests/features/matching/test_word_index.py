@@ -64,6 +64,7 @@ def test_postings_and_cutoffs_lose_no_match(ranking, seed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lookup, "MAX_CANDIDATES", 10**9)
         patch.setattr(lookup, "MAX_READ", 10**9)
+        patch.setattr(lookup, "MAX_TIED", 10**9)
         patch.setattr(lookup, "SMALL_COLLECTION", draw.choice([0, 1000]))
         patch.setattr(corrections, "_ALPHABET_SIZE", 0x3400)
         patch.setattr(word_index, "_MIN_CACHE_BYTES", draw.choice([0, 10**6]))
