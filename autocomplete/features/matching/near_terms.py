@@ -13,7 +13,7 @@ import numpy as np
 from autocomplete.core.index.arrays import Array
 from autocomplete.features.matching.corrections import alphabet_of
 
-_LONGEST = 1024  # No typed word comes near this length.
+_LONGEST = 1024  # A longer term or word has no neighbours.
 _BITS_PER_CHARACTER = 8  # Terms share their starts, so a distinct prefix gets about twice that.
 _TERMS_AT_ONCE = 100_000
 
@@ -55,7 +55,7 @@ class NearTerms(NamedTuple):
 
     def of(self, word: str, *, is_prefix: bool) -> set[str]:
         """Return the terms, or their starts, within one edit of the word, and a few other texts."""
-        if not self.letters:
+        if not self.letters or len(word) > _LONGEST:
             return set()
         letters, codes = _letters(self.letters, alphabet_of(word))
         at, masks = _places(_edit_hashes(word, is_prefix, codes), len(self.cells))

@@ -89,6 +89,11 @@ def test_a_word_of_other_sentences_is_no_fragment(shop):
     assert texts(history.suggest("car", 1)) == ["car"]
 
 
+def test_a_word_that_folding_makes_very_long_is_still_suggested(shop):
+    history = shop({"㌖": 900, "㌖" * 256: 1}, **ADVISED)
+    assert texts(history.suggest("㌖")) == ["㌖", "㌖" * 256]
+
+
 WORDS = st.text("abcé", min_size=1, max_size=6)
 
 
