@@ -45,7 +45,7 @@ def test_a_collection_setting_must_state_its_effects():
         ("merge_similar", True, {"look-up"}),
         ("matches", "prefix,word", {"cache key", "look-up"}),
         ("languages", "de", {"cache key", "ordering", "look-up"}),
-        ("ranking", "relevance", {"cache key", "ordering"}),
+        ("ranking", "relevance", {"cache key", "ordering", "look-up"}),
         ("half_life_days", 7, {"cache key", "ordering"}),
         ("block_variants", True, {"cache key"}),
         ("min_count", 2, {"cache key", "thresholds"}),

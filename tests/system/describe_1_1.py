@@ -15,6 +15,12 @@ from autocomplete import Autocomplete
 TYPED = ["", "o", "desk", "shlef", "couch", "fra", "s", "B"]
 
 
+def comparable(suggestions, ranking):
+    """Leave out what a release may improve: the tails, and the order under `relevance`."""
+    stored = [each for each in suggestions if each.match != "tail"]
+    return stored if ranking == "count" else sorted(stored, key=lambda each: each.text)
+
+
 def describe(history, collection, today):
     """Return the collection's settings, sentences, lists, reports and suggestions."""
     name = collection.name
@@ -33,7 +39,7 @@ def describe(history, collection, today):
         "recent": history.recent("ann", collection=name),
         "people": [history.visitor_data(who, name) for who in ("ann", "bob", "cy", "192.0.2.1")],
         "suggestions": [
-            history.suggest(typed, 10, name, **scope)
+            comparable(history.suggest(typed, 10, name, **scope), collection.settings["ranking"])
             for typed in TYPED
             for scope in ({}, {"tags": "office"}, {"prefer": "home"})
         ],

@@ -98,7 +98,7 @@ def test_its_exports_and_copies_import_whole(release_1_2, old_cli, history, name
     history.import_file("copy", "copy")
     assert len(old) >= 4
     assert known_to(old, exported(history, "copy")) == old
-    assert [each.text for each in history.suggest("", 10, "copy")] == shown
+    assert sorted(each.text for each in history.suggest("", 10, "copy")) == sorted(shown)
     for format in ("csv", "tsv"):
         text = old_cli(old_url, "export", "--format", format, "--collection", name)
         Path(f"old.{format}").write_text(text)

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from autocomplete import make_token
 from tests.conftest import stored, texts
+from tests.support.processes import eventually
 from tests.system.browser.tools import (
     SEARCHES,
     SECRET,
@@ -177,6 +178,7 @@ def test_the_default_export_is_a_complete_copy(site, tmp_path):
     console.field("File").set_input_files(path)
     console.press("Preview")
     console.confirm("Import", asks="also brings blocks (1)", says="Imported")
+    eventually(lambda: "other" in site.history.runtime.registry.loaders)  # That takes a poll.
     assert site.suggested("", "other") == site.suggested() == ["old lamp", "oak bed"]
 
 
