@@ -11,13 +11,11 @@ from autocomplete.db.database import Database
 from autocomplete.db.ids import ID_LIMIT, new_id
 from autocomplete.db.schema import PREFIX, VERSION_TABLE, seeds
 from autocomplete.db.transaction import Transaction
-from autocomplete.errors import InvalidInputError, SchemaError
+from autocomplete.errors import InvalidInputError, NotMigratedError, SchemaError
 
 if TYPE_CHECKING:  # Alembic is slow to import, and a database that is current does not need it.
     from alembic.runtime.migration import MigrationContext
     from alembic.script import Script, ScriptDirectory
-
-from autocomplete.errors import NotMigratedError
 
 _VERSION = select(table(VERSION_TABLE, column("version_num")))
 # The names that these columns have had, at any revision.

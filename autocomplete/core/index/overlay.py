@@ -67,10 +67,6 @@ class Overlay:
         at = bisect_left(chunk.sort_keys, (text, key))
         return chunk.entries[at] if chunk.sort_keys[at : at + 1] == [(text, key)] else None
 
-    def has(self, text: str) -> bool:
-        """Return True if any entry is filed under exactly this text."""
-        return bool(self.runs_with_text(text))
-
     def runs_with_text(self, text: str) -> Sequence[list[Entry]]:
         """Return the entries that are filed under exactly this text, as lists in rank order."""
         return self._runs((text,), (text, _AFTER_ALL))

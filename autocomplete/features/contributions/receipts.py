@@ -75,10 +75,13 @@ class _Key(NamedTuple):
     origin: str
 
 
+OF_ORIGIN = contributions.c.origin != EMPTY, contributions.c.origin == bindparam("of")
+"""Selects the receipts of one origin. The first condition lets the partial index be used."""
+
 # They go backwards, so that a visitor's receipt never outlasts the one that it would be added to.
 _LAST_OF_ORIGIN = (
     select_rows(contributions, _Key)
-    .where(contributions.c.origin != EMPTY, contributions.c.origin == bindparam("taken"))
+    .where(*OF_ORIGIN)
     .order_by(contributions.c.key.desc(), contributions.c.visitor.desc())
     .limit(CHUNK)
 )
@@ -121,7 +124,7 @@ def note_inserted(change: Change, origin: str) -> None:
 def revert_some(change: Change, origin: str) -> bool:
     """Take back a chunk of what the origin holds. Return True if there may be more."""
     tx, name = change.tx, change.collection
-    keys = tx.rows(_LAST_OF_ORIGIN, _Key, name=name, taken=origin)
+    keys = tx.rows(_LAST_OF_ORIGIN, _Key, name=name, of=origin)
     rows = sorted(tx.lookup(contributions, _Row, name, keys), key=itemgetter(0, 1))
     tx.remove(contributions, name, keys)
     revert_all(change, *map(_from_row, rows))
@@ -130,7 +133,7 @@ def revert_some(change: Change, origin: str) -> bool:
 
 def remove_some(tx: Transaction, name: str, origin: str) -> int:
     """Remove a chunk of the origin's receipts, whose counts then stay. Return how many."""
-    return tx.remove(contributions, name, tx.rows(_LAST_OF_ORIGIN, _Key, name=name, taken=origin))
+    return tx.remove(contributions, name, tx.rows(_LAST_OF_ORIGIN, _Key, name=name, of=origin))
 
 
 def of_sentences(change: Change, keys: Collection[str]) -> dict[str, list[Receipt]]:

@@ -18,7 +18,7 @@ from autocomplete.features.contributions import imports, receipts, tables
 from autocomplete.features.contributions.imported_rows import ImportedRow
 from autocomplete.features.contributions.imports import ImportProgress
 from autocomplete.features.contributions.receipts import SEED, SOURCE
-from autocomplete.features.contributions.sources import OF_ORIGIN, KeyedShare
+from autocomplete.features.contributions.sources import OF_SOURCE, KeyedShare
 from autocomplete.features.guard.personal import is_ignored
 from autocomplete.features.visitors import records
 from autocomplete.features.visitors.hashing import visitor_hash
@@ -60,7 +60,7 @@ def _store_origins(change: Change, digest: str, origins: list[str]) -> None:
 def keep_shares(change: Change, source: str) -> None:
     """Note the source's shares, which a seed is about to replace."""
     origin, receipt = register_seed(change, SOURCE + source), tables.contributions.c
-    kept = select(receipt.collection, literal(origin), receipt.key, receipt.share).where(*OF_ORIGIN)
+    kept = select(receipt.collection, literal(origin), receipt.key, receipt.share).where(*OF_SOURCE)
     copy = tables.replaced_shares.insert().from_select(list(tables.replaced_shares.c), kept)
     change.tx.run(copy, name=change.collection, of=SOURCE + source)
 

@@ -16,7 +16,7 @@ from autocomplete.core.change import Change
 from autocomplete.core.counts import Contribution
 from autocomplete.core.feed import PAGE
 from autocomplete.core.ledger import Ledger
-from autocomplete.db.schema import EMPTY, in_collection
+from autocomplete.db.schema import in_collection
 from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.contributions import receipts, shares, tables
@@ -44,15 +44,11 @@ class _SourceRow(NamedTuple):
 
 _SOURCES = select_rows(tables.sources, _SourceRow).order_by(tables.sources.c.source)
 _receipt = contributions.c
-OF_ORIGIN = (
-    in_collection(contributions),
-    _receipt.origin != EMPTY,
-    _receipt.origin == bindparam("of"),
-)
-_SIZE = select(func.count()).where(*OF_ORIGIN)
+OF_SOURCE = in_collection(contributions), *receipts.OF_ORIGIN
+_SIZE = select(func.count()).where(*OF_SOURCE)
 _PAGE = (
     select(_receipt.key, _receipt.share)
-    .where(*OF_ORIGIN, _receipt.key > bindparam("after"))
+    .where(*OF_SOURCE, _receipt.key > bindparam("after"))
     .order_by(_receipt.key)
     .limit(PAGE)
 )

@@ -54,17 +54,17 @@ class SortedRows:
     def _add_run(self, rows: list[Row]) -> None:
         rows.sort(key=_key)
         starts = range(0, len(rows), _BLOCK)
-        self._runs.append([self.put(rows[start : start + _BLOCK]) for start in starts])
+        self._runs.append([self._put(rows[start : start + _BLOCK]) for start in starts])
 
-    def put(self, rows: Sequence[Row]) -> int:
-        """Append a block of rows to the file, and return the offset by which `get` finds it."""
+    def _put(self, rows: Sequence[Row]) -> int:
+        """Append a block of rows to the file, and return the offset by which `_get` finds it."""
         with _needing_room():
             offset = self._file.seek(0, os.SEEK_END)
             pickle.dump(list(map(tuple, rows)), self._file)
             self._file.flush()
         return offset
 
-    def get(self, offset: int) -> list[Row]:
+    def _get(self, offset: int) -> list[Row]:
         self._file.seek(offset)
         rows: list[Row] = pickle.load(self._file)
         return rows
@@ -74,7 +74,7 @@ class SortedRows:
             self._file.close()
 
     def __iter__(self) -> Iterator[Row]:
-        runs = (chain.from_iterable(map(self.get, offsets)) for offsets in self._runs)
+        runs = (chain.from_iterable(map(self._get, offsets)) for offsets in self._runs)
         return iter(heapq.merge(*runs, key=_key))
 
 

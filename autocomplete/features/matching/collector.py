@@ -26,7 +26,7 @@ class Match:
     smoothing: float = 1
     """The language model's factor on its count."""
     misspelt: float = 1
-    """If only a misspelling of it fits, that one's score as a share of its own."""
+    """If only a misspelling of the sentence fits, this factor gives it that misspelling's score."""
 
     @property
     def misfit(self) -> int:

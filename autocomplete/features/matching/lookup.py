@@ -32,7 +32,7 @@ MAX_CANDIDATES = 120
 MAX_READ = 300
 """A step reads at most so many entries, though merging or a filter may leave places empty."""
 MAX_CORRECTED_WORDS = 8
-"""The work of a correction grows with the square of the typed words."""
+"""A selective look-up corrects no text with more words, since the work grows with their square."""
 MAX_TIED = 8
 """A step gives up once the language model has kept so many sentences out of a full list."""
 
@@ -87,7 +87,7 @@ class Lookup:
         self._is_large = len(index.collection.sentences) >= SMALL_COLLECTION
         # If this is true, a guess needs more than an empty place to be shown.
         self._is_selective = self._is_large and self._ranking.by_relevance
-        self._top_count = 0  # That of the best prefix match, if the look-up is selective.
+        self._top_count = 0  # The best prefix match's count. Only a selective look-up sets it.
         self._has_seen_all_prefixes = False
         self._model = index.collection.model if self._rules.settings.ranks_by_model else None
         self._slips = self._model and Slips(
@@ -112,8 +112,8 @@ class Lookup:
             self._collect_meant()
         return self._collector.matches()
 
-    def typed_in_full(self) -> Match | None:
-        """Return the sentence that was typed in full, which must be shown. Call it after `matches`.
+    def typed_in_full(self, shown: list[Match]) -> Match | None:
+        """Return the sentence that was typed in full, if `shown` lacks it. Call `matches` first.
 
         Where prefix matches come first and are not merged, they stay exactly the top ones, and the
         result is None.
@@ -128,7 +128,9 @@ class Lookup:
             return None
         alike = _merge([scope.with_text(self._folded) for scope in self._index.scopes])
         entry = next((each for each in alike if key_of(each.text) == key), None)
-        if entry is None or self._is_fragment(entry):
+        if entry is None or any(match.entry.key == entry.key for match in shown):
+            return None
+        if self._is_fragment(entry):
             return None
         return self.rated(Match(entry, "prefix", Stage.PREFIX, FLAWLESS, [(0, len(self._folded))]))
 
@@ -238,7 +240,10 @@ class Lookup:
         return self._index.order.order(match.stage, match.entry, match.flaws, factor)
 
     def _collect(self, match: Match) -> None:
-        """Give the match to the collector. A misspelling or a fragment sinks, and is no guess."""
+        """Give the match to the collector.
+
+        A misspelling or a fragment gets a lower score, and is left out if it is only a guess.
+        """
         meant = self.meant_by(match.entry)
         if meant and "typo" in self._kinds:
             self._meant.append(in_place_of(match, meant))
@@ -250,9 +255,8 @@ class Lookup:
 
     def _collect_meant(self) -> None:
         """Collect what the misspellings that were found stand for."""
-        accepts = self._index.accepts
         for match in self._meant:
-            if accepts is None or accepts(match.entry):
+            if self._index.may_show(match.entry):
                 self._collector.improve(self._order(match), match)
         self._meant.clear()
 
@@ -263,8 +267,7 @@ class Lookup:
 
     def _is_new(self, entry: Entry) -> bool:
         """Return True if no earlier step has found the sentence, and it may be shown at all."""
-        accepts = self._index.accepts
-        return entry.key not in self._collector.keys and (accepts is None or accepts(entry))
+        return entry.key not in self._collector.keys and self._index.may_show(entry)
 
     def _collect_words(
         self, step: _Step, query: Query, make_clauses: Callable[[], list[Clause]]

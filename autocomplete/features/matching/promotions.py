@@ -35,13 +35,11 @@ def _is_repeat(match: Match, earlier: Match, rules: Rules) -> bool:
 
 
 def include(typed_in_full: Match, matches: list[Match], limit: int, rules: Rules) -> list[Match]:
-    """Return the matches with the sentence that was typed in full among them.
+    """Return the matches with the sentence that was typed in full, which they lack, among them.
 
     It takes the place of its variant, unless that is pinned, or else the last place.
     """
     entry = typed_in_full.entry
-    if any(match.entry.key == entry.key for match in matches):
-        return matches
     for at, match in enumerate(matches if rules.settings.merge_similar else ()):
         other = match.entry
         may_give_way = not is_pinned(other.rank) and near_duplicates.may_be(entry, other)

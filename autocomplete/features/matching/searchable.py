@@ -26,3 +26,6 @@ class Searchable(NamedTuple):
     is_without_results: Callable[[str], bool]
     accepts: Callable[[Entry], bool] | None = None
     """A further condition that each match must meet."""
+
+    def may_show(self, entry: Entry) -> bool:
+        return self.accepts is None or self.accepts(entry)

@@ -184,7 +184,7 @@ class MatchingSearcher(Searcher):
             found = promotions.put_first(Lookup(request, index).matches(), found, limit, rules)
         if by_keyword := self._by_keyword(request, scopes):
             found = promotions.put_first(by_keyword, found, limit, rules)
-        if typed_in_full := lookup.typed_in_full():
+        if typed_in_full := lookup.typed_in_full(found):
             return promotions.include(typed_in_full, found, limit, rules)
         return found
 

@@ -41,5 +41,4 @@ def collect(
 def _may_show(entry: Entry, index: Searchable, rules: Rules) -> bool:
     if len(entry.text) > MAX_LENGTH or rules.text_hidden_by(entry.text):
         return False
-    is_accepted = index.accepts is None or index.accepts(entry)
-    return is_accepted and not index.is_without_results(entry.key)
+    return index.may_show(entry) and not index.is_without_results(entry.key)

@@ -11,7 +11,7 @@ from autocomplete.features.matching.word_counts import EDGE, words_in
 MIN_LETTERS = 3
 """With fewer letters typed, a word is offered only after one that it has followed."""
 MAX_ADDED_WORDS = 3
-"""That includes the word which is being typed."""
+"""A tail adds at most so many words, including the one that is being typed."""
 COMPLETIONS, CONTINUATIONS = 10, 2
 """So many words are tried for the one that is being typed, and so many for each further one."""
 LEAST_SHARE = 0.1
@@ -19,7 +19,7 @@ LEAST_SHARE = 0.1
 sentence in this share of its uses. Without that, empty places fill with texts such as `cure for`.
 """
 MAX_STEPS = 40
-"""Nearly every composed text may be stored or blocked, so the search gives up."""
+"""The search gives up after so many steps, since nearly every text may be stored or blocked."""
 
 
 class Tail(NamedTuple):

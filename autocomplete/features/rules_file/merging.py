@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 from autocomplete.core import totals
 from autocomplete.core.change import Change
 from autocomplete.core.collection_rows import CollectionRow
-from autocomplete.core.settings import GUARD_VISITORS, CollectionSettings
+from autocomplete.core.settings import CollectionSettings
 from autocomplete.db.transaction import Transaction
 from autocomplete.features.blocks.lists import blocks_by_key
 from autocomplete.features.matching.synonyms import clean_groups
-from autocomplete.features.rules_file import applying
+from autocomplete.features.rules_file import applying, side_effects
 from autocomplete.features.rules_file.rule_set import RuleSet
 
 # Whoever may import may not be free to set these.
 _NEVER_BROUGHT = ("phrases_from", "audit_days")
-_KEEPING = ("retention_days", "max_sentences", "visitor_days", "user_history")
 
 
 class Merge(NamedTuple):
@@ -61,12 +60,12 @@ def _loosens_or_prunes(own: CollectionSettings, name: str, value: Any) -> bool:
         case "min_count":
             return bool(value < own.min_count)
         case "min_visitors":
-            return bool(value < (own.min_visitors or (GUARD_VISITORS if own.is_guarded else 1)))
+            return bool(value < side_effects.people_needed(own))
         case "max_per_visitor":
             return bool(value > (own.max_per_visitor or inf))
         case "accepts_commits":
             return own.accepts_commits == "nobody"
-    return name == "guard" or name in _KEEPING
+    return name == "guard" or name in side_effects.KEEPING
 
 
 def _notes(

@@ -26,7 +26,7 @@ def of_settings(
     }
     if new.min_count < old.min_count:
         found["min_count"] = "A sentence will need fewer searches to be suggested."
-    if new.min_visitors != old.min_visitors and _people_needed(new) < _people_needed(old):
+    if new.min_visitors != old.min_visitors and people_needed(new) < people_needed(old):
         found["min_visitors"] = "A sentence will need fewer people to be suggested."
     if old.guard and not new.guard and not new.is_catalogue:
         found["guard"] = "What visitors type will be suggested to everybody, even personal data."
@@ -47,5 +47,6 @@ def _limit(settings: CollectionSettings, name: str) -> float:
     return inf if value is None else value
 
 
-def _people_needed(settings: CollectionSettings) -> int:
+def people_needed(settings: CollectionSettings) -> int:
+    """Return how many different visitors must have searched for a sentence before it is shown."""
     return settings.min_visitors or (GUARD_VISITORS if settings.is_guarded else 1)
