@@ -475,18 +475,18 @@ class RuleChange:
 
 @dataclass(frozen=True, slots=True)
 class Preview:
-    """What a change of a collection's rules would do to what is stored now."""
+    """What a change of a collection's rules, or a removal, would do to what is stored now."""
 
     hides: int
     """How many sentences it would hide that can be suggested now, and that it would not delete."""
     examples: list[str]
     """The best ranked of those sentences."""
     deletes: int
-    """How many learned sentences it would delete for good."""
+    """How many sentences it would delete for good. A setting deletes only learned ones."""
     erases: dict[str, int]
     """How many records each shortened setting would erase: those of visitors for `visitor_days`,
     users' lists for `user_history`, and entries of the audit trail for `audit_days`."""
     reveals: int = 0
     """How many sentences it would let be suggested that are hidden now."""
     side_effects: list[str] = field(default_factory=list)
-    """A warning for each setting that deletes data, lowers a threshold or publishes something."""
+    """Warnings of what else it deletes, of a threshold that it lowers, and of what it publishes."""

@@ -25,6 +25,7 @@ from autocomplete.db.deadline import Deadline
 from autocomplete.db.opening import Opening
 from autocomplete.errors import AutocompleteError, DatabaseUnavailableError, UnknownCollectionError
 from autocomplete.features.commit_later.backlog import CommitBacklog
+from autocomplete.features.editing.removals import Removals
 from autocomplete.features.review.queries import AdminQueries
 from autocomplete.features.rules_file.previews import Previews
 from autocomplete.log import report
@@ -68,6 +69,7 @@ class Runtime:
         self.follower = Follower(database, self.registry, limits)
         self.admin_queries = AdminQueries(database, self.registry)
         self.previews = Previews(database)
+        self.removals = Removals(database)
         self.writer = Writer(changes, self.registry, timeout, self.visitor_secret)
         self.housekeeper = Housekeeper(self.writer, self.segments, limits)
         self.commit_queue = CommitQueue(timeout, settings.max_waiting_commits)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from autocomplete.cli.common import confirm, note, plural
-from autocomplete.results import ImportReport
+from autocomplete.results import ImportReport, Preview
 
 if TYPE_CHECKING:
     from autocomplete.history import Autocomplete
@@ -52,3 +52,17 @@ def warnings_of_import(report: ImportReport) -> list[str]:
     removed = report.replaced.removed if report.replaced else 0
     removal = f"This removes {plural(removed, 'stored row')} that the new ones lack."
     return report.side_effects + [removal] * bool(removed)
+
+
+def in_words(seen: Preview) -> list[str]:
+    """Return the lines that say what a previewed change would do."""
+    lines = [f"It would hide {plural(seen.hides, 'sentence')}, and delete {seen.deletes:,}."]
+    if seen.reveals:
+        lines.append(f"It would reveal {plural(seen.reveals, 'hidden sentence')}.")
+    for setting, records in seen.erases.items():
+        lines.append(f"The lower {setting} would erase {plural(records, 'record')}.")
+    return lines + seen.side_effects
+
+
+def warnings_of_emptying(seen: Preview) -> list[str]:
+    return [f"This removes {plural(seen.deletes, 'sentence')} for good.", *seen.side_effects]

@@ -4,14 +4,19 @@ from functools import partial
 
 import click
 
-from autocomplete.cli.asking import after_asking, is_attended, yes_option
+from autocomplete.cli.asking import (
+    after_asking,
+    in_words,
+    is_attended,
+    warnings_of_emptying,
+    yes_option,
+)
 from autocomplete.cli.common import (
     command,
     json_option,
     kind_option,
     open_history,
     parse_pairs,
-    plural,
     print_json,
     remember_options,
 )
@@ -108,23 +113,14 @@ def set_(name: str, pairs: tuple[str, ...], dry_run: bool, yes: bool) -> None:
     history, settings = open_history(), parse_pairs(pairs)
     preview = partial(history.preview_settings, name, **settings)
     if dry_run:
-        click.echo("\n".join(_in_words(preview())))
+        click.echo("\n".join(in_words(preview())))
         return
 
     def warnings_of(seen: Preview) -> list[str]:
-        return _in_words(seen) if seen.side_effects else []
+        return in_words(seen) if seen.side_effects else []
 
     with after_asking(history, name, preview, warnings_of, may_ask=is_attended() and not yes):
         click.echo(_describe(history.configure(name, **settings)))
-
-
-def _in_words(seen: Preview) -> list[str]:
-    lines = [f"It would hide {plural(seen.hides, 'sentence')}, and delete {seen.deletes:,}."]
-    if seen.reveals:
-        lines.append(f"It would reveal {plural(seen.reveals, 'hidden sentence')}.")
-    for setting, records in seen.erases.items():
-        lines.append(f"The lower {setting} would erase {plural(records, 'record')}.")
-    return lines + seen.side_effects
 
 
 @command(example="collections drop products")
@@ -133,9 +129,10 @@ def _in_words(seen: Preview) -> list[str]:
 @click.option("--permanently", is_flag=True, help="Keep later commits from making it again.")
 def drop(name: str, yes: bool, permanently: bool) -> None:
     """Remove a collection with all that is in it."""
-    if not yes and is_attended():
-        click.confirm(f'Remove "{name}" with all its sentences?', abort=True, err=True)
-    open_history().drop_collection(name, permanently=permanently)
+    history, may_ask = open_history(), is_attended() and not yes
+    preview = partial(history.runtime.removals.of_dropping, name)
+    with after_asking(history, name, preview, warnings_of_emptying, may_ask=may_ask):
+        history.drop_collection(name, permanently=permanently)
     click.echo(f"Dropped {name}.")
 
 

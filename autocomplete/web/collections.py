@@ -40,7 +40,7 @@ class CreateCollection(Named):
     settings: CollectionSettings = Field(CollectionSettings(), description="Its settings.")
 
 
-class DropCollection(Named):
+class DropCollection(Planned, Named):
     """A collection to remove."""
 
     permanently: bool = Field(False, description="If true, no later commit creates it again.")
@@ -92,9 +92,12 @@ def _configure(site: Site, body: Configure, caller: Caller) -> models.Previewed:
     return models.Previewed(changed=1)
 
 
-def _drop(site: Site, body: DropCollection, _: Caller) -> models.Changed:
+def _drop(site: Site, body: DropCollection, caller: Caller) -> models.Previewed:
+    if body.dry_run:
+        preview = site.runtime.removals.of_dropping(body.collection, caller.collections)
+        return models.Previewed(changed=0, preview=preview)
     site.history.drop_collection(body.collection, permanently=body.permanently)
-    return models.Changed(changed=1)
+    return models.Previewed(changed=1)
 
 
 def _given(site: Site, name: str, settings: CollectionSettings, caller: Caller) -> dict[str, Any]:
@@ -169,7 +172,7 @@ ROUTES = [
         "Remove a collection with all that is in it",
         _drop,
         DropCollection,
-        models.Changed,
+        models.Previewed,
         max_body=MAX_BULK_BODY,
     ),
 ]

@@ -6,6 +6,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from autocomplete.history import Autocomplete
+from autocomplete.results import Preview
+from autocomplete.runtime import Runtime
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
 from autocomplete.web.parsing import MAX_BULK_BODY
@@ -39,3 +41,20 @@ def admin_edit(
 
     path = f"/admin/{name}"
     return Route("POST", path, "admin", summary, handler, body, output, max_body=MAX_BULK_BODY)
+
+
+def planned_edit(
+    name: str,
+    summary: str,
+    body: type[models.Planned],
+    call: Callable[[Autocomplete, Any], int],
+    preview: Callable[[Runtime, Any], Preview],
+) -> Route:
+    """Return a route as `admin_edit` does, whose dry run answers with what `preview` returns."""
+
+    def either(history: Autocomplete, given: models.Planned) -> models.Previewed:
+        if given.dry_run:
+            return models.Previewed(changed=0, preview=preview(history.runtime, given))
+        return models.Previewed(changed=int(call(history, given)))
+
+    return admin_edit(name, summary, body, either, models.Previewed)

@@ -229,7 +229,13 @@ class SearchSteps(SharedSteps):
     @on_searches
     @rule(name=st.sampled_from("ab"))
     def remove_source(self, name):
+        stored, before = self.exported(), set(map(str.lower, self.shown()))
+        seen = self.history.runtime.removals.of_source(self.name, name)
+        assert self.exported() == stored
         assert self.history.remove_source(name, self.name) == self.model.replace_source(name, [])[2]
+        gone, after = stored.keys() - self.exported(), set(map(str.lower, self.shown()))
+        outcome = len(gone), len(before - after - gone), len(after - before)
+        assert (seen.deletes, seen.hides, seen.reveals) == outcome
 
     @on_searches
     @rule(key=KEY, number=st.sampled_from([1, 4, 20, 0]), tags=st.none() | SOME_TAGS)
@@ -249,6 +255,9 @@ class SearchSteps(SharedSteps):
         model, start = self.model, self.time.now + 25 * DAY
         if edit == "pin later":
             self.history.pin(key, self.name, start=datetime.fromtimestamp(start, UTC))
+        elif edit == "delete":
+            seen = self.history.runtime.removals.of_sentence(self.name, key)
+            assert self.history.delete(key, self.name) == seen.deletes
         else:
             getattr(self.history, edit)(key, self.name)
         if "pin" in edit:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from sqlalchemy import NullPool, create_engine
 
-from autocomplete import Autocomplete, ConflictError
+from autocomplete import Autocomplete, Block, ConflictError
 from autocomplete.features.plans.following import Planner
 from tests.conftest import host_address
 from tests.model.model import DAY, CatalogueModel, Model
@@ -117,10 +117,12 @@ class SharedSteps(RuleBasedStateMachine):
     @rule(block=st.sampled_from([("shade", False), ("lamp", True)]))
     def block_or_unblock(self, block):
         text, exact = block
+        before = self.shown()
         if block in self.model.blocks:
+            preview = self.history.runtime.previews.of_unblocking(self.name, [Block(*block)])
             self.history.unblock(text, self.name, exact=exact)
+            assert preview.reveals == len(self.shown() - before)
         else:
-            before = self.shown()
             seen = self.history.block(text, self.name, exact=exact, dry_run=True)
             self.history.block(text, self.name, exact=exact)
             assert seen.hides == len(before - self.shown())
@@ -135,7 +137,8 @@ class SharedSteps(RuleBasedStateMachine):
 
     @rule()
     def clear(self):
-        assert self.history.clear(self.name) == len(self.model.sentences)
+        seen = self.history.runtime.removals.of_clearing(self.name)
+        assert self.history.clear(self.name) == seen.deletes == len(self.model.sentences)
         self.model.clear()
 
     @rule(data=st.data())

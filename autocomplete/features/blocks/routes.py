@@ -6,24 +6,20 @@ from autocomplete.core.text import as_list
 from autocomplete.history import Autocomplete
 from autocomplete.results import Block
 from autocomplete.web import models
-from autocomplete.web.declaring import admin_edit, admin_query
+from autocomplete.web.declaring import admin_edit, admin_query, planned_edit
 from autocomplete.web.models import Changed, Planned, Texts
 
 
-class Disallowing(Planned, Texts):
-    """Words or phrases to which blocks are to apply again."""
+class Exempting(Planned, Texts):
+    """Words or phrases that are to be exempt from blocks, or no longer so."""
 
 
-class Unblocking(Texts):
-    """Blocks to remove."""
+class Blocking(Planned, Texts):
+    """Blocks to add or to remove."""
 
     exact: bool = Field(
         False, description="If true, the block applies only to the sentence that equals its text."
     )
-
-
-class Blocking(Planned, Unblocking):
-    """Blocks to add."""
 
 
 class BlocksAdded(Changed):
@@ -50,13 +46,6 @@ def _block(history: Autocomplete, body: Blocking) -> BlocksAdded:
     return BlocksAdded(changed=int(added), hides=added.hides, examples=added.examples)
 
 
-def _disallow(history: Autocomplete, body: Disallowing) -> models.Previewed:
-    if body.dry_run:
-        preview = history.runtime.previews.of_disallowing(body.collection, as_list(body.text))
-        return models.Previewed(changed=0, preview=preview)
-    return models.Previewed(changed=history.disallow(body.text, body.collection))
-
-
 ROUTES = [
     admin_query(
         "blocks",
@@ -72,11 +61,14 @@ ROUTES = [
         _block,
         BlocksAdded,
     ),
-    admin_edit(
+    planned_edit(
         "unblock",
         "Remove a block",
-        Unblocking,
+        Blocking,
         lambda history, body: history.unblock(body.text, body.collection, exact=body.exact),
+        lambda runtime, body: runtime.previews.of_unblocking(
+            body.collection, [Block(text, body.exact) for text in as_list(body.text)]
+        ),
     ),
     admin_query(
         "allowed",
@@ -85,17 +77,18 @@ ROUTES = [
         Allowed,
         lambda history, query: Allowed(allowed=history.allowed(query.collection)),
     ),
-    admin_edit(
+    planned_edit(
         "allow",
         "Exempt words or phrases from blocks",
-        models.Texts,
+        Exempting,
         lambda history, body: history.allow(body.text, body.collection),
+        lambda runtime, body: runtime.previews.of_allowing(body.collection, as_list(body.text)),
     ),
-    admin_edit(
+    planned_edit(
         "disallow",
         "Remove an exemption",
-        Disallowing,
-        _disallow,
-        models.Previewed,
+        Exempting,
+        lambda history, body: history.disallow(body.text, body.collection),
+        lambda runtime, body: runtime.previews.of_disallowing(body.collection, as_list(body.text)),
     ),
 ]

@@ -1,7 +1,10 @@
 """The commands for sources."""
 
+from functools import partial
+
 import click
 
+from autocomplete.cli.asking import after_asking, in_words, is_attended, yes_option
 from autocomplete.cli.common import (
     collection_option,
     command,
@@ -30,9 +33,13 @@ def sources(collection: str, as_json: bool) -> None:
 @command("remove-source", example="remove-source featured")
 @click.argument("name")
 @collection_option
-def remove_source(name: str, collection: str) -> None:
+@yes_option
+def remove_source(name: str, collection: str, yes: bool) -> None:
     """Take back all that a source has added."""
-    removed = open_history().remove_source(name, collection)
+    history = open_history()
+    preview = partial(history.runtime.removals.of_source, collection, name)
+    with after_asking(history, collection, preview, in_words, may_ask=is_attended() and not yes):
+        removed = history.remove_source(name, collection)
     click.echo(f"Took back its counts of {plural(removed, 'sentence')}.")
 
 

@@ -6,6 +6,7 @@ from autocomplete.core.text import MAX_COUNT
 from autocomplete.results import Replaced, Source
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
+from autocomplete.web.declaring import planned_edit
 from autocomplete.web.models import Data, Force, InCollection, OwnTags, Results, Text
 from autocomplete.web.parsing import MAX_BYTES
 from autocomplete.web.site import Route, Site
@@ -29,6 +30,10 @@ class OneSource(InCollection):
     name: str = Field(description="The source's name.", examples=["featured"])
 
 
+class RemoveSource(models.Planned, OneSource):
+    """A source to remove."""
+
+
 class ReplaceSource(OneSource):
     """The rows that a source is to be made equal to."""
 
@@ -46,10 +51,6 @@ def _replace(site: Site, body: ReplaceSource, _: Caller) -> Replaced:
     return site.history.replace_source(
         body.name, map(dict, body.rows), body.collection, force=body.force
     )
-
-
-def _remove(site: Site, body: OneSource, _: Caller) -> models.Changed:
-    return models.Changed(changed=site.history.remove_source(body.name, body.collection))
 
 
 def _list(site: Site, query: models.InCollection, _: Caller) -> Sources:
@@ -76,13 +77,11 @@ ROUTES = [
         Replaced,
         max_body=MAX_BYTES,
     ),
-    Route(
-        "POST",
-        "/admin/remove-source",
-        "admin",
+    planned_edit(
+        "remove-source",
         "Take back all that a source has added",
-        _remove,
-        OneSource,
-        models.Changed,
+        RemoveSource,
+        lambda history, body: history.remove_source(body.name, body.collection),
+        lambda runtime, body: runtime.removals.of_source(body.collection, body.name),
     ),
 ]

@@ -2,14 +2,15 @@
 
 import json
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import click
 
+from autocomplete.cli.asking import after_asking, warnings_of_emptying
 from autocomplete.cli.common import (
     collection_option,
     command,
-    confirm,
     open_history,
     options_of,
     plural,
@@ -181,10 +182,9 @@ def clear(collection: str, yes: bool) -> None:
     It removes all sentences or items, with the records of visitors, sources and imports.
     """
     history = open_history()
-    if not yes:
-        sentences = plural(history.stats(collection).sentences, "sentence")
-        confirm(f'Remove {sentences} from "{collection}" for good?')
-    click.echo(f"Cleared {plural(history.clear(collection), 'sentence')}.")
+    preview = partial(history.runtime.removals.of_clearing, collection)
+    with after_asking(history, collection, preview, warnings_of_emptying, may_ask=not yes):
+        click.echo(f"Cleared {plural(history.clear(collection), 'sentence')}.")
 
 
 COMMANDS = {

@@ -9,8 +9,8 @@ from autocomplete.core.text import MAX_COUNT
 from autocomplete.history import Autocomplete
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
-from autocomplete.web.declaring import admin_edit
-from autocomplete.web.models import Data, InCollection, OneText, Results, Tags
+from autocomplete.web.declaring import admin_edit, planned_edit
+from autocomplete.web.models import Data, InCollection, Named, OneText, Planned, Results, Tags
 from autocomplete.web.parsing import MAX_BULK_BODY
 from autocomplete.web.site import Route, Site
 
@@ -20,6 +20,18 @@ PinStart = Annotated[
     Time | None, Field(description="When the pin starts, in ISO 8601 with a zone.")
 ]
 PinEnd = Annotated[Time | None, Field(description="When the pin ends, in ISO 8601 with a zone.")]
+
+
+class Delete(Planned, OneText):
+    """A sentence to remove."""
+
+
+class Prune(Planned, InCollection):
+    """A collection to prune."""
+
+
+class Clear(Planned, Named):
+    """A collection to empty."""
 
 
 class SetCount(OneText):
@@ -108,8 +120,12 @@ def _for_back_ends(name: str, summary: str, body: type[models.InCollection]) -> 
 
 
 ROUTES = [
-    admin_edit(
-        "delete", "Remove a sentence", models.OneText, lambda h, body: h.delete(**dict(body))
+    planned_edit(
+        "delete",
+        "Remove a sentence",
+        Delete,
+        lambda history, body: history.delete(body.text, body.collection),
+        lambda runtime, body: runtime.removals.of_sentence(body.collection, body.text),
     ),
     admin_edit(
         "set-count",
@@ -141,16 +157,18 @@ ROUTES = [
     ),
     _for_back_ends("set-data", "Attach a JSON object to a sentence", SetData),
     _for_back_ends("set-results", "Say how many results searches return", SetResults),
-    admin_edit(
+    planned_edit(
         "prune",
         "Apply retention_days and max_sentences now",
-        models.InCollection,
+        Prune,
         lambda history, body: history.prune(body.collection),
+        lambda runtime, body: runtime.previews.of_settings(body.collection, {}),
     ),
-    admin_edit(
+    planned_edit(
         "clear",
         "Remove all sentences and visitors' records, and keep the rules",
-        models.Named,
+        Clear,
         lambda history, body: history.clear(body.collection),
+        lambda runtime, body: runtime.removals.of_clearing(body.collection),
     ),
 ]

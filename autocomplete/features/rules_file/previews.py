@@ -1,24 +1,23 @@
 """Working out what a change of rules would hide, reveal and delete, without making it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from heapq import nsmallest
 from typing import Any
 
 from autocomplete.core import collection_rows, feed, lifecycle
-from autocomplete.core.entries import Entry, FeedRow
-from autocomplete.core.rules import Rules, index_entries_of
+from autocomplete.core.entries import FeedRow
+from autocomplete.core.rules import Rules
 from autocomplete.core.settings import CollectionSettings
 from autocomplete.db.database import SCAN_TIMEOUT, Database
 from autocomplete.db.transaction import Transaction
-from autocomplete.features.blocks.lists import allowed_by_key
+from autocomplete.features.blocks.lists import allowed_by_key, blocks_by_key
+from autocomplete.features.blocks.screen import BlockScreen
 from autocomplete.features.editing import pruning
+from autocomplete.features.plans.visibility import Comparison
 from autocomplete.features.rules_file import applying, side_effects
 from autocomplete.features.rules_file.erasures import erased_by
 from autocomplete.features.rules_file.rule_set import RuleSet
-from autocomplete.results import Preview
-
-_EXAMPLES = 5
+from autocomplete.results import Block, Preview
 
 
 class Previews:
@@ -40,6 +39,20 @@ class Previews:
 
         return self._of(name, without_them)
 
+    def of_allowing(self, name: str, texts: Sequence[str]) -> Preview:
+        """Return what it would reveal if blocks no longer applied to these words."""
+        more = allowed_by_key(texts)
+        return self._of_loosening(name, lambda old: replace(old, allowed=old.allowed | more))
+
+    def of_unblocking(self, name: str, blocks: Sequence[Block]) -> Preview:
+        """Return what removing these blocks would reveal."""
+
+        def without_them(old: RuleSet) -> RuleSet:
+            gone = blocks_by_key(blocks, old.matching)
+            return replace(old, blocks={k: b for k, b in old.blocks.items() if k not in gone})
+
+        return self._of_loosening(name, without_them)
+
     def of_file(self, name: str, wanted: RuleSet) -> Preview:
         """Return what applying these rules from a file would do, apart from their pins."""
         return self._of(name, lambda old: wanted.in_place_of(old.settings))
@@ -57,32 +70,30 @@ class Previews:
             row = collection_rows.one(tx, name)
             new = changed(old := applying.read(tx, row))
             deleted = {each.key for each in pruning.doomed(tx, row, new.settings)}
-            hides, reveals, examples = _compare(tx, name, old.rules(), new.rules(), deleted)
-            return Preview(
-                hides,
-                [entry.text for entry in examples],
-                len(deleted),
-                erased_by(tx, name, old.settings, new.settings),
-                reveals,
-                list(side_effects.of_settings(tx, name, old.settings, new.settings).values()),
+            rules = old.rules(), new.rules()
+            before, after = ((each.cache_key, each.settings.enabled) for each in rules)
+            pages = () if before == after else feed.scan(tx, name, FeedRow)
+            staying = ([row for row in rows if row.key not in deleted] for rows in pages)
+            return replace(
+                _compare(tx, *rules, staying).preview(len(deleted)),
+                erases=erased_by(tx, name, old.settings, new.settings),
+                side_effects=list(
+                    side_effects.of_settings(tx, name, old.settings, new.settings).values()
+                ),
             )
 
+    def _of_loosening(self, name: str, changed: Callable[[RuleSet], RuleSet]) -> Preview:
+        """Compare only the sentences that blocks hide now, which the database finds quickly."""
+        with self._database.read(SCAN_TIMEOUT) as tx:
+            stored = applying.read(tx, collection_rows.one(tx, name))
+            old, new = stored.rules(), changed(stored).rules()
+            pages = new.screen(BlockScreen).to_judge_again(tx, name, old.screen(BlockScreen))
+            return _compare(tx, old, new, pages).preview(deletes=0)
 
-def _compare(
-    tx: Transaction, name: str, old: Rules, new: Rules, deleted: set[str]
-) -> tuple[int, int, list[Entry]]:
-    """Return how many of the sentences that stay are hidden and revealed, and the best hidden."""
-    now, hides, reveals = tx.clock(), 0, 0
-    best: list[Entry] = []
 
-    def shown(row: FeedRow, rules: Rules) -> Entry | None:
-        is_on = rules.settings.enabled
-        return index_entries_of(row, rules, rules.ranking, now).entry if is_on else None
-
-    if (old.cache_key, old.settings.enabled) != (new.cache_key, new.settings.enabled):
-        for rows in feed.scan(tx, name, FeedRow):
-            pairs = [(shown(row, old), shown(row, new)) for row in rows if row.key not in deleted]
-            lost = [before for before, after in pairs if before and not after]
-            hides, best = hides + len(lost), nsmallest(_EXAMPLES, best + lost)
-            reveals += sum(1 for before, after in pairs if after and not before)
-    return hides, reveals, best
+def _compare(tx: Transaction, old: Rules, new: Rules, pages: Iterable[list[FeedRow]]) -> Comparison:
+    comparison = Comparison(old, new, tx.clock())
+    for rows in pages:
+        for row in rows:
+            comparison.add(row, row)
+    return comparison

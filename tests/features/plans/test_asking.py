@@ -20,6 +20,8 @@ COMMANDS = {
     "collections create shop private=false phrases_from=products": '"products" becomes public',
     "rules apply rules.toml": "erases records for good",
     "import source.csv --source shop": "removes 1 stored row",
+    "remove-source shop": "and delete 2",
+    "collections drop empty": "removes 0 sentences",
     "import copy.jsonl --collection empty": "even personal data",
     "replace-items items.csv --collection products": "removes 1 stored row",
 }

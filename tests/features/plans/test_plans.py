@@ -11,7 +11,7 @@ from autocomplete.features.plans.following import Planner
 from tests.conftest import stored
 
 TOKEN = "a-long-enough-token-for-the-admin"
-RULES = '[collections.default]\nblocks = ["casino"]\n'
+RULES = '[collections.default]\nblocks = ["casino", "gun"]\n'
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ CASES = {
     ),
     "a rules file for all collections would remove a new pin": (
         "apply-rules",
-        {"rules": RULES, "collection": "*"},
+        {"rules": RULES + "[collections.books]\n", "collection": "*"},
         lambda history: history.pin("sale"),
     ),
     "a limit would delete more": (
@@ -57,6 +57,32 @@ CASES = {
         upload("query,count\nlamp,5\n", source="shop"),
         lambda history: history.replace_source("shop", {"lamp": 1, "rug": 2}),
     ),
+    "an unblock would reveal more": (
+        "unblock",
+        {"text": "gun"},
+        lambda history: history.set_count("gun safe", 9),
+    ),
+    "an exemption would reveal more": (
+        "allow",
+        {"text": "glue gun"},
+        lambda history: history.set_count("red glue gun", 9),
+    ),
+    "a sentence to delete has been pinned": ("delete", {"text": "ash"}, lambda h: h.pin("ash")),
+    "a source to remove has grown": (
+        "remove-source",
+        {"name": "shop"},
+        lambda history: history.replace_source("shop", {"lamp": 1, "rug": 2}),
+    ),
+    "a collection to clear has a new source": (
+        "clear",
+        {"collection": "default"},
+        lambda history: history.replace_source("sale", {"ash": 1}),
+    ),
+    "a collection to drop has new sentences": (
+        "collections/drop",
+        {"collection": "books"},
+        lambda history: history.set_count("emma", 1, "books"),
+    ),
 }
 
 
@@ -64,6 +90,8 @@ CASES = {
 def case(request, history):
     history.commit_many({"oak desk": 3, "oak bed": 2, "ash": 1})
     history.replace_source("shop", {"lamp": 1})
+    history.block("gun")
+    history.create_collection("books")
     return CASES[request.param]
 
 
@@ -118,6 +146,26 @@ def test_a_plan_names_the_catalogue_that_it_publishes(history, post):
     assert '"products" becomes public' in seen["preview"]["side_effects"][0]
     assert post("collections/set", plan=seen["plan"], **body).status_code == 200
     assert history.collections()[1].settings["private"] is False
+
+
+def test_the_plan_for_removing_a_source_counts_what_goes_and_what_hides(history, post):
+    history.replace_source("shop", {"lamp": 1, "rug": 2, "oak": 3})
+    history.commit("rug", visitor="ann")
+    history.commit("oak")
+    before = stored(history), history.sources(), history.audit()
+    seen = post("remove-source", name="shop", dry_run=True).json["preview"]
+    assert (seen["deletes"], seen["hides"], seen["examples"]) == (1, 1, ["rug"])
+    assert (stored(history), history.sources(), history.audit()) == before
+
+
+def test_the_plan_for_dropping_a_catalogue_names_who_takes_its_phrases(history, post):
+    history.create_collection("products", kind="items")
+    history.configure(phrases_from="products")
+    seen = post("collections/drop", collection="products", dry_run=True).json["preview"]
+    assert '"default" takes phrases from it, and loses them.' in seen["side_effects"]
+    assert history.runtime.removals.of_dropping("products", frozenset()).side_effects == [
+        "Its rules go too, including 0 blocks."
+    ]
 
 
 @pytest.mark.parametrize(

@@ -289,7 +289,7 @@ def test_creating_and_dropping_a_collection(site, libraries):
     console.press("Drop this collection…")
     console.field("Type its name to confirm").fill("default")
     expect_accessible(console.page, libraries)
-    console.confirm("Drop", asks="0 sentences, 1 block", says="Type “books”")
+    console.confirm("Drop", asks="including 1 block", says="Type “books”")
     console.field("Type its name to confirm").fill("books")
     console.press("Drop", "Dropped “books”.")
     expect(console.field("Collection").locator("option")).to_have_text(["default"])

@@ -6,7 +6,7 @@
 import { hint, paragraph } from "./controls.js";
 import { confirmed } from "./dialogs.js";
 import { counted, fromUntil, number, quoted } from "./format.js";
-import { hiding } from "./previews.js";
+import { hiding, losses } from "./previews.js";
 import { explanationOf, hiddenLabel, naming, whyStillHidden } from "./visibility.js";
 
 /** @param {string[]} texts */
@@ -113,11 +113,15 @@ export async function unpin(page, sentence) {
  */
 export async function remove(page, sentence) {
   const { text, count, id } = sentence;
+  const body = naming(sentence);
+  const seen = await page.attempt(`Checking ${quoted(text)}`, () => page.dryRun("delete", body));
+  if (!seen) return;
   const returns = id
     ? "The catalogue's next update may bring it back."
     : "It can be learned again.";
   const content = [
-    paragraph(`Its count of ${number(count)}, its tags, its data and its pin go for good.`),
+    paragraph(`Its count of ${number(count)} and its tags go for good.`),
+    ...seen.preview.side_effects.map((each) => paragraph(each)),
     hint(`${returns} To prevent that, block it instead.`),
   ];
   const title = `Delete ${quoted(text)} from ${page.collection}?`;
@@ -125,7 +129,8 @@ export async function remove(page, sentence) {
   await page.change({
     doing: `Deleting ${quoted(text)}`,
     path: "delete",
-    body: naming(sentence),
+    body,
+    plan: seen.plan,
     inSteps: true,
     done: ({ changed }) =>
       changed ? `Deleted ${quoted(text)}.` : `Nothing was deleted: ${quoted(text)} was gone.`,
@@ -163,25 +168,40 @@ export async function block(page, texts, exact) {
 }
 
 /**
- * Removes a block, and says so if another one still hides its text.
+ * Removes a block, and says so if another one still hides the sentence. It asks first if that
+ * reveals anything.
  * @param {Page} page
  * @param {Block} rule
+ * @param {Named} [sentence] The sentence for whose sake it is removed.
  */
-export function unblock(page, { text, exact }) {
+export async function unblock(page, { text, exact }, sentence) {
+  const [name, body] = [quoted(text), { text, exact }];
+  const seen = await page.attempt(`Checking ${name}`, () => page.dryRun("unblock", body), body);
+  if (!seen) return;
+  const reason =
+    sentence && !exact && `${quoted(sentence.text)} is hidden because it holds ${name}.`;
+  const content = [
+    reason ? paragraph(reason) : "",
+    ...losses(page, seen.preview),
+    hint("To spare only one phrase from the block, allow it in Rules."),
+  ];
+  const question = { title: `Remove the block ${name}?`, content, yes: "Unblock" };
+  const asks = !exact && (reason || seen.preview.reveals);
+  if (asks && !(await confirmed(question, page.signal))) return;
   /** @type {Change["done"]} */
   const done = async ({ changed }) => {
-    if (!changed) return `Nothing was unblocked: the block ${quoted(text)} was gone.`;
-    // Several items may share the text, and then it names none of them.
-    const other = page.isCatalogue ? null : (await page.read("explain", { text })).block;
+    if (!changed) return `Nothing was unblocked: the block ${name} was gone.`;
+    // Several items may share a block's text, and then it names none of them.
+    const about = sentence ?? (page.isCatalogue ? null : { text });
+    const other = about && (await explanationOf(page, about)).block;
     const still = other ? ` But the block ${quoted(other.text)} still hides it.` : "";
-    return `Unblocked ${quoted(text)}.${still}`;
+    return `Unblocked ${name}.${still}`;
   };
-  const doing = `Unblocking ${quoted(text)}`;
-  return page.change({ doing, path: "unblock", body: { text, exact }, done });
+  await page.change({ doing: `Unblocking ${name}`, path: "unblock", body, plan: seen.plan, done });
 }
 
 /**
- * Removes the block that hides a sentence. It asks first if that hides others too.
+ * Removes the block that hides a sentence.
  * @param {Page} page
  * @param {Named} sentence
  */
@@ -190,12 +210,5 @@ export async function unblockSentence(page, sentence) {
   const found = await page.attempt(`Looking for the block of ${quoted(text)}`, () =>
     explanationOf(page, sentence),
   );
-  if (!found) return;
-  const rule = found.block ?? { text, exact: true };
-  const content = [
-    paragraph(`${quoted(text)} is hidden because it holds ${quoted(rule.text)}.`),
-    hint("Without the block, all that hold it can show. To spare one phrase, allow it in Rules."),
-  ];
-  const question = { title: `Remove the block ${quoted(rule.text)}?`, content, yes: "Unblock" };
-  if (rule.exact || (await confirmed(question, page.signal))) await unblock(page, rule);
+  if (found) await unblock(page, found.block ?? { text, exact: true }, sentence);
 }

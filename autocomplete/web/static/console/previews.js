@@ -33,11 +33,12 @@ export function hiding(page, { hides, examples }) {
  * Returns a paragraph for each loss that the preview foresees, and none if it foresees none.
  * @param {Page} page
  * @param {Preview} preview
+ * @param {string} [noun] What it deletes.
  * @returns {Child[]}
  */
-export function losses(page, preview) {
+export function losses(page, preview, noun = "learned sentence") {
   const { hides, reveals, deletes, erases } = preview;
-  const deleting = `This deletes ${counted(deletes, "learned sentence")} for good.`;
+  const deleting = `This deletes ${counted(deletes, noun)} for good.`;
   return [
     ...(deletes ? [element("p", { class: "verdict" }, deleting)] : []),
     ...Object.entries(erases).map(([name, count]) =>

@@ -59,8 +59,10 @@ export function creator(page, names) {
  * @param {Page} page
  */
 async function drop(page) {
-  const stats = await page.attempt("Counting what it holds", () => page.read("stats"));
-  if (!stats) return;
+  const seen = await page.attempt("Counting what it holds", () =>
+    page.dryRun("collections/drop", {}),
+  );
+  if (!seen) return;
   const name = quoted(page.collection);
   const typed = input({ required: "" });
   const submit = () => {
@@ -69,16 +71,17 @@ async function drop(page) {
       doing: `Dropping ${name}`,
       path: "collections/drop",
       body: {},
+      plan: seen.plan,
       inSteps: true,
       done: () => `Dropped ${name}.`,
     };
     page.change(change, () => page.signal.aborted || goTo({ collection: "", view: "", query: {} }));
   };
-  const held = `${counted(stats.sentences, page.noun)}, ${counted(stats.blocks, "block")}`;
   const node = form("Drop", submit, [field("Type its name to confirm", typed)]);
   node.querySelector("button")?.setAttribute("class", "danger");
-  const content = [paragraph(`This deletes ${held} and all of its other rules for good.`), node];
-  openDialog(`Drop ${name}?`, content, page.signal);
+  const { deletes, side_effects } = seen.preview;
+  const lines = [`This deletes ${counted(deletes, page.noun)} for good.`, ...side_effects];
+  openDialog(`Drop ${name}?`, [...lines.map((line) => paragraph(line)), node], page.signal);
 }
 
 /**

@@ -23,6 +23,7 @@ import { Draft } from "../drafts.js";
 import { counted, items, moment, number, quoted, withLabels } from "../format.js";
 import { IMPORT_LABELS } from "../import-labels.js";
 import { say } from "../notices.js";
+import { losses } from "../previews.js";
 import { download } from "../service.js";
 
 /** A request may have 16 MiB, and base64 adds a third. */
@@ -258,14 +259,18 @@ function exporter(page) {
  * @param {{ name: string, sentences: number }} source
  */
 async function removeSource(page, { name, sentences }) {
-  const effect = `This takes back its counts of ${counted(sentences, "sentence")}.`;
-  const content = [paragraph(`${effect} A sentence without any other count is deleted.`)];
+  const looking = `Looking for what removing ${quoted(name)} deletes`;
+  const seen = await page.attempt(looking, () => page.dryRun("remove-source", { name }));
+  if (!seen) return;
+  const effect = paragraph(`This takes back its counts of ${counted(sentences, "sentence")}.`);
+  const content = [effect, ...losses(page, seen.preview, "sentence")];
   const question = { title: `Remove the source ${quoted(name)}?`, content, yes: "Remove" };
   if (!(await confirmed(question, page.signal))) return;
   await page.change({
     doing: `Removing ${quoted(name)}`,
     path: "remove-source",
     body: { name },
+    plan: seen.plan,
     inSteps: true,
     done: ({ changed }) => `Took back its counts of ${counted(changed, "sentence")}.`,
   });

@@ -23,7 +23,7 @@ import { edit, pinPhrase } from "../editor.js";
 import { items, quoted } from "../format.js";
 import { localList, sentenceList, tabs } from "../lists.js";
 import { say } from "../notices.js";
-import { hiding } from "../previews.js";
+import { hiding, losses } from "../previews.js";
 import { SENTENCE_COLUMNS } from "../visibility.js";
 import { rulesFile } from "./rules-file.js";
 
@@ -102,13 +102,15 @@ async function disallow(page, text) {
 /** @param {Page} page */
 function allowed(page) {
   const writer = input({ required: "" });
-  const save = () => {
-    const text = writer.value;
+  const save = async () => {
+    const [name, body, clear] = [quoted(writer.value), { text: writer.value }, draft.clearer()];
+    const seen = await page.attempt(`Checking ${name}`, () => page.dryRun("allow", body));
+    if (!seen) return;
+    const question = { title: `Allow ${name}?`, content: losses(page, seen.preview), yes: "Allow" };
+    if (seen.preview.reveals && !(await confirmed(question, page.signal))) return;
     /** @type {Change["done"]} */
-    const done = ({ changed }) =>
-      changed ? `Allowed ${quoted(text)}.` : "It was allowed already.";
-    const change = { doing: `Allowing ${quoted(text)}`, path: "allow", body: { text }, done };
-    page.change(change, draft.clearer());
+    const done = ({ changed }) => (changed ? `Allowed ${name}.` : "It was allowed already.");
+    page.change({ doing: `Allowing ${name}`, path: "allow", body, plan: seen.plan, done }, clear);
   };
   const list = ruleList(page, {
     title: "Word or phrase",
