@@ -165,7 +165,10 @@ class Follower:
         followed = True
         if loader.replica and loader.replica.is_behind(change_id):
             with self._isolating_failures(name):
-                followed = loader.follow_to(change_id)
+                if after_thaw:  # The builder may be following with a snapshot from before it.
+                    followed = loader.follow(_POLL_TIMEOUT)
+                else:
+                    followed = loader.follow_to(change_id)
         if after_thaw and loader.replica and loader.replica.needs_reload:
             loader.unload()  # It has missed deletions, so look-ups wait for a new one instead.
         if loader.needs_segment():

@@ -40,6 +40,7 @@ class ReplicaLoader:
         self._seen_stamp: FileStamp | None = None
         """The state of the cache file when it was last adopted or rejected."""
         self._waiting_since: float | None = None
+        self._has_discarded_a_build = False
         self.reset_threads()
 
     def reset_threads(self) -> None:
@@ -149,7 +150,8 @@ class ReplicaLoader:
     def _try_refresh(self, timeout: float = 0) -> bool:
         """Adopt another process's cache file, or else build a segment.
 
-        Returns False if another process held the build lock for the whole timeout.
+        Returns False if another process held the build lock for the whole timeout, or if the
+        segment was discarded.
         """
         if self._adopt_cache_file():
             return True
@@ -159,17 +161,16 @@ class ReplicaLoader:
                 return True  # Somebody's file has taken the place of ours, which is still mapped.
             log.warning('The cache file of "%s" is gone, and is written again.', self.name)
         if folder is None or self._segments.is_small(self.name):
-            self._install(self._segments.build(self.name))
-            return True
+            return self._install(self._segments.build(self.name))
         with folder.build_lock(self.name, timeout) as is_locked:
             if not is_locked and not self._has_waited_too_long():
                 return False
             self._waiting_since = None
-            if not self._adopt_cache_file():
-                if replica is None and self._seen_stamp is None:
-                    log.info('"%s" has no cache file, so it is read from the database.', self.name)
-                self._install(self._segments.build(self.name))
-        return True
+            if self._adopt_cache_file():
+                return True
+            if replica is None and self._seen_stamp is None:
+                log.info('"%s" has no cache file, so it is read from the database.', self.name)
+            return self._install(self._segments.build(self.name))
 
     def _has_waited_too_long(self) -> bool:
         """Return True if another process has held the build lock so long that it may be stuck."""
@@ -194,7 +195,9 @@ class ReplicaLoader:
         """Make a replica of the segment, catch it up, and put it in the old replica's place.
 
         With `only_if_complete`, it returns False and keeps the old replica if the feed cannot bring
-        the new one fully up to date.
+        the new one fully up to date. It does the same after a build that has missed deletions, as
+        one across a freeze may. But it takes the second of two such builds, in case every build
+        outlasts the feed.
         """
         replica = self._incoming = Replica(segment, self._lock, self._limits, self._database.clock)
         try:
@@ -208,6 +211,10 @@ class ReplicaLoader:
                         reason = "is from before a restore, or misses a delete"
                     self._segments.log_rejection(self.name, reason)
                     return False
+                if replica.needs_reload and not self._has_discarded_a_build:
+                    self._has_discarded_a_build = True
+                    return False
+                self._has_discarded_a_build = False
                 replica.recently_used = self.replica.recently_used if self.replica else True
                 self._replace(replica if same_collection else None)
                 self._seen_stamp = replica.stamp or self._segments.file_stamp(self.name)

@@ -1,5 +1,6 @@
 """One collection in two processes, a step at a time."""
 
+import threading
 from pathlib import Path
 
 import pytest
@@ -197,4 +198,35 @@ def test_one_that_fell_behind_the_feed_answers_until_it_is_replaced(open_, clock
     runtime.follower.poll()
     assert runtime.replica().needs_reload and len(runtime.suggest()) == 2
     runtime.follower.refresh_segments()
+    assert runtime.suggest() == [("kept", 1)]
+
+
+def test_a_build_that_missed_a_deletion_does_not_bring_the_sentence_back(open_, clock):
+    writer, runtime = open_(collections=[]), open_()
+    runtime.commit("gone", "kept")
+    runtime.edit(lists.set_blocks, blocks=[Block("spam", False)], blocked=True)
+    build = runtime.segments.build
+
+    def build_across_a_freeze(name):
+        runtime.segments.build, built = build, build(name)
+        writer.edit(edits.delete, text="gone")
+        clock.now += 601
+        writer.housekeeper.tidy()
+        runtime.follower.poll(after_thaw=True)
+        return built
+
+    runtime.segments.build = build_across_a_freeze
+    runtime.step()
+    assert runtime.segments.build is build
+    assert runtime.suggest() == [("kept", 1)]
+
+
+def test_the_poll_after_a_thaw_waits_for_a_thread_that_is_following(open_):
+    writer, runtime = open_(collections=[]), open_()
+    runtime.commit("gone", "kept")
+    writer.edit(edits.delete, text="gone")
+    following = runtime.registry.loaders["default"]._follow_lock
+    following.acquire()
+    threading.Timer(0.1, following.release).start()
+    runtime.follower.poll(after_thaw=True)
     assert runtime.suggest() == [("kept", 1)]
