@@ -24,7 +24,8 @@ def suggest(
     if len(found) < limit and (name := replica.rules.settings.phrases_from):
         with suppress(AutocompleteError):  # Without its catalogue, a collection still suggests.
             if narrowed is None or "prefix" in narrowed:
-                return with_phrases(found, replica, registry.load(name), typed, limit, options)
+                catalogue = registry.load(name)
+                return with_phrases(found, replica, catalogue, typed, limit, options, narrowed)
     return found
 
 

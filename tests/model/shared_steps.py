@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from sqlalchemy import NullPool, create_engine
 
-from autocomplete import Autocomplete, Block, ConflictError
+from autocomplete import Autocomplete, ConflictError
 from autocomplete.features.plans.following import Planner
+from autocomplete.results import Block
 from tests.conftest import host_address
 from tests.model.model import DAY, CatalogueModel, Model
 

@@ -5,15 +5,15 @@ hold the typed words. So they follow every change to the catalogue at once, and 
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from autocomplete.core.entries import Entry
 from autocomplete.core.index.collection_index import TagOptions
 from autocomplete.core.replica import Replica
 from autocomplete.core.rules import Rules
-from autocomplete.core.text import highlight
+from autocomplete.core.text import MAX_LENGTH, highlight
 from autocomplete.features.blocks.screen import blocklist_of
 from autocomplete.features.catalogue.title_phrases import TitlePhrase, phrases_in
 from autocomplete.features.matching import near_duplicates
@@ -114,6 +114,24 @@ def is_repeat(phrase: Suggestion, shown: Suggestion, rules: Rules) -> bool:
     )
 
 
+def _tails(
+    typed: str, phrases: Callable[[str], Iterator[Suggestion]], rules: Rules, catalogue: Rules
+) -> Iterator[Suggestion]:
+    """Yield the typed text with its last two words completed as the titles have them."""
+    *earlier, before, begun = ["", *rules.matching.clean_prefix(typed).split(" ")]
+    if len(earlier) < 2:
+        return
+    head = " ".join(earlier[1:]) + " "
+    used = set(rules.matching.fold(head + before).split())
+    for phrase in phrases(f"{before} {begun}"):
+        text, added = head + phrase.text, rules.matching.fold(phrase.text).split()[1:]
+        is_hidden = rules.text_hidden_by(text) or blocklist_of(catalogue).find(text)
+        is_new = used.isdisjoint(added) and phrase.highlight[1] < len(phrase.text)
+        if is_new and len(text) <= MAX_LENGTH and not is_hidden:
+            span = 0, len(head) + phrase.highlight[1]
+            yield Suggestion(text, None, "tail", span, [span])
+
+
 def with_phrases(
     found: list[Suggestion],
     replica: Replica,
@@ -121,6 +139,7 @@ def with_phrases(
     typed: str,
     limit: int,
     options: TagOptions,
+    narrowed: Collection[str] | None = None,
 ) -> list[Suggestion]:
     """Return the suggestions, followed by as many of the catalogue's phrases as there is room for.
 
@@ -132,8 +151,14 @@ def with_phrases(
     if not (is_enabled and rules.settings.may_draw_on(source.settings)):
         return found
     catalogue.recently_used = True
-    items = searcher_of(catalogue.index).with_all_words(typed, source, options)
-    for phrase in best_phrases(items, typed, rules, source, options.top_tags):
+
+    def phrases(start: str) -> Iterator[Suggestion]:
+        items = searcher_of(catalogue.index).with_all_words(start, source, options)
+        return best_phrases(items, start, rules, source, options.top_tags)
+
+    with_tails = "tail" in rules.settings.matches and (narrowed is None or "tail" in narrowed)
+    tails = _tails(typed, phrases, rules, source) if with_tails and not found else ()
+    for phrase in chain(phrases(typed), tails):
         if len(filled) >= limit:
             break
         is_dead_end = replica.index.is_without_results(rules.matching.key(phrase.text))

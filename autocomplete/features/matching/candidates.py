@@ -4,10 +4,12 @@ A *conjunction* is a chain of clauses that covers every typed word once. Most qu
 one, with a clause for each word. Its candidates are the sentences that have a posting of each.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from autocomplete.core.index.arrays import Array
 from autocomplete.features.matching import postings
+from autocomplete.features.matching.corrections import MAX_EDITS
 from autocomplete.features.matching.expansion import Expander
 from autocomplete.features.matching.query import Clause
 
@@ -16,6 +18,7 @@ MAX_CONJUNCTIONS = 32
 FEW = 1
 """So few candidates cost less to align than to narrow down further."""
 
+_LAST = 2 + MAX_EDITS
 _Conjunction = tuple[Clause, ...]
 
 
@@ -24,12 +27,14 @@ def candidates(expander: Expander, clauses: Sequence[Clause], edits: int, cutoff
 
     They are in order, and may repeat. A clause that has no postings is in no conjunction.
     """
-    usable = [
-        each for each in clauses if _is_put_off(each) or len(expander.postings(each.patterns))
-    ]
+    usable = [each for each in clauses if _is_put_off(each) or len(_postings(expander, each))]
     conjunctions = _conjunctions(usable, max(clause.after for clause in clauses), edits)
     found = [_intersect(expander, each, cutoff) for each in conjunctions]
     return postings.union(found, expander.dictionary.no_postings)
+
+
+def _postings(expander: Expander, clause: Clause) -> Array:
+    return expander.expansion(clause.patterns).postings
 
 
 def _is_put_off(clause: Clause) -> bool:
@@ -65,22 +70,27 @@ def _conjunctions(clauses: Sequence[Clause], word_count: int, edits: int) -> lis
 def _intersect(expander: Expander, conjunction: _Conjunction, cutoff: int) -> Array:
     """Return the ids below the cut-off that have a posting of each clause. Some may repeat.
 
-    The rarest clause goes first, so that each step searches for few ids.
+    The rarest clause goes first, so that each step searches for few ids. Where a clause's postings
+    were cut short, the ids beyond their horizon pass, and the alignment decides.
     """
 
     def cost(clause: Clause) -> tuple[int, int]:
         if _is_put_off(clause):
             return 1 + clause.edits, -len(clause.patterns[0].text)
-        return 0, len(expander.postings(clause.patterns))
+        size = len(_postings(expander, clause))
+        return (0 if size < postings.MAX_POSTINGS else _LAST), size
 
     rarest, *others = sorted(conjunction, key=cost)
-    ids = postings.ids_of(postings.before(expander.postings(rarest.patterns), cutoff))
+    best = _postings(expander, rarest)[: postings.MAX_POSTINGS]
+    ids = postings.ids_of(postings.before(best, cutoff))
     times_seen = {rarest.patterns: 1}  # A word that was typed twice needs two postings.
     for clause in others:
         if len(ids) <= FEW:
             return ids
         times = times_seen[clause.patterns] = times_seen.get(clause.patterns, 0) + 1
-        ids = postings.ids_among(ids, expander.postings(clause.patterns), times)
+        found, horizon = expander.expansion(clause.patterns)
+        known = len(ids) if horizon is None else bisect_left(ids.data, horizon)
+        ids = postings.union([postings.ids_among(ids[:known], found, times), ids[known:]], ids[:0])
     return _without_shared_words(expander, conjunction, ids)
 
 
@@ -92,6 +102,7 @@ def _without_shared_words(expander: Expander, conjunction: _Conjunction, ids: Ar
     *earlier, last = conjunction
     for clause in earlier:
         if len(ids) > FEW and clause.patterns[0].text.startswith(last.patterns[0].text):
-            one, other = expander.postings(clause.patterns), expander.postings(last.patterns)
-            ids = postings.ids_with_two_places(ids, one, other)
+            one, other = expander.expansion(clause.patterns), expander.expansion(last.patterns)
+            if one.horizon is None and other.horizon is None:
+                ids = postings.ids_with_two_places(ids, one.postings, other.postings)
     return ids

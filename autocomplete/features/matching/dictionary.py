@@ -19,7 +19,7 @@ from autocomplete.core.index.arrays import Array, Arrays, narrow, of_bytes
 from autocomplete.features.matching import sorted_texts
 from autocomplete.features.matching.analysis import Analyser
 from autocomplete.features.matching.near_terms import NearTerms
-from autocomplete.features.matching.postings import POSITION_BITS
+from autocomplete.features.matching.postings import POSITION_BITS, best_in_order
 from autocomplete.features.matching.sorted_texts import SortedTexts
 
 _MAX_32_BIT_IDS = 2 ** (32 - POSITION_BITS) - 1
@@ -53,7 +53,7 @@ class TermDictionary(ABC):
         """Return what `postings` does, without the help of the terms for initials."""
 
     def postings(self, text: str, is_prefix: bool) -> Array:
-        """Return the sorted postings of the term, or of all the terms that start with the text."""
+        """Return the sorted postings of the term, or the best of those that start with the text."""
         if is_prefix and len(text) == 1 and _has_initial_term(text):
             return self._postings(text + _INITIAL, False)
         return self._postings(text, is_prefix)
@@ -142,7 +142,7 @@ class SegmentDictionary(TermDictionary):
         if not numbers:
             return self.no_postings
         found = self._all_postings[self._starts[numbers.start] : self._starts[numbers.stop]]
-        return np.sort(found) if len(numbers) > 1 else found
+        return best_in_order(found) if len(numbers) > 1 else found
 
 
 class OverlayDictionary(TermDictionary):
@@ -190,4 +190,4 @@ class OverlayDictionary(TermDictionary):
         if not terms:
             return self.no_postings
         found = np.frombuffer(b"".join(map(self._by_term.__getitem__, terms)), np.uint32)
-        return np.sort(found) if len(terms) > 1 else found
+        return best_in_order(found) if len(terms) > 1 else found

@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import LCSseq
 
 from autocomplete.core.index.arrays import Array
 from autocomplete.features.matching.dictionary import TermDictionary
-from autocomplete.features.matching.postings import intersection, union
+from autocomplete.features.matching.postings import MAX_POSTINGS, POSITION_BITS, following, union
 from autocomplete.features.matching.query import Pattern
 
 LETTERS_WITH_ONE_EDIT = 5
@@ -22,6 +23,14 @@ _BYTES_PER_CACHED_ITEM = 250
 _CACHED_NEIGHBOURS = 4096
 
 
+class Expansion(NamedTuple):
+    """Sorted postings that include every place at which a clause matches, or the best of those."""
+
+    postings: Array
+    horizon: int | None = None
+    """If some were left out, the id from which on they may be missing."""
+
+
 class Expander:
     """Finds postings in a dictionary, and caches them, since people type few distinct words.
 
@@ -32,22 +41,34 @@ class Expander:
     def __init__(self, dictionary: TermDictionary, cache_bytes: int) -> None:
         self.dictionary = dictionary
         self._cache_bytes = self._bytes_left = cache_bytes
-        self._cache: dict[Hashable, Array] = {}
+        self._cache: dict[Hashable, Expansion] = {}
         self.neighbours = lru_cache(_CACHED_NEIGHBOURS)(partial(_neighbours, dictionary))
 
-    def postings(self, patterns: tuple[Pattern, ...]) -> Array:
-        """Return sorted postings that include every place at which one of the patterns matches."""
+    def expansion(self, patterns: tuple[Pattern, ...]) -> Expansion:
         if (found := self._cache.get(patterns)) is None:
-            arrays = [array for pattern in patterns for array in self._expand(pattern)]
-            found = self._remember(patterns, union(arrays, self.dictionary.no_postings))
+            ways = [way for pattern in patterns for way in self._expand(pattern) if len(way)]
+            if len(ways) > 1:
+                ways = [way[:MAX_POSTINGS] for way in ways]
+            ends = (int(way[-1]) >> POSITION_BITS for way in ways if len(way) == MAX_POSTINGS)
+            found = Expansion(union(ways, self.dictionary.no_postings), min(ends, default=None))
+            self._remember(patterns, found)
         return found
 
-    def _remember(self, key: Hashable, postings: Array) -> Array:
+    def _remember(self, key: Hashable, found: Expansion) -> None:
+        postings = found.postings
         self._bytes_left -= _BYTES_PER_CACHED_ITEM + (postings.nbytes * postings.flags.owndata)
         if self._bytes_left < 0:
             self._cache, self._bytes_left = {}, self._cache_bytes
-        self._cache[key] = postings
-        return postings
+        self._cache[key] = found
+
+    def _postings(self, text: str, is_prefix: bool) -> Array:
+        """Return the dictionary's postings, and keep those that took a while to sort."""
+        if is_prefix and (kept := self._cache.get(text)):
+            return kept.postings
+        found = self.dictionary.postings(text, is_prefix)
+        if is_prefix and found.flags.owndata:
+            self._remember(text, Expansion(found))
+        return found
 
     def _expand(self, pattern: Pattern) -> list[Array]:
         """Return the postings of each way in which the pattern matches."""
@@ -58,17 +79,19 @@ class Expander:
         if distance:
             variants = sorted(dictionary.near.of(text, is_prefix=is_prefix))
             variants = _shortest(variants) if is_prefix else variants
-            found = [dictionary.postings(variant, is_prefix) for variant in variants]
+            found = [self._postings(variant, is_prefix) for variant in variants]
             for head in self._heads(text[:-2]):  # A letter may stand in place of a space.
                 rest = text[len(head) + 1 :]
                 found.append(self._following(dictionary.postings(head, False), rest, is_prefix))
             return found
         if max_words == 1:
-            return [dictionary.postings(text, is_prefix)]
-        if (spelled := self._cache.get(pattern)) is None:  # Several levels of a query share it.
-            ways = [dictionary.postings(text, is_prefix), *self._split(text, is_prefix, max_words)]
-            spelled = self._remember(pattern, union(ways, dictionary.no_postings))
-        return [spelled]
+            return [self._postings(text, is_prefix)]
+        if (split := self._cache.get(pattern)) is None:  # Several levels of a query share it.
+            split = Expansion(
+                union(self._split(text, is_prefix, max_words), dictionary.no_postings)
+            )
+            self._remember(pattern, split)
+        return [self._postings(text, is_prefix), split.postings]
 
     def _heads(self, text: str) -> list[str]:
         """Return the terms that the text starts with."""
@@ -77,11 +100,8 @@ class Expander:
 
     def _following(self, before: Array, text: str, is_prefix: bool) -> Array:
         """Return the text's postings that directly follow one of those given."""
-        if not is_prefix or (found := self._cache.get(text)) is None:
-            found = self.dictionary.postings(text, is_prefix)
-            if is_prefix and found.flags.owndata:  # Sorting them took a while.
-                self._remember(text, found)
-        return intersection(before + 1, found) if len(found) else found
+        found = self._postings(text, is_prefix)
+        return following(before, found) if len(found) else found
 
     def _split(self, text: str, is_prefix: bool, max_words: int) -> list[Array]:
         """Return the postings of the places at which several terms in a row spell the text.
@@ -95,7 +115,7 @@ class Expander:
         ]
         for followed, (before, rest, words) in enumerate(waiting):  # The list grows meanwhile.
             if followed >= _MAX_SPLITS or (words > 1 and len(before) == 1):
-                found.append(before)
+                found.append(before[:MAX_POSTINGS])
                 continue
             found.append(self._following(before, rest, is_prefix))
             for head in self._heads(rest[:-1]) if words + 1 < max_words else ():

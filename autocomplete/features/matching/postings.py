@@ -16,6 +16,17 @@ import numpy as np
 from autocomplete.core.index.arrays import Array
 
 POSITION_BITS = 8
+MAX_POSTINGS = 65_536
+"""No step sorts or walks through more postings of one word or prefix than these, which are its
+best. That bounds the time of a look-up, and takes effect from about a million sentences on.
+"""
+
+
+def best_in_order(unsorted: Array) -> Array:
+    """Return the lowest `MAX_POSTINGS` of these postings, sorted."""
+    if len(unsorted) > MAX_POSTINGS:
+        unsorted = np.partition(unsorted, MAX_POSTINGS)[:MAX_POSTINGS]
+    return np.sort(unsorted)
 
 
 def union(arrays: Sequence[Array], empty: Array) -> Array:
@@ -34,6 +45,13 @@ def intersection(one: Array, other: Array) -> Array:
     return short[long.take(long.searchsorted(short), mode="clip") == short] if len(short) else short
 
 
+def following(earlier: Array, later: Array) -> Array:
+    """Return those of the later postings that directly follow one of the earlier ones."""
+    if len(earlier) <= len(later):
+        return intersection(earlier[:MAX_POSTINGS] + 1, later)
+    return intersection(earlier, later[:MAX_POSTINGS] - 1) + 1
+
+
 def before(postings: Array, cutoff: int) -> Array:
     """Return the postings of the sentences whose id is below the cut-off."""
     return postings[: bisect_left(postings.data, cutoff << POSITION_BITS)]
@@ -46,13 +64,12 @@ def ids_of(postings: Array) -> Array:
 
 def ids_among(ids: Array, postings: Array, times: int) -> Array:
     """Return those of the ids that have at least so many of the postings."""
-    if times > 1:
-        postings = postings[times - 1 :][
-            ids_of(postings[times - 1 :]) == ids_of(postings[: 1 - times])
-        ]
-    if len(postings) < len(ids):
+    if times == 1 and len(postings) < len(ids):
         return intersection(ids_of(postings), ids)
-    return ids.compress(ids_of(_first_postings(ids, postings)) == ids)
+    places = postings.searchsorted(ids << POSITION_BITS)
+    if times > 1:
+        places += times - 1
+    return ids.compress(ids_of(postings.take(places, mode="clip")) == ids)
 
 
 def ids_with_two_places(ids: Array, one: Array, other: Array) -> Array:

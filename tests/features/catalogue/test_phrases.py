@@ -104,3 +104,15 @@ def test_evaluate_shows_the_gain_on_a_users_files(cli):
     printed = cli("evaluate", "log.txt", "--catalogue", "titles.txt", "--no-history")
     scores = [line.split()[2:4] for line in printed.splitlines() if line.startswith("all")]
     assert scores == [["phrases_from=none", "0.000"], ["phrases_from=catalogue", "1.000"]]
+
+
+def test_a_tail_may_add_a_word_that_follows_in_a_title(site):
+    assert site.suggest("red running s") == []
+    site.configure(matches="prefix,tail")
+    found = site.suggest("Red running s")
+    assert texts(found) == ["Red running shoes", "Red running socks"]
+    assert {(each.match, *marked(each)) for each in found} == {("tail", "Red running s")}
+    assert site.suggest("red running s", matches=["prefix"]) == site.suggest("red bag r") == []
+    assert texts(site.suggest("shoes running s")) == ["shoes running socks"]
+    site.block("red running socks")
+    assert texts(site.suggest("red running s")) == ["red running shoes"]

@@ -15,7 +15,7 @@ from autocomplete.core.index.collection_index import CollectionIndex, TagOptions
 from autocomplete.core.rules import Rules, index_entries_of
 from autocomplete.core.settings import CollectionSettings
 from autocomplete.core.text import FOLDED
-from autocomplete.features.matching import corrections, lookup, word_index
+from autocomplete.features.matching import corrections, expansion, lookup, postings, word_index
 from tests.core.test_index import KINDS, mistype
 
 WORDS = """
@@ -87,3 +87,17 @@ def test_postings_and_cutoffs_lose_no_match(ranking, seed):
                 scanning.setattr(lookup.Lookup, "_candidates", every_entry)
                 expected = index.searcher.suggest(*question)
             assert list(map(repr, found)) == list(map(repr, expected)), typed
+
+
+@pytest.mark.parametrize("typed", ["rare co", "co rare", "rare cot", "rare cotage", "common raer"])
+def test_a_rare_word_is_found_beside_one_whose_postings_are_cut_short(typed, monkeypatch):
+    for module in (postings, expansion):
+        monkeypatch.setattr(module, "MAX_POSTINGS", 8)
+    texts = [f"{n} common cottage cot{letter}" for n, letter in enumerate("abcdefghijklmnopqrst")]
+    texts += ["the rare cottage common co", "the rare lamp"]
+    rows = [FeedRow(text, text, 100 - at, 0, 0, False, 1) for at, text in enumerate(texts)]
+    rules = Rules(FOLDED, CollectionSettings(matches=["prefix", "word", "typo"]))
+    index = CollectionIndex.of(rules, rows)
+    searcher = index.searcher
+    assert [each.text for each in searcher.suggest(typed, 3, KINDS, rules)] == [texts[-2]]
+    assert len(searcher.suggest("cot", 10, ["word"], rules)) <= 8

@@ -183,7 +183,8 @@ def test_rules_are_paged_searched_and_previewed(site):
     console.go("default/rules?tab=allowed")
     expect(console.button("Allow")).to_be_visible()
     console.field("Word or phrase").fill("oak bed")
-    console.press("Allow", "Allowed")
+    console.press("Allow")
+    console.confirm("Allow", asks="This reveals 1 sentence", says="Allowed")
     assert site.suggested("oak") == ["oak bed"]
     console.press("Remove oak bed")
     console.confirm("Remove", asks="This hides 1 sentence", says="again")
@@ -339,8 +340,9 @@ def test_a_double_click_acts_once_and_no_row_moves(site):
 
 def test_it_says_when_nothing_was_deleted_and_keeps_the_focus(site):
     console = opened(site, "default/sentences")
-    console.press("Delete old lamp")
+    expect(console.button("Delete old lamp")).to_be_visible()
     site.history.delete("old lamp")
+    console.press("Delete old lamp")
     console.confirm("Delete", asks="for good", says="Nothing was deleted")
     expect(console.button("Delete Maßband")).to_be_focused()
 
