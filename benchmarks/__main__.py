@@ -117,7 +117,7 @@ def nightly(data: Path) -> None:
 @_data
 @click.option("--items", default=500_000, show_default=True)
 def catalogue_(data: Path, items: int) -> None:
-    """Measure a catalogue beside a collection of as many sentences."""
+    """Measure a catalogue, beside release 1.2."""
     catalogue.run(data, _scratch(), items)
 
 

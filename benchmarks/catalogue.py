@@ -1,37 +1,58 @@
-"""What a large catalogue costs, beside a collection of searches with the same texts."""
+"""What a large catalogue costs, beside release 1.2."""
 
 import csv
 import random
-import time
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean
 
-from autocomplete import Autocomplete
-from benchmarks import data, in_process, report
-from benchmarks.peers import import_seconds
+from benchmarks import data, probe, report
+from benchmarks.contender import Contender
+from benchmarks.matching import compare_lookups
 
-_BRANDS, _DEPARTMENTS, _KEYSTROKES = 500, 40, 6000
+_BRANDS, _DEPARTMENTS, _KEYSTROKES = 500, 40, 4000
+_INTO = "--collection", "products"
 
 
 def run(path: Path, folder: Path, size: int) -> None:
     """Print the times of the imports, of starting, and of look-ups."""
-    rows = random.Random(0).sample(data.read_rows(path), size)
-    urls = {name: f"sqlite:///{folder}/{name}.db" for name in ("sentences", "items")}
-    with Autocomplete(urls["sentences"], collections=[]) as history:
-        history.create_collection("measured", matches="prefix,word")
-    with Autocomplete(urls["items"], collections=[]) as history:
-        history.create_collection("measured", kind="items")
-        history.configure(phrases_from="measured")
-    into = "--collection", "measured"
-    import_seconds(urls["sentences"], data.write_rows(folder / "rows.tsv", rows), *into)
-    changed = [(text, count + (n % 100 == 0)) for n, (text, count) in enumerate(rows)]
-    files = (_write_items(folder / "items.csv", each) for each in (changed, rows))
-    first, again = (import_seconds(urls["items"], f, *into, name="replace-items") for f in files)
-    report.table(["First import, s", "Replacing 1%, s", "Ratio"], [[first, again, again / first]])
-    starts = ([name, *(_start_seconds(url) for _ in range(2))] for name, url in urls.items())
-    report.table(["Collection of", "First build, s", "Restart, s"], starts)
-    _lookups(urls, rows)
+    draw = random.Random(0)
+    rows = draw.sample(data.read_rows(path), size)
+    contenders = [Contender.of("1.2", folder), Contender.of("now", folder)]
+
+    def run_command(*arguments: object) -> list[float]:
+        command = "-m", "autocomplete", "--database-url"
+        return [each.seconds(*command, each.url("shop"), *arguments) for each in contenders]
+
+    def keystrokes(texts: list[str]) -> list[str]:
+        return [text[:end] for text in texts for end in range(1, len(text) + 1)]
+
+    def lines() -> Iterator[tuple[str, list[float]]]:
+        run_command("collections", "create", "products", "--kind", "items")
+        run_command("collections", "set", "default", "phrases_from=products")
+        changed = [(text, count + (n % 100 == 0)) for n, (text, count) in enumerate(rows)]
+        for label, items in (("First import, s", changed), ("Replacing 1%, s", rows)):
+            file = _write_items(folder / "items.csv", items)
+            yield label, run_command("replace-items", file, *_INTO)
+        for label in ("First build, s", "Restart, s"):
+            options = {"workloads": {}, "collection": "products"}
+            yield (
+                label,
+                [each.probe(probe.start, "shop", **options)["start"] for each in contenders],
+            )
+        chosen = draw.sample(range(size), 200)
+        workloads = {
+            "Popular": data.workload(rows, by_count=True)[:_KEYSTROKES],
+            "Rare": data.workload(rows)[:_KEYSTROKES],
+            "A SKU": keystrokes([f"SK-{n}" for n in chosen]),
+            "A brand and a word": keystrokes(
+                [f"brand{n % _BRANDS} {rows[n][0][:8]}" for n in chosen]
+            ),
+        }
+        yield from compare_lookups(contenders, "shop", workloads, folder, collection="products")
+        yield from compare_lookups(contenders, "shop", {"Phrases": workloads["Popular"]}, folder)
+
+    table = ([what, old, now, now / old] for what, (old, now) in lines())
+    report.table([f"{size:,} items", "1.2", "Now", "Ratio"], table)
 
 
 def _write_items(path: Path, rows: data.Rows) -> Path:
@@ -43,27 +64,3 @@ def _write_items(path: Path, rows: data.Rows) -> Path:
             made_up = f"SK-{n}", f"brand{n % _BRANDS}", f"dept{n % _DEPARTMENTS}", f"/p/{n}", "9.99"
             writer.writerow([n, text, count, *made_up])
     return path
-
-
-def _start_seconds(url: str) -> float:
-    began = time.perf_counter()
-    with Autocomplete(url) as history:
-        history.suggest("a", 3, "measured")
-        return time.perf_counter() - began
-
-
-def _lookups(urls: dict[str, str], rows: data.Rows) -> None:
-    """Print the mean time of a look-up in each, and of one that only phrases can answer."""
-    with Autocomplete(urls["sentences"]) as sentences, Autocomplete(urls["items"]) as items:
-        lookups: dict[str, in_process.Lookup] = {
-            "Sentences": partial(sentences.suggest, collection="measured"),
-            "Items": partial(items.suggest, collection="measured"),
-            "Phrases": items.suggest,
-        }
-        lines = []
-        for label, by_count in (("Drawn evenly", False), ("By popularity", True)):
-            typed = data.workload(rows, by_count=by_count)[:_KEYSTROKES]
-            timings = in_process.interleaved_timings(lookups, typed)
-            plain, of_items, phrases = (fmean(timings[name]) for name in lookups)
-            lines.append([label, plain, of_items, of_items / plain, phrases])
-    report.table(["Mean µs", "Sentences", "Items", "Ratio", "Phrases"], lines)

@@ -102,20 +102,20 @@ def _in_process(
             (unit * MAX_LENGTH)[:size] for unit in units for size in (40, MAX_LENGTH)
         ],
     }
-    yield from _lookups(contenders, "advised", workloads, folder)
+    yield from compare_lookups(contenders, "advised", workloads, folder)
 
 
-def _lookups(
+def compare_lookups(
     contenders: list[Contender],
     name: str,
     workloads: dict[str, list[str]],
     folder: Path,
-    tags: list[str] | None = None,
+    **options: object,
 ) -> _Lines:
     """Measure look-ups in the named database. The releases take turns, and the best turn counts."""
     (saved := folder / "workloads.json").write_text(json.dumps(workloads))
     turns = [
-        [each.probe(probe.lookups, name, workloads=str(saved), tags=tags) for each in contenders]
+        [each.probe(probe.lookups, name, workloads=str(saved), **options) for each in contenders]
         for _ in range(2)
     ]
     for figure in turns[0][0]:
@@ -150,7 +150,7 @@ def _with_small_counts(contenders: list[Contender], rows: data.Rows, folder: Pat
         "Small counts, drawn evenly": data.workload(scaled)[:2000],
         "Small counts, with a typo": _with_typos(popular[-1500:]),
     }
-    yield from _lookups(contenders, "small", workloads, folder)
+    yield from compare_lookups(contenders, "small", workloads, folder)
 
 
 def _replaying(contenders: list[Contender], path: Path, folder: Path) -> _Lines:
@@ -160,7 +160,7 @@ def _replaying(contenders: list[Contender], path: Path, folder: Path) -> _Lines:
     later = [text for _, text in scoring.draw_prefixes(log, typing_styles.TYPING_STYLES["clean"])]
     searches = random.Random(0).choices(later, k=200)
     keystrokes = [text[:end] for text in searches for end in range(1, len(text) + 1)]
-    yield from _lookups(contenders, path.stem, {path.name: keystrokes}, folder)
+    yield from compare_lookups(contenders, path.stem, {path.name: keystrokes}, folder)
 
 
 def _over_http(
@@ -197,4 +197,6 @@ def _with_tags(
     file.write_text("text\tcount\ttags\n" + "".join(lines), "utf-8")
     _fill(contenders, "tagged", file)
     tags = [f"t{number}" for number in range(_TAGS)]
-    yield from _lookups(contenders, "tagged", {f"{_TAGS} tags": keystrokes[:500]}, folder, tags)
+    yield from compare_lookups(
+        contenders, "tagged", {f"{_TAGS} tags": keystrokes[:500]}, folder, tags=tags
+    )

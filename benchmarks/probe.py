@@ -50,15 +50,16 @@ def start(url: str, workloads: dict[str, str], collection: str = "default") -> F
     return figures
 
 
-def lookups(url: str, workloads: str, tags: list[str] | None = None) -> Figures:
+def lookups(
+    url: str, workloads: str, tags: list[str] | None = None, collection: str = "default"
+) -> Figures:
     """Return the mean and the 99th percentile of each list of prefixes in the file, in one pass."""
     figures = {}
     with Autocomplete(url) as history:
-        history.suggest("", tags=tags)
+        suggest = partial(history.suggest, collection=collection, tags=tags)
+        suggest("")
         for name, prefixes in json.loads(Path(workloads).read_text()).items():
-            times = sorted(
-                _seconds(partial(history.suggest, typed, tags=tags)) for typed in prefixes
-            )
+            times = sorted(_seconds(partial(suggest, typed)) for typed in prefixes)
             figures[f"{name}, mean"] = fmean(times)
             figures[f"{name}, p99"] = times[len(times) * 99 // 100]
     return figures

@@ -2,7 +2,7 @@
 
 Word and typo matches follow the usual design of a search engine:
 
-1. `analysis` turns a text into terms, by the rules in `word_parts` and `number_rules`.
+1. `analysis` turns a text into terms, by the rules in `word_parts`, `codes` and `number_rules`.
 2. `dictionary` maps each term to its postings, and `word_index` keeps one for the segment and
    others for the overlay.
 3. `query` turns the typed text into clauses, with the help of `thesaurus` and `corrections`.
@@ -21,6 +21,6 @@ the score of the collector's last place becomes an id at which the postings are 
 All tags share the dictionaries, and each translates the candidates' ids into its own. Synonyms and
 keyboards apply to what is typed, so they need no rebuild.
 
-To add a rule to the analyser, write a function in `number_rules`, `word_parts` or `scripts`, list
-it in `Analyser`, and give it a case in the tests of the analysis.
+To add a rule to the analyser, write a function in `number_rules`, `codes`, `word_parts` or
+`scripts`, list it in `Analyser`, and give it a case in the tests of the analysis.
 """

@@ -1,7 +1,8 @@
 """Aligning a query's clauses with a sentence, which is the rule for `word` and `typo` matches.
 
-Every typed word must be in one clause, and no two clauses may use the same word of the sentence.
-Of all the ways to do that, the one with the fewest edits and then the lightest flaws counts.
+Every typed word must be in one clause, and no two clauses may use the same word of the sentence,
+unless they match its numbers in turn. Of all the ways to do that, the one with the fewest edits and
+then the lightest flaws counts.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from autocomplete.core.text import Span
 from autocomplete.features.matching.analysis import AnalysedSentence
+from autocomplete.features.matching.codes import is_long_code
 from autocomplete.features.matching.corrections import corrected_length
 from autocomplete.features.matching.flaws import FLAWLESS, Flaws
 from autocomplete.features.matching.query import Clause, Pattern
@@ -22,6 +24,7 @@ LEAST_FLAWS = Flaws(punctuation=True)
 _MAX_OPEN = 24  # Bounds the unfinished alignments that are kept. Only repeated words make many.
 _RESPELLED, _REARRANGED = Flaws(respelled=True), Flaws(rearranged=True)
 _LATER_START, _DROPPED_WORD = Flaws(later_start=True), Flaws(dropped_word=True)
+_KEYWORD = Flaws(keyword=True)
 
 
 class Placement(NamedTuple):
@@ -84,7 +87,7 @@ def align(
         if len(longer) > _MAX_OPEN:
             longer[:] = sorted(longer, key=cost)[:_MAX_OPEN]
     complete = reaching.get(word_count)
-    return min(map(_finished, complete), key=cost) if complete else None
+    return min((_finished(each, sentence) for each in complete), key=cost) if complete else None
 
 
 def _typed_words(clause: Clause) -> range:
@@ -98,15 +101,26 @@ def _extended(
     words = (1 << placement.after) - (1 << placement.first)
     for so_far, placements, used in alignments:
         is_next = placement.first == (placements[-1].after if placements else 0)
-        if not used & words and (is_next or anywhere):
-            added = flaws if is_next or not placements else flaws.plus(_REARRANGED)
+        is_further_number = bool(placements) and _are_numbers_of_a_word(placements[-1], placement)
+        if is_further_number or (not used & words and (is_next or anywhere)):
+            is_in_order = is_next or is_further_number or not placements
+            is_title_only = not (flaws.keyword or so_far.keyword)  # Keywords have no order.
+            added = flaws.plus(_REARRANGED) if is_title_only and not is_in_order else flaws
             yield Alignment(so_far.plus(added), (*placements, placement), used | words)
 
 
-def _finished(alignment: Alignment) -> Alignment:
+def _are_numbers_of_a_word(one: Placement, other: Placement) -> bool:
+    """Return True for two different numbers within one word, as `65` and `15` are in `65r15`."""
+    if one.first != other.first or one.term == other.term:
+        return False
+    return all(term[0] == MARK and term[1:].isdigit() for term in (one.term, other.term))
+
+
+def _finished(alignment: Alignment, sentence: AnalysedSentence) -> Alignment:
     """Add the flaws that only a complete alignment can tell."""
     flaws, placements, used = alignment
-    skips_a_word = used & (used + 1)
+    shown = used & ((1 << sentence.shown_words) - 1)
+    skips_a_word = shown & (shown + 1)
     flaws = flaws.plus(_LATER_START) if skips_a_word else flaws
     return Alignment(flaws if any(flaws) else LEAST_FLAWS, placements, used)
 
@@ -116,6 +130,7 @@ class _Terms:
 
     def __init__(self, sentence: AnalysedSentence) -> None:
         self._words, self._by_position = sentence.words, sentence.terms
+        self._shown_words = sentence.shown_words
         self._all = [(at, term) for at, terms in enumerate(sentence.terms) for term in terms]
         self._by_initial: dict[str, dict[int, None]] = {}  # The positions, as an ordered set.
         for at, term in self._all:
@@ -135,7 +150,8 @@ class _Terms:
         word = self._words[after - 1]
         is_respaced = after - first != clause.after - clause.first and not is_unspaced(word)
         is_respelled = is_respaced or (term != word and term[0] != MARK)
-        return pattern.flaws.plus(_RESPELLED) if is_respelled else pattern.flaws
+        flaws = pattern.flaws.plus(_RESPELLED) if is_respelled else pattern.flaws
+        return flaws.plus(_KEYWORD) if after > self._shown_words else flaws
 
     def _placements(self, pattern: Pattern) -> list[Placement]:
         if pattern.distance:
@@ -153,8 +169,9 @@ class _Terms:
                 if term.startswith(rest) if pattern.is_prefix else term == rest:
                     found.append(Placement(first, after, term, len(rest)))
                 elif after == at + 1 and rest.startswith(term):
-                    joins_digits = rest[len(term) - 1 : len(term) + 1].isdigit()  # "1 2" is not 12.
-                    rests.update(() if joins_digits else [rest[len(term) :]])
+                    joins_digits = rest[len(term) - 1 : len(term) + 1].isdigit()
+                    if not joins_digits or is_long_code(pattern.text):
+                        rests.add(rest[len(term) :])
             if not rests:
                 break
         return found

@@ -15,7 +15,7 @@ import regex
 
 from autocomplete.core.entries import Entry
 from autocomplete.core.text import Matching
-from autocomplete.features.matching import number_rules, scripts, word_parts
+from autocomplete.features.matching import codes, number_rules, scripts, word_parts
 from autocomplete.features.matching.languages import Languages
 from autocomplete.features.matching.number_rules import Phrase
 from autocomplete.features.matching.words import UNSPACED, spans_of, words_of
@@ -23,14 +23,20 @@ from autocomplete.features.matching.words import UNSPACED, spans_of, words_of
 MAX_POSITIONS = 255
 """Later words are not filed. Only keywords, or a script without spaces, can make so many."""
 
-WHOLE_KEYWORD = "="
-"""Each of an item's keywords is also filed as a whole, under a term that starts with this."""
+KEYWORDS_FROM = 32
+"""An item's keywords are filed from this position on, so a posting tells them from its title."""
+
+IDENTIFIER = "="
+"""A keyword that may identify its item is also filed whole, under a term that starts with this."""
 
 WordRule = Callable[[str], Iterable[str]]
 """A rule that gives the further terms of one word."""
 
 _CACHED_WORDS = 4096
 _DIGIT = re.compile(r"\d")
+_LIKE_A_CODE = re.compile(r"(?:[^\W\d]{0,4}[- ./_])*\S*\d.*|[A-Z]+(?:[-./_][A-Z]+)+")
+_SEPARATORS = re.compile(r"[^\w+#]|_")
+_MIN_IDENTIFIER = 3
 _UNSPACED_LETTERS = regex.compile(rf"[[{UNSPACED}]--\p{{Han}}]{{4,}}", regex.V1)
 
 
@@ -76,13 +82,14 @@ class Analyser:
 
     def __init__(self, matching: Matching, languages: Languages) -> None:
         self._matching, self.languages = matching, languages
-        codes = set(languages.codes)
-        self._chinese = scripts.chinese() if "zh" in codes else None
+        spoken = set(languages.codes)
+        self._chinese = scripts.chinese() if "zh" in spoken else None
         self._form_rules: list[WordRule] = [
             languages.stems,
             languages.irregular_singulars,
             languages.digits_for,
             number_rules.without_leading_zeros,
+            number_rules.without_trailing_zeros,
         ]
         by_language = {
             "sr": scripts.serbian_in_latin,
@@ -90,10 +97,12 @@ class Analyser:
             "he": scripts.without_hebrew_article,
         }
         self._spelling_rules: list[WordRule] = [
-            rule for code, rule in by_language.items() if code in codes
+            number_rules.other_spellings,
+            codes.with_plus_as_a_word,
+            *(rule for code, rule in by_language.items() if code in spoken),
         ]
-        self._sentence_rules: list[WordRule] = [word_parts.numbers_in_name]
-        self.splits_compounds = not codes.isdisjoint(word_parts.COMPOUNDING_LANGUAGES)
+        self._sentence_rules: list[WordRule] = [word_parts.numbers_in_name, codes.without_plus]
+        self.splits_compounds = not spoken.isdisjoint(word_parts.COMPOUNDING_LANGUAGES)
         if self.splits_compounds:
             self._sentence_rules.append(word_parts.compound_endings)
         if self._chinese:
@@ -114,7 +123,7 @@ class Analyser:
     def forms(self, word: str) -> list[str]:
         """Return the terms that a whole word shares with its other forms, such as its stem."""
         forms = _applied(self._form_rules, word)
-        for spelling in self.spellings(word) if self._spelling_rules else ():
+        for spelling in self.spellings(word):
             forms += _applied(self._form_rules, spelling)
         return forms
 
@@ -127,23 +136,30 @@ class Analyser:
         """Return a sentence's words and tokens. Those of its keywords follow those of its text."""
         normalised, words, tokens = self._split_text(entry.text, entry.folded)
         shown_words = len(words)
+        room = MAX_POSITIONS - max(KEYWORDS_FROM - shown_words, 0)
         for keyword in entry.keywords.splitlines():
             _, more, own = self._split_keyword(keyword)
-            if (start := len(words)) + len(more) <= MAX_POSITIONS:
+            if (start := len(words)) + len(more) <= room:
                 words += more
                 tokens += [
                     Token(t.term, start + t.first, start + t.after, t.keeps_start) for t in own
                 ]
         return SplitSentence(normalised, words, shown_words, tokens)
 
-    def whole_keyword(self, folded: str) -> str:
+    def identifier(self, folded: str) -> str:
         """Return the term for a keyword as a whole, in which spacing and punctuation are lost."""
-        return WHOLE_KEYWORD + "".join(words_of(self.normalise(folded)))
+        return IDENTIFIER + _SEPARATORS.sub("", codes.in_latin(self.normalise(folded)))
 
-    def whole_keywords(self, entry: Entry) -> set[str]:
-        """Return that term for each of an item's keywords."""
-        split = map(self._split_keyword, entry.keywords.splitlines())
-        return {WHOLE_KEYWORD + "".join(words) for _, words, _ in split if words}
+    def identifiers(self, entry: Entry) -> dict[str, str]:
+        """Return that term for each folded keyword that looks like a code, and is no department."""
+        keywords = filter(_LIKE_A_CODE.fullmatch, entry.keywords.splitlines())
+        return {
+            folded: term
+            for folded in map(self._matching.fold, keywords)
+            if len(term := self.identifier(folded)) > _MIN_IDENTIFIER
+            and not number_rules.is_quantity(folded)
+            and folded not in entry.tags.split(",")
+        }
 
     def _split_unfolded(self, shown: str) -> tuple[str, list[str], list[Token]]:
         return self._split_text(shown, self._matching.fold(shown))
@@ -170,6 +186,8 @@ class Analyser:
         tokens = []
         if numerals := number_rules.roman_numerals(normalised):
             tokens += _tokens(numerals, normalised, words)
+        if found := [*codes.initials(normalised), *codes.with_latin_letters(normalised)]:
+            tokens += _tokens(found, normalised, words, keeps_start=True)
         if _DIGIT.search(normalised):
             rules = number_rules.quantities, number_rules.dimensions, number_rules.digit_groups
             found = [phrase for rule in rules for phrase in rule(normalised)]

@@ -6,9 +6,11 @@ one, with a clause for each word. Its candidates are the sentences that have a p
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from autocomplete.core.index.arrays import Array
 from autocomplete.features.matching import postings
+from autocomplete.features.matching.analysis import KEYWORDS_FROM
 from autocomplete.features.matching.corrections import MAX_EDITS
 from autocomplete.features.matching.expansion import Expander
 from autocomplete.features.matching.query import Clause
@@ -22,14 +24,23 @@ _LAST = 2 + MAX_EDITS
 _Conjunction = tuple[Clause, ...]
 
 
-def candidates(expander: Expander, clauses: Sequence[Clause], edits: int, cutoff: int) -> Array:
-    """Return the ids below the cut-off that may match with exactly so many edits.
+class Bounds(NamedTuple):
+    """Where a search looks."""
+
+    cutoff: int
+    """It finds only the ids below this one."""
+    in_titles: bool = False
+    """If true, it finds only the items that have every clause in their title."""
+
+
+def candidates(expander: Expander, clauses: Sequence[Clause], edits: int, bounds: Bounds) -> Array:
+    """Return the ids within the bounds that may match with exactly so many edits.
 
     They are in order, and may repeat. A clause that has no postings is in no conjunction.
     """
     usable = [each for each in clauses if _is_put_off(each) or len(_postings(expander, each))]
     conjunctions = _conjunctions(usable, max(clause.after for clause in clauses), edits)
-    found = [_intersect(expander, each, cutoff) for each in conjunctions]
+    found = [_intersect(expander, each, bounds) for each in conjunctions]
     return postings.union(found, expander.dictionary.no_postings)
 
 
@@ -67,8 +78,8 @@ def _conjunctions(clauses: Sequence[Clause], word_count: int, edits: int) -> lis
     return chains.get((0, edits), [])
 
 
-def _intersect(expander: Expander, conjunction: _Conjunction, cutoff: int) -> Array:
-    """Return the ids below the cut-off that have a posting of each clause. Some may repeat.
+def _intersect(expander: Expander, conjunction: _Conjunction, bounds: Bounds) -> Array:
+    """Return the ids within the bounds that have a posting of each clause. Some may repeat.
 
     The rarest clause goes first, so that each step searches for few ids. Where a clause's postings
     were cut short, the ids beyond their horizon pass, and the alignment decides.
@@ -81,8 +92,10 @@ def _intersect(expander: Expander, conjunction: _Conjunction, cutoff: int) -> Ar
         return (0 if size < postings.MAX_POSTINGS else _LAST), size
 
     rarest, *others = sorted(conjunction, key=cost)
-    best = _postings(expander, rarest)[: postings.MAX_POSTINGS]
-    ids = postings.ids_of(postings.before(best, cutoff))
+    best = postings.before(_postings(expander, rarest)[: postings.MAX_POSTINGS], bounds.cutoff)
+    ids = postings.ids_of(
+        postings.below_position(best, KEYWORDS_FROM) if bounds.in_titles else best
+    )
     times_seen = {rarest.patterns: 1}  # A word that was typed twice needs two postings.
     for clause in others:
         if len(ids) <= FEW:
@@ -90,7 +103,10 @@ def _intersect(expander: Expander, conjunction: _Conjunction, cutoff: int) -> Ar
         times = times_seen[clause.patterns] = times_seen.get(clause.patterns, 0) + 1
         found, horizon = expander.expansion(clause.patterns)
         known = len(ids) if horizon is None else bisect_left(ids.data, horizon)
-        ids = postings.union([postings.ids_among(ids[:known], found, times), ids[known:]], ids[:0])
+        passed = postings.ids_among(ids[:known], found, times)
+        if bounds.in_titles and len(passed):
+            passed = postings.ids_below_position(passed, found, KEYWORDS_FROM)
+        ids = passed if horizon is None else postings.union([passed, ids[known:]], passed)
     return _without_shared_words(expander, conjunction, ids)
 
 

@@ -9,7 +9,7 @@ from array import array
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate, islice, takewhile
 
 import numpy as np
@@ -17,12 +17,13 @@ import numpy as np
 from autocomplete.core.entries import Entry
 from autocomplete.core.index.arrays import Array, Arrays, narrow, of_bytes
 from autocomplete.features.matching import sorted_texts
-from autocomplete.features.matching.analysis import Analyser
+from autocomplete.features.matching.analysis import KEYWORDS_FROM, Analyser
 from autocomplete.features.matching.near_terms import NearTerms
 from autocomplete.features.matching.postings import POSITION_BITS, best_in_order
 from autocomplete.features.matching.sorted_texts import SortedTexts
 
 _MAX_32_BIT_IDS = 2 ** (32 - POSITION_BITS) - 1
+_CACHED_TERMS = 4096  # Each keystroke asks again for all the starts of its words.
 _INITIAL = "*"
 """Each word is also filed under its first letter with this mark.
 
@@ -73,17 +74,21 @@ class _PostingLists:
         self._by_word: dict[str, list[array[int]]] = {}  # Each word is analysed only once.
 
     def add(self, entry: Entry, id_: int) -> None:
-        _, words, _, phrases = self._analyser.split(entry)
+        _, words, shown_words, phrases = self._analyser.split(entry)
         first = id_ << POSITION_BITS
-        for posting, word in enumerate(words, first):
+        places: Sequence[int] = range(first, first + len(words))
+        if len(words) > shown_words:
+            later = range(first + max(KEYWORDS_FROM, shown_words), first + 2**POSITION_BITS)
+            places = [*places[:shown_words], *later[: len(words) - shown_words]]
+        for posting, word in zip(places, words, strict=True):
             if (lists := self._by_word.get(word)) is None:
                 lists = self._by_word[word] = self._lists(self._analyser.terms_of(word))
             for postings in lists:
                 postings.append(posting)
         for token in phrases:
             for postings in self._lists([token.term]):
-                insort(postings, first + token.first)
-        for term in self._analyser.whole_keywords(entry) if entry.keywords else ():
+                insort(postings, places[token.first])
+        for term in {*self._analyser.identifiers(entry).values()} if entry.keywords else ():
             self.by_term[term].append(first)
 
     def _lists(self, terms: Sequence[str]) -> "list[array[int]]":
@@ -118,6 +123,7 @@ class SegmentDictionary(TermDictionary):
     def __init__(self, arrays: Arrays) -> None:
         """Open the arrays that `build` made."""
         self._terms = SortedTexts(arrays, "words")
+        self._number_of = lru_cache(_CACHED_TERMS)(self._terms.number_of)
         letters = arrays.array("words.letters").tobytes().decode()
         self.near = NearTerms(arrays.array("words.filter"), letters)
         self._starts = arrays.numbers("words.starts")  # Where each term's postings start.
@@ -128,7 +134,7 @@ class SegmentDictionary(TermDictionary):
         return len(self._starts) - 1
 
     def has(self, term: str) -> bool:
-        return self._terms.number_of(term) is not None
+        return self._number_of(term) is not None
 
     def terms_starting_with(self, prefix: str) -> list[str]:
         return self._terms.starting_with(prefix)
@@ -137,7 +143,7 @@ class SegmentDictionary(TermDictionary):
         if is_prefix:
             numbers = self._terms.numbers_starting_with(text)
         else:
-            number = self._terms.number_of(text)
+            number = self._number_of(text)
             numbers = range(0) if number is None else range(number, number + 1)
         if not numbers:
             return self.no_postings

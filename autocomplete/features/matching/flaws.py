@@ -27,6 +27,8 @@ class Flaws(NamedTuple):
     """A typed word is the end of a word, an unfinished earlier word, or three or more words."""
     dropped_word: bool = False
     """A small typed word, such as "for", is not in the sentence."""
+    keyword: bool = False
+    """A typed word is one of an item's keywords, and is not in its title."""
     edits: int = 0
     """How many typos were corrected. The wrong keyboard counts as one."""
     punctuation: bool = False
@@ -53,6 +55,7 @@ CHANCES = {
     "respelled": 0.01,
     "word_part": 0.001,
     "dropped_word": 0.001,
+    "keyword": 0.01,
     "edits": 0.001,
     "punctuation": 0.1,
     "unmeant": 0.05,
@@ -145,13 +148,13 @@ class MatchOrder:
     def _sort_key(self, stage: Stage, rank: int, entry: Entry, flaws: Flaws) -> SortKey:
         """Return the sort key for a rank.
 
-        Under `count`, flaws weigh only among guesses. A later start does not, because that would
-        lose more mistyped later words than it wins first words.
+        Under `count`, a title comes before a keyword, and other flaws weigh only among guesses. A
+        later start does not, as that would lose more mistyped later words than it wins first words.
         """
         if self.by_relevance:
             return stage.is_guess, rank + self.penalty(flaws), stage, entry
         if not stage.is_guess:
-            return False, stage, 0, entry
+            return False, stage, flaws.keyword, entry
         flaws = flaws._replace(later_start=False) if flaws.later_start else flaws
         points = rank * _mild_weight(flaws) if self._is_plain else rank + self.penalty(flaws)
         return True, stage, points, entry

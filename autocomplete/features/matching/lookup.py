@@ -16,8 +16,9 @@ from autocomplete.core.entries import Entry
 from autocomplete.core.index.prefix_index import distinct
 from autocomplete.core.rules import Rules
 from autocomplete.core.text import allows_loose_matching
-from autocomplete.features.matching import tail_matches
+from autocomplete.features.matching import tail_matches, word_parts
 from autocomplete.features.matching.alignment import LEAST_FLAWS, align, matched_spans
+from autocomplete.features.matching.candidates import Bounds
 from autocomplete.features.matching.collector import Collector, Match
 from autocomplete.features.matching.flaws import FLAWLESS, Flaws, SortKey, Stage
 from autocomplete.features.matching.language_model import TRUSTED_COUNT
@@ -33,6 +34,8 @@ MAX_READ = 300
 """A step reads at most so many entries, though merging or a filter may leave places empty."""
 MAX_CORRECTED_WORDS = 8
 """A selective look-up corrects no text with more words, since the work grows with their square."""
+MAX_DECOMPOUNDED = 4
+"""A look-up tries so many ways to write the typed compounds apart."""
 MAX_TIED = 8
 """A step gives up once the language model has kept so many sentences out of a full list."""
 
@@ -49,15 +52,22 @@ class _Step(NamedTuple):
     """No match that it finds has a higher weight than these flaws."""
     edits: int = 0
     """The number of edits that an alignment must have."""
+    always_has_least: bool = False
+    """Whether the flaws in `least` lie in how it reads the text, so no alignment shows them."""
+    in_titles: bool = False
+    """Whether it passes over the items that need their keywords to match."""
 
 
 _PREFIXES = _Step("prefix", Stage.PREFIX, FLAWLESS)
 _OTHER_PREFIXES = _Step("prefix", Stage.OTHER_PREFIX, Flaws(respelled=True))
 _WORDS = _Step("word", Stage.WORD, LEAST_FLAWS)
+_KEYWORDS = _Step("word", Stage.WORD, Flaws(keyword=True))
+_TITLES = _Step("word", Stage.WORD, LEAST_FLAWS, in_titles=True)
+_COMPOUNDS = _Step("word", Stage.PARTIAL, Flaws(word_part=True), always_has_least=True)
 _PARTS_OF_WORDS = _Step("word", Stage.PARTIAL, Flaws(word_part=True))
 _RETYPED_PREFIXES = _Step("prefix", Stage.RETYPED, Flaws(edits=1))
-_RETYPED_WORDS = _Step("word", Stage.RETYPED, Flaws(edits=1))
-_SPACING_AS_A_TYPO = _Step("typo", Stage.TYPO, Flaws(edits=1))
+_RETYPED_WORDS = _Step("word", Stage.RETYPED, Flaws(edits=1), always_has_least=True)
+_SPACING_AS_A_TYPO = _Step("typo", Stage.TYPO, Flaws(edits=1), always_has_least=True)
 _ONE_TYPO = _Step("typo", Stage.TYPO, Flaws(edits=1), edits=1)
 _TWO_TYPOS = _Step("typo", Stage.TYPO, Flaws(edits=2), edits=2)
 
@@ -152,12 +162,12 @@ class Lookup:
         return self._model.smoothing(entry.folded, entry.times) if self._model else 1
 
     def with_all_words(self) -> Iterable[Entry]:
-        """Return the sentences that may hold all the typed words, best first, without aligning."""
+        """Return the items whose titles may hold all the typed words, best first, unaligned."""
         if not self._folded:
             return self._starting_with("")
         query = self._index.parser.query(self._typed, self._folded)
         clauses = sorted(query.exact(splits_words=False), key=attrgetter("first"))
-        return self._candidates(_WORDS, clauses) if query.words else ()
+        return self._candidates(_TITLES, clauses) if query.words else ()
 
     def _is_too_low(self, step: _Step, entry: Entry) -> bool:
         """Return True if this step can show neither the entry nor any that ranks after it."""
@@ -174,19 +184,39 @@ class Lookup:
         for reading in self._index.parser.other_readings(self._typed, self._folded, query):
             self._collect_prefixes(_OTHER_PREFIXES, reading)
         splits_words = self._top_count < ESTABLISHED
-        self._collect_words(_WORDS, query, partial(query.exact, splits_words=splits_words))
+        clauses = partial(query.exact, splits_words=splits_words)
+        self._collect_words(_KEYWORDS if self._rules.is_catalogue else _WORDS, query, clauses)
+        # That step has ended where no keyword could get a place, but a title still may.
+        if self._rules.is_catalogue and self._collector.is_full:
+            self._collect_words(_TITLES, query, clauses)
 
     def _collect_guesses(self, query: Query) -> None:
         """Fill the remaining places with what the typed text may have been meant to be."""
         has_sure_match = self._collector.best is not None
         is_held_back = has_sure_match or len(query.words) > MAX_CORRECTED_WORDS
-        if not (self._is_selective and is_held_back):
+        may_correct = not (self._is_selective and is_held_back)
+        if may_correct or self._rules.is_catalogue or query.analyser.splits_compounds:
+            self._collect_parts(query)
+        if may_correct:
             self._collect_corrections(query)
         if "tail" in self._kinds and self._top_count < TRUSTED_COUNT:
             self._collect_tails(has_sure_match=has_sure_match)
 
-    def _collect_corrections(self, query: Query) -> None:
+    def _collect_parts(self, query: Query) -> None:
+        """Collect the sentences of which parts of words were typed, or that have a word's parts."""
         self._collect_words(_PARTS_OF_WORDS, query, partial(query.partial, splits_further=True))
+        words = self._index.words
+        if words and query.analyser.splits_compounds and self._may_find(_COMPOUNDS):
+            texts = (
+                self._folded.replace(word, apart, 1)
+                for word in query.words
+                for apart in word_parts.decompounded(word, words.knows)
+            )
+            for text in islice(texts, MAX_DECOMPOUNDED):
+                apart = self._index.parser.query(text, text)
+                self._collect_words(_COMPOUNDS, apart, partial(apart.exact, splits_words=False))
+
+    def _collect_corrections(self, query: Query) -> None:
         for text in self._index.parser.retyped(self._typed, self._folded):
             folded = self._rules.matching.fold_unchecked(text)
             self._collect_prefixes(_RETYPED_PREFIXES, Reading(folded))
@@ -289,7 +319,7 @@ class Lookup:
         versions = [scope.version for scope in scopes]  # See `PrefixIndex`.
         segment = self._index.collection.sentences.segment
         cutoff, too_low = segment.cutoff(partial(self._is_too_low, step)) or (len(segment), None)
-        found = words.candidates(clauses, step.edits, cutoff)
+        found = words.candidates(clauses, step.edits, Bounds(cutoff, step.in_titles))
         if not (len(found.ids) or found.keys):
             return ()
         pairs = zip(scopes, versions, strict=True)
@@ -306,8 +336,7 @@ class Lookup:
         anywhere = "word" in self._rules.settings.matches
         found = align(sentence, clauses, step.edits, self._index.order.penalty, anywhere=anywhere)
         if found and found.flaws.edits == step.edits:
-            # The wrong keyboard, and spacing without `word`, count as an edit though none is made.
-            flaws = found.flaws.plus(step.least) if step.least.edits > step.edits else found.flaws
+            flaws = found.flaws.plus(step.least) if step.always_has_least else found.flaws
             match = Match(entry, step.kind, step.stage, flaws, [], smoothing)
             if self._collector.has_room_for(self._order(match)):
                 match.spans = matched_spans(sentence, found.placements)

@@ -16,6 +16,7 @@ import numpy as np
 from autocomplete.core.index.arrays import Array
 
 POSITION_BITS = 8
+_POSITION = 2**POSITION_BITS - 1
 MAX_POSTINGS = 65_536
 """No step sorts or walks through more postings of one word or prefix than these, which are its
 best. That bounds the time of a look-up, and takes effect from about a million sentences on.
@@ -55,6 +56,16 @@ def following(earlier: Array, later: Array) -> Array:
 def before(postings: Array, cutoff: int) -> Array:
     """Return the postings of the sentences whose id is below the cut-off."""
     return postings[: bisect_left(postings.data, cutoff << POSITION_BITS)]
+
+
+def below_position(postings: Array, position: int) -> Array:
+    """Return the postings that stand before this position of their sentence."""
+    return postings.compress((postings & _POSITION) < position)
+
+
+def ids_below_position(ids: Array, postings: Array, position: int) -> Array:
+    """Return those of the ids whose first posting, which must exist, is before the position."""
+    return ids.compress((_first_postings(ids, postings) & _POSITION) < position)
 
 
 def ids_of(postings: Array) -> Array:

@@ -9,10 +9,11 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from autocomplete.features.matching import word_parts
+from autocomplete.features.matching import codes, word_parts
 from autocomplete.features.matching.analysis import Analyser
 from autocomplete.features.matching.corrections import CHARACTERS_PER_EDIT, MAX_EDITS, edits_allowed
 from autocomplete.features.matching.flaws import FLAWLESS, Flaws
+from autocomplete.features.matching.number_rules import OVER
 from autocomplete.features.matching.thesaurus import Substitution, Thesaurus
 from autocomplete.features.matching.words import is_unspaced, typed_words
 
@@ -21,6 +22,7 @@ MAX_WORDS = 32
 MAX_SUBSTITUTIONS = 16
 
 _MAX_SPLIT_FURTHER = 2  # Whoever types more words than this does use the space bar.
+_MAX_LETTERS_IN_A_CODE = 4  # A longer word beside a number is a name, and no part of its code.
 _MIN_UNFINISHED = 3  # An earlier word of fewer letters is not taken to be unfinished.
 _MIN_CORRECTED_ALONE = 3  # A shorter word is one edit from too many others, unless it has company.
 _RESPELLED, _WORD_PART, _ONE_EDIT = Flaws(respelled=True), Flaws(word_part=True), Flaws(edits=1)
@@ -58,17 +60,23 @@ def _exact_patterns(
     analyser: Analyser, word: str, is_open: bool, splits: bool
 ) -> tuple[Pattern, ...]:
     """Return the patterns for a whole typed word. `is_open` says that it is still being typed."""
-    max_words = len(word) if is_unspaced(word) else 2 if splits else 1
+    max_words = len(word) if is_unspaced(word) else _most_parts(word, 2 if splits else 1)
     patterns = [Pattern(word, is_open, FLAWLESS, max_words)]
-    patterns += [Pattern(each, is_open, _RESPELLED) for each in analyser.spellings(word)]
+    patterns += [Pattern(each, is_open, _RESPELLED, max_words) for each in analyser.spellings(word)]
     patterns += [Pattern(each, False, _RESPELLED) for each in analyser.forms(word)]
     return tuple(patterns)
 
 
+def _most_parts(text: str, usually: int = 1) -> int:
+    """Return how many neighbouring words of a sentence may spell the text."""
+    return codes.MAX_PARTS if codes.is_long_code(text) else max(codes.parts_in(text), usually)
+
+
 def _part_patterns(analyser: Analyser, word: str, is_open: bool, is_last: bool) -> list[Pattern]:
     """Return the patterns for a typed word as the end of a word, or as an unfinished one."""
-    patterns, is_long = [], len(word) >= word_parts.MIN_LETTERS
-    if is_long or word.isdigit():
+    is_long = len(word) >= word_parts.MIN_LETTERS
+    patterns = [Pattern(bare, False, _WORD_PART) for bare in codes.without_plus(word)]
+    if is_long or word.replace(OVER, "").isdigit():
         patterns.append(Pattern(word_parts.MARK + word, is_open and is_long, _WORD_PART))
     for stem in analyser.forms(word) if analyser.splits_compounds else ():
         if len(stem) >= word_parts.MIN_LETTERS:
@@ -95,24 +103,32 @@ class Query:
         self.max_edits = min(len(folded) // CHARACTERS_PER_EDIT, MAX_EDITS)
         self.substitutions = _first_few(thesaurus.substitutions(words))
         """The synonyms of the members that were typed in full."""
+        self._exact: dict[bool, list[Clause]] = {}
 
     def exact(self, *, splits_words: bool = True) -> list[Clause]:
         """Return the clauses that match each typed word as a whole, in some form or as a synonym.
 
         With `splits_words`, a typed word may also be two of the sentence's, which is slow to find.
         """
+        if splits_words not in self._exact:
+            self._exact[splits_words] = self._exact_clauses(splits_words)
+        return self._exact[splits_words].copy()
+
+    def _exact_clauses(self, splits_words: bool) -> list[Clause]:
         clauses = [
             Clause(at, at + 1, _exact_patterns(self.analyser, word, at == self._open, splits_words))
             for at, word in enumerate(self.words)
         ]
-        for first, after in self._joinable():
-            joined = Pattern("".join(self.words[first:after]), after - 1 == self._open)
-            clauses.append(Clause(first, after, (joined,)))
+        joined = dict.fromkeys(self._joinable(), 1) | dict.fromkeys(self._codes(), codes.MAX_PARTS)
+        for (first, after), parts in joined.items():
+            text, is_open = "".join(self.words[first:after]), after - 1 == self._open
+            parts = parts if codes.is_long_code(text) else 1
+            clauses.append(Clause(first, after, (Pattern(text, is_open, max_words=parts),)))
         for token in self.analyser.shared_tokens(self._typed, self.normalised, self.words):
             is_prefix = token.keeps_start and token.after - 1 == self._open
-            clauses.append(
-                Clause(token.first, token.after, (Pattern(token.term, is_prefix, _RESPELLED),))
-            )
+            parts = _most_parts(token.term) if token.term[0].isalpha() else 1
+            pattern = Pattern(token.term, is_prefix, _RESPELLED, parts)
+            clauses.append(Clause(token.first, token.after, (pattern,)))
         if self.substitutions:
             clauses += self._for_synonyms(self.substitutions, _RESPELLED)
         return clauses
@@ -157,6 +173,20 @@ class Query:
         gaps = [at for at in range(1, count) if not (words[at - 1][-1] + words[at][0]).isdigit()]
         pairs = [(at - 1, at + 1) for at in gaps]
         return [*pairs, (0, count)] if count > 2 and len(gaps) == count - 1 else pairs
+
+    def _codes(self) -> Iterator[tuple[int, int]]:
+        """Yield the runs of typed words that may be one code, such as `7q0 418 552 bc`."""
+        words = self.words
+        for first in range(len(words) - 1) if not "".join(words).isalpha() else ():
+            joins_digits = False
+            for last in range(first + 1, min(first + codes.MAX_PARTS, len(words))):
+                run = words[first : last + 1]
+                if any(word.isalpha() and len(word) > _MAX_LETTERS_IN_A_CODE for word in run):
+                    break
+                joins_digits |= (run[-2][-1] + run[-1][0]).isdigit()
+                text = "".join(run)
+                if codes.is_long_code(text) or not (joins_digits or text.isalpha()):
+                    yield first, last + 1
 
     def _small_words(self) -> Iterator[int]:
         """Yield the places of the words that a sentence need not have, such as `for`.

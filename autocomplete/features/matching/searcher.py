@@ -144,11 +144,11 @@ class MatchingSearcher(Searcher):
         return [self._filters.scope_for(frozenset(map(frozenset, filter(None, groups))))]
 
     def _by_keyword(self, request: LookupRequest, scopes: list[SearchedScope]) -> list[Match]:
-        """Return the items of which a whole keyword was typed. A catalogue has only one scope."""
+        """Return the items whose identifier was typed. A catalogue has only one scope."""
         if not (self._is_catalogue and self._words and "word" in request.kinds):
             return []
         folded = self._index.matching.fold_prefix(request.typed)
-        return keywords.with_whole_keyword(self._words, scopes[0], folded, request.limit)
+        return keywords.with_identifier(self._words, scopes[0], folded, request.limit)
 
     def _searchable(self, rules: Rules, scopes: list[SearchedScope]) -> Searchable:
         parser = self._parser_for(rules)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from autocomplete.core.entries import Entry
 from autocomplete.core.index.arrays import Array, Arrays
 from autocomplete.features.matching.analysis import Analyser
-from autocomplete.features.matching.candidates import candidates
+from autocomplete.features.matching.candidates import Bounds, candidates
 from autocomplete.features.matching.dictionary import (
     OverlayDictionary,
     SegmentDictionary,
@@ -56,21 +56,30 @@ class WordIndex:
             self._changed_terms.add(entry, len(self._keys) - 1)
             self._overlay = _expander(self._changed_terms)
 
-    def candidates(self, clauses: Sequence[Clause], edits: int, cutoff: int) -> Candidates:
+    def candidates(self, clauses: Sequence[Clause], edits: int, bounds: Bounds) -> Candidates:
         """Return the sentences that may match the clauses with exactly so many edits.
 
-        Of the segment, only the ids below the cut-off are searched.
+        The cut-off applies only to the segment.
         """
         keys: set[str] = set()
         if self._keys:
-            changed = candidates(self._overlay, clauses, edits, len(self._keys))
+            changed = candidates(
+                self._overlay, clauses, edits, bounds._replace(cutoff=len(self._keys))
+            )
             keys.update(map(self._keys.__getitem__, changed.tolist()))
-        return Candidates(candidates(self._segment, clauses, edits, cutoff), keys)
+        return Candidates(candidates(self._segment, clauses, edits, bounds), keys)
 
     def neighbours(self, word: str) -> tuple[str, ...]:
         """Return the other terms that are one edit from the word, and a few texts that are none."""
         changed = self._overlay.neighbours(word) if self._keys else ()
         return self._segment.neighbours(word) + changed
+
+    def knows(self, word: str) -> bool:
+        """Return True if the word, in some form, has been filed."""
+        terms = word, *self.analyser.forms(word)
+        return any(map(self._segment.dictionary.has, terms)) or any(
+            map(self._changed_terms.has, terms)
+        )
 
     def with_term(self, term: str) -> Candidates:
         """Return the sentences that have been filed under exactly this term."""

@@ -5,11 +5,11 @@ for parts, and is never taken for a word that a typed letter begins or that a ty
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import regex
 
-from autocomplete.features.matching.number_rules import Phrase
+from autocomplete.features.matching.number_rules import OVER, Phrase
 
 MARK = "-"
 MIN_LETTERS = 4
@@ -21,7 +21,12 @@ _MIN_FIRST_PART = 3
 _MAX_LENGTH = 32  # Bounds the terms of one word.
 _CODE = re.compile(r"(?<![a-z0-9])(?=[a-z0-9./-]*\d)[a-z0-9]+(?:[./-][a-z0-9]+)*", re.IGNORECASE)
 _WITHOUT_SEPARATORS = str.maketrans("", "", "./-")
-_NUMBER_IN_NAME = re.compile(r"(?<=[^\W\d])\d{2,}|(?<![\d.])\d{3,}(?=[^\W\d])")
+_NUMBER_IN_NAME = re.compile(
+    r"(?<=[^\W\d])\d{2,}"  # As in rtx4060.
+    r"|(?<![\d.])(?:\d{3,}(?=[^\W\d])|\d\d(?=[^\W\d]+\d))"  # As in 4060ti and 65r15, but not 15s.
+    r"|(?<=^\.)\d+"
+)
+_PART_OF_A_FRACTION = re.compile(rf"(?<!\d)(?=(\d+{OVER}\d+))|(\d+)")
 _BEFORE_INNER_CAPITAL = regex.compile(r"\p{Ll}(?=\p{Lu}\p{Ll}{2})")
 
 
@@ -36,8 +41,12 @@ def compound_endings(word: str) -> Iterator[str]:
 
 
 def numbers_in_name(word: str) -> list[str]:
-    """File `rtx4060` under `4060`."""
-    return [] if word.isalpha() else [MARK + number for number in _NUMBER_IN_NAME.findall(word)]
+    """File `rtx4060` under `4060`, and `2 1/4` under `1/4` and under each of its three numbers."""
+    if word.isalpha():
+        return []
+    if OVER in word:
+        return [MARK + "".join(groups) for groups in _PART_OF_A_FRACTION.findall(word)]
+    return [MARK + number for number in _NUMBER_IN_NAME.findall(word)]
 
 
 def code_endings(text: str) -> Iterator[Phrase]:
@@ -56,3 +65,12 @@ def camel_case_starts(shown: str) -> list[int]:
     if shown.islower() or shown.istitle():
         return []
     return [found.end() for found in _BEFORE_INNER_CAPITAL.finditer(shown)]
+
+
+def decompounded(word: str, is_known: Callable[[str], bool]) -> Iterator[str]:
+    """Yield the ways to write a compound apart, in which all parts but the last are known words."""
+    if word.isalpha() and len(word) <= _MAX_LENGTH:
+        for end in reversed(range(_MIN_FIRST_PART, len(word) - _MIN_FIRST_PART + 1)):
+            if is_known(head := word[:end]):
+                yield f"{head} {word[end:]}"
+                yield from (f"{head} {rest}" for rest in decompounded(word[end:], is_known))

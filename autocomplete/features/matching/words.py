@@ -1,8 +1,9 @@
 """Splitting a folded text into words.
 
-Letters, digits and marks make a word, with the point in `3.5` and the signs of `c++` and `c#`. `&`,
-`%`, a currency sign and an emoji are a word each. So is every character of a script that is written
-without spaces. All else, such as hyphens, slashes, brackets and underscores, separates words.
+Letters, digits and marks make a word, with the point in `3.5` and `.5` and the signs of `c++` and
+`c#`. So does a fraction that `normalise_numbers` has marked. `&`, `%`, a currency sign and an emoji
+are a word each, and so is every character of a script that is written without spaces. All else,
+such as hyphens, slashes, brackets and underscores, separates words.
 """
 
 import re
@@ -10,12 +11,15 @@ import re
 import regex
 
 from autocomplete.core.text import Span, allows_loose_matching
+from autocomplete.features.matching.number_rules import AND_A, OVER
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 """The scripts that are written without spaces, as the inside of a character class."""
 
 _FIRST_UNSPACED = "\u0e00"
-_SPACED = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+(?:(?<=\d)[.,]\d+\p{{Latin}}*)*"
+_LEADING_POINT = r"(?:(?<![^ (])\.(?=\d))?"
+_SPACED = rf"{_LEADING_POINT}[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+"
+_SPACED += rf"(?:(?<=\d)[.,{OVER}{AND_A}]\d+\p{{Latin}}*)*"
 _SPACED += r"(?:[+#]+(?![\p{L}+#]))?"
 _CHARACTER = rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*"
 _SIGN = r"[&%\p{Sc}\p{So}]"
@@ -23,7 +27,7 @@ _WORD = regex.compile(f"{_SPACED}|{_CHARACTER}|{_SIGN}", regex.V1)
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _TYPED_WORD = regex.compile(f"{_SPACED}|(?:{_CHARACTER})+|{_SIGN}", regex.V1)
 _ASCII_WORD = re.compile(
-    r"[A-Za-z0-9]+(?:(?<=\d)[.,]\d+[A-Za-z]*)*(?:[+#]+(?![A-Za-z+#]))?|[&%$]",
+    _LEADING_POINT + r"[A-Za-z0-9]+(?:(?<=\d)[.,]\d+[A-Za-z]*)*(?:[+#]+(?![A-Za-z+#]))?|[&%$]",
 )
 _BETWEEN_SEPARATORS = re.compile(r"[^ !\"'(),\-./:;?،؟]+")
 

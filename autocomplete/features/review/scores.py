@@ -14,6 +14,7 @@ _MISFITS = {
     "respelled": "it has other spacing, another form of a word, or a synonym",
     "word_part": "only a part of a word was typed",
     "dropped_word": "it lacks a small word that was typed",
+    "keyword": "a typed word is only among its keywords",
     "edits": "it needs a correction",
     "punctuation": "it has other punctuation",
     "misspelt": "what was typed is a known misspelling of it",

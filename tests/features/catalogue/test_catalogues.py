@@ -69,6 +69,60 @@ def test_a_whole_keyword_puts_its_item_first(loaded, typed):
     assert ids(loaded, typed)[0] == "P40"
 
 
+@pytest.fixture(params=["overlay", "segment"])
+def stocked(request, memory):
+    """Makes a catalogue of items that are given as an id, a text, a count and keywords."""
+
+    def stock(*rows, tags=()):
+        memory.create_collection("products", kind="items")
+        names = "id", "text", "count", "keywords"
+        memory.put_items([dict(zip(names, r, strict=True), tags=tags) for r in rows], "products")
+        if request.param == "segment":
+            memory.configure("products", languages="de")
+        return memory
+
+    return stock
+
+
+def test_a_title_beats_the_keyword_of_however_many_items(stocked):
+    straps = [(n, f"Strap {n}", 3, ["Camera"]) for n in range(400)]
+    history = stocked(*straps, ("Z", "Zelko Instant Camera", 1, []))
+    assert ids(history, "camera")[0] == "Z"
+
+
+@pytest.mark.parametrize(
+    ("keyword", "sharing", "tags"),
+    [("Zelko", 1, []), ("500 ml", 1, []), ("42", 1, []), ("PS5", 1, ["PS5"]), ("PS5", 3, [])],
+)
+def test_a_keyword_that_is_no_identifier_does_not_go_first(stocked, keyword, sharing, tags):
+    others = [(n, "Strap", 2, [keyword]) for n in range(sharing)]
+    history = stocked(*others, ("Z", f"New {keyword} box", 1, []), tags=tags)
+    assert ids(history, keyword)[0] == "Z"
+
+
+def test_an_identifier_with_the_same_separators_goes_first(stocked):
+    rows = [
+        ("same", "Washer", 1, ["KT-11-2"]),
+        ("same places", "Bolt", 5, ["KT.11.2"]),
+        ("other places", "Spring", 50, ["KT-1-12"]),
+        ("title", "KT-11-2 adapter", 500, []),
+    ]
+    history = stocked(*rows)
+    assert [each.id for each in history.suggest("кт-11-2", 3, "products")] == [
+        "same",
+        "same places",
+        "other places",
+    ]
+    assert ids(history, "kt-1-12")[0] == "other places"
+
+
+def test_a_large_catalogue_fills_its_places_with_compounds(stocked):
+    others = [(n, f"Hut {n}", 1, []) for n in range(1000)]
+    history = stocked(*others, ("A", "Ledergürtel", 1, []), ("B", "Gürtel aus Leder", 1, []))
+    history.configure("products", languages="de")
+    assert ids(history, "ledergürtel") == ["A", "B"]
+
+
 def test_tags_filter_a_catalogue(loaded):
     assert ids(loaded, "run", tags="Men") == ["S2", "P40"]
     assert ids(loaded, "run", tags=["Men", "Sport"]) == ["S1", "S2", "P40"]

@@ -11,7 +11,7 @@ from tests.support.processes import eventually
 
 CASES = [
     case
-    for name in ("loose.json", "loose-2.json")
+    for name in ("loose.json", "loose-2.json", "loose-3.json")
     for case in json.loads((SAMPLES / "cases" / name).read_text(encoding="utf-8"))
 ]
 KINDS = "prefix,word,typo,tail"
@@ -20,12 +20,17 @@ ADVISED = {"ranking": "relevance", "merge_similar": True, "languages": "en"}
 
 @pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
 def test_loose_cases(memory, case):
-    memory.configure(**case["settings"])
+    name = "products" if "items" in case else "default"
+    if "items" in case:
+        memory.create_collection(name, kind="items")
+        memory.put_items(case["items"], name)
+    memory.configure(name, **case["settings"])
     memory.block(case.get("blocks", []))
     memory.allow(case.get("allow", []))
     memory.set_synonyms(case.get("synonyms", []))
-    memory.commit_many([tuple(row) for row in case["rows"]])
-    found = texts(memory.suggest(case["prefix"], case["limit"]))
+    memory.commit_many([tuple(row) for row in case.get("rows", [])])
+    found = texts(memory.suggest(case["prefix"], case["limit"], name))
+    assert "first" not in case or found[0] == case["first"]
     assert found == case.get("expect", found)
     assert set(found) >= set(case.get("contains", []))
     assert not set(found) & set(case.get("absent", []))

@@ -21,7 +21,8 @@ from tests.core.test_index import KINDS, mistype
 WORDS = """
     sofa sofas couch bed beds bedding sofabed lunch box boxes lunchbox knife knives for the and &
     air conditioner aircon regenjacke jacke Jacken AquaPure pure büro buero two 2 ii 27 27" inch 30
-    x 40 30×40 rtx4060 4060 604-117-22 60411722 0427 1,7 1.7 t-shirt 电饭锅 電視 电视柜
+    x 40 30×40 rtx4060 4060 604-117-22 60411722 0427 1,7 1.70 .7 1/2 k&w kw 50+ 7q0 418
+    7q0418 е27 e27 regen t-shirt 电饭锅 電視 电视柜
     土豆片 马铃薯 dian fan чоколада čokolada المكتبة مكتبة すまほけーす
 """.split()
 SYNONYMS = [["sofa", "couch"], ["aircon", "air conditioner"], ["土豆", "马铃薯"]]
