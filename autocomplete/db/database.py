@@ -151,7 +151,12 @@ class Database:
         self.before_use()
         deadline = Deadline(timeout)
         with self._reporting("read"), self.backend.connect(deadline, write=False) as connection:
-            yield Transaction(connection, self.clock, deadline.renew)
+            try:
+                yield Transaction(connection, self.clock, deadline.renew)
+                return
+            except OSError as error:  # It is the block's own, such as a full disk under an export.
+                failure = error
+        raise failure
 
     @contextmanager
     def exclusive(self) -> Iterator[Transaction]:
@@ -216,8 +221,6 @@ class Database:
         """Turn a database failure into a DatabaseUnavailableError that says what to check."""
         try:
             yield
-        except BrokenPipeError:
-            raise  # The reader of an export went away.
         except self._failures as error:
             raise DatabaseUnavailableError(
                 f"Cannot {verb} the database {self.name}: {_cause(error)}. "

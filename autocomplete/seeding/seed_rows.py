@@ -52,7 +52,7 @@ def items_of(
         with open_input(items, options.encoding) as file:
             records = partial(open_records, file, options)
             reader = ItemReader(file.name, records, matching, options, tags)
-            yield Given(reader, f"{file.name}, line", reader.skipped_ids)
+            yield Given(reader, reader.skip_repeat, reader.skipped_ids)
     else:
         yield Given((number, item.with_tags(tags)) for number, item in clean_items(items, matching))
 

@@ -17,6 +17,7 @@ from autocomplete.core.text import Matching
 from autocomplete.core.validation import clean_tags
 from autocomplete.core.writer import Writer
 from autocomplete.db import host_query
+from autocomplete.errors import InvalidInputError
 from autocomplete.features.catalogue import writing
 from autocomplete.features.catalogue.item_reader import ItemReader
 from autocomplete.features.catalogue.items import (
@@ -97,9 +98,11 @@ def import_items(
         write = partial(writing.replace, force=options.force)
     access, hidden = target(writer, collection), Counter[WhyHidden]()
     items = among_items(reader, hidden_counts.rules_of(access), hidden)
+    if options.replace and not options.force:
+        items = _unless_all_are_left_out(items, reader)
     outcome = write(
         access,
-        writing.Given(items, f"{reader.name}, line", reader.skipped_ids),
+        writing.Given(items, reader.skip_repeat, reader.skipped_ids),
         dry_run=options.dry_run,
         on_progress=partial(options.progress, "writing"),
     )
@@ -114,6 +117,20 @@ def import_items(
         sample=reader.sample,
         hidden=dict(hidden),
     )
+
+
+def _unless_all_are_left_out(
+    items: Iterator[NumberedItem], reader: ItemReader
+) -> Iterator[NumberedItem]:
+    """Pass the items on. If every row is left out, say why, since `force` is then bad advice."""
+    if first := next(items, None):
+        yield first
+        yield from items
+    elif reasons := [f"{number:,} as {reason}" for reason, number in reader.skipped.items()]:
+        raise InvalidInputError(
+            f"{reader.name}: every row is left out ({'; '.join(reasons)}), so nothing was changed. "
+            "Check that this is the right export."
+        )
 
 
 def among_items(

@@ -8,8 +8,9 @@ from typing import Any
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.files.columns import normalize
 from autocomplete.features.files.extras import read_data
+from autocomplete.features.files.feeds import listing
 from autocomplete.features.files.feeds.products import levels
-from autocomplete.features.files.feeds.records import TEXT_NAMES, Records
+from autocomplete.features.files.feeds.records import TEXT_NAMES, Record, Records
 from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.values import is_no_value, read_count, read_text, shown
 
@@ -21,6 +22,7 @@ _DATA_KEYS = {
     "data": "data",
     "url": "url",
     "link": "url",
+    "permalink": "url",
     "image": "image",
     "imageurl": "image",
     "price": "price",
@@ -44,6 +46,8 @@ class ItemColumns:
         self._keywords = self._find(options.keyword_columns, "--keyword-columns", keywords)
         self._tags = self._find(options.tag_columns, "--tag-columns", ("tags", *_CATEGORY_NAMES))
         self._data = self._find(options.data_columns, "--data-columns", list(_DATA_KEYS))
+        # Whoever names such a column in an option has another use for it.
+        self._listing = listing.columns_among(n for n in self._header if n not in self.names)
 
     def _find(
         self, asked: str | None, flag: str, usual: Sequence[str], *, only_one: bool = False
@@ -59,7 +63,9 @@ class ItemColumns:
             present = [name for name in usual if name in self._header]
             return list(dict.fromkeys([*present, usual[0]])) if self._by_name else []
         by_number = {str(number): name for number, name in enumerate(self._header, 1)}
-        known = by_number | {name: name for name in self._header}
+        known = {normalize(written): name for name, written in self._header.items()}
+        known |= by_number | {name: name for name in self._header}
+        exact = {written: name for name, written in self._header.items()}
         wanted = [] if asked == "none" else asked.split(",")
         for name in wanted:
             if normalize(name) not in known:
@@ -67,7 +73,7 @@ class ItemColumns:
                 raise InvalidInputError(
                     f"there is no column {shown(name)}. Give {flag} one of: {choices}"
                 )
-        return [known[normalize(name)] for name in wanted]
+        return [exact.get(name) or known[normalize(name)] for name in wanted]
 
     @property
     def names(self) -> list[str]:
@@ -87,6 +93,7 @@ class ItemColumns:
         """Return a phrase that tells the user where each field comes from."""
         roles = {"id": self._id, "text": self._text, "count": self._count}
         roles |= {"keywords": self._keywords, "tags": self._tags, "data": self._data}
+        roles["whether it is for sale"] = self._listing
         written = {
             role: ", ".join(shown(self._header[name]) for name in names if name in self._header)
             for role, names in roles.items()
@@ -99,8 +106,12 @@ class ItemColumns:
             return read_text(cells.get(self._id[0]))
         return ""
 
-    def fields(self, cells: dict[str, Any]) -> dict[str, Any]:
+    def is_listed(self, record: Record) -> bool:
+        return listing.is_listed(record, self._listing)
+
+    def fields(self, record: Record) -> dict[str, Any]:
         """Return the fields that a record fills, as `put_items` takes them."""
+        cells = record.cells
         fields: dict[str, Any] = {"keywords": [], "tags": [], "data": {}}
         for role, names in (("id", self._id), ("text", self._text)):
             if names:
@@ -113,8 +124,8 @@ class ItemColumns:
             fields["tags"] += _values("tags" if name not in _CATEGORY_NAMES else name, cell)
         for name, cell in _filled(cells, self._data):
             fields["data"] |= read_data(_DATA_KEYS.get(name) or self._header[name], cell)
-        if self._by_name and not is_no_value(hidden := cells.get("hidden")):
-            fields["hidden"] = read_text(hidden).lower() in ("true", "1", "yes")
+        if self._by_name and not is_no_value(cells.get("hidden")):
+            fields["hidden"] = listing.is_true(record, "hidden")
         return fields
 
 

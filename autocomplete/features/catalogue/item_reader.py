@@ -21,15 +21,17 @@ from autocomplete.features.catalogue.items import (
     clean_item,
 )
 from autocomplete.features.files.columns import normalize
-from autocomplete.features.files.feeds.products import Product, unescaped
+from autocomplete.features.files.feeds.products import REPEATED, Faults, Product, unescaped
 from autocomplete.features.files.feeds.records import BadLineError, Record, Records
 from autocomplete.features.files.feeds.shops import NOT_LISTED, Shop, shop_of
 from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.rows import Exported
+from autocomplete.features.files.values import shown
 from autocomplete.results import Committed
 
 _PREVIEW_ROWS = 5
 _PROBLEMS_LISTED = 10
+_SKIPPING = "To leave such rows out, pass --skip-bad-rows"
 _EXPORTED_FIELDS = {normalize(name): name for name in Exported.model_fields}
 
 
@@ -63,7 +65,9 @@ class ItemReader:
     def __iter__(self) -> Iterator[NumberedItem]:
         with self._naming_the_file():
             records = self._open()
-            shop = None if self._options.id_column else shop_of(records)
+            shop, id_column = shop_of(records), self._options.id_column
+            if shop and id_column and normalize(id_column) not in shop.id_columns:
+                shop = None
             for line, item in self._of_shop(records, shop) if shop else self._of_rows(records):
                 if len(self.sample) < _PREVIEW_ROWS:
                     self.sample.append(Committed(item.text, item.times))
@@ -89,9 +93,13 @@ class ItemReader:
                 "--hide-sold-out applies only to a shop's export. To hide an item of this table, "
                 'write "true" into a column called "hidden".'
             )
-        for line, cells in records.read():
+        for record in records.read():
+            line, cells = record
             try:
-                item = self._item(columns.fields(cells))
+                if not columns.is_listed(record):
+                    self.skipped[NOT_LISTED] += 1
+                    continue
+                item = self._item(columns.fields(record))
                 if records.description == "JSON" and ("learned" in cells or "pinned" in cells):
                     item = _with_history(item, cells)
             except InvalidInputError as error:
@@ -112,12 +120,14 @@ class ItemReader:
 
         self.notes.append(f"Read as {shop.export}.")
         sold_out = shortened = 0
-        for product in shop.products(noting_asked_cells()):
+        faults = Faults(self._skip_or_refuse, self.skipped)
+        for product in shop.products(noting_asked_cells(), faults):
             if not product.is_listed:
                 self.skipped[NOT_LISTED] += 1
                 continue
             try:
-                fields = self._fields_of(product, columns.fields(asked.get(product.line, {})))
+                main_row = Record(product.line, asked.get(product.line, {}))
+                fields = self._fields_of(product, columns.fields(main_row))
                 shortened += len(fields["keywords"]) > MAX_KEYWORDS
                 item = self._item(fields | {"keywords": fields["keywords"][:MAX_KEYWORDS]})
             except InvalidInputError as error:
@@ -141,9 +151,10 @@ class ItemReader:
             *map(unescaped, product.keywords),
             *product.categories,
             *asked["keywords"],
+            *(unescaped(option) for variant in product.variants for option in variant.options),
             *codes,
         ]
-        usable = (each for each in keywords if each.strip() and len(each) <= MAX_KEYWORD_LENGTH)
+        usable = (each for each in map(str.strip, keywords) if 0 < len(each) <= MAX_KEYWORD_LENGTH)
         tags = product.categories if self._options.tag_columns is None else asked["tags"]
         data = {"url": product.link, "image": product.image, "price": product.price}
         data = {key: value for key, value in data.items() if value}
@@ -168,9 +179,19 @@ class ItemReader:
                     raise InvalidInputError(f"the {key} is no valid address") from None
         return clean_item(fields | {"data": data or None}, self._matching).with_tags(self._tags)
 
+    def skip_repeat(self, first: NumberedItem, repeat: NumberedItem) -> None:
+        """Leave out a later row with the same id, or raise InvalidInputError if that may not be."""
+        (first_line, item), (line, other) = first, repeat
+        if item == other:
+            self.skipped[REPEATED] += 1
+            return
+        problem = f"the id {shown(item.id)} is on line {first_line} too. Give each item its own"
+        with self._naming_the_file():
+            self._skip_or_refuse(BadLineError(line, problem), "")
+
     def _skip_or_refuse(self, error: BadLineError, id_: str) -> None:
         if not self._options.skip_bad_rows:
-            raise error
+            raise InvalidInputError(f"{str(error).rstrip('.')}. {_SKIPPING}")
         with suppress(InvalidInputError):  # No item can have an id that is invalid.
             self.skipped_ids.add(clean_id(id_))
         self.skipped["a bad row"] += 1

@@ -57,8 +57,7 @@ def differing(tx: Transaction, name: str, items: Sequence[Item]) -> tuple[list[I
 def put(change: Change, items: Sequence[Item]) -> Counter[str]:
     """Add the items, or replace all that the catalogue said of them. Picks and pins stay.
 
-    Return how many were added, changed and unchanged. Raises InvalidInputError if there is no room
-    for a new tag.
+    Return how many were added, changed and unchanged.
     """
     change.collection_row.require_kind("items")
     wanted, counts = differing(change.tx, change.collection, items)

@@ -1,10 +1,11 @@
 """Putting items into a catalogue, or replacing all of them. Every item is checked first."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
-from itertools import islice, pairwise
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from autocomplete.core import collection_rows
@@ -12,28 +13,40 @@ from autocomplete.core.change import Change
 from autocomplete.core.edit_log import LoggedEdit
 from autocomplete.db.transaction import CHUNK, Transaction
 from autocomplete.errors import InvalidInputError
-from autocomplete.features.catalogue import stored_items
+from autocomplete.features.catalogue import departments, stored_items
 from autocomplete.features.catalogue.items import Item, NumberedItem
 from autocomplete.features.contributions import replacing
 from autocomplete.features.contributions.access import CollectionAccess
 from autocomplete.features.contributions.replacing import OnProgress, Replacement
 from autocomplete.features.contributions.staging import Row, SortedRows
 from autocomplete.features.files.values import shown
-from autocomplete.features.tags import registry
 from autocomplete.results import Replaced
 
 _IDS_RECORDED = 20
 _USUAL_CHARACTERS = 100  # An estimate for the fields of an item other than its text and its data.
 
 
+def _refuse_repeat(first: NumberedItem, repeat: NumberedItem) -> None:
+    raise InvalidInputError(
+        f"Item {repeat[0]}: the id {shown(first[1].id)} was used before, at item {first[0]}. Give "
+        "each item its own id."
+    )
+
+
 class Given(NamedTuple):
-    """Checked items, with the words by which an error points at one of them."""
+    """Checked items, with what becomes of the bad ones."""
 
     items: Iterable[NumberedItem]
-    place: str = "Item"
-    """What stands before an item's number, such as "feed.xml, line"."""
+    on_repeat: Callable[[NumberedItem, NumberedItem], None] = _refuse_repeat
+    """It gets the first item with some id, and a later one. That is left out unless it raises."""
     skipped_ids: Container[str] = ()
     """The ids in the bad rows that were left out. They are known once all items have been read."""
+
+
+class _Staged(NamedTuple):
+    items: Iterator[Item]
+    total: int
+    tags: set[str]
 
 
 def put(
@@ -55,7 +68,8 @@ def put(
             change.log.edits.append(entry)
         return done
 
-    with _staged(target, given) as (staged, total):
+    with _staged(target, given) as (staged, total, tags):
+        departments.make_room(target, tags, dry_run=dry_run)
         while chunk := list(islice(staged, CHUNK)):
             if dry_run:
                 with target.read() as tx:
@@ -86,13 +100,16 @@ def replace(
             access.change(partial(stored_items.put, items=wanted))
         _remove(access, [id_ for id_, item in difference if item is None])
 
-    with _staged(target, given) as (staged, _):
+    with _staged(target, given) as (staged, _, tags):
         wanted = ((item.id, item) for item in staged)
         what = f'items of "{target.name}"'
         replacement = Replacement(what, stored, wanted, write, counts, given.skipped_ids)
-        return replacing.replace(
+        outcome = replacing.replace(
             target, replacement, force=force, dry_run=dry_run, on_progress=on_progress
         )
+    if not dry_run:
+        departments.forget_unused(target, keep=tags)
+    return outcome
 
 
 def remove(target: CollectionAccess, ids: Sequence[str]) -> int:
@@ -112,31 +129,31 @@ def _remove(target: CollectionAccess, ids: Sequence[str]) -> int:
 
 
 @contextmanager
-def _staged(target: CollectionAccess, given: Given) -> Iterator[tuple[Iterator[Item], int]]:
-    """Give the items sorted by id, and their number, once all are known to be acceptable.
+def _staged(target: CollectionAccess, given: Given) -> Iterator[_Staged]:
+    """Give the items sorted by id, once all are known to be acceptable.
 
-    Raises InvalidInputError for a repeated id, and if there is no room for the tags.
+    Raises InvalidInputError if they have too many tags.
     """
     with target.read() as tx:
         collection_rows.one(tx, target.name).require_kind("items")
-        all_tags = set(registry.every(tx, target.name))
-    total = 0
+    tags: set[str] = set()
 
     def chunks() -> Iterator[tuple[list[Row], int]]:
-        nonlocal total
         numbered = iter(given.items)
         while chunk := list(islice(numbered, CHUNK)):
-            total += len(chunk)
-            all_tags.update(*(item.tags for _, item in chunk))
-            registry.check_room(len(all_tags))
+            tags.update(*(item.tags for _, item in chunk))
+            departments.check_room(len(tags))
             size = sum(_USUAL_CHARACTERS + len(item.text) + len(item.data) for _, item in chunk)
-            yield [(*item, number) for number, item in chunk], size
+            yield [(item.id, number, *item[1:]) for number, item in chunk], size
+
+    def numbered(row: Row) -> NumberedItem:
+        return row[1], Item(row[0], *row[2:])
 
     with closing(SortedRows(chunks())) as rows:
-        for first, second in pairwise(rows):
-            if first[0] == second[0]:
-                raise InvalidInputError(
-                    f"{given.place} {second[-1]}: the id {shown(first[0])} was used before, at "
-                    f"{given.place.split()[-1].lower()} {first[-1]}. Give each item its own id."
-                )
-        yield (Item._make(row[:-1]) for row in rows), total
+        total = 0
+        for _, (first, *repeats) in groupby(rows, itemgetter(0)):
+            total += 1
+            for repeat in repeats:
+                given.on_repeat(numbered(first), numbered(repeat))
+        firsts = (next(alike) for _, alike in groupby(rows, itemgetter(0)))
+        yield _Staged((numbered(row)[1] for row in firsts), total, tags)

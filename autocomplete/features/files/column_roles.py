@@ -1,5 +1,6 @@
 """Choosing a table's text, count, date and visitor columns, or refusing where that is in doubt."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -22,6 +23,9 @@ from autocomplete.features.files.known_layouts import (
 )
 from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.values import Kind, kind_of, shown
+
+_FIGURE = re.compile(r"\W*(?:n/?a|nan|null|\d[\W\d]*(?:ms|[kms])?)?\W*", re.IGNORECASE)
+"""Matches a report's cell that is no plain number, such as `<0.1`, `$1.20`, `1.2K` or `n/a`."""
 
 
 def choose_columns(
@@ -102,20 +106,31 @@ class _Columns:
     def guess_text(self, taken: set[int | None]) -> int:
         """Return the only column that can hold the searches, or ask for `--text-column`."""
         free = self.holding(["text", "number", "empty"], taken)
+        if self._header:  # Numbers under a name that we do not know are some report's figures.
+            free = [i for i in free if self._has_words(i) and self.names[i] not in COUNT_NAMES]
         wordy = [i for i in free if any(kind_of(r[i]) == "text" for r in self._rows if i < len(r))]
         # Numbers are searches, such as postcodes, only where nothing else could be.
-        lone = free if len(free) == 1 and self.names[free[0]] not in COUNT_NAMES else []
-        candidates = self.holding(["text"], taken) or wordy or lone
+        lone = free if len(free) == 1 else []
+        candidates = [i for i in free if self._kinds[i] == "text"] or wordy or lone
         if len(candidates) != 1:
             raise self._unclear_text()
         return candidates[0]
 
-    def check_named_text(self, text: int) -> None:
-        """Refuse numbers under the searches' name, if a first column without a name has words.
+    def _has_words(self, index: int) -> bool:
+        cells = (row[index] for row in self._rows if index < len(row))
+        return any(
+            kind_of(cell) == "text" and not _FIGURE.fullmatch(str(cell)[:80]) for cell in cells
+        )
 
-        That is how pandas before version 2 saves `value_counts()`: the name is above the counts.
+    def check_named_text(self, text: int) -> None:
+        """Refuse numbers under a name such as "queries", which may as well say how many there were.
+
+        The same goes for any name if a first column without one has words. That is how pandas
+        before version 2 saves `value_counts()`: the name is above the counts.
         """
-        if self._kinds[text] == "number" and not self.names[0] and self._kinds[0] == "text":
+        is_misplaced = not self.names[0] and self._kinds[0] == "text"
+        is_a_figure = self.names[text].endswith("s") and self.size > 1 and not self._has_words(text)
+        if self._kinds[text] == "number" and (is_misplaced or is_a_figure):
             raise self._unclear_text()
 
     def may_describe_a_product(self, name: str) -> bool:

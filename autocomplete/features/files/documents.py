@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -108,6 +109,8 @@ def _is_one_row(
 
     `fields` are its plain values, and `lists` are the paths of the lists in it.
     """
+    if options.text_column == "input" and ("input",) in lists:
+        return True
     if not any(isinstance(v, str) and _is_text_name(key, options) for key, v in fields.items()):
         return False
 
@@ -140,6 +143,8 @@ def _table(
     description: str, items: Callable[[], _Items], file: InputFile, options: ReadOptions
 ) -> Table:
     """Make a table of JSON items. Objects give their keys as its header; other items give none."""
+    if options.text_column == "input":
+        items = partial(_completions, items, options)
     first = columns.take_sample(items(), lambda numbered: len(str(numbered[1])))
     sample = [(number, item) for number, item in first if not isinstance(item, Exception)]
     keys = list({key: None for _, item in sample if isinstance(item, dict) for key in item})
@@ -159,7 +164,7 @@ def _table(
     layout = replace(layout, first_line=0)
     uncounted = layout.count is None and options.count_column is None and not options.is_word_list
 
-    def to_cells(item: Any) -> Cells | InvalidInputError:
+    def to_cells(item: Any) -> Cells | InvalidInputError | str:
         if isinstance(item, InvalidInputError):
             return item
         if isinstance(item, dict) != bool(keys):
@@ -168,11 +173,32 @@ def _table(
             return _as_cells(item)
         if keys[layout.text] not in item and item:
             return InvalidInputError(f"the key {shown(keys[layout.text])} is missing")
+        if isinstance(item.get("input"), _LaterWords):
+            return "words of the first input"
         if uncounted and "count" in item:
             return InvalidInputError("this item has a count, though the first ones have none")
         return ObjectCells([item.get(key) for key in keys], item)
 
     return Table(description, layout, ((line, to_cells(item)) for line, item in items()))
+
+
+class _LaterWords(str):
+    """An input that only repeats words of the first one, so that those find its document."""
+
+
+def _completions(items: Callable[[], _Items], options: ReadOptions) -> _Items:
+    """Yield an item for each input of Elasticsearch's completions, whose weight is 1 by default."""
+    for line, item in items():
+        if not (isinstance(item, dict) and "input" in item):
+            yield line, item
+            continue
+        if options.count_column == "weight" and item.get("weight") is None:
+            item["weight"] = 1
+        inputs = item["input"] if isinstance(item["input"], list) else [item["input"]]
+        first = set(str(inputs[:1] and inputs[0]).casefold().split())
+        for at, text in enumerate(inputs):
+            is_repeat = at and first.issuperset(str(text).casefold().split())
+            yield line, item | {"input": _LaterWords(text) if is_repeat else text}
 
 
 def _as_cells(item: Any) -> Cells:

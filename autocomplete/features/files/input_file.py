@@ -130,10 +130,11 @@ def _opened(path: PathOrFile, stack: ExitStack) -> IO[bytes]:
 
 
 def name_of(path: PathOrFile) -> str:
-    """Return what messages call the file."""
-    if isinstance(path, str | os.PathLike):
-        return "standard input" if path == "-" else os.fspath(path)
-    return str(getattr(path, "name", "the file"))
+    """Return what messages call the file. Bytes of its name that are not UTF-8 are replaced."""
+    if path == "-":
+        return "standard input"
+    name = path if isinstance(path, str | os.PathLike) else str(getattr(path, "name", "the file"))
+    return os.fspath(name).encode(errors="replace").decode()
 
 
 @contextmanager

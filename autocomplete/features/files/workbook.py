@@ -1,7 +1,6 @@
 """Reading a sheet of an Excel workbook as a table."""
 
 import warnings
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,6 +13,7 @@ from autocomplete.features.files.columns import SAMPLE, NumberedRow, Table
 from autocomplete.features.files.input_file import InputFile, check_expansion
 from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.values import shown
+from autocomplete.features.files.workbook_limits import CheckedArchive
 
 _MAX_ROWS = 2**20  # Excel's own limit.
 _MAX_COLUMNS = 200
@@ -28,7 +28,9 @@ def _reading() -> Iterator[None]:
             yield
     except InvalidInputError:
         raise
-    except Exception:  # A damaged workbook fails in any way at all.
+    except Exception as error:  # A damaged workbook fails in any way at all.
+        if isinstance(error.__cause__, InvalidInputError):  # openpyxl has wrapped a refusal.
+            raise error.__cause__ from None
         raise InvalidInputError(
             "this is not a readable xlsx workbook. Unpack it, or save it as xlsx or CSV"
         ) from None
@@ -52,12 +54,14 @@ def sheets(
     file: InputFile, only: str | None = None
 ) -> dict[str, Callable[[], Iterator[NumberedRow]]]:
     """Return a function that reads each sheet, by its name. `only` leaves out all other names."""
-    import openpyxl  # It is slow to import, and most processes never need it.
+    from openpyxl.reader.excel import ExcelReader  # It is slow to import, and seldom needed.
 
     with _reading():
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(file.stream).infolist())
-        check_expansion("it", file.size, unpacked)
-        book = openpyxl.load_workbook(file.stream, read_only=True, data_only=True)
+        reader = ExcelReader(file.stream, read_only=True, data_only=True, keep_links=False)
+        reader.archive = CheckedArchive(file.stream)
+        check_expansion("it", file.size, sum(part.file_size for part in reader.archive.infolist()))
+        reader.read()
+    book = reader.wb
     wanted = (s for s in book.worksheets if only is None or s.title.casefold() == only.casefold())
     return {sheet.title: partial(_rows, sheet) for sheet in wanted}
 

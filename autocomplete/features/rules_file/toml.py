@@ -1,6 +1,7 @@
 """Reading and writing the rules of collections as TOML, as docs/reference/files.md describes."""
 
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -24,6 +25,14 @@ from autocomplete.results import Block
 T = TypeVar("T")
 
 MAX_CHARACTERS = 16 * 2**20
+MAX_KEY_PARTS = 16
+"""Python's parser takes quadratic memory for a dotted key, and no rule needs over four parts."""
+_STRING_OR_COMMENT = re.compile(
+    r'"{3}(?:\\.|[^"\\]|"(?!""))*+"{0,5}|"(?:\\.|[^"\\\n])*+"?'
+    r"|'{3}(?:[^']|'(?!''))*+'{0,5}|'[^'\n]*+'?|#[^\n]*+",
+    re.DOTALL,
+)
+_LONG_KEY = re.compile(rf"(?:\.[^.=,\n]*+){{{MAX_KEY_PARTS}}}")
 _KEYS = ("kind", "matching", "settings", "blocks", "exact_blocks", "allowed", "synonyms", "pins")
 
 
@@ -95,6 +104,8 @@ def parse(text: str, collection: str | None = None) -> dict[str, RuleSet]:
     """Do what `load` does, for a text that is never taken for a path."""
     if len(text) > MAX_CHARACTERS:
         raise InvalidInputError("The rules take over 16 MiB. Use a file for each collection.")
+    if _LONG_KEY.search(_STRING_OR_COMMENT.sub("", text)):
+        raise InvalidInputError(f"A key has over {MAX_KEY_PARTS} parts with dots between. Fix it.")
     try:
         document = tomllib.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:

@@ -18,7 +18,7 @@ from autocomplete.errors import InvalidInputError, UnknownTagError
 from autocomplete.features.tags.tables import tags
 
 MAX_TAGS = 2000
-"""The most tags that a collection may have."""
+"""The most tags that a collection of searches may have. A catalogue checks its own limit."""
 
 
 class TagRow(NamedTuple):
@@ -76,7 +76,8 @@ class TagRegistry:
             )
         if self._count is None:
             self._count = change.tx.run(_COUNT, name=change.collection).scalar_one()
-        check_room(self._count + len(new))
+        if not change.settings.is_catalogue:
+            check_room(self._count + len(new))
         change.tx.upsert(tags, change.collection, [TagRow(tag, change.now) for tag in new])
         self._known.update(new)
         self._count += len(new)

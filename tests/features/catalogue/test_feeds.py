@@ -32,21 +32,14 @@ HATS = {
 INTO = "--collection", "products"
 
 
-@pytest.fixture
-def shop(cli):
-    """Runs a command on a new catalogue."""
-    cli("collections", "create", "products", "--kind", "items")
-    return lambda *arguments, **more: cli(*arguments, *INTO, **more)
-
-
-def items(shop):
-    return {each["text"]: each for each in map(json.loads, shop("export").splitlines())}
+def items(on_products):
+    return {each["text"]: each for each in map(json.loads, on_products("export").splitlines())}
 
 
 @pytest.mark.parametrize("name", HATS)
-def test_variants_become_one_item_and_drafts_are_left_out(shop, name):
-    shop("put-items", FEEDS / name, "--base-url", SITE)
-    found = items(shop)
+def test_variants_become_one_item_and_drafts_are_left_out(on_products, name):
+    on_products("put-items", FEEDS / name, "--base-url", SITE)
+    found = items(on_products)
     assert found.keys() == {"Wool Hat", "Salt & Pepper Mill"}
     hat, (id_, url, image, price) = found["Wool Hat"], HATS[name]
     assert (hat["id"], hat["tags"]) == (id_, ["clothes", "hats"])
@@ -54,15 +47,15 @@ def test_variants_become_one_item_and_drafts_are_left_out(shop, name):
     assert {"Acme", "Hats", "H1", "H2"} <= set(hat["keywords"])
     assert name == "magento.csv" or "4006381333931" in hat["keywords"]
     assert found["Salt & Pepper Mill"]["data"]["sold_out"] is True
-    assert shop("suggest", "h2") == "Wool Hat\n"
+    assert on_products("suggest", "h2") == "Wool Hat\n"
 
 
 @pytest.mark.parametrize("name", HATS)
-def test_the_owner_may_hide_what_is_sold_out(shop, name):
-    shop("replace-items", FEEDS / name)
-    assert shop("suggest", "") == "Salt & Pepper Mill\nWool Hat\n"
-    assert "0 added, 1 changed" in shop("replace-items", FEEDS / name, "--hide-sold-out")
-    assert shop("suggest", "") == "Wool Hat\n"
+def test_the_owner_may_hide_what_is_sold_out(on_products, name):
+    on_products("replace-items", FEEDS / name)
+    assert on_products("suggest", "") == "Salt & Pepper Mill\nWool Hat\n"
+    assert "0 added, 1 changed" in on_products("replace-items", FEEDS / name, "--hide-sold-out")
+    assert on_products("suggest", "") == "Wool Hat\n"
 
 
 @pytest.mark.parametrize("name", HATS)
@@ -82,10 +75,10 @@ def test_a_feed_also_fills_a_collection_of_searches(cli, name):
         lambda clean: b"\n\n" + clean + b"\n\n",
     ],
 )
-def test_a_feed_gives_the_same_however_it_was_saved(shop, name, saved):
-    shop("put-items", FEEDS / name)
+def test_a_feed_gives_the_same_however_it_was_saved(on_products, name, saved):
+    on_products("put-items", FEEDS / name)
     Path("feed").write_bytes(saved((FEEDS / name).read_bytes()))
-    assert "0 added, 0 changed, 0 removed, 2 unchanged" in shop("replace-items", "feed")
+    assert "0 added, 0 changed, 0 removed, 2 unchanged" in on_products("replace-items", "feed")
 
 
 @pytest.mark.parametrize(
@@ -103,24 +96,24 @@ def test_a_feed_gives_the_same_however_it_was_saved(shop, name, saved):
         ("magento.csv", "M1,,", ",,", "line 6: the id is missing"),
     ],
 )
-def test_a_broken_feed_is_refused_with_its_line(shop, name, old, new, cause):
+def test_a_broken_feed_is_refused_with_its_line(on_products, name, old, new, cause):
     Path(name).write_text((FEEDS / name).read_text().replace(old, new))
-    assert re.search(cause, shop("replace-items", name, fails=True))
-    assert items(shop) == {}
+    assert re.search(cause, on_products("replace-items", name, fails=True))
+    assert items(on_products) == {}
 
 
-def test_a_plain_table_hides_items_by_a_column_and_not_by_their_stock(shop):
+def test_a_plain_table_hides_items_by_a_column_and_not_by_their_stock(on_products):
     Path("a.csv").write_text("id,title,stock,hidden\n1,Desk,0,\n2,Desk lamp,5,true\n")
-    assert 'a column called "hidden"' in shop("put-items", "a.csv", "--hide-sold-out")
-    assert shop("suggest", "desk") == "Desk\n"
+    assert 'a column called "hidden"' in on_products("put-items", "a.csv", "--hide-sold-out")
+    assert on_products("suggest", "desk") == "Desk\n"
 
 
-def test_a_plain_table_is_read_by_the_names_of_its_columns(shop):
+def test_a_plain_table_is_read_by_the_names_of_its_columns(on_products):
     Path("a.csv").write_text(
         "Stock list\n\nID;Name;Sales;Brand;Category;Link\n1;Desk;7;A, B;Office;/d\n"
     )
-    assert "id from" in shop("put-items", "a.csv")
-    assert items(shop)["Desk"] == {
+    assert "id from" in on_products("put-items", "a.csv")
+    assert items(on_products)["Desk"] == {
         "id": "1",
         "text": "Desk",
         "count": 7,
@@ -130,18 +123,18 @@ def test_a_plain_table_is_read_by_the_names_of_its_columns(shop):
     }
 
 
-def test_other_columns_are_named_by_options(shop):
+def test_other_columns_are_named_by_options(on_products):
     Path("a.csv").write_text("Nr,Artikel,Marke\n1,Tisch,Acme\n1,Lampe,Acme\n")
-    assert "--id-column" in shop("put-items", "a.csv", fails=True)
+    assert "--id-column" in on_products("put-items", "a.csv", fails=True)
     options = "--id-column", "nr", "--text-column", "2", "--keyword-columns", "Marke"
-    assert "line 3: the id" in shop("put-items", "a.csv", *options, fails=True)
+    assert "line 3: the id" in on_products("put-items", "a.csv", *options, fails=True)
     Path("a.csv").write_text("Nr,Artikel,Marke\n1,Tisch,Acme\n")
-    shop("put-items", "a.csv", *options, "--dry-run")
-    assert items(shop) == {}
-    shop("put-items", "a.csv", *options)
-    assert shop("suggest", "acme") == "Tisch\n"
-    assert shop("record-pick", "1") == "Tisch\t2\n"
-    assert shop("remove-items", "1", "2") == "Removed 1 item.\n"
+    on_products("put-items", "a.csv", *options, "--dry-run")
+    assert items(on_products) == {}
+    on_products("put-items", "a.csv", *options)
+    assert on_products("suggest", "acme") == "Tisch\n"
+    assert on_products("record-pick", "1") == "Tisch\t2\n"
+    assert on_products("remove-items", "1", "2") == "Removed 1 item.\n"
 
 
 def test_a_query_is_read_in_pages_from_the_historys_own_database(cli, url):
@@ -165,21 +158,26 @@ def test_a_query_is_read_in_pages_from_the_historys_own_database(cli, url):
     assert str(found["suggestions"][0]["data"]["price"]) == "9.25"
 
 
-def test_a_query_may_read_another_database(shop):
+def test_a_query_may_read_another_database(on_products):
     sql("sqlite:///shop.db", "CREATE TABLE product AS SELECT 1 AS id, 'Desk' AS title")
-    shop("put-items", "--query", "SELECT * FROM product", "--query-url", "sqlite:///shop.db")
-    assert shop("suggest", "d") == "Desk\n"
+    on_products("put-items", "--query", "SELECT * FROM product", "--query-url", "sqlite:///shop.db")
+    assert on_products("suggest", "d") == "Desk\n"
 
 
 @pytest.mark.parametrize("driver", ["", "+psycopg2"])
-def test_a_query_takes_libpqs_urls_and_cannot_write(shop, cluster, cluster_url, driver):
+def test_a_query_takes_libpqs_urls_and_cannot_write(on_products, cluster, cluster_url, driver):
     sql(cluster_url, "CREATE TABLE product AS SELECT 1 AS id, 'Desk' AS title")
     host = f"127.0.0.1:{cluster.port}"
     url = cluster_url.replace("://", f"{driver}://").replace(host, f"{host},{host}")
-    shop("put-items", "--query", "SELECT * FROM product WHERE title LIKE 'D%';", "--query-url", url)
+    on_products(
+        "put-items", "--query", "SELECT * FROM product WHERE title LIKE 'D%';", "--query-url", url
+    )
     script = "SELECT * FROM product; COMMIT; BEGIN READ WRITE; DELETE FROM product; COMMIT"
-    assert "failed" in shop("put-items", "--query", script, "--query-url", url, fails=True)
-    assert (shop("suggest", "d"), sql(cluster_url, "SELECT id FROM product")) == ("Desk\n", [(1,)])
+    assert "failed" in on_products("put-items", "--query", script, "--query-url", url, fails=True)
+    assert (on_products("suggest", "d"), sql(cluster_url, "SELECT id FROM product")) == (
+        "Desk\n",
+        [(1,)],
+    )
 
 
 @pytest.mark.parametrize(
@@ -191,8 +189,8 @@ def test_a_query_takes_libpqs_urls_and_cannot_write(shop, cluster, cluster_url, 
         ("nonsense", "not valid"),
     ],
 )
-def test_a_url_that_cannot_be_queried_is_refused(shop, url, says):
-    assert says in shop("put-items", "--query", "SELECT 1", "--query-url", url, fails=True)
+def test_a_url_that_cannot_be_queried_is_refused(on_products, url, says):
+    assert says in on_products("put-items", "--query", "SELECT 1", "--query-url", url, fails=True)
     assert not Path("typo.db").exists()
 
 

@@ -8,58 +8,112 @@ import re
 from collections.abc import Collection, Iterable
 from urllib.parse import quote
 
-from autocomplete.features.files.feeds.products import Ids, Product, Variant, levels
+from autocomplete.features.files.feeds import listing
+from autocomplete.features.files.feeds.products import Faults, Product, Variant, levels
 from autocomplete.features.files.feeds.records import Record
 
-_OWN_COLUMNS = "attributesetcode productonline storeviewcode urlkey configurablevariations".split()
-_VARIANT = re.compile(r"(?:^|[|,])sku=([^|,]+)")
-_BRAND = re.compile(r'(?:^|,)(?:manufacturer|brand)="?([^,"]+)')
-_SEARCHABLE = ("", "search", "catalog, search", "3", "4")
+ID_COLUMNS = ("sku",)
+_OWN_COLUMNS = "attributesetcode productonline storeviewcode configurablevariations".split()
+_OTHER_TABLES_COLUMNS = {"id", "url", "link", "image", "imageurl", "category"}
+_SEARCHED_ATTRIBUTES = "manufacturer", "brand", "color", "size", "material"
+# Magento escapes no comma in a name or a value, so only what follows tells that one separates.
+_BETWEEN_ATTRIBUTES, _BETWEEN_PATHS = re.compile(r",(?=\w+=)"), re.compile(r",(?! )")
+_BETWEEN_VARIANTS, _BETWEEN_LEVELS = re.compile(r"\|(?=sku=)"), re.compile(r"(?<!\\)/")
+_BOTH = re.compile(r"(.+?) ?[,，、،] ?(.+)")
+_IS_SEARCHABLE = {"": True, "3": True, "4": True, "search": True, "1": False, "2": False}
+_IS_SEARCHABLE |= {"catalog": False, "not visible individually": False}
 
 
 def is_header(names: Collection[str]) -> bool:
-    return "sku" in names and "name" in names and any(name in names for name in _OWN_COLUMNS)
+    may_be = "urlkey" in names and _OTHER_TABLES_COLUMNS.isdisjoint(names)
+    is_magentos = may_be or any(name in names for name in _OWN_COLUMNS)
+    return is_magentos and "sku" in names and "name" in names
 
 
-def products(records: Iterable[Record]) -> list[Product]:
+def products(records: Iterable[Record], faults: Faults) -> list[Product]:
     """Return one product for each SKU that is not a variant of another."""
     found: dict[str, Product] = {}
-    children: dict[str, list[str]] = {}
-    enabled: dict[str, Variant] = {}
-    ids = Ids()
-    for record in (each for each in records if not each.text("storeviewcode")):
-        sku = ids.take(record, "sku")
-        found[sku] = _product(record, sku)
-        if _is_enabled(record):
-            enabled[sku] = found[sku].variants[0]
-        if skus := _VARIANT.findall(record.text("configurablevariations")):
-            children[sku] = skus
-    for sku, skus in children.items():
-        if variants := [enabled[each] for each in skus if each in enabled]:
-            found[sku].keywords.append(sku)
-            found[sku].variants = variants
-        found[sku].keywords += [each for each in skus if each not in found]
-    taken = {each for skus in children.values() for each in skus}
-    return [product for sku, product in found.items() if sku not in taken]
+    children: dict[str, list[dict[str, str]]] = {}
+    visibilities: dict[str, str] = {}
+    for record in records:
+        with faults.reading(record, "sku"):
+            if not record.text("storeviewcode") and faults.is_new(record, "sku"):
+                sku = record.text("sku")
+                found[sku] = _product(record, sku)
+                visibilities[sku] = record.text("visibility").casefold()
+                if listed := record.text("configurablevariations"):
+                    children[sku] = list(map(_attributes, _BETWEEN_VARIANTS.split(listed)))
+    taken = {each.get("sku", "") for variations in children.values() for each in variations}
+    for sku, variations in children.items():
+        _take_variants(found[sku], variations, found)
+    known = _meanings(set(visibilities.values()), {visibilities.get(sku, "") for sku in taken})
+    kept = []
+    for product in (each for sku, each in found.items() if sku not in taken):
+        if (label := visibilities[product.id]) in known or not product.is_listed:
+            product.is_listed = product.is_listed and known[label]
+            kept.append(product)
+        else:
+            faults.on_bad_row(listing.unreadable(product.line, "visibility", label), product.id)
+    return kept
 
 
-def _is_enabled(record: Record) -> bool:
-    return record.text("productonline") in ("", "1")
+def _meanings(labels: set[str], of_variants: set[str]) -> dict[str, bool]:
+    """Return whether each visibility lets a product be searched, as far as that can be told.
+
+    The labels are in the admin's language. The one with a comma is "Catalog, Search", and so it
+    also translates the two others. The one that variants have is "Not Visible Individually".
+    """
+    known = dict.fromkeys(of_variants, False)
+    for both in filter(None, map(_BOTH.fullmatch, labels)):
+        known |= {both[0]: True, both[1]: False, both[2]: True}
+    if len(rest := labels - known.keys() - _IS_SEARCHABLE.keys()) == 1 and any(known.values()):
+        known |= {label: False for label in rest if " " in label}
+    return known | _IS_SEARCHABLE
+
+
+def _take_variants(
+    product: Product, variations: list[dict[str, str]], found: dict[str, Product]
+) -> None:
+    """Give a configurable product its enabled variants, in place of its own stock and price."""
+    variants = []
+    for attributes in variations:
+        sku = attributes.pop("sku", "")
+        if (child := found.get(sku)) is None:
+            product.keywords += [*attributes.values(), sku]
+        elif child.is_listed:
+            variants.append(child.variants[0]._replace(options=list(attributes.values())))
+    if variants:
+        product.keywords.append(product.id)
+        product.variants = variants
+
+
+def _attributes(text: str) -> dict[str, str]:
+    """Return the values in `color=Red,size="1,5 l"` by their names."""
+    pairs = (each.partition("=") for each in _BETWEEN_ATTRIBUTES.split(text))
+    return {name: value.strip('"') for name, _, value in pairs}
+
+
+def _categories(cell: str) -> list[str]:
+    """Return all levels but the shop's root, with which every path starts."""
+    names = (n for path in _BETWEEN_PATHS.split(cell) for n in _BETWEEN_LEVELS.split(path)[1:])
+    return levels(name.replace("\\/", "/") for name in names)
 
 
 def _product(record: Record, sku: str) -> Product:
-    """Return the row's product. Every category starts with the shop's root, which is left out."""
-    paths = [path.partition("/")[2] for path in record.text("categories").split(",")]
+    """Return the row's product, which counts as listed if it is enabled."""
+    attributes = _attributes(record.text("additionalattributes"))
+    searched = (attributes.get(name, "") for name in _SEARCHED_ATTRIBUTES)
     page, image = record.text("urlkey"), record.text("thumbnailimage", "smallimage", "baseimage")
     is_dated = record.text("specialpricefromdate", "specialpricetodate")
     price = record.text("price") if is_dated else record.text("specialprice", "price")
+    is_disabled = record.text("productonline") == "2"
     return Product(
         record.line,
         sku,
         record.text("name"),
-        is_listed=_is_enabled(record) and record.text("visibility").lower() in _SEARCHABLE,
-        keywords=_BRAND.findall(record.text("additionalattributes")),
-        categories=levels(paths, "/"),
+        is_listed=not is_disabled and listing.is_listed(record, ["productonline"]),
+        keywords=[each.strip('"') for values in searched for each in values.split("|")],
+        categories=_categories(record.text("categories")),
         link=f"/{quote(page)}.html" if page else "",
         image=_image_address(image),
         variants=[Variant([sku], _in_cents(price), record.text("isinstock") != "0")],

@@ -2,7 +2,9 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,6 +12,8 @@ from typing import NamedTuple
 from autocomplete.core.validation import MAX_TAG_LENGTH
 from autocomplete.features.files.feeds.records import BadLineError, Record
 from autocomplete.features.files.values import shown
+
+REPEATED = "a repeated row"
 
 # Only an entity with its semicolon counts, or "Salt&notes" would become "Salt¬es".
 _ENTITY = re.compile(r"&#?\w+;")
@@ -23,6 +27,8 @@ class Variant(NamedTuple):
     """Its SKU, its barcodes and the like."""
     price: str
     is_in_stock: bool
+    options: Sequence[str] = ()
+    """Its colour, its size and the like."""
 
 
 @dataclass(slots=True)
@@ -66,30 +72,59 @@ def unescaped(text: str) -> str:
     return _ENTITY.sub(lambda found: html.unescape(found[0]), text)
 
 
-def levels(paths: Iterable[str], separator: str = ">") -> list[str]:
+def levels(paths: Iterable[str]) -> list[str]:
     """Return each level of categories such as "Home > Lamps", in a form that a tag may have."""
-    return list(dict.fromkeys(name for path in paths for name in _levels_of(path, separator)))
+    return list(dict.fromkeys(name for path in paths for name in _levels_of(path)))
 
 
 @lru_cache(4096)
-def _levels_of(path: str, separator: str) -> tuple[str, ...]:
-    names = (" ".join(n.replace(",", " ").split()) for n in unescaped(path).split(separator))
+def _levels_of(path: str) -> tuple[str, ...]:
+    names = (" ".join(n.replace(",", " ").split()) for n in unescaped(path).split(">"))
     usable = (name for name in names if 0 < len(name) <= MAX_TAG_LENGTH)
     return tuple(name for name in usable if name.lower() != "uncategorized")
 
 
-class Ids:
-    """Checks that each of a file's ids is there, and is there only once."""
+class Faults:
+    """Deals with the rows of a file that can give no product.
 
-    def __init__(self) -> None:
-        self._lines: dict[str, int] = {}
+    `on_bad_row` gets the fault and the id of its product. It raises unless the row may be skipped.
+    """
 
-    def take(self, record: Record, *columns: str) -> str:
-        """Return the id in the first filled one of these columns, or raise BadLineError."""
-        if not (id_ := record.text(*columns)):
+    def __init__(
+        self, on_bad_row: Callable[[BadLineError, str], None], skipped: Counter[str]
+    ) -> None:
+        self.on_bad_row, self._skipped = on_bad_row, skipped
+        self._seen: dict[str, tuple[int, int]] = {}  # Each id's line, and a hash of its row.
+
+    @contextmanager
+    def reading(self, record: Record, *id_columns: str) -> Iterator[None]:
+        """Treat a BadLineError in the block as the fault of this row alone."""
+        try:
+            yield
+        except BadLineError as error:
+            id_ = ""
+            with suppress(BadLineError):
+                id_ = record.text(*id_columns)
+            self.on_bad_row(error, id_)
+
+    def is_new(self, record: Record, *id_columns: str) -> bool:
+        """Return False for an exact repeat. Raises BadLineError if the id is missing or taken."""
+        if not (id_ := record.text(*id_columns)):
             raise BadLineError(record.line, "the id is missing. Give every product one")
-        if first := self._lines.get(id_):
-            problem = f"the id {shown(id_)} is on line {first} too. Give each product its own"
+        digest = hash(str(record.cells))
+        if (earlier := self._seen.get(id_)) is None:
+            self._seen[id_] = record.line, digest
+        elif earlier[1] == digest:
+            self._skipped[REPEATED] += 1
+        else:
+            problem = f"the id {shown(id_)} is on line {earlier[0]} too. Give each product its own"
             raise BadLineError(record.line, problem)
-        self._lines[id_] = record.line
-        return id_
+        return earlier is None
+
+    def add_orphan(self, line: int, parent: str) -> None:
+        """Note a variant whose product is not in the file. If it names none, that is gone."""
+        if parent:
+            problem = "this variation's parent is missing. Export all product types"
+            self.on_bad_row(BadLineError(line, problem), "")
+        else:
+            self._skipped["a variation without a product"] += 1

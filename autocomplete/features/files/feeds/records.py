@@ -17,7 +17,7 @@ from autocomplete.features.files.json_stream import JsonStream
 from autocomplete.features.files.options import ReadOptions
 from autocomplete.features.files.values import is_guarded, read_text
 
-TEXT_NAMES = ("text", "title", "name", "productname", "producttitle")
+TEXT_NAMES = ("text", "title", "name", "productname", "producttitle", "structuredtitle")
 """The names of a column that holds an item's text. A row with one of them is a header."""
 
 _LINES_BEFORE_A_HEADER = 20
@@ -28,7 +28,9 @@ class BadLineError(InvalidInputError):
     """A fault at one line of a file. The reader of the file adds the file's name."""
 
     def __init__(self, line: int, problem: object) -> None:
-        text = str(problem)
+        text = problem.problem if isinstance(problem, BadLineError) else str(problem)
+        self.line = line
+        self.problem: str = text
         super().__init__(f"line {line}: {text[0].lower()}{text[1:]}")
 
 
@@ -46,6 +48,11 @@ class Record(NamedTuple):
         except InvalidInputError as error:
             raise BadLineError(self.line, error) from None
 
+    def values(self, name: str) -> list[str]:
+        """Return the values of a field that XML repeats, and a table separates by commas."""
+        cell = self.cells.get(name)
+        return cell if isinstance(cell, list) else self.text(name).split(",")
+
 
 class Records(NamedTuple):
     """The records of a file. `read` may be called more than once."""
@@ -59,10 +66,13 @@ class Records(NamedTuple):
 
 
 def header_of(names: Iterable[object]) -> dict[str, str]:
-    """Return the columns by their normalised names. A blank or repeated one gets its number."""
+    """Return the columns by their normalised names. A blank or repeated one gets its number.
+
+    So does a metafield of Shopify's, which a shop may have called anything, such as "Status".
+    """
     header: dict[str, str] = {}
     for number, name in enumerate(names, 1):
-        key = columns.normalize(name)
+        key = "" if ".metafields." in str(name) else columns.normalize(name)
         header[str(number) if not key or key in header else key] = str(name or number)
     return header
 

@@ -8,42 +8,51 @@ import re
 from collections.abc import Collection, Iterable
 from urllib.parse import quote
 
-from autocomplete.features.files.feeds.products import Ids, Product, Variant, levels
+from autocomplete.features.files.feeds import listing
+from autocomplete.features.files.feeds.products import Faults, Product, Variant, levels
 from autocomplete.features.files.feeds.records import Record
 
-_HANDLE = "handle", "urlhandle"
+ID_COLUMNS = "handle", "urlhandle"
+_OWN_COLUMNS = {"urlhandle", "variantsku", "variantprice", "option1value", "imagesrc"}
+_LISTING = "status", "published", "publishedononlinestore"
+_OPTIONS = "option1value", "option2value", "option3value"
 _IMAGE = "imagesrc", "productimageurl"
 _TRACKER = "variantinventorytracker", "inventorytracker"
 
 
 def is_header(names: Collection[str]) -> bool:
-    return "title" in names and any(name in names for name in _HANDLE)
+    has_handles = any(name in names for name in ID_COLUMNS)
+    return "title" in names and has_handles and not _OWN_COLUMNS.isdisjoint(names)
 
 
-def products(records: Iterable[Record]) -> list[Product]:
+def products(records: Iterable[Record], faults: Faults) -> list[Product]:
     """Return one product for each handle."""
     found: dict[str, Product] = {}
-    ids = Ids()
+    refused = set()
     for record in records:
-        product = found.get(record.text(*_HANDLE))
-        if product is None or record.text("title") not in ("", product.title):
-            handle = ids.take(record, *_HANDLE)
-            product = found[handle] = _product(record, handle)
-        product.image = product.image or record.text(*_IMAGE)
-        variant = _variant(record)
-        if any(variant.codes) or variant.price or record.text("option1value"):
-            product.variants.append(variant)
+        with faults.reading(record, *ID_COLUMNS):
+            handle, title = record.text(*ID_COLUMNS), record.text("title")
+            if handle in refused and not title:
+                continue
+            if handle not in found or title not in ("", found[handle].title):
+                refused.add(handle)  # If this row is bad, the rows of its variants go with it.
+                if not faults.is_new(record, *ID_COLUMNS):
+                    continue
+                found[handle] = _product(record, handle)
+                refused.remove(handle)
+            product, variant = found[handle], _variant(record)
+            product.image = product.image or record.text(*_IMAGE)
+            if any(variant.codes) or variant.price or record.text(*_OPTIONS):
+                product.variants.append(variant)
     return list(found.values())
 
 
 def _product(record: Record, handle: str) -> Product:
-    is_active = record.text("status").lower() in ("", "active")
-    is_published = record.text("published", "publishedononlinestore").lower() != "false"
     return Product(
         record.line,
         handle,
         record.text("title"),
-        is_listed=is_active and is_published,
+        is_listed=listing.is_listed(record, _LISTING),
         keywords=[record.text("vendor")],
         categories=levels([record.text("productcategory"), record.text("type")]),
         link=f"/products/{quote(handle)}",
@@ -55,7 +64,8 @@ def _variant(record: Record) -> Variant:
     barcodes = record.text("variantbarcodes", "variantbarcode", "barcodes", "barcode").split(";")
     codes = [record.text("variantsku", "sku"), *(each.rpartition(":")[2] for each in barcodes)]
     codes = [code.strip().removeprefix("'") for code in codes]
-    return Variant(codes, record.text("variantprice", "price"), _is_in_stock(record))
+    options = [each for each in map(record.text, _OPTIONS) if each != "Default Title"]
+    return Variant(codes, record.text("variantprice", "price"), _is_in_stock(record), options)
 
 
 def _is_in_stock(record: Record) -> bool:
@@ -64,4 +74,4 @@ def _is_in_stock(record: Record) -> bool:
     policy = record.text("variantinventorypolicy", "continuesellingwhenoutofstock")
     quantity = record.text("variantinventoryqty", "inventoryquantity")
     is_gone = re.fullmatch(r"0(?:[.,]0+)?|-.*", quantity)
-    return is_untracked or policy.lower() == "continue" or not is_gone
+    return is_untracked or policy.lower() in ("continue", "true") or not is_gone

@@ -1,17 +1,26 @@
 """Recognising a shop's own export of its products. To support another, add it to `SHOPS`."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from types import ModuleType
 from typing import NamedTuple
 
 from autocomplete.errors import InvalidInputError
 from autocomplete.features.files.column_roles import choose_columns
 from autocomplete.features.files.columns import SAMPLE, Cells, Table, normalize
-from autocomplete.features.files.feeds import magento, merchant, shopify, woocommerce, xml_feeds
-from autocomplete.features.files.feeds.products import Product, unescaped
-from autocomplete.features.files.feeds.records import Record, Records, open_records
+from autocomplete.features.files.feeds import (
+    magento,
+    merchant,
+    shopify,
+    wix,
+    woocommerce,
+    xml_feeds,
+)
+from autocomplete.features.files.feeds.products import Faults, Product, unescaped
+from autocomplete.features.files.feeds.records import BadLineError, Record, Records, open_records
 from autocomplete.features.files.input_file import InputFile
 from autocomplete.features.files.known_layouts import TEXT_NAMES
 from autocomplete.features.files.options import ReadOptions
@@ -24,25 +33,41 @@ class Shop(NamedTuple):
 
     export: str
     is_header: Callable[[Collection[str]], bool]
-    products: Callable[[Iterable[Record]], list[Product]]
+    products: Callable[[Iterable[Record], Faults], list[Product]]
+    id_columns: tuple[str, ...]
     title_column: str
 
 
-_MERCHANT = Shop("a Google Merchant feed", merchant.is_header, merchant.products, "title")
+def _shop(export: str, reader: ModuleType, title_column: str) -> Shop:
+    return Shop(export, reader.is_header, reader.products, reader.ID_COLUMNS, title_column)
+
+
+_MERCHANT = _shop("a Google Merchant feed", merchant, "title")
 SHOPS = [
-    Shop("a Shopify export", shopify.is_header, shopify.products, "title"),
-    Shop("a WooCommerce export", woocommerce.is_header, woocommerce.products, "name"),
-    Shop("a Magento export", magento.is_header, magento.products, "name"),
+    _shop("a Shopify export", shopify, "title"),
+    _shop("a WooCommerce export", woocommerce, "name"),
+    _shop("a Magento export", magento, "name"),
+    _shop("a Wix export", wix, "name"),
     _MERCHANT,
 ]
 
 
 def shop_of(records: Records) -> Shop | None:
-    """Return the shop system that wrote the file, or None if its columns are of no known one."""
+    """Return the shop system that wrote the file, or None if its columns are of no known one.
+
+    Raises InvalidInputError for an export that is recognised, but cannot be read.
+    """
     if records.description == "XML":
         return _MERCHANT
-    is_table = records.description != "JSON"
-    return next((shop for shop in SHOPS if is_table and shop.is_header(records.header)), None)
+    if records.description in ("JSON", "a query"):
+        return None
+    if shop := next((each for each in SHOPS if each.is_header(records.header)), None):
+        return shop
+    sample: list[Record] = []
+    with suppress(BadLineError):  # Whoever reads the file will report that.
+        sample.extend(islice(records.read(), SAMPLE))
+    woocommerce.refuse_if_translated(records.header, sample)
+    return None
 
 
 def table_of_titles(file: InputFile, options: ReadOptions) -> Table | None:
@@ -59,15 +84,21 @@ def table_of_titles(file: InputFile, options: ReadOptions) -> Table | None:
             records = open_records(file, options)
     if records is None or (shop := shop_of(records)) is None:
         return None
+    if "structuredtitle" in records.header:
+        records.header.setdefault("title", "title")
     if shop.title_column not in records.header:
         raise InvalidInputError("this feed has no products with a title. Export it again")
     if records.description != "XML" and _has_other_texts(records, shop, options):
         return None
-    products = {product.line: product for product in shop.products(records.read())}
+    bad: dict[int, BadLineError] = {}
+    faults = Faults(lambda error, _: bad.update({error.line: error}), Counter())
+    products = {product.line: product for product in shop.products(records.read(), faults)}
 
-    def rows() -> Iterator[tuple[int, Cells | str]]:
+    def rows() -> Iterator[tuple[int, Cells | InvalidInputError | str]]:
         for line, cells in records.read():
-            if (product := products.get(line)) is None:
+            if line in bad:
+                yield line, InvalidInputError(bad[line].problem)
+            elif (product := products.get(line)) is None:
                 yield line, "a variant"
             elif product.is_listed:
                 cells[shop.title_column] = unescaped(product.title)
@@ -81,7 +112,7 @@ def table_of_titles(file: InputFile, options: ReadOptions) -> Table | None:
         count_column=options.count_column or records.header.get("count", "none"),
         date_column=options.date_column or "none",
     )
-    sample = [cells for _, cells in islice(rows(), SAMPLE) if not isinstance(cells, str)]
+    sample = [cells for _, cells in islice(rows(), SAMPLE) if isinstance(cells, list)]
     layout = choose_columns(list(records.header.values()), sample, chosen)
     return Table(shop.export, layout, rows(), is_by_line=False)
 

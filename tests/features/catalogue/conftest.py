@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture
+def on_products(cli):
+    """Runs a command on a new catalogue."""
+    cli("collections", "create", "products", "--kind", "items")
+    return lambda *arguments, **more: cli(*arguments, "--collection", "products", **more)
