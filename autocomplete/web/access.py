@@ -70,12 +70,9 @@ class Access:
             raise _unauthorized('Send the admin_token as "Authorization: Bearer TOKEN".')
         if guard == "trusted":
             self.require_trusted(caller, "This route")
-        if guard == "commit" and "commit" not in caller.rights:
-            if not self._settings.public_commits and not caller.has_token:
-                self.require_trusted(caller, "With public_commits off, a commit")
-            if caller.has_unknown_bearer:
-                # Otherwise a back end with a stale token would count, unnoticed, as one visitor.
-                self.require_trusted(caller, "A commit with a bearer token")
+        is_closed = not (self._settings.public_commits or caller.has_token)
+        if guard == "commit" and "commit" not in caller.rights and is_closed:
+            self.require_trusted(caller, "With public_commits off, a commit")
         caller = self.callers.apply_host_loaders(caller)
         if environ["REQUEST_METHOD"] == "POST":
             by_cookie = bool(caller.host_user or caller.tenant)
@@ -87,6 +84,11 @@ class Access:
         """Refuse with 401 if the caller has sent a signed token that is invalid or has expired."""
         if caller.fault:
             raise _unauthorized(caller.fault)
+
+    def require_known_bearer(self, environ: Environ) -> None:
+        """Refuse with 403, or a back end with a stale token would count as one visitor."""
+        if (caller := self.callers.by_bearer(environ)).has_unknown_bearer:
+            self.require_trusted(caller, "A commit with a bearer token")
 
     def authorise(self, environ: Environ, caller: Caller, right: Right, collection: str) -> Caller:
         """Check that the caller has the right in this collection, or that the public has it.

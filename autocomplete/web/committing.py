@@ -9,7 +9,8 @@ from autocomplete.committing import validate_batch, validate_one
 from autocomplete.core.change import Change
 from autocomplete.core.commits.arguments import Commit
 from autocomplete.core.commits.events import CommitRequest
-from autocomplete.errors import AutocompleteError
+from autocomplete.core.validation import MAX_TAG_LENGTH, MAX_TAGS_ON_A_COMMIT, clean_tag
+from autocomplete.errors import AutocompleteError, InvalidInputError
 from autocomplete.results import Committed
 from autocomplete.web import models, origins
 from autocomplete.web.callers import Caller
@@ -107,7 +108,8 @@ def _is_hidden(site: Site, change: Change, sentence: Committed) -> bool:
 
 def _counted_without(site: Site, commit: CommitRequest, change: Change) -> models.Problem | None:
     """Return what a lenient request was counted without, if anything."""
-    if fault := site.access.callers.by_bearer(request.environ).fault:
+    sender = site.access.callers.by_bearer(request.environ)
+    if fault := sender.fault or (sender.has_unknown_bearer and "The bearer token is not valid."):
         return models.Problem(code="unauthorized", message=f"It was counted for a guest. {fault}")
     if skipped := sorted(change.skipped_tags.intersection(commit.events[0].tags)):
         message = f"It was counted without these tags, which do not exist: {', '.join(skipped)}."
@@ -130,8 +132,28 @@ def commit(site: Site, body: models.CommitBody, caller: Caller) -> models.Commit
     if body.results is not None:
         site.access.require_trusted(caller, "A number of results")
     searcher = identify(site, body, caller)
+    warning = _keep_usable_tags(body) if body.lenient and body.tags else None
     commit = validate_one(site.runtime.registry, commit_in(site, body, searcher))
-    return submit(site, commit._replace(is_lenient=body.lenient), caller, searcher)[0]
+    [counted] = submit(site, commit._replace(is_lenient=body.lenient), caller, searcher)
+    counted.warning = counted.warning or warning
+    return counted
+
+
+def _keep_usable_tags(body: models.CommitBody) -> models.Problem | None:
+    """Leave the request only the tags that a commit may have, and warn if it had others."""
+    given = body.tags.split(",") if isinstance(body.tags, str) else body.tags
+    given = list(dict.fromkeys(filter(None, map(str.strip, given))))
+    body.tags = []
+    for tag in given[:MAX_TAGS_ON_A_COMMIT]:
+        with suppress(InvalidInputError):
+            body.tags.append(clean_tag(tag))
+    if len(body.tags) == len(given):
+        return None
+    message = (
+        f"It was counted without some of its tags. Give at most {MAX_TAGS_ON_A_COMMIT}, each of up "
+        f"to {MAX_TAG_LENGTH} characters."
+    )
+    return models.Problem(code="unknown_tags", message=message)
 
 
 def commit_batch(site: Site, body: models.BatchBody, caller: Caller) -> models.BatchOut:

@@ -73,6 +73,7 @@ def _run_handler(
             given.collection = caller.tenant
         if route.guard == "commit" and not given.lenient:
             site.access.require_valid_token(caller)
+            site.access.require_known_bearer(environ)
         if route.guard == "suggest":
             _catch_up_after_a_thaw(site.runtime, may_block)
         sections = route.sections(given) if route.sections else ()

@@ -25,6 +25,7 @@ _VALUES = {
     "rows": [{"text": "memo"}],
     "rules": "[collections.any]\nsettings = {private = true, user_history = 5}",
     "id": "D-1",
+    "catalogue": "goods",
     "ids": ["D-2"],
     "items": [{"id": "D-1", "text": "Merger plan"}],
     "content": "bWVtbwo=",

@@ -175,7 +175,7 @@ def test_every_route_but_the_public_ones_refuses_a_missing_or_wrong_token(make):
     for rule in guarded:
         right, other, refusal = (
             (TRUSTED, ADMIN, 403)
-            if rule.rule.startswith(("/commit", "/pick", "/set-"))
+            if rule.rule.startswith(("/commit", "/pick", "/set-", "/recent/item"))
             else (ADMIN, TRUSTED, 401)
         )
         good = right["Authorization"]

@@ -1,6 +1,7 @@
 """Each user's latest searches. One row holds them all, so a commit reads and writes one."""
 
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ class Search(NamedTuple):
 
     text: str
     at: int
+    tags: Sequence[str] = ()
+    item: Sequence[str] = ()
+    """The catalogue and the id, if the user has picked an item in the place of a search."""
 
 
 class RecentRow(NamedTuple):
@@ -30,11 +34,12 @@ class RecentRow(NamedTuple):
 
     @classmethod
     def of(cls, person: str, searches: list[Search]) -> "RecentRow":
-        return cls(person, to_json(searches), min(search.at for search in searches))
+        stored = [each if each.tags or each.item else each[:2] for each in searches]
+        return cls(person, to_json(stored), min(search.at for search in searches))
 
     def parsed(self) -> list[Search]:
         """Return the searches, newest first."""
-        return list(map(Search._make, json.loads(self.searches)))
+        return [Search(*each) for each in json.loads(self.searches)]
 
 
 def user_hash(collection_row: CollectionRow, user: str, secret: str) -> str:
@@ -56,7 +61,7 @@ def current(collection_row: CollectionRow, searches: list[Search], now: int) -> 
     """Return the newest `user_history` of the unexpired searches. A future time counts as now."""
     settings = collection_row.parsed_settings
     kept = [each for each in searches if each.at >= now - settings.visitor_seconds]
-    return [Search(each.text, min(each.at, now)) for each in kept[: settings.user_history]]
+    return [each._replace(at=min(each.at, now)) for each in kept[: settings.user_history]]
 
 
 def _save(tx: Transaction, name: str, by_person: dict[str, list[Search]]) -> None:
@@ -92,7 +97,8 @@ class NotingSearches(WriteHook):
     def applied(self, contribution: Contribution, sign: int) -> None:
         if person := self._user_of(contribution):
             others = _without(self.change, self._searches.get(person, []), contribution.key)
-            self._searches[person] = [Search(contribution.text, self.change.now), *others]
+            search = Search(contribution.text, self.change.now, list(contribution.tags))
+            self._searches[person] = [search, *others]
 
     def save(self) -> None:
         row, now = self.change.collection_row, self.change.now
@@ -102,6 +108,17 @@ class NotingSearches(WriteHook):
 
 def _without(change: Change, searches: list[Search], key: str) -> list[Search]:
     return [each for each in searches if change.matching.key(each.text) != key]
+
+
+def add_item(change: Change, person: str, text: str, item: tuple[str, str]) -> None:
+    """Make a picked item the newest of the user's recent searches."""
+    others = _without(
+        change, stored(change.tx, change.collection, person), change.matching.key(text)
+    )
+    searches = [Search(text, change.now, item=item), *others]
+    _save(
+        change.tx, change.collection, {person: current(change.collection_row, searches, change.now)}
+    )
 
 
 def remove_one(change: Change, person: str, key: str) -> bool:

@@ -17,7 +17,7 @@ _READ_TIMEOUT = 3
 
 def recent_searches(
     writer: Writer, collection: str, user: str, prefix: str, limit: int
-) -> list[str]:
+) -> list[latest.Search]:
     """Return the user's unexpired searches that start with the prefix, newest first."""
     if type(limit) is not int or not 0 < limit <= MAX_USER_HISTORY:
         raise InvalidInputError(f"The limit must be an integer from 1 to {MAX_USER_HISTORY}.")
@@ -29,7 +29,18 @@ def recent_searches(
         stored = latest.stored(tx, collection, latest.user_hash(row, user, writer.visitor_secret))
         searches, matching = latest.current(row, stored, tx.now()), row.text_rules
     start = matching.fold_prefix(prefix)
-    return [each.text for each in searches if matching.fold(each.text).startswith(start)][:limit]
+    return [each for each in searches if matching.fold(each.text).startswith(start)][:limit]
+
+
+def add_item(writer: Writer, collection: str, user: str, text: str, item: tuple[str, str]) -> bool:
+    """Add a picked item to the user's searches, and return False if none are kept."""
+    with writer.database.read(_READ_TIMEOUT) as tx:
+        row = _collection_or_none(writer, tx, collection)
+    if row is None or not row.parsed_settings.user_history:
+        return False
+    person = latest.user_hash(row, check_label(user, "user"), writer.visitor_secret)
+    writer.change(collection, partial(latest.add_item, person=person, text=text, item=item))
+    return True
 
 
 def remove_recent_search(writer: Writer, collection: str, user: str, text: str) -> bool:

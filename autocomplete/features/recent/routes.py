@@ -3,14 +3,18 @@
 from contextlib import suppress
 from typing import Any
 
+from flask import request
 from pydantic import BaseModel, Field
 
-from autocomplete.core.entries import TOP
+from autocomplete.core.entries import TOP, Entry
+from autocomplete.core.index.collection_index import parsed_data
 from autocomplete.core.settings import MAX_USER_HISTORY
 from autocomplete.errors import UnknownCollectionError
+from autocomplete.features.recent import requests
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
-from autocomplete.web.models import Name, OneText, Text, User
+from autocomplete.web.committing import identify
+from autocomplete.web.models import Lenient, Name, OneText, Text, User, Visitor
 from autocomplete.web.replies import HttpError
 from autocomplete.web.site import Route, Site
 
@@ -31,12 +35,34 @@ class RemoveRecent(OneText):
     user: User = None
 
 
+class Item(BaseModel):
+    """An item of a catalogue."""
+
+    id: Text = Field(description="The item's id.", examples=["D-1"])
+    catalogue: Name
+
+
+class AddItem(Item):
+    """An item that a user has picked in the search box of a collection."""
+
+    collection: Name = "default"
+    visitor: Visitor = None
+    user: User = None
+    lenient: Lenient = False
+
+
 class Recent(BaseModel):
     """A user's own latest searches."""
 
     recent: list[str] = Field(description="The searches, newest first.")
     data: dict[str, dict[str, Any]] = Field(
         {}, description="The data of those that have some, by text.", exclude_if=lambda d: not d
+    )
+    tags: dict[str, list[str]] = Field(
+        {}, description="The tags of those that have some, by text.", exclude_if=lambda d: not d
+    )
+    items: dict[str, Item] = Field(
+        {}, description="Those that are picked items, by text.", exclude_if=lambda d: not d
     )
 
 
@@ -53,9 +79,38 @@ def _recent(site: Site, query: RecentQuery, caller: Caller) -> Recent:
     if (user := _user(site, query.user, caller)) is None:
         return Recent(recent=[])
     prefix = query.q or query.prefix or ""
-    recent = site.history.recent(user, prefix, query.limit, query.collection)
-    data = {text: own for text in recent if (own := _data_of(site, text, query.collection))}
-    return Recent(recent=recent, data=data)
+    name, answer = query.collection, Recent(recent=[])
+    for text, _, tags, item in requests.recent_searches(
+        site.runtime.writer, name, user, prefix, query.limit
+    ):
+        if not item:
+            data = _data_of(site, text, name)
+        elif entry := _visible_item(site, caller, *item):
+            data, answer.items[text] = parsed_data(entry.data), Item(catalogue=item[0], id=item[1])
+        else:
+            continue
+        answer.recent.append(text)
+        answer.data |= {text: data} if data else {}
+        answer.tags |= {text: list(tags)} if tags else {}
+    return answer
+
+
+def _visible_item(site: Site, caller: Caller, catalogue: str, id_: str) -> Entry | None:
+    """Return the item if it could be suggested to the caller now."""
+    with suppress(UnknownCollectionError):
+        if site.access.may_read_section(request.environ, caller, catalogue):
+            replica = site.runtime.registry.load(catalogue)
+            if replica.rules.is_catalogue and replica.rules.settings.enabled:
+                return replica.index.get(id_)
+    return None
+
+
+def _add_item(site: Site, body: AddItem, caller: Caller) -> models.Changed:
+    user, item = identify(site, body, caller).user, (body.catalogue, body.id)
+    if user is None or (entry := _visible_item(site, caller, *item)) is None:
+        return models.Changed(changed=0)
+    is_kept = requests.add_item(site.runtime.writer, body.collection, user, entry.text, item)
+    return models.Changed(changed=is_kept)
 
 
 def _data_of(site: Site, text: str, collection: str) -> dict[str, Any] | None:
@@ -81,6 +136,15 @@ ROUTES = [
         _recent,
         RecentQuery,
         Recent,
+    ),
+    Route(
+        "POST",
+        "/recent/item",
+        "commit",
+        "Add a picked item to the user's latest searches",
+        _add_item,
+        AddItem,
+        models.Changed,
     ),
     Route(
         "POST",

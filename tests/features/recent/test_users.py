@@ -137,6 +137,34 @@ def test_users_behind_one_address_count_apart_over_http():
         assert [each.status_code for each in limited] == [200, 429, 200]
 
 
+def test_a_picked_item_is_a_recent_search_only_while_its_user_may_see_it(url):
+    app = create_app(database_url=url, token_secret=SECRET)
+
+    def ask(path, *collections, **body):
+        token = make_token(SECRET, ["default", *collections], user="ann")
+        how = {"method": "POST", "json": body} if body else {}
+        return (
+            app.test_client().open(path, headers={"Authorization": f"Bearer {token}"}, **how).json
+        )
+
+    with app.extensions["autocomplete"] as history:
+        history.configure(user_history=5)
+        history.create_collection("goods", kind="items", private=True)
+        history.put_items([{"id": "D", "text": "Desk", "data": {"price": "9"}}], "goods")
+        desk = {"id": "D", "catalogue": "goods"}
+        assert ask("/recent/item", **desk) == {"changed": 0}
+        assert ask("/recent/item", "goods", **desk | {"id": "X"}) == {"changed": 0}
+        assert ask("/recent/item", "goods", **desk) == {"changed": 1}
+        found = {"recent": ["Desk"], "data": {"Desk": {"price": "9"}}, "items": {"Desk": desk}}
+        assert ask("/recent", "goods") == found
+        assert ask("/recent") == {"recent": []}
+        history.put_items([{"id": "D", "text": "Desk", "hidden": True}], "goods")
+        assert ask("/recent", "goods") == {"recent": []}
+        assert stored(history) == {}
+        history.forget("ann")
+        assert rows(url, "recent") == 0
+
+
 def test_acommit_joins_the_group_commit_without_threads(url):
     with Autocomplete(url, new_collections_from="default", commit_timeout=60) as history:
         batches, threads = [], threading.active_count()

@@ -311,5 +311,8 @@ def test_a_downgrade_does_not_publish_a_private_collection(url, cli):
 def test_the_command_mints_a_token(make, cli):
     printed = cli("make-token", "acme", "--user", "ann", token_secret=SECRET).strip()
     answer = make().get("/recent?collection=acme", headers=bearer(printed))
-    assert json.loads(answer.text) == {"recent": ["merger plan"]}
+    assert json.loads(answer.text) == {
+        "recent": ["merger plan"],
+        "tags": {"merger plan": ["board"]},
+    }
     assert "AUTOCOMPLETE_TOKEN_SECRET" in cli("make-token", "acme", fails=True)

@@ -19,6 +19,8 @@ from tests.system.browser.tools import SEARCHES, SECRET, snippet
 
 FLAGS = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
 SETTINGS = {"admin_token": "token", "token_secret": SECRET}
+SVG = {"Content-Type": "image/svg+xml"}
+PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle r="2"/></svg>'
 BAD_GATEWAY = "<h1>Bad gateway</h1>", 502, {"Access-Control-Allow-Origin": "*"}
 
 
@@ -142,6 +144,8 @@ class Site:
         app.add_url_rule(
             "/lib/<path:path>", "lib", lambda path: send_from_directory(libraries, path)
         )
+
+        app.add_url_rule("/picture.svg", "picture", lambda: (PICTURE, SVG))
 
         @app.get("/<name>")
         def results(name):

@@ -15,7 +15,7 @@ from tests.system.browser.tools import (
     snippet,
 )
 
-DESK = {"url": "/desk", "image": "/lib/desk.png", "price": "120 €"}
+DESK = {"url": "/desk", "image": "/picture.svg", "price": "120 €"}
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_sections_are_groups_within_one_list(shop, libraries, look):
     expect(page.get_by_role("listbox")).to_have_count(1)
     products = page.get_by_role("group", name="Products").get_by_role("option")
     expect(products).to_have_count(2)
-    expect(products.first.locator("img")).to_have_attribute("src", f"{shop.shop_url}/lib/desk.png")
+    expect(products.first.locator("img")).to_have_attribute("src", f"{shop.shop_url}/picture.svg")
     expect(page.get_by_role("status")).to_have_text("Suggestions: 4")
     expect_accessible(page, libraries)
 

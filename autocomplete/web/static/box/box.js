@@ -2,23 +2,17 @@
 
 /** @import { Options, Row, Search } from "./types" */
 
+import { enterDepartment } from "./departments.js";
 import { fire, rootOf, webAddress } from "./dom.js";
 import { stillMatching } from "./earlier-rows.js";
 import { fill, settingsOf, typedIn } from "./field.js";
-import {
-  chooseDepartment,
-  ignoreSecondClick,
-  onceAccepted,
-  submit,
-  submitsOnEnter,
-} from "./forms.js";
+import { isRefused, isValid, onceAccepted, sendEnter, submit, submitsOnEnter } from "./forms.js";
 import { List } from "./list.js";
 import { place } from "./position.js";
+import { PRESSES, shield, swallow } from "./presses.js";
 import { forget } from "./recent.js";
 import { Requests } from "./requests.js";
 import { Searches } from "./searches.js";
-
-const PRESSES = ["pointerdown", "mousedown", "touchstart", "mouseup", "click", "auxclick"];
 
 /** Turns one field into a WAI-ARIA combobox, and connects it to its list and to the service. */
 export class Box {
@@ -39,8 +33,11 @@ export class Box {
   #scope = "";
   /** All of its settings, which include the token. */
   #settings = "";
-  /** The text of the form's latest submit. */
-  #submitted = "";
+  /** The search that Enter has begun, until it is counted or its form is submitted. */
+  #entered = /** @type {Search | null} */ (null);
+  /** True while an Enter is held that has opened a link, and that the page must not see. */
+  #isEnterOurs = false;
+  #leaveDepartment = /** @type {(() => void) | null} */ (null);
   #attributes = new MutationObserver((changes) => {
     const isOurs = changes.some(({ attributeName }) => attributeName?.startsWith("data-"));
     if (isOurs) this.#onSettings();
@@ -70,7 +67,9 @@ export class Box {
     input.addEventListener("input", (event) => this.#onInput(event), on);
     input.addEventListener("compositionend", (event) => this.#onInput(event), on);
     // This runs before any handler of the page's, such as a dialog's for Escape.
-    addEventListener("keydown", (event) => this.#onKey(event), { signal, capture: true });
+    for (const type of /** @type {const} */ (["keydown", "keypress", "keyup"])) {
+      addEventListener(type, (event) => this.#onKey(event), { signal, capture: true });
+    }
     input.addEventListener("focus", () => this.#ask(), on);
     input.addEventListener("click", () => this.#isIdle && this.#ask(), on);
     input.addEventListener("blur", () => this.#close(), on);
@@ -91,7 +90,18 @@ export class Box {
       signal,
       capture: true,
     });
-    addEventListener("pageshow", () => this.#searches.startAfresh(), on);
+    addEventListener("pageshow", () => this.#startAfresh(), on);
+  }
+
+  /** Ends the latest search. The next one is counted anew, and is not in its department. */
+  #startAfresh() {
+    this.#searches.startAfresh();
+    this.#resetDepartment();
+  }
+
+  #resetDepartment() {
+    this.#leaveDepartment?.();
+    this.#leaveDepartment = null;
   }
 
   detach() {
@@ -122,7 +132,7 @@ export class Box {
     }
   }
 
-  async #refresh() {
+  #refresh() {
     const input = this.#input;
     const settings = settingsOf(input);
     const scope = JSON.stringify({ ...settings, token: "", expiresAt: 0 });
@@ -130,11 +140,18 @@ export class Box {
     [this.#asked, this.#scope, this.#settings] = [input.value, scope, JSON.stringify(settings)];
     const typed = typedIn(input, this.#composing);
     this.#list.show(stillMatching(this.#list.rows, typed));
-    const answer = this.#requests.ask(typed, settings);
+    this.#requests.ask(typed, settings, (rows) => this.#show(rows, typed));
     this.#follow();
-    const rows = await answer;
-    if (!rows || this.#closeIfOutdated()) return;
-    const now = typedIn(input, this.#composing);
+  }
+
+  /**
+   * Shows the rows that have come for a text, as far as they fit what is typed by now.
+   * @param {Row[]} rows
+   * @param {string} typed
+   */
+  #show(rows, typed) {
+    if (this.#closeIfOutdated()) return;
+    const now = typedIn(this.#input, this.#composing);
     this.#list.show(now === typed ? rows : stillMatching(rows, now));
     if (this.#step && this.#list.rows.length) {
       this.#list.move(this.#step);
@@ -176,7 +193,7 @@ export class Box {
   #onInput(event) {
     this.#composing = event instanceof InputEvent && event.isComposing;
     if (this.#filling) return;
-    this.#searches.startAfresh();
+    this.#startAfresh();
     if (this.root.activeElement !== this.#input) return;
     this.#ask();
     this.#settling = true;
@@ -188,8 +205,10 @@ export class Box {
 
   /** @param {KeyboardEvent} event */
   #onKey(event) {
-    const { key } = event;
+    const { key, type } = event;
     if (this.root.activeElement !== this.#input) return;
+    if (key === "Enter" && (type !== "keydown" || event.repeat)) return this.#onRestOfEnter(event);
+    if (type !== "keydown") return;
     if (event.isComposing || event.keyCode === 229) {
       // These keys are the input method's. Safari would also submit the form on its Enter.
       if (key === "Enter") event.preventDefault();
@@ -237,49 +256,59 @@ export class Box {
    * @param {Row} [row]
    */
   #onEnter(event, row) {
-    const input = this.#input;
     const search = row ? this.#pick(row) : this.#searches.current();
-    if (!search) {
+    [this.#entered, this.#isEnterOurs] = [search, !search];
+    this.#onRestOfEnter(event);
+  }
+
+  /**
+   * Follows one of Enter's events to the page, or keeps it from the page if it has opened a link.
+   * @param {KeyboardEvent} event
+   */
+  #onRestOfEnter(event) {
+    const search = this.#entered;
+    if (this.#isEnterOurs) {
       event.preventDefault();
       event.stopImmediatePropagation();
-    } else if (input.form) {
-      this.#submitted = "";
-      setTimeout(() => this.#afterEnter(event, search, Boolean(row)));
-    } else {
-      this.#close();
-      this.#searches.commit(search);
+    } else if (search && event.type !== "keyup") {
+      const wasValid = isValid(this.#input);
+      setTimeout(() => this.#entered === search && this.#afterEnter(event, search, wasValid));
     }
   }
 
   /**
-   * Counts a search that the page has handled without a submit, or submits a form that Enter cannot.
+   * Counts a search that the page has made without a submit, or submits a form that Enter cannot.
    * @param {KeyboardEvent} event
    * @param {Search} search
-   * @param {boolean} isPicked
+   * @param {boolean} wasValid
    */
-  #afterEnter({ defaultPrevented }, search, isPicked) {
+  #afterEnter({ defaultPrevented, type }, search, wasValid) {
     const input = this.#input;
-    if (this.#submitted === search.text) return;
-    if (input.value !== search.text || (isPicked && defaultPrevented))
-      this.#searches.commit(search);
-    else if (isPicked && !submitsOnEnter(input)) submit(input);
+    const isHandled = defaultPrevented || input.value !== search.text || !input.form;
+    if (!isHandled && (type === "keydown" || submitsOnEnter(input))) return;
+    this.#entered = null;
+    if (!isHandled && search.picked) return submit(input);
+    this.#close();
+    if (wasValid && !isRefused(input)) this.#searches.commit(search);
   }
 
   /** @param {Event} event */
   async #onPress(event) {
-    event.stopImmediatePropagation();
-    if (event.type === "mousedown") event.preventDefault(); // Keeps the focus.
+    swallow(event);
     const press = /** @type {MouseEvent} */ (event);
     if (!event.type.endsWith("click") || press.button > 1) return;
+    const [input, list] = [this.#input, this.#list];
     const target = /** @type {Element} */ (event.composedPath()[0]);
-    const row = this.#list.rows[this.#list.options.findIndex((node) => node.contains(target))];
+    const row = list.rows[list.options.findIndex((node) => node.contains(target))];
     if (!row) return;
-    ignoreSecondClick(press);
+    shield(press, list.node.parentNode?.parentNode);
     if (target.closest(".autocomplete-remove")) return this.#forget(row);
-    const search = this.#pick(row, press.ctrlKey || press.metaKey || press.button === 1);
+    if (!this.#pick(row, press.ctrlKey || press.metaKey || press.button === 1)) return;
     await null; // Lets a framework redraw, and enable its button.
-    if (search && this.#input.form) submit(this.#input);
-    else if (search) this.#searches.commit(search);
+    // From here on the click is an Enter, whose submit the browser leaves to us.
+    const isLeft = sendEnter(input, "keydown") && sendEnter(input, "keypress");
+    if (isLeft && input.form && this.#entered) submit(input);
+    sendEnter(input, "keyup");
   }
 
   /**
@@ -289,7 +318,7 @@ export class Box {
   #onSubmit(event) {
     if (event.target !== this.#input.form) return;
     const search = this.#searches.current();
-    this.#submitted = search.text;
+    this.#entered = null;
     this.#close();
     onceAccepted(this.#input, event, () => this.#searches.commit(search));
   }
@@ -303,6 +332,7 @@ export class Box {
    */
   #pick(row, inNewTab) {
     const input = this.#input;
+    this.#resetDepartment();
     const search = this.#searches.of(row, this.#list.rows.indexOf(row) + 1);
     const commit = () => this.#searches.commit(search);
     const url = row.tag ? null : webAddress(row.data?.url);
@@ -310,13 +340,12 @@ export class Box {
     if (!staysOpen) this.#close();
     if (!fire(input, "pick", { ...row, url, picked: search.picked, commit })) return null;
     if (!(url && (row.id || inNewTab))) {
-      this.#searches.expect(search);
       this.#filling = true;
       fill(input, row.text, this.#composing);
       this.#filling = false;
     }
-    if (row.tag && input.form) chooseDepartment(input, row.tag);
-    if (!url) return search;
+    if (row.tag && input.form) this.#leaveDepartment = enterDepartment(input, row.tag);
+    if (!url) return this.#searches.expect(search);
     commit();
     if (inNewTab) open(url, "_blank", "noopener");
     else location.assign(url);

@@ -11,6 +11,12 @@ export function fold(text) {
   return plain.replaceAll("ß", "ss").replace(/\s+/g, " ").trimStart();
 }
 
+/** @param {string} folded */
+const wordsOf = (folded) => folded.split(/[^\p{L}\p{N}]+/u).filter(Boolean);
+
+/** @type {(start: string, words: string[]) => boolean} */
+const startsOneOf = (start, words) => words.some((word) => word.startsWith(start));
+
 /**
  * Checks one row against the text that is typed now.
  * @param {Row} row
@@ -26,9 +32,12 @@ function refit(row, typed) {
     while (fold(characters.slice(0, end).join("")).length < typed.length) end++;
     return [{ ...row, highlights: [[0, end]] }];
   }
-  const hasEveryWord = typed.split(" ").every((word) => ` ${text}`.includes(` ${word}`));
-  // An item may have matched by a keyword, which the box cannot see. It stays, and does not blink.
-  return row.id || (row.match === "word" && hasEveryWord) ? [row] : [];
+  const own = wordsOf(text);
+  // An item may have matched by keywords, which the box knows only as far as they were typed.
+  const keywords = wordsOf(fold(row.foundFor ?? "")).filter((word) => !startsOneOf(word, own));
+  const fits = (/** @type {string} */ word) =>
+    startsOneOf(word, [...own, ...keywords]) || keywords.some((each) => word.startsWith(each));
+  return (row.id || row.match === "word") && wordsOf(typed).every(fits) ? [row] : [];
 }
 
 /**

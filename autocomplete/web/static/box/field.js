@@ -39,7 +39,7 @@ export function settingsOf(input) {
     allTags,
     topTags,
     sections,
-    token,
+    token: token.replace(/[^ -~]/g, "?"), // A header can hold nothing else.
     expiresAt: exp * 1000,
     report: (problem) => fire(input, "error", problem),
     commitTags: input.dataset.commitTags ?? tags,

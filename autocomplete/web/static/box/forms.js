@@ -1,18 +1,13 @@
 /** Submitting a field's form, and telling a search from one that the page has refused. */
 
-import { element, rootOf } from "./dom.js";
-
-const DOUBLE_CLICK_MS = 500;
-const NEAR_PX = 12;
-/** How long after Enter goes down the browser has surely read the form. */
-const ENTER_MS = 200;
+import { rootOf } from "./dom.js";
 
 /**
  * Returns the controls of the field's form. It avoids `form.elements`, which a field of that name
  * hides, and which lacks image buttons.
  * @param {HTMLInputElement} input
  */
-function controls(input) {
+export function controls(input) {
   /** @type {NodeListOf<HTMLInputElement>} */
   const all = rootOf(input).querySelectorAll("input, button, select, textarea");
   return [...all].filter((each) => each.form === input.form);
@@ -44,28 +39,27 @@ export function submit(input) {
 }
 
 /**
- * Puts the tag into the form's control that `data-tag-field` names, which may be a menu. A form
- * without one gets a hidden field for a moment, since the next search is in no department.
+ * Sends the field one of the events of the Enter key, for the page's own handlers.
  * @param {HTMLInputElement} input
- * @param {string} tag
+ * @param {"keydown" | "keypress" | "keyup"} type
+ * @returns {boolean} False if the page has cancelled it.
  */
-export function chooseDepartment(input, tag) {
-  const name = input.dataset.tagField || "tag";
-  const control = controls(input).find((each) => each.name === name);
-  if (!control) {
-    const hidden = element("input", { type: "hidden", name, value: tag });
-    input.form?.append(hidden);
-    setTimeout(() => hidden.remove(), ENTER_MS);
-    return;
-  }
-  // A tag is in lower case, and a menu's values need not be.
-  const choices = [...control.querySelectorAll("option")];
-  const chosen = choices.find(({ value, text }) =>
-    [value, text].some((each) => each.toLowerCase() === tag),
-  );
-  control.value = chosen?.value ?? tag;
-  control.dispatchEvent(new Event("change", { bubbles: true }));
+export function sendEnter(input, type) {
+  const key = { key: "Enter", code: "Enter", keyCode: 13, charCode: type === "keypress" ? 13 : 0 };
+  const options = { ...key, which: 13, bubbles: true, cancelable: true, composed: true };
+  return input.dispatchEvent(new KeyboardEvent(type, options));
 }
+
+/** @param {HTMLInputElement} input */
+export const isValid = (input) =>
+  !input.form || controls(input).every((each) => !each.willValidate || each.validity.valid);
+
+/**
+ * Returns true if the page has marked the field as invalid, which is how it refuses a search.
+ * @param {HTMLInputElement} input
+ */
+export const isRefused = (input) =>
+  input.validity.customError || input.getAttribute("aria-invalid") === "true";
 
 /**
  * Calls `then` unless the page refuses the submit. A page that cancels the submit may search by
@@ -77,7 +71,7 @@ export function chooseDepartment(input, tag) {
  */
 export function onceAccepted(input, event, then) {
   const root = rootOf(input);
-  const wasValid = controls(input).every((each) => !each.willValidate || each.validity.valid);
+  const wasValid = isValid(input);
   const atOnce = () => {
     if (event.defaultPrevented) return;
     clearTimeout(later);
@@ -86,39 +80,6 @@ export function onceAccepted(input, event, then) {
   root.addEventListener("submit", atOnce, { once: true });
   const later = setTimeout(() => {
     root.removeEventListener("submit", atOnce);
-    const isMarked = input.validity.customError || input.getAttribute("aria-invalid") === "true";
-    if (!event.defaultPrevented || (wasValid && !isMarked)) then();
+    if (!event.defaultPrevented || (wasValid && !isRefused(input))) then();
   });
-}
-
-/**
- * Returns true if the event completes a double click. It also looks at the time and the place,
- * because not every browser counts clicks in `detail` when what is under the pointer has changed.
- * @param {MouseEvent} event
- * @param {MouseEvent} first
- */
-export function isSecondClick(event, first) {
-  const isNear = Math.hypot(event.x - first.x, event.y - first.y) < NEAR_PX;
-  const isSoon = event.detail > 1 || event.timeStamp - first.timeStamp < DOUBLE_CLICK_MS;
-  return event.detail > 0 && isNear && isSoon; // A keyboard's click has no detail.
-}
-
-/**
- * Swallows the second half of a double click, which would hit whatever lay beneath the list.
- * @param {MouseEvent} first
- */
-export function ignoreSecondClick(first) {
-  const over = new AbortController();
-  const options = { capture: true, signal: over.signal };
-  setTimeout(() => over.abort(), 2 * DOUBLE_CLICK_MS);
-  addEventListener("keydown", () => over.abort(), options); // Then a click is a new one.
-  /** @param {MouseEvent} event */
-  const ignore = (event) => {
-    if (!isSecondClick(event, first)) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
-  };
-  for (const type of /** @type {const} */ (["mousedown", "mouseup", "click", "dblclick"])) {
-    addEventListener(type, ignore, options);
-  }
 }

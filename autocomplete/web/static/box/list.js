@@ -100,8 +100,11 @@ export class List {
     const isChosen = (/** @type {Row} */ row) => Boolean(chosen) && isSameRow(row, chosen);
     const rows = [...given];
     if (chosen && !rows.some(isChosen)) rows.splice(this.active, 0, chosen);
-    if (JSON.stringify(rows) === JSON.stringify(this.rows)) return; // A click may be under way.
+    const drawn = (/** @type {Row[]} */ all) =>
+      JSON.stringify(all.map((row) => ({ ...row, foundFor: "" })));
+    const isSame = drawn(rows) === drawn(this.rows);
     this.rows = rows;
+    if (isSame) return; // A click may be under way.
     this.#draw();
     const isOpen = rows.length > 0;
     this.node.hidden = !isOpen;

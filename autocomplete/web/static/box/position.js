@@ -3,6 +3,7 @@
 const GAP = 6;
 const MARGIN = 8;
 const MIN_WIDTH = 240;
+const MIN_WIDTH_FOR_ITEMS = 400;
 const MIN_HEIGHT = 160;
 
 /**
@@ -14,7 +15,9 @@ export function place(list, input) {
   const field = input.getBoundingClientRect();
   const { clientWidth } = document.documentElement;
   const { direction } = getComputedStyle(input);
-  const width = Math.min(Math.max(field.width, MIN_WIDTH), clientWidth);
+  const least = list.querySelector("autocomplete-item") ? MIN_WIDTH_FOR_ITEMS : MIN_WIDTH;
+  const margin = Math.min(MARGIN, Math.max(0, (clientWidth - field.width) / 2));
+  const width = Math.min(Math.max(field.width, least), clientWidth - 2 * margin);
   const left = direction === "rtl" ? field.right - width : field.left;
   // A phone's keyboard covers part of the window.
   const { offsetTop = 0, height = innerHeight } = visualViewport ?? {};
@@ -26,7 +29,9 @@ export function place(list, input) {
   const styles = {
     direction,
     width: length(width),
-    left: length(Math.max(0, Math.min(left, clientWidth - width))),
+    left: length(
+      Math.max(Math.min(margin, field.left), Math.min(left, clientWidth - margin - width), 0),
+    ),
     top: length(upwards ? field.top - GAP : field.bottom + GAP),
     translate: upwards ? "0 -100%" : "none",
     "max-height": length((upwards ? above : below) - GAP - MARGIN),

@@ -5,7 +5,8 @@
 
 /** @import { Recent, Settings } from "./types" */
 
-import { base, get, postJson } from "./service.js";
+import { mayOffer, tagsIn } from "./sections.js";
+import { base, get, postForm, postJson } from "./service.js";
 
 const MAX_RECENT = 5;
 
@@ -39,7 +40,7 @@ function store(settings, search, keep) {
   const others = stored(settings).filter(({ text }) => text.toLowerCase() !== key);
   const kept = keep ? [search, ...others].slice(0, MAX_RECENT) : others;
   try {
-    const written = kept.map((each) => (each.data ? each : each.text));
+    const written = kept.map((each) => (each.data || each.id || each.tag ? each : each.text));
     localStorage.setItem(keyOf(settings), JSON.stringify(written));
   } catch {
     // The storage may be full or forbidden. The box works without recent searches.
@@ -53,18 +54,36 @@ function store(settings, search, keep) {
  * @returns {Promise<Recent[]>}
  */
 export async function recentSearches(settings, signal) {
-  if (settings.recent !== "user") return settings.recent === "browser" ? stored(settings) : [];
-  const { recent = [], data } = await get("recent", settings, {}, signal);
-  return recent.map((text) => ({ text, data: data?.[text] }));
+  if (settings.recent === "off") return [];
+  const all =
+    settings.recent === "user" ? await fromTheService(settings, signal) : stored(settings);
+  return all.filter(({ tag }) => !tag || mayOffer(tag, settings));
 }
 
 /**
- * Adds a search to those in the browser. The service records a user's when it is committed.
+ * Returns a user's recent searches. A tag that the box gives to every search is no department.
+ * @param {Settings} settings
+ * @param {AbortSignal} signal
+ * @returns {Promise<Recent[]>}
+ */
+async function fromTheService(settings, signal) {
+  const { recent = [], data, tags, items } = await get("recent", settings, {}, signal);
+  const usual = tagsIn(settings.commitTags);
+  return recent.map((text) => {
+    const tag = tags?.[text]?.find?.((each) => !usual.includes(each));
+    return { text, tag, data: data?.[text], ...items?.[text] };
+  });
+}
+
+/**
+ * Adds a search or a picked item to the recent ones. The service notes a user's search by itself.
  * @param {Settings} settings
  * @param {Recent} search
  */
-export function remember(settings, { text, data }) {
-  if (settings.recent === "browser") store(settings, { text: text.trim(), data }, true);
+export function remember(settings, { text, data, tag, id, catalogue }) {
+  const search = { text: text.trim(), data, tag, id, catalogue };
+  if (settings.recent === "browser") store(settings, search, true);
+  else if (settings.recent === "user" && id) postForm("recent/item", settings, { id, catalogue });
 }
 
 /**

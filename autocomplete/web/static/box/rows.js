@@ -30,6 +30,18 @@ function marked({ text, highlights }) {
 const plainText = (value) => (value && typeof value !== "object" ? String(value) : "");
 
 /**
+ * Returns a row's picture. An empty tile stands in for one that is missing or cannot be loaded.
+ * @param {string | null} src
+ */
+function picture(src) {
+  const tile = part("image");
+  if (!src) return tile;
+  const image = element("img", { class: "autocomplete-image", src, alt: "" });
+  image.addEventListener("error", () => image.replaceWith(tile));
+  return image;
+}
+
+/**
  * Returns what a row shows: the page's own rendering, or else its image, text, label and price.
  * A row that offers its text within a department names that instead.
  * @param {Row} row
@@ -47,13 +59,13 @@ function content(row, labels, { render }) {
   const src = webAddress(data?.image);
   const [label, price] = [data?.label, row.id && data?.price].map(plainText);
   const priced = labels.labelPrice.replace("{price}", () => price);
-  return [
-    src ? element("img", { class: "autocomplete-image", src, alt: "" }) : "",
+  const parts = [
     marked(row),
     label ? part("label", { dir: "auto" }, label) : "",
     data?.sold_out === true && row.id ? part("label", {}, labels.labelSoldOut) : "",
     price ? part("price", { dir: "auto" }, priced) : "",
   ];
+  return row.id ? [picture(src), part("item", {}, ...parts)] : [src ? picture(src) : "", ...parts];
 }
 
 /**

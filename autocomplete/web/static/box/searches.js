@@ -2,10 +2,18 @@
 
 /** @import { Outcome, Row, Search } from "./types" */
 
+import { departmentsOf } from "./departments.js";
 import { fire } from "./dom.js";
 import { settingsOf } from "./field.js";
 import { remember } from "./recent.js";
 import { postForm } from "./service.js";
+
+/**
+ * Returns what tells a search from the one before, while the field has not been edited.
+ * @param {Search} search
+ */
+const identity = ({ text, id, tag, departments, settings }) =>
+  JSON.stringify([text, id, tag, departments, settings.collection, settings.commitTags]);
 
 /** Tracks one field's searches, so that a pick and the submit that follows it count once. */
 export class Searches {
@@ -41,24 +49,26 @@ export class Searches {
    * @param {number} picked Its place, from 1.
    * @returns {Search}
    */
-  of({ text, tag, id, section, data }, picked) {
+  of({ text, tag, id, section, catalogue, data }, picked) {
     return {
       ...this.current(),
       text,
       picked,
       tag,
       id,
-      catalogue: section,
+      catalogue: id && (catalogue ?? section ?? settingsOf(this.#input).collection),
       data: tag ? undefined : data,
     };
   }
 
   /**
-   * Notes a pick, so that the submit which follows is reported as coming from it.
+   * Notes a pick, so that the submit which follows is reported as coming from it. Call it
+   * once the form has been filled in, and go on with the search that it returns.
    * @param {Search} search
    */
   expect(search) {
-    this.#picked = search;
+    this.#picked = { ...search, departments: departmentsOf(this.#input) };
+    return this.#picked;
   }
 
   /**
@@ -67,8 +77,10 @@ export class Searches {
    */
   current() {
     const text = this.#input.value;
-    const how = this.#picked?.text === text ? this.#picked : { typed: text };
-    return { ...how, text, settings: settingsOf(this.#input) };
+    const departments = departmentsOf(this.#input);
+    const isPicked = this.#picked?.text === text && this.#picked.departments === departments;
+    const how = isPicked && this.#picked ? this.#picked : { typed: text };
+    return { ...how, text, departments, settings: settingsOf(this.#input) };
   }
 
   /**
@@ -77,14 +89,12 @@ export class Searches {
    */
   async commit(search) {
     const { text, typed, picked, tag, settings } = search;
-    if (search.id) return this.#recordPick(search);
-    const last = this.#last;
-    const isRepeat = last?.text === text && last.settings.collection === settings.collection;
-    if (!text.trim() || isRepeat) return;
-    if (!fire(this.#input, "beforecommit", { text, typed, picked })) return;
+    if (!text.trim() || (this.#last && identity(this.#last) === identity(search))) return;
+    if (!(search.id || fire(this.#input, "beforecommit", { text, typed, picked }))) return;
     this.#last = search;
     remember(settings, search);
-    const tags = [settings.commitTags, tag].filter(Boolean).join(",") || undefined;
+    if (search.id) return this.#recordPick(search);
+    const tags = [tag, settings.commitTags].filter(Boolean).join(",") || undefined;
     /** @type {Outcome} */
     const outcome = settings.commits
       ? await postForm("commit", settings, { text, typed, picked, tags })
@@ -98,8 +108,7 @@ export class Searches {
    * the page commits its own searches.
    * @param {Search} search
    */
-  async #recordPick({ text, id, catalogue, settings }) {
-    const collection = catalogue ?? settings.collection;
+  async #recordPick({ text, id, catalogue: collection = "", settings }) {
     const outcome = await postForm("pick", { ...settings, collection }, { id });
     fire(this.#input, "picked", { text, id, collection, ...outcome });
   }

@@ -1,23 +1,34 @@
 /** Turns an answer into one list of rows, and names the sections that they fall into. */
-/** @import { Answer, Row } from "./types" */
+/** @import { Answer, Row, Settings } from "./types" */
+
+/** @param {string} listed With commas between them. */
+export const tagsIn = (listed) => listed.split(",").map((each) => each.trim().toLowerCase());
+
+/**
+ * Returns true unless `data-tags` keeps the box to other departments.
+ * @param {string} tag
+ * @param {Settings} settings
+ */
+export const mayOffer = (tag, { tags }) => !tags || tagsIn(tags).includes(tag);
 
 /**
  * Returns the rows of an answer. Its first search is followed by a row for each of its top tags,
  * which offers that search within a department.
  * @param {Answer} answer
  * @param {string} typed
+ * @param {Settings} settings
  * @returns {Row[]}
  */
-export function rowsIn({ suggestions = [], sections = [] }, typed) {
+export function rowsIn({ suggestions = [], sections = [] }, typed, settings) {
   const rows = [
     ...suggestions,
     ...sections.flatMap((each) =>
       each.suggestions.map((row) => ({ ...row, section: each.collection })),
     ),
-  ];
+  ].map((row) => (row.id ? { ...row, foundFor: typed } : row));
   const first = typed.trim() ? rows.find((row) => !row.id) : undefined;
   return rows.flatMap((row) => {
-    const tags = row === first ? (row.tags ?? []) : [];
+    const tags = row === first ? (row.tags ?? []).filter((tag) => mayOffer(tag, settings)) : [];
     return [row, ...tags.map((tag) => ({ ...row, tag }))];
   });
 }

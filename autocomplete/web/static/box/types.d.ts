@@ -18,6 +18,10 @@ export interface Row {
   section?: string;
   /** The department to search in, if the row offers its text within one. */
   tag?: string;
+  /** The collection of an item among the recent searches. */
+  catalogue?: string;
+  /** The typed text for which the service has suggested this item. */
+  foundFor?: string;
 }
 
 export interface Options {
@@ -65,6 +69,8 @@ export interface Search {
   /** The id and the collection of the item, if one was picked in place of a search. */
   id?: string;
   catalogue?: string;
+  /** The departments that are chosen in the form. */
+  departments: string;
   settings: Settings;
 }
 
@@ -73,8 +79,8 @@ export interface Problem {
   message: string;
 }
 
-/** A recent search, with the data of the row that was picked for it. */
-export type Recent = Pick<Row, "text" | "data">;
+/** A recent search or item, with what the row that was picked for it had. */
+export type Recent = Pick<Row, "text" | "data" | "tag" | "id" | "catalogue">;
 
 export interface Outcome {
   text?: string;
@@ -88,4 +94,6 @@ export interface Answer extends Outcome {
   sections?: { collection: string; suggestions: Row[] }[];
   recent?: string[];
   data?: Record<string, Row["data"]>;
+  tags?: Record<string, string[]>;
+  items?: Record<string, { id: string; catalogue: string }>;
 }
