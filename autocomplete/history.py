@@ -383,7 +383,8 @@ class Autocomplete:
         """Return a page of the stored sentences that contain `search`, including hidden ones.
 
         With `hidden`, it lists only those that are not suggested. `only` narrows it to one group:
-        "waiting" for the guard or a threshold, "blocked", "no_results" or "pinned".
+        "waiting" for the guard or a threshold, "blocked", "no_results", "pinned", or
+        "waiting_under_a_tag" for those that only wait there.
         """
         groups = [only] if only else HIDDEN if hidden else None
         return self.runtime.admin_queries.page(collection, search, order, groups, limit, offset)
@@ -506,11 +507,11 @@ class Autocomplete:
         The approval also covers the tags that they have now. It takes up to 1,000 texts, and
         returns how many sentences it changed.
         """
-        return bulk.set_approved(self._writer, collection, as_list(text), approved=True)
+        return len(bulk.set_approved(self._writer, collection, as_list(text), approved=True))
 
     def unapprove(self, text: str | Iterable[str], collection: str = "default") -> int:
         """Let the guard and the thresholds apply again. Return how many sentences it changed."""
-        return bulk.set_approved(self._writer, collection, as_list(text), approved=False)
+        return len(bulk.set_approved(self._writer, collection, as_list(text), approved=False))
 
     def pin(
         self,
@@ -666,7 +667,8 @@ class Autocomplete:
 
         They are read from the database. There are none unless `user_history` is set.
         """
-        return requests.recent_searches(self._writer, collection, user, prefix, limit)
+        found = requests.recent_searches(self._writer, collection, user, prefix, limit)
+        return [each.text for each in found]
 
     def remove_recent(self, user: str, text: str, collection: str = "default") -> bool:
         """Remove one of the user's latest searches, but not its count. Return if it was there."""

@@ -30,7 +30,7 @@ WhyHidden = Literal[HiddenBy, "sensitive"]
 """The reasons that an import tells apart. "sensitive" stands for personal data, a link or a secret,
 and "guard" then only for the wait for three visitors.
 """
-Only = Literal["waiting", "blocked", "no_results", "pinned"]
+Only = Literal["waiting", "blocked", "no_results", "pinned", "waiting_under_a_tag"]
 """The part of a collection to which a list of sentences can be narrowed."""
 Via = Literal["python", "command", "migration", "token", "admin_token", "commit_token"]
 """The way by which an admin's change came. The last three are kinds of bearer token."""
@@ -119,6 +119,8 @@ class Sentence:
     sensitive: bool = False
     """Whether the guard finds personal data, a link or a secret in it. However many people search
     for it, only an approval or a pin then shows it."""
+    waiting_tags: list[str] = field(default_factory=list, hash=False)
+    """The tags under which the guard or a threshold still holds it back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,7 +226,7 @@ class Stats:
     sentences: int
     """How many sentences are stored, hidden ones included."""
     below_threshold: int
-    """How many of them are held back by the guard, `min_count` or `min_visitors`."""
+    """How many searches are held back by the guard, `min_count` or `min_visitors`."""
     pinned: int
     """How many of them have a pin."""
     blocks: int

@@ -2,7 +2,7 @@
 
 import re
 
-from autocomplete.core.settings import NAME_PATTERN
+from autocomplete.core.validation import NAME_PATTERN
 from autocomplete.errors import InvalidInputError
 
 MAX_SECTIONS = 8

@@ -22,8 +22,7 @@ from pydantic import (
 )
 
 from autocomplete.core.declarations import process_setting
-from autocomplete.core.settings import NAME_PATTERN
-from autocomplete.core.validation import describe, split_list
+from autocomplete.core.validation import NAME_PATTERN, describe, split_list
 from autocomplete.errors import InvalidInputError
 
 

@@ -23,7 +23,13 @@ from autocomplete.core.declarations import (
 )
 from autocomplete.core.ranking import RankingName
 from autocomplete.core.text import MAX_COUNT
-from autocomplete.core.validation import describe, describe_unknown, split_list
+from autocomplete.core.validation import (
+    NAME_IN_WORDS,
+    NAME_PATTERN,
+    describe,
+    describe_unknown,
+    split_list,
+)
 from autocomplete.errors import InvalidInputError, UnknownCollectionError, UnknownItemError
 from autocomplete.results import CollectionKind, MatchKind
 
@@ -46,7 +52,6 @@ LANGUAGE_CODES = frozenset(
 
 DEFAULT_COLLECTION = "default"
 MATCH_KINDS: tuple[MatchKind, ...] = get_args(MatchKind)
-NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 MAX_USER_HISTORY = 100
 GUARD_VISITORS = 3
 """How many different visitors the guard waits for."""
@@ -568,10 +573,7 @@ def answers_without_a_token(name: str, private: bool | None, *, to_outsider: boo
 def check_name(name: str) -> str:
     """Return the name if a collection may have it, or raise InvalidInputError."""
     if not isinstance(name, str) or not _NAME.fullmatch(name):
-        raise InvalidInputError(
-            "A collection's name is 1 to 64 ASCII letters, digits, dots, hyphens or underscores, "
-            "and starts with a letter or digit."
-        )
+        raise InvalidInputError(f"A collection's name {NAME_IN_WORDS}.")
     return name
 
 

@@ -12,6 +12,11 @@ from autocomplete.errors import InvalidInputError
 
 MAX_PAGE = 1000
 
+NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+NAME_IN_WORDS = (
+    "is 1 to 64 ASCII letters, digits, dots, hyphens or underscores, and starts with a letter or "
+    "digit"
+)
 
 MAX_TAGS_ON_A_COMMIT = 8
 MAX_TAGS_AT_ONCE = 64
@@ -51,6 +56,8 @@ def describe(error: ValidationError, known: Iterable[str], noun: str) -> str:
     if problem["type"] == "missing":
         return f'The {noun} "{name}" is missing. Add it.'
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if NAME_PATTERN in message:
+        message = f"a collection's name {NAME_IN_WORDS}"
     return f'The {noun} "{name}" is invalid: {message}.' if name else f"{message}."
 
 

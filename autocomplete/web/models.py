@@ -12,9 +12,9 @@ from autocomplete.arguments import declared
 from autocomplete.core.commits.arguments import Search
 from autocomplete.core.commits.events import MAX_BATCH
 from autocomplete.core.entries import DEFAULT_LIMIT, TOP
-from autocomplete.core.settings import MATCH_KINDS, NAME_PATTERN
+from autocomplete.core.settings import MATCH_KINDS
 from autocomplete.core.text import MAX_COUNT, MAX_LENGTH
-from autocomplete.core.validation import MAX_PAGE
+from autocomplete.core.validation import MAX_PAGE, NAME_PATTERN
 from autocomplete.results import FoundBy, Preview
 
 _KIND = f"({'|'.join(MATCH_KINDS)})"
@@ -54,8 +54,8 @@ CommitTags = Annotated[
 Lenient = Annotated[
     bool,
     Field(
-        description="If true, an invalid token or an unknown tag is left out with a warning, and "
-        "does not fail the request."
+        description="If true, an invalid token, or a tag that is unknown or one too many, is left "
+        "out with a warning, and does not fail the request."
     ),
 ]
 OnlyTags = Annotated[

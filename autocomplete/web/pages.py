@@ -23,6 +23,8 @@ _POLICY = (
     " img-src 'self' http: https:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _SECTIONS = 'data-sections="default:4,products:4" data-top-tags="2"'
+_WITHOUT_A_CONSOLE = '<span class="muted">Set <code>admin_token</code> for a console.</span>'
+_CONSOLE_LINK = '<a href="admin/">Console</a>'
 _DESCRIPTION = "application/opensearchdescription+xml"
 _SEARCH_LINK = f'<link rel="search" type="{_DESCRIPTION}" title="Search" href="opensearch.xml">'
 
@@ -54,6 +56,8 @@ def _file(path: str, name: str, summary: str = "Get a part of a page") -> Route:
         text = _read(name)
         if site.settings.search_url:
             text = text.replace("<!-- search -->", _SEARCH_LINK)
+        if site.settings.has_admins:
+            text = text.replace(_WITHOUT_A_CONSOLE, _CONSOLE_LINK)
         if name == "home.html" and _has_products(site):
             text = text.replace(" data-autocomplete>", f" data-autocomplete {_SECTIONS}>", 1)
             text = text.replace(" data-autocomplete&gt;", f" data-autocomplete\n  {_SECTIONS}&gt;")

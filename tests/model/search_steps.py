@@ -369,10 +369,21 @@ class SearchSteps(SharedSteps):
 
         assert as_list() == sorted(reasons.items())
         assert as_list(hidden=True) == sorted(each for each in reasons.items() if each[1])
-        for group, wanted in GROUPS.items():
-            assert as_list(only=group) == having(*wanted)
+        groups = {group: having(*wanted) for group, wanted in GROUPS.items()}
+        # A pin that is not in force is nobody's search.
+        groups["waiting"] = [each for each in groups["waiting"] if model.sentences[each[0]].count()]
+        for group, expected in groups.items():
+            assert as_list(only=group) == expected
+        under_a_tag = {
+            key
+            for key, _ in having(None)
+            if not model.unmet(key, None, visitors_of)
+            and any(model.unmet(key, tag, visitors_of) for tag in model.sentences[key].tags)
+        }
+        listed = {key for key, reason in as_list(only="waiting_under_a_tag") if not reason}
+        assert listed == under_a_tag
         stats = history.stats(name)
-        assert stats.below_threshold == len(having(*GROUPS["waiting"]))
+        assert stats.below_threshold == len(groups["waiting"])
         assert stats.no_results == len(having("no_results"))
         assert stats.seeded + stats.learned == sum(s.count() for s in model.sentences.values())
         for tag in (None, *TAGS):

@@ -7,7 +7,7 @@ from heapq import nsmallest
 from autocomplete.core import collection_rows, scans
 from autocomplete.core.entries import Entry
 from autocomplete.core.rules import Rules, index_entries_of
-from autocomplete.core.writer import Writer
+from autocomplete.core.writer import Replicas, Writer
 from autocomplete.db.database import SCAN_TIMEOUT
 from autocomplete.db.transaction import Transaction
 from autocomplete.features.blocks import lists
@@ -56,20 +56,20 @@ def _preview(writer: Writer, name: str, blocks: Sequence[Block]) -> Blocked:
         new = blocklist_of(rules).with_blocks(wanted[key] for key in wanted.keys() - stored)
         if not new.blocks:
             return Blocked(0)
-        candidates = _visible(writer, tx, name, rules, new.required_substrings())
+        candidates = visible_containing(writer.replicas, tx, name, rules, new.required_substrings())
         matched = {entry.key: entry for entry in candidates if new.find(entry.text)}
     examples = [entry.text for entry in nsmallest(_EXAMPLES, matched.values())]
     return Blocked(len(new.blocks), len(matched), examples)
 
 
-def _visible(
-    writer: Writer, tx: Transaction, name: str, rules: Rules, substrings: set[str]
+def visible_containing(
+    replicas: Replicas, tx: Transaction, name: str, rules: Rules, substrings: set[str]
 ) -> Iterator[Entry]:
     """Yield at least the visible sentences whose folded form contains one of the substrings.
 
     A replica that is loaded is used, because it is far quicker to search than the database.
     """
-    replica = writer.replicas.replicas.get(name)
+    replica = replicas.replicas.get(name)
     if replica and replica.is_complete:
         return replica.index.entries_containing(substrings)
     shown = (

@@ -62,7 +62,7 @@ _column = undoable_imports.c
 _ALL = select_rows(undoable_imports, Undoable).order_by(_column.change_number)
 
 
-def _in_time(tx: Transaction, name: str) -> list[Undoable]:
+def in_time(tx: Transaction, name: str) -> list[Undoable]:
     """Return the imports that can be undone, oldest first."""
     recent = _ALL.where(_column.created_at >= tx.now() - UNDO_DAYS * DAY)
     return tx.rows(recent, Undoable, name=name)
@@ -70,7 +70,7 @@ def _in_time(tx: Transaction, name: str) -> list[Undoable]:
 
 def latest(tx: Transaction, name: str, digest: str) -> Undoable | None:
     """Return the import whose progress is stored under this digest, if it can be undone."""
-    own = [each for each in _in_time(tx, name) if each.digest == digest]
+    own = [each for each in in_time(tx, name) if each.digest == digest]
     return own[-1] if own else None
 
 
@@ -99,7 +99,7 @@ def undo_named(target: CollectionAccess, named: Named, *, dry_run: bool) -> Impo
     Raises ConflictError if there is none that can be undone.
     """
     with target.read() as tx:
-        known = _in_time(tx, target.name)
+        known = in_time(tx, target.name)
 
     def likeness(each: Undoable) -> tuple[bool, ...]:
         has_bytes = each.content == named.content
@@ -114,7 +114,19 @@ def undo_named(target: CollectionAccess, named: Named, *, dry_run: bool) -> Impo
             f"import has one for {UNDO_DAYS} days, unless a release before 2.0 made it. "
             + (f"The latest that can be undone: {', '.join(files)}." if files else "None has one.")
         )
-    record = max(reversed(alike), key=likeness)
+    return _undone(target, max(reversed(alike), key=likeness), dry_run=dry_run)
+
+
+def undo_by_origin(target: CollectionAccess, origin: str, *, dry_run: bool) -> ImportReport:
+    """Take back this very import, or raise ConflictError if it can no longer be undone."""
+    with target.read() as tx:
+        record = next((each for each in in_time(tx, target.name) if each.origin == origin), None)
+    if record is None:
+        raise ConflictError("That import has been undone, or is too old. List the imports again.")
+    return _undone(target, record, dry_run=dry_run)
+
+
+def _undone(target: CollectionAccess, record: Undoable, *, dry_run: bool) -> ImportReport:
     if not dry_run:
         undo(target, record)
     when = datetime.fromtimestamp(record.created_at, UTC)

@@ -28,8 +28,10 @@ def set_results(writer: Writer, collection: str, results: Mapping[str, int | Non
     return stored
 
 
-def set_approved(writer: Writer, collection: str, texts: list[str], *, approved: bool) -> int:
-    """Approve or unapprove the sentences in one change, and return how many that changed."""
+def set_approved(
+    writer: Writer, collection: str, texts: list[str], *, approved: bool
+) -> dict[str, bool]:
+    """Approve or unapprove the sentences in one change, and return what `edits` does."""
     if len(texts) > MAX_BATCH:
         raise InvalidInputError(f"Give at most {MAX_BATCH:,} sentences at a time.")
     for text in texts:

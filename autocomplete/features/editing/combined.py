@@ -21,7 +21,7 @@ from autocomplete.features.tags.dropping import untag
 PinValue = bool | Mapping[str, Any]
 """False for no pin, True for one without times, or a mapping with its `start` and `end`."""
 
-_EXPECTABLE = ("seeded", "data", "pin")
+_EXPECTABLE = ("seeded", "tags", "data", "pin")
 
 
 class SentenceEdit(NamedTuple):
@@ -73,6 +73,9 @@ class SentenceEdit(NamedTuple):
         is_as_wanted = self.new_count in (sentence.seeded, sentence.count)
         if expected.get("seeded", sentence.seeded) != sentence.seeded and not is_as_wanted:
             found.append("count")
+        others = sentence.tags.keys() ^ clean_tags(expected.get("tags"), registry.MAX_TAGS)
+        if "tags" in expected and others.difference(self.add_tags, self.remove_tags):
+            found.append("tags")
         for key, value in (expected.get("data") or {}).items():
             if data.get(key) not in (value, self.data.get(key, value)):
                 found.append(f'"{key}"')

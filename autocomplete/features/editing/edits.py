@@ -153,14 +153,18 @@ def set_pinned(
     return changed
 
 
-def set_approved(change: Change, texts: Sequence[str], approved: bool) -> int:
-    """Approve or unapprove sentences, also under their present tags. Return how many changed."""
+def set_approved(change: Change, texts: Sequence[str], approved: bool) -> dict[str, bool]:
+    """Approve or unapprove sentences, also under their present tags.
+
+    Return the text of each that this has changed, and whether it had any approval before.
+    """
     change.collection_row.require_kind("searches")
-    changed, sentences = 0, _stored(change, texts).values()
+    changed, sentences = {}, _stored(change, texts).values()
     with recording(change, "approve" if approved else "unapprove", sentences):
         for sentence in sentences:
             tallies = [sentence, *sentence.tags.values()]
-            changed += any(tally.approved != approved for tally in tallies)
+            if any(tally.approved != approved for tally in tallies):
+                changed[sentence.text] = any(tally.approved for tally in tallies)
             for tally in tallies:
                 tally.approved = approved
     return changed

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from autocomplete.core.text import MAX_COUNT
+from autocomplete.core.text import MAX_COUNT, as_list
+from autocomplete.features.editing import bulk
 from autocomplete.history import Autocomplete
 from autocomplete.web import models
 from autocomplete.web.callers import Caller
@@ -77,6 +78,7 @@ class Expected(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     seeded: int = Field(0, description="Its seeded count.")
+    tags: list[str] = Field([], description="Its tags.")
     data: dict[str, Any] = Field({}, description="The keys of its data that are to be compared.")
     pin: bool | PinTimes = Field(
         False, description="Whether it is pinned, or the times of its pin."
@@ -98,6 +100,19 @@ class Edit(OneText):
     expected: Expected | None = Field(
         None, description="The values that it must still have, or the answer is 409."
     )
+
+
+class Approved(models.Changed):
+    """The result of an approval."""
+
+    first_approved: list[str] = Field(description="The sentences that had no approval before.")
+
+
+def _approve(history: Autocomplete, body: models.Texts) -> Approved:
+    writer, texts = history.runtime.writer, as_list(body.text)
+    changed = bulk.set_approved(writer, body.collection, texts, approved=True)
+    first = [text for text, had_one in changed.items() if not had_one]
+    return Approved(changed=len(changed), first_approved=first)
 
 
 def _edit(history: Autocomplete, body: Edit) -> int:
@@ -140,7 +155,8 @@ ROUTES = [
         "approve",
         "Suggest sentences even though they are below a threshold",
         models.Texts,
-        lambda h, b: h.approve(**dict(b)),
+        _approve,
+        Approved,
     ),
     admin_edit("unapprove", "Undo an approval", models.Texts, lambda h, b: h.unapprove(**dict(b))),
     admin_edit(

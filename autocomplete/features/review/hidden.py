@@ -8,7 +8,7 @@ is not in force.
 
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from autocomplete.core import feed, scans
 from autocomplete.core.collection_rows import CollectionRow, FeedPosition
@@ -20,7 +20,10 @@ from autocomplete.db.transaction import Transaction, select_rows
 from autocomplete.features.blocks.screen import blocklist_of
 from autocomplete.results import HiddenBy, Only
 
-GROUPS: dict[HiddenBy | None, Only] = {
+Group = Only | Literal["dormant"]
+"""A sentence is dormant if it has nothing but a pin that is not in force."""
+
+GROUPS: dict[HiddenBy | None, Group] = {
     "min_count": "waiting",
     "min_visitors": "waiting",
     "guard": "waiting",
@@ -39,10 +42,10 @@ _TIMED_PINS = (
 
 
 class Reasons(NamedTuple):
-    """Why a sentence is hidden, and what its columns alone would say."""
+    """The group of a hidden sentence, and the one that its columns alone would give it."""
 
-    actual: HiddenBy | None
-    by_columns: HiddenBy | None
+    actual: Group | None
+    by_columns: Group | None
 
 
 class HiddenTexts(NamedTuple):
@@ -59,24 +62,25 @@ class HiddenSentences(NamedTuple):
     totals: Totals
     exceptions: Mapping[str, Reasons]
 
-    def sizes(self) -> dict[Only, int]:
+    def sizes(self) -> dict[Group, int]:
         """Return the number of sentences in each group. Only pins are also in other groups."""
         totals = self.totals
-        sizes: dict[Only, int] = {
+        sizes: dict[Group, int] = {
             "waiting": totals.below_threshold,
             "blocked": 0,
+            "dormant": 0,
             "no_results": totals.no_results,
             "pinned": totals.pinned,
         }
         for actual, by_columns in self.exceptions.values():
-            for reason, step in ((actual, 1), (by_columns, -1)):
-                if reason:
-                    sizes[GROUPS[reason]] += step
+            for group, step in ((actual, 1), (by_columns, -1)):
+                if group:
+                    sizes[group] += step
         return sizes
 
-    def exceptions_in(self, groups: Collection[Only]) -> list[str]:
+    def exceptions_in(self, groups: Collection[Group]) -> list[str]:
         """Return the keys of the exceptions that belong to one of these groups."""
-        return [key for key, each in self.exceptions.items() if GROUPS.get(each.actual) in groups]
+        return [key for key, each in self.exceptions.items() if each.actual in groups]
 
 
 def find_texts(
@@ -120,5 +124,7 @@ def find(
 
 def _reasons(row: FeedRow, rules: Rules, now: float) -> Reasons:
     """Return why the rules hide the sentence now, beside what its columns alone say."""
-    actual = rules.hidden_by(row.text or row.key, row, row.pin, now)
-    return Reasons(actual, hidden_by_columns(rules.settings, row, row.pinned))
+    actual = GROUPS.get(rules.hidden_by(row.text or row.key, row, row.pin, now))
+    if actual == "waiting" and not (row.seeded or row.learned):
+        actual = "dormant"
+    return Reasons(actual, GROUPS.get(hidden_by_columns(rules.settings, row, row.pinned)))

@@ -1,24 +1,25 @@
 """Pages of a collection's sentences. They are read from indexes, so a page needs no scan."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, func, or_, select, true, union_all
+from sqlalchemy import ColumnElement, and_, func, or_, select, true, union_all
 
 from autocomplete.core import sentence_rows
+from autocomplete.core.counts import Tally
 from autocomplete.core.details import parse_details
-from autocomplete.core.rules import Rules
-from autocomplete.core.sentence_rows import SHOWN_TEXT, KeyRow, below_threshold, may_hold
+from autocomplete.core.rules import Rules, unmet_threshold
+from autocomplete.core.sentence_rows import HAS_TAGS, SHOWN_TEXT, KeyRow, below_threshold, may_hold
 from autocomplete.core.sentences import StoredSentence
 from autocomplete.core.settings import CollectionSettings
 from autocomplete.core.tables import LEARNED_ONLY, LISTED, NO_RESULTS, VOUCHED, sentences
 from autocomplete.core.text import EXACT
 from autocomplete.core.totals import Totals
 from autocomplete.db.transaction import Transaction, keys_in, select_rows, to_json
-from autocomplete.features.review.hidden import HiddenSentences
-from autocomplete.results import Only, Order
+from autocomplete.features.review.hidden import Group, HiddenSentences
+from autocomplete.results import Order
 
 R = TypeVar("R", bound=NamedTuple)
 
@@ -30,11 +31,11 @@ _MOST_ROWS_AT_ONCE = 200_000
 class GroupFilter(NamedTuple):
     """Limits a list to these groups of sentences, such as the waiting or the blocked ones."""
 
-    groups: Collection[Only]
+    groups: Collection[Group]
     settings: CollectionSettings
     hidden: HiddenSentences
 
-    def sizes(self) -> dict[Only, int]:
+    def sizes(self) -> dict[Group, int]:
         """Return the number of sentences in each of the groups that has any."""
         sizes = self.hidden.sizes()
         return {group: sizes[group] for group in self.groups if sizes[group]}
@@ -64,34 +65,65 @@ class _SearchedRow(NamedTuple):
 
 
 class TextFilter:
-    """Limits a list to the sentences that contain a text, which may be in an id or a keyword.
+    """Limits a list to the sentences that contain a text, or to the items that have its words.
 
-    The text is compared as a prefix is, so "auswartiges" is found in "Auswärtiges Amt".
+    The text is compared as a prefix is, so "auswartiges" is found in "Auswärtiges Amt". An item may
+    have each word in its id, its title or a keyword.
     """
 
     def __init__(self, typed: str, rules: Rules) -> None:
         self._matching = matching = rules.matching
-        self._is_catalogue = rules.is_catalogue
-        self.key = matching.key(matching.clean_prefix(typed))
-        self._folded = matching.fold_prefix(typed) or self.key
+        self._rules, clean = rules, matching.clean_prefix(typed)
+        self._parts = [
+            (matching.key(part), matching.fold_prefix(part) or matching.key(part))
+            for part in (clean.split() if rules.is_catalogue else filter(None, [clean]))
+        ]
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self._parts)
 
     def candidates(self, tx: Transaction) -> ColumnElement[bool]:
         """Return a condition that holds for at least the sentences that match.
 
         A database cannot fold text as we do, so `matches` has the last word.
         """
-        holds = func.replace(_row.key, self.key, "") != _row.key
-        if self._is_catalogue:
+        return and_(true(), *(self._may_hold(tx, *part) for part in self._parts))
+
+    def _may_hold(self, tx: Transaction, key: str, folded: str) -> ColumnElement[bool]:
+        if self._rules.is_catalogue:
             columns = SHOWN_TEXT, _row.key, _row.details
-            return or_(*(may_hold(tx.backend, [self._folded], each) for each in columns))
-        return holds if self._matching is EXACT else holds | may_hold(tx.backend, [self._folded])
+            return or_(*(may_hold(tx.backend, [folded], each) for each in columns))
+        holds = func.replace(_row.key, key, "") != _row.key
+        return holds if self._matching is EXACT else holds | may_hold(tx.backend, [folded])
 
     def matches(self, row: _SearchedRow) -> bool:
-        """Return True if the sentence contains the text."""
         texts = [row.key]
-        if self._is_catalogue:
+        if self._rules.is_catalogue:
             texts += [row.text or "", *parse_details(row.details).keywords]
-        return any(self.key in each or self._folded in self._matching.fold(each) for each in texts)
+        return all(
+            any(key in text or folded in self._matching.fold(text) for text in texts)
+            for key, folded in self._parts
+        )
+
+
+class WaitingUnderATag(TextFilter):
+    """Also limits it to the sentences that pass the thresholds, but not under one of their tags."""
+
+    is_on = True
+
+    def candidates(self, tx: Transaction) -> ColumnElement[bool]:
+        return super().candidates(tx) & HAS_TAGS & ~below_threshold(self._rules.settings)
+
+    def matches(self, row: _SearchedRow) -> bool:
+        tags = parse_details(row.details).tags
+        return bool(waiting_tags(tags, self._rules)) and super().matches(row)
+
+
+def waiting_tags(tags: Mapping[str, Tally], rules: Rules) -> list[str]:
+    """Return the tags whose counts miss a threshold. Those of a catalogue are only filters."""
+    waiting = (tag for tag, own in tags.items() if unmet_threshold(rules.settings, own))
+    return [] if rules.is_catalogue else sorted(waiting)
 
 
 def page(
@@ -110,7 +142,7 @@ def page(
     if not parts:
         return []
     parameters = {"name": collection, **(group_filter.parameters() if group_filter else {})}
-    if search.key:
+    if search.is_on:
         read = partial(_rows, tx, parts, parameters, _SearchedRow, search.candidates(tx))
         matching = filter(search.matches, _in_growing_steps(read, offset + limit))
         keys = [row.key for row in islice(matching, offset, offset + limit)]
@@ -189,7 +221,7 @@ def _parts(
         _row.learned <= totals.highest_below_threshold
     )
     usual = LISTED & ~keys_in(tx.backend, _row.key, "exceptions")
-    indexed: dict[Only, _Part] = {
+    indexed: dict[Group, _Part] = {
         "waiting": _Part(usual & waiting, by(_row.learned)),
         "no_results": _Part(usual & NO_RESULTS, by(_COUNT)),
         "pinned": _Part(LISTED & _row.pinned, by(_COUNT)),

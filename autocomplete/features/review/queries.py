@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import get_args
@@ -20,20 +21,21 @@ from autocomplete.core.sentences import StoredSentence
 from autocomplete.core.text import MAX_COUNT
 from autocomplete.core.totals import Totals
 from autocomplete.core.validation import check_page
-from autocomplete.db.database import Database
+from autocomplete.db.database import SCAN_TIMEOUT, Database
 from autocomplete.db.deadline import Deadline
 from autocomplete.db.transaction import Transaction
 from autocomplete.errors import DatabaseUnavailableError, InvalidInputError, UnknownCollectionError
+from autocomplete.features.blocks.blocking import visible_containing
 from autocomplete.features.blocks.screen import blocklist_of
 from autocomplete.features.contributions import imports
 from autocomplete.features.editing import edits
 from autocomplete.features.guard.screen import withholds
 from autocomplete.features.review import hidden, listing
 from autocomplete.features.review.explanations import ExplainOptions, as_a_phrase, explain
-from autocomplete.features.review.hidden import HiddenSentences
+from autocomplete.features.review.hidden import Group, HiddenSentences
 from autocomplete.results import Explanation, Only, Order, Sentence, SentencePage, Stats
 
-HIDDEN: list[Only] = ["waiting", "blocked", "no_results"]
+HIDDEN: list[Group] = ["waiting", "blocked", "no_results", "dormant"]
 
 _IDS_LISTED = 5
 _CORRECTION_TIMEOUT = 0.5
@@ -62,7 +64,7 @@ class AdminQueries:
         name: str,
         search: str,
         order: Order,
-        groups: Sequence[Only] | None,
+        groups: Sequence[Group] | None,
         limit: int,
         offset: int,
     ) -> SentencePage:
@@ -72,15 +74,17 @@ class AdminQueries:
         """
         if order not in get_args(Order):
             raise InvalidInputError('The order must be "count" or "newest".')
-        if not set(groups or ()) <= set(get_args(Only)):
+        if groups is not HIDDEN and not set(groups or ()) <= set(get_args(Only)):
             raise InvalidInputError(f"only must be one of: {', '.join(get_args(Only))}.")
         check_page(limit, offset)
         with self._database.read() as tx:
             collection_row = collection_rows.one(tx, name)
             rules, stored = collection_rows.rules_of(tx, collection_row), totals.stored(tx, name)
             sums = totals.current(tx, collection_row)
-            group_filter = None
-            if groups:
+            group_filter, text_filter = None, listing.TextFilter(search, rules)
+            if groups == ["waiting_under_a_tag"]:
+                text_filter = listing.WaitingUnderATag(search, rules)
+            elif groups:
                 found = self._hidden(tx, collection_row, rules, sums)
                 group_filter = listing.GroupFilter(groups, rules.settings, found)
             listed = listing.page(
@@ -88,7 +92,7 @@ class AdminQueries:
                 name,
                 sums,
                 order=order,
-                search=listing.TextFilter(search, rules),
+                search=text_filter,
                 group_filter=group_filter,
                 offset=offset,
                 limit=limit + 1,
@@ -158,11 +162,23 @@ class AdminQueries:
         sentence = _sentence(stored, rules, now) if stored.exists else None
         current_replica = self._registry.current_replica
         found_here = explain(stored, sentence, options, rules, partial(current_replica, name), now)
+        if not (sentence or found_here.place) and (other := self._twin(name, stored.text, rules)):
+            reason = f'Not stored in this spelling, but as "{other}", which typing this finds.'
+            return found_here if found_here.block else replace(found_here, reason=reason)
         if found_here.place or not (source := rules.settings.phrases_from):
             return found_here
         with suppress(UnknownCollectionError):
             return as_a_phrase(found_here, options, current_replica(name), current_replica(source))
         return found_here
+
+    def _twin(self, name: str, text: str, rules: Rules) -> str | None:
+        """Return a visible sentence that differs from the text only in what a prefix ignores."""
+        folded = rules.matching.fold(text)
+        with self._database.read(SCAN_TIMEOUT) as tx:
+            found = visible_containing(self._registry, tx, name, rules, {folded})
+            twins = (each for each in found if each.folded == folded and each.text != text)
+            best = None if rules.is_catalogue else min(twins, default=None)
+        return best.text if best else None
 
 
 def _key_to_explain(tx: Transaction, collection_row: CollectionRow, given: str) -> str:
@@ -213,4 +229,5 @@ def _sentence(stored: StoredSentence, rules: Rules, now: float) -> Sentence:
         id=stored.key if rules.is_catalogue else None,
         keywords=list(stored.keywords),
         sensitive=withholds(rules.settings, stored.text),
+        waiting_tags=listing.waiting_tags(stored.tags, rules),
     )

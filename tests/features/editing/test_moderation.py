@@ -241,7 +241,9 @@ def test_housekeeping_runs_by_itself(url):
 
 def test_a_threshold_takes_effect_although_the_database_fails_while_it_is_adopted(history):
     history.commit_many([("once", 1), ("often", 5)])
-    failures = [OSError("connection lost")]
+    failures = [
+        history.runtime.database.engine.dialect.loaded_dbapi.OperationalError("It is gone.")
+    ]
 
     def fail_once(connection, cursor, statement, *_):
         if "learned <" in statement and failures:

@@ -25,6 +25,7 @@ from tests.system.browser.tools import (
 PLACES = {
     "overview": "Keys saved",
     "review": "Approve selected",
+    "review?tab=tags": "Waiting under a tag",
     "review?tab=blocked": "Unblock",
     "review?tab=no-results": "Delete",
     "sentences": "Delete",
@@ -285,7 +286,7 @@ def test_exporting_and_erasing_a_person(site):
     assert json.loads(downloaded(console, "Download their data"))[0]["recent"]
     console.press("Erase this person")
     console.confirm("Erase", asks="erased for good", says="That changed 1 sentence")
-    expect(console.page.locator("#view")).to_contain_text("Nothing is on record for “ann”")
+    expect(console.page.locator("#view")).to_contain_text("No record is linked to “ann”")
     assert stored(site.history) == SEARCHES
     assert "ann" not in console.page.url
 

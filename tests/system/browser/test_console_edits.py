@@ -187,7 +187,7 @@ def test_an_import_warns_of_doubling_and_is_taken_back(site, tmp_path):
     path.write_text("query,count\noak desk,9\noak bed,7\n")
     console = opened(site, "default/settings?tab=files")
     console.field("File").set_input_files(path)
-    for way_back in ("Undo", "Take back its import…"):
+    for way_back in ("Undo", "Take back searches.csv"):
         console.press("Preview")
         console.confirm("Import", asks="this doubles them", says="Imported")
         console.press(way_back)

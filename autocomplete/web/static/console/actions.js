@@ -45,7 +45,7 @@ export function approve(page, texts) {
     body: { text: texts },
     leaving: texts,
     done,
-    undo: ({ changed }) => (changed ? () => unapprove(page, texts) : undefined),
+    undo: ({ first_approved: own }) => (own.length ? () => unapprove(page, own) : undefined),
   });
 }
 

@@ -86,9 +86,12 @@ export function confirmed({ title, content, yes }, signal) {
 export function openForm({ title, fields, submit }, save, signal) {
   const onSubmit = async () => {
     node.inert = true; // What was typed from now on would be lost when the dialog closes.
-    await save(() => dialog.close());
-    node.inert = false;
-    if (dialog.open) node.querySelector("button")?.focus();
+    try {
+      await save(() => dialog.close());
+    } finally {
+      node.inert = false;
+      if (dialog.open) node.querySelector("button")?.focus();
+    }
   };
   const node = form(submit, onSubmit, fields);
   const controls = /** @type {HTMLInputElement[]} */ ([...node.elements]);

@@ -5,8 +5,8 @@
 
 import { pinning } from "./actions.js";
 import { field, hint, input, paragraph, usersText } from "./controls.js";
-import { openForm } from "./dialogs.js";
-import { counted, items, number, quoted } from "./format.js";
+import { confirmed, openForm } from "./dialogs.js";
+import { counted, fromUntil, items, number, quoted } from "./format.js";
 import { say } from "./notices.js";
 import { saveEdit } from "./saving.js";
 import {
@@ -49,7 +49,7 @@ export async function edit(page, named) {
   const found = await page.attempt(`Opening ${name}`, () => explanationOf(page, named));
   if (!found) return;
   const { sentence } = found;
-  if (!sentence) return say(`${name} is gone.`, "failed");
+  if (!sentence) return page.noticeGone(`${name} is gone.`);
   const makers = page.isCatalogue ? [pinGroup] : [countAndTags, pinGroup, dataGroup];
   const groups = makers.map((make) => make(sentence));
   const facts = page.isCatalogue ? itemFacts(sentence) : [];
@@ -102,9 +102,18 @@ export function pinPhrase(page) {
   const writer = input({ required: "" });
   const { fields, pinTimes } = pinTimeFields();
   const phrase = field("Phrase", writer, "Nobody need have searched for it.");
-  openForm(
-    { title: "Pin a phrase", fields: [phrase, ...fields], submit: "Pin" },
-    (close) => page.change(pinning(page, { text: writer.value }, pinTimes()), close),
-    page.signal,
-  );
+  /** @param {() => void} close */
+  const save = async (close) => {
+    const named = { text: writer.value };
+    const found = await page.attempt("Checking", () => explanationOf(page, named));
+    if (!found) return;
+    const { pinned, pin_start, pin_end } = found.sentence ?? {};
+    const now = `It is pinned already${fromUntil(pin_start, pin_end) || ", without an end"}.`;
+    const title = `Replace the pin of ${quoted(named.text)}?`;
+    const question = { title, content: [paragraph(now)], yes: "Replace" };
+    if (pinned && !(await confirmed(question, page.signal))) return;
+    await page.change(pinning(page, named, pinTimes()), close);
+  };
+  const content = { title: "Pin a phrase", fields: [phrase, ...fields], submit: "Pin" };
+  openForm(content, save, page.signal);
 }

@@ -23,11 +23,12 @@ export function counted(count, one, many = `${one}s`) {
  * Returns the text in quotes. It is shortened if it is long, and isolated so that a right-to-left
  * text does not reorder the message.
  * @param {string} text
+ * @param {number} [longest]
  */
-export function quoted(text) {
+export function quoted(text, longest = LONGEST_QUOTE) {
   const characters = Array.from(text);
-  const end = characters.length > LONGEST_QUOTE ? "…" : "";
-  const shown = characters.slice(0, LONGEST_QUOTE).join("") + end;
+  const end = characters.length > longest ? "…" : "";
+  const shown = characters.slice(0, longest).join("") + end;
   return /[\p{sc=Arab}\p{sc=Hebr}]/u.test(shown) ? `“\u2068${shown}\u2069”` : `“${shown}”`;
 }
 
@@ -70,8 +71,12 @@ export function items(text) {
 export function inWords(value) {
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value === "number") return number(value);
-  if (typeof value === "string") return quoted(value);
-  if (Array.isArray(value)) return value.map(inWords).join(", ") || "none";
+  if (typeof value === "string") return quoted(value, Infinity);
+  if (Array.isArray(value)) {
+    const inner = value.map((each) => (Array.isArray(each) ? `[${inWords(each)}]` : inWords(each)));
+    return inner.join(", ") || "none";
+  }
+  if (/^-?\d+$/.test(JSON.stringify(value) ?? "")) return JSON.stringify(value); // See json.js.
   const parts = Object.entries(value ?? {}).map(([key, each]) => `${key} ${inWords(each)}`);
   return parts.length ? `(${parts.join(", ")})` : "none";
 }
@@ -83,7 +88,7 @@ export function inWords(value) {
 export function ruleChange({ rule, name, before, after }) {
   const values = `from ${inWords(before)} to ${inWords(after)}`;
   if (rule === "setting") return `Change ${quoted(settingLabel(name) ?? name)} ${values}`;
-  const what = `${rule === "allowed" ? "allowed phrase" : rule} ${quoted(name)}`;
+  const what = `${rule === "allowed" ? "allowed phrase" : rule} ${quoted(name, Infinity)}`;
   if (before !== null && after !== null) return `Change the ${what} ${values}`;
   return `${after === null ? "Remove" : "Add"} the ${what}`;
 }

@@ -6,7 +6,7 @@ import { element } from "../box/dom.js";
 import { currentAddress, hashOf, rewriteAddress, takeToken } from "./address.js";
 import { forgetDrafts } from "./drafts.js";
 import { quoted } from "./format.js";
-import { dismiss, dismissAll, dismissSuccess, say } from "./notices.js";
+import { dismiss, dismissAll, dismissOutcomes, say } from "./notices.js";
 import { Page } from "./page.js";
 import { Panel } from "./panel.js";
 import { enqueue } from "./queue.js";
@@ -79,7 +79,7 @@ function show() {
   visit = new AbortController();
   const { signal } = visit;
   byId("view").replaceChildren();
-  dismissSuccess();
+  dismissOutcomes();
   byId("sign-in").hidden = isOpen;
   byId("session").hidden = byId("views").hidden = !isOpen;
   if (!isOpen) return tokenField.focus();

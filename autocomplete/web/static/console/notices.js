@@ -12,7 +12,7 @@ let timer = 0;
 
 /**
  * The messages of the changes that failed, by what they were doing. Each stays on the screen until
- * it is dismissed or the same change succeeds, so that a later success cannot hide it.
+ * it is dismissed, the same change succeeds or the view is left, so that no success hides it.
  * @type {Map<string, string>}
  */
 const failures = new Map();
@@ -40,9 +40,11 @@ export function dismissAll() {
   dismiss();
 }
 
-/** Dismisses a notice of success. A failure stays until it is dismissed or replaced. */
-export function dismissSuccess() {
-  if (bar.dataset.state === "landed") dismiss();
+/** Dismisses all that was said about the view that is being left, but not what is under way. */
+export function dismissOutcomes() {
+  failures.clear();
+  if (bar.dataset.state === "working") listFailures();
+  else dismiss();
 }
 
 /**
@@ -77,3 +79,8 @@ bar.querySelector("button")?.addEventListener("click", () => {
   dismissAll();
   document.querySelector("main")?.focus({ preventScroll: true });
 });
+
+for (const type of ["error", "unhandledrejection"]) {
+  const message = "The console has run into an error. Check what was saved, and try again.";
+  addEventListener(type, () => say(message, "failed"));
+}

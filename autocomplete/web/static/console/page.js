@@ -12,7 +12,7 @@ import { enqueue, queue } from "./queue.js";
 import { post, read, ServiceError } from "./service.js";
 import { session } from "./session.js";
 
-/** How many changes have landed or may have, from whichever view. */
+/** How many changes were sent, from whichever view. Even a refusal may show a list to be old. */
 let changesSent = 0;
 
 /** What a view works through: it reads and changes one collection, and reports the outcome. */
@@ -124,12 +124,21 @@ export class Page extends EventTarget {
     if (leaving.length) this.dispatchEvent(new Event("leaving"));
     const outcome = await enqueue(doing, [collection, body], async () => {
       const outcome = await send(collection, change, onLanded);
-      if (outcome.state !== "failed") changesSent += 1;
+      changesSent += 1;
       const where = collection === currentAddress().collection ? "" : `In ${collection}: `;
       if (session.isOpen()) report(doing, { ...outcome, message: where + outcome.message });
       return outcome;
     });
     return outcome?.state === "landed";
+  }
+
+  /**
+   * Says that a row is gone, and reads the view again.
+   * @param {string} message
+   */
+  noticeGone(message) {
+    say(message, "failed");
+    for (const panel of this.#panels) panel.load();
   }
 
   /** Reads the view again, if it may no longer be true. */

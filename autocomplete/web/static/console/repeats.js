@@ -1,11 +1,24 @@
 /** Makes a double click or a held key act once, even if another row or a dialog comes under it. */
 
-import { isSecondClick } from "../box/forms.js";
+import { DOUBLE_CLICK_MS } from "../box/presses.js";
 
+const NEAR_PX = 12;
 const TARGETS = "button, a, input[type=checkbox]";
 
 /** @param {Element} node */
 export const nameOf = (node) => node.getAttribute("aria-label") ?? node.textContent;
+
+/**
+ * Returns true if the event completes a double click. It also looks at the time and the place,
+ * because not every browser counts clicks in `detail` when what is under the pointer has changed.
+ * @param {MouseEvent} event
+ * @param {MouseEvent} first
+ */
+function isSecondClick(event, first) {
+  const isNear = Math.hypot(event.x - first.x, event.y - first.y) < NEAR_PX;
+  const isSoon = event.detail > 1 || event.timeStamp - first.timeStamp < DOUBLE_CLICK_MS;
+  return event.detail > 0 && isNear && isSoon; // A keyboard's click has no detail.
+}
 
 /** Starts to swallow, on the whole page, a repeated Enter and the rest of a double click. */
 export function ignoreRepeats() {

@@ -10,6 +10,29 @@ import { say } from "./notices.js";
 import { differ, SHOWN_DATA } from "./sentence-fields.js";
 import { explanationOf, naming, whyStillHidden } from "./visibility.js";
 
+/** @param {Edit} edit */
+const changesTags = (edit) => "add_tags" in edit || "remove_tags" in edit;
+
+/**
+ * Returns the edit that gives the sentence just the tags that the moderator has typed, whichever
+ * ones it has by now.
+ * @param {Sentence} opened
+ * @param {Sentence} now
+ * @param {Edit} edit
+ * @returns {Edit}
+ */
+function withTypedTags(opened, now, edit) {
+  if (!changesTags(edit)) return edit;
+  const kept = Object.keys(opened.tags).filter((tag) => !edit.remove_tags?.includes(tag));
+  const typed = [...kept, ...(edit.add_tags ?? [])].map((tag) => tag.toLowerCase());
+  const add_tags = typed.filter((tag) => !Object.hasOwn(now.tags, tag));
+  return {
+    ...edit,
+    add_tags,
+    remove_tags: Object.keys(now.tags).filter((t) => !typed.includes(t)),
+  };
+}
+
 /**
  * Returns what other admins have changed since the editor opened. Visitors' searches are no such
  * change, so the count is compared without them.
@@ -32,7 +55,10 @@ function changedByOthers(opened, now, edit) {
     }));
   const count = { part: "count", value: number(now.count), isReplaced: "count" in edit };
   const pinning = { part: "pin", value: pin(now), isReplaced: "pin" in edit };
+  const [before, after] = [opened, now].map(({ tags }) => Object.keys(tags).join(", "));
+  const tags = { part: "tags", value: after || "none", isReplaced: changesTags(edit) };
   return [
+    ...(before === after ? [] : [tags]),
     ...(opened.seeded === now.seeded ? [] : [count]),
     ...(pin(opened) === pin(now) ? [] : [pinning]),
     ...data,
@@ -60,10 +86,11 @@ function deletions({ id, count, pinned, tags }, edit) {
  * @param {Sentence} sentence
  * @param {Edit} edit
  */
-function expected({ seeded, data, pinned, pin_start, pin_end }, edit) {
+function expected({ seeded, tags, data, pinned, pin_start, pin_end }, edit) {
   const keys = Object.keys(edit.data ?? {});
   return {
     seeded: "count" in edit ? seeded : undefined,
+    tags: changesTags(edit) ? Object.keys(tags) : undefined,
     data: Object.fromEntries(keys.map((key) => [key, data?.[key] ?? null])),
     pin: "pin" in edit ? pinned && { start: pin_start, end: pin_end } : undefined,
   };
@@ -73,16 +100,17 @@ function expected({ seeded, data, pinned, pin_start, pin_end }, edit) {
  * Saves the edit in one request.
  * @param {Page} page
  * @param {Sentence} opened The sentence as it was when the editor opened.
- * @param {Edit} edit
+ * @param {Edit} typed What the moderator has changed since.
  * @param {() => void} close
  */
-export async function saveEdit(page, opened, edit, close) {
-  if (!Object.keys(edit).length) return say("You have changed nothing.", "landed");
+export async function saveEdit(page, opened, typed, close) {
+  if (!Object.keys(typed).length) return say("You have changed nothing.", "landed");
   const name = quoted(opened.text);
   const found = await page.attempt(`Checking ${name}`, () => explanationOf(page, opened));
   if (!found) return;
   const now = found.sentence;
-  if (!now) return say(`Somebody has deleted ${name} meanwhile. Nothing was saved.`, "failed");
+  if (!now) return page.noticeGone(`Somebody has deleted ${name} meanwhile. Nothing was saved.`);
+  const edit = withTypedTags(opened, now, typed);
   const theirs = changedByOthers(opened, now, edit);
   const conflicts = theirs
     .filter(({ isReplaced }) => isReplaced)
@@ -101,6 +129,6 @@ export async function saveEdit(page, opened, edit, close) {
     return `Saved ${name}.${remark}${await whyStillHidden(page, opened)}`;
   };
   const body = { ...naming(opened), ...edit, expected: expected(now, edit) };
-  const inSteps = "count" in edit || "remove_tags" in edit; // These may remove many visitors' records.
+  const inSteps = "count" in edit || changesTags(edit); // These may remove many visitors' records.
   await page.change({ doing: `Editing ${name}`, path: "edit", body, done, inSteps }, close);
 }

@@ -5,6 +5,7 @@
 import { element } from "../box/dom.js";
 import { checkbox, field, hint, input } from "./controls.js";
 import { items } from "./format.js";
+import { parseJson } from "./json.js";
 
 /** @typedef {{ fields: Child[], changes: () => Edit }} Group */
 
@@ -57,7 +58,8 @@ export function countAndTags({ count, tags }) {
 function timeInput(time) {
   const at = new Date(time ?? 0);
   const local = new Date(at.getTime() - at.getTimezoneOffset() * 60000).toISOString().slice(0, 16);
-  return input({ type: "datetime-local", value: time ? local : "" });
+  const limits = { min: "1970-01-02T00:00", max: "9999-12-30T23:59" };
+  return input({ type: "datetime-local", value: time ? local : "", ...limits });
 }
 
 /**
@@ -106,7 +108,7 @@ export function pinGroup(sentence) {
  */
 function parsedObject(text) {
   try {
-    const value = JSON.parse(text);
+    const value = parseJson(text);
     return typeof value === "object" && !Array.isArray(value) ? value : null;
   } catch {
     return null;

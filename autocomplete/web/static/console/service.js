@@ -2,6 +2,7 @@
 
 /** @import { Query, Reads, Written } from "./types" */
 
+import { parseJson } from "./json.js";
 import { session } from "./session.js";
 
 const SENDABLE = /^[ -~]+$/; // A header can hold nothing else.
@@ -68,7 +69,7 @@ async function exchange(path, options, timeoutMs) {
  */
 async function parsed(body) {
   try {
-    return JSON.parse(await body.text());
+    return parseJson(await body.text());
   } catch {
     return null;
   }

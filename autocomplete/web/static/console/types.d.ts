@@ -32,6 +32,7 @@ export interface Sentence extends Named {
   pinned: boolean;
   hidden_by: "block" | "no_results" | "min_count" | "min_visitors" | "guard" | null;
   sensitive: boolean;
+  waiting_tags: string[];
   tags: Record<string, number>;
   data: Record<string, unknown> | null;
   approved: boolean;
@@ -140,6 +141,19 @@ export interface ImportReport {
   hidden: Record<string, number>;
 }
 
+export interface Import {
+  id: string;
+  file: string;
+  rows: number;
+  imported_at: string;
+}
+
+export interface Leftover {
+  collection: string;
+  kind: string;
+  text: string;
+}
+
 export interface PersonsData {
   collection: string;
   audit: AuditEntry[];
@@ -160,6 +174,7 @@ export interface Reads {
   allowed: { allowed: string[] };
   synonyms: { groups: string[][] };
   sources: { sources: { name: string; sentences: number; replaced_at: string }[] };
+  imports: { imports: Import[] };
   "visitor-data": { collections: PersonsData[] };
   "../openapi.json": {
     components: { schemas: { CollectionSettings: { properties: Record<string, SettingSchema> } } };
@@ -177,7 +192,8 @@ export interface Written extends ImportReport {
   changes: RuleChange[];
   /** Names a dry run's answer. The change is refused if another admin has made that untrue. */
   plan: string;
-  left: { collection: string; kind: string; text: string }[];
+  left: Leftover[];
+  first_approved: string[];
 }
 
 export interface Change {

@@ -57,6 +57,7 @@ export function hiddenLabel(sentence) {
   const { id, hidden_by } = sentence;
   if (id && hidden_by === "no_results") return "Hidden by the catalogue";
   if (waitsForItsPin(sentence)) return "Waits for its pin";
+  if (hidden_by === "min_count" && !sentence.count) return "Not shown without its pin";
   if (hidden_by === "guard" && sentence.sensitive) return "Guard: personal data, link or secret";
   return hidden_by && HIDDEN[hidden_by];
 }
@@ -67,14 +68,18 @@ export function hiddenLabel(sentence) {
  * @returns {Child[]}
  */
 function described(sentence) {
-  const { text, id, pinned, approved, tags } = sentence;
+  const { text, id, pinned, approved, tags, waiting_tags } = sentence;
   const why = hiddenLabel(sentence);
   const pills = [
     id ? pill(`Id ${id}`, "plain") : "",
     why ? pill(why, "warning") : "",
     pinned ? pill(pinLabel(sentence)) : "",
     approved ? pill("Approved") : "",
-    ...Object.keys(tags).map((tag) => pill(tag, "plain")),
+    ...Object.entries(tags).map(([tag, count]) => {
+      const label = id ? tag : `${tag}: ${number(count)}`;
+      const waits = waiting_tags.includes(tag);
+      return waits ? pill(`${label}, waiting`, "warning") : pill(label, "plain");
+    }),
   ];
   return [usersText(text), element("span", { class: "pills" }, ...pills)];
 }

@@ -3,6 +3,7 @@
 /** @import { AuditEntry, Block, Column, RuleChange } from "../types" */
 /** @import { Page } from "../page.js" */
 
+import { element } from "../../box/dom.js";
 import { card, hint, paragraph, table, usersText } from "../controls.js";
 import { counted, inWords, moment, ruleChange } from "../format.js";
 import { PAGE_SIZE, paged } from "../lists.js";
@@ -19,7 +20,12 @@ const capitalized = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("
  * @param {unknown} after
  */
 function replacements(before, after) {
-  if (Array.isArray(before)) return [`Removed: ${inWords(before)}`, `Added: ${inWords(after)}`];
+  if (Array.isArray(before) && Array.isArray(after)) {
+    return [
+      ...before.map((group) => `Removed: ${inWords(group)}`),
+      ...after.map((group) => `Added: ${inWords(group)}`),
+    ];
+  }
   const [old, now] = /** @type {Record<string, unknown>[]} */ ([before ?? {}, after ?? {}]);
   return Object.keys({ ...old, ...now }).map((key) => {
     const values = `${before ? `${inWords(old[key])} → ` : ""}${inWords(now[key])}`;
@@ -32,7 +38,7 @@ function replacements(before, after) {
  * @param {AuditEntry} entry
  */
 function details({ detail }) {
-  const { text, erased, before, after, blocks = [], changes = [], ...others } = detail;
+  const { text, erased, before, after, blocks = [], changes = [], undo: _, ...others } = detail;
   const lines = [
     ...(text ? [inWords(text)] : []),
     ...(erased ? ["Its text is erased."] : []),
@@ -42,9 +48,11 @@ function details({ detail }) {
     .../** @type {RuleChange[]} */ (changes).map(ruleChange),
     ...replacements(null, others),
     ...replacements(before, after),
-  ];
-  const more = lines.length - MOST_LISTED;
-  return more > 1 ? [...lines.slice(0, MOST_LISTED), `And ${more} more.`] : lines;
+  ].map((line) => hint(line));
+  const more = lines.slice(MOST_LISTED);
+  if (more.length < 2) return lines;
+  const summary = element("summary", {}, `And ${more.length} more`);
+  return [...lines.slice(0, MOST_LISTED), element("details", {}, summary, ...more)];
 }
 
 /** @type {Column<AuditEntry>[]} */
@@ -59,8 +67,8 @@ const COLUMNS = [
   {
     title: "What",
     cell: (entry) => [
-      paragraph(capitalized(entry.action)),
-      ...details(entry).map((line) => hint(line)),
+      paragraph(entry.detail.undo ? "Undo an import" : capitalized(entry.action)),
+      ...details(entry),
     ],
   },
 ];

@@ -1,18 +1,16 @@
-/** Import with a preview, export, and the sources that imports replace. */
+/** Import with a preview, and export. */
 
 /** @import { Child, ImportReport } from "../types" */
 /** @import { Page } from "../page.js" */
 
 import { element } from "../../box/dom.js";
 import {
-  button,
   card,
   checkbox,
   field,
   form,
   hint,
   input,
-  paragraph,
   saveFile,
   select,
   table,
@@ -20,11 +18,11 @@ import {
 } from "../controls.js";
 import { confirmed } from "../dialogs.js";
 import { Draft } from "../drafts.js";
-import { counted, items, moment, number, quoted, withLabels } from "../format.js";
+import { counted, items, number, quoted, withLabels } from "../format.js";
 import { IMPORT_LABELS } from "../import-labels.js";
 import { say } from "../notices.js";
-import { losses } from "../previews.js";
 import { download } from "../service.js";
+import { contributions, takeBackLatest } from "./contributions.js";
 
 /** A request may have 16 MiB, and base64 adds a third. */
 const MAX_MEGABYTES = 12;
@@ -137,31 +135,17 @@ async function upload(file, options) {
 }
 
 /**
- * Takes back the counts of a file's earlier import, once the moderator has confirmed it.
+ * Returns a warning if the catalogue has items that a feed neither holds nor removes.
  * @param {Page} page
- * @param {{ name: string }} uploaded
+ * @param {ImportReport} report
  */
-async function takeBack(page, uploaded) {
-  const [name, body] = [quoted(uploaded.name), { ...uploaded, undo: true }];
-  const seen = await page.attempt(`Looking for ${name}`, () => page.dryRun("import", body));
-  if (!seen) return;
-  const rows = counted(seen.taken_back, "row");
-  const content = [
-    paragraph(
-      `This takes back the counts of ${rows}. A sentence without any other count is deleted.`,
-    ),
-    ...seen.notes.map((note) => hint(note)),
-  ];
-  const question = { title: `Take back the import of ${name}?`, content, yes: "Take back" };
-  if (!(await confirmed(question, page.signal))) return;
-  await page.change({
-    doing: `Taking back ${name}`,
-    path: "import",
-    body,
-    plan: seen.plan,
-    inSteps: true,
-    done: ({ taken_back }) => `Took back the counts of ${counted(taken_back, "row")}.`,
-  });
+async function lacking(page, { replaced }) {
+  if (!(page.isCatalogue && replaced)) return "";
+  const stats = await page.attempt("Counting the items", () => page.read("stats"));
+  const others = (stats?.sentences ?? 0) - replaced.changed - replaced.unchanged - replaced.removed;
+  const advice = `They stay, unless you choose “${IMPORT_LABELS.replace}” under Options.`;
+  const warning = `The file lacks ${counted(others, "item")} of the catalogue. ${advice}`;
+  return others > 0 ? element("p", { class: "verdict" }, warning) : "";
 }
 
 /**
@@ -177,7 +161,8 @@ async function importFile(page, body) {
   const repeated = `This file is in already. To add it once more, use “${IMPORT_LABELS.again}”.`;
   if (seen.already_imported) return say(repeated, "failed");
   const title = `Import ${quoted(body.name)} into ${page.collection}?`;
-  if (!(await confirmed({ title, content: preview(seen), yes: "Import" }, page.signal))) return;
+  const content = [...preview(seen), await lacking(page, seen)];
+  if (!(await confirmed({ title, content, yes: "Import" }, page.signal))) return;
   await page.change({
     doing: `Importing ${quoted(body.name)}`,
     path: "import",
@@ -186,7 +171,9 @@ async function importFile(page, body) {
     inSteps: true,
     done: (report) => (report.already_imported ? repeated : `Imported: ${effect(report)}.`),
     undo: (report) =>
-      report.replaced || report.already_imported ? undefined : () => takeBack(page, body),
+      report.replaced || report.already_imported
+        ? undefined
+        : () => takeBackLatest(page, body.name),
   });
 }
 
@@ -210,12 +197,11 @@ function importer(page) {
       undefined
     );
   };
-  /** @param {(page: Page, body: { name: string }) => unknown} action */
-  const withFile = async (action) => {
-    if (!node.reportValidity() || !chooser.files) return;
+  const submit = async () => {
+    if (!chooser.files) return;
     const chosen = Object.fromEntries(options.map((each) => [each.name, given(each)]));
     const body = await upload(chooser.files[0], chosen);
-    if (body) action(page, body);
+    if (body) importFile(page, body);
   };
   const more = element(
     "details",
@@ -226,9 +212,7 @@ function importer(page) {
   const about = page.isCatalogue
     ? "A product feed, a shop's export, or a table with the columns id and title."
     : "A spreadsheet, a CSV or JSON file, an analytics export, or one sentence a line.";
-  const node = form("Preview", () => withFile(importFile), [field("File", chooser, about), more]);
-  if (!page.isCatalogue)
-    node.lastElementChild?.append(button("Take back its import…", () => withFile(takeBack)));
+  const node = form("Preview", submit, [field("File", chooser, about), more]);
   new Draft(page, "import", node);
   more.open = options.some(given);
   return card("Import", node);
@@ -254,56 +238,8 @@ function exporter(page) {
   return card("Export", all, form("Download", submit, [field("Format", format), about]));
 }
 
-/**
- * @param {Page} page
- * @param {{ name: string, sentences: number }} source
- */
-async function removeSource(page, { name, sentences }) {
-  const looking = `Looking for what removing ${quoted(name)} deletes`;
-  const seen = await page.attempt(looking, () => page.dryRun("remove-source", { name }));
-  if (!seen) return;
-  const effect = paragraph(`This takes back its counts of ${counted(sentences, "sentence")}.`);
-  const content = [effect, ...losses(page, seen.preview, "sentence")];
-  const question = { title: `Remove the source ${quoted(name)}?`, content, yes: "Remove" };
-  if (!(await confirmed(question, page.signal))) return;
-  await page.change({
-    doing: `Removing ${quoted(name)}`,
-    path: "remove-source",
-    body: { name },
-    plan: seen.plan,
-    inSteps: true,
-    done: ({ changed }) => `Took back its counts of ${counted(changed, "sentence")}.`,
-  });
-}
-
-/**
- * Returns the table of the collection's sources.
- * @param {Page} page
- */
-async function sourceTable(page) {
-  const { sources } = await page.read("sources");
-  const about = `Name one under Options, and the next file of that name replaces it.`;
-  const all = table(
-    [
-      {
-        title: "Name",
-        cell: ({ name, replaced_at }) => [usersText(name), hint(moment(replaced_at))],
-      },
-      { title: "Sentences", cell: ({ sentences }) => number(sentences), kind: "number" },
-      {
-        title: "Actions",
-        kind: "actions",
-        cell: (each) => button("Remove", () => removeSource(page, each), { about: each.name }),
-      },
-    ],
-    sources,
-  );
-  return [sources.length ? all : hint(`None. ${about}`)];
-}
-
 /** @param {Page} page */
 export function files(page) {
-  const list = page.isCatalogue ? "" : card("Sources", page.panel(() => sourceTable(page)).node);
-  const side = element("div", { class: "stack" }, exporter(page), list);
-  return [element("div", { class: "columns top" }, importer(page), side)];
+  const cards = [importer(page), exporter(page), ...(page.isCatalogue ? [] : contributions(page))];
+  return [element("div", { class: "columns top" }, ...cards)];
 }

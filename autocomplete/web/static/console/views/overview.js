@@ -35,7 +35,7 @@ async function totals(page) {
       [page.link("Waiting", "review"), number(stats.below_threshold)],
       [page.link("Pins", "rules", { tab: "pins" }), number(stats.pinned)],
       [page.link("Blocks", "rules"), number(stats.blocks)],
-      [page.isCatalogue ? "Picks" : "Learned in all", number(stats.learned)],
+      [page.isCatalogue ? "Picks" : "Searches learned", number(stats.learned)],
       ["Counts imported", number(stats.seeded)],
     ]),
   ];
@@ -110,14 +110,27 @@ async function reports(page, days) {
     ? "Of all searches."
     : "Of searches from a search box; see Settings.";
   const learned = figures([
-    ["Learned in this period", number(commits.reduce((sum, { whole }) => sum + whole, 0))],
+    ["Commits in this period", number(commits.reduce((sum, { whole }) => sum + whole, 0))],
   ]);
+  const aboutCommits = "A back end's commit may count several searches. Imports are left out.";
   const cards = [
     card("How much suggestions help", hint(scope), help, plot(searches, "Measured", "Suggested")),
-    card("Learning", hint("From search boxes and back ends."), learned, plot(commits, "Learned")),
+    card("Learning", hint(aboutCommits), learned, plot(commits, "Commits")),
     ...lists(page, insight),
   ];
   return [element("div", { class: "columns" }, ...cards)];
+}
+
+/**
+ * Returns a sentence that says who gets the collection's suggestions.
+ * @param {Page} page
+ */
+function audience({ collection, settings }) {
+  if (settings.private) return "It is private, and answers only those with a token.";
+  if (settings.private === false || collection === "default") {
+    return "It is published, so anybody can get its suggestions.";
+  }
+  return "It is not published, and answers only the server's own machine and those with a token.";
 }
 
 /** @param {Page} page */
@@ -128,7 +141,7 @@ export function overview(page) {
   const period = rememberedSelect(page, "days", PERIODS, () => panel.load());
   const panel = page.panel(() => reports(page, period.value));
   return [
-    card("Now", sums.node),
+    card("Now", sums.node, hint(`${audience(page)} `, page.link("Change that", "settings"))),
     page.isCatalogue ? "" : page.panel(() => withoutResults(page)).node,
     element("div", { class: "row" }, field("Period", period)),
     panel.node,

@@ -3,7 +3,7 @@
  * history.
  */
 
-/** @import { Child, PersonsData } from "../types" */
+/** @import { Child, Leftover, PersonsData } from "../types" */
 /** @import { Page } from "../page.js" */
 
 import { element } from "../../box/dom.js";
@@ -25,7 +25,12 @@ import { counted, moment, number, quoted } from "../format.js";
 
 const MAX_ROWS = 100;
 
-/** @typedef {{ visitor: string, collection: string }} Person */
+/**
+ * @typedef {object} Person
+ * @property {string} visitor
+ * @property {string} collection
+ * @property {Leftover[]} [left] What had to stay when they were erased.
+ */
 
 /**
  * Returns the tables of what one collection stores about a person.
@@ -47,13 +52,15 @@ function records({ collection, sentences, recent, audit }) {
     [{ title: "Their recent searches", cell: ({ text }) => usersText(text) }],
     recent,
   );
+  /** @param {PersonsData["audit"][number]} entry */
+  const quote = ({ at, detail }) => [usersText(String(detail.text ?? "")), hint(moment(at))];
   const more = sentences.length - MAX_ROWS;
   return [
     element("h3", {}, `In ${collection}`),
     sentences.length ? added : "",
     more > 0 ? hint(`And ${number(more)} more, which are in the download.`) : "",
     recent.length ? latest : "",
-    audit.length ? hint(`The audit trail links them to ${counted(audit.length, "change")}.`) : "",
+    audit.length ? table([{ title: "Linked to them by the audit trail", cell: quote }], audit) : "",
   ];
 }
 
@@ -74,13 +81,11 @@ async function erase(page, person) {
   await page.change({
     doing: `Erasing ${quoted(person.visitor)}`,
     path: "forget",
-    body: person,
+    body: { visitor: person.visitor, collection: person.collection },
     inSteps: true,
     done: ({ changed, left }) => {
-      const stays = left.map(
-        (each) => `the ${each.kind} ${quoted(each.text)} in ${each.collection}`,
-      );
-      const remark = stays.length ? ` These stay until you remove them: ${stays.join(", ")}.` : "";
+      person.left = left;
+      const remark = left.length ? " Some of their texts had to stay, as listed." : "";
       return `Their record is gone. That changed ${counted(changed, "sentence")}.${remark}`;
     },
   });
@@ -92,16 +97,30 @@ async function erase(page, person) {
  * @param {Person} person
  */
 async function found(page, person) {
-  const { collections: held } = await page.read("visitor-data", person);
-  if (!held.length)
-    return [element("p", {}, `Nothing is on record for ${quoted(person.visitor)}.`)];
+  const { visitor, collection, left = [] } = person;
+  const { collections: held } = await page.read("visitor-data", { visitor, collection });
   const save = () => saveFile(new Blob([JSON.stringify(held, null, 2)]), "visitor-data.json");
   const actions = row(
-    button("Download their data", save),
+    held.length ? button("Download their data", save) : "",
     button("Erase this person", () => erase(page, person), { look: "danger" }),
   );
+  const unlinked = hint(
+    "A text of theirs may still be stored without a link to them. Look for it under ",
+    page.link("Sentences", "sentences"),
+    ".",
+  );
+  const staying = table(
+    [
+      { title: "Stays until you remove it", cell: ({ text }) => usersText(text) },
+      { title: "Where", cell: (each) => `${each.kind} in ${each.collection}` },
+    ],
+    left,
+  );
+  const verdict = held.length ? "On record for" : "No record is linked to";
   return [
-    element("p", { class: "verdict" }, `On record for ${quoted(person.visitor)}`),
+    element("p", { class: "verdict" }, `${verdict} ${quoted(visitor)}`),
+    left.length ? staying : "",
+    held.length ? "" : unlinked,
     actions,
     ...held.flatMap(records),
   ];

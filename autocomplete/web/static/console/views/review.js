@@ -65,10 +65,14 @@ function waitingTable(page, sentences, isGone, selected) {
     {
       title: "Actions",
       kind: "actions",
-      cell: ({ text }) => [
-        button("Approve", () => approve(page, [text]), { about: text }),
-        button("Block", () => block(page, [text], true), { about: text }),
-      ],
+      cell: (sentence) => {
+        const [texts, about] = [[sentence.text], { about: sentence.text }];
+        return [
+          button("Approve", () => approve(page, texts), about),
+          button("Reject", () => remove(page, sentence), about),
+          button("Block", () => block(page, texts, true), about),
+        ];
+      },
     },
   ];
   const bar = row(
@@ -114,7 +118,8 @@ function waiting(page) {
     { only: "waiting" },
     { show: (all, isGone) => waitingTable(page, all, isGone, selected), none: "Nothing waits." },
   );
-  return [card("Waiting", about.node, ...list)];
+  const ways = "Rejecting a search deletes it. A block keeps it out for good, but stores its text.";
+  return [card("Waiting", about.node, hint(ways), ...list)];
 }
 
 /**
@@ -131,6 +136,15 @@ function hidden(page, only, action) {
     { only },
     { show: (all, isGone) => [table(columns, all, isGone)], none: "None." },
   );
+}
+
+/** @param {Page} page */
+function waitingUnderATag(page) {
+  const list = hidden(page, "waiting_under_a_tag", ({ text }) =>
+    button("Approve", () => approve(page, [text]), { about: text }),
+  );
+  const about = "These pass the thresholds, but not yet in a department where somebody searched.";
+  return [card("Waiting under a tag", hint(about), ...list)];
 }
 
 /** @param {Page} page */
@@ -159,6 +173,7 @@ function withoutResults(page) {
 export function review(page) {
   return tabs(page, {
     waiting: { title: "Waiting", content: waiting },
+    ...(page.isCatalogue ? {} : { tags: { title: "Under a tag", content: waitingUnderATag } }),
     blocked: { title: "Blocked", content: blocked },
     "no-results": { title: page.isCatalogue ? "Hidden" : "Finds nothing", content: withoutResults },
   });
