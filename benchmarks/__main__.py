@@ -134,7 +134,8 @@ def faults(database: str, commits: int, faults: int, seed: int) -> None:
     folder, postgres = _scratch(), None
     with ExitStack() as stack:
         if database == "sqlite":
-            url = f"sqlite:///{folder}/history.db"
+            (folder / "volume").mkdir()
+            url = f"sqlite:///{folder}/volume/history.db"
         elif database == "postgres":
             url = (postgres := stack.enter_context(Postgres())).url
         else:

@@ -1,5 +1,6 @@
-"""The fault run: commits, picks, moderation and an import, while workers and Postgres break."""
+"""The fault run: commits, picks, moderation and imports, while workers and databases break."""
 
+import base64
 import http.client
 import io
 import json
@@ -21,14 +22,17 @@ from functools import partial
 from itertools import count, product
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import psutil
+from sqlalchemy import make_url
 from sqlalchemy import text as sql
 
 from autocomplete import Autocomplete, DatabaseUnavailableError, make_token
 from autocomplete.db.database import Database
 from tests.support import backups, citus
 from tests.support.oracle import Oracle
+from tests.support.outsiders import SENSITIVE, SPAM, Outsiders
 from tests.support.postgres import Postgres
 from tests.support.processes import COMMAND, Server, environment, eventually, family, send
 
@@ -64,8 +68,17 @@ time.time = lambda: real() + float(pathlib.Path("clock").read_text() or 0)
 if __name__ == "__main__":
     main()
 """
-WRITERS = 15
+WRITERS = 17
+STRANGER = "198.51.100.1"
 JUMP = 6 * 3600  # Idempotency keys last a day by the clock, so a longer one would void them.
+
+
+class RefusedError(Exception):
+    """A server has refused a request for good."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 @dataclass
@@ -73,6 +86,10 @@ class Outcome:
     """What a fault run did. It has passed if `problems` is empty."""
 
     commits: int = 0
+    by_outsiders: int = 0
+    watched: int = 0
+    """How many answers to an outsider were checked during the faults."""
+    undone: int = 0
     queued: int = 0
     picks: int = 0
     retries: int = 0
@@ -84,7 +101,8 @@ class Outcome:
 class FaultRun:
     """Breaks three servers and their database under load, then compares them with the oracle.
 
-    The seed fixes what is sent and which faults occur, though not how they interleave.
+    The seed fixes what is sent and which faults occur, though not how they interleave. An SQLite
+    file needs a folder of its own, which one of the faults takes away.
     """
 
     def __init__(self, folder: Path, url: str, postgres: Postgres | None, seed: int) -> None:
@@ -100,6 +118,7 @@ class FaultRun:
         self._searched: dict[str, list[str]] = {}  # Each user's latest.
         self._private: Counter[str] = Counter()
         self._queued: Counter[str] = Counter()
+        self._outsiders = Outsiders()
         self._picks = Counter(WORDS)  # An item's own count is 1.
 
     def run(self, commits: int, faults: int, seconds: float) -> Outcome:
@@ -112,6 +131,7 @@ class FaultRun:
             history.set_synonyms([["lamp", "light"]])
             history.create_collection("tenant", private=True)
             history.create_collection("queued")
+            history.create_collection("guarded", private=False)
             history.create_collection("products", kind="items")
             history.put_items(self._items(0), "products")
         settings = {"database_url": self._url, "admin_token": ADMIN, "commit_token": TRUSTED}
@@ -131,14 +151,15 @@ class FaultRun:
                     **settings,
                 )
                 self._servers.append(stack.enter_context(server))
-            pool = stack.enter_context(ThreadPoolExecutor(WRITERS + 1))
+            pool = stack.enter_context(ThreadPoolExecutor(WRITERS + 2))
             stack.callback(self._done.set)
             for server in self._servers:
                 server.wait_until_ready()
-            others = self._commit_in_private, self._commit_later, self._pick, self._moderate
+            others = [self._commit_in_private, self._commit_as_outsiders, self._commit_later]
+            others += [self._pick, self._moderate, self._import_and_undo]
             clients = range(WRITERS - len(others))
             jobs = [pool.submit(self._commit, f"client-{n}") for n in clients]
-            jobs += map(pool.submit, (*others, self._import))
+            jobs += map(pool.submit, (*others, self._import, self._watch))
             draw = random.Random(self._seed)
             kinds = [
                 "kill a worker",
@@ -150,6 +171,8 @@ class FaultRun:
                 "kill a worker in mid-rewrite",
                 "damage the cache file",
             ]
+            if not citus.is_coordinator(self._url):
+                kinds += ["start without the database"]
             if self._postgres:
                 kinds += ["crash Postgres", "freeze Postgres", "make Postgres read-only"]
             while self.outcome.faults.total() < faults or self.outcome.commits < commits:
@@ -188,6 +211,8 @@ class FaultRun:
         elif kind == "kill a server":
             server.kill()
             server.start()
+        elif kind == "start without the database":
+            self._start_without_the_database(server)
         elif kind == "kill a worker in mid-rewrite":
             self._kill_in_mid_rewrite(draw)
         elif kind == "damage the cache file":
@@ -214,6 +239,21 @@ class FaultRun:
         elif self._postgres:
             with self._postgres.frozen():
                 time.sleep(min(pause, 2.5))
+
+    def _start_without_the_database(self, server: Server) -> None:
+        """Restart a server during an outage, and wait until it has recovered by itself."""
+        server.kill()
+        with ExitStack() as outage:
+            if self._postgres:
+                self._postgres.crash()
+                outage.callback(self._postgres.start)
+            else:  # As if its volume were not mounted yet.
+                volume = Path(str(make_url(self._url).database)).parent
+                outage.callback(volume.rename(self._folder / "unmounted").rename, volume)
+            server.start()
+            if (status := server.request("GET", "/readyz")[0]) != 503:
+                self.outcome.problems.append(f"Without a database, /readyz answered {status}.")
+        eventually(lambda: server.request("GET", "/readyz")[0] == 200, 120)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -287,7 +327,7 @@ class FaultRun:
 
         def is_trimmed() -> bool:
             with database.read() as tx:
-                return bool(tx.run(sql("SELECT count(*) FROM autocomplete_changes")).scalar() == 4)
+                return bool(tx.run(sql("SELECT count(*) FROM autocomplete_changes")).scalar() == 5)
 
         with Database(self._url) as database:
             try:
@@ -295,19 +335,25 @@ class FaultRun:
             except TimeoutError:
                 self.outcome.problems.append("The feed is no longer trimmed.")
 
-    def _until_acknowledged(self, path: str, body: Any, key: str = "", token: str = "") -> None:
-        """Post to random servers until one answers 200. Any status but that or 503 is an error."""
-        token = token or (ADMIN if path.startswith("/admin") else TRUSTED)
+    def _until_acknowledged(
+        self, path: str, body: Any, key: str = "", token: str = "", address: str = ""
+    ) -> Any:
+        """Ask random servers until one answers 200, and return its answer.
+
+        Only a 503 is asked again, or the 429 that an outsider gets for asking so often.
+        """
+        if not (token or address):
+            token = ADMIN if path.startswith("/admin") else TRUSTED
         while True:
             self._check_time()
             with suppress(OSError, http.client.HTTPException):
                 status, answer, _ = random.choice(self._servers).request(
-                    "POST", path, body, token, key
+                    "GET" if body is None else "POST", path, body, token, key, address
                 )
                 if status == 200:
-                    return
-                if status != 503:
-                    raise RuntimeError(f"{path} answered {status}: {answer}")
+                    return answer
+                if status != 503 and not (address and status == 429):
+                    raise RefusedError(status, f"{path} answered {status}: {answer}")
             with self._lock:
                 self.outcome.retries += 1
             time.sleep(0.02)
@@ -354,6 +400,34 @@ class FaultRun:
             with self._turn():
                 self._until_acknowledged("/commit", body, f"private {number}", token)
             self._private[body["text"]] += 1
+
+    def _commit_as_outsiders(self) -> None:
+        """Keep committing from many addresses to a collection with the default guard."""
+        for number, (text, address) in enumerate(self._outsiders.searches()):
+            body = {"text": text, "collection": "guarded"}
+            with self._turn():
+                self._until_acknowledged("/commit", body, f"outsider {number}", address=address)
+            self._outsiders.acknowledged[text] += 1
+            self.outcome.by_outsiders += 1
+            if self._done.wait(0.02):
+                return
+
+    def _watch(self) -> None:
+        """Keep asking as an outsider, and record all that is shown although it is to be hidden."""
+        while not self._done.wait(0.05):
+            server, outsiders = random.choice(self._servers), self._outsiders
+            with suppress(OSError, http.client.HTTPException):
+                for typed in (outsiders.latest, SPAM, SENSITIVE):
+                    path = f"/suggest?collection=guarded&format=list&q={quote(typed)}"
+                    status, shown, _ = server.request("GET", path, address=STRANGER)
+                    if status == 200:
+                        self.outcome.watched += 1
+                        leaked = [text for text in shown if not outsiders.may_be_shown(text)]
+                        self.outcome.problems += [f"{text!r} was shown." for text in leaked]
+                for name in ("tenant", "queued"):  # One is private, and one is not published.
+                    path = f"/suggest?collection={name}&q="
+                    if server.request("GET", path, address=STRANGER)[0] == 200:
+                        self.outcome.problems.append(f"An outsider has read {name}.")
 
     def _commit_later(self) -> None:
         """Keep queueing commits in this process, which outlives every fault."""
@@ -456,6 +530,34 @@ class FaultRun:
             elif "min_count" in body["settings"]:
                 oracle.min_count = least
 
+    def _import_and_undo(self) -> None:
+        """Keep importing counts for the sentences that others commit, and taking them back.
+
+        The oracle hears of neither, so all that an undo leaves or takes too much is a difference.
+        """
+        draw = random.Random(f"{self._seed} undo")
+        for number in count():
+            texts = [*draw.sample(TEXTS, 100), f"undone {number}"]
+            rows = "".join(f"{text}\t{draw.randint(1, 50)}\n" for text in texts)
+            upload = {"name": "undone.tsv", "content": base64.b64encode(rows.encode()).decode()}
+            with self._turn():
+                self._until_acknowledged("/admin/import", upload)
+            is_last = self._done.wait(1)
+            with self._turn():
+                for each in self._until_acknowledged("/admin/imports", None)["imports"]:
+                    if each["file"] == upload["name"]:
+                        self._undo(each["id"])
+            if is_last or self._done.wait(1):
+                return
+
+    def _undo(self, id_: str) -> None:
+        try:
+            self._until_acknowledged("/admin/undo-import", {"id": id_})
+        except RefusedError as error:
+            if error.status != 409:  # An attempt whose answer was lost has undone it.
+                raise
+        self.outcome.undone += 1
+
     def _import(self) -> None:
         """Start an import, kill it once it has written something, then run it until it succeeds."""
         rows = {f"imported {number}": number % 9 + 1 for number in range(IMPORTED)}
@@ -504,10 +606,13 @@ class FaultRun:
                 self.outcome.problems.append(f"Queued {self._queued}, but stored {queued}.")
             if {e.id: e.count for e in history.suggest("", 10, "products")} != self._picks:
                 self.outcome.problems.append("The items' counts are wrong.")
+            history.export(guarded := io.StringIO(), "guarded")
+            if _counts(guarded) != self._outsiders.acknowledged:
+                self.outcome.problems.append("The outsiders' counts are wrong.")
             picked = history.insight(days=3, until=date.today() + timedelta(days=1)).picked
         if picked != sum(entry.picks.total() for entry in self._oracle.entries.values()):
             self.outcome.problems.append(f"The daily totals hold {picked} picks, which is wrong.")
-        stored = {row["text"]: row["count"] for row in map(json.loads, out.getvalue().splitlines())}
+        stored = _counts(out)
         self.outcome.problems += [
             f"{text!r} is stored as {stored.get(text)}, acknowledged {expected.get(text)}"
             for text in sorted(stored.keys() | expected.keys())
@@ -535,6 +640,7 @@ class FaultRun:
                     and all(
                         server.suggest(typed, limit=10) == best for typed, best in built.items()
                     )
+                    and plain("", collection="guarded") == self._outsiders.best()
                     and server.request("GET", "/suggest?q=&collection=tenant")[0] == 404
                 )
 
@@ -544,3 +650,7 @@ class FaultRun:
                 self.outcome.problems.append(f"The cache on port {server.port} differs.")
             if _UNEXPECTED.search(log := server.log.read_text()):
                 self.outcome.problems.append(f"The server on port {server.port} logged:\n{log}")
+
+
+def _counts(export: io.StringIO) -> dict[str, int]:
+    return {row["text"]: row["count"] for row in map(json.loads, export.getvalue().splitlines())}

@@ -135,12 +135,22 @@ class Server:
         send(children, signal.SIGKILL)  # A server without a master process leaves them behind.
 
     def request(
-        self, method: str, path: str, body: object = None, token: str = "", key: str = ""
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        token: str = "",
+        key: str = "",
+        address: str = "",
     ) -> tuple[int, Any, dict[str, str]]:
-        """Send one request on a new connection, and return the status, body and headers."""
+        """Send one request on a new connection, and return the status, body and headers.
+
+        With an `address`, it is an outsider's request as a proxy would pass it on.
+        """
         headers = {"Content-Type": "application/json"}
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
         headers |= {"Idempotency-Key": key} if key else {}
+        headers |= {"X-Forwarded-For": address} if address else {}
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             answer = connection.getresponse()

@@ -40,10 +40,12 @@ def locked(url):
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
 def test_the_short_fault_run(database, request, tmp_path):
     cluster = request.getfixturevalue("cluster") if database == "postgres" else None
-    url = request.getfixturevalue("cluster_url") if cluster else f"sqlite:///{tmp_path}/faults.db"
+    (volume := tmp_path / "volume").mkdir()
+    url = request.getfixturevalue("cluster_url") if cluster else f"sqlite:///{volume}/faults.db"
     outcome = FaultRun(tmp_path, url, cluster, seed=1).run(commits=1500, faults=5, seconds=280)
     assert outcome.problems == []
-    assert outcome.retries and outcome.moderations
+    assert outcome.retries and outcome.moderations and outcome.undone
+    assert outcome.by_outsiders and outcome.watched
 
 
 def test_an_acknowledged_commit_survives_kill_9(serve, url):
