@@ -1,4 +1,4 @@
-"""Add the search box's tables, its settings, the first searches and an empty catalogue."""
+"""Add the search box's tables, an empty catalogue, the advised settings and the first searches."""
 
 from alembic import op
 
@@ -9,10 +9,20 @@ down_revision = None  # In a history that has revisions: its head.
 
 
 def upgrade():
+    bind = op.get_bind()
     seeding.upgrade_schema()
-    seeding.configure(op.get_bind(), user_history=10, min_visitors=3, max_per_visitor=3)
-    seeding.seed(op.get_bind(), {"oak desk": 120, "office chair": 80})
-    seeding.create_collection(op.get_bind(), "products", kind="items")
+    seeding.create_collection(bind, "products", kind="items")
+    seeding.configure(bind, "products", private=False, matches="prefix,word,typo")
+    seeding.configure(
+        bind,
+        matches="prefix,word,typo,tail",
+        ranking="relevance",
+        merge_similar=True,
+        languages="en",
+        phrases_from="products",
+        user_history=10,
+    )
+    seeding.seed(bind, {"oak desk": 120, "office chair": 80})
 
 
 def downgrade():

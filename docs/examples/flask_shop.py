@@ -1,10 +1,15 @@
 """A shop with logins and products. Each user's searches follow them.
 
-flask --app flask_shop db init
+It follows the guides to Flask, migrations, going live, typos, catalogues and deploying together.
+This sets it up on Postgres, to run behind nginx with config/nginx.conf:
+
+export FLASK_APP=flask_shop FLASK_SECRET_KEY=... AUTOCOMPLETE_VISITOR_SECRET=...
+export FLASK_SQLALCHEMY_DATABASE_URI=postgresql+psycopg://...
+flask db init
 cp flask_revision.py migrations/versions/
-flask --app flask_shop db upgrade
-flask --app flask_shop db migrate && flask --app flask_shop db upgrade
-FLASK_SECRET_KEY=... flask --app flask_shop run
+flask db upgrade
+flask db migrate && flask db upgrade
+gunicorn --workers 2 --threads 8 --preload flask_wsgi:app
 """
 
 from contextlib import suppress
@@ -60,7 +65,12 @@ def searcher():
 
 def create_app():
     app = Flask(__name__)
-    app.config.update(SQLALCHEMY_DATABASE_URI="sqlite:///shop.db", AUTOCOMPLETE_AUTO_MIGRATE=False)
+    app.config.update(
+        SQLALCHEMY_DATABASE_URI="sqlite:///shop.db",
+        AUTOCOMPLETE_AUTO_MIGRATE=False,  # Only the shop's migrations change the schema.
+        AUTOCOMPLETE_HOME_PAGE=False,
+        AUTOCOMPLETE_MAX_WAITING_COMMITS=6,  # This is below gunicorn's number of threads.
+    )
     app.config.from_prefixed_env()
     for extension in (db, login, csrf):
         extension.init_app(app)

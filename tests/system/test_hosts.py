@@ -88,12 +88,10 @@ def test_flask(host_url, monkeypatch, serve, visitor):
     monkeypatch.setenv("FLASK_APP", "flask_shop")
     monkeypatch.setenv("FLASK_SQLALCHEMY_DATABASE_URI", host_url)
     monkeypatch.setenv("FLASK_SECRET_KEY", SECRET)
-    warmed_up = "from flask_shop import create_app, search\nsearch.warm_up(app := create_app())\n"
-    Path("wsgi.py").write_text(warmed_up)
     python("flask", "db", "init")
     shutil.copy("flask_revision.py", "migrations/versions")
     for command in ("upgrade", "migrate", "upgrade"):
-        python("flask", "--app", "wsgi", "db", command)
+        python("flask", "--app", "flask_wsgi", "db", command)
     assert python("flask", "autocomplete", "suggest", "o") == "oak desk\noffice chair\n"
     hashed = generate_password_hash("password", "pbkdf2:sha256:1")
     sql(host_url, "INSERT INTO customer VALUES ('ann', :hashed)", hashed=hashed)
