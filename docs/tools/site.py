@@ -1,25 +1,34 @@
-"""A hook for MkDocs that gives the site the layout of the repository.
+"""Build the manual's site into site/html, with Zensical.
 
 The manual's pages link to files outside docs/, such as the README and the example configuration.
-With the same layout, each of those links works both in the site and among the plain files.
+So the site is built from a copy that has the repository's layout, in which those links still work.
 """
 
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
-from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.structure.files import File, Files
-
-_ROOT = Path(__file__).parent.parent.parent
+ROOT = Path(__file__).parent.parent.parent
 _PUBLISHED = ["*.md", "Dockerfile", "config/**/*", "docs/**/*"]
 
 
-def on_files(files: Files, config: MkDocsConfig) -> Files:
-    """Replace the files of docs/ with the published ones of the repository."""
-    of_the_theme = [file for file in files if file.src_dir != config.docs_dir]
-    paths = [path for pattern in _PUBLISHED for path in sorted(_ROOT.glob(pattern))]
-    ours = [
-        File(str(path.relative_to(_ROOT)), str(_ROOT), config.site_dir, config.use_directory_urls)
-        for path in paths
-        if path.is_file() and path.suffix != ".pyc"
-    ]
-    return Files(of_the_theme + ours)
+def gather(folder: Path) -> None:
+    """Copy the site's settings and the published files into the folder."""
+    for path in (path for pattern in _PUBLISHED for path in ROOT.glob(pattern)):
+        if path.is_file() and path.suffix != ".pyc":
+            copy = folder / "pages" / path.relative_to(ROOT)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, copy)
+    shutil.copy(ROOT / "zensical.toml", folder)
+
+
+def build(folder: Path) -> None:
+    """Build the gathered pages. Raises CalledProcessError if a link is broken."""
+    subprocess.run([sys.executable, "-m", "zensical", "build", "--strict"], cwd=folder, check=True)
+
+
+if __name__ == "__main__":
+    shutil.rmtree(site := ROOT / "site", ignore_errors=True)
+    gather(site)
+    build(site)

@@ -3,11 +3,10 @@
 import json
 import re
 import subprocess
-import sys
 
 import pytest
 
-from docs.tools import reference
+from docs.tools import reference, site
 from tests.conftest import ROOT
 from tests.support.manual import Reader, blocks
 
@@ -34,12 +33,22 @@ def test_the_reference_is_current():
     assert not outdated, "Run: .venv/bin/python -m docs.tools.reference"
 
 
-def test_the_site_builds_without_a_broken_link_and_can_be_searched(tmp_path):
-    command = [sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path / "site"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    index = json.loads((tmp_path / "site/search/search_index.json").read_text("utf-8"))
-    assert "docs/reference/python/#commit_later" in [each["location"] for each in index["docs"]]
+def test_the_site_lists_every_page_and_can_be_searched(tmp_path):
+    site.gather(tmp_path)
+    site.build(tmp_path)
+    index = json.loads((tmp_path / "html/search.json").read_text("utf-8"))
+    assert "docs/reference/python/#commit_later" in [each["location"] for each in index["items"]]
+    listed = re.findall(r'"(\S+\.md)"', (ROOT / "zensical.toml").read_text())
+    assert sorted(ROOT / name for name in listed) == PAGES
+
+
+@pytest.mark.parametrize("target", ["docs/missing.md", "docs/tutorial.md#missing"])
+def test_a_broken_link_fails_the_build(tmp_path, target):
+    site.gather(tmp_path)
+    with (tmp_path / "pages/README.md").open("a") as page:
+        page.write(f"\n[Broken]({target})\n")
+    with pytest.raises(subprocess.CalledProcessError):
+        site.build(tmp_path)
 
 
 def test_the_code_names_only_pages_that_exist():
