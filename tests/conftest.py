@@ -1,5 +1,6 @@
 import io
 import os
+import shutil
 import sys
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -8,7 +9,7 @@ from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, settings
-from sqlalchemy import NullPool, create_engine, text
+from sqlalchemy import NullPool, create_engine, make_url, text
 
 from autocomplete import Autocomplete, runtime
 from autocomplete.cli import main
@@ -101,21 +102,47 @@ def postgres_server(request):
     return os.environ.get("TEST_POSTGRES_URL") or request.getfixturevalue("cluster").url
 
 
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "history.db"
+    Autocomplete(f"sqlite:///{path}").close()
+    return path
+
+
+@pytest.fixture(scope="session")
+def migrated_database(postgres_server):
+    with postgres.new_database(postgres_server) as made:
+        Autocomplete(made).close()
+        yield make_url(made).database
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def new_url(request, tmp_path):
-    """A context manager that gives the URL of an empty database."""
-    if request.param == "postgres":
+    """A context manager that gives the URL of a new database, which is empty unless `migrated`."""
+
+    @contextmanager
+    def on_sqlite(migrated=False):
+        path = tmp_path / f"{uuid4().hex}.db"
+        if migrated:
+            shutil.copy(request.getfixturevalue("migrated_file"), path)
+        yield f"sqlite:///{path}"
+
+    def on_postgres(migrated=False):
         server = request.getfixturevalue("postgres_server")
-        if not citus.is_coordinator(server):
-            return lambda: postgres.new_database(server)
-        is_empty = request.node.get_closest_marker("empty_database") is not None
-        return lambda: citus.new_schema(server, distributed=not is_empty)
-    return contextmanager(lambda: (yield f"sqlite:///{tmp_path}/{uuid4().hex}.db"))
+        if citus.is_coordinator(server):
+            is_empty = request.node.get_closest_marker("empty_database") is not None
+            return citus.new_schema(server, distributed=not is_empty)
+        if migrated:
+            return postgres.new_database(server, request.getfixturevalue("migrated_database"))
+        return postgres.new_database(server)
+
+    return on_sqlite if request.param == "sqlite" else on_postgres
 
 
 @pytest.fixture
-def url(new_url):
-    with new_url() as made:
+def url(new_url, request):
+    """A new database. Where a fixture would migrate it at once, a quicker copy stands in."""
+    with new_url(migrated=not {"history", "open_"}.isdisjoint(request.fixturenames)) as made:
         yield made
 
 

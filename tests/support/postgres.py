@@ -35,8 +35,11 @@ def accepts(url: str) -> bool:
 
 
 @contextmanager
-def new_database(server_url: str) -> Iterator[str]:
-    """Give the URL of a new, empty database on the server, and drop it afterwards."""
+def new_database(server_url: str, template: str | None = "template1") -> Iterator[str]:
+    """Give the URL of a new database on the server, and drop it afterwards.
+
+    It is empty, or a copy of the database that is called `template`.
+    """
     name = f"test_{uuid.uuid4().hex}"
     url = make_url(server_url).set(drivername="postgresql")
 
@@ -44,7 +47,7 @@ def new_database(server_url: str) -> Iterator[str]:
         with psycopg.connect(url.render_as_string(False), autocommit=True) as connection:
             connection.execute(statement.encode())
 
-    run(f"CREATE DATABASE {name}")
+    run(f"CREATE DATABASE {name} TEMPLATE {template}")
     try:
         yield url.set(database=name).render_as_string(False)
     finally:
