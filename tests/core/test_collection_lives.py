@@ -124,6 +124,6 @@ def test_clear_keeps_the_rules_and_nothing_else(history, url, engine):
 def test_the_command_asks_before_it_clears(cli):
     cli("commit", "oak")
     assert "--yes" in cli("clear", fails=True)
-    assert "Remove 1 sentence" in cli("clear", stdin="n\n", fails=True)
+    assert "This removes 1 sentence" in cli("clear", stdin="n\n", fails=True)
     assert cli("suggest", "") == "oak\n"
     assert cli("clear", "--yes") == "Cleared 1 sentence.\n"

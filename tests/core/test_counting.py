@@ -280,11 +280,12 @@ def test_each_hidden_sentence_is_in_the_one_list_that_its_reason_names(history):
     def as_list(**query):
         return {each.text: each.hidden_by for each in history.sentences(**query).sentences}
 
-    assert as_list(only="waiting") == {"rare": "min_count", "later": "min_count"}
+    assert as_list(only="waiting") == {"rare": "min_count"}
+    assert as_list(only="pinned") == {"later": "min_count"}
     assert as_list(only="blocked") == {"rare rude": "block", "empty rude": "block"}
     assert as_list(only="no_results") == {}
     assert as_list(hidden=True) == as_list()
-    assert (history.stats().below_threshold, history.stats().no_results) == (2, 0)
+    assert (history.stats().below_threshold, history.stats().no_results) == (1, 0)
 
 
 def private_ones(history):
