@@ -89,6 +89,13 @@ def test_a_backup_can_be_made_ahead_of_an_upgrade(cli):
     assert cli("suggest", "k", database_url="sqlite:///before.db") == "keep me\n"
 
 
+def test_a_backup_is_as_private_as_its_database(cli, tmp_path):
+    cli("commit", "oak")
+    (tmp_path / "autocomplete.db").chmod(0o600)
+    cli("db", "backup", "backup.db")
+    assert (tmp_path / "backup.db").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_file_that_is_no_database_is_left_alone(tmp_path):
     (path := tmp_path / "notes.txt").write_text("my notes\n" * 200)
     with (

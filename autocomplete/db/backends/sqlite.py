@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import sqlite3
 import threading
 import time
@@ -162,6 +163,8 @@ class Sqlite(Backend):
     def back_up(self, connection: Connection, target: Path) -> None:
         with closing(sqlite3.connect(target)) as copy:
             _driver(connection).backup(copy)
+        if self.path:  # Whoever cannot read the database must not read its backup.
+            shutil.copymode(self.path, target)
 
     def rest(self) -> None:
         if self.shared:
