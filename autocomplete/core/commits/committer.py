@@ -153,7 +153,7 @@ class Committer:
             log.warning(
                 'Searches in "%s" are waiting: the guard suggests a visitor\'s search once three '
                 'different visitors have made it. To see them, run "autocomplete sentences --only '
-                'waiting --collection %s".',
+                'waiting --collection %s". With the Flask extension, put "flask" before that.',
                 name,
                 name,
             )
