@@ -121,6 +121,12 @@ def test_a_doubtful_row_is_refused_or_skipped(load, feed, says):
     assert [each["text"] for each in load(feed, "--skip-bad-rows").values()] == ["Desk"]
 
 
+def test_a_spreadsheets_notation_neither_publishes_a_draft_nor_spoils_a_price(load):
+    assert '"1-" is unknown' in load(f"{WOO}1,simple,A,Draft,1-,visible,,\n", fails=True)
+    found = load("sku;product_online;name;price\nA;1;Hat;19,000000\nB;1;Rug;1.200\n")
+    assert [each["data"]["price"] for each in found.values()] == ["19,00", "1.200"]
+
+
 def test_a_column_that_an_option_names_says_nothing_about_sale(load):
     [item] = load("id,name,status\n1,Desk,Refurbished\n", "--keyword-columns", "status").values()
     assert item["keywords"] == ["Refurbished"]

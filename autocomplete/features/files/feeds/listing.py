@@ -55,7 +55,7 @@ def is_true(record: Record, column: str) -> bool:
 
 def _read(record: Record, column: str, known: dict[str, bool]) -> bool:
     value = record.text(column)
-    if (said := known.get(re.sub(r"[ _]|(?<=\w)-|\.0$", "", value.casefold()))) is None:
+    if (said := known.get(re.sub(r"[ _]|(?<=\w)-(?=\w)|\.0$", "", value.casefold()))) is None:
         raise unreadable(record.line, column, value)
     return said
 

@@ -127,5 +127,5 @@ def _image_address(image: str) -> str:
 
 
 def _in_cents(price: str) -> str:
-    """Return "34.00" for the export's "34.000000"."""
-    return re.sub(r"(\.\d\d)0+$", r"\1", price)
+    """Return "34.00" for the export's "34.000000", which a spreadsheet may give a comma."""
+    return re.sub(r"([.,]\d\d)00+$", r"\1", price)
