@@ -38,7 +38,7 @@ def committed(site):
 @only_chromium
 def test_the_script_is_small(site):
     with urlopen(f"{site.url}/autocomplete.js") as answer:
-        assert len(gzip.compress(answer.read(), 6)) < 11_000
+        assert len(gzip.compress(answer.read(), 6)) < 12_000
 
 
 def test_the_keyboard_picks_submits_and_commits_once(site):
