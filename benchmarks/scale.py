@@ -61,8 +61,8 @@ def restarts(path: Path, folder: Path, times: int) -> None:
 
 _MULTIPLY = """
     INSERT OR IGNORE INTO autocomplete_sentences (collection, key, text, seeded,
-        learned, visitors, pinned, spellings, first_used_at, last_used_at, change_number)
+        learned, visitors, pinned, spellings, created_at, used_at, revision)
     SELECT collection, s.key || word.value, text || word.value, seeded / (word.key + 2) + 1,
-        learned, visitors, pinned, NULL, first_used_at, last_used_at, change_number
+        learned, visitors, pinned, NULL, created_at, used_at, revision
     FROM autocomplete_sentences AS s, json_each(?) AS word
 """
