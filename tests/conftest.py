@@ -1,19 +1,22 @@
 import io
 import os
 import shutil
+import sqlite3
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, settings
-from sqlalchemy import NullPool, create_engine, make_url, text
+from sqlalchemy import NullPool, create_engine, event, make_url, text
 
 from autocomplete import Autocomplete, runtime
 from autocomplete.cli import main
 from autocomplete.core.limits import ReplicaLimits
+from autocomplete.db import database
 from autocomplete.features.contributions import staging
 from autocomplete.settings import HistorySettings
 from tests.support import citus, postgres
@@ -34,12 +37,25 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="Also run tests/system.")
+    parser.addoption("--all", action="store_true", help="Also run the slow tests.")
 
 
 def pytest_ignore_collect(collection_path, config):
     """A path that is named on the command line is collected all the same."""
     return True if collection_path == ROOT / "tests/system" and not config.option.all else None
+
+
+def pytest_collection_modifyitems(config, items):
+    """Without --all or a path, leave out the tests that are marked slow or need Postgres."""
+
+    def is_slow(item):
+        kind = hasattr(item, "callspec") and item.callspec.params.get("new_url")
+        on_postgres = kind == "postgres" or "cluster" in item.fixturenames
+        return on_postgres or item.get_closest_marker("slow")
+
+    if not config.option.all and config.args_source != config.ArgsSource.ARGS:
+        config.hook.pytest_deselected(items=list(filter(is_slow, items)))
+        items[:] = filterfalse(is_slow, items)
 
 
 def missing(what):
@@ -105,7 +121,7 @@ def postgres_server(request):
 @pytest.fixture(scope="session")
 def migrated_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("template") / "history.db"
-    Autocomplete(f"sqlite:///{path}").close()
+    Autocomplete(f"sqlite:///{path}", collections=[]).close()
     return path
 
 
@@ -185,10 +201,34 @@ def small_limits(monkeypatch):
     return limits
 
 
+@pytest.fixture(autouse=True)
+def _copied_tables(migrated_file, monkeypatch):
+    """A history in memory gets a copy of the tables, which is many times quicker than migrating."""
+    make_engine = database._make_engine
+
+    def copy_tables(connection, _):
+        with closing(sqlite3.connect(migrated_file)) as template:
+            template.backup(connection)
+
+    def with_tables(address):
+        made = make_engine(address)
+        if address == "sqlite://":
+            event.listen(made, "connect", copy_tables)
+        return made
+
+    monkeypatch.setattr(database, "_make_engine", with_tables)
+
+
 @pytest.fixture
 def memory():
     with Autocomplete("sqlite://") as opened:
         yield opened
+
+
+@pytest.fixture
+def default_database(migrated_file, tmp_path):
+    """Spares the first command of a test the migrations."""
+    shutil.copy(migrated_file, tmp_path / "autocomplete.db")
 
 
 @pytest.fixture

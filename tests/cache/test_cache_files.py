@@ -154,6 +154,7 @@ def test_the_version_covers_every_source_file_wherever_it_is(monkeypatch):
 
 
 @pytest.mark.parametrize("target", migrate.revisions()[:-1])
+@pytest.mark.slow
 def test_a_downgrade_and_upgrade_invalidates_files_and_running_workers(open_, url, target):
     writer = open_(url, collections=[])
     writer.edit(edits.set_seeds, rows=ROWS)

@@ -44,7 +44,9 @@ def test_the_first_section_has_five_commands():
     assert names == ["serve", "import", "suggest", "commit", "explain"]
 
 
+@pytest.mark.usefixtures("default_database")
 @pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.slow
 def test_a_commands_help_ends_with_an_example_that_works(name, monkeypatch):
     example = run(f"{name} --help").rpartition("Example:\n")[2].strip()
     assert example.startswith(f"autocomplete {name}")

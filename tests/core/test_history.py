@@ -293,6 +293,7 @@ def test_concurrent_commits_are_merged_and_each_counts_once(history):
     assert max(sizes) > 1
 
 
+@pytest.mark.slow
 def test_an_idempotency_key_counts_once_across_processes_and_restarts(url):
     program = """if True:
         import autocomplete, sys

@@ -125,6 +125,7 @@ def as_people_type(draw, text, letters):
 @pytest.mark.parametrize("kinds", [["word"], ["typo"], ["tail"], KINDS], ids="+".join)
 @given(seed=st.integers())
 @settings(max_examples=6, phases=[Phase.generate])  # A seed does not shrink.
+@pytest.mark.slow
 def test_each_kind_follows_updates(kinds, ranking, seed):
     draw, oracle = random.Random(seed), Oracle()
     letters, longest = draw.choice([("abc", 5), ("abéecd", 9), ("aджა", 5), ("abcde", 3)])

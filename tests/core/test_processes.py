@@ -6,6 +6,7 @@ import threading
 import time
 from types import SimpleNamespace
 
+import pytest
 from flask import Flask
 from sqlalchemy import event
 
@@ -65,6 +66,7 @@ def test_only_a_missed_heartbeat_makes_a_look_up_wait_and_only_briefly(monkeypat
     assert not own.is_thawing()
 
 
+@pytest.mark.slow
 def test_a_fork_without_pythons_hooks_is_noticed(url):
     """The parent has threads and idle connections, and its replica's lock is held."""
     program = """if True:

@@ -74,6 +74,7 @@ def test_an_older_and_a_newer_database_each_get_advice(url):
 
 
 @pytest.mark.parametrize("revision", migrate.revisions())
+@pytest.mark.slow
 def test_a_downgrade_to_base_asks_first_at_every_revision(url, cli, revision):
     cli("commit", "keep me", database_url=url)
     cli("db", "downgrade", revision, database_url=url)
@@ -149,6 +150,7 @@ def dump(url):
             yield each, out.getvalue(), history.blocks(each.name), history.stats(each.name)
 
 
+@pytest.mark.slow
 def test_backup_and_copy_carry_everything_there_and_back(cli, postgres_server):
     with (
         Autocomplete("sqlite:///live.db") as history,

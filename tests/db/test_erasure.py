@@ -82,6 +82,7 @@ def test_an_idle_process_clears_what_another_erased(idle, clock, erasure):
 
 
 @pytest.mark.parametrize("erasure", ["forget", "drop"])
+@pytest.mark.slow
 def test_no_stray_copy_stays_in_the_unused_parts_of_pages(idle, clock, erasure):
     """Splitting pages leaves copies of a few rows in a thousand, which secure_delete misses."""
     draw = random.Random(1)

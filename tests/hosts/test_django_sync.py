@@ -67,6 +67,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_the_catalogue_follows_when(case, url, engine):
     at = engine.url
     kind = at.get_backend_name().replace("sqlite", "sqlite3")

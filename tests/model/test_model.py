@@ -28,6 +28,7 @@ class Machine(SearchSteps, ItemSteps):
 
 @pytest.mark.timeout(0 if LONG_RUN else 400)
 @pytest.mark.filterwarnings("ignore:.*hold personal data")
+@pytest.mark.slow
 def test_any_mix_of_operations_agrees_with_the_model(url, monkeypatch):
     """Only the machine's own steps advance the clock, and do the housekeeping."""
     time = SimpleNamespace(now=1_800_000_000, numbers=count())

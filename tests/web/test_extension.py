@@ -75,6 +75,7 @@ def test_the_constructors_arguments_are_the_defaults_of_init_app(request):
     assert sorted(path.stem for path in Path().glob("*.db")) == ["given", "second", "third"]
 
 
+@pytest.mark.slow
 def test_each_app_has_its_own_history_which_ends_with_it(ext):
     threads, apps = threading.active_count(), [app_with(ext, **TOKENS) for _ in range(20)]
     for number, app in enumerate(apps):

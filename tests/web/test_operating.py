@@ -53,6 +53,7 @@ def test_it_makes_no_default_file_beside_database_url(cli, monkeypatch, command)
     cli(*command)  # A file that exists already stays in use.
 
 
+@pytest.mark.slow
 def test_a_long_build_logs_its_progress(url, small_limits, monkeypatch, caplog):
     with Autocomplete(url, collections=[]) as history:
         history.commit_many([f"row {number}" for number in range(20)])

@@ -106,6 +106,7 @@ STEP = st.one_of(
 
 @given(st.sets(PHRASE, min_size=6, max_size=10), st.lists(STEP, min_size=4, max_size=12))
 @settings(max_examples=25)
+@pytest.mark.slow
 def test_the_cache_follows_each_change_of_the_lists_as_a_full_scan_would(sentences, steps):
     with Autocomplete("sqlite://") as history:
         history.commit_many(sorted(sentences))

@@ -97,6 +97,7 @@ def test_a_correction_takes_back_only_what_an_interrupted_import_wrote(history):
 
 
 @pytest.mark.parametrize("stored", [0, 40, 9000])
+@pytest.mark.slow
 def test_new_repeated_and_stored_rows_add_up_across_runs_and_chunks(history, monkeypatch, stored):
     draw, expected = random.Random(stored), Counter()
     rows = [(f"row {draw.randrange(12_000)}", draw.randint(1, 9)) for _ in range(9000)]

@@ -195,6 +195,7 @@ def test_forget_restores_the_count_and_the_spelling(history, url):
     assert rows(url, "visits") == 1
 
 
+@pytest.mark.slow
 def test_twenty_thousand_junk_commits_change_no_list_and_can_be_taken_back(history):
     history.configure(min_visitors=3, max_per_visitor=1)
     history.commit_many(

@@ -265,6 +265,7 @@ def test_thresholds_apply_only_to_a_learned_import(memory):
 
 
 @pytest.mark.parametrize("template", ["row {}\t1\n", '{{"q": "row {}"}},\n'])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(template, monkeypatch):
     monkeypatch.setattr(staging, "_BLOCK", 10)  # The runs are that much shorter in tests too.
 
@@ -307,6 +308,7 @@ def test_json_lines_round_trip_without_loss(history, memory):
     )
 )
 @settings(max_examples=100)
+@pytest.mark.slow
 def test_an_export_runs_no_formula_and_imports_back_to_the_same_text(memory, format, counts):
     if format == "tsv":
         counts = {text: n for text, n in counts.items() if not {*text} & {*"\t\r\n"}}

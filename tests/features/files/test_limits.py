@@ -51,6 +51,7 @@ def refusal(*arguments):
         ("x", 30_000_000, "a tag or a comment of over 1,048,576 bytes"),
     ],
 )
+@pytest.mark.slow
 def test_a_feed_past_a_limit(piece, times, says):
     Path("file").write_text(
         FEED.format(f'<a b="{piece * times}"/>' if piece == "x" else piece * times)
@@ -67,12 +68,14 @@ def test_a_feed_past_a_limit(piece, times, says):
         (STYLES, "</cellXfs>", "<xf/>", 2_000_000, "such as styles"),
     ],
 )
+@pytest.mark.slow
 def test_a_workbook_past_a_limit(part, before, piece, times, says):
     write_workbook(part, before, piece * times)
     assert says in refusal("import", "file")
 
 
 @pytest.mark.parametrize("part", ["a", '"a"', " 'a=,' "])
+@pytest.mark.slow
 def test_a_rules_file_with_a_long_key(part):
     Path("file").write_text(".".join([part] * 40_000) + "=1")
     assert "over 16 parts" in refusal("rules", "diff", "file")

@@ -43,6 +43,7 @@ def test_the_history_persists_and_the_lists_count_once(url):
             assert box.getSuggestions("a") == ["ac", "ab"]
 
 
+@pytest.mark.slow
 def test_thousands_leave_no_file_and_no_thread(tmp_path):
     before = set(threading.enumerate())
     boxes = [AutocompleteSystem(["a", "a"], [1, 2]) for _ in range(3000)]

@@ -45,6 +45,7 @@ def every_entry(self, step, clauses):
 @pytest.mark.parametrize("ranking", ["count", "relevance"])
 @given(seed=st.integers())
 @settings(max_examples=8, phases=[Phase.generate])  # A seed does not shrink.
+@pytest.mark.slow
 def test_postings_and_cutoffs_lose_no_match(ranking, seed):
     draw = random.Random(seed)
     words = draw.sample(WORDS, draw.choice([8, len(WORDS)]))

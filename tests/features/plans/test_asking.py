@@ -12,7 +12,7 @@ from autocomplete import Autocomplete
 from autocomplete.cli import main
 from tests.conftest import stored
 
-URL = "sqlite:///history.db"
+URL = "sqlite:///autocomplete.db"
 COMMANDS = {
     "collections set default max_sentences=1": "and delete 2",
     "collections set default min_visitors=1": "reveal 1 hidden sentence",
@@ -28,7 +28,7 @@ COMMANDS = {
 
 
 @pytest.fixture
-def history():
+def history(default_database):
     with Autocomplete(URL) as history:
         history.configure(user_history=5)
         history.commit("oak", visitor="ann")

@@ -104,6 +104,7 @@ def test_forget_says_why_it_can_erase_nothing(url):
     ],
     ids=["delete", "set_count", "prune", "drop"],
 )
+@pytest.mark.slow
 def test_many_visitors_go_in_many_short_transactions(history, url, remove):
     history.create_collection("c", max_per_visitor=1)
     history.commit("crowded", "c", visitor="ann")
