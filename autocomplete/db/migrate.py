@@ -60,6 +60,8 @@ def _run(tx: Transaction, step: Callable[[object], None], stamp: str) -> None:
     context = _context(tx)
     tx.backend.change_schema(tx.connection, partial(step, Operations(context)))
     context.stamp(_scripts()[0], stamp)
+    if tx.backend.is_distributed(tx.connection):
+        tx.backend.distribute(tx.connection)  # The revision may have made new tables.
 
 
 def current(tx: Transaction) -> str | None:
@@ -111,8 +113,6 @@ def _step_up(tx: Transaction) -> bool:
     if not (pending := _scripts()[1][_applied(tx) :]):
         return False
     _run(tx, pending[0].module.upgrade, pending[0].revision)
-    if tx.backend.is_distributed(tx.connection):
-        tx.backend.distribute(tx.connection)  # The revision may have made new tables.
     return True
 
 

@@ -72,7 +72,7 @@ def test_the_catalogue_follows_when(case, url, engine):
     at = engine.url
     kind = at.get_backend_name().replace("sqlite", "sqlite3")
     database = {"ENGINE": f"django.db.backends.{kind}", "NAME": at.database}
-    database |= {"USER": at.username, "HOST": at.host, "PORT": at.port}
+    database |= {"USER": at.username, "HOST": at.host, "PORT": at.port, "OPTIONS": dict(at.query)}
     program = SET_UP + textwrap.dedent(CASES[case])
     command = [sys.executable, "-c", program, url, json.dumps(database)]
     done = subprocess.run(command, capture_output=True, text=True)

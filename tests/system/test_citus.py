@@ -63,6 +63,8 @@ def test_a_live_database_is_distributed_and_its_shards_move(url, serve, cli):
 def test_migrations_run_down_and_up_on_distributed_tables(url, cli):
     cli("commit", "oak desk", database_url=url)
     cli("db", "distribute", "--shards", 4, database_url=url)
+    cli("db", "downgrade", "0013", database_url=url)
+    assert "autocomplete_sourced" in groups(url)  # The downgrade has made it anew.
     cli("db", "downgrade", "0001", database_url=url)
     assert len(groups(url)) == 8
     with Autocomplete(url) as history:

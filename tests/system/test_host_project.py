@@ -52,6 +52,7 @@ def test_the_host_project_in_the_docs(alembic, serve, engine):
     assert set(inspect(engine).get_table_names()) <= {"alembic_version", "autocomplete_version"}
 
 
+@pytest.mark.empty_database
 def test_a_failed_migration_leaves_nothing_and_the_hosts_op_still_works(alembic, engine):
     path = Path("migrations/versions/0001_add_the_search_box.py")
     body = """upgrade_schema()

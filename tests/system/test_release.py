@@ -60,6 +60,7 @@ def test_every_public_name_is_still_there(release):
     assert lost_facts(before, run_today(script)) == []
 
 
+@pytest.mark.empty_database
 def test_what_it_stored_opens_whole(release, url, cli, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "docs/host", tmp_path, dirs_exist_ok=True)
     monkeypatch.setenv("DATABASE_URL", host_address(url))
@@ -107,6 +108,7 @@ def test_its_export_imports_back(release, memory):
     assert known_to(old, json_lines(Path("new.jsonl").read_text())) == old
 
 
+@pytest.mark.empty_database
 def test_keys_that_a_later_python_made_are_settled(release, url):
     """On Python 3.14, release 1.0 gives U+A7CB the key U+0264; on 3.11 it leaves it."""
     program = "import autocomplete, sys\nh = autocomplete.Autocomplete(sys.argv[1])\n"

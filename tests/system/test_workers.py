@@ -33,7 +33,9 @@ def locked(url):
             yield
     else:
         with psycopg.connect(url) as connection:
-            connection.execute("SELECT 1 FROM autocomplete_collections FOR UPDATE")
+            connection.execute(
+                "SELECT 1 FROM autocomplete_collections WHERE collection = 'default' FOR UPDATE"
+            )
             yield
 
 

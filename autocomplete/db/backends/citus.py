@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, text
 
-from autocomplete.db.schema import PREFIX, by_collection
+from autocomplete.db.schema import PREFIX
 from autocomplete.errors import InvalidInputError
 
 # The first setting uses one connection to each node, and so sees one snapshot of it. The second
@@ -21,6 +21,11 @@ _LOCAL = text(
     " WHERE to_regclass(name) IS NOT NULL AND NOT EXISTS ("
     "SELECT FROM pg_dist_partition WHERE logicalrelid = to_regclass(name) AND partmethod = 'h')"
 )
+# The database is asked, because during a migration its tables are not those that the code declares.
+_BY_COLLECTION = text(
+    "SELECT table_name FROM information_schema.columns WHERE table_schema = current_schema()"
+    " AND starts_with(table_name, :prefix) AND column_name = 'collection' ORDER BY table_name"
+).bindparams(prefix=PREFIX)
 _FIRST = text(
     "SELECT create_distributed_table(:name, 'collection', colocate_with => 'none',"
     " shard_count => CAST(:shards AS integer))"
@@ -54,7 +59,7 @@ def distribute(connection: Connection, shards: int | None = None) -> int:
             'This database has no Citus. Run "CREATE EXTENSION citus" on its coordinator and its '
             "nodes, and add the nodes."
         )
-    pending = _local(connection, [table.name for table in by_collection()])
+    pending = _local(connection, list(connection.execute(_BY_COLLECTION).scalars()))
     if pending and connection.execute(_TAKES_SHARDS).scalar() is False:
         raise InvalidInputError(
             "This Citus has no node that takes shards. Add one with citus_add_node(), then run "
